@@ -1,0 +1,147 @@
+# make              builds ./sbx-net          make demo     shows real runs, offline
+# make deps         installs Debian packages  make check    runs every test
+# make install      honours DESTDIR, prefix   make lint     runs the linters (make format fixes layout)
+# SANITIZE=1        adds ASan and UBSan       make bench    measures start-up and download speed
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+JOBS ?= $(shell nproc)
+
+# These goals must work before the libraries are there, so they only start a second make, which
+# configures. That is what lets `make deps check` be one command on a fresh machine.
+BUILD_GOALS := all install uninstall demo check check-unit check-e2e bench lint format
+
+ifndef CONFIGURED
+
+.PHONY: $(BUILD_GOALS) deps clean distclean
+.NOTPARALLEL:
+
+$(BUILD_GOALS): build/config.mk
+	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) CONFIGURED=1 $@
+
+configure: configure.ac
+	@command -v autoconf >/dev/null || { echo 'autoconf is missing. Run: make deps' >&2; exit 1; }
+	autoconf --force
+
+build/config.mk: configure config.mk.in
+	mkdir -p build
+	./configure --quiet
+	mv config.log config.status build/
+
+deps:
+	tests/install-packages
+
+clean:
+	rm -rf sbx-net build/plain build/sanitize
+
+distclean:
+	rm -rf sbx-net build configure configure~ autom4te.cache config.log config.status
+
+else
+
+include build/config.mk
+.PHONY: $(BUILD_GOALS) $(addprefix lint-,format types shell)
+
+FOLDERS := common allowlist audit router proxy launcher
+SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+HELPER_SOURCES := $(wildcard tests/helpers/*.c)
+C_FILES := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]'))
+SCRIPTS := .ci/run $(shell grep -rlE '^\#!.*(bash|bats|/sh)|shellcheck shell=' tests)
+PRESETS := $(sort $(wildcard allowlist/presets/*.list))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings
+TYPE_WARNINGS := -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
+
+ifeq ($(SANITIZE),1)
+OUT := build/sanitize
+VARIANT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+OUT := build/plain
+VARIANT := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+endif
+
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DSBX_NET_VERSION='"$(VERSION)"' -I. -I$(OUT) \
+	$(patsubst -I%,-isystem %,$(DEPS_CFLAGS))
+COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(VARIANT) $(CFLAGS)
+LINK = $(CC) $(VARIANT) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+
+OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
+UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(OUT)/%.o)
+HELPERS := $(HELPER_SOURCES:%.c=$(OUT)/%)
+
+all: $(OUT)/sbx-net
+	@cmp -s $< sbx-net || cp --remove-destination $< sbx-net
+
+$(OUT)/sbx-net: $(OBJECTS)
+	@echo LINK $@
+	@$(LINK) -o $@ $^ $(DEPS_LIBS)
+
+$(OUT)/%.o: %.c Makefile build/config.mk
+	@mkdir -p $(@D)
+	@echo CC $<
+	@$(COMPILE) $(if $(filter tests/%,$<),,$(TYPE_WARNINGS)) -MMD -MP -c -o $@ $<
+
+# Each preset file becomes one {"name", "text"} initialiser.
+$(OUT)/presets.inc: $(PRESETS) allowlist/presets
+	@mkdir -p $(@D)
+	@for file in $(PRESETS); do \
+		echo "{\"$$(basename $$file .list)\","; sed 's/["\\]/\\&/g; s/.*/"&\\n"/' $$file; echo '},'; \
+	done >$@
+$(OUT)/allowlist/preset.o: $(OUT)/presets.inc
+
+install: all
+	install -D -m 755 $(OUT)/sbx-net $(DESTDIR)$(bindir)/sbx-net
+
+uninstall:
+	rm -f $(DESTDIR)$(bindir)/sbx-net
+
+$(OUT)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/main.o,$(OBJECTS))
+	@echo LINK $@
+	@$(LINK) -o $@ $^ $(DEPS_LIBS) -lcriterion
+
+$(OUT)/tests/helpers/%: tests/helpers/%.c
+	@mkdir -p $(@D)
+	@echo CC $<
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -o $@ $< -lseccomp
+
+check:
+	@$(MAKE) --no-print-directory check-unit SANITIZE=0
+	@$(MAKE) --no-print-directory check-unit SANITIZE=1
+	@$(MAKE) --no-print-directory check-e2e
+
+check-unit: $(OUT)/unit-tests
+	$<
+
+# TESTS names files in tests/e2e, and FILTER is a pattern for test names.
+check-e2e: all $(HELPERS)
+	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' $(TESTS)
+
+demo: all $(HELPERS)
+	@tests/network/enter $(OUT) tests/demo
+
+bench: all $(HELPERS)
+	@tests/network/enter $(OUT) tests/bench/run
+
+format:
+	clang-format -i $(C_FILES)
+
+lint: lint-format lint-types lint-shell \
+	$(addprefix lint-tidy/,$(SOURCES) $(UNIT_SOURCES) $(HELPER_SOURCES))
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-types: $(OUT)/presets.inc
+	@$(COMPILE) $(TYPE_WARNINGS) -Werror -fsyntax-only $(SOURCES)
+
+lint-shell:
+	@shellcheck --external-sources $(SCRIPTS)
+
+lint-tidy/%: $(OUT)/presets.inc
+	@output=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>&1) || { echo "$$output"; exit 1; }
+
+-include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)
+
+endif

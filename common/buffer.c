@@ -1,0 +1,72 @@
+#include "common/buffer.h"
+
+#include "common/memory.h"
+
+#include <stdarg.h>
+
+enum { MIN_CAPACITY = 512, READ_SIZE = 16 * 1024 };
+
+struct reader buffer_bytes(const struct buffer *buffer)
+{
+    return (struct reader){buffer->memory ? buffer->memory + buffer->start : "", buffer->length};
+}
+
+/* Returns the end of the queue, with room for `extra` bytes. */
+static char *reserve(struct buffer *buffer, size_t extra)
+{
+    if (buffer->start > 0 && buffer->start + buffer->length + extra > buffer->capacity) {
+        memmove(buffer->memory, buffer->memory + buffer->start, buffer->length);
+        buffer->start = 0;
+    }
+    if (!buffer->memory || buffer->length + extra > buffer->capacity) {
+        buffer->capacity = 2 * buffer->length + (extra > MIN_CAPACITY ? extra : MIN_CAPACITY);
+        buffer->memory = memory_checked(realloc(buffer->memory, buffer->capacity));
+    }
+    return buffer->memory + buffer->start + buffer->length;
+}
+
+void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
+{
+    if (length == 0)
+        return;
+    memcpy(reserve(buffer, length), bytes, length);
+    buffer->length += length;
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    buffer_add(buffer, memory_checked(length < 0 ? NULL : text), (size_t)length);
+    free(text);
+}
+
+bool buffer_read_file(struct buffer *buffer, int fd, size_t limit)
+{
+    for (size_t total = 0; total <= limit;) {
+        const ssize_t count = read(fd, reserve(buffer, READ_SIZE), READ_SIZE);
+        if (count <= 0)
+            return count == 0;
+        buffer->length += (size_t)count;
+        total += (size_t)count;
+    }
+    errno = EFBIG;
+    return false;
+}
+
+void buffer_drop(struct buffer *buffer, size_t count)
+{
+    buffer->start += count;
+    buffer->length -= count;
+    if (buffer->length == 0)
+        buffer_free(buffer);
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->memory);
+    *buffer = (struct buffer){0};
+}

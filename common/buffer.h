@@ -1,0 +1,28 @@
+/* A queue of bytes that holds no memory while it is empty. */
+#pragma once
+
+#include "common/error.h"
+#include "common/reader.h"
+
+struct buffer {
+    char *memory;
+    size_t start;
+    size_t length;
+    size_t capacity;
+};
+
+#define AUTO_BUFFER __attribute__((cleanup(buffer_free)))
+
+/* The queued bytes, valid until the buffer next changes. */
+struct reader buffer_bytes(const struct buffer *buffer);
+
+void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
+void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Appends the rest of a file. Fails with errno set, to EFBIG if that is more than `limit`. */
+bool buffer_read_file(struct buffer *buffer, int fd, size_t limit);
+
+/* Drops `count` bytes from the front. */
+void buffer_drop(struct buffer *buffer, size_t count);
+
+void buffer_free(struct buffer *buffer);

@@ -1,0 +1,54 @@
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+void *memory_checked(void *pointer)
+{
+    if (!pointer)
+        error_fatal("out of memory");
+    return pointer;
+}
+
+void *memory_zeroed(size_t size)
+{
+    return memory_checked(calloc(1, size));
+}
+
+char *memory_string(const char *text)
+{
+    return memory_checked(strdup(text));
+}
+
+char *memory_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return memory_checked(length < 0 ? NULL : text);
+}
+
+/* The capacity is the next power of two, so it need not be stored. */
+void *memory_grow(void *array, size_t count, size_t item_size)
+{
+    if (count & (count - 1))
+        return array;
+    return memory_checked(reallocarray(array, count ? 2 * count : 1, item_size));
+}
+
+void memory_strings_add(struct strings *strings, const char *text)
+{
+    strings->items = memory_checked(reallocarray(strings->items, strings->count + 2, sizeof text));
+    strings->items[strings->count++] = memory_string(text);
+    strings->items[strings->count] = NULL;
+}
+
+void memory_strings_free(struct strings *strings)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        free(strings->items[i]);
+    free(strings->items);
+    *strings = (struct strings){0};
+}

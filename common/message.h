@@ -1,0 +1,80 @@
+/*
+ * Messages between the supervisor, the proxy and init. Each is one fixed-size packet on a
+ * SOCK_SEQPACKET pair and may carry a descriptor. The receiver checks every field that it uses.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum message_type {
+    /* init to the proxy */
+    MESSAGE_SOCKET, /* value: enum socket_role; carries the socket */
+
+    /* init to the supervisor */
+    MESSAGE_SANDBOX_READY, /* value: whether capture works; carries the pty's master, if any */
+    MESSAGE_REMOUNTED,     /* id: which protected path was covered again */
+    MESSAGE_UNPROTECTED,   /* id: which one could not be, so that init ends the run; value: errno */
+    MESSAGE_STOPPED,       /* value: the signal that stopped the command */
+    MESSAGE_EXITED,        /* value: the command's wait status */
+
+    /* the supervisor to init */
+    MESSAGE_START,        /* carries the compiled seccomp filter */
+    MESSAGE_SIGNAL,       /* value: a signal for the command */
+    MESSAGE_SIGNAL_GROUP, /* value: a signal for the foreground job */
+
+    /* the supervisor to the proxy */
+    MESSAGE_PAUSE,
+    MESSAGE_RESUME,
+    MESSAGE_FINISH,
+
+    /* the proxy to the supervisor */
+    MESSAGE_PROXY_READY,
+    MESSAGE_LOG_FAILED, /* value: errno */
+    MESSAGE_TALLY,      /* text, port, value: enum reason, detail: enum guard_class, count */
+    MESSAGE_TOTAL,      /* value: enum total, count */
+
+    MESSAGE_TYPE_COUNT
+};
+
+/* What a socket inside the sandbox is for. */
+enum socket_role {
+    SOCKET_HTTP,
+    SOCKET_SOCKS,
+    SOCKET_CAPTURE,
+    SOCKET_DNS_STREAM,
+    SOCKET_DNS_DATAGRAM,
+    SOCKET_ROLE_COUNT
+};
+
+enum total { TOTAL_ALLOWED, TOTAL_DENIED, TOTAL_SENT, TOTAL_RECEIVED, TOTAL_COUNT };
+
+struct message {
+    enum message_type type;
+    uint32_t id;
+    uint64_t count;
+    uint32_t value;
+    uint16_t detail;
+    uint16_t port;
+    char text[256];
+};
+
+enum message_result { MESSAGE_RECEIVED, MESSAGE_NONE, MESSAGE_CLOSED };
+
+/* Makes a connected pair of non-blocking ends, or ends the process. */
+void message_channel(int ends[2]);
+
+/* Sends a message, with `fd` unless that is negative. Never waits. */
+bool message_send(int channel, const struct message *message, int fd);
+
+/* Sends a message that is only a type and a value. Never waits. */
+bool message_send_value(int channel, enum message_type type, uint32_t value);
+
+/*
+ * Takes the next message if there is one. `fd` gets its descriptor or -1, and may be NULL to
+ * refuse any. A malformed message counts as the end of the channel.
+ */
+enum message_result message_receive(int channel, struct message *message, int *fd);
+
+/* Like message_receive, but waits up to `timeout_ms` (-1: for ever) for a message. */
+bool message_await(int channel, int timeout_ms, struct message *message, int *fd);

@@ -1,0 +1,127 @@
+/* A bounds-checked view of bytes. A call that fails leaves the reader as it was. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <strings.h>
+
+/* What a parser made of the bytes so far. */
+enum parse_result { PARSE_DONE, PARSE_INCOMPLETE, PARSE_INVALID };
+
+struct reader {
+    const char *data;
+    size_t length;
+};
+
+static inline struct reader reader_of(const char *text)
+{
+    return (struct reader){text, strlen(text)};
+}
+
+/* Moves the next `count` bytes into `out`, which may be NULL. */
+static inline bool reader_take(struct reader *reader, size_t count, struct reader *out)
+{
+    if (count > reader->length)
+        return false;
+    if (out)
+        *out = (struct reader){reader->data, count};
+    if (count > 0)
+        *reader = (struct reader){reader->data + count, reader->length - count};
+    return true;
+}
+
+static inline bool reader_u8(struct reader *reader, uint8_t *out)
+{
+    struct reader byte;
+    if (!reader_take(reader, 1, &byte))
+        return false;
+    *out = (uint8_t)byte.data[0];
+    return true;
+}
+
+/* Reads a big-endian number. */
+static inline bool reader_u16(struct reader *reader, uint16_t *out)
+{
+    struct reader bytes;
+    if (!reader_take(reader, 2, &bytes))
+        return false;
+    *out = (uint16_t)((uint8_t)bytes.data[0] << 8 | (uint8_t)bytes.data[1]);
+    return true;
+}
+
+/* Takes a field that has its length in front, in `width` (1 or 2) bytes. */
+static inline bool reader_prefixed(struct reader *reader, size_t width, struct reader *out)
+{
+    struct reader copy = *reader;
+    size_t length = 0;
+    for (uint8_t byte; width > 0; width--) {
+        if (!reader_u8(&copy, &byte))
+            return false;
+        length = length << 8 | byte;
+    }
+    if (!reader_take(&copy, length, out))
+        return false;
+    *reader = copy;
+    return true;
+}
+
+/* Takes what comes before the next `separator`, and drops the separator. */
+static inline bool reader_until(struct reader *reader, char separator, struct reader *out)
+{
+    const char *found = reader->length ? memchr(reader->data, separator, reader->length) : NULL;
+    return found && reader_take(reader, (size_t)(found - reader->data), out) &&
+           reader_take(reader, 1, NULL);
+}
+
+/* Takes the next item of a list: up to `separator`, or else all that is left. */
+static inline struct reader reader_item(struct reader *reader, char separator)
+{
+    struct reader item = {0};
+    if (!reader_until(reader, separator, &item))
+        reader_take(reader, reader->length, &item);
+    return item;
+}
+
+/* Drops `prefix` if the bytes start with it, in any letter case. */
+static inline bool reader_skip(struct reader *reader, const char *prefix)
+{
+    const size_t length = strlen(prefix);
+    return length <= reader->length &&
+           (length == 0 || strncasecmp(reader->data, prefix, length) == 0) &&
+           reader_take(reader, length, NULL);
+}
+
+/* Tells whether the bytes are `word`, in any letter case. */
+static inline bool reader_is(struct reader reader, const char *word)
+{
+    return reader_skip(&reader, word) && reader.length == 0;
+}
+
+static inline bool reader_contains(struct reader reader, char byte)
+{
+    return reader_until(&reader, byte, NULL);
+}
+
+/* Drops spaces and tabs from both ends. */
+static inline struct reader reader_trimmed(struct reader reader)
+{
+    while (reader_skip(&reader, " ") || reader_skip(&reader, "\t"))
+        continue;
+    while (reader.length &&
+           (reader.data[reader.length - 1] == ' ' || reader.data[reader.length - 1] == '\t'))
+        reader.length--;
+    return reader;
+}
+
+/* Copies the bytes as a C string; fails if they do not fit or hold a NUL. */
+static inline bool reader_to_string(struct reader reader, char *out, size_t size)
+{
+    if (reader.length >= size || reader_contains(reader, '\0'))
+        return false;
+    if (reader.length)
+        memcpy(out, reader.data, reader.length);
+    out[reader.length] = '\0';
+    return true;
+}

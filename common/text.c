@@ -1,0 +1,88 @@
+#include "common/text.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+enum { ESCAPE_LENGTH = sizeof "\\xff" - 1 };
+
+void text_escape(const void *bytes, size_t length, char *out, size_t size)
+{
+    const unsigned char *in = bytes;
+    size_t used = 0;
+    for (size_t i = 0; i < length; i++) {
+        const bool plain = in[i] >= ' ' && in[i] <= '~' && in[i] != '\\';
+        if (used + (plain ? 1 : ESCAPE_LENGTH) >= size)
+            break;
+        if (plain)
+            out[used++] = (char)in[i];
+        else
+            used += (size_t)snprintf(out + used, size - used, "\\x%02x", in[i]);
+    }
+    out[used] = '\0';
+}
+
+/* The C library calls these printable, but they are invisible or reorder their neighbours. */
+static bool is_invisible(wchar_t c)
+{
+    return (c >= 0x200b && c <= 0x200f) || (c >= 0x202a && c <= 0x202e) ||
+           (c >= 0x2060 && c <= 0x2069) || c == 0xfeff;
+}
+
+void text_for_terminal(const char *text, char *out, size_t size)
+{
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    const locale_t before = uselocale(utf8);
+    size_t used = 0;
+    while (*text && used + ESCAPE_LENGTH < size) {
+        wchar_t c;
+        mbstate_t state = {0};
+        const size_t length = mbrtowc(&c, text, strnlen(text, ESCAPE_LENGTH), &state);
+        if (length <= ESCAPE_LENGTH && iswprint((wint_t)c) && !is_invisible(c)) {
+            memcpy(out + used, text, length);
+            used += length;
+            text += length;
+        } else {
+            used += (size_t)snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+    out[used] = '\0';
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+}
+
+void text_copy(char *out, size_t size, const char *text)
+{
+    const size_t length = strnlen(text, size - 1);
+    memcpy(out, text, length);
+    out[length] = '\0';
+}
+
+bool text_to_number(const char *text, size_t length, uint64_t max, uint64_t *out)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] < '0' || text[i] > '9' || __builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, text[i] - '0', &value))
+            return false;
+    }
+    if (length == 0 || value > max)
+        return false;
+    *out = value;
+    return true;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    const size_t length = strlen(text);
+    const size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
