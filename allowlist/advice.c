@@ -1,0 +1,72 @@
+#include "allowlist/advice.h"
+
+#include "common/text.h"
+
+#include <stdio.h>
+
+void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
+{
+    static const char *const CAUSES[REASON_COUNT] = {
+        [REASON_NOT_LISTED] = "it is not on the allowlist",
+        [REASON_DENY_RULE] = "a deny rule covers it",
+        [REASON_SNI_MISMATCH] = "the TLS handshake named another host, or none",
+        [REASON_HOST_MISMATCH] = "the HTTP request named another host",
+        [REASON_PROTOCOL] = "the traffic was malformed, or not what that port may carry",
+        [REASON_INVALID_HOST] = "that is not a valid destination",
+        [REASON_LOG_FAILURE] = "the audit log cannot be written",
+        [REASON_LIMIT] = "a limit of the proxy was reached",
+    };
+    if (refusal->reason == REASON_GUARDED_ADDRESS)
+        snprintf(out, ADVICE_TEXT_SIZE, "it %s %s",
+                 refusal->destination.host.is_address ? "is" : "resolves to",
+                 guard_describe(refusal->guard));
+    else
+        text_copy(out, ADVICE_TEXT_SIZE, CAUSES[refusal->reason] ? CAUSES[refusal->reason] : "");
+}
+
+static bool is_web_port(uint16_t port)
+{
+    return port == PORT_HTTP || port == PORT_HTTPS;
+}
+
+void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT_SIZE])
+{
+    if (is_web_port(destination->port))
+        text_copy(out, RULE_TEXT_SIZE, destination->host.text);
+    else
+        host_format_destination(destination, out);
+}
+
+bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
+{
+    const struct destination *destination = &refusal->destination;
+    char target[DESTINATION_TEXT_SIZE];
+    switch (refusal->reason) {
+    case REASON_NOT_LISTED:
+        advice_plain_rule(destination, out);
+        return true;
+    case REASON_GUARDED_ADDRESS:
+        if (refusal->guard != GUARD_PRIVATE)
+            return false;
+        advice_plain_rule(destination, out);
+        if (!destination->host.is_address)
+            stpcpy(strchr(out, '\0'), " private");
+        return true;
+    case REASON_PROTOCOL:
+        host_format_destination(destination, target);
+        snprintf(out, RULE_TEXT_SIZE, "%s raw", target);
+        return is_web_port(destination->port);
+    default:
+        return false;
+    }
+}
+
+bool advice_command(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
+{
+    char rule[RULE_TEXT_SIZE];
+    if (!advice_rule(refusal, rule))
+        return false;
+    const char *quote = strpbrk(rule, " [") ? "'" : "";
+    snprintf(out, ADVICE_TEXT_SIZE, "sbx-net allow %s%s%s", quote, rule, quote);
+    return true;
+}

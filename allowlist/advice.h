@@ -1,0 +1,24 @@
+/* Words for a refusal: why it happened, and which rule would allow it. */
+#pragma once
+
+#include "allowlist/decision.h"
+
+enum { ADVICE_TEXT_SIZE = RULE_TEXT_SIZE + 32 };
+
+struct refusal {
+    struct destination destination; /* port 0: only the name was looked up */
+    enum reason reason;
+    enum guard_class guard;
+};
+
+/* Writes a clause such as "it is not on the allowlist". */
+void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE]);
+
+/* Writes the rule that names just this destination. Ports 80 and 443 go together. */
+void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT_SIZE]);
+
+/* Writes the rule that would allow it. Fails where no rule helps or none should be suggested. */
+bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE]);
+
+/* Writes the `sbx-net allow` line for that rule, ready for a shell. */
+bool advice_command(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE]);

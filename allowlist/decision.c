@@ -1,0 +1,155 @@
+#include "allowlist/decision.h"
+
+#include "common/memory.h"
+
+bool decision_allows(enum reason reason)
+{
+    return reason == REASON_RULE;
+}
+
+const char *decision_reason_name(enum reason reason)
+{
+    static const char *const NAMES[REASON_COUNT] = {
+        [REASON_RULE] = "rule",
+        [REASON_NOT_LISTED] = "not-listed",
+        [REASON_DENY_RULE] = "deny-rule",
+        [REASON_GUARDED_ADDRESS] = "guarded-address",
+        [REASON_SNI_MISMATCH] = "sni-mismatch",
+        [REASON_HOST_MISMATCH] = "host-mismatch",
+        [REASON_PROTOCOL] = "protocol",
+        [REASON_INVALID_HOST] = "invalid-host",
+        [REASON_LOG_FAILURE] = "log-failure",
+        [REASON_LIMIT] = "limit",
+    };
+    return NAMES[reason];
+}
+
+const char *decision_verdict_name(enum reason reason)
+{
+    return decision_allows(reason) ? "allow" : "deny";
+}
+
+/* What the rules for one port say together. Options add up, so order cannot matter. */
+struct match {
+    uint16_t port;
+    bool deny_only;
+    const struct rule *deny;
+    const struct rule *allow;
+    bool private_ok;
+    bool raw;
+};
+
+static void add_to_match(const struct rule *rule, void *context)
+{
+    struct match *match = context;
+    if (!rule_find_port(rule, match->port) || (match->deny_only && !rule->deny))
+        return;
+    const struct rule **first = rule->deny ? &match->deny : &match->allow;
+    if (!*first)
+        *first = rule;
+    match->private_ok |= rule->private_ok;
+    match->raw |= rule->raw;
+}
+
+static struct decision conclude(const struct match *match, enum guard_class guard)
+{
+    if (match->deny)
+        return (struct decision){.reason = REASON_DENY_RULE, .rule = match->deny};
+    if (guard == GUARD_LOOPBACK || (guard != GUARD_PUBLIC && !match->allow))
+        return (struct decision){.reason = REASON_GUARDED_ADDRESS, .guard = guard};
+    if (!match->allow)
+        return (struct decision){.reason = REASON_NOT_LISTED};
+    return (struct decision){.reason = REASON_RULE,
+                             .rule = match->allow,
+                             .private_ok = match->private_ok,
+                             .raw = match->raw};
+}
+
+/* IPv4 inside IPv6 meets the rules for both forms, but only an IPv4 rule lifts its guard. */
+static struct match match_ranges(const struct policy *policy, const struct address *address,
+                                 uint16_t port, enum guard_class guard)
+{
+    struct match match = {.port = port};
+    const struct address unwrapped = address_unwrapped(address);
+    policy_visit_address(policy, &unwrapped, add_to_match, &match);
+    match.deny_only = guard != GUARD_PUBLIC;
+    if (!address_equal(&unwrapped, address))
+        policy_visit_address(policy, address, add_to_match, &match);
+    return match;
+}
+
+struct decision decision_for_destination(const struct policy *policy,
+                                         const struct destination *destination,
+                                         const struct own_addresses *own)
+{
+    const struct host *host = &destination->host;
+    if (host->is_address) {
+        const enum guard_class guard = guard_classify(&host->address, own);
+        struct match match = match_ranges(policy, &host->address, destination->port, guard);
+        policy_visit_any(policy, add_to_match, &match);
+        return conclude(&match, guard);
+    }
+    struct match match = {.port = destination->port};
+    policy_visit_name(policy, host->text, add_to_match, &match);
+    return conclude(&match, host_is_localhost(host) ? GUARD_LOOPBACK : GUARD_PUBLIC);
+}
+
+struct decision decision_for_resolved(const struct policy *policy, const struct decision *named,
+                                      const struct address *address, uint16_t port,
+                                      const struct own_addresses *own)
+{
+    const enum guard_class guard = guard_classify(address, own);
+    const struct match match = match_ranges(policy, address, port, guard);
+    const bool lifted = guard == GUARD_PRIVATE && named->private_ok;
+    const struct decision decision = conclude(&match, lifted ? GUARD_PUBLIC : guard);
+    if (decision.reason == REASON_DENY_RULE || decision.reason == REASON_GUARDED_ADDRESS)
+        return decision;
+    return *named;
+}
+
+struct rule_list {
+    const struct rule **items;
+    size_t count;
+};
+
+static void add_to_list(const struct rule *rule, void *context)
+{
+    struct rule_list *list = context;
+    list->items = memory_grow(list->items, list->count, sizeof(const struct rule *));
+    list->items[list->count++] = rule;
+}
+
+/* Returns a deny rule if those in the list together cover all of `ports`, or else NULL. */
+static const struct rule *denies_all(const struct rule_list *list, struct port_range ports)
+{
+    for (size_t i = 0; i < list->count;) {
+        const struct rule *rule = list->items[i++];
+        const struct port_range *denied = rule->deny ? rule_find_port(rule, ports.low) : NULL;
+        if (!denied)
+            continue;
+        if (denied->high >= ports.high)
+            return rule;
+        ports.low = (uint16_t)(denied->high + 1);
+        i = 0;
+    }
+    return NULL;
+}
+
+struct decision decision_for_name(const struct policy *policy, const struct host *name)
+{
+    if (host_is_localhost(name))
+        return conclude(&(struct match){0}, GUARD_LOOPBACK);
+    struct rule_list list = {0};
+    policy_visit_name(policy, name->text, add_to_list, &list);
+
+    struct match match = {.deny = denies_all(&list, (struct port_range){1, UINT16_MAX})};
+    for (size_t i = 0; i < list.count && !match.allow; i++) {
+        const struct rule *rule = list.items[i];
+        for (size_t j = 0; j < rule->port_count && !rule->deny; j++) {
+            if (!denies_all(&list, rule->ports[j]))
+                match.allow = rule;
+        }
+    }
+    free(list.items);
+    return conclude(&match, GUARD_PUBLIC);
+}

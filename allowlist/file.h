@@ -1,0 +1,21 @@
+/* Allowlist files: reading them, and cutting them into lines. */
+#pragma once
+
+#include "allowlist/policy.h"
+#include "common/buffer.h"
+
+enum { FILE_MAX_SIZE = 32 * 1024 * 1024 };
+
+/* Reads a whole allowlist. If it fails, errno is ENOENT exactly when there is no such file. */
+bool file_read(const char *path, struct buffer *text, struct error *error);
+
+/* Takes the next line, without its ending: LF, CRLF or CR. */
+struct reader file_next_line(struct reader *text);
+
+/* Parses one line and adds it. An error names the source, the line and the cause. */
+bool file_add_line(struct policy *policy, struct reader line, const char *source, unsigned number,
+                   struct error *error);
+
+/* Adds every line, and fails at the first bad one. */
+bool file_add_text(struct policy *policy, struct reader text, const char *source,
+                   struct error *error);

@@ -1,0 +1,153 @@
+#include "allowlist/host.h"
+
+#include "common/text.h"
+
+#include <ctype.h>
+#include <idn2.h>
+#include <stdio.h>
+
+enum { MAX_TYPED_LENGTH = 1024 };
+
+/* Other software reads a name that ends like this as an address: 0x7f.1, 2130706433, 127.1. */
+static bool is_numeric_label(const char *label)
+{
+    if (text_starts_with(label, "0x"))
+        return label[2 + strspn(label + 2, "0123456789abcdef")] == '\0';
+    return label[strspn(label, "0123456789")] == '\0';
+}
+
+static bool refuse_character(char c, struct error *error)
+{
+    char shown[TEXT_ESCAPED_SIZE(1)];
+    text_escape(&c, 1, shown, sizeof shown);
+    return error_set(error, "a host name cannot contain '%s'", shown);
+}
+
+static bool parse_name(struct reader text, struct host *out, struct error *error)
+{
+    if (text.length > 0 && text.data[text.length - 1] == '.')
+        text.length--;
+    if (text.length == 0)
+        return error_set(error, "the host is missing");
+    if (text.length > HOST_MAX_LENGTH)
+        return error_set(error, "a host name has at most %d characters", HOST_MAX_LENGTH);
+    if (text.data[0] == '-')
+        return error_set(error, "a host name cannot start with '-'");
+
+    *out = (struct host){0};
+    size_t label = 0;
+    for (size_t i = 0; i <= text.length; i++) {
+        if (i < text.length && text.data[i] != '.') {
+            const unsigned char c = (unsigned char)text.data[i];
+            if (!isascii(c) || (!isalnum(c) && c != '-' && c != '_'))
+                return refuse_character(text.data[i], error);
+            out->text[i] = (char)tolower(c);
+        } else if (i == label) {
+            return error_set(error, "the host name has an empty label");
+        } else if (i - label > HOST_MAX_LABEL) {
+            return error_set(error, "a label has at most %d characters", HOST_MAX_LABEL);
+        } else if (i < text.length) {
+            out->text[i] = '.';
+            label = i + 1;
+        }
+    }
+    if (is_numeric_label(out->text + label))
+        return error_set(error, "an IPv4 address is four numbers from 0 to 255, in decimal "
+                                "and without leading zeros");
+    return true;
+}
+
+bool host_parse(struct reader text, struct host *out, struct error *error)
+{
+    struct reader inner = text;
+    if (reader_skip(&inner, "[") && reader_contains(inner, ':') &&
+        inner.data[inner.length - 1] == ']')
+        text = (struct reader){inner.data, inner.length - 1};
+
+    struct address address;
+    if (address_parse(text, &address)) {
+        *out = host_from_address(&address);
+        return true;
+    }
+    if (reader_contains(text, ':'))
+        return error_set(error, "not an IPv6 address, nor a host with one port list");
+    return parse_name(text, out, error);
+}
+
+bool host_parse_typed(struct reader text, struct host *out, struct error *error)
+{
+    bool ascii = true;
+    for (size_t i = 0; i < text.length; i++)
+        ascii = ascii && isascii(text.data[i]);
+    char typed[MAX_TYPED_LENGTH];
+    if (ascii || !reader_to_string(text, typed, sizeof typed))
+        return host_parse(text, out, error);
+
+    char *encoded;
+    const int result = idn2_to_ascii_8z(typed, &encoded, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
+    if (result == IDN2_ENCODING_ERROR)
+        return error_set(error, "the name is not UTF-8; save the file as UTF-8");
+    if (result != IDN2_OK)
+        return error_set(error, "not a valid international name: %s", idn2_strerror(result));
+    const bool valid = host_parse(reader_of(encoded), out, error);
+    idn2_free(encoded);
+    return valid;
+}
+
+struct host host_from_address(const struct address *address)
+{
+    struct host host = {.is_address = true, .address = *address};
+    address_format(address, host.text);
+    return host;
+}
+
+bool host_equal(const struct host *a, const struct host *b)
+{
+    return strcmp(a->text, b->text) == 0;
+}
+
+bool host_is_localhost(const struct host *host)
+{
+    return strcmp(host->text, "localhost") == 0 || text_ends_with(host->text, ".localhost");
+}
+
+bool host_split_port(struct reader text, struct reader *host, struct reader *port)
+{
+    struct reader rest = text;
+    const bool bracketed = reader_skip(&rest, "[") && reader_until(&rest, ']', NULL);
+    const bool has_port =
+        reader_until(&rest, ':', NULL) && (bracketed || !reader_contains(rest, ':'));
+    *host = (struct reader){text.data, text.length - (has_port ? rest.length + 1 : 0)};
+    *port = has_port ? rest : reader_of("");
+    return has_port;
+}
+
+bool host_parse_port(struct reader text, uint16_t *out)
+{
+    uint64_t port;
+    if (!text_to_number(text.data, text.length, UINT16_MAX, &port) || port == 0)
+        return false;
+    *out = (uint16_t)port;
+    return true;
+}
+
+bool host_parse_destination(struct reader text, uint16_t default_port, struct destination *out)
+{
+    struct reader host;
+    struct reader port;
+    out->port = default_port;
+    if (host_split_port(text, &host, &port) && !host_parse_port(port, &out->port))
+        return false;
+    return out->port != 0 && host_parse(host, &out->host, NULL);
+}
+
+void host_format_destination(const struct destination *destination, char out[DESTINATION_TEXT_SIZE])
+{
+    const struct host *host = &destination->host;
+    if (destination->port == 0)
+        text_copy(out, DESTINATION_TEXT_SIZE, host->text);
+    else if (host->is_address && host->address.family == ADDRESS_V6)
+        snprintf(out, DESTINATION_TEXT_SIZE, "[%s]:%u", host->text, destination->port);
+    else
+        snprintf(out, DESTINATION_TEXT_SIZE, "%s:%u", host->text, destination->port);
+}

@@ -1,0 +1,13 @@
+/* The built-in rule lists, compiled in from the files in presets/. */
+#pragma once
+
+#include "common/error.h"
+#include "common/reader.h"
+
+struct preset {
+    const char *name;
+    const char *text;
+};
+
+/* Finds a preset by its name without the '@', or returns NULL and lists the names in `error`. */
+const struct preset *preset_find(struct reader name, struct error *error);

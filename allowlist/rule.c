@@ -1,0 +1,340 @@
+#include "allowlist/rule.h"
+
+#include "allowlist/guard.h"
+#include "allowlist/preset.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+static const struct port_range ALL_PORTS = {1, UINT16_MAX};
+static const struct port_range WEB_PORTS[] = {{PORT_HTTP, PORT_HTTP}, {PORT_HTTPS, PORT_HTTPS}};
+
+/* Editors and web pages leave no-break spaces, zero-width spaces and byte order marks behind. */
+static bool skip_blank(struct reader *line)
+{
+    return reader_skip(line, " ") || reader_skip(line, "\t") || reader_skip(line, "\xc2\xa0") ||
+           reader_skip(line, "\xe2\x80\x8b") || reader_skip(line, "\xef\xbb\xbf");
+}
+
+/* Returns the next word, which is empty at a comment or the end of the line. */
+static struct reader next_word(struct reader *line)
+{
+    while (skip_blank(line))
+        continue;
+    if (reader_skip(line, "#"))
+        line->length = 0;
+    struct reader word = {line->data, 0};
+    while (!skip_blank(line) && reader_take(line, 1, NULL))
+        word.length++;
+    return word;
+}
+
+static int compare_port_ranges(const void *a, const void *b)
+{
+    return ((const struct port_range *)a)->low - ((const struct port_range *)b)->low;
+}
+
+static void merge_ports(struct rule *rule)
+{
+    qsort(rule->ports, rule->port_count, sizeof *rule->ports, compare_port_ranges);
+    uint8_t last = 0;
+    for (uint8_t i = 1; i < rule->port_count; i++) {
+        if (rule->ports[i].low > rule->ports[last].high + 1)
+            rule->ports[++last] = rule->ports[i];
+        else if (rule->ports[i].high > rule->ports[last].high)
+            rule->ports[last].high = rule->ports[i].high;
+    }
+    rule->port_count = (uint8_t)(last + 1);
+}
+
+static bool parse_port_range(struct reader text, struct port_range *out)
+{
+    *out = ALL_PORTS;
+    if (reader_is(text, "*"))
+        return true;
+    struct reader low = text;
+    reader_until(&text, '-', &low);
+    return host_parse_port(low, &out->low) && host_parse_port(text, &out->high) &&
+           out->low <= out->high;
+}
+
+static bool parse_ports(struct reader text, struct rule *rule, struct error *error)
+{
+    for (bool more = true; more;) {
+        if (rule->port_count == RULE_MAX_PORT_RANGES)
+            return error_set(error, "a rule lists at most %d ports or ranges; use a second rule",
+                             RULE_MAX_PORT_RANGES);
+        more = reader_contains(text, ',');
+        if (!parse_port_range(reader_item(&text, ','), &rule->ports[rule->port_count++]))
+            return error_set(error, "ports are numbers from 1 to 65535, written without spaces "
+                                    "as :22, :8000-8100, :80,443 or :*");
+    }
+    merge_ports(rule);
+    return true;
+}
+
+/* Drops "scheme://" if the text has one, and gives that scheme's port or 0. */
+static bool take_scheme(struct reader *text, uint16_t *port, struct error *error)
+{
+    static const struct {
+        const char *prefix;
+        uint16_t port;
+    } SCHEMES[] = {
+        {"https://", PORT_HTTPS}, {"http://", PORT_HTTP}, {"wss://", PORT_HTTPS},
+        {"ws://", PORT_HTTP},     {"ssh://", 22},         {"git://", 9418},
+    };
+    *port = 0;
+    for (size_t i = 0; i < COUNT_OF(SCHEMES); i++) {
+        if (reader_skip(text, SCHEMES[i].prefix)) {
+            *port = SCHEMES[i].port;
+            return true;
+        }
+    }
+    if (memmem(text->data, text->length, "://", 3))
+        return error_set(error, "the port of this URL scheme is not known; write HOST:PORT");
+    return true;
+}
+
+/* Tells "10.0.0.0/8" and "[2001:db8::]/32" from a name with a path, and drops the brackets. */
+static bool as_range_text(struct reader text, char out[RULE_MAX_LINE])
+{
+    struct reader inner = text;
+    struct reader rest = reader_of("");
+    if (reader_skip(&text, "[")) {
+        if (!reader_until(&text, ']', &inner) || (text.length > 0 && text.data[0] != '/'))
+            return false;
+        rest = text;
+    }
+    snprintf(out, RULE_MAX_LINE, "%.*s%.*s", (int)inner.length, inner.data, (int)rest.length,
+             rest.data);
+    struct address address;
+    return address_parse(reader_item(&inner, '/'), &address);
+}
+
+static bool refuse_loopback(struct error *error)
+{
+    return error_set(error, "no rule opens this machine's loopback, and the sandbox's own "
+                            "loopback needs none");
+}
+
+static bool parse_range(struct reader text, struct rule *rule, struct error *error)
+{
+    rule->kind = RULE_RANGE;
+    if (!address_range_parse(text, &rule->range, error))
+        return false;
+    /* A range wider than loopback itself stays valid; the guard keeps loopback out of it. */
+    const unsigned loopback_prefix = rule->range.base.family == ADDRESS_V4 ? 8 : 127;
+    if (!rule->deny && rule->range.prefix >= loopback_prefix &&
+        guard_classify(&rule->range.base, NULL) == GUARD_LOOPBACK)
+        return refuse_loopback(error);
+    return true;
+}
+
+static bool refuse_path(struct error *error)
+{
+    return error_set(error, "a rule names a whole host, so it cannot have a path");
+}
+
+static bool parse_hosts(struct reader text, struct rule *rule, struct error *error)
+{
+    char range[RULE_MAX_LINE];
+    if (as_range_text(text, range))
+        return parse_range(reader_of(range), rule, error);
+    if (reader_is(text, "*")) {
+        rule->kind = RULE_ANY;
+        return true;
+    }
+    rule->kind = reader_skip(&text, "*.")  ? RULE_SUBDOMAINS
+                 : reader_skip(&text, ".") ? RULE_DOMAIN
+                                           : RULE_NAME;
+    if (reader_contains(text, '/'))
+        return refuse_path(error);
+    if (reader_contains(text, '*'))
+        return error_set(error, "'*' stands alone or as the first label, as in *.example.org");
+
+    struct host host;
+    if (!host_parse_typed(text, &host, error))
+        return false;
+    if (host.is_address)
+        return error_set(error, "write an address in ASCII with nothing in front, or as a range "
+                                "such as 10.1.0.0/16");
+    if (!rule->deny && host_is_localhost(&host))
+        return refuse_loopback(error);
+    rule->name = memory_string(host.text);
+    return true;
+}
+
+static bool parse_target(struct reader text, struct rule *rule, struct error *error)
+{
+    uint16_t scheme_port;
+    if (!take_scheme(&text, &scheme_port, error))
+        return false;
+    if (text.length > 0 && text.data[text.length - 1] == '/' && scheme_port)
+        text.length--;
+    if (scheme_port && reader_contains(text, '/'))
+        return refuse_path(error);
+
+    struct reader hosts;
+    struct reader ports;
+    const bool has_ports = host_split_port(text, &hosts, &ports);
+    if (!parse_hosts(hosts, rule, error))
+        return false;
+    if (has_ports)
+        return parse_ports(ports, rule, error);
+    if (scheme_port) {
+        rule->ports[rule->port_count++] = (struct port_range){scheme_port, scheme_port};
+    } else if (rule->deny) {
+        rule->ports[rule->port_count++] = ALL_PORTS;
+    } else {
+        memcpy(rule->ports, WEB_PORTS, sizeof WEB_PORTS);
+        rule->port_count = COUNT_OF(WEB_PORTS);
+    }
+    return true;
+}
+
+static bool parse_preset(struct reader name, struct rule *rule, struct error *error)
+{
+    const struct preset *preset = preset_find(name, error);
+    if (!preset)
+        return false;
+    rule->kind = RULE_PRESET;
+    rule->name = memory_string(preset->name);
+    return true;
+}
+
+static bool parse_option(struct reader word, struct rule *rule, struct error *error)
+{
+    if (reader_is(word, "private"))
+        rule->private_ok = true;
+    else if (reader_is(word, "raw"))
+        rule->raw = true;
+    else
+        return error_set(error,
+                         "'%.*s' is not an option (private, raw); put each rule on its own line "
+                         "and start a comment with #",
+                         (int)word.length, word.data);
+    if (rule->deny || rule->kind == RULE_PRESET)
+        return error_set(error, "a %s takes no options", rule->deny ? "deny rule" : "preset");
+    if (rule->private_ok && rule->kind == RULE_ANY)
+        return error_set(error, "'*' covers public hosts only; name the private host or range");
+    return true;
+}
+
+static bool parse_words(struct reader line, struct rule *rule, struct error *error)
+{
+    struct reader word = next_word(&line);
+    if (word.length == 0)
+        return true;
+    if (line.length + word.length >= RULE_MAX_LINE)
+        return error_set(error, "a line with a rule has at most %d bytes", RULE_MAX_LINE - 1);
+    if (reader_contains(word, '\0'))
+        return error_set(error, "the line contains a NUL byte");
+    if (reader_skip(&word, "!")) {
+        rule->deny = true;
+        if (word.length == 0)
+            word = next_word(&line);
+    }
+    if (!(reader_skip(&word, "@") ? parse_preset : parse_target)(word, rule, error))
+        return false;
+    while ((word = next_word(&line)).length > 0) {
+        if (!parse_option(word, rule, error))
+            return false;
+    }
+    return true;
+}
+
+bool rule_parse(struct reader line, bool deny, struct rule *out, struct error *error)
+{
+    *out = (struct rule){.kind = RULE_BLANK, .deny = deny};
+    if (parse_words(line, out, error))
+        return true;
+    rule_free(out);
+    return false;
+}
+
+bool rule_parse_destination(const char *text, struct destination *out, struct error *error)
+{
+    struct reader rest = reader_trimmed(reader_of(text));
+    if (!take_scheme(&rest, &out->port, error))
+        return false;
+    if (out->port) {
+        const size_t authority = strcspn(rest.data, "/?#");
+        rest.length = authority < rest.length ? authority : rest.length;
+        while (reader_until(&rest, '@', NULL))
+            continue;
+    }
+    struct reader host;
+    struct reader port;
+    if (host_split_port(rest, &host, &port) && !host_parse_port(port, &out->port))
+        return error_set(error, "the port must be a number from 1 to 65535");
+    return host_parse_typed(host, &out->host, error);
+}
+
+static bool has_default_ports(const struct rule *rule)
+{
+    const struct port_range *ports = rule->deny ? &ALL_PORTS : WEB_PORTS;
+    const size_t count = rule->deny ? 1 : COUNT_OF(WEB_PORTS);
+    return rule->port_count == 0 ||
+           (rule->port_count == count && memcmp(rule->ports, ports, count * sizeof *ports) == 0);
+}
+
+static char *format_range(const struct rule *rule, char *end)
+{
+    const struct address *base = &rule->range.base;
+    const bool brackets = base->family == ADDRESS_V6 && !has_default_ports(rule);
+    char text[ADDRESS_TEXT_SIZE];
+    address_format(base, text);
+    end += sprintf(end, brackets ? "[%s]" : "%s", text);
+    if (rule->range.prefix < address_bits(base))
+        end += sprintf(end, "/%u", rule->range.prefix);
+    return end;
+}
+
+static char *format_ports(const struct rule *rule, char *end)
+{
+    for (size_t i = 0; i < rule->port_count; i++) {
+        const struct port_range *ports = &rule->ports[i];
+        *end++ = i == 0 ? ':' : ',';
+        if (ports->low == ALL_PORTS.low && ports->high == ALL_PORTS.high)
+            *end++ = '*';
+        else if (ports->low == ports->high)
+            end += sprintf(end, "%u", ports->low);
+        else
+            end += sprintf(end, "%u-%u", ports->low, ports->high);
+    }
+    return end;
+}
+
+_Static_assert(RULE_TEXT_SIZE > sizeof "!*. private raw" + HOST_MAX_LENGTH +
+                                    RULE_MAX_PORT_RANGES * sizeof "65535-65535",
+               "the longest rule must fit");
+
+void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
+{
+    static const char *const MARKS[] = {
+        [RULE_BLANK] = "", [RULE_NAME] = "", [RULE_DOMAIN] = ".", [RULE_SUBDOMAINS] = "*.",
+        [RULE_RANGE] = "", [RULE_ANY] = "*", [RULE_PRESET] = "@",
+    };
+    char *end = stpcpy(stpcpy(out, rule->deny ? "!" : ""), MARKS[rule->kind]);
+    if (rule->name)
+        end = stpcpy(end, rule->name);
+    if (rule->kind == RULE_RANGE)
+        end = format_range(rule, end);
+    if (!has_default_ports(rule))
+        end = format_ports(rule, end);
+    stpcpy(stpcpy(end, rule->private_ok ? " private" : ""), rule->raw ? " raw" : "");
+}
+
+const struct port_range *rule_find_port(const struct rule *rule, uint16_t port)
+{
+    for (size_t i = 0; i < rule->port_count; i++) {
+        if (port >= rule->ports[i].low && port <= rule->ports[i].high)
+            return &rule->ports[i];
+    }
+    return NULL;
+}
+
+void rule_free(struct rule *rule)
+{
+    free(rule->name);
+    rule->name = NULL;
+}

@@ -1,0 +1,56 @@
+/* One allowlist rule and its grammar. */
+#pragma once
+
+#include "allowlist/host.h"
+
+enum {
+    RULE_MAX_LINE = 1024,
+    RULE_MAX_PORT_RANGES = 16,
+    RULE_TEXT_SIZE = 512,
+};
+
+enum rule_kind {
+    RULE_BLANK,      /* an empty line or a comment */
+    RULE_NAME,       /* example.org */
+    RULE_DOMAIN,     /* .example.org */
+    RULE_SUBDOMAINS, /* *.example.org */
+    RULE_RANGE,      /* 10.1.0.0/16 */
+    RULE_ANY,        /* * */
+    RULE_PRESET,     /* @npm */
+};
+
+struct port_range {
+    uint16_t low;
+    uint16_t high;
+};
+
+struct rule {
+    enum rule_kind kind;
+    bool deny;
+    bool private_ok;
+    bool raw;
+    uint8_t port_count;
+    struct port_range ports[RULE_MAX_PORT_RANGES]; /* sorted; none overlap or touch */
+    struct address_range range;
+    char *name; /* owned; NULL unless the kind has a name */
+
+    /* Where it was written, once it is part of a policy. */
+    const char *source;
+    unsigned line;
+};
+
+#define AUTO_RULE __attribute__((cleanup(rule_free)))
+
+/* Parses one line without its line ending. With `deny`, the line reads as if it began with '!'. */
+bool rule_parse(struct reader line, bool deny, struct rule *out, struct error *error);
+
+/* Parses HOST[:PORT] or a URL, as a person types it. Without either, the port is 0. */
+bool rule_parse_destination(const char *text, struct destination *out, struct error *error);
+
+/* Writes the one canonical spelling, which parses back to the same rule. */
+void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE]);
+
+/* The rule's range that holds `port`, or NULL. */
+const struct port_range *rule_find_port(const struct rule *rule, uint16_t port);
+
+void rule_free(struct rule *rule);
