@@ -1,0 +1,194 @@
+/*
+ * For each family, in nft's own words:
+ *
+ *   prerouting: tcp dport != 53 daddr != { LOOPBACK, SOURCE } tproxy to SOURCE:1
+ *   output:     udp dport != 53 daddr != { LOOPBACK, SOURCE } drop
+ *
+ * Port 53 is left to the wildcard DNS sockets. A drop on output makes send() fail at once, so a
+ * QUIC client falls back to TCP without waiting.
+ */
+#include "router/capture.h"
+
+#include "common/buffer.h"
+#include "router/netlink.h"
+
+#include <arpa/inet.h>
+#include <linux/netfilter.h>
+#include <linux/netfilter/nf_tables.h>
+#include <linux/netfilter/nfnetlink.h>
+
+enum { PORT_OFFSET = 2 }; /* of the destination port, in TCP and UDP alike */
+
+static const char TABLE[] = "sbx-net";
+static const char CAPTURE_CHAIN[] = "capture";
+static const char UDP_CHAIN[] = "udp";
+
+struct expression {
+    struct nlattr *element;
+    struct nlattr *data;
+};
+
+static struct expression begin(struct nl_msg *rule, const char *name)
+{
+    struct nlattr *element = netlink_nest(rule, NFTA_LIST_ELEM);
+    netlink_put_string(rule, NFTA_EXPR_NAME, name);
+    return (struct expression){element, netlink_nest(rule, NFTA_EXPR_DATA)};
+}
+
+static void end(struct nl_msg *rule, struct expression expression)
+{
+    nla_nest_end(rule, expression.data);
+    nla_nest_end(rule, expression.element);
+}
+
+static void put_value(struct nl_msg *rule, int type, const void *bytes, size_t length)
+{
+    struct nlattr *nest = netlink_nest(rule, type);
+    netlink_put(rule, NFTA_DATA_VALUE, bytes, length);
+    nla_nest_end(rule, nest);
+}
+
+static void compare(struct nl_msg *rule, enum nft_cmp_ops how, const void *bytes, size_t length)
+{
+    const struct expression expression = begin(rule, "cmp");
+    netlink_put_be32(rule, NFTA_CMP_SREG, NFT_REG_1);
+    netlink_put_be32(rule, NFTA_CMP_OP, how);
+    put_value(rule, NFTA_CMP_DATA, bytes, length);
+    end(rule, expression);
+}
+
+static void require_meta(struct nl_msg *rule, enum nft_meta_keys key, uint8_t value)
+{
+    const struct expression expression = begin(rule, "meta");
+    netlink_put_be32(rule, NFTA_META_KEY, key);
+    netlink_put_be32(rule, NFTA_META_DREG, NFT_REG_1);
+    end(rule, expression);
+    compare(rule, NFT_CMP_EQ, &value, sizeof value);
+}
+
+static void exclude_field(struct nl_msg *rule, enum nft_payload_bases header, uint32_t offset,
+                          const void *bytes, uint32_t length)
+{
+    const struct expression expression = begin(rule, "payload");
+    netlink_put_be32(rule, NFTA_PAYLOAD_DREG, NFT_REG_1);
+    netlink_put_be32(rule, NFTA_PAYLOAD_BASE, header);
+    netlink_put_be32(rule, NFTA_PAYLOAD_OFFSET, offset);
+    netlink_put_be32(rule, NFTA_PAYLOAD_LEN, length);
+    end(rule, expression);
+    compare(rule, NFT_CMP_NEQ, bytes, length);
+}
+
+static void match_outbound(struct nl_msg *rule, const struct family *family, uint8_t protocol)
+{
+    const uint16_t dns_port = htons(FAMILY_DNS_PORT);
+    require_meta(rule, NFT_META_L4PROTO, protocol);
+    require_meta(rule, NFT_META_NFPROTO, family->number);
+    exclude_field(rule, NFT_PAYLOAD_NETWORK_HEADER, family->destination_offset, family->loopback,
+                  family->loopback_prefix_size);
+    exclude_field(rule, NFT_PAYLOAD_NETWORK_HEADER, family->destination_offset, family->source,
+                  family->address_size);
+    exclude_field(rule, NFT_PAYLOAD_TRANSPORT_HEADER, PORT_OFFSET, &dns_port, sizeof dns_port);
+}
+
+static void load(struct nl_msg *rule, enum nft_registers target, const void *bytes, size_t length)
+{
+    const struct expression expression = begin(rule, "immediate");
+    netlink_put_be32(rule, NFTA_IMMEDIATE_DREG, target);
+    put_value(rule, NFTA_IMMEDIATE_DATA, bytes, length);
+    end(rule, expression);
+}
+
+static void hand_to_listener(struct nl_msg *rule, const struct family *family)
+{
+    const uint16_t port = htons(FAMILY_CAPTURE_PORT);
+    load(rule, NFT_REG_1, family->source, family->address_size);
+    load(rule, NFT_REG_2, &port, sizeof port);
+    const struct expression expression = begin(rule, "tproxy");
+    netlink_put_be32(rule, NFTA_TPROXY_FAMILY, family->number);
+    netlink_put_be32(rule, NFTA_TPROXY_REG_ADDR, NFT_REG_1);
+    netlink_put_be32(rule, NFTA_TPROXY_REG_PORT, NFT_REG_2);
+    end(rule, expression);
+}
+
+static void drop(struct nl_msg *rule)
+{
+    const struct expression expression = begin(rule, "immediate");
+    netlink_put_be32(rule, NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT);
+    struct nlattr *data = netlink_nest(rule, NFTA_IMMEDIATE_DATA);
+    struct nlattr *verdict = netlink_nest(rule, NFTA_DATA_VERDICT);
+    netlink_put_be32(rule, NFTA_VERDICT_CODE, NF_DROP);
+    nla_nest_end(rule, verdict);
+    nla_nest_end(rule, data);
+    end(rule, expression);
+}
+
+static void append(struct buffer *batch, struct nl_msg *message)
+{
+    const struct nlmsghdr *header = nlmsg_hdr(message);
+    buffer_add(batch, header, NLMSG_ALIGN(header->nlmsg_len));
+    nlmsg_free(message);
+}
+
+static void append_marker(struct buffer *batch, int type)
+{
+    struct nfgenmsg header = {.res_id = htons(NFNL_SUBSYS_NFTABLES)};
+    append(batch, netlink_request(type, 0, &header, sizeof header));
+}
+
+static struct nl_msg *new_object(enum nf_tables_msg_types type, int flags)
+{
+    struct nfgenmsg header = {.nfgen_family = NFPROTO_INET};
+    return netlink_request(NFNL_SUBSYS_NFTABLES << 8 | (int)type, NLM_F_CREATE | flags, &header,
+                           sizeof header);
+}
+
+static void append_chain(struct buffer *batch, const char *name, enum nf_inet_hooks hook)
+{
+    struct nl_msg *chain = new_object(NFT_MSG_NEWCHAIN, 0);
+    netlink_put_string(chain, NFTA_CHAIN_TABLE, TABLE);
+    netlink_put_string(chain, NFTA_CHAIN_NAME, name);
+    struct nlattr *nest = netlink_nest(chain, NFTA_CHAIN_HOOK);
+    netlink_put_be32(chain, NFTA_HOOK_HOOKNUM, hook);
+    netlink_put_be32(chain, NFTA_HOOK_PRIORITY, 0);
+    nla_nest_end(chain, nest);
+    append(batch, chain);
+}
+
+static void append_rule(struct buffer *batch, const struct family *family, uint8_t protocol,
+                        int flags)
+{
+    const bool tcp = protocol == IPPROTO_TCP;
+    struct nl_msg *rule = new_object(NFT_MSG_NEWRULE, NLM_F_APPEND | flags);
+    netlink_put_string(rule, NFTA_RULE_TABLE, TABLE);
+    netlink_put_string(rule, NFTA_RULE_CHAIN, tcp ? CAPTURE_CHAIN : UDP_CHAIN);
+    struct nlattr *expressions = netlink_nest(rule, NFTA_RULE_EXPRESSIONS);
+    match_outbound(rule, family, protocol);
+    if (tcp)
+        hand_to_listener(rule, family);
+    else
+        drop(rule);
+    nla_nest_end(rule, expressions);
+    append(batch, rule);
+}
+
+bool capture_install(const struct family *const *families, size_t count)
+{
+    AUTO_NETLINK struct nl_sock *socket = netlink_open(NETLINK_NETFILTER);
+    if (!socket)
+        return false;
+
+    AUTO_BUFFER struct buffer batch = {0};
+    append_marker(&batch, NFNL_MSG_BATCH_BEGIN);
+    struct nl_msg *table = new_object(NFT_MSG_NEWTABLE, 0);
+    netlink_put_string(table, NFTA_TABLE_NAME, TABLE);
+    append(&batch, table);
+    append_chain(&batch, CAPTURE_CHAIN, NF_INET_PRE_ROUTING);
+    append_chain(&batch, UDP_CHAIN, NF_INET_LOCAL_OUT);
+    /* Only the last rule asks for an answer, so any error arrives ahead of that. */
+    for (size_t i = 0; i < count; i++) {
+        append_rule(&batch, families[i], IPPROTO_TCP, 0);
+        append_rule(&batch, families[i], IPPROTO_UDP, i + 1 == count ? NLM_F_ACK : 0);
+    }
+    append_marker(&batch, NFNL_MSG_BATCH_END);
+    return nl_sendto(socket, batch.memory, batch.length) >= 0 && nl_wait_for_ack(socket) == 0;
+}

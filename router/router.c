@@ -1,0 +1,55 @@
+#include "router/router.h"
+
+#include "router/capture.h"
+#include "router/routes.h"
+#include "router/sockets.h"
+
+static bool add_socket(struct router *router, enum socket_role role, const struct family *family,
+                       uint16_t port, struct error *error)
+{
+    const int fd = sockets_open(role, family, port);
+    if (fd < 0)
+        return error_set(error, "cannot listen on port %u inside the sandbox: %m", port);
+    router->sockets[router->socket_count].role = role;
+    router->sockets[router->socket_count++].fd = fd;
+    return true;
+}
+
+static bool succeeded(int result, const char *step, struct error *error)
+{
+    return result == 0 ||
+           error_set(error, "cannot %s inside the sandbox: %s", step, nl_geterror(result));
+}
+
+static bool serve_family(struct router *router, struct nl_sock *socket, const struct family *family,
+                         struct error *error)
+{
+    if (!add_socket(router, SOCKET_DNS_DATAGRAM, family, FAMILY_DNS_PORT, error) ||
+        !add_socket(router, SOCKET_DNS_STREAM, family, FAMILY_DNS_PORT, error))
+        return false;
+    /* Without capture there is no route either, so a direct connection fails at once. */
+    return !router->capturing ||
+           (add_socket(router, SOCKET_CAPTURE, family, FAMILY_CAPTURE_PORT, error) &&
+            succeeded(routes_add_default(socket, family), "add a route", error));
+}
+
+bool router_set_up(struct router_ports ports, struct router *out, struct error *error)
+{
+    static const struct family *const FAMILIES[] = {&FAMILY_V4, &FAMILY_V6};
+    *out = (struct router){0};
+    AUTO_NETLINK struct nl_sock *socket = netlink_open(NETLINK_ROUTE);
+    if (!socket)
+        return error_set(error, "cannot open a netlink socket inside the sandbox: %m");
+    if (!succeeded(routes_raise_loopback(socket), "bring up the loopback interface", error) ||
+        !succeeded(routes_add_source(socket, &FAMILY_V4), "add an address", error))
+        return false;
+
+    const size_t count = routes_add_source(socket, &FAMILY_V6) == 0 ? 2 : 1; /* IPv6 may be off */
+    out->capturing = capture_install(FAMILIES, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!serve_family(out, socket, FAMILIES[i], error))
+            return false;
+    }
+    return add_socket(out, SOCKET_HTTP, &FAMILY_V4, ports.http, error) &&
+           add_socket(out, SOCKET_SOCKS, &FAMILY_V4, ports.socks, error);
+}

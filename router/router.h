@@ -1,0 +1,32 @@
+/*
+ * Sets up a new network namespace so that everything the command sends ends at our sockets.
+ *
+ * The namespace has only `lo`. A `local` default route makes every address deliverable there, and
+ * an nftables rule hands each such TCP connection to one listener, whose accepted sockets still
+ * know their original destination. None of this confines anything: the lack of a link does.
+ */
+#pragma once
+
+#include "common/error.h"
+#include "common/message.h"
+
+#include <stddef.h>
+
+enum { ROUTER_MAX_SOCKETS = 8 };
+
+struct router_ports {
+    uint16_t http;
+    uint16_t socks;
+};
+
+struct router {
+    struct {
+        enum socket_role role;
+        int fd;
+    } sockets[ROUTER_MAX_SOCKETS];
+    size_t socket_count;
+    bool capturing; /* false if the kernel lacks nftables, so that only the proxy ports work */
+};
+
+/* Needs CAP_NET_ADMIN in the current network namespace. */
+bool router_set_up(struct router_ports ports, struct router *out, struct error *error);

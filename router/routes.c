@@ -1,0 +1,42 @@
+#include "router/routes.h"
+
+#include <linux/if.h>
+#include <linux/rtnetlink.h>
+
+/* The same in every namespace. */
+enum { LOOPBACK_INDEX = 1 };
+
+int routes_raise_loopback(struct nl_sock *socket)
+{
+    struct ifinfomsg link = {
+        .ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
+    return nl_send_sync(socket, netlink_request(RTM_NEWLINK, 0, &link, sizeof link));
+}
+
+int routes_add_source(struct nl_sock *socket, const struct family *family)
+{
+    struct ifaddrmsg address = {
+        .ifa_family = family->number,
+        .ifa_prefixlen = (uint8_t)(8 * family->address_size),
+        .ifa_flags = IFA_F_NODAD,
+        .ifa_index = LOOPBACK_INDEX,
+    };
+    struct nl_msg *message = netlink_request(RTM_NEWADDR, NLM_F_CREATE, &address, sizeof address);
+    netlink_put(message, IFA_LOCAL, family->source, family->address_size);
+    return nl_send_sync(socket, message);
+}
+
+int routes_add_default(struct nl_sock *socket, const struct family *family)
+{
+    struct rtmsg route = {
+        .rtm_family = family->number,
+        .rtm_table = RT_TABLE_MAIN,
+        .rtm_protocol = RTPROT_STATIC,
+        .rtm_scope = RT_SCOPE_HOST,
+        .rtm_type = RTN_LOCAL,
+    };
+    struct nl_msg *message = netlink_request(RTM_NEWROUTE, NLM_F_CREATE, &route, sizeof route);
+    netlink_put(message, RTA_OIF, &(uint32_t){LOOPBACK_INDEX}, sizeof(uint32_t));
+    netlink_put(message, RTA_PREFSRC, family->source, family->address_size);
+    return nl_send_sync(socket, message);
+}

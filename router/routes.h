@@ -1,0 +1,13 @@
+/* The interface, its addresses and its routes. Each call returns 0 or a libnl error. */
+#pragma once
+
+#include "router/family.h"
+#include "router/netlink.h"
+
+int routes_raise_loopback(struct nl_sock *socket);
+
+/* Adds the source address. It also convinces getaddrinfo that this family is usable. */
+int routes_add_source(struct nl_sock *socket, const struct family *family);
+
+/* Makes every address of the family a local one. */
+int routes_add_default(struct nl_sock *socket, const struct family *family);

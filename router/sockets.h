@@ -1,0 +1,8 @@
+/* The sockets that the proxy serves inside the namespace. */
+#pragma once
+
+#include "common/message.h"
+#include "router/family.h"
+
+/* Opens a non-blocking socket on the address that suits its role. Returns -1 with errno set. */
+int sockets_open(enum socket_role role, const struct family *family, uint16_t port);
