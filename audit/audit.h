@@ -1,0 +1,93 @@
+/*
+ * Writes the audit log: JSON Lines, one write() a record, on a descriptor in append mode that the
+ * supervisor and the proxy share. A call that returns false has not recorded anything whole, and
+ * leaves the cause in errno. A NULL text or a zero number leaves an optional field out.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { AUDIT_VERSION = 1, AUDIT_RUN_SIZE = 32 };
+
+struct audit {
+    int fd;
+    char run[AUDIT_RUN_SIZE];
+    struct audit_state *shared; /* the same memory in both processes */
+};
+
+struct audit_verdict {
+    bool allowed;
+    const char *reason;
+    const char *rule_source;
+    unsigned rule_line;
+    uint64_t count; /* of merged repeats */
+};
+
+struct audit_start {
+    char *const *command;
+    const char *workspace;
+    const char *user;
+    const char *policy_hash;
+    int landlock_abi;
+    bool capture;
+    bool all_sockets_covered;
+    bool nested_userns;
+    const char *read_scope;
+};
+
+struct audit_connect {
+    uint64_t id;
+    const char *via;
+    const char *host;
+    uint16_t port;
+    const char *claimed; /* the SNI or Host that caused a refusal */
+};
+
+struct audit_request {
+    uint64_t id;
+    const char *host;
+    const char *method;
+    const char *path;
+    unsigned status;
+};
+
+struct audit_close {
+    uint64_t id;
+    const char *address;
+    const char *sni;
+    uint64_t sent;
+    uint64_t received;
+    int64_t ms;
+    const char *error;
+};
+
+struct audit_totals {
+    uint64_t allowed;
+    uint64_t denied;
+    uint64_t sent;
+    uint64_t received;
+};
+
+/* Makes up a name for a run. Names sort by the time they were made. */
+void audit_name_run(char out[AUDIT_RUN_SIZE]);
+
+/* Starts writing to `fd`, which must be readable too. Call it before forking. */
+void audit_begin(struct audit *audit, int fd, const char *run);
+
+/* The errno of the last write, or 0 if that succeeded. */
+int audit_failure(const struct audit *audit);
+
+bool audit_start(const struct audit *audit, const struct audit_start *start);
+bool audit_connect(const struct audit *audit, const struct audit_connect *connect,
+                   const struct audit_verdict *verdict);
+bool audit_request(const struct audit *audit, const struct audit_request *request,
+                   const struct audit_verdict *verdict);
+bool audit_close(const struct audit *audit, const struct audit_close *close);
+bool audit_dns(const struct audit *audit, const char *host, const struct audit_verdict *verdict);
+bool audit_remount(const struct audit *audit, const char *path, bool restored);
+
+/* `totals` is NULL if the proxy did not live to report them. */
+bool audit_exit(const struct audit *audit, int status, int64_t ms,
+                const struct audit_totals *totals);
