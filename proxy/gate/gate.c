@@ -1,0 +1,83 @@
+#include "proxy/gate/gate.h"
+
+#include "common/text.h"
+
+void gate_set_paused(struct gate *gate, bool paused)
+{
+    gate->paused = paused;
+    if (!paused)
+        waiter_wake_all(&gate->held_back);
+}
+
+bool gate_holds_back(struct gate *gate, struct waiter *waiter)
+{
+    if (gate->paused)
+        waiter_join(waiter, &gate->held_back);
+    return gate->paused;
+}
+
+const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
+                                  const struct decision *decision, struct waiter *waiter)
+{
+    const struct ruling ruling = {.via = VIA_DNS, .host = name->text, .decision = *decision};
+    const bool needs_record =
+        !resolver_knows(gate->resolver, name) || audit_failure(gate->ledger.audit);
+    if (needs_record && !ledger_allow(&gate->ledger, &ruling))
+        return NULL;
+    return resolver_find(gate->resolver, name, waiter);
+}
+
+static struct dns_answer refuse_name(struct gate *gate, const char *name, struct decision decision)
+{
+    ledger_refuse(&gate->ledger,
+                  &(struct ruling){.via = VIA_DNS, .host = name, .decision = decision});
+    const bool temporary = decision.reason == REASON_LIMIT || decision.reason == REASON_LOG_FAILURE;
+    return (struct dns_answer){.code = temporary ? DNS_SERVER_FAILURE : DNS_NO_SUCH_NAME};
+}
+
+/* A stand-in is IPv4 only. The proxy reaches the real host by either family. */
+static struct dns_answer answer_with(struct gate *gate, const struct host *name, uint16_t type,
+                                     const struct lookup *lookup)
+{
+    if (!lookup)
+        return refuse_name(gate, name->text, (struct decision){.reason = REASON_LOG_FAILURE});
+    if (lookup->state != LOOKUP_FOUND)
+        return (struct dns_answer){.code = lookup->state == LOOKUP_FAILED ? DNS_SERVER_FAILURE
+                                                                          : DNS_NO_SUCH_NAME};
+    struct dns_answer answer = {.has_address = type == DNS_TYPE_A};
+    if (answer.has_address && !standin_assign(&gate->standins, name, &answer.address))
+        return refuse_name(gate, name->text, (struct decision){.reason = REASON_LIMIT});
+    return answer;
+}
+
+bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
+                 struct dns_answer *out)
+{
+    if (gate_holds_back(gate, waiter))
+        return false;
+    *out = (struct dns_answer){.code = DNS_NO_ERROR};
+    struct host name;
+    if (!host_parse((struct reader){query->name, query->name_length}, &name, NULL) ||
+        name.is_address) {
+        text_escape(query->name, query->name_length, name.text, sizeof name.text);
+        *out = refuse_name(gate, name.text, (struct decision){.reason = REASON_INVALID_HOST});
+        return true;
+    }
+    if (host_is_localhost(&name)) {
+        out->has_address = query->type == DNS_TYPE_A;
+        out->address = (struct address){ADDRESS_V4, {127, 0, 0, 1}};
+        return true;
+    }
+    const struct decision decision = decision_for_name(gate->policy, &name);
+    if (!decision_allows(decision.reason)) {
+        *out = refuse_name(gate, name.text, decision);
+        return true;
+    }
+    if (query->type != DNS_TYPE_A && query->type != DNS_TYPE_AAAA)
+        return true;
+    const struct lookup *lookup = gate_look_up(gate, &name, &decision, waiter);
+    if (lookup && lookup->state == LOOKUP_PENDING)
+        return false;
+    *out = answer_with(gate, &name, query->type, lookup);
+    return true;
+}

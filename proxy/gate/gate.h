@@ -1,0 +1,37 @@
+/* What every way in shares: the rules, the names, and the books. */
+#pragma once
+
+#include "proxy/gate/ledger.h"
+#include "proxy/names/interfaces.h"
+#include "proxy/names/resolver.h"
+#include "proxy/names/standin.h"
+#include "proxy/wire/dns.h"
+
+struct gate {
+    struct event_base *base;
+    struct policy *policy;
+    struct standins standins;
+    struct resolver *resolver;
+    struct interfaces interfaces;
+    struct ledger ledger;
+    uint64_t last_id;
+    bool paused;
+    struct waiters held_back;
+};
+
+/* While paused, nothing new is judged. */
+void gate_set_paused(struct gate *gate, bool paused);
+
+/* Returns true if the gate is paused, and then has `waiter` woken when that ends. */
+bool gate_holds_back(struct gate *gate, struct waiter *waiter);
+
+/*
+ * Looks up a name that `decision` allows. This is the only road upstream for a name, and its first
+ * trip is logged beforehand. Returns NULL if that record cannot be written.
+ */
+const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
+                                  const struct decision *decision, struct waiter *waiter);
+
+/* Answers a DNS query, or returns false and has `waiter` woken to ask again. */
+bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
+                 struct dns_answer *out);

@@ -1,0 +1,176 @@
+#include "proxy/gate/ledger.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <search.h>
+
+/* All repeats of one refusal. It keeps copies, since the policy may change meanwhile. */
+struct tally {
+    struct ruling latest; /* first, so that a ruling serves as the key */
+    struct rule rule;
+    char *host;
+    char *rule_source;
+    uint64_t count;
+    uint64_t unlogged;
+};
+
+static bool note_write(struct ledger *ledger, bool written)
+{
+    if (!written && !ledger->failure_reported)
+        message_send_value(ledger->supervisor, MESSAGE_LOG_FAILED, (uint32_t)errno);
+    ledger->failure_reported |= !written;
+    return written;
+}
+
+static struct audit_verdict verdict_of(const struct decision *decision, uint64_t count)
+{
+    return (struct audit_verdict){
+        .allowed = decision_allows(decision->reason),
+        .reason = decision_reason_name(decision->reason),
+        .rule_source = decision->rule ? decision->rule->source : NULL,
+        .rule_line = decision->rule ? decision->rule->line : 0,
+        .count = count,
+    };
+}
+
+static bool write_ruling(struct ledger *ledger, const struct ruling *ruling, uint64_t count)
+{
+    static const char *const VIA_NAMES[] = {
+        [VIA_CONNECT] = "connect",
+        [VIA_HTTP] = "http",
+        [VIA_SOCKS5] = "socks5",
+        [VIA_TRANSPARENT] = "transparent",
+    };
+    const struct audit_verdict verdict = verdict_of(&ruling->decision, count);
+    if (ruling->via == VIA_DNS)
+        return note_write(ledger, audit_dns(ledger->audit, ruling->host, &verdict));
+    const struct audit_connect connect = {ruling->id, VIA_NAMES[ruling->via], ruling->host,
+                                          ruling->port, ruling->claimed};
+    return note_write(ledger, audit_connect(ledger->audit, &connect, &verdict));
+}
+
+static void write_merged(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct ledger *ledger = context;
+    for (size_t i = 0; i < ledger->tally_count; i++) {
+        struct tally *tally = ledger->tallies[i];
+        if (tally->unlogged > 0 && write_ruling(ledger, &tally->latest, tally->unlogged))
+            tally->unlogged = 0;
+    }
+}
+
+void ledger_init(struct ledger *ledger, struct event_base *base, const struct audit *audit,
+                 int supervisor)
+{
+    *ledger = (struct ledger){.audit = audit, .supervisor = supervisor};
+    ledger->merge_timer = memory_checked(evtimer_new(base, write_merged, ledger));
+}
+
+bool ledger_allow(struct ledger *ledger, const struct ruling *ruling)
+{
+    if (!write_ruling(ledger, ruling, 0))
+        return false;
+    ledger->totals[TOTAL_ALLOWED] += ruling->via != VIA_DNS;
+    return true;
+}
+
+static int compare_rulings(const void *left, const void *right)
+{
+    const struct ruling *a = left;
+    const struct ruling *b = right;
+    if (a->port != b->port)
+        return a->port - b->port;
+    if (a->via != b->via)
+        return (int)a->via - (int)b->via;
+    if (a->decision.reason != b->decision.reason)
+        return (int)a->decision.reason - (int)b->decision.reason;
+    return strcmp(a->host, b->host);
+}
+
+static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruling)
+{
+    struct tally *const *found = tfind(ruling, &ledger->tallies_by_key, compare_rulings);
+    if (found || ledger->tally_count == LEDGER_MAX_TALLIES)
+        return found ? *found : NULL;
+
+    struct tally *tally = memory_zeroed(sizeof *tally);
+    tally->latest = *ruling;
+    tally->latest.host = tally->host = memory_string(ruling->host);
+    tally->latest.claimed = NULL;
+    if (ruling->decision.rule) {
+        tally->rule.source = tally->rule_source = memory_string(ruling->decision.rule->source);
+        tally->rule.line = ruling->decision.rule->line;
+        tally->latest.decision.rule = &tally->rule;
+    }
+    memory_checked(tsearch(tally, &ledger->tallies_by_key, compare_rulings));
+    ledger->tallies[ledger->tally_count++] = tally;
+    return tally;
+}
+
+void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
+{
+    /* Programs ask for the names of addresses in passing, and do well without. */
+    const bool incidental = ruling->via == VIA_DNS && text_ends_with(ruling->host, ".arpa");
+    ledger->totals[TOTAL_DENIED] += !incidental;
+
+    struct tally *tally = incidental ? NULL : find_tally(ledger, ruling);
+    if (!tally || ++tally->count <= LEDGER_SINGLE_RECORDS || ruling->opened) {
+        write_ruling(ledger, ruling, 0);
+        return;
+    }
+    tally->latest.id = ruling->id;
+    tally->unlogged++;
+    if (!evtimer_pending(ledger->merge_timer, NULL))
+        evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
+}
+
+void ledger_request(struct ledger *ledger, const struct audit_request *request, enum reason reason)
+{
+    const struct audit_verdict verdict = verdict_of(&(struct decision){.reason = reason}, 0);
+    note_write(ledger, audit_request(ledger->audit, request, &verdict));
+}
+
+void ledger_close(struct ledger *ledger, const struct audit_close *close)
+{
+    ledger->totals[TOTAL_SENT] += close->sent;
+    ledger->totals[TOTAL_RECEIVED] += close->received;
+    note_write(ledger, audit_close(ledger->audit, close));
+}
+
+static void free_tally(void *item)
+{
+    struct tally *tally = item;
+    free(tally->host);
+    free(tally->rule_source);
+    free(tally);
+}
+
+void ledger_finish(struct ledger *ledger)
+{
+    write_merged(-1, 0, ledger);
+    fcntl(ledger->supervisor, F_SETFL, 0); /* the loop has ended, so sending may wait */
+    for (size_t i = 0; i < ledger->tally_count; i++) {
+        const struct tally *tally = ledger->tallies[i];
+        struct message message = {
+            .type = MESSAGE_TALLY,
+            .count = tally->count,
+            .value = tally->latest.decision.reason,
+            .detail = (uint16_t)tally->latest.decision.guard,
+            .port = tally->latest.port,
+        };
+        text_copy(message.text, sizeof message.text, tally->host);
+        message_send(ledger->supervisor, &message, -1);
+    }
+    for (enum total total = 0; total < TOTAL_COUNT; total++) {
+        const struct message message = {
+            .type = MESSAGE_TOTAL, .value = total, .count = ledger->totals[total]};
+        message_send(ledger->supervisor, &message, -1);
+    }
+    tdestroy(ledger->tallies_by_key, free_tally);
+    event_free(ledger->merge_timer);
+}

@@ -1,0 +1,51 @@
+/* The proxy's book-keeping: audit records, totals, and the refusals for the exit summary. */
+#pragma once
+
+#include "allowlist/decision.h"
+#include "audit/audit.h"
+#include "common/message.h"
+
+#include <event2/event.h>
+
+enum {
+    LEDGER_MAX_TALLIES = 1024,
+    LEDGER_SINGLE_RECORDS = 10, /* of one refusal; later repeats are merged */
+    LEDGER_MERGE_MS = 1000,
+};
+
+enum via { VIA_CONNECT, VIA_HTTP, VIA_SOCKS5, VIA_TRANSPARENT, VIA_DNS };
+
+/* One verdict on a connection or, with VIA_DNS, on a name. */
+struct ruling {
+    uint64_t id;
+    enum via via;
+    const char *host; /* valid, or else escaped */
+    uint16_t port;
+    struct decision decision;
+    bool opened;         /* it was allowed earlier under this id */
+    const char *claimed; /* the SNI or Host at fault, escaped */
+};
+
+struct ledger {
+    const struct audit *audit;
+    int supervisor;
+    bool failure_reported;
+    uint64_t totals[TOTAL_COUNT];
+    void *tallies_by_key;
+    struct tally *tallies[LEDGER_MAX_TALLIES];
+    size_t tally_count;
+    struct event *merge_timer;
+};
+
+void ledger_init(struct ledger *ledger, struct event_base *base, const struct audit *audit,
+                 int supervisor);
+
+/* Returns false if the record is not in the log, in which case nothing may leave. */
+bool ledger_allow(struct ledger *ledger, const struct ruling *ruling);
+
+void ledger_refuse(struct ledger *ledger, const struct ruling *ruling);
+void ledger_request(struct ledger *ledger, const struct audit_request *request, enum reason reason);
+void ledger_close(struct ledger *ledger, const struct audit_close *close);
+
+/* Writes what is still merged, sends the supervisor the tallies and totals, and frees them. */
+void ledger_finish(struct ledger *ledger);

@@ -1,0 +1,205 @@
+#include "proxy/gate/passage.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+void passage_init(struct passage *passage, struct gate *gate, struct event *wake)
+{
+    *passage = (struct passage){.gate = gate, .waiter.wake = wake};
+}
+
+static struct ruling ruling_of(const struct passage *passage, struct decision decision)
+{
+    return (struct ruling){
+        .id = passage->id,
+        .via = passage->via,
+        .host = passage->destination.host.text,
+        .port = passage->destination.port,
+        .decision = decision,
+        .opened = passage->logged,
+    };
+}
+
+static void stop_waiting(struct passage *passage)
+{
+    waiter_leave(&passage->waiter);
+    dial_free(passage->dial);
+    passage->dial = NULL;
+}
+
+static void refuse(struct passage *passage, struct decision decision, const char *claimed)
+{
+    struct ruling ruling = ruling_of(passage, decision);
+    ruling.claimed = claimed;
+    ledger_refuse(&passage->gate->ledger, &ruling);
+    stop_waiting(passage);
+    passage->state = PASSAGE_REFUSED;
+    passage->reason = decision.reason;
+    passage->guard = decision.guard;
+}
+
+void passage_refuse(struct passage *passage, enum reason reason)
+{
+    refuse(passage, (struct decision){.reason = reason}, NULL);
+}
+
+static void start(struct passage *passage, enum via via)
+{
+    passage->state = PASSAGE_JUDGING;
+    passage->via = via;
+    passage->id = ++passage->gate->last_id;
+}
+
+void passage_begin(struct passage *passage, enum via via, const struct destination *destination)
+{
+    start(passage, via);
+    passage->destination = *destination;
+    if (!standin_restore(&passage->gate->standins, &passage->destination.host))
+        passage_refuse(passage, REASON_INVALID_HOST);
+}
+
+void passage_reject(struct passage *passage, enum via via, enum reason reason, struct reader text)
+{
+    start(passage, via);
+    struct host *host = &passage->destination.host;
+    text_escape(text.data, text.length, host->text, sizeof host->text);
+    passage_refuse(passage, reason);
+}
+
+static bool admit(struct passage *passage, struct decision decision)
+{
+    const struct ruling ruling = ruling_of(passage, decision);
+    if (!ledger_allow(&passage->gate->ledger, &ruling)) {
+        passage_refuse(passage, REASON_LOG_FAILURE);
+        return false;
+    }
+    passage->logged = true;
+    passage->reason = decision.reason;
+    passage->raw = decision.raw;
+    passage->started_ms = clock_ms();
+    return true;
+}
+
+static void dial(struct passage *passage, struct decision decision, const struct address *addresses,
+                 size_t count)
+{
+    if (!admit(passage, decision))
+        return;
+    passage->state = PASSAGE_DIALING;
+    passage->dial = dial_start(passage->gate->base, addresses, count, passage->destination.port,
+                               &passage->waiter);
+}
+
+/* One bad address does not condemn a name, but it is never dialled. */
+static void dial_resolved(struct passage *passage, struct decision named,
+                          const struct lookup *lookup, const struct own_addresses *own)
+{
+    struct address usable[RESOLVER_MAX_ADDRESSES];
+    size_t count = 0;
+    struct decision refusal = named;
+    for (size_t i = 0; i < lookup->count; i++) {
+        const struct decision decision = decision_for_resolved(
+            passage->gate->policy, &named, &lookup->addresses[i], passage->destination.port, own);
+        if (decision_allows(decision.reason))
+            usable[count++] = lookup->addresses[i];
+        else if (refusal.guard != GUARD_PRIVATE) /* the one cause that a rule can simply lift */
+            refusal = decision;
+    }
+    if (count > 0)
+        dial(passage, named, usable, count);
+    else
+        refuse(passage, refusal, NULL);
+}
+
+static void resolve(struct passage *passage, struct decision named, const struct own_addresses *own)
+{
+    const struct lookup *lookup =
+        gate_look_up(passage->gate, &passage->destination.host, &named, &passage->waiter);
+    if (!lookup) {
+        passage_refuse(passage, REASON_LOG_FAILURE);
+    } else if (lookup->state == LOOKUP_FOUND) {
+        dial_resolved(passage, named, lookup, own);
+    } else if (lookup->state != LOOKUP_PENDING && admit(passage, named)) {
+        passage->state = PASSAGE_FAILED;
+        passage->failure = lookup->error;
+    }
+}
+
+static void judge(struct passage *passage)
+{
+    struct gate *gate = passage->gate;
+    if (gate_holds_back(gate, &passage->waiter))
+        return;
+    const struct own_addresses *own = interfaces_addresses(&gate->interfaces);
+    if (!own) {
+        passage_refuse(passage, REASON_LIMIT);
+        return;
+    }
+    const struct destination *destination = &passage->destination;
+    const struct decision decision = decision_for_destination(gate->policy, destination, own);
+    if (!decision_allows(decision.reason))
+        refuse(passage, decision, NULL);
+    else if (destination->host.is_address)
+        dial(passage, decision, &destination->host.address, 1);
+    else
+        resolve(passage, decision, own);
+}
+
+int passage_advance(struct passage *passage)
+{
+    if (passage->state == PASSAGE_JUDGING && !passage->waiter.listed)
+        judge(passage);
+    struct dial_result result;
+    if (passage->state != PASSAGE_DIALING || !dial_take_result(passage->dial, &result))
+        return -1;
+    stop_waiting(passage);
+    passage->state = result.fd < 0 ? PASSAGE_FAILED : PASSAGE_OPEN;
+    passage->has_address = true;
+    passage->address = result.address;
+    passage->dial_error = result.error;
+    passage->failure = result.fd < 0 ? strerrordesc_np(result.error) : NULL;
+    return result.fd;
+}
+
+bool passage_check_name(struct passage *passage, struct reader claimed, enum reason mismatch)
+{
+    struct destination named = {.port = passage->destination.port};
+    struct decision refusal = {.reason = mismatch};
+    const struct host *host = &passage->destination.host;
+    if (host_parse(claimed, &named.host, NULL) &&
+        standin_restore(&passage->gate->standins, &named.host)) {
+        if (host_equal(&named.host, host))
+            return true;
+        if (host->is_address) {
+            refusal = decision_for_destination(passage->gate->policy, &named, NULL);
+            if (refusal.reason != REASON_DENY_RULE)
+                return true;
+        }
+    }
+    char shown[HOST_MAX_LENGTH + 1];
+    text_escape(claimed.data, claimed.length, shown, sizeof shown);
+    refuse(passage, refusal, shown);
+    return false;
+}
+
+void passage_end(struct passage *passage, uint64_t sent, uint64_t received, const char *error)
+{
+    stop_waiting(passage);
+    if (passage->logged) {
+        char address[ADDRESS_TEXT_SIZE];
+        address_format(&passage->address, address);
+        const struct audit_close record = {
+            .id = passage->id,
+            .address = passage->has_address ? address : NULL,
+            .sni = passage->sni,
+            .sent = sent,
+            .received = received,
+            .ms = clock_ms() - passage->started_ms,
+            .error = passage->failure ? passage->failure : error,
+        };
+        ledger_close(&passage->gate->ledger, &record);
+    }
+    free(passage->sni);
+    passage_init(passage, passage->gate, passage->waiter.wake);
+}

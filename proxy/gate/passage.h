@@ -1,0 +1,65 @@
+/*
+ * One destination's way through the gate, whichever way in it came by:
+ *
+ *   judge the name -> look it up -> judge each address -> log -> dial
+ *
+ * Until it dials, a passage that had to wait starts over from the top, so it is always judged by
+ * the rules of the moment.
+ */
+#pragma once
+
+#include "allowlist/advice.h"
+#include "proxy/gate/dial.h"
+#include "proxy/gate/gate.h"
+
+enum passage_state {
+    PASSAGE_UNUSED,
+    PASSAGE_JUDGING,
+    PASSAGE_DIALING,
+    PASSAGE_OPEN,
+    PASSAGE_REFUSED,
+    PASSAGE_FAILED, /* allowed, but out of reach */
+};
+
+struct passage {
+    struct gate *gate;
+    struct waiter waiter;
+    enum passage_state state;
+    enum via via;
+    uint64_t id;
+    struct destination destination; /* after an invalid one, its escaped text */
+    enum reason reason;
+    enum guard_class guard;
+    bool raw;
+    bool logged; /* as allowed, so a close record is owed */
+    bool has_address;
+    struct address address;
+    int64_t started_ms;
+    struct dial *dial;
+    int dial_error;
+    const char *failure;
+    char *sni;
+};
+
+/* `wake` is made active whenever passage_advance is worth another call. */
+void passage_init(struct passage *passage, struct gate *gate, struct event *wake);
+
+void passage_begin(struct passage *passage, enum via via, const struct destination *destination);
+
+/* Begins and refuses a passage that has no valid destination. `text` is what came instead. */
+void passage_reject(struct passage *passage, enum via via, enum reason reason, struct reader text);
+
+/* Goes as far as it can. Returns the upstream socket on becoming open, and otherwise -1. */
+int passage_advance(struct passage *passage);
+
+/*
+ * Judges the name that a ClientHello or a request gives for an open passage, and refuses the
+ * passage with `mismatch` if that is another host. Returns whether it may go on.
+ */
+bool passage_check_name(struct passage *passage, struct reader claimed, enum reason mismatch);
+
+/* Refuses a passage for something that it carried. */
+void passage_refuse(struct passage *passage, enum reason reason);
+
+/* Writes the close record if one is owed, and makes the passage unused again. */
+void passage_end(struct passage *passage, uint64_t sent, uint64_t received, const char *error);

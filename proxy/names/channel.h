@@ -1,0 +1,18 @@
+/* A c-ares channel on the event loop, made anew whenever the system's resolver settings change. */
+#pragma once
+
+#include <ares.h>
+#include <event2/event.h>
+
+struct channel;
+
+struct channel *channel_new(struct event_base *base);
+
+/*
+ * Looks up both address families of exactly this name. The callback may run before this returns.
+ * Its status is ARES_EDESTRUCTION if the settings changed meanwhile.
+ */
+void channel_look_up(struct channel *channel, const char *name, ares_addrinfo_callback callback,
+                     void *context);
+
+void channel_free(struct channel *channel);

@@ -1,0 +1,122 @@
+#include "proxy/proxy.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "proxy/ways/listener.h"
+
+#include <sys/resource.h>
+
+enum {
+    MAX_LISTENERS = 16,
+    /* Descriptors for what is not a connection: listeners, pipes, DNS, and refusing when full. */
+    RESERVED_DESCRIPTORS = 160,
+};
+
+struct proxy {
+    struct gate gate;
+    struct connections connections;
+    struct nameserver nameserver;
+    struct listener listeners[MAX_LISTENERS];
+    size_t listener_count;
+};
+
+/* A connection is accepted only while a descriptor is left for its other side. */
+static size_t connection_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur <= RESERVED_DESCRIPTORS)
+        error_fatal("the proxy needs more than %d open files; raise ulimit -n",
+                    RESERVED_DESCRIPTORS);
+    const rlim_t pairs = (limit.rlim_cur - RESERVED_DESCRIPTORS) / 2;
+    return pairs < CONNECTION_MAX_COUNT ? (size_t)pairs : CONNECTION_MAX_COUNT;
+}
+
+static void receive_listeners(struct proxy *proxy, int sandbox)
+{
+    struct message message;
+    for (int fd; message_await(sandbox, -1, &message, &fd);) {
+        if (message.type != MESSAGE_SOCKET || message.value >= SOCKET_ROLE_COUNT || fd < 0 ||
+            proxy->listener_count == MAX_LISTENERS)
+            error_fatal("the proxy got a message that it did not expect");
+        struct listener *listener = &proxy->listeners[proxy->listener_count++];
+        listener->role = message.value;
+        listener->connections = &proxy->connections;
+        listener->nameserver = &proxy->nameserver;
+        listener_start(listener, fd);
+    }
+    close(sandbox);
+}
+
+static void begin_finishing(struct proxy *proxy)
+{
+    gate_set_paused(&proxy->gate, false);
+    for (size_t i = 0; i < proxy->listener_count; i++)
+        listener_drain(&proxy->listeners[i]);
+    connection_drain_all(&proxy->connections);
+    event_base_loopexit(proxy->gate.base, CLOCK_AFTER(CONNECTION_LINGER_MS));
+}
+
+static void on_supervisor(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct proxy *proxy = context;
+    struct message message;
+    const enum message_result result = message_receive(fd, &message, NULL);
+    if (result == MESSAGE_CLOSED)
+        event_base_loopbreak(proxy->gate.base);
+    if (result != MESSAGE_RECEIVED)
+        return;
+    if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
+        gate_set_paused(&proxy->gate, message.type == MESSAGE_PAUSE);
+    if (message.type == MESSAGE_FINISH)
+        begin_finishing(proxy);
+}
+
+static struct proxy *start(const struct proxy_settings *settings)
+{
+    struct proxy *proxy = memory_zeroed(sizeof *proxy);
+    struct gate *gate = &proxy->gate;
+    gate->base = event_base_new();
+    if (!gate->base || !(event_base_get_features(gate->base) & EV_FEATURE_ET))
+        error_fatal("the proxy cannot use epoll");
+    gate->policy = settings->policy;
+    gate->standins.range = settings->dns_range;
+    gate->resolver = resolver_new(gate->base);
+    ledger_init(&gate->ledger, gate->base, settings->audit, settings->supervisor);
+    proxy->nameserver.gate = gate;
+    proxy->connections.gate = gate;
+    proxy->connections.limit = connection_limit();
+    pipes_init(&proxy->connections.pipes, gate->base);
+    return proxy;
+}
+
+static void stop(struct proxy *proxy)
+{
+    struct gate *gate = &proxy->gate;
+    connection_end_all(&proxy->connections);
+    nameserver_free(&proxy->nameserver);
+    ledger_finish(&gate->ledger);
+    for (size_t i = 0; i < proxy->listener_count; i++)
+        listener_stop(&proxy->listeners[i]);
+    pipes_free(&proxy->connections.pipes);
+    tls_reader_free(&proxy->connections.tls);
+    resolver_free(gate->resolver);
+    interfaces_free(&gate->interfaces);
+    standin_free_all(&gate->standins);
+    policy_free(gate->policy);
+    event_base_free(gate->base);
+    free(proxy);
+}
+
+void proxy_run(const struct proxy_settings *settings)
+{
+    struct proxy *proxy = start(settings);
+    struct event *orders = memory_checked(event_new(proxy->gate.base, settings->supervisor,
+                                                    EV_READ | EV_PERSIST, on_supervisor, proxy));
+    event_add(orders, NULL);
+    receive_listeners(proxy, settings->sandbox);
+    message_send_value(settings->supervisor, MESSAGE_PROXY_READY, 0);
+    event_base_dispatch(proxy->gate.base);
+    event_free(orders);
+    stop(proxy);
+}

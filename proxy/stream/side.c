@@ -1,0 +1,65 @@
+#include "proxy/stream/side.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+void side_open(struct side *side, struct event_base *base, int fd, event_callback_fn callback,
+               void *context)
+{
+    *side = (struct side){.fd = fd, .writable = true};
+    event_assign(&side->event, base, fd, EV_READ | EV_WRITE | EV_ET | EV_PERSIST, callback,
+                 context);
+    if (event_add(&side->event, NULL) < 0) {
+        side->error = ENOMEM;
+        side->ended = side->deaf = true;
+    }
+}
+
+void side_note(struct side *side, short what)
+{
+    side->readable |= (what & EV_READ) != 0;
+    side->writable |= (what & EV_WRITE) != 0;
+}
+
+size_t side_after_read(struct side *side, ssize_t result)
+{
+    if (result > 0) {
+        side->bytes_read += (size_t)result;
+        return (size_t)result;
+    }
+    side->readable = false;
+    if (result < 0 && errno == EAGAIN)
+        return 0;
+    side->ended = true;
+    if (result < 0 && errno != EPIPE)
+        side->error = errno;
+    return 0;
+}
+
+/* EPIPE follows an orderly close. Any other error is reported once, maybe here and not on read. */
+size_t side_after_write(struct side *side, ssize_t result)
+{
+    if (result >= 0) {
+        side->bytes_written += (size_t)result;
+        return (size_t)result;
+    }
+    side->writable = false;
+    if (errno == EAGAIN)
+        return 0;
+    side->deaf = side->readable = true;
+    if (errno != EPIPE)
+        side->error = errno;
+    return 0;
+}
+
+void side_close(struct side *side, bool cut)
+{
+    if (side->fd < 0)
+        return;
+    const struct linger linger = {.l_onoff = cut};
+    setsockopt(side->fd, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+    event_del(&side->event);
+    close(side->fd);
+    *side = (struct side){.fd = -1};
+}

@@ -1,0 +1,44 @@
+/*
+ * Waiting without callbacks. Whoever cannot go on joins a list, and is woken through its own event
+ * on a later turn of the loop, where it simply tries again. So nothing is ever re-entered.
+ */
+#pragma once
+
+#include <event2/event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/queue.h>
+
+struct waiter {
+    struct event *wake;
+    bool listed;
+    LIST_ENTRY(waiter) link;
+};
+
+LIST_HEAD(waiters, waiter);
+
+static inline void waiter_leave(struct waiter *waiter)
+{
+    if (waiter->listed)
+        LIST_REMOVE(waiter, link);
+    waiter->listed = false;
+}
+
+static inline void waiter_join(struct waiter *waiter, struct waiters *list)
+{
+    waiter_leave(waiter);
+    LIST_INSERT_HEAD(list, waiter, link);
+    waiter->listed = true;
+}
+
+static inline void waiter_wake(struct waiter *waiter)
+{
+    waiter_leave(waiter);
+    event_active(waiter->wake, 0, 0);
+}
+
+static inline void waiter_wake_all(struct waiters *list)
+{
+    while (!LIST_EMPTY(list))
+        waiter_wake(LIST_FIRST(list));
+}

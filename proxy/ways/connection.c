@@ -1,0 +1,202 @@
+#include "proxy/ways/connection.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "proxy/ways/entry.h"
+#include "proxy/ways/exchange.h"
+#include "proxy/ways/refusal.h"
+#include "proxy/ways/tunnel.h"
+
+/* After this many rounds a busy connection lets the others have a turn. */
+enum { MAX_ROUNDS = 8 };
+
+bool connection_enter(struct connection *connection, enum stage stage)
+{
+    connection->stage = stage;
+    connection->waiting_since_ms = 0;
+    return true;
+}
+
+bool connection_waited(struct connection *connection, int ms)
+{
+    const int64_t now = clock_ms();
+    if (connection->waiting_since_ms == 0)
+        connection->waiting_since_ms = now;
+    connection->deadline_ms = connection->waiting_since_ms + ms;
+    return now >= connection->deadline_ms;
+}
+
+bool connection_gave_up(struct connection *connection)
+{
+    return connection->client.ended || connection_waited(connection, CONNECTION_HANDSHAKE_MS);
+}
+
+void connection_drop_server(struct connection *connection, const char *error)
+{
+    struct side *server = &connection->server;
+    exchange_end(connection);
+    passage_end(&connection->passage, server->bytes_written, server->bytes_read, error);
+    side_close(server, error != NULL);
+    flow_cancel(&connection->up);
+    buffer_free(&connection->down.held);
+    connection->down.allowance = 0;
+    connection->up.finished = false;
+}
+
+bool connection_end(struct connection *connection, const char *error)
+{
+    connection_drop_server(connection, error);
+    side_close(&connection->client, error != NULL);
+    flow_cancel(&connection->down);
+    return connection_enter(connection, STAGE_ENDED);
+}
+
+/* What a peer sent before it was cut off is still delivered, if that goes quickly. */
+static bool end_if_cut(struct connection *connection, const struct flow *flow, const char *error)
+{
+    if (!flow->from->error)
+        return false;
+    if ((flow->from->ended && flow_is_flushed(flow)) ||
+        connection_waited(connection, CONNECTION_LINGER_MS))
+        return connection_end(connection, error);
+    return false;
+}
+
+static bool is_over(struct flow *flow)
+{
+    if (flow->from->ended && !flow->from->error && flow->held.length == 0)
+        flow_finish(flow);
+    return flow->finished || flow->to->deaf;
+}
+
+/* Passes on half-closes and resets, and ends the connection once both directions are over. */
+static bool settle(struct connection *connection)
+{
+    const int server_error = connection->server.error;
+    if (server_error || connection->client.error)
+        return end_if_cut(connection, &connection->down, strerrordesc_np(server_error)) ||
+               end_if_cut(connection, &connection->up, "reset by the client");
+    const bool up_over = is_over(&connection->up);
+    const bool down_over = is_over(&connection->down);
+    if (up_over && (down_over || connection->set->draining))
+        return connection_end(connection, NULL);
+    return false;
+}
+
+static bool run_stage(struct connection *connection)
+{
+    switch (connection->stage) {
+    case STAGE_SOCKS_GREETING:
+        return entry_greet_socks(connection);
+    case STAGE_SOCKS_REQUEST:
+        return entry_read_socks(connection);
+    case STAGE_PROXY_REQUEST:
+        return entry_read_http(connection);
+    case STAGE_OPENING:
+        return entry_open(connection);
+    case STAGE_SCREENING:
+        return tunnel_screen(connection) || settle(connection);
+    case STAGE_TLS_START:
+        return tunnel_watch_retry(connection) || settle(connection);
+    case STAGE_HTTP:
+        return exchange_step(connection) || settle(connection);
+    case STAGE_RELAY:
+        return settle(connection);
+    case STAGE_REFUSING:
+        return refusal_explain(connection);
+    case STAGE_CLOSING:
+        return refusal_close(connection);
+    case STAGE_ENDED:
+        break;
+    }
+    return false;
+}
+
+static void destroy(struct connection *connection)
+{
+    struct connections *set = connection->set;
+    event_del(&connection->timer);
+    buffer_free(&connection->up.held);
+    LIST_REMOVE(connection, link);
+    free(connection);
+    if (--set->count == 0 && set->draining)
+        event_base_loopbreak(set->gate->base);
+}
+
+static bool run_round(struct connection *connection)
+{
+    connection->deadline_ms = 0;
+    bool changed = flow_read_ahead(&connection->up);
+    changed |= flow_read_ahead(&connection->down);
+    while (run_stage(connection))
+        changed = true;
+    changed |= flow_move(&connection->up);
+    changed |= flow_move(&connection->down);
+    return changed;
+}
+
+static void drive(struct connection *connection)
+{
+    bool busy = true;
+    for (int round = 0; busy && round < MAX_ROUNDS; round++)
+        busy = run_round(connection);
+    if (connection->stage == STAGE_ENDED) {
+        destroy(connection);
+    } else if (busy || connection->deadline_ms) {
+        const int64_t left = connection->deadline_ms - clock_ms();
+        const int64_t wait = busy ? 0 : left > 0 ? left : 1;
+        evtimer_add(&connection->timer, CLOCK_AFTER(wait));
+    } else {
+        event_del(&connection->timer);
+    }
+}
+
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+    struct connection *connection = context;
+    side_note(fd == connection->client.fd ? &connection->client : &connection->server, what);
+    drive(connection);
+}
+
+void connection_attach_server(struct connection *connection, int fd)
+{
+    side_open(&connection->server, connection->set->gate->base, fd, on_event, connection);
+}
+
+void connection_start(struct connections *set, enum socket_role role, int fd)
+{
+    struct connection *connection = memory_zeroed(sizeof *connection);
+    connection->set = set;
+    connection->server.fd = -1;
+    connection->up =
+        (struct flow){.from = &connection->client, .to = &connection->server, .pipes = &set->pipes};
+    connection->down =
+        (struct flow){.from = &connection->server, .to = &connection->client, .pipes = &set->pipes};
+    side_open(&connection->client, set->gate->base, fd, on_event, connection);
+    evtimer_assign(&connection->timer, set->gate->base, on_event, connection);
+    passage_init(&connection->passage, set->gate, &connection->client.event);
+    LIST_INSERT_HEAD(&set->all, connection, link);
+    set->count++;
+    entry_begin(connection, role);
+    drive(connection);
+}
+
+void connection_drain_all(struct connections *set)
+{
+    set->draining = true;
+    struct connection *connection;
+    LIST_FOREACH(connection, &set->all, link)
+        event_active(&connection->client.event, EV_READ, 0);
+    if (set->count == 0)
+        event_base_loopbreak(set->gate->base);
+}
+
+void connection_end_all(struct connections *set)
+{
+    for (struct connection *next = LIST_FIRST(&set->all); next;) {
+        struct connection *connection = next;
+        next = LIST_NEXT(connection, link);
+        connection_end(connection, "the run ended");
+        destroy(connection);
+    }
+}

@@ -1,0 +1,96 @@
+/*
+ * One connection from the sandbox, from accept to close.
+ *
+ * Any event on it runs the same loop: read ahead, let the current stage judge what is held, move
+ * what is allowed, and repeat until nothing changes. A stage never does I/O and never waits; it
+ * returns whether it changed anything. The stages, in their usual order:
+ *
+ *   entry.c     learns the destination and takes it through the gate
+ *   tunnel.c    judges a tunnel's first bytes
+ *   exchange.c  judges each plain HTTP request
+ *   refusal.c   tells the client why not
+ */
+#pragma once
+
+#include "proxy/gate/passage.h"
+#include "proxy/stream/flow.h"
+#include "proxy/wire/tls.h"
+
+enum {
+    CONNECTION_MAX_COUNT = 20000,
+    CONNECTION_HANDSHAKE_MS = 30000, /* to finish a proxy request, a hello or a head */
+    CONNECTION_LINGER_MS = 2000,     /* to deliver last bytes once the end is certain */
+};
+
+enum stage {
+    STAGE_SOCKS_GREETING,
+    STAGE_SOCKS_REQUEST,
+    STAGE_PROXY_REQUEST,
+    STAGE_OPENING,
+    STAGE_SCREENING,
+    STAGE_TLS_START,
+    STAGE_HTTP,
+    STAGE_RELAY,
+    STAGE_REFUSING,
+    STAGE_CLOSING,
+    STAGE_ENDED,
+};
+
+/* What all connections share. */
+struct connections {
+    struct gate *gate;
+    struct pipes pipes;
+    struct tls_reader tls;
+    LIST_HEAD(, connection) all;
+    size_t count;
+    size_t limit;
+    bool draining; /* the command is gone: deliver what it sent, then stop the loop */
+};
+
+struct connection {
+    struct connections *set;
+    LIST_ENTRY(connection) link;
+    enum stage stage;
+    struct side client;
+    struct side server;
+    struct flow up;
+    struct flow down;
+    struct passage passage;
+    struct event timer;
+    int64_t waiting_since_ms; /* 0: not waiting */
+    int64_t deadline_ms;      /* when to look again, as asked for in the latest round */
+
+    bool tunnelled;    /* the client takes its peer for the server, not for a proxy */
+    bool retry_asked;  /* the server wants a second ClientHello */
+    size_t sent_early; /* how much of `up.held` went ahead while its kind was unclear */
+    struct exchange *exchange;
+};
+
+/* Takes over a socket accepted from a listener with this role. */
+void connection_start(struct connections *set, enum socket_role role, int fd);
+
+/* Starts draining. The loop stops when the last connection has ended. */
+void connection_drain_all(struct connections *set);
+
+/* Cuts whatever is left. */
+void connection_end_all(struct connections *set);
+
+/* The rest is for the stages. Those that return bool return true, as "something changed". */
+
+bool connection_enter(struct connection *connection, enum stage stage);
+
+/* Tells whether `ms` have passed since the first such call in this stage. If not, comes back then.
+ */
+bool connection_waited(struct connection *connection, int ms);
+
+/* Tells whether something incomplete in `up.held` will stay so: the client ended, or is too slow.
+ */
+bool connection_gave_up(struct connection *connection);
+
+void connection_attach_server(struct connection *connection, int fd);
+
+/* Closes the upstream side and its passage. An `error` makes that a reset. */
+void connection_drop_server(struct connection *connection, const char *error);
+
+/* Ends the connection, with a reset to both peers if there is an `error`. */
+bool connection_end(struct connection *connection, const char *error);

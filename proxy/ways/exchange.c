@@ -1,0 +1,231 @@
+#include "proxy/ways/exchange.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "proxy/ways/refusal.h"
+#include "proxy/ways/tunnel.h"
+#include "proxy/wire/http.h"
+
+enum { MAX_LOGGED_PATH = 1024, STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
+
+_Static_assert(BODY_UNBOUNDED == FLOW_ALL, "a body without end passes whole");
+
+struct exchange {
+    struct body request;
+    struct body response;
+    bool answered; /* the final head is through, and the request is logged */
+    bool wants_websocket;
+    char method[HTTP_MAX_METHOD + 1];
+    char path[MAX_LOGGED_PATH];
+};
+
+static void log_request(struct connection *connection, unsigned status)
+{
+    struct exchange *exchange = connection->exchange;
+    struct passage *passage = &connection->passage;
+    const struct audit_request record = {passage->id, passage->destination.host.text,
+                                         exchange->method, exchange->path, status};
+    ledger_request(&passage->gate->ledger, &record, passage->reason);
+    exchange->answered = true;
+}
+
+bool exchange_is_answering(const struct connection *connection)
+{
+    return connection->exchange && connection->exchange->answered;
+}
+
+void exchange_end(struct connection *connection)
+{
+    if (connection->exchange && !connection->exchange->answered)
+        log_request(connection, 0);
+    free(connection->exchange);
+    connection->exchange = NULL;
+}
+
+static void remember(struct connection *connection, const struct http_request *request)
+{
+    struct exchange *exchange = memory_zeroed(sizeof *exchange);
+    exchange->request = request->body;
+    exchange->wants_websocket = request->wants_websocket;
+    reader_to_string(request->method, exchange->method, sizeof exchange->method);
+    struct reader path = request->path;
+    path = reader_item(&path, '?');
+    path = reader_item(&path, '#');
+    text_escape(path.data, path.length, exchange->path, sizeof exchange->path);
+    connection->exchange = exchange;
+}
+
+static bool check_authority(struct passage *passage, struct reader authority)
+{
+    struct reader host;
+    struct reader port;
+    uint16_t number;
+    /* Whatever is not a port makes the whole of it an invalid name. */
+    if (host_split_port(authority, &host, &port) && !host_parse_port(port, &number))
+        host = authority;
+    if (reader_contains(authority, '@'))
+        host = reader_of("@"); /* as invalid, but keeps a password out of the log */
+    return passage_check_name(passage, host, REASON_HOST_MISMATCH);
+}
+
+/* Servers differ on whether the target or the Host field counts, so both must be right. */
+static bool judge_request(struct connection *connection, const struct http_request *request)
+{
+    struct passage *passage = &connection->passage;
+    const bool absolute = request->form == HTTP_ABSOLUTE_FORM;
+    if (request->form == HTTP_CONNECT_FORM)
+        passage_refuse(passage, REASON_PROTOCOL);
+    else if (audit_failure(passage->gate->ledger.audit))
+        passage_refuse(passage, REASON_LOG_FAILURE);
+    else if (!absolute && !request->has_host && tunnel_is_strict(connection, PORT_HTTP) &&
+             !passage->destination.host.is_address)
+        passage_refuse(passage, REASON_HOST_MISMATCH);
+    else
+        return (!absolute || check_authority(passage, request->authority)) &&
+               (!request->has_host || check_authority(passage, request->host));
+    return false;
+}
+
+/* A client of the proxy port may name a new server in each request. */
+static bool is_for_another_server(const struct connection *connection,
+                                  const struct http_request *request)
+{
+    const struct passage *passage = &connection->passage;
+    struct destination wanted;
+    return !connection->tunnelled &&
+           (request->form != HTTP_ABSOLUTE_FORM ||
+            !host_parse_destination(request->authority, PORT_HTTP, &wanted) ||
+            !standin_restore(&passage->gate->standins, &wanted.host) ||
+            wanted.port != passage->destination.port ||
+            !host_equal(&wanted.host, &passage->destination.host));
+}
+
+static bool forward_head(struct connection *connection, const struct http_request *request)
+{
+    AUTO_BUFFER struct buffer head = {0};
+    http_write_request(request, &head);
+    const size_t early = connection->sent_early;
+    if (early > head.length ||
+        memcmp(head.memory, buffer_bytes(&connection->up.held).data, early) != 0)
+        return refusal_begin(connection, REASON_PROTOCOL);
+    buffer_add(&connection->up.out, head.memory + early, head.length - early);
+    buffer_drop(&connection->up.held, request->length);
+    connection->sent_early = 0;
+    return connection_enter(connection, STAGE_HTTP);
+}
+
+static bool start_request(struct connection *connection)
+{
+    struct reader bytes = buffer_bytes(&connection->up.held);
+    struct http_request request;
+    const enum parse_result result = http_parse_request(bytes, &request);
+    if (result != PARSE_DONE) {
+        /* Some clients send a blank line after a body, and then nothing for a long time. */
+        if (connection->sent_early == 0 && reader_is(bytes, "\r\n")) {
+            buffer_free(&connection->up.held);
+            return true;
+        }
+        return (result == PARSE_INVALID || connection_gave_up(connection)) &&
+               refusal_begin(connection, REASON_PROTOCOL);
+    }
+    if (is_for_another_server(connection, &request)) {
+        connection_drop_server(connection, NULL);
+        return connection_enter(connection, STAGE_PROXY_REQUEST);
+    }
+    remember(connection, &request);
+    if (!judge_request(connection, &request))
+        return connection_enter(connection, STAGE_REFUSING);
+    return forward_head(connection, &request);
+}
+
+/* Allows the next piece of a body, if there is one and the last has passed. */
+static enum parse_result pass_piece(struct body *body, struct flow *flow)
+{
+    if (body->state == BODY_ENDED || flow->allowance > 0)
+        return PARSE_INCOMPLETE;
+    uint64_t span;
+    const enum parse_result result = body_next(body, buffer_bytes(&flow->held), &span);
+    if (result == PARSE_DONE)
+        flow_allow(flow, span);
+    const bool cut_short = result == PARSE_INCOMPLETE && flow->from->ended && flow->held.length > 0;
+    return cut_short ? PARSE_INVALID : result;
+}
+
+/* What we cannot frame is the client's to make sense of. No further request will follow it. */
+static bool pass_rest_unread(struct connection *connection)
+{
+    if (!connection->exchange->answered)
+        log_request(connection, 0);
+    connection->exchange->response = body_until_close();
+    return true;
+}
+
+static bool read_response_head(struct connection *connection)
+{
+    struct exchange *exchange = connection->exchange;
+    struct http_response response;
+    const enum parse_result result = http_parse_response(
+        buffer_bytes(&connection->down.held), strcmp(exchange->method, "HEAD") == 0, &response);
+    if (result == PARSE_INCOMPLETE && !connection->server.ended)
+        return false;
+    if (result != PARSE_DONE)
+        return pass_rest_unread(connection);
+
+    flow_allow(&connection->down, response.length);
+    if (response.status < STATUS_FIRST_FINAL && response.status != STATUS_SWITCHING)
+        return true;
+    log_request(connection, response.status);
+    exchange->response = response.status == STATUS_SWITCHING ? body_until_close() : response.body;
+    if (response.status == STATUS_SWITCHING && exchange->wants_websocket) {
+        exchange_end(connection);
+        flow_allow(&connection->up, FLOW_ALL);
+        flow_allow(&connection->down, FLOW_ALL);
+        connection_enter(connection, STAGE_RELAY);
+    }
+    return true;
+}
+
+static bool is_through(const struct body *body, const struct flow *flow)
+{
+    return body->state == BODY_ENDED && flow->allowance == 0;
+}
+
+static bool continue_exchange(struct connection *connection)
+{
+    struct exchange *exchange = connection->exchange;
+    const enum parse_result sent = pass_piece(&exchange->request, &connection->up);
+    if (sent != PARSE_INCOMPLETE)
+        return sent == PARSE_DONE || refusal_begin(connection, REASON_PROTOCOL);
+    if (!exchange->answered)
+        return read_response_head(connection);
+    const enum parse_result received = pass_piece(&exchange->response, &connection->down);
+    if (received != PARSE_INCOMPLETE)
+        return received == PARSE_DONE || pass_rest_unread(connection);
+
+    if (!is_through(&exchange->request, &connection->up) || !flow_is_flushed(&connection->up))
+        return false;
+    if (is_through(&exchange->response, &connection->down)) {
+        exchange_end(connection);
+        return true;
+    }
+    /* The server will answer nothing more, so a request that is still held goes nowhere. */
+    const bool abandoned = connection->server.ended && connection->up.held.length > 0;
+    if (abandoned)
+        buffer_free(&connection->up.held);
+    return abandoned;
+}
+
+bool exchange_step(struct connection *connection)
+{
+    if (connection->exchange)
+        return continue_exchange(connection);
+    /* Between requests a server only speaks to say that it is leaving. */
+    if (connection->server.ended || connection->down.held.length > 0) {
+        if (connection->server.error)
+            return false;
+        flow_allow(&connection->down, connection->down.held.length);
+        connection_drop_server(connection, NULL);
+        return connection_enter(connection, STAGE_CLOSING);
+    }
+    return connection->up.held.length > 0 && start_request(connection);
+}

@@ -1,0 +1,21 @@
+/* A socket inside the sandbox on which connections or queries arrive. */
+#pragma once
+
+#include "proxy/ways/connection.h"
+#include "proxy/ways/nameserver.h"
+
+struct listener {
+    enum socket_role role;
+    struct connections *connections;
+    struct nameserver *nameserver;
+    struct event event;
+    struct event rest;
+};
+
+/* Takes over `fd`. The first three fields must be set. */
+void listener_start(struct listener *listener, int fd);
+
+/* Takes in what is still waiting, so that a command's last attempts are judged and logged too. */
+void listener_drain(struct listener *listener);
+
+void listener_stop(struct listener *listener);

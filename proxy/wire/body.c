@@ -1,0 +1,88 @@
+#include "proxy/wire/body.h"
+
+#include "proxy/wire/http.h"
+
+#include <ctype.h>
+
+struct body body_of_length(uint64_t length)
+{
+    return (struct body){length ? BODY_SIZED : BODY_ENDED, length};
+}
+
+struct body body_chunked(void)
+{
+    return (struct body){.state = BODY_CHUNK_SIZE};
+}
+
+struct body body_until_close(void)
+{
+    return (struct body){.state = BODY_UNTIL_CLOSE};
+}
+
+/* Servers disagree about a lone CR or LF here, and that is how requests are smuggled. */
+static enum parse_result take_line(struct reader bytes, struct reader *line)
+{
+    if (!reader_until(&bytes, '\n', line))
+        return bytes.length < BODY_MAX_LINE ? PARSE_INCOMPLETE : PARSE_INVALID;
+    if (line->length == 0 || line->length >= BODY_MAX_LINE || line->data[--line->length] != '\r')
+        return PARSE_INVALID;
+    return reader_contains(*line, '\r') || reader_contains(*line, '\0') ? PARSE_INVALID
+                                                                        : PARSE_DONE;
+}
+
+static bool parse_chunk_size(struct reader line, uint64_t *size)
+{
+    const struct reader text = reader_item(&line, ';');
+    size_t digits = 0;
+    for (*size = 0; digits < text.length && isxdigit((unsigned char)text.data[digits]); digits++) {
+        const int digit = tolower((unsigned char)text.data[digits]);
+        if (*size >= BODY_MAX_LENGTH / 16)
+            return false;
+        *size = *size * 16 + (uint64_t)(isdigit(digit) ? digit - '0' : digit - 'a' + 10);
+    }
+    return digits > 0 && digits == reader_trimmed(text).length;
+}
+
+static bool is_harmless_trailer(struct reader line)
+{
+    struct reader name;
+    struct reader value;
+    return http_parse_field(line, &name, &value) && !reader_is(name, "Host") &&
+           !reader_is(name, "Content-Length") && !reader_is(name, "Transfer-Encoding");
+}
+
+static bool step_chunked(struct body *body, struct reader line, uint64_t *content)
+{
+    *content = 0;
+    if (body->state == BODY_CHUNK_SIZE) {
+        if (!parse_chunk_size(line, content))
+            return false;
+        body->state = *content ? BODY_CHUNK_END : BODY_TRAILER;
+        return true;
+    }
+    if (line.length > 0)
+        return body->state == BODY_TRAILER && is_harmless_trailer(line);
+    body->state = body->state == BODY_TRAILER ? BODY_ENDED : BODY_CHUNK_SIZE;
+    return true;
+}
+
+enum parse_result body_next(struct body *body, struct reader bytes, uint64_t *span)
+{
+    if (body->state == BODY_UNTIL_CLOSE) {
+        *span = BODY_UNBOUNDED;
+        return PARSE_DONE;
+    }
+    if (body->state == BODY_SIZED) {
+        *span = body->length;
+        body->state = BODY_ENDED;
+        return PARSE_DONE;
+    }
+    struct reader line;
+    const enum parse_result result = take_line(bytes, &line);
+    if (result != PARSE_DONE)
+        return result;
+    if (!step_chunked(body, line, span))
+        return PARSE_INVALID;
+    *span += line.length + strlen("\r\n");
+    return PARSE_DONE;
+}

@@ -1,0 +1,33 @@
+/* Finds where an HTTP/1 body ends, reading only its framing and never its content. */
+#pragma once
+
+#include "common/reader.h"
+
+#define BODY_MAX_LENGTH (UINT64_C(1) << 60)
+#define BODY_UNBOUNDED UINT64_MAX
+
+enum { BODY_MAX_LINE = 8 * 1024 };
+
+enum body_state {
+    BODY_ENDED,
+    BODY_SIZED,
+    BODY_UNTIL_CLOSE,
+    BODY_CHUNK_SIZE,
+    BODY_CHUNK_END,
+    BODY_TRAILER,
+};
+
+struct body {
+    enum body_state state;
+    uint64_t length;
+};
+
+struct body body_of_length(uint64_t length);
+struct body body_chunked(void);
+struct body body_until_close(void);
+
+/*
+ * Steps over the next piece of a body that has not ended. `bytes` start where the last piece
+ * ended. `span` gets the length of this one, which may reach far past `bytes`.
+ */
+enum parse_result body_next(struct body *body, struct reader bytes, uint64_t *span);

@@ -1,0 +1,79 @@
+#include "proxy/wire/dns.h"
+
+#include "allowlist/host.h"
+
+enum {
+    HEADER_SIZE = 12,
+    FLAG_REPLY = 0x8000,
+    FLAG_OPCODE = 0x7800,
+    FLAG_WANTS_RECURSION = 0x0100,
+    FLAG_OFFERS_RECURSION = 0x0080,
+    POINTER = 0xc000,
+    CLASS_INTERNET = 1,
+    TTL_SECONDS = 60,
+};
+
+/* A compression pointer looks like an over-long label. A lone question has no use for one. */
+static bool take_name(struct reader *packet, struct dns_query *out)
+{
+    struct reader label;
+    while (reader_prefixed(packet, 1, &label)) {
+        if (label.length == 0)
+            return true;
+        if (out->name_length > 0)
+            out->name[out->name_length++] = '.';
+        if (label.length > HOST_MAX_LABEL || out->name_length + label.length > HOST_MAX_LENGTH)
+            return false;
+        for (size_t i = 0; i < label.length; i++)
+            out->name[out->name_length++] = (char)(label.data[i] == '.' ? '\0' : label.data[i]);
+    }
+    return false;
+}
+
+enum parse_result dns_parse_query(struct reader packet, struct dns_query *out)
+{
+    *out = (struct dns_query){0};
+    uint16_t flags;
+    uint16_t questions;
+    if (!reader_u16(&packet, &out->id) || !reader_u16(&packet, &flags) ||
+        !reader_u16(&packet, &questions) || !reader_take(&packet, 3 * sizeof(uint16_t), NULL) ||
+        (flags & FLAG_REPLY))
+        return PARSE_INCOMPLETE;
+    out->wants_recursion = flags & FLAG_WANTS_RECURSION;
+
+    const char *question = packet.data;
+    uint16_t class;
+    if ((flags & FLAG_OPCODE) || questions != 1 || !take_name(&packet, out) ||
+        !reader_u16(&packet, &out->type) || !reader_u16(&packet, &class))
+        return PARSE_INVALID;
+    if (class != CLASS_INTERNET)
+        out->type = 0;
+    out->question_length = (size_t)(packet.data - question);
+    memcpy(out->question, question, out->question_length);
+    return PARSE_DONE;
+}
+
+static char *put_u16(char *end, unsigned value)
+{
+    return mempcpy(end, &(uint16_t){htons((uint16_t)value)}, sizeof(uint16_t));
+}
+
+size_t dns_write_reply(const struct dns_query *query, const struct dns_answer *answer,
+                       char out[DNS_MAX_REPLY])
+{
+    char *end = put_u16(out, query->id);
+    end = put_u16(end, FLAG_REPLY | FLAG_OFFERS_RECURSION | answer->code |
+                           (query->wants_recursion ? FLAG_WANTS_RECURSION : 0));
+    end = put_u16(end, query->question_length > 0);
+    end = put_u16(end, answer->has_address);
+    end = put_u16(put_u16(end, 0), 0);
+    end = mempcpy(end, query->question, query->question_length);
+    if (answer->has_address) {
+        const unsigned size = address_bits(&answer->address) / 8;
+        end = put_u16(end, POINTER | HEADER_SIZE);
+        end = put_u16(put_u16(end, query->type), CLASS_INTERNET);
+        end = put_u16(put_u16(end, 0), TTL_SECONDS);
+        end = mempcpy(put_u16(end, size), answer->address.bytes, size);
+    }
+    return (size_t)(end - out);
+}

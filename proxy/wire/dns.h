@@ -1,0 +1,40 @@
+/* DNS queries from the sandbox, and the replies to them. */
+#pragma once
+
+#include "allowlist/address.h"
+
+enum {
+    DNS_MAX_NAME = 255,
+    DNS_MAX_QUESTION = DNS_MAX_NAME + 4,
+    DNS_MAX_REPLY = 512,
+    DNS_TYPE_A = 1,
+    DNS_TYPE_AAAA = 28,
+};
+
+enum dns_code { DNS_NO_ERROR, DNS_FORMAT_ERROR, DNS_SERVER_FAILURE, DNS_NO_SUCH_NAME };
+
+struct dns_query {
+    uint16_t id;
+    bool wants_recursion;
+    uint16_t type; /* 0 outside the Internet class */
+
+    /* The labels joined by dots. A dot inside a label becomes NUL, which no valid name has. */
+    char name[DNS_MAX_NAME];
+    size_t name_length;
+
+    char question[DNS_MAX_QUESTION]; /* as sent, to be echoed */
+    size_t question_length;
+};
+
+struct dns_answer {
+    enum dns_code code;
+    bool has_address;
+    struct address address;
+};
+
+/* PARSE_INVALID deserves DNS_FORMAT_ERROR. PARSE_INCOMPLETE is no query and deserves silence. */
+enum parse_result dns_parse_query(struct reader packet, struct dns_query *out);
+
+/* Returns the length of the reply. */
+size_t dns_write_reply(const struct dns_query *query, const struct dns_answer *answer,
+                       char out[DNS_MAX_REPLY]);

@@ -1,0 +1,67 @@
+#include "proxy/wire/socks.h"
+
+enum { VERSION = 5, METHOD_NO_PASSWORD = 0, METHOD_NONE_ACCEPTED = 0xff, COMMAND_CONNECT = 1 };
+enum { TYPE_V4 = 1, TYPE_NAME = 3, TYPE_V6 = 4 };
+
+static enum parse_result take_version(struct reader *bytes)
+{
+    uint8_t version;
+    if (!reader_u8(bytes, &version))
+        return PARSE_INCOMPLETE;
+    return version == VERSION ? PARSE_DONE : PARSE_INVALID;
+}
+
+enum parse_result socks_parse_greeting(struct reader bytes, struct socks_greeting *out)
+{
+    struct reader rest = bytes;
+    struct reader methods;
+    const enum parse_result result = take_version(&rest);
+    if (result != PARSE_DONE)
+        return result;
+    if (!reader_prefixed(&rest, 1, &methods))
+        return PARSE_INCOMPLETE;
+    out->length = bytes.length - rest.length;
+    out->offers_no_password = reader_contains(methods, METHOD_NO_PASSWORD);
+    return PARSE_DONE;
+}
+
+enum parse_result socks_parse_request(struct reader bytes, struct socks_request *out)
+{
+    struct reader rest = bytes;
+    const enum parse_result result = take_version(&rest);
+    if (result != PARSE_DONE)
+        return result;
+    uint8_t command;
+    uint8_t type;
+    if (!reader_u8(&rest, &command) || !reader_take(&rest, 1, NULL) || !reader_u8(&rest, &type))
+        return PARSE_INCOMPLETE;
+    if (type != TYPE_V4 && type != TYPE_NAME && type != TYPE_V6)
+        return PARSE_INVALID;
+
+    *out = (struct socks_request){.is_connect = command == COMMAND_CONNECT,
+                                  .by_name = type == TYPE_NAME};
+    const size_t size = type == TYPE_V4 ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+    struct reader host;
+    if (!(out->by_name ? reader_prefixed(&rest, 1, &host) : reader_take(&rest, size, &host)) ||
+        !reader_u16(&rest, &out->port))
+        return PARSE_INCOMPLETE;
+    if (out->by_name)
+        out->name = host;
+    else
+        out->address = address_from_bytes(type == TYPE_V4 ? ADDRESS_V4 : ADDRESS_V6, host.data);
+    out->length = bytes.length - rest.length;
+    return PARSE_DONE;
+}
+
+void socks_write_choice(bool accepted, struct buffer *out)
+{
+    const uint8_t choice[] = {VERSION, accepted ? METHOD_NO_PASSWORD : METHOD_NONE_ACCEPTED};
+    buffer_add(out, choice, sizeof choice);
+}
+
+/* The bound address is left zero: the sandbox has no business knowing the host's. */
+void socks_write_reply(enum socks_reply reply, struct buffer *out)
+{
+    const uint8_t bytes[10] = {VERSION, (uint8_t)reply, 0, TYPE_V4};
+    buffer_add(out, bytes, sizeof bytes);
+}

@@ -1,0 +1,155 @@
+#include "proxy/wire/tls.h"
+
+#include "common/memory.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+enum { RECORD_HEADER = SSL3_RT_HEADER_LENGTH, MESSAGE_HEADER = SSL3_HM_HEADER_LENGTH };
+
+enum parse_result tls_detect(struct reader bytes)
+{
+    const uint8_t *in = (const uint8_t *)bytes.data;
+    /* Servers skip a warning alert ahead of the hello, so that must not get a stream past us. */
+    if ((bytes.length > 0 && in[0] != SSL3_RT_HANDSHAKE && in[0] != SSL3_RT_ALERT) ||
+        (bytes.length > 1 && in[1] != SSL3_VERSION_MAJOR))
+        return PARSE_INVALID;
+    if (bytes.length > 2 && in[2] != 0)
+        return PARSE_DONE;
+    /* So far this could as well be a little-endian length, which starts many other protocols. */
+    if (bytes.length <= RECORD_HEADER)
+        return PARSE_INCOMPLETE;
+    return in[RECORD_HEADER] == SSL3_MT_CLIENT_HELLO ? PARSE_DONE : PARSE_INVALID;
+}
+
+enum parse_result tls_parse_record(struct reader bytes, enum tls_record_kind *kind, size_t *length)
+{
+    uint8_t type;
+    uint16_t content_length;
+    if (!reader_u8(&bytes, &type))
+        return PARSE_INCOMPLETE;
+    if (type < SSL3_RT_CHANGE_CIPHER_SPEC || type > SSL3_RT_APPLICATION_DATA)
+        return PARSE_INVALID;
+    if (!reader_take(&bytes, sizeof(uint16_t), NULL) || !reader_u16(&bytes, &content_length))
+        return PARSE_INCOMPLETE;
+    *kind = type == SSL3_RT_HANDSHAKE ? TLS_HANDSHAKE_RECORD : TLS_OTHER_RECORD;
+    *length = RECORD_HEADER + (size_t)content_length;
+    return PARSE_DONE;
+}
+
+/* Finds how many bytes the hello's records take, so that OpenSSL is asked only once. */
+static enum parse_result measure_hello(struct reader bytes, size_t *length)
+{
+    uint8_t header[MESSAGE_HEADER];
+    size_t seen = 0;
+    for (struct reader rest = bytes;;) {
+        enum tls_record_kind kind;
+        size_t size;
+        struct reader record;
+        const enum parse_result result = tls_parse_record(rest, &kind, &size);
+        if (result != PARSE_DONE)
+            return result;
+        if (kind != TLS_HANDSHAKE_RECORD || size == RECORD_HEADER ||
+            size > RECORD_HEADER + SSL3_RT_MAX_PLAIN_LENGTH)
+            return PARSE_INVALID;
+        if (!reader_take(&rest, size, &record))
+            return PARSE_INCOMPLETE;
+        reader_take(&record, RECORD_HEADER, NULL);
+        while (seen < MESSAGE_HEADER && reader_u8(&record, &header[seen]))
+            seen++;
+        seen += record.length;
+        if (seen < MESSAGE_HEADER)
+            continue;
+
+        const size_t declared = (size_t)header[1] << 16 | (size_t)header[2] << 8 | header[3];
+        if (header[0] != SSL3_MT_CLIENT_HELLO || declared > TLS_MAX_HELLO ||
+            seen > MESSAGE_HEADER + declared)
+            return PARSE_INVALID;
+        *length = bytes.length - rest.length;
+        if (seen == MESSAGE_HEADER + declared)
+            return PARSE_DONE;
+    }
+}
+
+/* The extension is a list, but servers differ on which entry counts. So it must have just one. */
+static bool take_name(struct reader extension, struct tls_hello *hello)
+{
+    struct reader list;
+    struct reader name;
+    uint8_t type;
+    if (!reader_prefixed(&extension, 2, &list) || !reader_u8(&list, &type) ||
+        !reader_prefixed(&list, 2, &name) || type != TLSEXT_NAMETYPE_host_name ||
+        extension.length > 0 || list.length > 0)
+        return false;
+    hello->has_name = true;
+    hello->name_length = name.length < sizeof hello->name ? name.length : sizeof hello->name;
+    memcpy(hello->name, name.data, hello->name_length);
+    return true;
+}
+
+/* Suspends the handshake if the hello is sound, and fails it otherwise. */
+static int on_hello(SSL *ssl, int *alert, void *unused)
+{
+    (void)unused;
+    const unsigned char *extension;
+    size_t length;
+    *alert = SSL_AD_DECODE_ERROR;
+    if (SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_server_name, &extension, &length) &&
+        !take_name((struct reader){(const char *)extension, length}, SSL_get_app_data(ssl)))
+        return SSL_CLIENT_HELLO_ERROR;
+    return SSL_CLIENT_HELLO_RETRY;
+}
+
+static SSL_CTX *context_of(struct tls_reader *reader)
+{
+    if (!reader->context) {
+        OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_SSL_STRINGS, NULL);
+        reader->context = memory_checked(SSL_CTX_new(TLS_server_method()));
+        SSL_CTX_set_client_hello_cb(reader->context, on_hello, NULL);
+    }
+    return reader->context;
+}
+
+enum parse_result tls_parse_hello(struct tls_reader *reader, struct reader bytes,
+                                  struct tls_hello *out)
+{
+    *out = (struct tls_hello){0};
+    const enum parse_result result = measure_hello(bytes, &out->length);
+    if (result != PARSE_DONE)
+        return result;
+
+    SSL *ssl = memory_checked(SSL_new(context_of(reader)));
+    SSL_set_app_data(ssl, out);
+    SSL_set_bio(ssl, memory_checked(BIO_new_mem_buf(bytes.data, (int)out->length)),
+                memory_checked(BIO_new(BIO_s_null())));
+    const bool sound = SSL_get_error(ssl, SSL_accept(ssl)) == SSL_ERROR_WANT_CLIENT_HELLO_CB;
+    SSL_free(ssl);
+    ERR_clear_error();
+    return sound ? PARSE_DONE : PARSE_INVALID;
+}
+
+enum parse_result tls_detect_retry(struct reader bytes)
+{
+    /* RFC 8446 marks the request with a fixed "random" value. Its first bytes are enough. */
+    static const char MARK[] = "\xcf\x21\xad\x74\xe5\x9a\x61\x11";
+    struct reader random;
+    if (bytes.length > 0 && bytes.data[0] != SSL3_RT_HANDSHAKE)
+        return PARSE_INVALID;
+    if (!reader_take(&bytes, RECORD_HEADER + MESSAGE_HEADER + sizeof(uint16_t), NULL) ||
+        !reader_take(&bytes, strlen(MARK), &random))
+        return PARSE_INCOMPLETE;
+    return memcmp(random.data, MARK, random.length) == 0 ? PARSE_DONE : PARSE_INVALID;
+}
+
+void tls_write_denial(struct buffer *out)
+{
+    static const uint8_t ALERT[] = {SSL3_RT_ALERT, TLS1_2_VERSION_MAJOR, TLS1_2_VERSION_MINOR, 0, 2,
+                                    SSL3_AL_FATAL, TLS1_AD_ACCESS_DENIED};
+    buffer_add(out, ALERT, sizeof ALERT);
+}
+
+void tls_reader_free(struct tls_reader *reader)
+{
+    SSL_CTX_free(reader->context);
+    reader->context = NULL;
+}

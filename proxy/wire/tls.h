@@ -1,0 +1,43 @@
+/* The little of TLS that shows in the clear: records, and the name in a ClientHello. */
+#pragma once
+
+#include "allowlist/host.h"
+#include "common/buffer.h"
+
+enum {
+    TLS_MAX_HELLO = 16 * 1024,
+    /* The longest hello on the wire, with each of its bytes in a record of its own. */
+    TLS_MAX_HELLO_RECORDS = 6 * (TLS_MAX_HELLO + 4),
+};
+
+/* Holds OpenSSL's context, which is made on first use because that takes milliseconds. */
+struct tls_reader {
+    struct ssl_ctx_st *context;
+};
+
+struct tls_hello {
+    size_t length; /* of its records */
+    bool has_name;
+    size_t name_length;
+    char name[HOST_MAX_LENGTH + 2]; /* as sent, cut to fit; not yet validated */
+};
+
+enum tls_record_kind { TLS_HANDSHAKE_RECORD, TLS_OTHER_RECORD };
+
+/* Tells whether a stream opens as TLS. */
+enum parse_result tls_detect(struct reader bytes);
+
+/* Reads a record's header. `length` includes that header. */
+enum parse_result tls_parse_record(struct reader bytes, enum tls_record_kind *kind, size_t *length);
+
+/* Reads a ClientHello, which must end where a record does. */
+enum parse_result tls_parse_hello(struct tls_reader *reader, struct reader bytes,
+                                  struct tls_hello *out);
+
+/* Tells whether a server's first bytes are a HelloRetryRequest, which asks for a second hello. */
+enum parse_result tls_detect_retry(struct reader bytes);
+
+/* Writes the fatal alert "access denied". */
+void tls_write_denial(struct buffer *out);
+
+void tls_reader_free(struct tls_reader *reader);
