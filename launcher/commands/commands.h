@@ -1,0 +1,9 @@
+/* The subcommands. Each gets the arguments after its name, and returns the exit status. */
+#pragma once
+
+/* The exit status of every command but `run` on bad usage or bad input. */
+enum { COMMANDS_USAGE_STATUS = 2 };
+
+int commands_run(char *const *arguments);
+int commands_explain(char *const *arguments);
+int commands_check(char *const *arguments);

@@ -1,0 +1,236 @@
+/* `sbx-net run`: check everything, start the proxy and the sandbox, supervise, and report. */
+#include "common/clock.h"
+#include "launcher/commands/commands.h"
+#include "launcher/confine/landlock.h"
+#include "launcher/confine/seccomp.h"
+#include "launcher/sandbox/environment.h"
+#include "launcher/sandbox/sandbox.h"
+#include "launcher/settings/rules.h"
+#include "launcher/supervisor/logfile.h"
+#include "launcher/supervisor/supervisor.h"
+#include "launcher/view/sensitive.h"
+#include "launcher/view/view.h"
+
+#include <sys/wait.h>
+
+enum { STATUS_DENIED = 123, STATUS_SIGNAL_BASE = 128 };
+
+static const struct usage USAGE = {
+    "run",
+    "Usage: sbx-net run [OPTIONS] [--] COMMAND...\n"
+    "Runs COMMAND so that it reaches only allowed hosts and writes only to its workspace.\n\n"
+    "  sbx-net run -- npm install\n"
+    "  sbx-net run --allow api.example.org --env API_KEY -- ./agent\n",
+    true,
+    ERROR_EXIT_STATUS,
+};
+
+struct run {
+    char name[AUDIT_RUN_SIZE];
+    struct settings settings;
+    struct strings command;
+    struct places places;
+    struct grants grants;
+    struct policy *policy;
+    int landlock_abi;
+    struct path log;
+    struct audit audit;
+    struct plan plan;
+    struct supervisor supervisor;
+};
+
+static void parse(struct run *run, char *const *arguments)
+{
+    struct settings *settings = &run->settings;
+    const struct option_group groups[] = {{"Rules", SETTINGS_POLICY, settings},
+                                          {"Network", SETTINGS_NETWORK, settings},
+                                          {"Files", SETTINGS_FILES, settings},
+                                          {"The run", SETTINGS_RUN, settings},
+                                          {0}};
+    *settings = settings_defaults();
+    run->command = options_parse(&USAGE, groups, arguments);
+    if (run->command.count == 0)
+        options_fail(&USAGE, "name a command to run");
+    if (settings->ports.http == settings->ports.socks)
+        options_fail(&USAGE, "--http-port and --socks-port must differ");
+}
+
+/* Whatever can refuse the run does so here, before any process is started. */
+static bool prepare(struct run *run, struct error *error)
+{
+    const struct settings *settings = &run->settings;
+    if (!streams_check(error) || !places_find(&run->places, error) ||
+        !grants_resolve(settings, &run->places, &run->grants, error) ||
+        !landlock_find_abi(settings->max_landlock_abi, &run->landlock_abi, error))
+        return false;
+    run->policy = rules_load(settings, &run->places, error);
+    if (!run->policy || !places_make_folder(run->places.config, error) ||
+        !places_make_folder(run->places.logs, error))
+        return false;
+
+    audit_name_run(run->name);
+    const int log = logfile_open(settings, &run->places, &run->grants, run->name, &run->log, error);
+    if (log < 0)
+        return false;
+    audit_begin(&run->audit, log, run->name);
+    return true;
+}
+
+static bool start_processes(struct run *run, struct error *error)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    const char *workspace = grants_workspace(&run->grants);
+    struct sandbox sandbox = {
+        .plan = &run->plan,
+        .ports = run->settings.ports,
+        .landlock_abi = run->landlock_abi,
+        .command = run->command.items,
+        .folder = path_within(run->grants.folder, workspace) ? run->grants.folder : workspace,
+    };
+    *supervisor = (struct supervisor){.plan = &run->plan, .audit = &run->audit};
+    supervisor->signals = supervisor_block_signals(&sandbox.signal_mask);
+
+    int sockets[2];
+    message_channel(sockets);
+    AUTO_CLOSE const int proxy_end = sockets[0];
+    AUTO_CLOSE const int init_end = sandbox.proxy = sockets[1];
+    supervisor->proxy = proxy_process_start(
+        (struct proxy_settings){run->policy, run->settings.dns_range, &run->audit, -1, proxy_end},
+        run->landlock_abi);
+
+    const struct view_request view = {&run->settings, &run->places, &run->grants, &run->log,
+                                      run->landlock_abi < LANDLOCK_ABI_SOCKET_FILES};
+    if (!view_plan(&view, &run->plan, error))
+        return false;
+    AUTO_STRINGS struct strings environment =
+        environment_build(environ, &run->settings, run->name, sandbox.folder);
+    int channel[2];
+    message_channel(channel);
+    supervisor->sandbox = channel[0];
+    supervisor->terminal = terminal_open(&sandbox.pty);
+    sandbox.supervisor = channel[1];
+    sandbox.environment = environment.items;
+    supervisor->init = sandbox_start(&sandbox, error);
+    close(channel[1]);
+    return supervisor->init > 0;
+}
+
+static bool log_start(const struct run *run, bool capturing, struct error *error)
+{
+    char hash[RULES_HASH_SIZE];
+    rules_hash(run->policy, hash);
+    const struct audit_start record = {
+        .command = run->command.items,
+        .workspace = grants_workspace(&run->grants),
+        .user = run->places.user,
+        .policy_hash = hash,
+        .landlock_abi = run->landlock_abi,
+        .capture = capturing,
+        .all_sockets_covered = run->landlock_abi >= LANDLOCK_ABI_SOCKET_FILES,
+        .nested_userns = run->settings.nested_userns,
+        .read_scope = settings_scope_name(run->settings.read_scope),
+    };
+    return audit_start(&run->audit, &record) ||
+           error_set(error, "cannot write the audit log %s: %m", run->log.text);
+}
+
+/* An init that fails has said why itself, and then `error` is left empty. */
+static bool await_readiness(struct run *run, int *master, struct error *error)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    struct message sandbox;
+    struct message proxy;
+    const bool built = message_await(supervisor->sandbox, -1, &sandbox, master);
+    if (!message_await(supervisor->proxy.channel, -1, &proxy, NULL)) {
+        proxy_process_reap(&supervisor->proxy, true, error);
+        return false;
+    }
+    if (!built)
+        return false;
+    if (!sandbox.value)
+        error_report("this kernel lacks nftables with tproxy, so only programs that honour the "
+                     "proxy variables reach the network");
+    return log_start(run, sandbox.value, error);
+}
+
+static int abandon(struct run *run, const struct error *error)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    int status = 0;
+    if (supervisor->init > 0) {
+        kill(supervisor->init, SIGKILL);
+        waitpid(supervisor->init, &status, 0);
+    }
+    if (supervisor->proxy.pid > 0)
+        proxy_process_reap(&supervisor->proxy, true, NULL);
+    if (*error->text || WIFSIGNALED(status))
+        error_report("%s", *error->text ? error->text : "the sandbox was killed while it started");
+    if (run->log.exists && !run->settings.log)
+        unlink(run->log.text);
+    return ERROR_EXIT_STATUS;
+}
+
+static int exit_status(const struct run *run)
+{
+    const struct supervisor *supervisor = &run->supervisor;
+    const int status = supervisor->wait_status;
+    if (supervisor->failed)
+        return ERROR_EXIT_STATUS;
+    if (run->settings.fail_on_deny && supervisor->summary.totals[TOTAL_DENIED] > 0)
+        return STATUS_DENIED;
+    return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int report(const struct run *run, const struct strings *changed, int64_t ms)
+{
+    const struct supervisor *supervisor = &run->supervisor;
+    const uint64_t *counts = supervisor->summary.totals;
+    const struct audit_totals totals = {counts[TOTAL_ALLOWED], counts[TOTAL_DENIED],
+                                        counts[TOTAL_SENT], counts[TOTAL_RECEIVED]};
+    const int status = exit_status(run);
+    if (!audit_exit(&run->audit, status, ms, supervisor->summary.has_totals ? &totals : NULL))
+        error_report("cannot finish the audit log %s: %m", run->log.text);
+    if (!run->settings.quiet) {
+        summary_print_refusals(&supervisor->summary, run->log.text);
+        summary_print_changes(changed);
+    }
+    if (supervisor->failed)
+        error_report("%s", supervisor->failure.text);
+    else
+        supervisor_pass_on_interrupt(supervisor);
+    return status;
+}
+
+static int execute(struct run *run)
+{
+    const int64_t started = clock_ms();
+    struct error error = {""};
+    if (!prepare(run, &error) || !start_processes(run, &error))
+        return abandon(run, &error);
+
+    /* Init is busy mounting, so these cost no time here. */
+    AUTO_CLOSE const int filter = seccomp_compile_for_command(run->settings.nested_userns);
+    struct sensitive *before = sensitive_note(grants_workspace(&run->grants));
+    int master = -1;
+    const bool ready = await_readiness(run, &master, &error);
+    if (ready)
+        supervisor_run(&run->supervisor, master, filter);
+    AUTO_STRINGS struct strings changed = sensitive_changes(before);
+    return ready ? report(run, &changed, clock_ms() - started) : abandon(run, &error);
+}
+
+int commands_run(char *const *arguments)
+{
+    struct run run = {0};
+    parse(&run, arguments);
+    const int status = execute(&run);
+    summary_free(&run.supervisor.summary);
+    plan_free(&run.plan);
+    path_free(&run.log);
+    policy_free(run.policy);
+    grants_free(&run.grants);
+    places_free(&run.places);
+    memory_strings_free(&run.command);
+    settings_free(&run.settings);
+    return status;
+}

@@ -1,0 +1,103 @@
+#include "launcher/confine/landlock.h"
+
+#include "common/memory.h"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+/* Older kernel headers lack these, so they have names of our own. */
+#define ACCESS_ABI_1 ((UINT64_C(1) << 13) - 1)
+#define ACCESS_REFER (UINT64_C(1) << 13)
+#define ACCESS_TRUNCATE (UINT64_C(1) << 14)
+#define ACCESS_RESOLVE_UNIX (UINT64_C(1) << 16)
+#define SCOPE_ABSTRACT_SOCKETS UINT64_C(1)
+
+#define ACCESS_ON_FILES                                                                          \
+    (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | \
+     ACCESS_TRUNCATE)
+
+enum { ABI_REFER = 2, ABI_TRUNCATE = 3, ABI_SCOPES = 6 };
+
+struct ruleset_attributes {
+    uint64_t handled_files;
+    uint64_t handled_network;
+    uint64_t scoped;
+};
+
+bool landlock_find_abi(int max, int *abi, struct error *error)
+{
+    const long found =
+        syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    if (found < 0 && errno == EOPNOTSUPP)
+        return error_set(error,
+                         "Landlock is turned off in this kernel, so files cannot be protected.\n"
+                         "Add landlock to the lsm= list on the kernel's command line.");
+    if (found < 0)
+        return error_set(
+            error,
+            "Landlock is not available (%m), so files cannot be protected.\n"
+            "It needs Linux 5.13 or later and, in a container, a seccomp profile that permits it.");
+    *abi = found < max ? (int)found : max;
+    return true;
+}
+
+struct landlock landlock_begin(int abi)
+{
+    const struct ruleset_attributes attributes = {
+        .handled_files = ACCESS_ABI_1 | (abi >= ABI_REFER ? ACCESS_REFER : 0) |
+                         (abi >= ABI_TRUNCATE ? ACCESS_TRUNCATE : 0) |
+                         (abi >= LANDLOCK_ABI_SOCKET_FILES ? ACCESS_RESOLVE_UNIX : 0),
+        .scoped = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS : 0,
+    };
+    const long fd = syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    if (fd < 0)
+        error_fatal("cannot make a Landlock ruleset: %m");
+    return (struct landlock){(int)fd, attributes.handled_files};
+}
+
+/* None of these includes RESOLVE_UNIX. Sockets made inside the domain do not need it. */
+static uint64_t rights_for(enum landlock_access access)
+{
+    const uint64_t read = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
+    switch (access) {
+    case LANDLOCK_READ:
+        return read;
+    case LANDLOCK_READ_EXECUTE:
+        return read | LANDLOCK_ACCESS_FS_EXECUTE;
+    case LANDLOCK_WRITE_EXISTING:
+        return LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE;
+    case LANDLOCK_EVERYTHING:
+        break;
+    }
+    return (ACCESS_ABI_1 | ACCESS_REFER | ACCESS_TRUNCATE) &
+           ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK);
+}
+
+void landlock_allow_fd(const struct landlock *ruleset, int fd, enum landlock_access access)
+{
+    struct stat status;
+    struct landlock_path_beneath_attr rule = {rights_for(access) & ruleset->handled, fd};
+    if (fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode))
+        rule.allowed_access &= ACCESS_ON_FILES;
+    if (syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0 &&
+        errno != EBADFD)
+        error_fatal("cannot add a Landlock rule: %m");
+}
+
+void landlock_allow(const struct landlock *ruleset, const char *path, enum landlock_access access)
+{
+    AUTO_CLOSE const int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd >= 0)
+        landlock_allow_fd(ruleset, fd, access);
+    else if (errno != ENOENT)
+        error_fatal("cannot open %s for a Landlock rule: %m", path);
+}
+
+void landlock_enforce(const struct landlock *ruleset)
+{
+    if (syscall(SYS_landlock_restrict_self, ruleset->fd, 0) < 0)
+        error_fatal("cannot apply Landlock: %m");
+    close(ruleset->fd);
+}

@@ -1,0 +1,49 @@
+#include "launcher/confine/privileges.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <limits.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* With no_new_privs, an exec cannot add to the permitted set, whatever the user or the file. */
+void privileges_drop(void)
+{
+    /* Shrinking the bounding set needs a capability. Whoever lacks that has none to lose. */
+    for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;)
+        capability++;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        error_fatal("cannot drop privileges: %m");
+}
+
+void privileges_close_others(const int *keep, size_t count)
+{
+    for (int first = STDERR_FILENO + 1;;) {
+        int next = INT_MAX;
+        for (size_t i = 0; i < count; i++)
+            next = keep[i] >= first && keep[i] < next ? keep[i] : next;
+        if (next > first && close_range((unsigned)first, (unsigned)next - 1, 0) < 0)
+            error_fatal("cannot close inherited descriptors: %m");
+        if (next == INT_MAX)
+            return;
+        first = next + 1;
+    }
+}
+
+/* The kernel lays out all these strings in one block, arguments first. */
+void privileges_forget_origin(void)
+{
+    char *const *last = environ - 2; /* the last argument, before the NULL that ends them */
+    for (char *const *variable = environ; *variable; variable++)
+        last = variable;
+    char *start = program_invocation_name;
+    const size_t name_size = strlen(start) + 1;
+    explicit_bzero(start, (size_t)(strchr(*last, '\0') - start));
+    text_copy(start, name_size, "sbx-net");
+    clearenv();
+}

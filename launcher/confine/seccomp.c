@@ -1,0 +1,134 @@
+#include "launcher/confine/seccomp.h"
+
+#include "common/memory.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+/* The kernel ignores the upper half of an `int` argument, so a filter has to as well. */
+#define INT_IS(index, value) SCMP_CMP(index, SCMP_CMP_MASKED_EQ, UINT32_MAX, value)
+#define HAS_FLAG(index, flag) SCMP_CMP(index, SCMP_CMP_MASKED_EQ, flag, flag)
+#define LACKS_FLAGS(index, flags) SCMP_CMP(index, SCMP_CMP_MASKED_EQ, flags, 0)
+
+static void check(int result)
+{
+    errno = -result;
+    if (result < 0)
+        error_fatal("cannot set up the seccomp filter: %m");
+}
+
+static void add_all(scmp_filter_ctx filter, uint32_t action, const int *calls, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        check(seccomp_rule_add(filter, action, calls[i], 0));
+}
+
+static void add_if(scmp_filter_ctx filter, uint32_t action, int call, struct scmp_arg_cmp condition)
+{
+    check(seccomp_rule_add_array(filter, action, call, 1, &condition));
+}
+
+/* Families such as vsock reach past a network namespace, and rare ones are kernel attack surface.
+ */
+static void limit_socket_families(scmp_filter_ctx filter)
+{
+    const uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
+    add_if(filter, refuse, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+    for (scmp_datum_t family = AF_INET + 1; family < AF_NETLINK; family++) {
+        if (family != AF_INET6)
+            add_if(filter, refuse, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, family));
+    }
+}
+
+static void limit_namespaces(scmp_filter_ctx filter, scmp_datum_t flag)
+{
+    add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(unshare), HAS_FLAG(0, flag));
+    add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), HAS_FLAG(0, flag));
+}
+
+int seccomp_compile_for_command(bool nested_userns)
+{
+    /* ENOSYS makes programs fall back. clone3 keeps its flags where a filter cannot read them. */
+    static const int ABSENT[] = {
+        SCMP_SYS(io_uring_setup), SCMP_SYS(io_uring_enter), SCMP_SYS(io_uring_register),
+        SCMP_SYS(add_key),        SCMP_SYS(request_key),    SCMP_SYS(keyctl),
+        SCMP_SYS(clone3),
+    };
+    static const int MOUNTING[] = {SCMP_SYS(setns), SCMP_SYS(open_tree), SCMP_SYS(fsopen)};
+    scmp_filter_ctx filter = memory_checked(seccomp_init(SCMP_ACT_ALLOW));
+    if (seccomp_arch_native() == SCMP_ARCH_X86_64)
+        check(seccomp_arch_add(filter, SCMP_ARCH_X86));
+    if (seccomp_arch_native() == SCMP_ARCH_AARCH64)
+        check(seccomp_arch_add(filter, SCMP_ARCH_ARM));
+    check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
+    add_all(filter, SCMP_ACT_ERRNO(ENOSYS), ABSENT, COUNT_OF(ABSENT));
+    add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), INT_IS(1, TIOCSTI));
+    add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), INT_IS(1, TIOCLINUX));
+    limit_socket_families(filter);
+    /* A guard that init lays again would not reach a mount namespace of the command's own. */
+    limit_namespaces(filter, CLONE_NEWNS);
+    add_all(filter, SCMP_ACT_ERRNO(EPERM), MOUNTING, COUNT_OF(MOUNTING));
+    if (!nested_userns)
+        limit_namespaces(filter, CLONE_NEWUSER);
+
+    const int fd = memfd_create("seccomp", MFD_CLOEXEC);
+    check(fd < 0 ? -errno : seccomp_export_bpf(filter, fd));
+    seccomp_release(filter);
+    return fd;
+}
+
+void seccomp_load_compiled(int fd)
+{
+    struct sock_filter code[BPF_MAXINSNS];
+    const ssize_t size = pread(fd, code, sizeof code, 0);
+    const struct sock_fprog program = {(unsigned short)((size_t)size / sizeof *code), code};
+    if (size <= 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) < 0)
+        error_fatal("cannot load the seccomp filter: %m");
+}
+
+static void allow_proxy_sockets(scmp_filter_ctx filter)
+{
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6));
+    check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 2,
+                           SCMP_A0(SCMP_CMP_EQ, AF_NETLINK), SCMP_A2(SCMP_CMP_EQ, NETLINK_ROUTE)));
+}
+
+void seccomp_confine_proxy(void)
+{
+    /* clang-format off */
+    static const int NEEDED[] = {
+        SCMP_SYS(read), SCMP_SYS(write), SCMP_SYS(writev), SCMP_SYS(close), SCMP_SYS(lseek),
+        SCMP_SYS(fstat), SCMP_SYS(newfstatat), SCMP_SYS(statx), SCMP_SYS(pipe2), SCMP_SYS(splice),
+        SCMP_SYS(accept4), SCMP_SYS(bind), SCMP_SYS(connect), SCMP_SYS(shutdown), SCMP_SYS(sendto),
+        SCMP_SYS(sendmsg), SCMP_SYS(recvfrom), SCMP_SYS(recvmsg), SCMP_SYS(getsockname),
+        SCMP_SYS(getsockopt), SCMP_SYS(setsockopt), SCMP_SYS(epoll_create1), SCMP_SYS(epoll_ctl),
+        SCMP_SYS(epoll_wait), SCMP_SYS(epoll_pwait), SCMP_SYS(poll), SCMP_SYS(ppoll),
+        SCMP_SYS(brk), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(madvise), SCMP_SYS(futex),
+        SCMP_SYS(getrandom), SCMP_SYS(getpid), SCMP_SYS(getuid), SCMP_SYS(geteuid),
+        SCMP_SYS(getgid), SCMP_SYS(getegid), SCMP_SYS(uname), SCMP_SYS(clock_gettime),
+        SCMP_SYS(gettimeofday), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
+        SCMP_SYS(restart_syscall), SCMP_SYS(exit_group),
+    };
+    /* clang-format on */
+    static const scmp_datum_t CONTROLS[] = {F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_SETPIPE_SZ};
+    scmp_filter_ctx filter = memory_checked(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
+    add_all(filter, SCMP_ACT_ALLOW, NEEDED, COUNT_OF(NEEDED));
+    allow_proxy_sockets(filter);
+    for (size_t i = 0; i < COUNT_OF(CONTROLS); i++)
+        add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, CONTROLS[i]));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), LACKS_FLAGS(2, O_ACCMODE | O_CREAT | O_TRUNC));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), LACKS_FLAGS(2, PROT_EXEC));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(mprotect), LACKS_FLAGS(2, PROT_EXEC));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), SCMP_A0(SCMP_CMP_EQ, 0));
+    check(seccomp_load(filter));
+    seccomp_release(filter);
+}

@@ -1,0 +1,56 @@
+#include "common/memory.h"
+#include "launcher/commands/commands.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(char *const *arguments);
+    const char *help;
+} COMMANDS[] = {
+    {"run", commands_run, "run a command in the sandbox"},
+    {"explain", commands_explain, "show what the rules say about a host"},
+    {"check", commands_check, "find the mistakes in an allowlist"},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: sbx-net COMMAND [OPTIONS]\n"
+          "A sandbox for coding agents: only allowed hosts, and writes only to the project.\n\n"
+          "  sbx-net run --allow example.org -- curl https://example.org/\n\n"
+          "Commands, each with its own --help:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        fprintf(out, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].help);
+}
+
+static int dispatch(const char *name, char *const *arguments)
+{
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (strcmp(name, COMMANDS[i].name) == 0)
+            return COMMANDS[i].run(arguments);
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("sbx-net " SBX_NET_VERSION);
+        return 0;
+    }
+    error_report("'%s' is not a command.\nSee: sbx-net --help", name);
+    return COMMANDS_USAGE_STATUS;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return COMMANDS_USAGE_STATUS;
+    }
+    const int status = dispatch(argv[1], argv + 2);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    error_report("cannot write the output: %m");
+    return COMMANDS_USAGE_STATUS;
+}

@@ -1,0 +1,120 @@
+#include "launcher/sandbox/init.h"
+
+#include "launcher/sandbox/command.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+/* When the supervisor hears of the end, nothing of the command's is left to change anything. */
+static _Noreturn void finish(const struct init *init, const struct message *last)
+{
+    kill(-1, SIGKILL);
+    while (wait(NULL) > 0)
+        continue;
+    if (init->original_input >= 0) /* the caller's next program reads on from there */
+        lseek(init->original_input, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
+    fcntl(init->sandbox->supervisor, F_SETFL, 0);
+    message_send(init->sandbox->supervisor, last, -1);
+    _exit(0);
+}
+
+static void reap(const struct init *init, int signals)
+{
+    struct signalfd_siginfo ignored;
+    while (read(signals, &ignored, sizeof ignored) > 0)
+        continue;
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid == init->command && WIFSTOPPED(status))
+            message_send_value(init->sandbox->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
+        else if (pid == init->command)
+            finish(init, &(struct message){.type = MESSAGE_EXITED, .value = (uint32_t)status});
+    }
+}
+
+static void obey(const struct init *init)
+{
+    struct message order;
+    const enum message_result result = message_receive(init->sandbox->supervisor, &order, NULL);
+    if (result == MESSAGE_CLOSED)
+        _exit(ERROR_EXIT_STATUS);
+    if (result == MESSAGE_NONE)
+        return;
+    const int signal = (int)order.value;
+    const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
+    if (order.type == MESSAGE_SIGNAL)
+        kill(init->command, signal);
+    else if (order.type == MESSAGE_SIGNAL_GROUP)
+        killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
+}
+
+static void mend_guards(const struct init *init)
+{
+    const struct plan *plan = init->sandbox->plan;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        if (!plan_is_guard(plan->nodes[i].kind))
+            continue;
+        const enum guards_outcome outcome = guards_mend(init->guards, plan, i);
+        if (outcome == GUARDS_FAILED)
+            finish(init, &(struct message){
+                             .type = MESSAGE_UNPROTECTED, .id = i, .value = (uint32_t)errno});
+        if (outcome == GUARDS_LAID)
+            message_send(init->sandbox->supervisor,
+                         &(struct message){.type = MESSAGE_REMOUNTED, .id = i}, -1);
+    }
+}
+
+static bool has_guards(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan_is_guard(plan->nodes[i].kind))
+            return true;
+    }
+    return false;
+}
+
+static void start_command(struct init *init)
+{
+    struct message order;
+    int filter = -1;
+    if (!message_await(init->sandbox->supervisor, -1, &order, &filter) ||
+        order.type != MESSAGE_START)
+        _exit(ERROR_EXIT_STATUS);
+    mend_guards(init);
+    init->command = fork();
+    if (init->command < 0)
+        error_fatal("cannot start a process in the sandbox: %m");
+    if (init->command == 0)
+        command_execute(init->sandbox, init->terminal, filter);
+    setpgid(init->command, init->command);
+    close(filter);
+}
+
+void init_run(struct init *init)
+{
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &children, NULL);
+    struct pollfd watched[] = {
+        {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
+        {init->sandbox->supervisor, POLLIN, 0},
+        {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
+    };
+    if (watched[0].fd < 0 || watched[2].fd < 0)
+        error_fatal("cannot watch the sandbox: %m");
+    start_command(init);
+
+    for (const int timeout = has_guards(init->sandbox->plan) ? INIT_CHECK_MS : -1;;) {
+        /* The command can make this fail, by lowering our limit on descriptors. */
+        if (poll(watched, COUNT_OF(watched), timeout) < 0 && errno != EINTR)
+            _exit(ERROR_EXIT_STATUS);
+        if (watched[0].revents)
+            reap(init, watched[0].fd);
+        if (watched[1].revents)
+            obey(init);
+        mend_guards(init); /* on every turn, or a stream of orphans could put it off for ever */
+    }
+}

@@ -1,0 +1,25 @@
+/* Starts init, the first process of the new namespaces, which builds the sandbox from inside. */
+#pragma once
+
+#include "launcher/sandbox/streams.h"
+#include "launcher/view/plan.h"
+#include "router/router.h"
+
+#include <signal.h>
+
+/* Nothing here may point into the original arguments or environment, which init erases. */
+struct sandbox {
+    const struct plan *plan;
+    struct router_ports ports;
+    int landlock_abi;
+    char *const *command;
+    char **environment;
+    const char *folder; /* to start in */
+    struct pty_request pty;
+    sigset_t signal_mask; /* as the caller had it */
+    int supervisor;       /* the channel to it */
+    int proxy;            /* the channel for the listening sockets */
+};
+
+/* Returns init's process id, or -1. When init ends, so does everything in the sandbox. */
+pid_t sandbox_start(const struct sandbox *sandbox, struct error *error);

@@ -1,0 +1,107 @@
+#include "launcher/settings/options.h"
+
+#include "common/text.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+enum { HELP_COLUMN = 28 };
+
+bool options_flag(const char *value, void *field, struct error *error)
+{
+    (void)value;
+    (void)error;
+    *(bool *)field = true;
+    return true;
+}
+
+bool options_text(const char *value, void *field, struct error *error)
+{
+    *(const char **)field = value;
+    return *value || error_set(error, "the value is empty");
+}
+
+bool options_list(const char *value, void *field, struct error *error)
+{
+    memory_strings_add(field, value);
+    return *value || error_set(error, "the value is empty");
+}
+
+void options_fail(const struct usage *usage, const char *format, ...)
+{
+    struct error error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error.text, sizeof error.text, format, arguments);
+    va_end(arguments);
+    error_report("%s\nSee: sbx-net %s --help", error.text, usage->command);
+    _exit(usage->failure_status);
+}
+
+static _Noreturn void print_help(const struct usage *usage, const struct option_group *groups)
+{
+    fputs(usage->text, stdout);
+    for (const struct option_group *group = groups; group->specs; group++) {
+        printf("\n%s:\n", group->title);
+        for (const struct option_spec *spec = group->specs; spec->name; spec++) {
+            const int used =
+                printf("  --%s %s", spec->name, spec->value_name ? spec->value_name : "");
+            printf("%*s%s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", spec->help);
+        }
+    }
+    fflush(stdout);
+    _exit(0);
+}
+
+/* Applies the option at `argument`, and returns the last argument that it used. */
+static char *const *apply(const struct usage *usage, const struct option_spec *spec, void *target,
+                          char *const *argument)
+{
+    const char *equals = strchr(*argument, '=');
+    const char *value = equals ? equals + 1 : NULL;
+    if (spec->value_name && !value) {
+        value = *++argument;
+        if (!value || strcmp(value, "--") == 0)
+            options_fail(usage, "--%s needs a value: %s", spec->name, spec->value_name);
+    }
+    if (!spec->value_name && value)
+        options_fail(usage, "--%s takes no value", spec->name);
+    struct error error;
+    if (!spec->parse(value, (char *)target + spec->offset, &error))
+        options_fail(usage, "--%s '%s': %s", spec->name, value, error.text);
+    return argument;
+}
+
+static char *const *parse_one(const struct usage *usage, const struct option_group *groups,
+                              char *const *argument)
+{
+    if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0)
+        print_help(usage, groups);
+    const char *name = text_starts_with(*argument, "--") ? *argument + 2 : *argument;
+    const size_t length = strcspn(name, "=");
+    for (const struct option_group *group = groups; group->specs; group++) {
+        for (const struct option_spec *spec = group->specs; spec->name; spec++) {
+            if (strlen(spec->name) == length && strncmp(spec->name, name, length) == 0)
+                return apply(usage, spec, group->target, argument);
+        }
+    }
+    options_fail(usage, "unknown option '%.*s'", (int)strcspn(*argument, "="), *argument);
+}
+
+struct strings options_parse(const struct usage *usage, const struct option_group *groups,
+                             char *const *arguments)
+{
+    struct strings operands = {0};
+    bool options_ended = false;
+    for (char *const *argument = arguments; *argument; argument++) {
+        if (options_ended || (*argument)[0] != '-' || (*argument)[1] == '\0') {
+            memory_strings_add(&operands, *argument);
+            options_ended |= usage->stops_at_operand;
+        } else if (strcmp(*argument, "--") == 0) {
+            options_ended = true;
+        } else {
+            argument = parse_one(usage, groups, argument);
+        }
+    }
+    return operands;
+}

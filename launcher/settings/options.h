@@ -1,0 +1,40 @@
+/* Command-line options. One table per group drives both parsing and --help. */
+#pragma once
+
+#include "common/memory.h"
+
+/* Stores one value into the field that the option names. A flag gets NULL. */
+typedef bool option_parser(const char *value, void *field, struct error *error);
+
+struct option_spec {
+    const char *name;       /* NULL ends a table */
+    const char *value_name; /* NULL for a flag */
+    option_parser *parse;
+    size_t offset;
+    const char *help;
+};
+
+struct option_group {
+    const char *title;
+    const struct option_spec *specs; /* NULL ends a list of groups */
+    void *target;
+};
+
+struct usage {
+    const char *command;
+    const char *text; /* what --help prints above the options */
+    bool stops_at_operand;
+    int failure_status;
+};
+
+option_parser options_flag; /* bool */
+option_parser options_text; /* const char * */
+option_parser options_list; /* struct strings */
+
+/* Parses `arguments` into the groups' targets and returns the operands. Exits on error or --help.
+ */
+struct strings options_parse(const struct usage *usage, const struct option_group *groups,
+                             char *const *arguments);
+
+/* Reports bad usage, points to --help, and exits. */
+_Noreturn void options_fail(const struct usage *usage, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,92 @@
+#include "launcher/supervisor/proxy_process.h"
+
+#include "common/message.h"
+#include "launcher/confine/landlock.h"
+#include "launcher/confine/privileges.h"
+#include "launcher/confine/seccomp.h"
+#include "launcher/view/path.h"
+
+#include <fcntl.h>
+#include <resolv.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+/* Resolver files are replaced by rename, which a rule for a file does not follow. */
+static void allow_resolver_files(const struct landlock *ruleset)
+{
+    static const char *const FILES[] = {_PATH_RESCONF, "/etc/hosts"};
+    landlock_allow(ruleset, "/etc", LANDLOCK_READ);
+    landlock_allow(ruleset, "/dev/urandom", LANDLOCK_READ); /* c-ares seeds its query ids there */
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        AUTO_PATH struct path path = {0};
+        if (path_resolve("/", FILES[i], &path, NULL) && path_go_up(path.text) &&
+            strcmp(path.text, "/") != 0)
+            landlock_allow(ruleset, path.text, LANDLOCK_READ);
+    }
+}
+
+static void confine(int landlock_abi)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    privileges_drop();
+    const struct landlock ruleset = landlock_begin(landlock_abi);
+    allow_resolver_files(&ruleset);
+    landlock_enforce(&ruleset);
+    seccomp_confine_proxy();
+}
+
+static _Noreturn void become_proxy(const struct proxy_settings *settings, int last_words,
+                                   int landlock_abi)
+{
+    const int nothing = open("/dev/null", O_RDWR);
+    if (dup2(last_words, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+        dup2(nothing, STDOUT_FILENO) < 0 || setsid() < 0 || chdir("/") < 0 ||
+        prctl(PR_SET_NAME, "sbx-net proxy") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+        error_fatal("cannot start the proxy: %m");
+    const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
+    privileges_close_others(keep, COUNT_OF(keep));
+    privileges_forget_origin();
+    confine(landlock_abi);
+    proxy_run(settings);
+    _exit(0);
+}
+
+struct proxy_process proxy_process_start(struct proxy_settings settings, int landlock_abi)
+{
+    int channel[2];
+    int words[2];
+    message_channel(channel);
+    settings.supervisor = channel[1];
+    const pid_t pid = pipe2(words, O_CLOEXEC | O_NONBLOCK) < 0 ? -1 : fork();
+    if (pid < 0)
+        error_fatal("cannot start the proxy: %m");
+    if (pid == 0)
+        become_proxy(&settings, words[1], landlock_abi);
+    close(channel[1]);
+    close(words[1]);
+    return (struct proxy_process){pid, channel[0], words[0]};
+}
+
+bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error)
+{
+    if (kill_first)
+        kill(process->pid, SIGKILL);
+    int status = 0;
+    waitpid(process->pid, &status, 0);
+    char words[sizeof error->text / 2] = {0};
+    const ssize_t length = read(process->last_words, words, sizeof words - 1);
+    if (length > 0 && words[length - 1] == '\n')
+        words[length - 1] = '\0';
+    close(process->channel);
+    close(process->last_words);
+    process->pid = 0;
+    if (length > 0)
+        return error_set(error, "the proxy failed:\n%s", words);
+    if (WIFSIGNALED(status))
+        return error_set(error, "the proxy was ended by SIG%s", sigabbrev_np(WTERMSIG(status)));
+    return status == 0 || error_set(error, "the proxy failed");
+}

@@ -1,0 +1,20 @@
+/* Forks the proxy, and confines it before it reads a byte from the sandbox. */
+#pragma once
+
+#include "proxy/proxy.h"
+
+#include <sys/types.h>
+
+struct proxy_process {
+    pid_t pid;
+    int channel;
+    int last_words; /* its stderr, so that it never holds the user's terminal */
+};
+
+/* Fills in `settings.supervisor` itself. The proxy gets a copy of the policy; the caller keeps its
+ * own. */
+struct proxy_process proxy_process_start(struct proxy_settings settings, int landlock_abi);
+
+/* Waits for it to end, killing it first if asked. Fails, saying how it ended, unless that was well.
+ */
+bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error);

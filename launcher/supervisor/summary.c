@@ -1,0 +1,123 @@
+#include "launcher/supervisor/summary.h"
+
+#include "common/text.h"
+
+#include <inttypes.h>
+
+enum { MAX_LINES = 1024, MAX_SHOWN = 12, MAX_COLUMN = 40 };
+
+struct summary_line {
+    struct refusal refusal;
+    bool valid; /* else the host is only text to show */
+    uint64_t count;
+};
+
+static void add_tally(struct summary *summary, const struct message *tally)
+{
+    struct summary_line line = {
+        .refusal = {.destination.port = tally->port,
+                    .reason = tally->value,
+                    .guard = tally->detail},
+        .count = tally->count,
+    };
+    struct host *host = &line.refusal.destination.host;
+    line.valid = host_parse(reader_of(tally->text), host, NULL);
+    if (!line.valid)
+        text_for_terminal(*tally->text ? tally->text : "(no host)", host->text, sizeof host->text);
+
+    for (size_t i = 0; i < summary->count; i++) {
+        const struct refusal *known = &summary->lines[i].refusal;
+        if (host_equal(&known->destination.host, host) && known->destination.port == tally->port &&
+            known->reason == line.refusal.reason) {
+            summary->lines[i].count += line.count;
+            return;
+        }
+    }
+    if (summary->count < MAX_LINES)
+        MEMORY_APPEND(summary->lines, summary->count, line);
+}
+
+void summary_add(struct summary *summary, const struct message *message)
+{
+    if (message->type == MESSAGE_TALLY && message->value < REASON_COUNT &&
+        message->detail < GUARD_CLASS_COUNT)
+        add_tally(summary, message);
+    if (message->type == MESSAGE_TOTAL && message->value < TOTAL_COUNT) {
+        summary->totals[message->value] = message->count;
+        summary->has_totals = true;
+    }
+}
+
+static int column_width(const struct summary *summary, size_t shown)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < shown; i++) {
+        char target[DESTINATION_TEXT_SIZE];
+        host_format_destination(&summary->lines[i].refusal.destination, target);
+        if (strlen(target) > width && strlen(target) <= MAX_COLUMN)
+            width = strlen(target);
+    }
+    return (int)width;
+}
+
+/* One look-up is several queries, so their number would only puzzle. */
+static void print_line(const struct summary_line *line, int width)
+{
+    char target[DESTINATION_TEXT_SIZE];
+    char cause[ADVICE_TEXT_SIZE];
+    host_format_destination(&line->refusal.destination, target);
+    advice_cause(&line->refusal, cause);
+    fprintf(stderr, "  %-*s  %s", width, target, cause);
+    if (line->count > 1 && line->refusal.destination.port != 0)
+        fprintf(stderr, " (%" PRIu64 " times)", line->count);
+    fputc('\n', stderr);
+}
+
+static void print_advice(const struct summary *summary, size_t shown)
+{
+    char commands[MAX_SHOWN][ADVICE_TEXT_SIZE];
+    size_t count = 0;
+    for (size_t i = 0; i < shown; i++) {
+        bool wanted =
+            summary->lines[i].valid && advice_command(&summary->lines[i].refusal, commands[count]);
+        for (size_t j = 0; wanted && j < count; j++)
+            wanted = strcmp(commands[j], commands[count]) != 0;
+        if (wanted && count == 0)
+            fputs("To allow from now on:\n", stderr);
+        if (wanted)
+            fprintf(stderr, "  %s\n", commands[count++]);
+    }
+}
+
+void summary_print_refusals(const struct summary *summary, const char *log_path)
+{
+    if (summary->count == 0)
+        return;
+    const size_t shown = summary->count < MAX_SHOWN ? summary->count : MAX_SHOWN;
+    const int width = column_width(summary, shown);
+    error_report("refused during this run:");
+    for (size_t i = 0; i < shown; i++)
+        print_line(&summary->lines[i], width);
+    if (shown < summary->count)
+        fprintf(stderr, "  and %s%zu more\n", summary->count == MAX_LINES ? "at least " : "",
+                summary->count - shown);
+    print_advice(summary, shown);
+    struct error path;
+    text_for_terminal(log_path, path.text, sizeof path.text);
+    fprintf(stderr, "Log: %s\n", path.text);
+}
+
+void summary_print_changes(const struct strings *changed)
+{
+    if (changed->count > 0)
+        error_report(
+            "these changed during the run. They can run code outside the sandbox, so look first:");
+    for (size_t i = 0; i < changed->count; i++)
+        fprintf(stderr, "  %s\n", changed->items[i]);
+}
+
+void summary_free(struct summary *summary)
+{
+    free(summary->lines);
+    *summary = (struct summary){0};
+}

@@ -1,0 +1,21 @@
+/* What is said on stderr when a run ends. An uneventful run says nothing. */
+#pragma once
+
+#include "allowlist/advice.h"
+#include "common/memory.h"
+#include "common/message.h"
+
+struct summary {
+    struct summary_line *lines;
+    size_t count;
+    bool has_totals;
+    uint64_t totals[TOTAL_COUNT];
+};
+
+/* Takes in a tally or a total from the proxy, trusting none of its fields. */
+void summary_add(struct summary *summary, const struct message *message);
+
+void summary_print_refusals(const struct summary *summary, const char *log_path);
+void summary_print_changes(const struct strings *changed);
+
+void summary_free(struct summary *summary);

@@ -1,0 +1,240 @@
+#include "launcher/supervisor/supervisor.h"
+
+#include "common/text.h"
+
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+/* The proxy takes two seconds at most to deliver what the command had sent. */
+enum { PROXY_FINISH_MS = 10000 };
+
+static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static const int OTHER_SIGNALS[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH};
+
+/* Blocked, these turn into errors from the call that raised them, or into nothing. */
+static const int MUTED_SIGNALS[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
+
+static void add_signals(sigset_t *set, const int *signals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sigaddset(set, signals[i]);
+}
+
+static int open_signals(bool ending_only, sigset_t *set)
+{
+    sigemptyset(set);
+    add_signals(set, ENDING_SIGNALS, COUNT_OF(ENDING_SIGNALS));
+    add_signals(set, OTHER_SIGNALS, ending_only ? 0 : COUNT_OF(OTHER_SIGNALS));
+    const int fd = signalfd(-1, set, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (fd < 0)
+        error_fatal("cannot watch for signals: %m");
+    return fd;
+}
+
+int supervisor_block_signals(sigset_t *previous)
+{
+    sigset_t set;
+    const int fd = open_signals(false, &set);
+    add_signals(&set, MUTED_SIGNALS, COUNT_OF(MUTED_SIGNALS));
+    sigprocmask(SIG_BLOCK, &set, previous);
+    signal(SIGCHLD, SIG_DFL);
+    return fd;
+}
+
+/* Lets a signal take its default effect on us, and with `group` on our whole job. */
+static void suffer(int signal, bool group)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    kill(group ? 0 : getpid(), signal);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static void say(const struct supervisor *supervisor, const struct error *message)
+{
+    char line[sizeof "sbx-net: " + sizeof message->text];
+    text_for_terminal(message->text, stpcpy(line, "sbx-net: "), sizeof message->text);
+    if (!supervisor->terminal || !terminal_say(supervisor->terminal, line))
+        error_report("%s", message->text);
+}
+
+static void release_terminal(const struct supervisor *supervisor)
+{
+    if (!supervisor->terminal)
+        return;
+    sigset_t set;
+    AUTO_CLOSE const int interrupt = open_signals(true, &set);
+    terminal_release(supervisor->terminal, interrupt);
+}
+
+/* The command has stopped, so we stop too, and the shell sees its job stopped. */
+static void suspend(struct supervisor *supervisor)
+{
+    const bool has_keys = supervisor->terminal && terminal_has_keys(supervisor->terminal);
+    if (!has_keys && !supervisor->stop_requested)
+        return;
+    supervisor->stop_requested = false;
+    message_send_value(supervisor->proxy.channel, MESSAGE_PAUSE, 0);
+    release_terminal(supervisor);
+    suffer(SIGTSTP, has_keys);
+    message_send_value(supervisor->proxy.channel, MESSAGE_RESUME, 0);
+    if (supervisor->terminal)
+        terminal_refresh(supervisor->terminal);
+    message_send_value(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGCONT);
+}
+
+static void on_signal(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct supervisor *supervisor = context;
+    struct signalfd_siginfo info;
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return;
+    const uint32_t signal = info.ssi_signo;
+    if (signal == SIGWINCH || signal == SIGCONT) {
+        if (supervisor->terminal)
+            terminal_refresh(supervisor->terminal);
+        return;
+    }
+    /* What a terminal sends is meant for the whole job, and what kill sends for one process. */
+    const bool for_job = info.ssi_code == SI_KERNEL || signal == SIGHUP || signal == SIGTSTP;
+    supervisor->stop_requested |= signal == SIGTSTP;
+    supervisor->interrupted |= signal == SIGINT && for_job;
+    message_send_value(supervisor->sandbox, for_job ? MESSAGE_SIGNAL_GROUP : MESSAGE_SIGNAL,
+                       signal);
+}
+
+static void note_guard(struct supervisor *supervisor, const struct message *message)
+{
+    if (message->id >= supervisor->plan->count)
+        return;
+    const char *path = supervisor->plan->nodes[message->id].path;
+    audit_remount(supervisor->audit, path, message->type == MESSAGE_REMOUNTED);
+    if (message->type == MESSAGE_UNPROTECTED) {
+        supervisor->failed = true;
+        error_format(&supervisor->failure,
+                     "%s was replaced and cannot be protected again (%s), so the run was ended",
+                     path, strerror((int)message->value));
+    }
+}
+
+static void on_sandbox(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct supervisor *supervisor = context;
+    struct message message;
+    const enum message_result result = message_receive(fd, &message, NULL);
+    if (result == MESSAGE_NONE)
+        return;
+    if (result == MESSAGE_CLOSED) {
+        event_base_loopbreak(supervisor->base);
+    } else if (message.type == MESSAGE_EXITED) {
+        supervisor->exited = true;
+        supervisor->wait_status = (int)message.value;
+        event_base_loopbreak(supervisor->base);
+    } else if (message.type == MESSAGE_STOPPED) {
+        suspend(supervisor);
+    } else {
+        note_guard(supervisor, &message);
+    }
+}
+
+static void hear_proxy(struct supervisor *supervisor, const struct message *message)
+{
+    summary_add(&supervisor->summary, message);
+    if (message->type != MESSAGE_LOG_FAILED)
+        return;
+    struct error notice;
+    error_format(&notice,
+                 "cannot write the audit log (%s); new connections are refused while that lasts",
+                 strerror((int)message->value));
+    say(supervisor, &notice);
+}
+
+static void on_proxy(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct supervisor *supervisor = context;
+    struct message message;
+    const enum message_result result = message_receive(fd, &message, NULL);
+    if (result == MESSAGE_RECEIVED)
+        hear_proxy(supervisor, &message);
+    else if (result == MESSAGE_CLOSED)
+        event_base_loopbreak(supervisor->base);
+}
+
+static void fail(struct supervisor *supervisor, const struct error *error)
+{
+    if (!supervisor->failed)
+        supervisor->failure = *error;
+    supervisor->failed = true;
+}
+
+static void finish(struct supervisor *supervisor)
+{
+    if (!supervisor->exited)
+        kill(supervisor->init, SIGKILL);
+    message_send_value(supervisor->proxy.channel, MESSAGE_FINISH, 0);
+    release_terminal(supervisor);
+
+    struct message message;
+    while (message_await(supervisor->proxy.channel, PROXY_FINISH_MS, &message, NULL))
+        hear_proxy(supervisor, &message);
+    release_terminal(supervisor);
+    struct error error;
+    if (!proxy_process_reap(&supervisor->proxy, true, &error) && !supervisor->summary.has_totals)
+        fail(supervisor, &error);
+    waitpid(supervisor->init, NULL, 0);
+    if (!supervisor->exited)
+        fail(supervisor,
+             &(struct error){"the sandbox's init process ended before the command did"});
+}
+
+/* poll needs no setting up, and serves a handful of descriptors as well as epoll. */
+static struct event_base *new_base(void)
+{
+    struct event_config *config = memory_checked(event_config_new());
+    event_config_avoid_method(config, "epoll");
+    event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    if (!base)
+        error_fatal("cannot start an event loop");
+    return base;
+}
+
+void supervisor_run(struct supervisor *supervisor, int master, int filter)
+{
+    struct event_base *base = supervisor->base = new_base();
+    const short always = EV_READ | EV_PERSIST;
+    struct event *events[] = {
+        event_new(base, supervisor->signals, always, on_signal, supervisor),
+        event_new(base, supervisor->sandbox, always, on_sandbox, supervisor),
+        event_new(base, supervisor->proxy.channel, always, on_proxy, supervisor),
+    };
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        event_add(memory_checked(events[i]), NULL);
+    if (supervisor->terminal)
+        terminal_start(supervisor->terminal, base, master);
+    message_send(supervisor->sandbox, &(struct message){.type = MESSAGE_START}, filter);
+    event_base_dispatch(base);
+
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        event_free(events[i]);
+    supervisor->typed_interrupt =
+        supervisor->terminal && terminal_saw_interrupt(supervisor->terminal);
+    finish(supervisor);
+    if (supervisor->terminal)
+        terminal_close(supervisor->terminal);
+    event_base_free(base);
+}
+
+void supervisor_pass_on_interrupt(const struct supervisor *supervisor)
+{
+    const int status = supervisor->wait_status;
+    if (supervisor->exited && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT &&
+        (supervisor->interrupted || supervisor->typed_interrupt))
+        suffer(SIGINT, supervisor->typed_interrupt);
+}

@@ -1,0 +1,44 @@
+/* The event loop of the process that the user started, from the command's start to its end. */
+#pragma once
+
+#include "launcher/supervisor/proxy_process.h"
+#include "launcher/supervisor/summary.h"
+#include "launcher/terminal/terminal.h"
+#include "launcher/view/plan.h"
+
+#include <signal.h>
+
+struct supervisor {
+    const struct plan *plan;
+    const struct audit *audit;
+    struct proxy_process proxy;
+    pid_t init;
+    int sandbox;               /* the channel to init */
+    struct terminal *terminal; /* or NULL */
+    int signals;
+
+    struct event_base *base;
+    bool stop_requested;
+    bool interrupted;     /* Ctrl-C came as a signal to our whole job */
+    bool typed_interrupt; /* it came as a key, which only the command's terminal saw */
+
+    /* The outcome. */
+    bool exited;
+    int wait_status;
+    bool failed;
+    struct error failure;
+    struct summary summary;
+};
+
+/* Blocks the signals that the loop handles, and gives the mask that was in force. Call it first. */
+int supervisor_block_signals(sigset_t *previous);
+
+/*
+ * Has init start the command under the compiled seccomp `filter`, and runs until that has ended and
+ * the proxy has reported. `master` is the pty's, or -1.
+ */
+void supervisor_run(struct supervisor *supervisor, int master, int filter);
+
+/* If the user's Ctrl-C killed the command, dies the same way, so that the calling shell stops too.
+ */
+void supervisor_pass_on_interrupt(const struct supervisor *supervisor);

@@ -1,0 +1,54 @@
+#include "launcher/terminal/console.h"
+
+#include "common/memory.h"
+
+#include <fcntl.h>
+
+/*
+ * O_NONBLOCK on the inherited descriptor would change it for the shell too, so the terminal is
+ * opened anew. After su it belongs to someone else, and only /dev/tty or a plain copy is left.
+ */
+static int open_first_of(int first, int second, int third)
+{
+    const int fd = isatty(first) ? first : isatty(second) ? second : isatty(third) ? third : -1;
+    if (fd < 0)
+        return -1;
+    AUTO_FREE char *link = memory_format("/proc/self/fd/%d", fd);
+    const int copy = open(tcgetsid(fd) == getsid(0) ? "/dev/tty" : link,
+                          O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    return copy >= 0 ? copy : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+bool console_open(struct console *out)
+{
+    *out = (struct console){
+        .input = open_first_of(STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO),
+        .output = open_first_of(STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO),
+    };
+    return out->input >= 0;
+}
+
+bool console_is_ours(const struct console *console)
+{
+    const pid_t foreground = tcgetpgrp(console->input);
+    return foreground < 0 ? errno == ENOTTY : foreground == getpgrp();
+}
+
+void console_set_raw(struct console *console, bool raw)
+{
+    if (raw == console->raw || (raw && tcgetattr(console->input, &console->saved) < 0))
+        return;
+    struct termios modes = console->saved;
+    if (raw)
+        cfmakeraw(&modes);
+    if (console_is_ours(console)) /* else the shell has taken it back, and set its own */
+        tcsetattr(console->input, TCSANOW, &modes);
+    console->raw = raw;
+}
+
+void console_close(struct console *console)
+{
+    console_set_raw(console, false);
+    close(console->input);
+    close(console->output);
+}

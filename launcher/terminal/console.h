@@ -1,0 +1,23 @@
+/* The user's real terminal: finding it, and changing and restoring its modes. */
+#pragma once
+
+#include <stdbool.h>
+#include <termios.h>
+
+struct console {
+    int input; /* both non-blocking, and not shared with the caller */
+    int output;
+    bool raw;
+    struct termios saved; /* while raw */
+};
+
+/* Fails if no standard stream is a terminal. */
+bool console_open(struct console *out);
+
+/* Tells whether this process may read the terminal and set its modes. */
+bool console_is_ours(const struct console *console);
+
+/* Switches between passing every key on unchanged, and the modes that were found before that. */
+void console_set_raw(struct console *console, bool raw);
+
+void console_close(struct console *console);

@@ -1,0 +1,270 @@
+#include "launcher/terminal/terminal.h"
+
+#include "common/buffer.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "launcher/terminal/console.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+enum {
+    CHUNK_SIZE = 16 * 1024,
+    MAX_RELEASED = 1024 * 1024, /* a stopped command's children may write on for ever */
+    TICK_MS = 100,              /* no signal tells a running job that it is now in the foreground */
+    LINE_MODES = ICANON | ECHO,
+};
+
+enum watch { READ_KEYS, WRITE_KEYS, READ_OUTPUT, WRITE_OUTPUT, TICK, WATCH_COUNT };
+
+struct terminal {
+    struct console console;
+    int master; /* -1 before the start, and after a hang-up */
+    int slave;
+    bool in_pipeline;
+    bool wants_keys;
+    bool resting; /* a line is waiting that is not ours to take yet */
+    bool saw_interrupt;
+    struct buffer keys;
+    struct buffer output;
+    struct event *events[WATCH_COUNT];
+};
+
+static bool is_piped(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+struct terminal *terminal_open(struct pty_request *request)
+{
+    struct console console;
+    *request = (struct pty_request){.wanted = console_open(&console)};
+    if (!request->wanted)
+        return NULL;
+    struct terminal *terminal = memory_zeroed(sizeof *terminal);
+    *terminal = (struct terminal){.console = console, .master = -1, .slave = -1};
+    terminal->in_pipeline = !isatty(STDIN_FILENO) || is_piped(STDOUT_FILENO);
+    terminal->wants_keys = !terminal->in_pipeline;
+
+    /* From the background, or beside a pager, we would copy modes that are someone else's. */
+    ioctl(console.output, TIOCGWINSZ, &request->size);
+    request->has_modes =
+        console_is_ours(&console) && tcgetattr(console.input, &request->modes) == 0 &&
+        (terminal->wants_keys || (request->modes.c_lflag & LINE_MODES) == LINE_MODES);
+    return terminal;
+}
+
+static void watch(const struct terminal *terminal, enum watch which, bool wanted)
+{
+    if (!wanted)
+        event_del(terminal->events[which]);
+    else if (!event_pending(terminal->events[which], EV_READ | EV_WRITE | EV_TIMEOUT, NULL))
+        event_add(terminal->events[which], which == TICK ? CLOCK_AFTER(TICK_MS) : NULL);
+}
+
+static void update(struct terminal *terminal)
+{
+    const bool live = terminal->master >= 0;
+    const bool ours = console_is_ours(&terminal->console);
+    console_set_raw(&terminal->console, live && ours && terminal->wants_keys);
+    watch(terminal, READ_KEYS, live && ours && !terminal->resting && terminal->keys.length == 0);
+    watch(terminal, WRITE_KEYS, live && terminal->keys.length > 0);
+    watch(terminal, READ_OUTPUT, live && terminal->output.length == 0);
+    watch(terminal, WRITE_OUTPUT, live && terminal->output.length > 0);
+    watch(terminal, TICK, live && (!ours || terminal->resting));
+}
+
+static void hang_up(struct terminal *terminal)
+{
+    const int master = terminal->master;
+    terminal->master = -1;
+    buffer_free(&terminal->output);
+    update(terminal);
+    close(master);
+}
+
+/* Writes what it can, and fails only if nothing more can ever be written. */
+static bool flush(struct buffer *pending, int fd)
+{
+    const ssize_t count =
+        pending->length ? write(fd, buffer_bytes(pending).data, pending->length) : 0;
+    if (count > 0)
+        buffer_drop(pending, (size_t)count);
+    return count >= 0 || errno == EAGAIN;
+}
+
+/* A terminal that is not raw adds the carriage returns itself. */
+static void add_output(struct terminal *terminal, struct reader bytes)
+{
+    struct termios modes;
+    const bool cooked = !terminal->console.raw &&
+                        tcgetattr(terminal->console.output, &modes) == 0 &&
+                        (modes.c_oflag & (OPOST | ONLCR)) == (OPOST | ONLCR);
+    for (const char *end; cooked && (end = memmem(bytes.data, bytes.length, "\r\n", 2));) {
+        buffer_add(&terminal->output, bytes.data, (size_t)(end - bytes.data));
+        reader_take(&bytes, (size_t)(end - bytes.data) + 1, NULL);
+    }
+    buffer_add(&terminal->output, bytes.data, bytes.length);
+}
+
+/* With EXTPROC the pty neither edits nor echoes, and it reports every change of its modes. */
+static void follow_modes(struct terminal *terminal)
+{
+    struct termios modes;
+    if (!terminal->in_pipeline || tcgetattr(terminal->master, &modes) < 0)
+        return;
+    terminal->wants_keys = (modes.c_lflag & (LINE_MODES | EXTPROC)) != (LINE_MODES | EXTPROC);
+    terminal->resting = false;
+    if (terminal->wants_keys && (modes.c_lflag & EXTPROC)) {
+        modes.c_lflag &= ~(tcflag_t)EXTPROC;
+        tcsetattr(terminal->master, TCSANOW, &modes);
+    }
+}
+
+/* In packet mode, each read starts with a byte that tells data from news. */
+static size_t read_output(struct terminal *terminal)
+{
+    char packet[CHUNK_SIZE];
+    const ssize_t count = read(terminal->master, packet, sizeof packet);
+    if (count > 0 && packet[0] == TIOCPKT_DATA)
+        add_output(terminal, (struct reader){packet + 1, (size_t)count - 1});
+    else if (count > 0)
+        follow_modes(terminal);
+    return count > 0 ? (size_t)count : 0;
+}
+
+/* A read of no bytes fails exactly when another reader is blocked on the same terminal. */
+static bool wants_a_line(const struct terminal *terminal)
+{
+    struct termios modes;
+    char none;
+    return tcgetattr(terminal->console.input, &modes) < 0 ||
+           ((modes.c_lflag & LINE_MODES) == LINE_MODES &&
+            (isatty(STDIN_FILENO) || read(terminal->slave, &none, 0) < 0));
+}
+
+static bool read_keys(struct terminal *terminal)
+{
+    const struct console *console = &terminal->console;
+    terminal->resting = !console->raw && !wants_a_line(terminal);
+    if (terminal->resting || !console_is_ours(console))
+        return isatty(console->input);
+
+    char keys[CHUNK_SIZE];
+    ssize_t count = read(console->input, keys, sizeof keys);
+    struct termios modes;
+    if (count == 0 && tcgetattr(console->input, &modes) == 0)
+        keys[count++] = (char)modes.c_cc[VEOF];
+    if (count <= 0)
+        return count < 0 && errno == EAGAIN;
+    terminal->saw_interrupt = console->raw && keys[count - 1] == (char)console->saved.c_cc[VINTR];
+    buffer_add(&terminal->keys, keys, (size_t)count);
+    return true;
+}
+
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+    struct terminal *terminal = context;
+    bool alive = true;
+    if (what & EV_TIMEOUT)
+        terminal_refresh(terminal);
+    else if ((what & EV_READ) && fd == terminal->master)
+        read_output(terminal);
+    else if (what & EV_READ)
+        alive = read_keys(terminal);
+
+    if (!flush(&terminal->keys, terminal->master))
+        buffer_free(&terminal->keys);
+    if (alive && flush(&terminal->output, terminal->console.output))
+        update(terminal);
+    else
+        hang_up(terminal);
+}
+
+void terminal_start(struct terminal *terminal, struct event_base *base, int master)
+{
+    const struct {
+        int fd;
+        short what;
+    } WATCHES[WATCH_COUNT] = {
+        [READ_KEYS] = {terminal->console.input, EV_READ | EV_PERSIST},
+        [WRITE_KEYS] = {master, EV_WRITE | EV_PERSIST},
+        [READ_OUTPUT] = {master, EV_READ | EV_PERSIST},
+        [WRITE_OUTPUT] = {terminal->console.output, EV_WRITE | EV_PERSIST},
+        [TICK] = {-1, 0},
+    };
+    for (size_t i = 0; i < WATCH_COUNT; i++)
+        terminal->events[i] =
+            memory_checked(event_new(base, WATCHES[i].fd, WATCHES[i].what, on_event, terminal));
+
+    /* While we hold the slave too, the master never reports the end, whatever the command closes.
+     */
+    struct termios modes;
+    terminal->master = master;
+    terminal->slave = ioctl(master, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal->slave < 0 || tcgetattr(master, &modes) < 0)
+        error_fatal("cannot use the sandbox's terminal: %m");
+    modes.c_lflag |= terminal->in_pipeline ? EXTPROC : 0;
+    if (tcsetattr(master, TCSANOW, &modes) < 0 || ioctl(master, TIOCPKT, &(int){1}) < 0)
+        error_fatal("cannot use the sandbox's terminal: %m");
+    terminal_refresh(terminal);
+}
+
+void terminal_refresh(struct terminal *terminal)
+{
+    struct winsize size;
+    if (terminal->master >= 0 && ioctl(terminal->console.output, TIOCGWINSZ, &size) == 0)
+        ioctl(terminal->master, TIOCSWINSZ, &size);
+    terminal->resting = false;
+    update(terminal);
+}
+
+bool terminal_has_keys(const struct terminal *terminal)
+{
+    return terminal->console.raw;
+}
+
+bool terminal_saw_interrupt(const struct terminal *terminal)
+{
+    return terminal->saw_interrupt;
+}
+
+bool terminal_say(struct terminal *terminal, const char *text)
+{
+    if (terminal->master < 0 || !isatty(STDERR_FILENO))
+        return false;
+    for (struct reader rest = reader_of(text); rest.length > 0;) {
+        add_output(terminal, reader_item(&rest, '\n'));
+        add_output(terminal, reader_of("\r\n"));
+    }
+    update(terminal);
+    return true;
+}
+
+void terminal_release(struct terminal *terminal, int interrupt)
+{
+    for (size_t total = 0, count = 1; terminal->master >= 0 && count > 0 && total < MAX_RELEASED;
+         total += count)
+        count = read_output(terminal);
+    struct pollfd ready[] = {{terminal->console.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
+    while (flush(&terminal->output, terminal->console.output) && terminal->output.length > 0 &&
+           poll(ready, COUNT_OF(ready), -1) > 0 && !ready[1].revents)
+        continue;
+    console_set_raw(&terminal->console, false);
+}
+
+void terminal_close(struct terminal *terminal)
+{
+    for (size_t i = 0; i < WATCH_COUNT; i++) {
+        if (terminal->events[i])
+            event_free(terminal->events[i]);
+    }
+    console_close(&terminal->console);
+    memory_auto_close(&terminal->master);
+    memory_auto_close(&terminal->slave);
+    buffer_free(&terminal->keys);
+    buffer_free(&terminal->output);
+    free(terminal);
+}

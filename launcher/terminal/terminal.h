@@ -1,0 +1,38 @@
+/*
+ * Relays between the user's terminal and the command's private one.
+ *
+ * Alone on the terminal, we make it raw, and the private one does the echoing, the line editing
+ * and the signals. In a pipeline, others use the terminal too, as less does in `run ... | less`.
+ * Then its modes stay untouched and only whole lines are passed in, until the command changes its
+ * own terminal's modes, which shows that it wants the keys.
+ */
+#pragma once
+
+#include "launcher/sandbox/streams.h"
+
+#include <event2/event.h>
+
+struct terminal;
+
+/* Returns NULL if no standard stream is a terminal. Fills `request` either way. */
+struct terminal *terminal_open(struct pty_request *request);
+
+/* Takes over the pty's master, and starts relaying. */
+void terminal_start(struct terminal *terminal, struct event_base *base, int master);
+
+/* Looks again at the size, and at whether we are in the foreground. */
+void terminal_refresh(struct terminal *terminal);
+
+/* Whether the keys that send signals go to the private terminal, and so miss our caller. */
+bool terminal_has_keys(const struct terminal *terminal);
+
+/* Whether the last thing typed was the interrupt key. */
+bool terminal_saw_interrupt(const struct terminal *terminal);
+
+/* Queues text of our own. Fails unless stderr is this terminal, and the relay is running. */
+bool terminal_say(struct terminal *terminal, const char *text);
+
+/* Writes out all pending output and restores the modes. Gives up if `interrupt` is readable. */
+void terminal_release(struct terminal *terminal, int interrupt);
+
+void terminal_close(struct terminal *terminal);

@@ -1,0 +1,32 @@
+/* Resolves a path once, and remembers the links on the way, since a run may have planted one. */
+#pragma once
+
+#include "common/memory.h"
+
+#include <sys/stat.h>
+
+struct path {
+    char *text; /* absolute, with no link, dot or doubled slash */
+    bool exists;
+    struct stat status;
+    struct strings links;   /* where each link that was followed lies, in the same form */
+    struct strings targets; /* and what it says */
+};
+
+#define AUTO_PATH __attribute__((cleanup(path_free)))
+
+/*
+ * Resolves `text`, which may be relative to `base`, a resolved folder. A path that does not exist,
+ * or that this user cannot reach, resolves as far as it goes, and the rest is kept as written.
+ */
+bool path_resolve(const char *base, const char *text, struct path *out, struct error *error);
+
+/* Tells whether `inner` is `outer` or lies under it. Both must be resolved. */
+bool path_within(const char *inner, const char *outer);
+
+/* Cuts off the last component. Fails at the root. */
+bool path_go_up(char *path);
+
+char *path_join(const char *folder, const char *name);
+
+void path_free(struct path *path);
