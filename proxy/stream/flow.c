@@ -101,7 +101,7 @@ static size_t pass_by_splice(struct flow *flow)
         flow->bulk = true;
         return count;
     }
-    flow->piped = (size_t)result;
+    flow->piped = side_after_read(flow->from, result);
     spend(flow, flow->piped);
     flow->bulk = result >= TRICKLE_SIZE;
     empty_pipe(flow);
