@@ -35,7 +35,7 @@ static void require(bool done, const char *step, const char *path)
 static int open_source(const struct mounts *mounts, const struct node *node)
 {
     const int fd = tree_open(mounts->host, node->path);
-    struct stat status;
+    struct stat status = {0};
     require(fd >= 0 && fstat(fd, &status) == 0, "open", node->path);
     if (status.st_dev != node->device || status.st_ino != node->inode)
         error_fatal("%s was replaced while the sandbox was starting; try again", node->path);
@@ -253,6 +253,10 @@ void mounts_finish(struct mounts *mounts)
         build(mounts, i);
     for (size_t i = 0; i < plan->count; i++) {
         const enum node_kind kind = plan->nodes[i].kind;
+        /* A folder of ours that leads to a grant is made after its pin's turn has come. */
+        if (kind == NODE_PIN)
+            require(guards_mend(&mounts->guards, plan, i) != GUARDS_FAILED, "protect",
+                    plan->nodes[i].path);
         if (kind == NODE_EMPTY || kind == NODE_MIRROR || kind == NODE_FILE)
             require(tree_restrict(mounts->trees[i], MOUNT_ATTR_RDONLY, false), "protect",
                     plan->nodes[i].path);
