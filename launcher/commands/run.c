@@ -93,7 +93,8 @@ static bool start_processes(struct run *run, struct error *error)
     int sockets[2];
     message_channel(sockets);
     AUTO_CLOSE const int proxy_end = sockets[0];
-    AUTO_CLOSE const int init_end = sandbox.proxy = sockets[1];
+    AUTO_CLOSE const int init_end = sockets[1];
+    sandbox.proxy = init_end;
     supervisor->proxy = proxy_process_start(
         (struct proxy_settings){run->policy, run->settings.dns_range, &run->audit, -1, proxy_end},
         run->landlock_abi);

@@ -39,16 +39,22 @@ void console_set_raw(struct console *console, bool raw)
     if (raw == console->raw || (raw && tcgetattr(console->input, &console->saved) < 0))
         return;
     struct termios modes = console->saved;
-    if (raw)
+    if (raw) {
         cfmakeraw(&modes);
+        if (!console->keeper.pid)
+            console->keeper = keeper_start(console->input);
+        *console->keeper.note = (struct keeper_note){true, console->saved, modes};
+    }
     if (console_is_ours(console)) /* else the shell has taken it back, and set its own */
         tcsetattr(console->input, TCSANOW, &modes);
-    console->raw = raw;
+    console->raw = console->keeper.note->raw = raw;
 }
 
 void console_close(struct console *console)
 {
     console_set_raw(console, false);
+    if (console->keeper.pid)
+        keeper_stop(&console->keeper);
     close(console->input);
     close(console->output);
 }

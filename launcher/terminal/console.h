@@ -1,14 +1,14 @@
 /* The user's real terminal: finding it, and changing and restoring its modes. */
 #pragma once
 
-#include <stdbool.h>
-#include <termios.h>
+#include "launcher/terminal/keeper.h"
 
 struct console {
     int input; /* both non-blocking, and not shared with the caller */
     int output;
     bool raw;
     struct termios saved; /* while raw */
+    struct keeper keeper; /* from the first time that it is raw */
 };
 
 /* Fails if no standard stream is a terminal. */
