@@ -40,7 +40,7 @@ distclean:
 else
 
 include build/config.mk
-.PHONY: $(BUILD_GOALS) $(addprefix lint-,format types shell)
+.PHONY: $(BUILD_GOALS) $(addprefix lint-,format types shell python)
 
 FOLDERS := common allowlist audit router proxy launcher
 SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
@@ -122,12 +122,13 @@ demo: all $(HELPERS)
 	@tests/network/enter $(OUT) tests/demo
 
 bench: all $(HELPERS)
-	@tests/network/enter $(OUT) tests/bench/run
+	@tests/install-packages bubblewrap squid
+	@tests/network/enter $(OUT) as-user python3 tests/bench/run.py
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
-lint: lint-format lint-types lint-shell \
+lint: lint-format lint-types lint-shell lint-python \
 	$(addprefix lint-tidy/,$(SOURCES) $(UNIT_SOURCES) $(HELPER_SOURCES))
 
 lint-format:
@@ -138,6 +139,9 @@ lint-types: $(OUT)/presets.inc
 
 lint-shell:
 	@shellcheck --external-sources $(SCRIPTS)
+
+lint-python:
+	@pyflakes3 tests
 
 lint-tidy/%: $(OUT)/presets.inc
 	@output=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>&1) || { echo "$$output"; exit 1; }

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Each test gets a new home with a project in it, and empty server logs.
+bats_require_minimum_version 1.5.0
+export BATS_TEST_TIMEOUT=60
+
+setup() {
+    HOME=$(mktemp -d /mnt/homes/XXXXXX)
+    LOGS=$HOME/.local/state/sbx-net/logs
+    ALLOWLIST=$HOME/.config/sbx-net/allowlist
+    export HOME PYTHONPATH=$BATS_TEST_DIRNAME PYTHONDONTWRITEBYTECODE=1
+    mkdir -p "$HOME/project" "${ALLOWLIST%/*}"
+    cd "$HOME/project" || return
+    truncate -s 0 /mnt/logs/{dns,web,sink}
+    exec </dev/null
+}
+
+teardown() {
+    [[ ! -S $HOME/tmux ]] || tmux -S "$HOME/tmux" kill-server
+    pkill -KILL -x sbx-net || true
+    kill "${STARTED[@]}" 2>/dev/null || true
+}
+
+# Starts a server that lasts until the end of the test.
+serve() {
+    "$@" 3>&- &
+    STARTED+=($!)
+}
+
+# `sbx-net run`, at the Landlock ABI of this pass.
+box() {
+    sbx-net run ${MAX_ABI:+--max-landlock-abi "$MAX_ABI"} "$@"
+}
+
+# Runs the Python on stdin, after the helpers of client.py, in a sandbox with these options.
+box_python() {
+    box --quiet "$@" -- python3 -c "from client import *
+$(cat)"
+}
+
+# Waits up to ten seconds for a command to succeed.
+eventually() {
+    for _ in {1..500}; do
+        ! "$@" || return 0
+        sleep 0.02
+    done
+    echo "Never came true: $*" >&2
+    return 1
+}
+
+same() {
+    [[ $1 == "$2" ]] || { printf 'Got:\n%s\nExpected:\n%s\n' "$1" "$2" >&2; return 1; }
+}
+
+# Checks what the last `run` printed.
+said() {
+    [[ ${output-} == *"$1"* ]] || { printf 'Missing: %s\n' "$1" >&2; return 1; }
+}
+
+# Prints the fields of each matching record of the latest run, a record a line.
+records() {
+    local logs=("$LOGS"/*)
+    jq -r "select($1) | [$2] | map(tostring) | join(\" \")" "${logs[-1]}"
+}
+
+# Tells whether the latest run has a matching record.
+logged() {
+    [[ $(records "$1" .v 2>/dev/null) ]]
+}
+
+# The names that reached the real DNS server.
+looked_up() {
+    awk '$5 ~ /^query/ { print $6 }' /mnt/logs/dns | sort -u
+}
+
+# Starts a sandbox in the background whose shell runs what `inside` gives it.
+start_box() {
+    mkfifo "$HOME/orders"
+    sbx-net run ${MAX_ABI:+--max-landlock-abi "$MAX_ABI"} "$@" -- bash <"$HOME/orders" \
+        >"$HOME/replies" 2>"$HOME/notices" 3>&- &
+    BOX=$!
+    exec 7>"$HOME/orders"
+    inside true
+}
+
+# Runs a command line in that sandbox, with its output and status.
+inside() {
+    local mark=end-$((++ORDERS))-$RANDOM from
+    from=$(($(wc -l <"$HOME/replies") + 1))
+    printf '(%s\n) </dev/null 2>&1; printf "\\n%s %%s\\n" $?\n' "$1" "$mark" >&7
+    eventually grep -q "^$mark " "$HOME/replies"
+    tail -n "+$from" "$HOME/replies" | sed "/^$mark /,\$d"
+    return "$(sed -n "s/^$mark //p" "$HOME/replies")"
+}
+
+stop_box() {
+    echo 'exit 0' >&7
+    exec 7>&-
+    wait "$BOX"
+}
