@@ -1,0 +1,115 @@
+#include "launcher/sandbox/environment.h"
+#include "tests/unit/support.h"
+
+static const char *const CALLERS[] = {"PATH=/bin",
+                                      "HOME=/home/me",
+                                      "LANG=C",
+                                      "CI=",
+                                      "TERM",
+                                      "PATH_TOKEN=secret",
+                                      "TOKEN=a=b",
+                                      "APP_ONE=1",
+                                      "APP_TWO=2",
+                                      "APPLE=3",
+                                      "SSH_AUTH_SOCK=/agent",
+                                      "LD_PRELOAD=/x.so",
+                                      "https_proxy=http://proxy.test",
+                                      "NO_PROXY=*",
+                                      "SBX_NET_RUN=outer"};
+
+static bool apply_option(struct settings *settings, const char *name, const char *value)
+{
+    const struct option_spec *const groups[] = {SETTINGS_NETWORK, SETTINGS_RUN};
+    for (EACH(group, groups)) {
+        for (const struct option_spec *option = *group; option->name; option++) {
+            if (strcmp(option->name, name) == 0)
+                return option->parse(value, (char *)settings + option->offset, NULL);
+        }
+    }
+    return false;
+}
+
+static void expect_variable(const struct settings *settings, const char *name, const char *value)
+{
+    AUTO_STRINGS struct strings callers = {0};
+    for (EACH(variable, CALLERS))
+        memory_strings_add(&callers, *variable);
+    AUTO_STRINGS struct strings built = environment_build(callers.items, settings, "run-1", "/w");
+    const char *found = NULL;
+    for (char **variable = built.items; *variable; variable++) {
+        struct reader rest = reader_of(*variable);
+        if (same_text(reader_item(&rest, '='), name))
+            found = found ? "twice" : rest.data;
+    }
+    expect_text(found ? found : "unset", value, name);
+}
+
+TEST(environment, only_the_safe_list_and_our_own_variables_pass)
+{
+    static const char *const CASES[][2] = {
+        {"PATH", "/bin"},
+        {"HOME", "/home/me"},
+        {"LANG", "C"},
+        {"CI", ""},
+        {"TERM", "unset"},
+        {"PATH_TOKEN", "unset"},
+        {"TOKEN", "unset"},
+        {"SSH_AUTH_SOCK", "unset"},
+        {"LD_PRELOAD", "unset"},
+        {"SBX_NET_RUN", "run-1"},
+        {"PWD", "/w"},
+        {"NO_PROXY", "localhost,127.0.0.1,::1"},
+        {"no_proxy", "localhost,127.0.0.1,::1"},
+    };
+    const struct settings settings = settings_defaults();
+    for (EACH(row, CASES))
+        expect_variable(&settings, (*row)[0], (*row)[1]);
+}
+
+TEST(environment, every_proxy_variable_follows_the_http_port)
+{
+    static const char *const NAMES[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+                                        "http_proxy", "https_proxy", "all_proxy"};
+    const struct settings defaults = settings_defaults();
+    struct settings moved = defaults;
+    cr_assert(apply_option(&moved, "http-port", "3128"));
+    for (EACH(name, NAMES)) {
+        expect_variable(&defaults, *name, "http://127.0.0.1:9050");
+        expect_variable(&moved, *name, "http://127.0.0.1:3128");
+    }
+}
+
+TEST(environment, the_env_option_passes_or_sets)
+{
+    static const struct {
+        const char *option, *name, *value;
+    } CASES[] = {
+        {"TOKEN", "TOKEN", "a=b"},
+        {"TOK", "TOKEN", "unset"},
+        {"ABSENT", "ABSENT", "unset"},
+        {"APP_*", "APP_ONE", "1"},
+        {"APP_*", "APP_TWO", "2"},
+        {"APP_*", "APPLE", "unset"},
+        {"PATH", "PATH", "/bin"},
+        {"PATH=/opt", "PATH", "/opt"},
+        {"PAT=x", "PATH", "/bin"},
+        {"NEW=a=*", "NEW", "a=*"},
+        {"HOME=", "HOME", ""},
+        {"https_proxy", "https_proxy", "http://127.0.0.1:9050"},
+        {"https_proxy=", "https_proxy", ""},
+    };
+    for (EACH(row, CASES)) {
+        AUTO_SETTINGS struct settings settings = settings_defaults();
+        cr_assert(apply_option(&settings, "env", row->option), "%s", row->option);
+        expect_variable(&settings, row->name, row->value);
+    }
+}
+
+TEST(environment, the_env_option_refuses_unclear_patterns)
+{
+    static const char *const BAD[] = {"", "*", "=x", "*_TOKEN", "A*B", "A*=x", "A B"};
+    AUTO_SETTINGS struct settings settings = settings_defaults();
+    for (EACH(text, BAD))
+        cr_expect(!apply_option(&settings, "env", *text), "'%s'", *text);
+    cr_expect(apply_option(&settings, "env", "A*") && settings.env.count == 1);
+}
