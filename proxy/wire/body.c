@@ -30,9 +30,24 @@ static enum parse_result take_line(struct reader bytes, struct reader *line)
                                                                         : PARSE_DONE;
 }
 
+/* A server that honours quotes would read on past the end of the line. */
+static bool ends_in_quotes(struct reader extensions)
+{
+    bool quoted = false;
+    for (uint8_t c; reader_u8(&extensions, &c);) {
+        if (c == '"')
+            quoted = !quoted;
+        else if (c == '\\' && quoted)
+            reader_take(&extensions, 1, NULL);
+    }
+    return quoted;
+}
+
 static bool parse_chunk_size(struct reader line, uint64_t *size)
 {
     const struct reader text = reader_item(&line, ';');
+    if (ends_in_quotes(line))
+        return false;
     size_t digits = 0;
     for (*size = 0; digits < text.length && isxdigit((unsigned char)text.data[digits]); digits++) {
         const int digit = tolower((unsigned char)text.data[digits]);

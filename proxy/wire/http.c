@@ -268,7 +268,8 @@ void http_write_request(const struct http_request *request, struct buffer *out)
 static bool names_version(struct reader line)
 {
     for (; line.length > 0; reader_take(&line, 1, NULL)) {
-        if (reader_skip(&line, " HTTP/1") || reader_skip(&line, "\tHTTP/1"))
+        struct reader rest = {line.data + 1, line.length - 1};
+        if (isspace((unsigned char)line.data[0]) && reader_skip(&rest, "HTTP/1"))
             return true;
     }
     return false;
@@ -277,20 +278,21 @@ static bool names_version(struct reader line)
 enum parse_result http_detect(struct reader bytes)
 {
     struct reader rest = within_limit(bytes);
-    while (reader_skip(&rest, "\r") || reader_skip(&rest, "\n"))
-        continue;
+    while (rest.length > 0 && isspace((unsigned char)rest.data[0]))
+        reader_take(&rest, 1, NULL);
     const size_t method_length = token_length(rest);
     reader_take(&rest, method_length, NULL);
     if (method_length > HTTP_MAX_METHOD ||
         (rest.length > 0 && (method_length == 0 || !isblank((unsigned char)rest.data[0]))))
         return PARSE_INVALID;
 
-    const bool whole = reader_contains(rest, '\n');
+    const bool whole = reader_contains(rest, '\n') || reader_contains(rest, '\0');
     struct reader line = reader_item(&rest, '\n');
+    line = reader_item(&line, '\0');
     if (names_version(line))
         return PARSE_DONE;
     line = reader_item(&line, '\r');
-    if (whole || reader_contains(line, '\0'))
+    if (whole)
         return PARSE_INVALID;
     if (bytes.length < HTTP_MAX_HEAD)
         return PARSE_INCOMPLETE;

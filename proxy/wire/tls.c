@@ -9,6 +9,10 @@ enum { RECORD_HEADER = SSL3_RT_HEADER_LENGTH, MESSAGE_HEADER = SSL3_HM_HEADER_LE
 
 enum parse_result tls_detect(struct reader bytes)
 {
+    /* Servers skip empty records, so it is what follows them that counts. */
+    while (bytes.length >= RECORD_HEADER && memcmp(bytes.data + 1, "\3\0\0\0", 4) == 0 &&
+           (bytes.data[0] == SSL3_RT_HANDSHAKE || bytes.data[0] == SSL3_RT_ALERT))
+        reader_take(&bytes, RECORD_HEADER, NULL);
     const uint8_t *in = (const uint8_t *)bytes.data;
     /* Servers skip a warning alert ahead of the hello, so that must not get a stream past us. */
     if ((bytes.length > 0 && in[0] != SSL3_RT_HANDSHAKE && in[0] != SSL3_RT_ALERT) ||

@@ -42,6 +42,8 @@ TEST(body, refuses_framing_that_could_smuggle_a_request)
                                       "1\r\r\n",
                                       "1;a\nb\r\n",
                                       "1;a\rb\r\n",
+                                      "1;a=\"b\r\n",
+                                      "1;a=\"b\\\"\r\n",
                                       "\r\n",
                                       ";a\r\n",
                                       " 1\r\n",

@@ -196,10 +196,11 @@ TEST(http, a_response_ends_where_rfc_9112_says)
 TEST(http, detects_sloppy_requests_but_no_other_protocol)
 {
     static const char *const REQUESTS[] = {"GET / HTTP/1.1\r\n", "\r\n\nget\t/\thttp/1.0\n",
-                                           "M-SEARCH  /a b  HTTP/1.1\r\n",
-                                           "GET /a\rb HTTP/1.1\r\n"};
+                                           "M-SEARCH  /a b  HTTP/1.1\r\n", "GET /a\rb HTTP/1.1\r\n",
+                                           " GET /\vHTTP/1.1\r\n"};
     const struct reader others[] = {BYTES("SSH-2.0-OpenSSH_9.2\r\n"),
                                     BYTES("EHLO a.test\r\n"),
+                                    BYTES("GET /a\0b HTTP/1.1\r\n"),
                                     BYTES("*1\r\n$4\r\nPING\r\n"),
                                     BYTES("\0\0\0\x08"),
                                     BYTES("\x16\x03\x01"),

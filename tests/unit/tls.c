@@ -200,9 +200,10 @@ TEST(tls, nothing_else_may_share_the_records_of_a_hello)
 
 TEST(tls, detects_a_handshake_however_it_is_split)
 {
-    const struct reader handshakes[] = {BYTES("\x16\3\1\2\0\1"), BYTES("\x16\3\3\0\1\1"),
-                                        BYTES("\x16\3\0\2\0\1"), BYTES("\x15\3\1\0\2\1\x5a"),
-                                        BYTES("\x15\3\0\0\2\1\x5a")};
+    const struct reader handshakes[] = {
+        BYTES("\x16\3\1\2\0\1"),     BYTES("\x16\3\3\0\1\1"),
+        BYTES("\x16\3\0\2\0\1"),     BYTES("\x15\3\1\0\2\1\x5a"),
+        BYTES("\x15\3\0\0\2\1\x5a"), BYTES("\x16\3\0\0\0\x16\3\1\2\0\1")};
     const struct reader others[] = {BYTES("GET / "), BYTES("SSH-2.0"), BYTES("\x16\2\1\2\0\1"),
                                     BYTES("\x16\3\0\0\x2a\0\0\0")};
     for (EACH(bytes, handshakes))
