@@ -37,6 +37,17 @@ void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT
         host_format_destination(destination, out);
 }
 
+static void lift_guard(struct destination destination, char out[RULE_TEXT_SIZE])
+{
+    if (destination.host.is_address) { /* for IPv4 inside IPv6, only an IPv4 rule does it */
+        const struct address address = address_unwrapped(&destination.host.address);
+        destination.host = host_from_address(&address);
+    }
+    advice_plain_rule(&destination, out);
+    if (!destination.host.is_address)
+        stpcpy(strchr(out, '\0'), " private");
+}
+
 bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
 {
     const struct destination *destination = &refusal->destination;
@@ -48,9 +59,7 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
     case REASON_GUARDED_ADDRESS:
         if (refusal->guard != GUARD_PRIVATE)
             return false;
-        advice_plain_rule(destination, out);
-        if (!destination->host.is_address)
-            stpcpy(strchr(out, '\0'), " private");
+        lift_guard(*destination, out);
         return true;
     case REASON_PROTOCOL:
         host_format_destination(destination, target);

@@ -221,10 +221,11 @@ static bool parse_option(struct reader word, struct rule *rule, struct error *er
 
 static bool parse_words(struct reader line, struct rule *rule, struct error *error)
 {
+    const size_t length = line.length;
     struct reader word = next_word(&line);
     if (word.length == 0)
         return true;
-    if (line.length + word.length >= RULE_MAX_LINE)
+    if (length >= RULE_MAX_LINE)
         return error_set(error, "a line with a rule has at most %d bytes", RULE_MAX_LINE - 1);
     if (reader_contains(word, '\0'))
         return error_set(error, "the line contains a NUL byte");

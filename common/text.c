@@ -27,7 +27,8 @@ void text_escape(const void *bytes, size_t length, char *out, size_t size)
 /* The C library calls these printable, but they are invisible or reorder their neighbours. */
 static bool is_invisible(wchar_t c)
 {
-    return (c >= 0x200b && c <= 0x200f) || (c >= 0x202a && c <= 0x202e) ||
+    return c == 0xad || c == 0x61c || (c >= 0xe0000 && c <= 0xe007f) ||
+           (c >= 0x200b && c <= 0x200f) || (c >= 0x202a && c <= 0x202e) ||
            (c >= 0x2060 && c <= 0x2069) || c == 0xfeff;
 }
 

@@ -32,9 +32,16 @@ TEST(advice, gives_the_exact_command_or_none)
 
 TEST(advice, the_suggested_rule_lifts_the_refusal)
 {
-    static const char *const CASES[] = {"a.test:80",     "a.test:22",           "192.0.2.1:443",
-                                        "10.0.0.1:5432", "[2001:db8::1]:443",   "[2001:db8::1]:22",
-                                        "[fd00::1]:80",  "[::ffff:10.0.0.1]:80"};
+    static const char *const CASES[] = {"a.test:80",
+                                        "a.test:22",
+                                        "192.0.2.1:443",
+                                        "10.0.0.1:5432",
+                                        "[2001:db8::1]:443",
+                                        "[2001:db8::1]:22",
+                                        "[fd00::1]:80",
+                                        "[::ffff:10.0.0.1]:80",
+                                        "[64:ff9b::10.0.0.1]:443",
+                                        "[2002:a00:1::1]:22"};
     AUTO_POLICY struct policy *empty = policy_of("");
     for (EACH(text, CASES)) {
         const struct destination to = destination_of(*text);

@@ -97,7 +97,7 @@ TEST(rule, a_nul_or_an_endless_line_is_an_error)
     AUTO_BUFFER struct buffer line = {0};
     buffer_format(&line, "192.0.2.1%*s", RULE_MAX_LINE - 10, "#");
     cr_expect(rule_parse(buffer_bytes(&line), false, &rule, NULL));
-    add_repeated(&line, '#', 10);
+    add_repeated(&line, '#', 1);
     cr_expect(!rule_parse(buffer_bytes(&line), false, &rule, NULL));
 }
 

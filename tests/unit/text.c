@@ -31,6 +31,7 @@ TEST(text, a_terminal_gets_nothing_that_it_would_act_on)
         {"\x9b", "\\x9b"},
         {"a\xe2\x82", "a\\xe2\\x82"},
         {"\u202ex\u202c", "\\xe2\\x80\\xaex\\xe2\\x80\\xac"},
+        {"\u061c\U000e0041", "\\xd8\\x9c\\xf3\\xa0\\x81\\x81"},
         {"\u200b", "\\xe2\\x80\\x8b"},
     };
     for (EACH(row, CASES)) {
