@@ -12,6 +12,8 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_SNI_MISMATCH] = "the TLS handshake named another host, or none",
         [REASON_HOST_MISMATCH] = "the HTTP request named another host",
         [REASON_PROTOCOL] = "the traffic was malformed, or not what that port may carry",
+        [REASON_DECLINED] = "the user declined it",
+        [REASON_APPROVAL_TIMEOUT] = "it is not on the allowlist, and nobody approved it",
         [REASON_INVALID_HOST] = "that is not a valid destination",
         [REASON_LOG_FAILURE] = "the audit log cannot be written",
         [REASON_LIMIT] = "a limit of the proxy was reached",
@@ -24,14 +26,9 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         text_copy(out, ADVICE_TEXT_SIZE, CAUSES[refusal->reason] ? CAUSES[refusal->reason] : "");
 }
 
-static bool is_web_port(uint16_t port)
-{
-    return port == PORT_HTTP || port == PORT_HTTPS;
-}
-
 void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT_SIZE])
 {
-    if (is_web_port(destination->port))
+    if (host_is_web_port(destination->port))
         text_copy(out, RULE_TEXT_SIZE, destination->host.text);
     else
         host_format_destination(destination, out);
@@ -54,6 +51,8 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
     char target[DESTINATION_TEXT_SIZE];
     switch (refusal->reason) {
     case REASON_NOT_LISTED:
+    case REASON_DECLINED:
+    case REASON_APPROVAL_TIMEOUT:
         advice_plain_rule(destination, out);
         return true;
     case REASON_GUARDED_ADDRESS:
@@ -64,7 +63,7 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
     case REASON_PROTOCOL:
         host_format_destination(destination, target);
         snprintf(out, RULE_TEXT_SIZE, "%s raw", target);
-        return is_web_port(destination->port);
+        return host_is_web_port(destination->port);
     default:
         return false;
     }

@@ -4,19 +4,23 @@
 
 bool decision_allows(enum reason reason)
 {
-    return reason == REASON_RULE;
+    return reason == REASON_RULE || reason == REASON_APPROVED || reason == REASON_LEARN;
 }
 
 const char *decision_reason_name(enum reason reason)
 {
     static const char *const NAMES[REASON_COUNT] = {
         [REASON_RULE] = "rule",
+        [REASON_APPROVED] = "approved",
+        [REASON_LEARN] = "learn",
         [REASON_NOT_LISTED] = "not-listed",
         [REASON_DENY_RULE] = "deny-rule",
         [REASON_GUARDED_ADDRESS] = "guarded-address",
         [REASON_SNI_MISMATCH] = "sni-mismatch",
         [REASON_HOST_MISMATCH] = "host-mismatch",
         [REASON_PROTOCOL] = "protocol",
+        [REASON_DECLINED] = "declined",
+        [REASON_APPROVAL_TIMEOUT] = "approval-timeout",
         [REASON_INVALID_HOST] = "invalid-host",
         [REASON_LOG_FAILURE] = "log-failure",
         [REASON_LIMIT] = "limit",

@@ -57,6 +57,17 @@ enum guard_class guard_classify(const struct address *address, const struct own_
     return class;
 }
 
+const char *guard_name(enum guard_class class)
+{
+    static const char *const NAMES[GUARD_CLASS_COUNT] = {
+        [GUARD_PUBLIC] = "public",     [GUARD_PRIVATE] = "private",
+        [GUARD_OWN] = "own",           [GUARD_LINK_LOCAL] = "link-local",
+        [GUARD_METADATA] = "metadata", [GUARD_MULTICAST] = "multicast",
+        [GUARD_RESERVED] = "reserved", [GUARD_LOOPBACK] = "loopback",
+    };
+    return NAMES[class];
+}
+
 const char *guard_describe(enum guard_class class)
 {
     static const char *const PHRASES[GUARD_CLASS_COUNT] = {

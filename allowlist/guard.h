@@ -24,5 +24,8 @@ struct own_addresses {
 /* Classifies an address, judging IPv4 inside IPv6 as IPv4. `own` may be NULL. */
 enum guard_class guard_classify(const struct address *address, const struct own_addresses *own);
 
+/* The class as the log spells it. */
+const char *guard_name(enum guard_class class);
+
 /* A phrase such as "a private address". */
 const char *guard_describe(enum guard_class class);

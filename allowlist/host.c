@@ -106,6 +106,20 @@ bool host_equal(const struct host *a, const struct host *b)
     return strcmp(a->text, b->text) == 0;
 }
 
+bool host_is_web_port(uint16_t port)
+{
+    return port == PORT_HTTP || port == PORT_HTTPS;
+}
+
+int host_compare_services(const struct destination *a, const struct destination *b)
+{
+    const int order = strcmp(a->host.text, b->host.text);
+    if (order != 0)
+        return order;
+    return (a->port == PORT_HTTP ? PORT_HTTPS : a->port) -
+           (b->port == PORT_HTTP ? PORT_HTTPS : b->port);
+}
+
 bool host_is_localhost(const struct host *host)
 {
     return strcmp(host->text, "localhost") == 0 || text_ends_with(host->text, ".localhost");

@@ -31,6 +31,11 @@ bool host_parse_typed(struct reader text, struct host *out, struct error *error)
 struct host host_from_address(const struct address *address);
 bool host_equal(const struct host *a, const struct host *b);
 
+bool host_is_web_port(uint16_t port);
+
+/* Orders destinations, taking ports 80 and 443 of a host for one service, as a plain rule does. */
+int host_compare_services(const struct destination *a, const struct destination *b);
+
 /* Tells whether this is `localhost` or a name under it. */
 bool host_is_localhost(const struct host *host);
 

@@ -201,6 +201,11 @@ static bool parse_preset(struct reader name, struct rule *rule, struct error *er
     return true;
 }
 
+bool rule_is_option(struct reader word)
+{
+    return reader_is(word, "private") || reader_is(word, "raw");
+}
+
 static bool parse_option(struct reader word, struct rule *rule, struct error *error)
 {
     if (reader_is(word, "private"))

@@ -44,6 +44,9 @@ struct rule {
 /* Parses one line without its line ending. With `deny`, the line reads as if it began with '!'. */
 bool rule_parse(struct reader line, bool deny, struct rule *out, struct error *error);
 
+/* Tells whether a word is one of the options that may follow a rule. */
+bool rule_is_option(struct reader word);
+
 /* Parses HOST[:PORT] or a URL, as a person types it. Without either, the port is 0. */
 bool rule_parse_destination(const char *text, struct destination *out, struct error *error);
 

@@ -45,6 +45,26 @@ void memory_strings_add(struct strings *strings, const char *text)
     strings->items[strings->count] = NULL;
 }
 
+bool memory_strings_have(const struct strings *strings, const char *text)
+{
+    for (size_t i = 0; i < strings->count; i++) {
+        if (strcmp(strings->items[i], text) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void memory_strings_sort(struct strings *strings)
+{
+    if (strings->count > 0)
+        qsort(strings->items, strings->count, sizeof *strings->items, compare_strings);
+}
+
 void memory_strings_free(struct strings *strings)
 {
     for (size_t i = 0; i < strings->count; i++)

@@ -36,6 +36,8 @@ struct strings {
 };
 
 void memory_strings_add(struct strings *strings, const char *text);
+bool memory_strings_have(const struct strings *strings, const char *text);
+void memory_strings_sort(struct strings *strings);
 void memory_strings_free(struct strings *strings);
 
 #define AUTO_FREE __attribute__((cleanup(memory_auto_free)))

@@ -24,12 +24,15 @@ enum message_type {
     MESSAGE_SIGNAL_GROUP, /* value: a signal for the foreground job */
 
     /* the supervisor to the proxy */
+    MESSAGE_RULES,  /* carries a file with the policy that replaces the one in force */
+    MESSAGE_ANSWER, /* text, port, value: enum reason ("rule": judge anew), detail: its scope */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
 
     /* the proxy to the supervisor */
     MESSAGE_PROXY_READY,
+    MESSAGE_QUESTION,   /* text, port, detail: the client's own port */
     MESSAGE_LOG_FAILED, /* value: errno */
     MESSAGE_TALLY,      /* text, port, value: enum reason, detail: enum guard_class, count */
     MESSAGE_TOTAL,      /* value: enum total, count */
@@ -47,7 +50,23 @@ enum socket_role {
     SOCKET_ROLE_COUNT
 };
 
-enum total { TOTAL_ALLOWED, TOTAL_DENIED, TOTAL_SENT, TOTAL_RECEIVED, TOTAL_COUNT };
+/* The proxy has no more questions than this open, so they never fill the channel. */
+enum { MESSAGE_MAX_QUESTIONS = 32 };
+
+enum answer_scope {
+    ANSWER_FOR_WAITING,
+    ANSWER_FOR_NEXT, /* the same, but if no connection is waiting, then for the next one */
+    ANSWER_FOR_RUN,
+};
+
+enum total {
+    TOTAL_ALLOWED,
+    TOTAL_DENIED,
+    TOTAL_SENT,
+    TOTAL_RECEIVED,
+    TOTAL_UNTALLIED,
+    TOTAL_COUNT
+};
 
 struct message {
     enum message_type type;

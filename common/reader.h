@@ -99,6 +99,12 @@ static inline bool reader_is(struct reader reader, const char *word)
     return reader_skip(&reader, word) && reader.length == 0;
 }
 
+/* Tells whether the bytes are exactly the same. */
+static inline bool reader_equals(struct reader a, struct reader b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
 static inline bool reader_contains(struct reader reader, char byte)
 {
     return reader_until(&reader, byte, NULL);

@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,27 +33,36 @@ static bool is_invisible(wchar_t c)
            (c >= 0x2060 && c <= 0x2069) || c == 0xfeff;
 }
 
+/* Returns how many bytes at the start of `text` are one visible character, or 0. */
+static size_t visible_length(const char *text)
+{
+    if (isascii(*text))
+        return *text >= ' ' && *text <= '~';
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!utf8)
+        return 0;
+    const locale_t before = uselocale(utf8);
+    wchar_t c;
+    mbstate_t state = {0};
+    const size_t length = mbrtowc(&c, text, strnlen(text, ESCAPE_LENGTH), &state);
+    const bool visible = length <= ESCAPE_LENGTH && iswprint((wint_t)c) && !is_invisible(c);
+    uselocale(before);
+    freelocale(utf8);
+    return visible ? length : 0;
+}
+
 void text_for_terminal(const char *text, char *out, size_t size)
 {
-    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    const locale_t before = uselocale(utf8);
     size_t used = 0;
     while (*text && used + ESCAPE_LENGTH < size) {
-        wchar_t c;
-        mbstate_t state = {0};
-        const size_t length = mbrtowc(&c, text, strnlen(text, ESCAPE_LENGTH), &state);
-        if (length <= ESCAPE_LENGTH && iswprint((wint_t)c) && !is_invisible(c)) {
-            memcpy(out + used, text, length);
-            used += length;
-            text += length;
-        } else {
+        const size_t length = visible_length(text);
+        memcpy(out + used, text, length);
+        used += length;
+        text += length;
+        if (length == 0)
             used += (size_t)snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text++);
-        }
     }
     out[used] = '\0';
-    uselocale(before);
-    if (utf8)
-        freelocale(utf8);
 }
 
 void text_copy(char *out, size_t size, const char *text)

@@ -42,7 +42,7 @@ static bool has_control(struct reader text)
 
 static bool is_exactly(struct reader text, const char *word)
 {
-    return text.length == strlen(word) && memcmp(text.data, word, text.length) == 0;
+    return reader_equals(text, reader_of(word));
 }
 
 /* Takes a line that ends in LF, and drops a CR before that. `crlf` tells whether there was one. */

@@ -1,0 +1,126 @@
+#include "allowlist/lint.h"
+
+#include "common/memory.h"
+
+/* Ranges at least this wide are called very broad. */
+enum { BROAD_V4_PREFIX = 8, BROAD_V6_PREFIX = 16 };
+
+/* Anyone can get a name under these. The list is a sample of the best known, not a complete one. */
+static const char *const OPEN_DOMAINS[] = {
+    "amazonaws.com",  "s3.amazonaws.com",
+    "appspot.com",    "azurewebsites.net",
+    "cloudfront.net", "co.jp",
+    "co.uk",          "com.au",
+    "com.br",         "com.cn",
+    "fly.dev",        "github.io",
+    "gitlab.io",      "googleapis.com",
+    "herokuapp.com",  "netlify.app",
+    "ngrok.app",      "ngrok-free.app",
+    "ngrok.io",       "nip.io",
+    "pages.dev",      "run.app",
+    "vercel.app",     "trycloudflare.com",
+    "windows.net",    "workers.dev",
+};
+
+struct search {
+    const struct rule *rule;
+    const struct rule *cause;
+};
+
+static bool covers_ports(const struct rule *other, const struct rule *rule)
+{
+    for (size_t i = 0; i < rule->port_count; i++) {
+        const struct port_range *ports = rule_find_port(other, rule->ports[i].low);
+        if (!ports || ports->high < rule->ports[i].high)
+            return false;
+    }
+    return true;
+}
+
+/* `other` is known to match one of the rule's hosts. */
+static bool covers_hosts(const struct rule *other, const struct rule *rule)
+{
+    if (other->kind == RULE_RANGE)
+        return other->range.prefix <= rule->range.prefix;
+    return other->kind != RULE_NAME || rule->kind == RULE_NAME;
+}
+
+static bool is_twin(const struct rule *a, const struct rule *b)
+{
+    char first[RULE_TEXT_SIZE];
+    char second[RULE_TEXT_SIZE];
+    rule_format(a, first);
+    rule_format(b, second);
+    return strcmp(first, second) == 0;
+}
+
+static void consider(const struct rule *other, void *context)
+{
+    struct search *search = context;
+    const struct rule *rule = search->rule;
+    if (search->cause || other == rule || !covers_hosts(other, rule) || !covers_ports(other, rule))
+        return;
+    const bool outranks = other->deny && !rule->deny;
+    const bool includes = other->deny == rule->deny && other->private_ok >= rule->private_ok &&
+                          other->raw >= rule->raw &&
+                          (other->kind != RULE_ANY || !rule->range.prefix);
+    /* Of two equal rules the later one is at fault, unless that is a preset's. */
+    if (outranks ||
+        (includes && (other < rule || other->source[0] == '@' || !is_twin(other, rule))))
+        search->cause = other;
+}
+
+static const struct rule *find_cause(const struct policy *policy, const struct rule *rule)
+{
+    struct search search = {.rule = rule};
+    if (rule->name) {
+        /* No rule has this label, so what matches it matches every name under the domain. */
+        AUTO_FREE char *name =
+            memory_format("%s%s", rule->kind == RULE_SUBDOMAINS ? "*." : "", rule->name);
+        policy_visit_name(policy, name, consider, &search);
+        return search.cause;
+    }
+    if (rule->kind == RULE_RANGE)
+        policy_visit_address(policy, &rule->range.base, consider, &search);
+    policy_visit_any(policy, consider, &search);
+    return search.cause;
+}
+
+static const char *breadth_of(const struct rule *rule)
+{
+    if (rule->kind == RULE_ANY)
+        return "it allows every public host";
+    if (rule->kind == RULE_RANGE) {
+        const bool v4 = rule->range.base.family == ADDRESS_V4;
+        return rule->range.prefix <= (v4 ? BROAD_V4_PREFIX : BROAD_V6_PREFIX)
+                   ? "it allows millions of addresses"
+                   : NULL;
+    }
+    if (rule->kind == RULE_NAME)
+        return NULL;
+    if (!strchr(rule->name, '.'))
+        return "it allows a whole top-level domain";
+    for (size_t i = 0; i < COUNT_OF(OPEN_DOMAINS); i++) {
+        if (strcmp(rule->name, OPEN_DOMAINS[i]) == 0)
+            return "anyone can get a name or an account there";
+    }
+    return NULL;
+}
+
+bool lint_rule(const struct policy *policy, const struct rule *rule, struct error *warning)
+{
+    char text[RULE_TEXT_SIZE];
+    rule_format(rule, text);
+    const struct rule *cause = find_cause(policy, rule);
+    if (cause) {
+        char other[RULE_TEXT_SIZE];
+        rule_format(cause, other);
+        error_format(warning, "'%s' has no effect: '%s' (%s:%u) %s", text, other, cause->source,
+                     cause->line, cause->deny == rule->deny ? "covers it" : "denies all of it");
+        return true;
+    }
+    const char *breadth = rule->deny ? NULL : breadth_of(rule);
+    if (breadth)
+        error_format(warning, "'%s' is very broad: %s", text, breadth);
+    return breadth != NULL;
+}

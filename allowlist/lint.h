@@ -1,0 +1,7 @@
+/* Finds rules that are valid, but probably not what was meant. */
+#pragma once
+
+#include "allowlist/policy.h"
+
+/* Returns true, and says why, if this rule of the policy has no effect or is very broad. */
+bool lint_rule(const struct policy *policy, const struct rule *rule, struct error *warning);

@@ -1,0 +1,40 @@
+#include "allowlist/lint.h"
+
+#include "tests/unit/support.h"
+
+TEST(lint, warns_about_the_first_rule_exactly_when_it_is_dead_or_broad)
+{
+    static const struct {
+        const char *rules;
+        const char *warning; /* part of it, or NULL */
+    } CASES[] = {
+        {"a.test\n!.a.test", "denies all"},
+        {"a.test\n!*.a.test", NULL},
+        {"a.test\n!a.test:80", NULL},
+        {".a.test\n!a.test", NULL},
+        {"*.a.test\n.a.test", "covers it"},
+        {".a.test\n*.a.test", NULL},
+        {"a.test private\n.a.test", NULL},
+        {"a.test:22\n.a.test", NULL},
+        {"a.test\na.test", NULL}, /* it is the second that is at fault */
+        {"pypi.org\n@pypi", "covers it"},
+        {"!a.test\n*", NULL},
+        {"10.1.2.0/24\n10.1.0.0/16", "covers it"},
+        {"10.1.0.0/16\n10.1.0.0/24", NULL},
+        {"10.1.0.0/16\n*", NULL},
+        {"10.1.0.0/16\n!*", "denies all"},
+        {"*", "very broad"},
+        {".org", "very broad"},
+        {"*.co.uk", "very broad"},
+        {"0.0.0.0/0", "very broad"},
+        {"!.org", NULL},
+        {"github.io", NULL},
+    };
+    for (EACH(row, CASES)) {
+        AUTO_POLICY struct policy *policy = policy_of(row->rules);
+        struct error warning = {""};
+        const bool warned = lint_rule(policy, policy_rule(policy, 0), &warning);
+        cr_expect(row->warning ? warned && strstr(warning.text, row->warning) : !warned, "%s: %s",
+                  row->rules, warning.text);
+    }
+}
