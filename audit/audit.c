@@ -117,6 +117,7 @@ static void set_verdict(json_t *record, const struct audit_verdict *verdict)
         AUTO_FREE char *place = memory_format("%s:%u", verdict->rule_source, verdict->rule_line);
         set_text(record, "rule", place);
     }
+    set_text(record, "guard", verdict->guard);
     if (verdict->count)
         set_number(record, "count", verdict->count);
 }
@@ -136,6 +137,7 @@ bool audit_start(const struct audit *audit, const struct audit_start *start)
     set_text(record, "hostname", system.nodename);
     set_text(record, "version", SBX_NET_VERSION);
     set_text(record, "policy", start->policy_hash);
+    set_text(record, "approval", start->approval);
     set(record, "protections",
         json_pack("{si sb ss sb ss}", "landlock_abi", start->landlock_abi, "capture",
                   start->capture, "host_sockets",
@@ -189,6 +191,29 @@ bool audit_dns(const struct audit *audit, const char *host, const struct audit_v
     json_t *record = new_record(audit, "dns");
     set_text(record, "host", host);
     set_verdict(record, verdict);
+    return write_record(audit, record);
+}
+
+bool audit_approval(const struct audit *audit, const struct audit_approval *approval)
+{
+    json_t *record = new_record(audit, "approval");
+    set_text(record, "host", approval->host);
+    set_number(record, "port", approval->port);
+    set_text(record, "program", approval->program);
+    set_text(record, "answer", approval->answer);
+    set_text(record, "by", approval->by);
+    set_text(record, "outcome", approval->allowed ? "allowed" : "refused");
+    return write_record(audit, record);
+}
+
+bool audit_reload(const struct audit *audit, const char *file, const char *policy_hash,
+                  const char *error)
+{
+    json_t *record = new_record(audit, "reload");
+    set_text(record, "file", file);
+    set_text(record, "outcome", error ? "kept" : "applied");
+    set_text(record, "policy", policy_hash);
+    set_text(record, "error", error);
     return write_record(audit, record);
 }
 

@@ -22,7 +22,8 @@ struct audit_verdict {
     const char *reason;
     const char *rule_source;
     unsigned rule_line;
-    uint64_t count; /* of merged repeats */
+    const char *guard; /* what kind of address was refused */
+    uint64_t count;    /* of merged repeats */
 };
 
 struct audit_start {
@@ -30,6 +31,7 @@ struct audit_start {
     const char *workspace;
     const char *user;
     const char *policy_hash;
+    const char *approval;
     int landlock_abi;
     bool capture;
     bool all_sockets_covered;
@@ -63,6 +65,15 @@ struct audit_close {
     const char *error;
 };
 
+struct audit_approval {
+    const char *host;
+    uint16_t port;
+    const char *program;
+    const char *answer;
+    const char *by;
+    bool allowed;
+};
+
 struct audit_totals {
     uint64_t allowed;
     uint64_t denied;
@@ -86,6 +97,12 @@ bool audit_request(const struct audit *audit, const struct audit_request *reques
                    const struct audit_verdict *verdict);
 bool audit_close(const struct audit *audit, const struct audit_close *close);
 bool audit_dns(const struct audit *audit, const char *host, const struct audit_verdict *verdict);
+bool audit_approval(const struct audit *audit, const struct audit_approval *approval);
+
+/* `error` is NULL if the file's new rules are now in force. */
+bool audit_reload(const struct audit *audit, const char *file, const char *policy_hash,
+                  const char *error);
+
 bool audit_remount(const struct audit *audit, const char *path, bool restored);
 
 /* `totals` is NULL if the proxy did not live to report them. */

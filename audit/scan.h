@@ -1,0 +1,31 @@
+/* Reads the records of a log in turn, in constant memory, also while it grows. */
+#pragma once
+
+#include "common/buffer.h"
+
+#include <jansson.h>
+
+/* A start record holds the command, which can be megabytes long. */
+enum { SCAN_MAX_LINE = 16 * 1024 * 1024 };
+
+struct scan {
+    int fd;
+    uint64_t damaged; /* lines that were skipped */
+    int error;        /* the errno of a failed read, or 0 */
+    struct buffer pending;
+    size_t searched;
+    bool overlong;
+};
+
+/*
+ * Returns the next record, for the caller to release, or NULL at the end. While the log is
+ * `growing`, an unfinished last line is kept for a later call.
+ */
+json_t *scan_next(struct scan *scan, bool growing);
+
+/* A field's value, or "" and 0 where there is no such field of that type. */
+const char *scan_text(const json_t *record, const char *key);
+uint64_t scan_number(const json_t *record, const char *key);
+
+/* Closes the file. */
+void scan_close(struct scan *scan);
