@@ -9,8 +9,16 @@ static const struct {
     const char *help;
 } COMMANDS[] = {
     {"run", commands_run, "run a command in the sandbox"},
+    {"allow", commands_allow, "add rules to your allowlist, or to this project's"},
+    {"deny", commands_deny, "add deny rules"},
+    {"remove", commands_remove, "take rules out again"},
+    {"list", commands_list, "show the rules in force and their sources"},
+    {"edit", commands_edit, "open an allowlist in your editor"},
     {"explain", commands_explain, "show what the rules say about a host"},
     {"check", commands_check, "find the mistakes in an allowlist"},
+    {"approve", commands_approve, "answer the questions of live runs"},
+    {"log", commands_log, "read the audit log"},
+    {"status", commands_status, "show the live runs"},
 };
 
 static void print_help(FILE *out)

@@ -1,5 +1,6 @@
 #include "proxy/proxy.h"
 
+#include "allowlist/parcel.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "proxy/ways/listener.h"
@@ -49,6 +50,9 @@ static void receive_listeners(struct proxy *proxy, int sandbox)
 
 static void begin_finishing(struct proxy *proxy)
 {
+    if (proxy->gate.unlisted == UNLISTED_ASK)
+        proxy->gate.unlisted = UNLISTED_DENY;
+    consent_clear(&proxy->gate.consent);
     gate_set_paused(&proxy->gate, false);
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_drain(&proxy->listeners[i]);
@@ -56,16 +60,32 @@ static void begin_finishing(struct proxy *proxy)
     event_base_loopexit(proxy->gate.base, CLOCK_AFTER(CONNECTION_LINGER_MS));
 }
 
+static void take_rules(struct proxy *proxy, int file)
+{
+    AUTO_BUFFER struct buffer bytes = {0};
+    struct policy *policy =
+        buffer_read_file(&bytes, file, SIZE_MAX / 2) ? parcel_unpack(buffer_bytes(&bytes)) : NULL;
+    if (!policy)
+        error_fatal("the proxy cannot read the new rules");
+    gate_set_policy(&proxy->gate, policy);
+    connection_wake_all(&proxy->connections);
+}
+
 static void on_supervisor(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct proxy *proxy = context;
     struct message message;
-    const enum message_result result = message_receive(fd, &message, NULL);
+    AUTO_CLOSE int file = -1;
+    const enum message_result result = message_receive(fd, &message, &file);
     if (result == MESSAGE_CLOSED)
         event_base_loopbreak(proxy->gate.base);
     if (result != MESSAGE_RECEIVED)
         return;
+    if (message.type == MESSAGE_RULES)
+        take_rules(proxy, file);
+    if (message.type == MESSAGE_ANSWER)
+        consent_take_answer(&proxy->gate.consent, &message);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
         gate_set_paused(&proxy->gate, message.type == MESSAGE_PAUSE);
     if (message.type == MESSAGE_FINISH)
@@ -80,6 +100,8 @@ static struct proxy *start(const struct proxy_settings *settings)
     if (!gate->base || !(event_base_get_features(gate->base) & EV_FEATURE_ET))
         error_fatal("the proxy cannot use epoll");
     gate->policy = settings->policy;
+    gate->unlisted = settings->unlisted;
+    gate->consent.supervisor = settings->supervisor;
     gate->standins.range = settings->dns_range;
     gate->resolver = resolver_new(gate->base);
     ledger_init(&gate->ledger, gate->base, settings->audit, settings->supervisor);
@@ -94,6 +116,7 @@ static void stop(struct proxy *proxy)
 {
     struct gate *gate = &proxy->gate;
     connection_end_all(&proxy->connections);
+    consent_clear(&gate->consent);
     nameserver_free(&proxy->nameserver);
     ledger_finish(&gate->ledger);
     for (size_t i = 0; i < proxy->listener_count; i++)

@@ -1,11 +1,12 @@
 /* The proxy process: it accepts inside the sandbox, and resolves, dials and logs outside. */
 #pragma once
 
-#include "allowlist/policy.h"
+#include "allowlist/decision.h"
 #include "audit/audit.h"
 
 struct proxy_settings {
     struct policy *policy; /* taken over */
+    enum unlisted unlisted;
     struct address_range dns_range;
     const struct audit *audit;
     int supervisor; /* the channel to it */

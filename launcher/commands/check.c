@@ -1,69 +1,92 @@
 /* `sbx-net check`: every problem in an allowlist, where a run would stop at the first. */
 #include "allowlist/file.h"
+#include "allowlist/lint.h"
+#include "audit/scan.h"
 #include "audit/value.h"
+#include "launcher/commands/choose.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/settings/places.h"
 
-#include <sys/stat.h>
-
-enum { MAX_ERRORS = 100 };
+enum { MAX_FINDINGS = 100 };
 
 static const struct usage USAGE = {
     "check",
     "Usage: sbx-net check [OPTIONS] [FILE]\n"
-    "Checks an allowlist, by default your own. Exits with 1 if it has an error.\n",
+    "Checks an allowlist, by default your own. Exits with 1 if it has an error.\n"
+    "Rules that have no effect, or are very broad, get a warning.\n",
     false,
     COMMANDS_USAGE_STATUS,
 };
 
+static void add_finding(json_t *findings, unsigned line, const struct error *finding)
+{
+    json_array_append_new(
+        findings, json_pack("{si so}", "line", line, "message", value_of_text(finding->text)));
+}
+
 static json_t *find_errors(struct policy *policy, struct reader text, const char *path)
 {
     json_t *errors = json_array();
-    for (unsigned line = 1; text.length > 0 && json_array_size(errors) < MAX_ERRORS; line++) {
+    for (unsigned line = 1; text.length > 0 && json_array_size(errors) < MAX_FINDINGS; line++) {
         struct error error;
         if (!file_add_line(policy, file_next_line(&text), path, line, &error))
-            json_array_append_new(
-                errors, json_pack("{si so}", "line", line, "message", value_of_text(error.text)));
+            add_finding(errors, line, &error);
     }
     return errors;
+}
+
+static json_t *find_warnings(const struct policy *policy, const char *path)
+{
+    json_t *warnings = json_array();
+    for (size_t i = 0; i < policy_count(policy) && json_array_size(warnings) < MAX_FINDINGS; i++) {
+        const struct rule *rule = policy_rule(policy, i);
+        struct error warning;
+        if (strcmp(rule->source, path) == 0 && lint_rule(policy, rule, &warning)) {
+            error_prefix(&warning, "%s:%u: warning: ", path, rule->line);
+            add_finding(warnings, rule->line, &warning);
+        }
+    }
+    return warnings;
+}
+
+static void print_findings(json_t *findings)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        output_line("%s", scan_text(json_array_get(findings, i), "message"));
+    json_decref(findings);
 }
 
 static int check(const char *path, struct reader text, bool json)
 {
     AUTO_POLICY struct policy *policy = policy_new();
     json_t *errors = find_errors(policy, text, path);
-    const size_t count = json_array_size(errors);
+    json_t *warnings = find_warnings(policy, path);
+    const bool faulty = json_array_size(errors) > 0;
     if (json) {
-        output_json(json_pack("{so sI so}", "file", value_of_text(path), "rules",
-                              (json_int_t)policy_count(policy), "errors", errors));
-        return count > 0;
+        output_json(json_pack("{so sI so so}", "file", value_of_text(path), "rules",
+                              (json_int_t)policy_count(policy), "errors", errors, "warnings",
+                              warnings));
+        return faulty;
     }
-    for (size_t i = 0; i < count; i++)
-        output_line("%s", json_string_value(json_object_get(json_array_get(errors, i), "message")));
-    json_decref(errors);
-    if (count == 0)
-        output_line("%s: %zu rules, no errors", path, policy_count(policy));
-    return count > 0;
+    print_findings(errors);
+    print_findings(warnings);
+    if (!faulty)
+        output_line("%s: %zu rule%s, no errors", path, policy_count(policy),
+                    policy_count(policy) == 1 ? "" : "s");
+    return faulty;
 }
 
 int commands_check(char *const *arguments)
 {
-    bool json = false;
-    const struct option_group groups[] = {{"Output", OUTPUT_OPTIONS, &json}, {0}};
-    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
-    if (operands.count > 1)
-        options_fail(&USAGE, "name one file at most");
+    AUTO_CHOSEN struct chosen chosen;
+    choose_list(&chosen, &USAGE, true, arguments);
+    if (chosen.operands.count + chosen.project + (chosen.settings.allowlist != NULL) > 1)
+        options_fail(&USAGE, "name one list at most");
 
+    const struct list list =
+        chosen.operands.count ? (struct list){.path = chosen.operands.items[0]} : chosen.list;
     struct error error;
-    AUTO_PLACES struct places places = {0};
-    if (operands.count == 0 && !places_find(&places, &error))
-        return output_failure(&error);
-    const char *path = operands.count ? operands.items[0] : places.allowlist;
-    struct stat status;
-    if (operands.count == 0 && lstat(path, &status) < 0 && errno == ENOENT)
-        return check("default", reader_of("@default"), json);
     AUTO_BUFFER struct buffer text = {0};
-    return file_read(path, &text, &error) ? check(path, buffer_bytes(&text), json)
-                                          : output_failure(&error);
+    return lists_read(&list, &text, &error) ? check(list.path, buffer_bytes(&text), chosen.json)
+                                            : output_failure(&error);
 }

@@ -5,5 +5,13 @@
 enum { COMMANDS_USAGE_STATUS = 2 };
 
 int commands_run(char *const *arguments);
+int commands_allow(char *const *arguments);
+int commands_deny(char *const *arguments);
+int commands_remove(char *const *arguments);
+int commands_list(char *const *arguments);
+int commands_edit(char *const *arguments);
+int commands_approve(char *const *arguments);
+int commands_log(char *const *arguments);
+int commands_status(char *const *arguments);
 int commands_explain(char *const *arguments);
 int commands_check(char *const *arguments);

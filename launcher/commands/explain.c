@@ -69,8 +69,10 @@ int commands_explain(char *const *arguments)
 {
     AUTO_SETTINGS struct settings settings = settings_defaults();
     bool json = false;
-    const struct option_group groups[] = {
-        {"Rules", SETTINGS_POLICY, &settings}, {"Output", OUTPUT_OPTIONS, &json}, {0}};
+    const struct option_group groups[] = {{"Rules", SETTINGS_POLICY, &settings},
+                                          {NULL, SETTINGS_LISTS, &settings},
+                                          {"Output", OUTPUT_OPTIONS, &json},
+                                          {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count != 1)
         options_fail(&USAGE, "name one host or URL");
@@ -82,7 +84,8 @@ int commands_explain(char *const *arguments)
     if (destination.port == 0)
         destination.port = PORT_HTTPS;
     AUTO_PLACES struct places places = {0};
-    AUTO_POLICY struct policy *policy =
-        places_find(&places, &error) ? rules_load(&settings, &places, &error) : NULL;
-    return policy ? explain(policy, &destination, json) : output_failure(&error);
+    AUTO_RULES struct rules rules = {0};
+    if (!places_find(&places, &error) || !rules_load(&settings, &places, &rules, &error))
+        return output_failure(&error);
+    return explain(rules.policy, &destination, json);
 }

@@ -1,5 +1,7 @@
 /* `sbx-net run`: check everything, start the proxy and the sandbox, supervise, and report. */
+#include "audit/value.h"
 #include "common/clock.h"
+#include "common/text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/seccomp.h"
@@ -13,7 +15,7 @@
 
 #include <sys/wait.h>
 
-enum { STATUS_DENIED = 123, STATUS_SIGNAL_BASE = 128 };
+enum { STATUS_DENIED = 123, STATUS_SIGNAL_BASE = 128, MAX_SHOWN_WORDS = 32, MAX_SHOWN_WORD = 256 };
 
 static const struct usage USAGE = {
     "run",
@@ -31,10 +33,13 @@ struct run {
     struct strings command;
     struct places places;
     struct grants grants;
-    struct policy *policy;
+    struct rules rules;
+    enum unlisted unlisted;
+    struct delegate delegate;
     int landlock_abi;
     struct path log;
     struct audit audit;
+    struct syslog syslog;
     struct plan plan;
     struct supervisor supervisor;
 };
@@ -43,6 +48,8 @@ static void parse(struct run *run, char *const *arguments)
 {
     struct settings *settings = &run->settings;
     const struct option_group groups[] = {{"Rules", SETTINGS_POLICY, settings},
+                                          {NULL, SETTINGS_LISTS, settings},
+                                          {"New hosts", SETTINGS_APPROVAL, settings},
                                           {"Network", SETTINGS_NETWORK, settings},
                                           {"Files", SETTINGS_FILES, settings},
                                           {"The run", SETTINGS_RUN, settings},
@@ -55,6 +62,20 @@ static void parse(struct run *run, char *const *arguments)
         options_fail(&USAGE, "--http-port and --socks-port must differ");
 }
 
+static bool prepare_rules(struct run *run, struct error *error)
+{
+    const struct settings *settings = &run->settings;
+    if (!rules_load(settings, &run->places, &run->rules, error))
+        return false;
+    for (size_t i = 0; i < run->rules.file_count; i++) {
+        if (!grants_keep_out_list(&run->grants, run->rules.files[i].list.path, error))
+            return false;
+    }
+    run->unlisted = settings_unlisted(settings);
+    return !settings->approval_command ||
+           delegate_prepare(settings->approval_command, &run->grants, &run->delegate, error);
+}
+
 /* Whatever can refuse the run does so here, before any process is started. */
 static bool prepare(struct run *run, struct error *error)
 {
@@ -63,8 +84,7 @@ static bool prepare(struct run *run, struct error *error)
         !grants_resolve(settings, &run->places, &run->grants, error) ||
         !landlock_find_abi(settings->max_landlock_abi, &run->landlock_abi, error))
         return false;
-    run->policy = rules_load(settings, &run->places, error);
-    if (!run->policy || !places_make_folder(run->places.config, error) ||
+    if (!prepare_rules(run, error) || !places_make_folder(run->places.config, error) ||
         !places_make_folder(run->places.logs, error))
         return false;
 
@@ -73,7 +93,19 @@ static bool prepare(struct run *run, struct error *error)
     if (log < 0)
         return false;
     audit_begin(&run->audit, log, run->name);
-    return true;
+    return !settings->syslog || syslog_open(&run->syslog, &run->audit, error);
+}
+
+static bool plan_view(struct run *run, struct error *error)
+{
+    AUTO_STRINGS struct strings ours = {0};
+    memory_strings_add(&ours, "/proc/self/exe");
+    memory_strings_add(&ours, run->log.text);
+    for (size_t i = 0; i < run->delegate.files.count; i++)
+        memory_strings_add(&ours, run->delegate.files.items[i]);
+    const struct view_request view = {&run->settings, &run->places, &run->grants, &ours,
+                                      run->landlock_abi < LANDLOCK_ABI_SOCKET_FILES};
+    return view_plan(&view, &run->plan, error);
 }
 
 static bool start_processes(struct run *run, struct error *error)
@@ -87,7 +119,12 @@ static bool start_processes(struct run *run, struct error *error)
         .command = run->command.items,
         .folder = path_within(run->grants.folder, workspace) ? run->grants.folder : workspace,
     };
-    *supervisor = (struct supervisor){.plan = &run->plan, .audit = &run->audit};
+    *supervisor = (struct supervisor){.plan = &run->plan,
+                                      .audit = &run->audit,
+                                      .rules = &run->rules,
+                                      .grants = &run->grants,
+                                      .delegate = &run->delegate,
+                                      .syslog = &run->syslog};
     supervisor->signals = supervisor_block_signals(&sandbox.signal_mask);
 
     int sockets[2];
@@ -96,12 +133,11 @@ static bool start_processes(struct run *run, struct error *error)
     AUTO_CLOSE const int init_end = sockets[1];
     sandbox.proxy = init_end;
     supervisor->proxy = proxy_process_start(
-        (struct proxy_settings){run->policy, run->settings.dns_range, &run->audit, -1, proxy_end},
+        (struct proxy_settings){run->rules.policy, run->unlisted, run->settings.dns_range,
+                                &run->audit, -1, proxy_end},
         run->landlock_abi);
 
-    const struct view_request view = {&run->settings, &run->places, &run->grants, &run->log,
-                                      run->landlock_abi < LANDLOCK_ABI_SOCKET_FILES};
-    if (!view_plan(&view, &run->plan, error))
+    if (!plan_view(run, error))
         return false;
     AUTO_STRINGS struct strings environment =
         environment_build(environ, &run->settings, run->name, sandbox.folder);
@@ -113,18 +149,20 @@ static bool start_processes(struct run *run, struct error *error)
     sandbox.environment = environment.items;
     supervisor->init = sandbox_start(&sandbox, error);
     close(channel[1]);
-    return supervisor->init > 0;
+    return supervisor->init > 0 &&
+           server_listen(&supervisor->server, &run->places, run->name, error);
 }
 
 static bool log_start(const struct run *run, bool capturing, struct error *error)
 {
     char hash[RULES_HASH_SIZE];
-    rules_hash(run->policy, hash);
+    rules_hash(run->rules.policy, hash);
     const struct audit_start record = {
         .command = run->command.items,
         .workspace = grants_workspace(&run->grants),
         .user = run->places.user,
         .policy_hash = hash,
+        .approval = settings_unlisted_name(run->unlisted),
         .landlock_abi = run->landlock_abi,
         .capture = capturing,
         .all_sockets_covered = run->landlock_abi >= LANDLOCK_ABI_SOCKET_FILES,
@@ -151,7 +189,26 @@ static bool await_readiness(struct run *run, int *master, struct error *error)
     if (!sandbox.value)
         error_report("this kernel lacks nftables with tproxy, so only programs that honour the "
                      "proxy variables reach the network");
+    if (run->unlisted == UNLISTED_LEARN)
+        error_report(
+            "WARNING: with --learn, EVERY public host is allowed unless a deny rule names it");
     return log_start(run, sandbox.value, error);
+}
+
+/* What `status` and `approve` show of this run. A command can be far longer than is of use there.
+ */
+static json_t *describe(const struct run *run)
+{
+    json_t *command = json_array();
+    for (size_t i = 0; i < run->command.count && i < MAX_SHOWN_WORDS; i++) {
+        char word[MAX_SHOWN_WORD];
+        text_copy(word, sizeof word, run->command.items[i]);
+        json_array_append_new(command, value_of_text(word));
+    }
+    return json_pack("{ss si so so so ss}", "run", run->name, "pid", getpid(), "command", command,
+                     "workspace", value_of_text(grants_workspace(&run->grants)), "log",
+                     value_of_text(run->log.text), "approval",
+                     settings_unlisted_name(run->unlisted));
 }
 
 static int abandon(struct run *run, const struct error *error)
@@ -182,7 +239,7 @@ static int exit_status(const struct run *run)
     return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static int report(const struct run *run, const struct strings *changed, int64_t ms)
+static int report(struct run *run, const struct strings *changed, int64_t ms)
 {
     const struct supervisor *supervisor = &run->supervisor;
     const uint64_t *counts = supervisor->summary.totals;
@@ -191,6 +248,11 @@ static int report(const struct run *run, const struct strings *changed, int64_t 
     const int status = exit_status(run);
     if (!audit_exit(&run->audit, status, ms, supervisor->summary.has_totals ? &totals : NULL))
         error_report("cannot finish the audit log %s: %m", run->log.text);
+    struct error error;
+    if (run->syslog.run && !syslog_close(&run->syslog, &error))
+        error_report("%s", error.text);
+    if (run->unlisted == UNLISTED_LEARN)
+        summary_print_learnt(&supervisor->summary);
     if (!run->settings.quiet) {
         summary_print_refusals(&supervisor->summary, run->log.text);
         summary_print_changes(changed);
@@ -215,7 +277,7 @@ static int execute(struct run *run)
     int master = -1;
     const bool ready = await_readiness(run, &master, &error);
     if (ready)
-        supervisor_run(&run->supervisor, master, filter);
+        supervisor_run(&run->supervisor, master, filter, describe(run));
     AUTO_STRINGS struct strings changed = sensitive_changes(before);
     return ready ? report(run, &changed, clock_ms() - started) : abandon(run, &error);
 }
@@ -228,7 +290,8 @@ int commands_run(char *const *arguments)
     summary_free(&run.supervisor.summary);
     plan_free(&run.plan);
     path_free(&run.log);
-    policy_free(run.policy);
+    delegate_free(&run.delegate);
+    rules_free(&run.rules);
     grants_free(&run.grants);
     places_free(&run.places);
     memory_strings_free(&run.command);

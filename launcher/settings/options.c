@@ -27,6 +27,25 @@ bool options_list(const char *value, void *field, struct error *error)
     return *value || error_set(error, "the value is empty");
 }
 
+bool options_duration(const char *value, void *field, struct error *error)
+{
+    static const struct {
+        const char *name;
+        uint64_t ms;
+    } UNITS[] = {{"ms", 1},      {"", 1000},      {"s", 1000},     {"m", 60000},
+                 {"h", 3600000}, {"d", 86400000}, {"w", 604800000}};
+    const size_t digits = strspn(value, "0123456789");
+    uint64_t number;
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
+        if (strcmp(value + digits, UNITS[i].name) == 0 &&
+            text_to_number(value, digits, INT32_MAX, &number)) {
+            *(int64_t *)field = (int64_t)(number * UNITS[i].ms);
+            return true;
+        }
+    }
+    return error_set(error, "write a duration such as 90s, 30m, 12h or 7d");
+}
+
 void options_fail(const struct usage *usage, const char *format, ...)
 {
     struct error error;
@@ -42,7 +61,8 @@ static _Noreturn void print_help(const struct usage *usage, const struct option_
 {
     fputs(usage->text, stdout);
     for (const struct option_group *group = groups; group->specs; group++) {
-        printf("\n%s:\n", group->title);
+        if (group->title)
+            printf("\n%s:\n", group->title);
         for (const struct option_spec *spec = group->specs; spec->name; spec++) {
             const int used =
                 printf("  --%s %s", spec->name, spec->value_name ? spec->value_name : "");

@@ -15,7 +15,7 @@ struct option_spec {
 };
 
 struct option_group {
-    const char *title;
+    const char *title;               /* NULL continues the group before */
     const struct option_spec *specs; /* NULL ends a list of groups */
     void *target;
 };
@@ -27,9 +27,10 @@ struct usage {
     int failure_status;
 };
 
-option_parser options_flag; /* bool */
-option_parser options_text; /* const char * */
-option_parser options_list; /* struct strings */
+option_parser options_flag;     /* bool */
+option_parser options_text;     /* const char * */
+option_parser options_list;     /* struct strings */
+option_parser options_duration; /* int64_t, in milliseconds; a bare number is seconds */
 
 /* Parses `arguments` into the groups' targets and returns the operands. Exits on error or --help.
  */

@@ -1,22 +1,19 @@
-/* The EVP interface would load a provider first, which takes longer than the rest of our start. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include "launcher/settings/rules.h"
 
 #include "allowlist/file.h"
 
-#include <openssl/sha.h>
-#include <sys/stat.h>
-
-static bool add_user_list(struct policy *policy, const struct settings *settings,
-                          const struct places *places, struct error *error)
+static bool add_deny_rules(struct policy *policy, const struct rule_file *file, struct error *error)
 {
-    const char *path = settings->allowlist ? settings->allowlist : places->allowlist;
-    struct stat status;
-    if (!settings->allowlist && lstat(path, &status) < 0 && errno == ENOENT)
-        return file_add_text(policy, reader_of("@default"), "default", error);
-    AUTO_BUFFER struct buffer text = {0};
-    return file_read(path, &text, error) && file_add_text(policy, buffer_bytes(&text), path, error);
+    AUTO_POLICY struct policy *whole = policy_new();
+    bool valid = file_add_text(whole, buffer_bytes(&file->text), file->list.path, error);
+    for (size_t i = 0; valid && i < policy_count(whole); i++) {
+        struct rule copy = *policy_rule(whole, i);
+        if (!copy.deny)
+            continue;
+        copy.name = copy.name ? memory_string(copy.name) : NULL;
+        valid = policy_add(policy, &copy, copy.source, copy.line, error);
+    }
+    return valid;
 }
 
 static bool add_options(struct policy *policy, const struct strings *texts, bool deny,
@@ -36,31 +33,87 @@ static bool add_options(struct policy *policy, const struct strings *texts, bool
     return true;
 }
 
-struct policy *rules_load(const struct settings *settings, const struct places *places,
-                          struct error *error)
+static bool add_all(struct policy *policy, const struct rules *rules, struct error *error)
+{
+    for (size_t i = 0; i < rules->file_count; i++) {
+        const struct rule_file *file = &rules->files[i];
+        if (i < RULES_FIRST_OUTER
+                ? !file_add_text(policy, buffer_bytes(&file->text), file->list.path, error)
+                : !add_deny_rules(policy, file, error))
+            return false;
+    }
+    return add_options(policy, &rules->settings->allow, false, error) &&
+           add_options(policy, &rules->settings->deny, true, error);
+}
+
+static bool build(struct rules *rules, struct error *error)
 {
     struct policy *policy = policy_new();
-    if (add_user_list(policy, settings, places, error) &&
-        add_options(policy, &settings->allow, false, error) &&
-        add_options(policy, &settings->deny, true, error))
-        return policy;
-    policy_free(policy);
-    return NULL;
+    const bool built = add_all(policy, rules, error);
+    policy_free(built ? rules->policy : policy);
+    if (built)
+        rules->policy = policy;
+    return built;
+}
+
+static void add_file(struct rules *rules, struct list list)
+{
+    MEMORY_APPEND(rules->files, rules->file_count, (struct rule_file){.list = list});
+}
+
+bool rules_load(const struct settings *settings, const struct places *places, struct rules *out,
+                struct error *error)
+{
+    *out = (struct rules){.settings = settings};
+    if (!project_find(places, settings->workspace, &out->project, error))
+        return false;
+    add_file(out, lists_of_user(settings, places));
+    add_file(out, lists_of_project(&out->project, places));
+    for (size_t i = 0; i < out->project.outer_lists.count; i++)
+        add_file(out, (struct list){.path = memory_string(out->project.outer_lists.items[i])});
+
+    for (struct rule_file *file = out->files; file < out->files + out->file_count; file++) {
+        stat(file->list.path, &file->read);
+        file->seen = file->read;
+        if (!lists_read(&file->list, &file->text, error))
+            return false;
+    }
+    return build(out, error);
+}
+
+bool rules_reread(struct rules *rules, struct rule_file *file, struct error *error)
+{
+    struct buffer kept = file->text;
+    file->text = (struct buffer){0};
+    if (file_read(file->list.path, &file->text, error) && build(rules, error)) {
+        buffer_free(&kept);
+        return true;
+    }
+    buffer_free(&file->text);
+    file->text = kept;
+    return false;
 }
 
 void rules_hash(const struct policy *policy, char out[RULES_HASH_SIZE])
 {
-    SHA256_CTX hash;
-    SHA256_Init(&hash);
+    AUTO_BUFFER struct buffer lines = {0};
     for (size_t i = 0; i < policy_count(policy); i++) {
         char text[RULE_TEXT_SIZE];
         rule_format(policy_rule(policy, i), text);
-        SHA256_Update(&hash, text, strlen(text));
-        SHA256_Update(&hash, "\n", 1);
+        buffer_add(&lines, text, strlen(text));
+        buffer_add(&lines, "\n", 1);
     }
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    SHA256_Final(digest, &hash);
-    char *end = stpcpy(out, "sha256:");
-    for (size_t i = 0; i < sizeof digest; i++)
-        end += sprintf(end, "%02x", digest[i]);
+    digest_text(buffer_bytes(&lines), stpcpy(out, "sha256:"));
+}
+
+void rules_free(struct rules *rules)
+{
+    for (size_t i = 0; i < rules->file_count; i++) {
+        lists_free(&rules->files[i].list);
+        buffer_free(&rules->files[i].text);
+    }
+    free(rules->files);
+    policy_free(rules->policy);
+    project_free(&rules->project);
+    *rules = (struct rules){0};
 }

@@ -13,6 +13,7 @@ enum { MIN_DNS_PREFIX = 8, MAX_DNS_PREFIX = 30, MIN_TMP_SIZE = 4096 };
 struct settings settings_defaults(void)
 {
     return (struct settings){
+        .approval_timeout_ms = 60000,
         .ports = {.http = 9050, .socks = 9051},
         .dns_range = {{ADDRESS_V4, {198, 18}}, 15},
         .workspace = ".",
@@ -23,6 +24,33 @@ struct settings settings_defaults(void)
 const char *settings_scope_name(enum read_scope scope)
 {
     return scope == READ_SCOPE_BROAD ? "broad" : "restricted";
+}
+
+enum unlisted settings_unlisted(const struct settings *settings)
+{
+    if (settings->learn)
+        return UNLISTED_LEARN;
+    if (settings->approval == APPROVAL_AUTOMATIC)
+        return settings->approval_command || isatty(STDIN_FILENO) ? UNLISTED_ASK : UNLISTED_DENY;
+    return settings->approval == APPROVAL_ASK ? UNLISTED_ASK : UNLISTED_DENY;
+}
+
+const char *settings_unlisted_name(enum unlisted unlisted)
+{
+    return unlisted == UNLISTED_ASK ? "ask" : unlisted == UNLISTED_DENY ? "deny" : "learn";
+}
+
+static bool parse_approval(const char *value, void *field, struct error *error)
+{
+    const bool ask = strcasecmp(value, "ask") == 0;
+    *(enum approval *)field = ask ? APPROVAL_ASK : APPROVAL_DENY;
+    return ask || strcasecmp(value, "deny") == 0 || error_set(error, "it must be ask or deny");
+}
+
+static bool parse_timeout(const char *value, void *field, struct error *error)
+{
+    return options_duration(value, field, error) &&
+           (*(int64_t *)field > 0 || error_set(error, "it must be more than zero"));
 }
 
 static bool parse_port(const char *value, void *field, struct error *error)
@@ -102,8 +130,26 @@ static bool parse_variable(const char *value, void *field, struct error *error)
 const struct option_spec SETTINGS_POLICY[] = {
     {"allow", "RULE", options_list, FIELD(allow), "allow a host, a range or an @preset"},
     {"deny", "RULE", options_list, FIELD(deny), "refuse it, whatever else allows it"},
+    {0},
+};
+
+const struct option_spec SETTINGS_LISTS[] = {
     {"allowlist", "FILE", options_text, FIELD(allowlist),
      "use this file in place of your own list"},
+    {"workspace", "FOLDER", options_text, FIELD(workspace),
+     "the folder to work in (default: this one)"},
+    {0},
+};
+
+const struct option_spec SETTINGS_APPROVAL[] = {
+    {"approval", "ask|deny", parse_approval, FIELD(approval),
+     "default: ask if stdin is a terminal"},
+    {"approval-timeout", "TIME", parse_timeout, FIELD(approval_timeout_ms),
+     "refuse after this long without an answer (default 60s)"},
+    {"approval-command", "CMD", options_text, FIELD(approval_command),
+     "ask `CMD HOST PORT` instead; exit 0 allows for this run"},
+    {"learn", NULL, options_flag, FIELD(learn),
+     "allow every public host, and list the rules needed"},
     {0},
 };
 
@@ -117,8 +163,6 @@ const struct option_spec SETTINGS_NETWORK[] = {
 };
 
 const struct option_spec SETTINGS_FILES[] = {
-    {"workspace", "FOLDER", options_text, FIELD(workspace),
-     "the folder to work in (default: this one)"},
     {"write", "PATH", options_list, FIELD(write), "let the command write here too"},
     {"read", "PATH", options_list, FIELD(read), "let it read a hidden or out-of-scope path"},
     {"readonly", "PATH", options_list, FIELD(readonly), "protect a path inside a writable one"},
@@ -134,6 +178,7 @@ const struct option_spec SETTINGS_RUN[] = {
     {"env", "NAME[=VALUE]", parse_variable, FIELD(env),
      "pass or set a variable; 'PREFIX_*' passes many"},
     {"log", "FILE", options_text, FIELD(log), "append the audit log to this file"},
+    {"syslog", NULL, options_flag, FIELD(syslog), "also send its records to the system log"},
     {"quiet", NULL, options_flag, FIELD(quiet), "print no summary at exit"},
     {"fail-on-deny", NULL, options_flag, FIELD(fail_on_deny),
      "exit with 123 if anything was refused"},

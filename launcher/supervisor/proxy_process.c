@@ -1,17 +1,20 @@
 #include "launcher/supervisor/proxy_process.h"
 
-#include "common/message.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/seccomp.h"
 #include "launcher/view/path.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <resolv.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+/* The channel holds several times what can be under way, so a sound proxy never makes us wait. */
+enum { PATIENCE_MS = 1000 };
 
 /* Resolver files are replaced by rename, which a rule for a file does not follow. */
 static void allow_resolver_files(const struct landlock *ruleset)
@@ -69,6 +72,16 @@ struct proxy_process proxy_process_start(struct proxy_settings settings, int lan
     close(channel[1]);
     close(words[1]);
     return (struct proxy_process){pid, channel[0], words[0]};
+}
+
+void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd)
+{
+    if (message_send(process->channel, message, fd))
+        return;
+    struct pollfd room = {.fd = process->channel, .events = POLLOUT};
+    if (errno != EPIPE &&
+        (poll(&room, 1, PATIENCE_MS) <= 0 || !message_send(process->channel, message, fd)))
+        kill(process->pid, SIGKILL);
 }
 
 bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error)

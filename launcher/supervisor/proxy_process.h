@@ -1,6 +1,7 @@
 /* Forks the proxy, and confines it before it reads a byte from the sandbox. */
 #pragma once
 
+#include "common/message.h"
 #include "proxy/proxy.h"
 
 #include <sys/types.h>
@@ -14,6 +15,9 @@ struct proxy_process {
 /* Fills in `settings.supervisor` itself. The proxy gets a copy of the policy; the caller keeps its
  * own. */
 struct proxy_process proxy_process_start(struct proxy_settings settings, int landlock_abi);
+
+/* Sends an order. A proxy that cannot take it might act on stale ones, so it is killed. */
+void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd);
 
 /* Waits for it to end, killing it first if asked. Fails, saying how it ended, unless that was well.
  */

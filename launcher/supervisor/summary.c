@@ -12,6 +12,14 @@ struct summary_line {
     uint64_t count;
 };
 
+static void add_learnt(struct summary *summary, const struct destination *destination)
+{
+    char rule[RULE_TEXT_SIZE];
+    advice_plain_rule(destination, rule);
+    if (summary->learnt.count < MAX_LINES && !memory_strings_have(&summary->learnt, rule))
+        memory_strings_add(&summary->learnt, rule);
+}
+
 static void add_tally(struct summary *summary, const struct message *tally)
 {
     struct summary_line line = {
@@ -22,6 +30,10 @@ static void add_tally(struct summary *summary, const struct message *tally)
     };
     struct host *host = &line.refusal.destination.host;
     line.valid = host_parse(reader_of(tally->text), host, NULL);
+    if (line.valid && line.refusal.reason == REASON_LEARN) {
+        add_learnt(summary, &line.refusal.destination);
+        return;
+    }
     if (!line.valid)
         text_for_terminal(*tally->text ? tally->text : "(no host)", host->text, sizeof host->text);
 
@@ -99,12 +111,22 @@ void summary_print_refusals(const struct summary *summary, const char *log_path)
     for (size_t i = 0; i < shown; i++)
         print_line(&summary->lines[i], width);
     if (shown < summary->count)
-        fprintf(stderr, "  and %s%zu more\n", summary->count == MAX_LINES ? "at least " : "",
+        fprintf(stderr, "  and %s%zu more\n", summary->totals[TOTAL_UNTALLIED] ? "at least " : "",
                 summary->count - shown);
     print_advice(summary, shown);
     struct error path;
     text_for_terminal(log_path, path.text, sizeof path.text);
     fprintf(stderr, "Log: %s\n", path.text);
+}
+
+void summary_print_learnt(const struct summary *summary)
+{
+    error_report(summary->learnt.count ? "--learn: this run needed these further rules:"
+                                       : "--learn: this run needed no further rules");
+    for (size_t i = 0; i < summary->learnt.count; i++)
+        fprintf(stderr, "  %s\n", summary->learnt.items[i]);
+    if (summary->totals[TOTAL_UNTALLIED])
+        fputs("  and more; for all of them, run: sbx-net log --suggest\n", stderr);
 }
 
 void summary_print_changes(const struct strings *changed)
@@ -119,5 +141,6 @@ void summary_print_changes(const struct strings *changed)
 void summary_free(struct summary *summary)
 {
     free(summary->lines);
+    memory_strings_free(&summary->learnt);
     *summary = (struct summary){0};
 }

@@ -8,6 +8,7 @@
 struct summary {
     struct summary_line *lines;
     size_t count;
+    struct strings learnt; /* rules */
     bool has_totals;
     uint64_t totals[TOTAL_COUNT];
 };
@@ -16,6 +17,7 @@ struct summary {
 void summary_add(struct summary *summary, const struct message *message);
 
 void summary_print_refusals(const struct summary *summary, const char *log_path);
+void summary_print_learnt(const struct summary *summary);
 void summary_print_changes(const struct strings *changed);
 
 void summary_free(struct summary *summary);

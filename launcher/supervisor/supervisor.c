@@ -1,6 +1,7 @@
 #include "launcher/supervisor/supervisor.h"
 
-#include "common/text.h"
+#include "common/clock.h"
+#include "launcher/terminal/notice.h"
 
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -12,7 +13,7 @@ static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 static const int OTHER_SIGNALS[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH};
 
 /* Blocked, these turn into errors from the call that raised them, or into nothing. */
-static const int MUTED_SIGNALS[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
+static const int MUTED_SIGNALS[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU, SIGIO};
 
 static void add_signals(sigset_t *set, const int *signals, size_t count)
 {
@@ -52,12 +53,9 @@ static void suffer(int signal, bool group)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-static void say(const struct supervisor *supervisor, const struct error *message)
+static void tell_proxy(const struct supervisor *supervisor, enum message_type type)
 {
-    char line[sizeof "sbx-net: " + sizeof message->text];
-    text_for_terminal(message->text, stpcpy(line, "sbx-net: "), sizeof message->text);
-    if (!supervisor->terminal || !terminal_say(supervisor->terminal, line))
-        error_report("%s", message->text);
+    proxy_process_tell(&supervisor->proxy, &(struct message){.type = type}, -1);
 }
 
 static void release_terminal(const struct supervisor *supervisor)
@@ -76,10 +74,12 @@ static void suspend(struct supervisor *supervisor)
     if (!has_keys && !supervisor->stop_requested)
         return;
     supervisor->stop_requested = false;
-    message_send_value(supervisor->proxy.channel, MESSAGE_PAUSE, 0);
+    tell_proxy(supervisor, MESSAGE_PAUSE);
     release_terminal(supervisor);
     suffer(SIGTSTP, has_keys);
-    message_send_value(supervisor->proxy.channel, MESSAGE_RESUME, 0);
+    if (reload_look(&supervisor->reload, RELOAD_AT_ONCE))
+        desk_review(&supervisor->desk);
+    tell_proxy(supervisor, MESSAGE_RESUME);
     if (supervisor->terminal)
         terminal_refresh(supervisor->terminal);
     message_send_value(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGCONT);
@@ -99,7 +99,8 @@ static void on_signal(evutil_socket_t fd, short what, void *context)
         return;
     }
     /* What a terminal sends is meant for the whole job, and what kill sends for one process. */
-    const bool for_job = info.ssi_code == SI_KERNEL || signal == SIGHUP || signal == SIGTSTP;
+    const bool for_job = info.ssi_code == SI_KERNEL || info.ssi_pid == (uint32_t)getpid() ||
+                         signal == SIGHUP || signal == SIGTSTP;
     supervisor->stop_requested |= signal == SIGTSTP;
     supervisor->interrupted |= signal == SIGINT && for_job;
     message_send_value(supervisor->sandbox, for_job ? MESSAGE_SIGNAL_GROUP : MESSAGE_SIGNAL,
@@ -144,13 +145,10 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
 static void hear_proxy(struct supervisor *supervisor, const struct message *message)
 {
     summary_add(&supervisor->summary, message);
-    if (message->type != MESSAGE_LOG_FAILED)
-        return;
-    struct error notice;
-    error_format(&notice,
-                 "cannot write the audit log (%s); new connections are refused while that lasts",
-                 strerror((int)message->value));
-    say(supervisor, &notice);
+    if (message->type == MESSAGE_LOG_FAILED)
+        notice_say(supervisor->terminal,
+                   "cannot write the audit log (%s); new connections are refused while that lasts",
+                   strerror((int)message->value));
 }
 
 static void on_proxy(evutil_socket_t fd, short what, void *context)
@@ -159,10 +157,31 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
     struct supervisor *supervisor = context;
     struct message message;
     const enum message_result result = message_receive(fd, &message, NULL);
-    if (result == MESSAGE_RECEIVED)
+    if (result == MESSAGE_RECEIVED && message.type == MESSAGE_QUESTION)
+        desk_take(&supervisor->desk, &message);
+    else if (result == MESSAGE_RECEIVED)
         hear_proxy(supervisor, &message);
     else if (result == MESSAGE_CLOSED)
         event_base_loopbreak(supervisor->base);
+}
+
+static void feed_syslog(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct supervisor *supervisor = context;
+    syslog_send(supervisor->syslog);
+    if (supervisor->syslog->behind)
+        event_add(supervisor->syslog_room, NULL);
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *context)
+{
+    struct supervisor *supervisor = context;
+    if (reload_look(&supervisor->reload, RELOAD_WHEN_STILL))
+        desk_review(&supervisor->desk);
+    if (supervisor->syslog->run)
+        feed_syslog(fd, what, supervisor);
 }
 
 static void fail(struct supervisor *supervisor, const struct error *error)
@@ -176,7 +195,7 @@ static void finish(struct supervisor *supervisor)
 {
     if (!supervisor->exited)
         kill(supervisor->init, SIGKILL);
-    message_send_value(supervisor->proxy.channel, MESSAGE_FINISH, 0);
+    tell_proxy(supervisor, MESSAGE_FINISH);
     release_terminal(supervisor);
 
     struct message message;
@@ -205,24 +224,48 @@ static struct event_base *new_base(void)
     return base;
 }
 
-void supervisor_run(struct supervisor *supervisor, int master, int filter)
+static void open_desk(struct supervisor *supervisor)
+{
+    supervisor->reload = (struct reload){supervisor->rules, supervisor->grants, supervisor->audit,
+                                         &supervisor->proxy, supervisor->terminal};
+    supervisor->desk = (struct desk){
+        .audit = supervisor->audit,
+        .proxy = &supervisor->proxy,
+        .terminal = supervisor->terminal,
+        .reload = &supervisor->reload,
+        .delegate = supervisor->delegate,
+        .timeout_ms = supervisor->rules->settings->approval_timeout_ms,
+        .init = supervisor->init,
+    };
+    desk_open(&supervisor->desk, supervisor->base);
+}
+
+void supervisor_run(struct supervisor *supervisor, int master, int filter, json_t *facts)
 {
     struct event_base *base = supervisor->base = new_base();
     const short always = EV_READ | EV_PERSIST;
     struct event *events[] = {
+        event_new(base, -1, EV_PERSIST, on_tick, supervisor),
         event_new(base, supervisor->signals, always, on_signal, supervisor),
         event_new(base, supervisor->sandbox, always, on_sandbox, supervisor),
         event_new(base, supervisor->proxy.channel, always, on_proxy, supervisor),
     };
     for (size_t i = 0; i < COUNT_OF(events); i++)
-        event_add(memory_checked(events[i]), NULL);
+        event_add(memory_checked(events[i]), i == 0 ? CLOCK_AFTER(RELOAD_INTERVAL_MS) : NULL);
+    supervisor->syslog_room = memory_checked(
+        event_new(base, supervisor->syslog->socket, EV_WRITE, feed_syslog, supervisor));
     if (supervisor->terminal)
         terminal_start(supervisor->terminal, base, master);
+    open_desk(supervisor);
+    server_start(&supervisor->server, base, &supervisor->desk, facts);
     message_send(supervisor->sandbox, &(struct message){.type = MESSAGE_START}, filter);
     event_base_dispatch(base);
 
     for (size_t i = 0; i < COUNT_OF(events); i++)
         event_free(events[i]);
+    event_free(supervisor->syslog_room);
+    server_stop(&supervisor->server);
+    desk_close(&supervisor->desk);
     supervisor->typed_interrupt =
         supervisor->terminal && terminal_saw_interrupt(supervisor->terminal);
     finish(supervisor);

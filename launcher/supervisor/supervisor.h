@@ -1,8 +1,9 @@
 /* The event loop of the process that the user started, from the command's start to its end. */
 #pragma once
 
-#include "launcher/supervisor/proxy_process.h"
+#include "launcher/control/server.h"
 #include "launcher/supervisor/summary.h"
+#include "launcher/supervisor/syslog.h"
 #include "launcher/terminal/terminal.h"
 #include "launcher/view/plan.h"
 
@@ -16,8 +17,16 @@ struct supervisor {
     int sandbox;               /* the channel to init */
     struct terminal *terminal; /* or NULL */
     int signals;
+    struct rules *rules;
+    const struct grants *grants;
+    struct delegate *delegate;
+    struct syslog *syslog;
+    struct server server;
 
     struct event_base *base;
+    struct event *syslog_room;
+    struct reload reload;
+    struct desk desk;
     bool stop_requested;
     bool interrupted;     /* Ctrl-C came as a signal to our whole job */
     bool typed_interrupt; /* it came as a key, which only the command's terminal saw */
@@ -35,9 +44,9 @@ int supervisor_block_signals(sigset_t *previous);
 
 /*
  * Has init start the command under the compiled seccomp `filter`, and runs until that has ended and
- * the proxy has reported. `master` is the pty's, or -1.
+ * the proxy has reported. `master` is the pty's, or -1. `facts` are for the control socket.
  */
-void supervisor_run(struct supervisor *supervisor, int master, int filter);
+void supervisor_run(struct supervisor *supervisor, int master, int filter, json_t *facts);
 
 /* If the user's Ctrl-C killed the command, dies the same way, so that the calling shell stops too.
  */

@@ -50,6 +50,13 @@ void console_set_raw(struct console *console, bool raw)
     console->raw = console->keeper.note->raw = raw;
 }
 
+void console_hold(struct console *console, bool held)
+{
+    if (held != console->held)
+        tcflow(console->output, held ? TCOOFF : TCOON);
+    console->held = held;
+}
+
 void console_close(struct console *console)
 {
     console_set_raw(console, false);

@@ -7,6 +7,7 @@ struct console {
     int input; /* both non-blocking, and not shared with the caller */
     int output;
     bool raw;
+    bool held;
     struct termios saved; /* while raw */
     struct keeper keeper; /* from the first time that it is raw */
 };
@@ -19,5 +20,8 @@ bool console_is_ours(const struct console *console);
 
 /* Switches between passing every key on unchanged, and the modes that were found before that. */
 void console_set_raw(struct console *console, bool raw);
+
+/* Stops or restarts the output of every program on the terminal, as Ctrl-S and Ctrl-Q do. */
+void console_hold(struct console *console, bool held);
 
 void console_close(struct console *console);

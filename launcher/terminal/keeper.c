@@ -19,8 +19,9 @@ static _Noreturn void keep(int terminal, int lifeline, const struct keeper_note 
     prctl(PR_SET_NAME, "sbx-keeper");
     char none;
     struct termios now;
-    if (read(lifeline, &none, sizeof none) == 0 && note->raw && tcgetattr(terminal, &now) == 0 &&
-        now.c_lflag == note->applied.c_lflag && now.c_oflag == note->applied.c_oflag)
+    if (read(lifeline, &none, sizeof none) == 0 && note->raw && tcflow(terminal, TCOON) == 0 &&
+        tcgetattr(terminal, &now) == 0 && now.c_lflag == note->applied.c_lflag &&
+        now.c_oflag == note->applied.c_oflag)
         tcsetattr(terminal, TCSANOW, &note->saved);
     _exit(0);
 }

@@ -3,16 +3,19 @@
 #include "common/buffer.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "launcher/terminal/console.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 enum {
     CHUNK_SIZE = 16 * 1024,
     MAX_RELEASED = 1024 * 1024, /* a stopped command's children may write on for ever */
     TICK_MS = 100,              /* no signal tells a running job that it is now in the foreground */
+    MAX_UNFINISHED = 4096,      /* bytes of an escape sequence that a dialog lets pass first */
     LINE_MODES = ICANON | ECHO,
 };
 
@@ -23,11 +26,16 @@ struct terminal {
     int master; /* -1 before the start, and after a hang-up */
     int slave;
     bool in_pipeline;
+    bool output_is_piped; /* so other programs may write the command's output to the terminal */
+    bool released;
+    bool nudged; /* the pty has a wrong size, until the next tick */
     bool wants_keys;
     bool resting; /* a line is waiting that is not ours to take yet */
     bool saw_interrupt;
     struct buffer keys;
     struct buffer output;
+    struct buffer notices; /* waiting for a dialog to end */
+    struct dialog dialog;
     struct event *events[WATCH_COUNT];
 };
 
@@ -35,6 +43,13 @@ static bool is_piped(int fd)
 {
     struct stat status;
     return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+static bool has_alternate_screen(void)
+{
+    const char *kind = getenv("TERM");
+    return !kind || (strcmp(kind, "dumb") != 0 && strcmp(kind, "linux") != 0 &&
+                     !text_starts_with(kind, "vt1") && !text_starts_with(kind, "vt2"));
 }
 
 struct terminal *terminal_open(struct pty_request *request)
@@ -47,6 +62,8 @@ struct terminal *terminal_open(struct pty_request *request)
     *terminal = (struct terminal){.console = console, .master = -1, .slave = -1};
     terminal->in_pipeline = !isatty(STDIN_FILENO) || is_piped(STDOUT_FILENO);
     terminal->wants_keys = !terminal->in_pipeline;
+    terminal->output_is_piped = is_piped(STDOUT_FILENO) || is_piped(STDERR_FILENO);
+    terminal->dialog.in_line = terminal->output_is_piped || !has_alternate_screen();
 
     /* From the background, or beside a pager, we would copy modes that are someone else's. */
     ioctl(console.output, TIOCGWINSZ, &request->size);
@@ -62,27 +79,6 @@ static void watch(const struct terminal *terminal, enum watch which, bool wanted
         event_del(terminal->events[which]);
     else if (!event_pending(terminal->events[which], EV_READ | EV_WRITE | EV_TIMEOUT, NULL))
         event_add(terminal->events[which], which == TICK ? CLOCK_AFTER(TICK_MS) : NULL);
-}
-
-static void update(struct terminal *terminal)
-{
-    const bool live = terminal->master >= 0;
-    const bool ours = console_is_ours(&terminal->console);
-    console_set_raw(&terminal->console, live && ours && terminal->wants_keys);
-    watch(terminal, READ_KEYS, live && ours && !terminal->resting && terminal->keys.length == 0);
-    watch(terminal, WRITE_KEYS, live && terminal->keys.length > 0);
-    watch(terminal, READ_OUTPUT, live && terminal->output.length == 0);
-    watch(terminal, WRITE_OUTPUT, live && terminal->output.length > 0);
-    watch(terminal, TICK, live && (!ours || terminal->resting));
-}
-
-static void hang_up(struct terminal *terminal)
-{
-    const int master = terminal->master;
-    terminal->master = -1;
-    buffer_free(&terminal->output);
-    update(terminal);
-    close(master);
 }
 
 /* Writes what it can, and fails only if nothing more can ever be written. */
@@ -124,15 +120,73 @@ static void follow_modes(struct terminal *terminal)
 }
 
 /* In packet mode, each read starts with a byte that tells data from news. */
-static size_t read_output(struct terminal *terminal)
+static size_t read_output(struct terminal *terminal, size_t most)
 {
-    char packet[CHUNK_SIZE];
-    const ssize_t count = read(terminal->master, packet, sizeof packet);
-    if (count > 0 && packet[0] == TIOCPKT_DATA)
-        add_output(terminal, (struct reader){packet + 1, (size_t)count - 1});
-    else if (count > 0)
+    char packet[1 + CHUNK_SIZE];
+    const ssize_t count = read(terminal->master, packet, 1 + most);
+    if (count > 0 && packet[0] == TIOCPKT_DATA) {
+        const struct reader bytes = {packet + 1, (size_t)count - 1};
+        screen_follow(&terminal->dialog.screen, bytes);
+        add_output(terminal, bytes);
+    } else if (count > 0) {
         follow_modes(terminal);
+    }
     return count > 0 ? (size_t)count : 0;
+}
+
+/* Programs redraw when their size changes, and some first check that it really has. */
+static void nudge(struct terminal *terminal)
+{
+    struct winsize size;
+    terminal->nudged = ioctl(terminal->console.output, TIOCGWINSZ, &size) == 0;
+    size.ws_col = (unsigned short)(size.ws_col > 1 ? size.ws_col - 1 : size.ws_col + 1);
+    if (terminal->nudged)
+        ioctl(terminal->master, TIOCSWINSZ, &size);
+}
+
+static void update_dialog(struct terminal *terminal, bool wanted)
+{
+    struct dialog *dialog = &terminal->dialog;
+    if (wanted) {
+        for (int i = 0; i < MAX_UNFINISHED && !dialog->up && !screen_is_at_rest(&dialog->screen) &&
+                        read_output(terminal, 1) > 0;)
+            i++;
+        dialog_draw(dialog, &terminal->output);
+    } else if (dialog->up && dialog_withdraw(dialog, &terminal->output)) {
+        nudge(terminal);
+    }
+    if (!wanted) {
+        add_output(terminal, buffer_bytes(&terminal->notices));
+        buffer_free(&terminal->notices);
+    }
+    const bool shown = wanted && terminal->output.length == 0;
+    if (shown && !dialog->shown_ms)
+        dialog->shown_ms = clock_ms();
+    console_hold(&terminal->console, shown && terminal->output_is_piped);
+}
+
+static void update(struct terminal *terminal)
+{
+    const bool live = terminal->master >= 0;
+    const bool ours = live && !terminal->released && console_is_ours(&terminal->console);
+    const bool asking = ours && terminal->dialog.text;
+    console_set_raw(&terminal->console, asking || (ours && terminal->wants_keys));
+    update_dialog(terminal, asking);
+    watch(terminal, READ_KEYS,
+          asking || (ours && !terminal->resting && terminal->keys.length == 0));
+    watch(terminal, WRITE_KEYS, live && terminal->keys.length > 0);
+    watch(terminal, READ_OUTPUT, live && !asking && terminal->output.length == 0);
+    watch(terminal, WRITE_OUTPUT, live && terminal->output.length > 0);
+    watch(terminal, TICK, live && (!ours || terminal->resting || terminal->nudged));
+}
+
+static void hang_up(struct terminal *terminal)
+{
+    const int master = terminal->master;
+    terminal->master = -1;
+    update(terminal);
+    buffer_free(&terminal->output);
+    close(master);
 }
 
 /* A read of no bytes fails exactly when another reader is blocked on the same terminal. */
@@ -143,6 +197,12 @@ static bool wants_a_line(const struct terminal *terminal)
     return tcgetattr(terminal->console.input, &modes) < 0 ||
            ((modes.c_lflag & LINE_MODES) == LINE_MODES &&
             (isatty(STDIN_FILENO) || read(terminal->slave, &none, 0) < 0));
+}
+
+static int signal_of(const struct console *console, char key)
+{
+    const cc_t *keys = console->saved.c_cc;
+    return key == (char)keys[VINTR] ? SIGINT : key == (char)keys[VSUSP] ? SIGTSTP : 0;
 }
 
 static bool read_keys(struct terminal *terminal)
@@ -160,7 +220,12 @@ static bool read_keys(struct terminal *terminal)
     if (count <= 0)
         return count < 0 && errno == EAGAIN;
     terminal->saw_interrupt = console->raw && keys[count - 1] == (char)console->saved.c_cc[VINTR];
-    buffer_add(&terminal->keys, keys, (size_t)count);
+    /* Beside a pipeline the pty does not turn keys into signals, so we do as the terminal would. */
+    if (!terminal->wants_keys && console->raw && count == 1 && signal_of(console, keys[0])) {
+        kill(0, signal_of(console, keys[0]));
+        return true;
+    }
+    dialog_sort_input(&terminal->dialog, (struct reader){keys, (size_t)count}, &terminal->keys);
     return true;
 }
 
@@ -171,7 +236,7 @@ static void on_event(evutil_socket_t fd, short what, void *context)
     if (what & EV_TIMEOUT)
         terminal_refresh(terminal);
     else if ((what & EV_READ) && fd == terminal->master)
-        read_output(terminal);
+        read_output(terminal, CHUNK_SIZE);
     else if (what & EV_READ)
         alive = read_keys(terminal);
 
@@ -217,13 +282,14 @@ void terminal_refresh(struct terminal *terminal)
     struct winsize size;
     if (terminal->master >= 0 && ioctl(terminal->console.output, TIOCGWINSZ, &size) == 0)
         ioctl(terminal->master, TIOCSWINSZ, &size);
-    terminal->resting = false;
+    terminal->resting = terminal->released = terminal->nudged = false;
+    terminal->dialog.drawn &= terminal->dialog.in_line;
     update(terminal);
 }
 
 bool terminal_has_keys(const struct terminal *terminal)
 {
-    return terminal->console.raw;
+    return terminal->console.raw && terminal->wants_keys;
 }
 
 bool terminal_saw_interrupt(const struct terminal *terminal)
@@ -231,23 +297,40 @@ bool terminal_saw_interrupt(const struct terminal *terminal)
     return terminal->saw_interrupt;
 }
 
+void terminal_listen(struct terminal *terminal, struct dialog_listener listener)
+{
+    terminal->dialog.listener = listener;
+}
+
+bool terminal_show(struct terminal *terminal, const char *text)
+{
+    dialog_set_text(&terminal->dialog, text);
+    update(terminal);
+    return terminal->dialog.up;
+}
+
+void terminal_hint(struct terminal *terminal, const char *hint)
+{
+    dialog_set_hint(&terminal->dialog, hint);
+    update(terminal);
+}
+
 bool terminal_say(struct terminal *terminal, const char *text)
 {
     if (terminal->master < 0 || !isatty(STDERR_FILENO))
         return false;
-    for (struct reader rest = reader_of(text); rest.length > 0;) {
-        add_output(terminal, reader_item(&rest, '\n'));
-        add_output(terminal, reader_of("\r\n"));
-    }
+    buffer_format(&terminal->notices, "%s\r\n", text);
     update(terminal);
     return true;
 }
 
 void terminal_release(struct terminal *terminal, int interrupt)
 {
+    terminal->released = true;
+    update_dialog(terminal, false);
     for (size_t total = 0, count = 1; terminal->master >= 0 && count > 0 && total < MAX_RELEASED;
          total += count)
-        count = read_output(terminal);
+        count = read_output(terminal, CHUNK_SIZE);
     struct pollfd ready[] = {{terminal->console.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
     while (flush(&terminal->output, terminal->console.output) && terminal->output.length > 0 &&
            poll(ready, COUNT_OF(ready), -1) > 0 && !ready[1].revents)
@@ -266,5 +349,7 @@ void terminal_close(struct terminal *terminal)
     memory_auto_close(&terminal->slave);
     buffer_free(&terminal->keys);
     buffer_free(&terminal->output);
+    buffer_free(&terminal->notices);
+    dialog_set_text(&terminal->dialog, NULL);
     free(terminal);
 }

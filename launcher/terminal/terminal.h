@@ -9,6 +9,7 @@
 #pragma once
 
 #include "launcher/sandbox/streams.h"
+#include "launcher/terminal/dialog.h"
 
 #include <event2/event.h>
 
@@ -29,7 +30,18 @@ bool terminal_has_keys(const struct terminal *terminal);
 /* Whether the last thing typed was the interrupt key. */
 bool terminal_saw_interrupt(const struct terminal *terminal);
 
-/* Queues text of our own. Fails unless stderr is this terminal, and the relay is running. */
+void terminal_listen(struct terminal *terminal, struct dialog_listener listener);
+
+/*
+ * Holds the command's output and shows this text instead, until a call with NULL. Returns false if
+ * that has to wait for the run to be in the foreground.
+ */
+bool terminal_show(struct terminal *terminal, const char *text);
+
+/* Puts a line under that text, or with NULL takes it away. */
+void terminal_hint(struct terminal *terminal, const char *hint);
+
+/* Queues a line of our own. Fails unless stderr is this terminal, and the relay is running. */
 bool terminal_say(struct terminal *terminal, const char *text);
 
 /* Writes out all pending output and restores the modes. Gives up if `interrupt` is readable. */

@@ -60,11 +60,7 @@ static bool check_links(const struct grants *grants, const char *option, const s
 static bool resolve(const struct grants *grants, const char *option, const char *text,
                     struct path *out, struct error *error)
 {
-    /* A shell leaves the tilde alone in --read=~/x. */
-    const bool in_home = text[0] == '~' && (text[1] == '/' || text[1] == '\0');
-    AUTO_FREE char *expanded =
-        in_home ? path_join(grants->home.text, text + 1) : memory_string(text);
-    if (!path_resolve(grants->folder, expanded, out, error)) {
+    if (!path_resolve_typed(grants->home.text, text, out, error)) {
         error_prefix(error, "%s: ", option);
         return false;
     }
@@ -152,10 +148,12 @@ static bool check_writable(const struct grants *grants, const struct settings *s
            keep_out(grants, places->runtime, "your runtime folder", OVERLAP_AROUND, error) &&
            keep_out(grants, places->config, "sbx-net's settings", OVERLAP_ANY, error) &&
            keep_out(grants, places->state, "sbx-net's state", OVERLAP_ANY, error) &&
-           keep_out(grants, places->logs, "sbx-net's logs", OVERLAP_ANY, error) &&
-           keep_out(grants, places->allowlist, "your allowlist", OVERLAP_AROUND, error) &&
-           (!settings->allowlist ||
-            keep_out(grants, settings->allowlist, "the allowlist", OVERLAP_AROUND, error));
+           keep_out(grants, places->logs, "sbx-net's logs", OVERLAP_ANY, error);
+}
+
+bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error)
+{
+    return keep_out(grants, path, "an allowlist", OVERLAP_AROUND, error);
 }
 
 bool grants_resolve(const struct settings *settings, const struct places *places,

@@ -29,6 +29,9 @@ bool grants_resolve(const struct settings *settings, const struct places *places
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
                          struct path *out, struct error *error);
 
+/* Fails, saying what to do, if the command could change this allowlist. */
+bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error);
+
 const char *grants_workspace(const struct grants *grants);
 
 /* The outermost writable tree that holds this path, or NULL. */

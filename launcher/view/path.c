@@ -81,6 +81,26 @@ bool path_resolve(const char *base, const char *text, struct path *out, struct e
     return true;
 }
 
+bool path_resolve_typed(const char *home, const char *text, struct path *out, struct error *error)
+{
+    *out = (struct path){0};
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return error_set(error, "cannot find the current folder: %m");
+    /* A shell leaves the tilde alone in --read=~/x. */
+    const bool in_home = home && text[0] == '~' && (text[1] == '/' || text[1] == '\0');
+    AUTO_FREE char *expanded = in_home ? path_join(home, text + 1) : memory_string(text);
+    return path_resolve(folder, expanded, out, error);
+}
+
+/* The change time is the one that no program can set back. */
+bool path_is_unchanged(const struct stat *then, const struct stat *now)
+{
+    return now->st_ino == then->st_ino && now->st_size == then->st_size &&
+           now->st_ctim.tv_sec == then->st_ctim.tv_sec &&
+           now->st_ctim.tv_nsec == then->st_ctim.tv_nsec;
+}
+
 void path_free(struct path *path)
 {
     free(path->text);

@@ -21,6 +21,12 @@ struct path {
  */
 bool path_resolve(const char *base, const char *text, struct path *out, struct error *error);
 
+/* The same from the current folder. A leading ~ stands for `home`, unless that is NULL. */
+bool path_resolve_typed(const char *home, const char *text, struct path *out, struct error *error);
+
+/* Tells whether a file is the one that it was, and unchanged. A missing one is all zero. */
+bool path_is_unchanged(const struct stat *then, const struct stat *now);
+
 /* Tells whether `inner` is `outer` or lies under it. Both must be resolved. */
 bool path_within(const char *inner, const char *outer);
 

@@ -37,16 +37,12 @@ struct sensitive *sensitive_note(const char *workspace)
     return note;
 }
 
-/* The change time is the one that the command cannot set back. */
 struct strings sensitive_changes(struct sensitive *before)
 {
     struct strings changed = {0};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const struct stat now = look_at(before->workspace, NAMES[i]);
-        const struct stat *then = &before->files[i];
-        if (now.st_mode && (now.st_ino != then->st_ino || now.st_size != then->st_size ||
-                            now.st_ctim.tv_sec != then->st_ctim.tv_sec ||
-                            now.st_ctim.tv_nsec != then->st_ctim.tv_nsec))
+        if (now.st_mode && !path_is_unchanged(&before->files[i], &now))
             memory_strings_add(&changed, NAMES[i]);
     }
     free(before->workspace);

@@ -82,7 +82,7 @@ void system_plan_names(struct plan *plan)
     buffer_format(&hosts, "127.0.0.1 localhost\n127.0.0.1 %s\n", system.nodename);
     buffer_add(&hosts, "", 1);
     replace_file(plan, "/etc/hosts", hosts.memory);
-    replace_file(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\n");
+    replace_file(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
 }
 
 bool system_list_sockets(struct strings *out)

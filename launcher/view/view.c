@@ -84,7 +84,7 @@ static bool lock_git(const struct view *view, const char *tree, struct error *er
            lock_unless_lifted(view, tree, ".git/hooks", error);
 }
 
-static bool plan_locks(const struct view *view, const struct path *log, struct error *error)
+static bool plan_locks(const struct view *view, const struct strings *ours, struct error *error)
 {
     const struct grants *grants = view->grants;
     for (size_t i = 0; i < grants->writable.count; i++) {
@@ -96,17 +96,19 @@ static bool plan_locks(const struct view *view, const struct path *log, struct e
             return false;
         pin_links(view, &grants->readonly.items[i]);
     }
-    AUTO_PATH struct path executable = {0};
-    if (!path_resolve("/", "/proc/self/exe", &executable, error))
-        return false;
-    lock(view, &executable);
-    lock(view, log);
+    AUTO_STRINGS struct strings fixed = {0};
+    for (size_t i = 0; i < ours->count; i++) {
+        AUTO_PATH struct path path = {0};
+        if (!path_resolve("/", ours->items[i], &path, error))
+            return false;
+        lock(view, &path);
+        memory_strings_add(&fixed, path.text);
+    }
 
     /* A --write inside a lock opens that part again. Other nested ones need no mount. */
     for (size_t i = 1; i < grants->writable.count; i++) {
         const struct path *tree = &grants->writable.items[i];
-        if (grants_lift(grants, tree->text, false) && strcmp(tree->text, log->text) != 0 &&
-            strcmp(tree->text, executable.text) != 0 &&
+        if (grants_lift(grants, tree->text, false) && !memory_strings_have(&fixed, tree->text) &&
             plan_is_under(view->plan, NODE_LOCK, tree->text))
             plan_add_source(view->plan, NODE_WRITE, tree);
     }
@@ -276,11 +278,6 @@ static bool mask_sockets(struct plan *plan, struct error *error)
     return true;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static uint64_t quarter_of_memory(void)
 {
     struct sysinfo system;
@@ -298,9 +295,9 @@ bool view_plan(const struct view_request *request, struct plan *out, struct erro
     system_plan_names(out);
 
     bool planned =
-        plan_locks(&view, request->log, error) && list_all_hidden(&view, request->places, error);
-    if (planned) /* outer paths first, which makes inner ones invisible already */
-        qsort(view.hidden.items, view.hidden.count, sizeof *view.hidden.items, compare_strings);
+        plan_locks(&view, request->ours, error) && list_all_hidden(&view, request->places, error);
+    memory_strings_sort(
+        &view.hidden); /* outer paths first, which makes inner ones invisible already */
     for (size_t i = 0; planned && i < view.hidden.count; i++)
         planned = hide(&view, view.hidden.items[i], error);
     memory_strings_free(&view.homes);

@@ -2,6 +2,13 @@
 
 #include "common/text.h"
 
+void gate_set_policy(struct gate *gate, struct policy *policy)
+{
+    policy_free(gate->policy);
+    gate->policy = policy;
+    gate->edition++;
+}
+
 void gate_set_paused(struct gate *gate, bool paused)
 {
     gate->paused = paused;
@@ -50,6 +57,16 @@ static struct dns_answer answer_with(struct gate *gate, const struct host *name,
     return answer;
 }
 
+/* The question comes with the connection, when the port is known. Nothing is looked up before. */
+static struct dns_answer answer_unapproved(struct gate *gate, const struct host *name,
+                                           uint16_t type)
+{
+    struct dns_answer answer = {.has_address = type == DNS_TYPE_A};
+    if (answer.has_address && !standin_assign_unapproved(&gate->standins, name, &answer.address))
+        return refuse_name(gate, name->text, (struct decision){.reason = REASON_LIMIT});
+    return answer;
+}
+
 bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
                  struct dns_answer *out)
 {
@@ -68,7 +85,15 @@ bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter
         out->address = (struct address){ADDRESS_V4, {127, 0, 0, 1}};
         return true;
     }
-    const struct decision decision = decision_for_name(gate->policy, &name);
+    struct decision decision = decision_for_name(gate->policy, &name);
+    const bool unlisted =
+        decision.reason == REASON_NOT_LISTED && !text_ends_with(name.text, ".arpa");
+    if (unlisted && gate->unlisted == UNLISTED_ASK) {
+        *out = answer_unapproved(gate, &name, query->type);
+        return true;
+    }
+    if (unlisted && gate->unlisted == UNLISTED_LEARN)
+        decision.reason = REASON_LEARN;
     if (!decision_allows(decision.reason)) {
         *out = refuse_name(gate, name.text, decision);
         return true;

@@ -1,6 +1,7 @@
 /* What every way in shares: the rules, the names, and the books. */
 #pragma once
 
+#include "proxy/gate/consent.h"
 #include "proxy/gate/ledger.h"
 #include "proxy/names/interfaces.h"
 #include "proxy/names/resolver.h"
@@ -10,6 +11,9 @@
 struct gate {
     struct event_base *base;
     struct policy *policy;
+    unsigned edition; /* of the policy */
+    enum unlisted unlisted;
+    struct consent consent;
     struct standins standins;
     struct resolver *resolver;
     struct interfaces interfaces;
@@ -18,6 +22,9 @@ struct gate {
     bool paused;
     struct waiters held_back;
 };
+
+/* Takes over a new policy. */
+void gate_set_policy(struct gate *gate, struct policy *policy);
 
 /* While paused, nothing new is judged. */
 void gate_set_paused(struct gate *gate, bool paused);

@@ -7,7 +7,8 @@
 #include <fcntl.h>
 #include <search.h>
 
-/* All repeats of one refusal. It keeps copies, since the policy may change meanwhile. */
+/* All repeats of one refusal, or of one thing learnt. It keeps copies, since the policy may change
+ * meanwhile. */
 struct tally {
     struct ruling latest; /* first, so that a ruling serves as the key */
     struct rule rule;
@@ -32,6 +33,7 @@ static struct audit_verdict verdict_of(const struct decision *decision, uint64_t
         .reason = decision_reason_name(decision->reason),
         .rule_source = decision->rule ? decision->rule->source : NULL,
         .rule_line = decision->rule ? decision->rule->line : 0,
+        .guard = decision->reason == REASON_GUARDED_ADDRESS ? guard_name(decision->guard) : NULL,
         .count = count,
     };
 }
@@ -71,14 +73,6 @@ void ledger_init(struct ledger *ledger, struct event_base *base, const struct au
     ledger->merge_timer = memory_checked(evtimer_new(base, write_merged, ledger));
 }
 
-bool ledger_allow(struct ledger *ledger, const struct ruling *ruling)
-{
-    if (!write_ruling(ledger, ruling, 0))
-        return false;
-    ledger->totals[TOTAL_ALLOWED] += ruling->via != VIA_DNS;
-    return true;
-}
-
 static int compare_rulings(const void *left, const void *right)
 {
     const struct ruling *a = left;
@@ -95,8 +89,12 @@ static int compare_rulings(const void *left, const void *right)
 static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruling)
 {
     struct tally *const *found = tfind(ruling, &ledger->tallies_by_key, compare_rulings);
-    if (found || ledger->tally_count == LEDGER_MAX_TALLIES)
-        return found ? *found : NULL;
+    if (found)
+        return *found;
+    if (ledger->tally_count == LEDGER_MAX_TALLIES) {
+        ledger->totals[TOTAL_UNTALLIED]++;
+        return NULL;
+    }
 
     struct tally *tally = memory_zeroed(sizeof *tally);
     tally->latest = *ruling;
@@ -110,6 +108,21 @@ static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruli
     memory_checked(tsearch(tally, &ledger->tallies_by_key, compare_rulings));
     ledger->tallies[ledger->tally_count++] = tally;
     return tally;
+}
+
+bool ledger_allow(struct ledger *ledger, const struct ruling *ruling)
+{
+    if (!write_ruling(ledger, ruling, 0))
+        return false;
+    if (ruling->via == VIA_DNS)
+        return true;
+    ledger->totals[TOTAL_ALLOWED]++;
+    if (ruling->decision.reason == REASON_LEARN) {
+        struct tally *tally = find_tally(ledger, ruling);
+        if (tally)
+            tally->count++;
+    }
+    return true;
 }
 
 void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)

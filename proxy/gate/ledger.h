@@ -1,4 +1,4 @@
-/* The proxy's book-keeping: audit records, totals, and the refusals for the exit summary. */
+/* The proxy's book-keeping: audit records, totals, and the tallies for the exit summary. */
 #pragma once
 
 #include "allowlist/decision.h"

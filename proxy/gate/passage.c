@@ -6,7 +6,8 @@
 
 void passage_init(struct passage *passage, struct gate *gate, struct event *wake)
 {
-    *passage = (struct passage){.gate = gate, .waiter.wake = wake};
+    *passage =
+        (struct passage){.gate = gate, .waiter.wake = wake, .asker.waiter = &passage->waiter};
 }
 
 static struct ruling ruling_of(const struct passage *passage, struct decision decision)
@@ -24,6 +25,7 @@ static struct ruling ruling_of(const struct passage *passage, struct decision de
 static void stop_waiting(struct passage *passage)
 {
     waiter_leave(&passage->waiter);
+    consent_withdraw(&passage->asker);
     dial_free(passage->dial);
     passage->dial = NULL;
 }
@@ -126,6 +128,27 @@ static void resolve(struct passage *passage, struct decision named, const struct
     }
 }
 
+/* Returns false while the answer is awaited. No answer lifts a deny rule or the guard. */
+static bool consult(struct passage *passage, struct decision *decision)
+{
+    struct gate *gate = passage->gate;
+    struct asker *asker = &passage->asker;
+    passage->edition = gate->edition;
+    passage->listed = decision->reason == REASON_RULE;
+    if (passage->listed && asker->state == ASKER_ANSWERED && asker->answer == REASON_APPROVED)
+        decision->reason = REASON_APPROVED; /* the answer was saved as this rule */
+    if (decision->reason != REASON_NOT_LISTED)
+        return true;
+    if (gate->unlisted == UNLISTED_LEARN)
+        decision->reason = REASON_LEARN;
+    if (gate->unlisted == UNLISTED_ASK)
+        consent_ask(&gate->consent, &passage->destination, event_get_fd(passage->waiter.wake),
+                    asker);
+    if (asker->state == ASKER_ANSWERED)
+        decision->reason = asker->answer;
+    return asker->state != ASKER_WAITING;
+}
+
 static void judge(struct passage *passage)
 {
     struct gate *gate = passage->gate;
@@ -137,7 +160,9 @@ static void judge(struct passage *passage)
         return;
     }
     const struct destination *destination = &passage->destination;
-    const struct decision decision = decision_for_destination(gate->policy, destination, own);
+    struct decision decision = decision_for_destination(gate->policy, destination, own);
+    if (!consult(passage, &decision))
+        return;
     if (!decision_allows(decision.reason))
         refuse(passage, decision, NULL);
     else if (destination->host.is_address)
@@ -148,7 +173,8 @@ static void judge(struct passage *passage)
 
 int passage_advance(struct passage *passage)
 {
-    if (passage->state == PASSAGE_JUDGING && !passage->waiter.listed)
+    if (passage->state == PASSAGE_JUDGING && !passage->waiter.listed &&
+        passage->asker.state != ASKER_WAITING)
         judge(passage);
     struct dial_result result;
     if (passage->state != PASSAGE_DIALING || !dial_take_result(passage->dial, &result))
@@ -159,7 +185,42 @@ int passage_advance(struct passage *passage)
     passage->address = result.address;
     passage->dial_error = result.error;
     passage->failure = result.fd < 0 ? strerrordesc_np(result.error) : NULL;
-    return result.fd;
+    if (passage_review(passage))
+        return result.fd;
+    close(result.fd);
+    return -1;
+}
+
+static struct decision judge_again(struct passage *passage, const struct own_addresses *own)
+{
+    const struct gate *gate = passage->gate;
+    const struct destination *destination = &passage->destination;
+    struct decision decision = decision_for_destination(gate->policy, destination, own);
+    const bool needs_rule = passage->listed && gate->unlisted != UNLISTED_LEARN &&
+                            !consent_lasts(&gate->consent, destination);
+    passage->listed = decision.reason == REASON_RULE;
+    if (decision.reason == REASON_NOT_LISTED && !needs_rule)
+        decision.reason = REASON_APPROVED;
+    if (!decision_allows(decision.reason) || destination->host.is_address)
+        return decision;
+    return decision_for_resolved(gate->policy, &decision, &passage->address, destination->port,
+                                 own);
+}
+
+bool passage_review(struct passage *passage)
+{
+    if (passage->state != PASSAGE_OPEN || passage->edition == passage->gate->edition)
+        return true;
+    passage->edition = passage->gate->edition;
+    const struct own_addresses *own = interfaces_addresses(&passage->gate->interfaces);
+    const struct decision decision =
+        own ? judge_again(passage, own) : (struct decision){.reason = REASON_LIMIT};
+    if (!decision_allows(decision.reason)) {
+        refuse(passage, decision, NULL);
+        return false;
+    }
+    return !passage->sni ||
+           passage_check_name(passage, reader_of(passage->sni), REASON_SNI_MISMATCH);
 }
 
 bool passage_check_name(struct passage *passage, struct reader claimed, enum reason mismatch)
@@ -185,6 +246,8 @@ bool passage_check_name(struct passage *passage, struct reader claimed, enum rea
 
 void passage_end(struct passage *passage, uint64_t sent, uint64_t received, const char *error)
 {
+    if (passage->state == PASSAGE_JUDGING && passage->asker.state == ASKER_WAITING)
+        passage_refuse(passage, REASON_APPROVAL_TIMEOUT);
     stop_waiting(passage);
     if (passage->logged) {
         char address[ADDRESS_TEXT_SIZE];

@@ -1,10 +1,10 @@
 /*
  * One destination's way through the gate, whichever way in it came by:
  *
- *   judge the name -> look it up -> judge each address -> log -> dial
+ *   judge the name -> ask, if no rule covers it -> look it up -> judge each address -> log -> dial
  *
  * Until it dials, a passage that had to wait starts over from the top, so it is always judged by
- * the rules of the moment.
+ * the rules of the moment. After that, it is reviewed whenever they change.
  */
 #pragma once
 
@@ -24,12 +24,15 @@ enum passage_state {
 struct passage {
     struct gate *gate;
     struct waiter waiter;
+    struct asker asker;
     enum passage_state state;
     enum via via;
     uint64_t id;
     struct destination destination; /* after an invalid one, its escaped text */
     enum reason reason;
     enum guard_class guard;
+    unsigned edition; /* of the policy that it was last judged by */
+    bool listed;      /* a rule allowed it then */
     bool raw;
     bool logged; /* as allowed, so a close record is owed */
     bool has_address;
@@ -41,7 +44,7 @@ struct passage {
     char *sni;
 };
 
-/* `wake` is made active whenever passage_advance is worth another call. */
+/* `wake` is the client's event. It is made active when passage_advance is worth another call. */
 void passage_init(struct passage *passage, struct gate *gate, struct event *wake);
 
 void passage_begin(struct passage *passage, enum via via, const struct destination *destination);
@@ -51,6 +54,9 @@ void passage_reject(struct passage *passage, enum via via, enum reason reason, s
 
 /* Goes as far as it can. Returns the upstream socket on becoming open, and otherwise -1. */
 int passage_advance(struct passage *passage);
+
+/* Refuses a passage that was allowed if new rules no longer do. Returns whether it may go on. */
+bool passage_review(struct passage *passage);
 
 /*
  * Judges the name that a ClientHello or a request gives for an open passage, and refuses the

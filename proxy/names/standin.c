@@ -53,6 +53,18 @@ bool standin_assign(struct standins *standins, const struct host *name, struct a
     return true;
 }
 
+bool standin_assign_unapproved(struct standins *standins, const struct host *name,
+                               struct address *out)
+{
+    const struct standin key = {.name = name->text};
+    if (!tfind(&key, &standins->by_name, compare_names)) {
+        if (standins->unapproved_count == capacity(standins) / 2)
+            return false;
+        standins->unapproved_count++;
+    }
+    return standin_assign(standins, name, out);
+}
+
 bool standin_restore(const struct standins *standins, struct host *host)
 {
     if (!host->is_address || !address_range_contains(&standins->range, &host->address))

@@ -137,7 +137,9 @@ static bool run_round(struct connection *connection)
 
 static void drive(struct connection *connection)
 {
-    bool busy = true;
+    if (!passage_review(&connection->passage))
+        connection_end(connection, "no longer allowed");
+    bool busy = connection->stage != STAGE_ENDED;
     for (int round = 0; busy && round < MAX_ROUNDS; round++)
         busy = run_round(connection);
     if (connection->stage == STAGE_ENDED) {
@@ -181,12 +183,17 @@ void connection_start(struct connections *set, enum socket_role role, int fd)
     drive(connection);
 }
 
-void connection_drain_all(struct connections *set)
+void connection_wake_all(struct connections *set)
 {
-    set->draining = true;
     struct connection *connection;
     LIST_FOREACH(connection, &set->all, link)
         event_active(&connection->client.event, EV_READ, 0);
+}
+
+void connection_drain_all(struct connections *set)
+{
+    set->draining = true;
+    connection_wake_all(set);
     if (set->count == 0)
         event_base_loopbreak(set->gate->base);
 }

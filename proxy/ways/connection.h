@@ -69,6 +69,9 @@ struct connection {
 /* Takes over a socket accepted from a listener with this role. */
 void connection_start(struct connections *set, enum socket_role role, int fd);
 
+/* Has every connection look at its situation again, as after a change of the rules. */
+void connection_wake_all(struct connections *set);
+
 /* Starts draining. The loop stops when the last connection has ended. */
 void connection_drain_all(struct connections *set);
 

@@ -16,6 +16,7 @@ setup() {
 
 teardown() {
     [[ ! -S $HOME/tmux ]] || tmux -S "$HOME/tmux" kill-server
+    [[ ! ${BOX-} ]] || disown "$BOX" 2>/dev/null || true
     pkill -KILL -x sbx-net || true
     kill "${STARTED[@]}" 2>/dev/null || true
 }
@@ -35,6 +36,11 @@ box() {
 box_python() {
     box --quiet "$@" -- python3 -c "from client import *
 $(cat)"
+}
+
+# Tells whether a live run has a question whose line in `approve --list` matches.
+asked() {
+    sbx-net approve --list | grep -qE -- "$1"
 }
 
 # Waits up to ten seconds for a command to succeed.

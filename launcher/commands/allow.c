@@ -1,0 +1,117 @@
+/* `sbx-net allow`, `deny` and `remove`. */
+#include "allowlist/edit.h"
+#include "allowlist/lint.h"
+#include "launcher/commands/choose.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+
+enum verb { VERB_ALLOW, VERB_DENY, VERB_REMOVE };
+
+static const struct usage USAGES[] = {
+    [VERB_ALLOW] = {"allow",
+                    "Usage: sbx-net allow [OPTIONS] RULE...\n"
+                    "Adds rules to your allowlist. Live runs follow within a second.\n\n"
+                    "  sbx-net allow example.org .example.com github.com:22\n"
+                    "  sbx-net allow --project db.corp.example:5432 private\n",
+                    false, COMMANDS_USAGE_STATUS},
+    [VERB_DENY] =
+        {"deny",
+         "Usage: sbx-net deny [OPTIONS] RULE...\n"
+         "Adds deny rules, which win over all others. Live runs close those connections.\n",
+         false, COMMANDS_USAGE_STATUS},
+    [VERB_REMOVE] = {"remove",
+                     "Usage: sbx-net remove [OPTIONS] RULE...\n"
+                     "Removes the lines with these rules. Write a deny rule as '!example.org'.\n"
+                     "Exits with 1, and changes nothing, if one of them is not there.\n",
+                     false, COMMANDS_USAGE_STATUS},
+};
+
+/* Takes a rule and, as people leave out the quotes, the options that follow it. */
+static char *take_rule(const struct strings *words, size_t *next)
+{
+    char *text = memory_string(words->items[(*next)++]);
+    while (*next < words->count && rule_is_option(reader_of(words->items[*next]))) {
+        AUTO_FREE char *shorter = text;
+        text = memory_format("%s %s", shorter, words->items[(*next)++]);
+    }
+    return text;
+}
+
+static void parse_rules(const struct strings *words, enum verb verb, struct strings *out)
+{
+    if (words->count == 0)
+        options_fail(&USAGES[verb], "name a rule");
+    for (size_t next = 0; next < words->count;) {
+        AUTO_FREE char *text = take_rule(words, &next);
+        AUTO_RULE struct rule rule;
+        struct error error;
+        if (!rule_parse(reader_of(text), verb == VERB_DENY, &rule, &error))
+            options_fail(&USAGES[verb], "'%s': %s", text, error.text);
+        if (rule.kind == RULE_BLANK)
+            options_fail(&USAGES[verb], "'%s': there is no rule in it", text);
+        if (rule.deny && verb == VERB_ALLOW)
+            options_fail(&USAGES[verb], "'%s' is a deny rule; use: sbx-net deny", text);
+        char spelling[RULE_TEXT_SIZE];
+        rule_format(&rule, spelling);
+        memory_strings_add(out, spelling);
+    }
+}
+
+/* Above all, an allow rule that a deny rule overrides must not look like success. */
+static void warn(const struct chosen *chosen, const struct edit *edit)
+{
+    AUTO_RULES struct rules rules = {0};
+    if (!rules_load(&chosen->settings, &chosen->places, &rules, NULL))
+        return;
+    for (size_t i = 0; i < policy_count(rules.policy); i++) {
+        const struct rule *rule = policy_rule(rules.policy, i);
+        char spelling[RULE_TEXT_SIZE];
+        struct error warning;
+        rule_format(rule, spelling);
+        if (strcmp(rule->source, edit->source) == 0 &&
+            memory_strings_have(&edit->rules, spelling) && lint_rule(rules.policy, rule, &warning))
+            error_report("warning: %s", warning.text);
+    }
+}
+
+static int change(enum verb verb, char *const *arguments)
+{
+    AUTO_CHOSEN struct chosen chosen;
+    choose_list(&chosen, &USAGES[verb], false, arguments);
+    AUTO_EDIT struct edit edit = {.source = chosen.list.path, .remove = verb == VERB_REMOVE};
+    parse_rules(&chosen.operands, verb, &edit.rules);
+
+    struct error error;
+    if (!lists_change(&chosen.list, edit_apply, &edit, &error)) {
+        if (getenv("SBX_NET_RUN"))
+            error_prefix(&error, "rules can be changed only outside the sandbox: ");
+        const int status = output_failure(&error);
+        return edit.lacking ? 1 : status;
+    }
+    for (size_t i = 0; i < edit.rules.count; i++) {
+        const char *rule = edit.rules.items[i];
+        if (!memory_strings_have(&edit.changed, rule))
+            output_line("%s is already in %s", rule, edit.source);
+        else
+            output_line(edit.remove ? "Removed %s from %s" : "Added %s to %s", rule, edit.source);
+    }
+    fflush(stdout);
+    if (!edit.remove)
+        warn(&chosen, &edit);
+    return 0;
+}
+
+int commands_allow(char *const *arguments)
+{
+    return change(VERB_ALLOW, arguments);
+}
+
+int commands_deny(char *const *arguments)
+{
+    return change(VERB_DENY, arguments);
+}
+
+int commands_remove(char *const *arguments)
+{
+    return change(VERB_REMOVE, arguments);
+}

@@ -1,0 +1,130 @@
+/* `sbx-net approve`: answers the questions of live runs from outside them. */
+#include "audit/value.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+#include "launcher/control/client.h"
+#include "launcher/control/counter.h"
+
+#include "allowlist/rule.h"
+
+static const struct usage USAGE = {
+    "approve",
+    "Usage: sbx-net approve [OPTIONS]\n"
+    "Shows the questions of your live runs as they come, and takes the answers.\n"
+    "--allow and --deny answer every run that has asked, for the rest of that run.\n"
+    "They exit with 1 if none has.\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+struct request {
+    bool list;
+    bool json;
+    struct strings allow;
+    struct strings deny;
+};
+
+static const struct option_spec OPTIONS[] = {
+    {"list", NULL, options_flag, offsetof(struct request, list), "print the open questions"},
+    {"allow", "HOST[:PORT]", options_list, offsetof(struct request, allow), "answer yes"},
+    {"deny", "HOST[:PORT]", options_list, offsetof(struct request, deny), "answer no"},
+    {0},
+};
+
+static void print_questions(const struct run_question *questions, size_t count, bool json)
+{
+    json_t *items = json_array();
+    for (const struct run_question *item = questions; item < questions + count; item++) {
+        const struct question *question = &item->question;
+        char target[DESTINATION_TEXT_SIZE];
+        host_format_destination(&question->destination, target);
+        if (json)
+            json_array_append_new(items, json_pack("{ss si ss* sb ss so}", "host",
+                                                   question->destination.host.text, "port",
+                                                   question->destination.port, "program",
+                                                   *question->program ? question->program : NULL,
+                                                   "waiting", question->waiting, "run", item->run,
+                                                   "workspace", value_of_text(item->workspace)));
+        else
+            output_line("%-32s %-7s %-15s %s  %s", target,
+                        question->waiting ? "waiting" : "refused",
+                        *question->program ? question->program : "-", item->run, item->workspace);
+    }
+    if (json)
+        output_json(items);
+    else
+        json_decref(items);
+}
+
+static struct destination parse_destination(const char *text)
+{
+    struct destination destination;
+    struct error error;
+    if (!rule_parse_destination(text, &destination, &error))
+        options_fail(&USAGE, "'%s': %s", text, error.text);
+    return destination;
+}
+
+/* Without a port, the answer is for whichever ports of that host were asked about. */
+static bool answer(const struct places *places, const struct run_question *questions, size_t count,
+                   const char *text, enum choice choice)
+{
+    const struct destination wanted = parse_destination(text);
+    struct error error;
+    error_format(&error, "no live run has asked about %s", text);
+    size_t answered = 0;
+    for (const struct run_question *item = questions; item < questions + count; item++) {
+        const struct destination *asked = &item->question.destination;
+        if ((wanted.port ? host_compare_services(asked, &wanted) != 0
+                         : !host_equal(&asked->host, &wanted.host)) ||
+            !client_answer(places, item->run, asked, choice, &error))
+            continue;
+        char target[DESTINATION_TEXT_SIZE];
+        host_format_destination(asked, target);
+        output_line("%s %s for run %s", choice == CHOICE_RUN ? "Allowed" : "Denied", target,
+                    item->run);
+        answered++;
+    }
+    if (answered == 0)
+        error_report("%s", error.text);
+    return answered > 0;
+}
+
+static int serve(const struct request *request)
+{
+    struct error error;
+    AUTO_PLACES struct places places = {0};
+    if (!places_find(&places, &error))
+        return output_failure(&error);
+    if (!request->list && !request->json && request->allow.count + request->deny.count == 0)
+        return counter_serve(&places, &error) ? 0 : output_failure(&error);
+
+    AUTO_FREE struct run_question *questions = NULL;
+    size_t count;
+    if (!client_list_questions(&places, &questions, &count, &error))
+        return output_failure(&error);
+    if (request->list || request->json)
+        print_questions(questions, count, request->json);
+    bool all = true;
+    for (size_t i = 0; i < request->deny.count; i++)
+        all &= answer(&places, questions, count, request->deny.items[i], CHOICE_DECLINE);
+    for (size_t i = 0; i < request->allow.count; i++)
+        all &= answer(&places, questions, count, request->allow.items[i], CHOICE_RUN);
+    return !all;
+}
+
+int commands_approve(char *const *arguments)
+{
+    struct request request = {0};
+    const struct option_group groups[] = {
+        {"Options", OPTIONS, &request}, {NULL, OUTPUT_OPTIONS, &request.json}, {0}};
+    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
+    if (operands.count > 0)
+        options_fail(&USAGE, "to answer about a host, use --allow HOST or --deny HOST");
+    if ((request.list || request.json) && request.allow.count + request.deny.count > 0)
+        options_fail(&USAGE, "either list the questions or answer them");
+    const int status = serve(&request);
+    memory_strings_free(&request.allow);
+    memory_strings_free(&request.deny);
+    return status;
+}

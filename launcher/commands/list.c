@@ -1,0 +1,66 @@
+/* `sbx-net list`: the rules that a run would have, and where each comes from. */
+#include "allowlist/file.h"
+#include "audit/value.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+#include "launcher/settings/rules.h"
+
+static const struct usage USAGE = {
+    "list",
+    "Usage: sbx-net list [OPTIONS]\n"
+    "Prints the rules in force here with their sources, in the form of an allowlist.\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+static const struct option_spec PROJECT[] = {
+    {"project", NULL, options_flag, 0, "only those from this project's list"},
+    {0},
+};
+
+static void print_rules(const struct policy *policy, bool json)
+{
+    json_t *items = json_array();
+    for (size_t i = 0; i < policy_count(policy); i++) {
+        const struct rule *rule = policy_rule(policy, i);
+        char text[RULE_TEXT_SIZE];
+        rule_format(rule, text);
+        if (json)
+            json_array_append_new(items,
+                                  json_pack("{ss ss so si}", "text", text, "verdict",
+                                            rule->deny ? "deny" : "allow", "source",
+                                            value_of_text(rule->source), "line", rule->line));
+        else
+            output_line("%-39s # %s:%u", text, rule->source, rule->line);
+    }
+    if (json)
+        output_json(items);
+    else
+        json_decref(items);
+}
+
+int commands_list(char *const *arguments)
+{
+    AUTO_SETTINGS struct settings settings = settings_defaults();
+    bool project = false;
+    bool json = false;
+    const struct option_group groups[] = {{"Rules", SETTINGS_POLICY, &settings},
+                                          {NULL, SETTINGS_LISTS, &settings},
+                                          {"Output", PROJECT, &project},
+                                          {NULL, OUTPUT_OPTIONS, &json},
+                                          {0}};
+    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
+    if (operands.count > 0)
+        options_fail(&USAGE, "to ask about one host, use: sbx-net explain");
+
+    struct error error;
+    AUTO_PLACES struct places places = {0};
+    AUTO_RULES struct rules rules = {0};
+    if (!places_find(&places, &error) || !rules_load(&settings, &places, &rules, &error))
+        return output_failure(&error);
+    const struct rule_file *file = &rules.files[RULES_PROJECT];
+    AUTO_POLICY struct policy *own = policy_new();
+    file_add_text(own, buffer_bytes(&file->text), file->list.path, NULL);
+    print_rules(project ? own : rules.policy, json);
+    return 0;
+}

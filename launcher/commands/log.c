@@ -1,0 +1,183 @@
+/* `sbx-net log`: streams records through a filter into one of the reports. */
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+#include "launcher/report/archive.h"
+#include "launcher/report/cells.h"
+#include "launcher/report/query.h"
+#include "launcher/report/suggest.h"
+#include "launcher/report/table.h"
+#include "launcher/report/traffic.h"
+#include "launcher/supervisor/logfile.h"
+
+#include <fcntl.h>
+#include <time.h>
+
+enum { FOLLOW_MS = 100 };
+
+static const struct usage USAGE = {
+    "log",
+    "Usage: sbx-net log [OPTIONS] [RUN | FILE]...\n"
+    "Reads an audit log, by default the latest run's. The start or end of a run's name will do.\n\n"
+    "  sbx-net log --denied\n"
+    "  sbx-net log --all --since 7d --summary\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+struct reading {
+    const struct query *query;
+    bool coloured;
+    struct entry_reader entries;
+    struct traffic traffic;
+    json_t *rules;
+    bool too_many_rules;
+};
+
+static void take(struct reading *reading, json_t *record)
+{
+    const struct query *query = reading->query;
+    struct log_entry entry;
+    entry_read(&reading->entries, record, &entry);
+    if (!entry_passes(&query->filter, &entry))
+        return;
+    if (query->summary)
+        traffic_add(&reading->traffic, &entry);
+    else if (query->suggest)
+        reading->too_many_rules |= !suggest_add(reading->rules, &entry);
+    else if (query->json)
+        output_json(json_incref(record));
+    else
+        table_print_row(&entry, reading->coloured);
+}
+
+/* A run's own log ends with the run. Any other file may get more runs, and is followed for ever. */
+static bool read_log(struct reading *reading, const char *path, bool of_one_run,
+                     struct error *error)
+{
+    struct scan scan = {.fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC)};
+    if (scan.fd < 0)
+        return error_set(error, "cannot read %s: %m", path);
+    for (bool following = true; following && !scan.error && !ferror(stdout);) {
+        const bool live = logfile_is_live(scan.fd);
+        following = reading->query->follow && (live || !of_one_run);
+        for (json_t *record; (record = scan_next(&scan, live || following)); json_decref(record))
+            take(reading, record);
+        fflush(stdout);
+        if (following)
+            usleep(1000 * FOLLOW_MS);
+    }
+    if (scan.damaged)
+        error_report("%s: skipped %" PRIu64 " damaged line%s", path, scan.damaged,
+                     scan.damaged == 1 ? "" : "s");
+    scan_close(&scan);
+    return !scan.error || error_set(error, "cannot read %s: %s", path, strerror(scan.error));
+}
+
+static void print_suggestions(const struct reading *reading)
+{
+    json_t *lines = json_array();
+    for (void *item = json_object_iter(reading->rules); item;
+         item = json_object_iter_next(reading->rules, item)) {
+        if (reading->query->json)
+            json_array_append_new(lines, json_string(json_object_iter_key(item)));
+        else
+            puts(json_object_iter_key(item));
+    }
+    if (reading->query->json)
+        output_json(json_incref(lines));
+    json_decref(lines);
+    if (reading->too_many_rules)
+        error_report("these are only the first %d", SUGGEST_MAX_RULES);
+}
+
+static bool report(const struct query *query, const struct strings *logs, const char *folder,
+                   struct error *error)
+{
+    struct reading reading = {
+        .query = query, .coloured = cells_want_colour(), .rules = json_object()};
+    if (!query->summary && !query->suggest && !query->json)
+        table_print_heading();
+    bool read = true;
+    for (size_t i = 0; read && i < logs->count; i++)
+        read = read_log(&reading, logs->items[i], path_within(logs->items[i], folder), error);
+    if (read && query->summary && query->json)
+        output_json(traffic_as_json(&reading.traffic));
+    else if (read && query->summary)
+        traffic_print(&reading.traffic, reading.coloured);
+    else if (read && query->suggest)
+        print_suggestions(&reading);
+    entry_reader_free(&reading.entries);
+    traffic_free(&reading.traffic);
+    json_decref(reading.rules);
+    return read;
+}
+
+static bool add_log(const char *folder, const char *name, struct strings *logs, struct error *error)
+{
+    AUTO_FREE char *path = name && (strchr(name, '/') || access(name, F_OK) == 0)
+                               ? memory_string(name)
+                               : archive_find(folder, name, error);
+    if (path)
+        memory_strings_add(logs, path);
+    return path != NULL;
+}
+
+static bool prune(const struct query *query, const struct strings *logs, struct error *error)
+{
+    size_t removed = 0;
+    const bool done = archive_prune(logs, query->prune_ms, &removed, error);
+    if (query->json)
+        output_json(json_pack("{sI}", "removed", (json_int_t)removed));
+    else
+        output_line("Removed %zu of %zu logs.", removed, logs->count);
+    return done;
+}
+
+static bool serve(const struct query *query, const struct strings *names, const char *folder,
+                  struct error *error)
+{
+    AUTO_STRINGS struct strings logs = {0};
+    const bool whole_folder = query->all || query->runs || query->prune_ms >= 0;
+    bool found = whole_folder ? archive_list(folder, &logs, error)
+                              : names->count > 0 || add_log(folder, NULL, &logs, error);
+    for (size_t i = 0; found && i < names->count; i++)
+        found = add_log(folder, names->items[i], &logs, error);
+    if (!found)
+        return false;
+    if (query->prune_ms >= 0)
+        return prune(query, &logs, error);
+    if (query->runs)
+        archive_print(&logs, query->json);
+    return query->runs || report(query, &logs, folder, error);
+}
+
+static void check_usage(const struct query *query, size_t name_count)
+{
+    const struct entry_filter *filter = &query->filter;
+    const bool manages = query->runs || query->prune_ms >= 0;
+    if (query->summary + query->suggest + query->runs + query->follow + (query->prune_ms >= 0) > 1)
+        options_fail(&USAGE, "choose one of --follow, --summary, --suggest, --runs and --prune");
+    if (manages && (filter->denied || *filter->host.text || *filter->since))
+        options_fail(&USAGE, "--runs and --prune take no filter");
+    if ((manages || query->all) && name_count > 0)
+        options_fail(&USAGE, "--all, --runs and --prune are about all runs, so name none");
+    if (query->follow && (query->all || name_count > 1))
+        options_fail(&USAGE, "--follow reads one log");
+}
+
+int commands_log(char *const *arguments)
+{
+    struct query query = {.prune_ms = -1};
+    const struct option_group groups[] = {{"Which records", QUERY_FILTERS, &query},
+                                          {"Instead of the table", QUERY_REPORTS, &query},
+                                          {NULL, OUTPUT_OPTIONS, &query.json},
+                                          {0}};
+    tzset();
+    AUTO_STRINGS struct strings names = options_parse(&USAGE, groups, arguments);
+    check_usage(&query, names.count);
+    struct error error;
+    AUTO_PLACES struct places places = {0};
+    return places_find(&places, &error) && serve(&query, &names, places.logs, &error)
+               ? 0
+               : output_failure(&error);
+}

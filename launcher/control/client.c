@@ -1,0 +1,108 @@
+#include "launcher/control/client.h"
+
+#include "audit/scan.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <poll.h>
+
+/* Saving an answer may have to wait for a lock and a disk. */
+enum { SURVEY_MS = 2000, ANSWER_MS = 15000 };
+
+static bool is_stopped(pid_t pid)
+{
+    AUTO_FREE char *path = memory_format("/proc/%d/stat", pid);
+    AUTO_FCLOSE FILE *file = fopen(path, "re");
+    char line[128];
+    const char *name_end = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    return name_end && text_starts_with(name_end, ") T");
+}
+
+/* Returns NULL if the run is gone, or not ours. The request is released. */
+static json_t *ask(const struct places *places, const char *run, json_t *request, int timeout_ms)
+{
+    struct sockaddr_un address;
+    const socklen_t length = wire_address(places, run, &address);
+    AUTO_CLOSE const int fd = wire_socket();
+    const pid_t pid =
+        connect(fd, (const struct sockaddr *)&address, length) == 0 ? wire_peer(fd) : -1;
+    json_t *state = NULL;
+    if (pid >= 0 && (is_stopped(pid) ||
+                     (wire_send(fd, request) &&
+                      poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) == 0)))
+        state = json_pack("{ss si sb}", "run", run, "pid", pid, "stopped", true);
+    else if (pid >= 0)
+        state = wire_receive(fd);
+    json_decref(request);
+    return state;
+}
+
+json_t *client_survey(const struct places *places, struct error *error)
+{
+    AUTO_FCLOSE FILE *sockets = fopen("/proc/net/unix", "re");
+    if (!sockets) {
+        error_format(error, "cannot list this machine's Unix sockets: %m");
+        return NULL;
+    }
+    AUTO_FREE char *prefix = wire_prefix(places);
+    AUTO_FREE char *line = NULL;
+    AUTO_STRINGS struct strings runs = {0};
+    for (size_t size = 0; getline(&line, &size, sockets) > 0;) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *name = strstr(line, prefix);
+        if (name && !memory_strings_have(&runs, name + strlen(prefix)))
+            memory_strings_add(&runs, name + strlen(prefix));
+    }
+    memory_strings_sort(&runs);
+    json_t *states = json_array();
+    for (size_t i = 0; i < runs.count; i++)
+        json_array_append_new(states, ask(places, runs.items[i], json_object(), SURVEY_MS));
+    return states;
+}
+
+static bool read_question(const json_t *state, const json_t *item, struct run_question *out)
+{
+    struct question *question = &out->question;
+    text_copy(out->run, sizeof out->run, scan_text(state, "run"));
+    text_copy(out->workspace, sizeof out->workspace, scan_text(state, "workspace"));
+    text_copy(question->program, sizeof question->program, scan_text(item, "program"));
+    question->waiting = json_is_true(json_object_get(item, "waiting"));
+    question->destination.port = (uint16_t)scan_number(item, "port");
+    return host_parse(reader_of(scan_text(item, "host")), &question->destination.host, NULL);
+}
+
+bool client_list_questions(const struct places *places, struct run_question **out, size_t *count,
+                           struct error *error)
+{
+    *count = 0;
+    json_t *states = client_survey(places, error);
+    if (!states)
+        return false;
+    for (size_t i = 0; i < json_array_size(states); i++) {
+        const json_t *state = json_array_get(states, i);
+        const json_t *items = json_object_get(state, "questions");
+        for (size_t j = 0; j < json_array_size(items); j++) {
+            struct run_question question;
+            if (read_question(state, json_array_get(items, j), &question))
+                MEMORY_APPEND(*out, *count, question);
+        }
+    }
+    json_decref(states);
+    return true;
+}
+
+bool client_answer(const struct places *places, const char *run,
+                   const struct destination *destination, enum choice choice, struct error *error)
+{
+    char target[DESTINATION_TEXT_SIZE];
+    host_format_destination(destination, target);
+    json_t *state =
+        ask(places, run,
+            json_pack("{ss ss}", "destination", target, "answer", CHOICES[choice].name), ANSWER_MS);
+    const char *failure = !state                              ? "the run has ended"
+                          : json_object_get(state, "stopped") ? "the run is stopped"
+                                                              : scan_text(state, "error");
+    const bool done = !*failure || error_set(error, "%s: %s", target, failure);
+    json_decref(state);
+    return done;
+}

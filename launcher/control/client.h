@@ -1,0 +1,23 @@
+/* Talks to this user's live runs. */
+#pragma once
+
+#include "audit/audit.h"
+#include "launcher/approval/prompt.h"
+#include "launcher/control/wire.h"
+
+struct run_question {
+    char run[AUDIT_RUN_SIZE];
+    char workspace[512]; /* cut to fit */
+    struct question question;
+};
+
+/* An array with the state of each, oldest first. One that does not reply has only `run`, `pid` and
+ * `stopped`. */
+json_t *client_survey(const struct places *places, struct error *error);
+
+/* Lists the open questions of all live runs, in an array for the caller to free. */
+bool client_list_questions(const struct places *places, struct run_question **out, size_t *count,
+                           struct error *error);
+
+bool client_answer(const struct places *places, const char *run,
+                   const struct destination *destination, enum choice choice, struct error *error);

@@ -1,0 +1,91 @@
+#include "launcher/control/server.h"
+
+#include "audit/scan.h"
+#include "audit/value.h"
+#include "common/clock.h"
+
+enum { BACKLOG = 64, REQUEST_MS = 2000 };
+
+bool server_listen(struct server *server, const struct places *places, const char *run,
+                   struct error *error)
+{
+    struct sockaddr_un address;
+    const socklen_t length = wire_address(places, run, &address);
+    server->fd = wire_socket();
+    return (bind(server->fd, (const struct sockaddr *)&address, length) == 0 &&
+            listen(server->fd, BACKLOG) == 0) ||
+           error_set(error, "cannot open the control socket: %m");
+}
+
+static json_t *describe(const struct server *server)
+{
+    const struct desk *desk = server->desk;
+    json_t *questions = json_array();
+    for (size_t i = 0; i < desk->count; i++) {
+        const struct question *question = &desk->questions[i];
+        json_array_append_new(questions,
+                              json_pack("{ss si ss* sb}", "host", question->destination.host.text,
+                                        "port", question->destination.port, "program",
+                                        *question->program ? question->program : NULL, "waiting",
+                                        question->waiting));
+    }
+    json_t *state = memory_checked(json_copy(server->facts));
+    json_object_set_new(state, "questions", questions);
+    return state;
+}
+
+static bool obey(const struct server *server, const json_t *request, struct error *error)
+{
+    const char *answer = scan_text(request, "answer");
+    if (!*answer)
+        return true;
+    struct destination destination;
+    const enum choice choice = choice_named(answer);
+    if (!choice ||
+        !host_parse_destination(reader_of(scan_text(request, "destination")), 0, &destination))
+        return error_set(error, "the run does not understand that answer");
+    return desk_answer(server->desk, &destination, choice, "approve", error);
+}
+
+static void on_request(evutil_socket_t fd, short what, void *server)
+{
+    (void)what;
+    json_t *request = wire_receive(fd);
+    if (request) {
+        struct error error;
+        const bool done = obey(server, request, &error);
+        json_t *state = describe(server);
+        if (!done)
+            json_object_set_new(state, "error", value_of_text(error.text));
+        wire_send(fd, state);
+        json_decref(state);
+    }
+    json_decref(request);
+    close(fd);
+}
+
+static void on_client(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct server *server = context;
+    const int client = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (wire_peer(client) < 0 || event_base_once(event_get_base(server->event), client, EV_READ,
+                                                 on_request, server, CLOCK_AFTER(REQUEST_MS)) < 0)
+        memory_auto_close(&client);
+}
+
+void server_start(struct server *server, struct event_base *base, struct desk *desk, json_t *facts)
+{
+    server->desk = desk;
+    server->facts = facts;
+    server->event =
+        memory_checked(event_new(base, server->fd, EV_READ | EV_PERSIST, on_client, server));
+    event_add(server->event, NULL);
+}
+
+void server_stop(struct server *server)
+{
+    event_free(server->event);
+    json_decref(server->facts);
+    close(server->fd);
+}

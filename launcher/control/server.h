@@ -1,0 +1,20 @@
+/* The supervisor's end of the control socket: it tells of the run, and takes answers. */
+#pragma once
+
+#include "launcher/approval/desk.h"
+#include "launcher/control/wire.h"
+
+struct server {
+    int fd;
+    json_t *facts; /* what does not change during the run */
+    struct desk *desk;
+    struct event *event;
+};
+
+bool server_listen(struct server *server, const struct places *places, const char *run,
+                   struct error *error);
+
+/* `facts` is taken over. */
+void server_start(struct server *server, struct event_base *base, struct desk *desk, json_t *facts);
+
+void server_stop(struct server *server);

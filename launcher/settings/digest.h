@@ -1,0 +1,8 @@
+/* SHA-256 in hexadecimal. */
+#pragma once
+
+#include "common/reader.h"
+
+enum { DIGEST_TEXT_SIZE = 65 };
+
+void digest_text(struct reader bytes, char out[DIGEST_TEXT_SIZE]);

@@ -1,0 +1,26 @@
+/* Keeps a live run's rules in step with the allowlist files. */
+#pragma once
+
+#include "launcher/settings/rules.h"
+#include "launcher/supervisor/proxy_process.h"
+#include "launcher/terminal/terminal.h"
+#include "launcher/view/grants.h"
+
+/* Closing an inotify descriptor takes longer than a whole short run, so the files are polled. */
+enum { RELOAD_INTERVAL_MS = 250 };
+
+struct reload {
+    struct rules *rules;
+    const struct grants *grants;
+    const struct audit *audit;
+    const struct proxy_process *proxy;
+    struct terminal *terminal; /* or NULL */
+};
+
+enum reload_haste {
+    RELOAD_WHEN_STILL, /* a change counts once two looks in a row have found the same */
+    RELOAD_AT_ONCE,
+};
+
+/* Looks at the files, and hands the proxy any new rules. Returns whether there were any. */
+bool reload_look(const struct reload *reload, enum reload_haste haste);

@@ -1,0 +1,50 @@
+/* Text of ours on top of the command's screen, and who gets the keys meanwhile. It does no I/O. */
+#pragma once
+
+#include "launcher/terminal/screen.h"
+
+/* For this long after the text appears, nobody can have read it. */
+enum { DIALOG_GRACE_MS = 500 };
+
+struct dialog_listener {
+    void *context;
+
+    /* Someone has pressed a key, for the command. */
+    void (*on_keystroke)(void *context);
+
+    /*
+     * Input has come while the text has been there for `age_ms`. `keys` is empty if it continues an
+     * escape sequence.
+     */
+    void (*on_input)(void *context, struct reader keys, int64_t age_ms);
+};
+
+struct dialog {
+    struct dialog_listener listener;
+    bool in_line; /* the screen cannot be borrowed, so the text goes between the command's lines */
+    struct screen screen;
+    struct sequence input;
+    int64_t input_ms;
+
+    char *text;        /* NULL while there is nothing to show */
+    const char *hint;  /* a line under it, or NULL */
+    bool up;           /* the screen is ours */
+    bool drawn;        /* with the current text and hint */
+    bool first;        /* no other text came just before this one */
+    int64_t shown_ms;  /* 0 until the terminal has taken all of the text */
+    int64_t closed_ms; /* 0 once the user has typed for the command again */
+};
+
+/* Sets the text, whose lines end in CR LF. NULL takes it away. */
+void dialog_set_text(struct dialog *dialog, const char *text);
+
+void dialog_set_hint(struct dialog *dialog, const char *hint);
+
+/* Writes whatever is needed for the current text and hint to be seen. */
+void dialog_draw(struct dialog *dialog, struct buffer *output);
+
+/* Gives the screen back. Returns whether the command has to redraw it. */
+bool dialog_withdraw(struct dialog *dialog, struct buffer *output);
+
+/* Takes what came from the terminal, and adds to `keys` what of it is the command's. */
+void dialog_sort_input(struct dialog *dialog, struct reader input, struct buffer *keys);
