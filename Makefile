@@ -9,7 +9,7 @@ JOBS ?= $(shell nproc)
 
 # These goals must work before the libraries are there, so they only start a second make, which
 # configures. That is what lets `make deps check` be one command on a fresh machine.
-BUILD_GOALS := all install uninstall demo check check-unit check-e2e bench lint format
+BUILD_GOALS := all install uninstall demo check check-unit check-e2e check-tools check-agents bench lint format
 
 ifndef CONFIGURED
 
@@ -83,13 +83,17 @@ $(OUT)/%.o: %.c Makefile build/config.mk
 	@echo CC $<
 	@$(COMPILE) $(if $(filter tests/%,$<),,$(TYPE_WARNINGS)) -MMD -MP -c -o $@ $<
 
-# Each preset file becomes one {"name", "text"} initialiser.
+# Each data file becomes one {"name", "text"} initialiser. A folder changes when a file is removed.
+EMBEDDED := $(addprefix $(OUT)/,presets.inc profiles.inc defaults.inc)
 $(OUT)/presets.inc: $(PRESETS) allowlist/presets
+$(OUT)/profiles.inc: $(sort $(wildcard launcher/config/profiles/*.ini)) launcher/config/profiles
+$(OUT)/defaults.inc: launcher/config/defaults.ini
+$(EMBEDDED):
 	@mkdir -p $(@D)
-	@for file in $(PRESETS); do \
-		echo "{\"$$(basename $$file .list)\","; sed 's/["\\]/\\&/g; s/.*/"&\\n"/' $$file; echo '},'; \
+	@for file in $(filter %.list %.ini,$^); do \
+		echo "{\"$$(basename $${file%.*})\","; sed 's/["\\]/\\&/g; s/.*/"&\\n"/' $$file; echo '},'; \
 	done >$@
-$(OUT)/allowlist/preset.o: $(OUT)/presets.inc
+$(OUT)/allowlist/preset.o $(OUT)/launcher/config/profile.o: $(EMBEDDED)
 
 install: all
 	install -D -m 755 $(OUT)/sbx-net $(DESTDIR)$(bindir)/sbx-net
@@ -118,6 +122,11 @@ check-unit: $(OUT)/unit-tests
 check-e2e: all $(HELPERS)
 	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' $(TESTS)
 
+# These two download programs into build/extra, and are too slow for every change.
+check-tools check-agents: check-%: all $(HELPERS)
+	tests/$*/install
+	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' ../$*/$*.bats
+
 demo: all $(HELPERS)
 	@tests/network/enter $(OUT) tests/demo
 
@@ -134,7 +143,7 @@ lint: lint-format lint-types lint-shell lint-python \
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
-lint-types: $(OUT)/presets.inc
+lint-types: $(EMBEDDED)
 	@$(COMPILE) $(TYPE_WARNINGS) -Werror -fsyntax-only $(SOURCES)
 
 lint-shell:
@@ -143,7 +152,7 @@ lint-shell:
 lint-python:
 	@pyflakes3 tests
 
-lint-tidy/%: $(OUT)/presets.inc
+lint-tidy/%: $(EMBEDDED)
 	@output=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>&1) || { echo "$$output"; exit 1; }
 
 -include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

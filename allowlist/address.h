@@ -15,6 +15,9 @@ struct address {
     uint8_t bytes[16]; /* IPv4 uses the first four; the rest are zero */
 };
 
+static const struct address ADDRESS_LOOPBACKS[] = {{ADDRESS_V4, {127, 0, 0, 1}},
+                                                   {ADDRESS_V6, {[15] = 1}}};
+
 struct address_range {
     struct address base;
     unsigned prefix;

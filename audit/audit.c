@@ -217,6 +217,16 @@ bool audit_reload(const struct audit *audit, const char *file, const char *polic
     return write_record(audit, record);
 }
 
+bool audit_forward(const struct audit *audit, const char *via, uint16_t port, uint16_t inner_port)
+{
+    json_t *record = new_record(audit, "forward");
+    set_text(record, "via", via);
+    set_text(record, "host", "localhost");
+    set_number(record, "port", port);
+    set_number(record, "inner_port", inner_port);
+    return write_record(audit, record);
+}
+
 bool audit_remount(const struct audit *audit, const char *path, bool restored)
 {
     json_t *record = new_record(audit, "remount");

@@ -103,6 +103,7 @@ bool audit_approval(const struct audit *audit, const struct audit_approval *appr
 bool audit_reload(const struct audit *audit, const char *file, const char *policy_hash,
                   const char *error);
 
+bool audit_forward(const struct audit *audit, const char *via, uint16_t port, uint16_t inner_port);
 bool audit_remount(const struct audit *audit, const char *path, bool restored);
 
 /* `totals` is NULL if the proxy did not live to report them. */

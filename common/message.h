@@ -22,10 +22,16 @@ enum message_type {
     MESSAGE_START,        /* carries the compiled seccomp filter */
     MESSAGE_SIGNAL,       /* value: a signal for the command */
     MESSAGE_SIGNAL_GROUP, /* value: a signal for the foreground job */
+    MESSAGE_MAKE_SOCKET, /* on a channel of its own; value: the family. The reply has errno there */
 
     /* the supervisor to the proxy */
-    MESSAGE_RULES,  /* carries a file with the policy that replaces the one in force */
-    MESSAGE_ANSWER, /* text, port, value: enum reason ("rule": judge anew), detail: its scope */
+    MESSAGE_HOST_PORT, /* carries a listener inside; port: where it leads on the host */
+    MESSAGE_VISITOR,   /* carries a connection to a published port. The next message is its other
+                          half: */
+    MESSAGE_VISITED, /* carries the one made inside, unless nothing listens there; port: the host's
+                      */
+    MESSAGE_RULES,   /* carries a file with the policy that replaces the one in force */
+    MESSAGE_ANSWER,  /* text, port, value: enum reason ("rule": judge anew), detail: its scope */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
@@ -47,11 +53,14 @@ enum socket_role {
     SOCKET_CAPTURE,
     SOCKET_DNS_STREAM,
     SOCKET_DNS_DATAGRAM,
+    SOCKET_HOST_PORT,
     SOCKET_ROLE_COUNT
 };
 
 /* The proxy has no more questions than this open, so they never fill the channel. */
 enum { MESSAGE_MAX_QUESTIONS = 32 };
+
+enum { MESSAGE_MAX_FORWARDS = 32 };
 
 enum answer_scope {
     ANSWER_FOR_WAITING,

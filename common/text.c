@@ -97,3 +97,13 @@ bool text_ends_with(const char *text, const char *suffix)
     const size_t suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
+
+void text_drop_userinfo(char *text)
+{
+    while ((text = strstr(text, "://"))) {
+        text += strlen("://");
+        const char *at = memrchr(text, '@', strcspn(text, "/ "));
+        if (at)
+            memmove(text, at + 1, strlen(at + 1) + 1);
+    }
+}

@@ -22,3 +22,6 @@ bool text_to_number(const char *text, size_t length, uint64_t max, uint64_t *out
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+
+/* Cuts USER:PASSWORD@ out of every URL in the text. */
+void text_drop_userinfo(char *text);

@@ -14,11 +14,15 @@ static const struct {
     {"remove", commands_remove, "take rules out again"},
     {"list", commands_list, "show the rules in force and their sources"},
     {"edit", commands_edit, "open an allowlist in your editor"},
-    {"explain", commands_explain, "show what the rules say about a host"},
+    {"explain", commands_explain, "show why a host, a path or a variable is in or out of reach"},
     {"check", commands_check, "find the mistakes in an allowlist"},
     {"approve", commands_approve, "answer the questions of live runs"},
     {"log", commands_log, "read the audit log"},
-    {"status", commands_status, "show the live runs"},
+    {"status", commands_status, "show the settings in force, and the live runs"},
+    {"publish", commands_publish, "make a port of a live run appear on the host"},
+    {"host-port", commands_host_port, "make a port of the host appear in a live run"},
+    {"trust", commands_trust, "review and accept the project's .sbx-net.ini"},
+    {"import", commands_import, "convert srt's or Claude Code's sandbox settings"},
 };
 
 static void print_help(FILE *out)
@@ -29,7 +33,7 @@ static void print_help(FILE *out)
           "Commands, each with its own --help:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(out, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].help);
+        fprintf(out, "  %-10s %s\n", COMMANDS[i].name, COMMANDS[i].help);
 }
 
 static int dispatch(const char *name, char *const *arguments)

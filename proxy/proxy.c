@@ -8,9 +8,9 @@
 #include <sys/resource.h>
 
 enum {
-    MAX_LISTENERS = 16,
+    MAX_LISTENERS = 16 + 2 * MESSAGE_MAX_FORWARDS,
     /* Descriptors for what is not a connection: listeners, pipes, DNS, and refusing when full. */
-    RESERVED_DESCRIPTORS = 160,
+    RESERVED_DESCRIPTORS = 224,
 };
 
 struct proxy {
@@ -19,6 +19,7 @@ struct proxy {
     struct nameserver nameserver;
     struct listener listeners[MAX_LISTENERS];
     size_t listener_count;
+    int visitor; /* waiting for its other half */
 };
 
 /* A connection is accepted only while a descriptor is left for its other side. */
@@ -32,19 +33,24 @@ static size_t connection_limit(void)
     return pairs < CONNECTION_MAX_COUNT ? (size_t)pairs : CONNECTION_MAX_COUNT;
 }
 
+static void add_listener(struct proxy *proxy, uint32_t role, uint16_t host_port, int fd)
+{
+    if (role >= SOCKET_ROLE_COUNT || fd < 0 || proxy->listener_count == MAX_LISTENERS)
+        error_fatal("the proxy got a message that it did not expect");
+    struct listener *listener = &proxy->listeners[proxy->listener_count++];
+    listener->role = role;
+    listener->host_port = host_port;
+    listener->connections = &proxy->connections;
+    listener->nameserver = &proxy->nameserver;
+    listener_start(listener, fd);
+}
+
 static void receive_listeners(struct proxy *proxy, int sandbox)
 {
     struct message message;
-    for (int fd; message_await(sandbox, -1, &message, &fd);) {
-        if (message.type != MESSAGE_SOCKET || message.value >= SOCKET_ROLE_COUNT || fd < 0 ||
-            proxy->listener_count == MAX_LISTENERS)
-            error_fatal("the proxy got a message that it did not expect");
-        struct listener *listener = &proxy->listeners[proxy->listener_count++];
-        listener->role = message.value;
-        listener->connections = &proxy->connections;
-        listener->nameserver = &proxy->nameserver;
-        listener_start(listener, fd);
-    }
+    for (int fd; message_await(sandbox, -1, &message, &fd);)
+        add_listener(proxy, message.type == MESSAGE_SOCKET ? message.value : SOCKET_ROLE_COUNT, 0,
+                     fd);
     close(sandbox);
 }
 
@@ -60,8 +66,9 @@ static void begin_finishing(struct proxy *proxy)
     event_base_loopexit(proxy->gate.base, CLOCK_AFTER(CONNECTION_LINGER_MS));
 }
 
-static void take_rules(struct proxy *proxy, int file)
+static void take_rules(struct proxy *proxy, int fd)
 {
+    AUTO_CLOSE const int file = fd;
     AUTO_BUFFER struct buffer bytes = {0};
     struct policy *policy =
         buffer_read_file(&bytes, file, SIZE_MAX / 2) ? parcel_unpack(buffer_bytes(&bytes)) : NULL;
@@ -76,7 +83,7 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct proxy *proxy = context;
     struct message message;
-    AUTO_CLOSE int file = -1;
+    int file = -1;
     const enum message_result result = message_receive(fd, &message, &file);
     if (result == MESSAGE_CLOSED)
         event_base_loopbreak(proxy->gate.base);
@@ -84,6 +91,12 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
         return;
     if (message.type == MESSAGE_RULES)
         take_rules(proxy, file);
+    if (message.type == MESSAGE_HOST_PORT)
+        add_listener(proxy, SOCKET_HOST_PORT, message.port, file);
+    if (message.type == MESSAGE_VISITOR)
+        proxy->visitor = file;
+    if (message.type == MESSAGE_VISITED)
+        connection_start_visit(&proxy->connections, message.port, file, proxy->visitor);
     if (message.type == MESSAGE_ANSWER)
         consent_take_answer(&proxy->gate.consent, &message);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
@@ -102,6 +115,7 @@ static struct proxy *start(const struct proxy_settings *settings)
     gate->policy = settings->policy;
     gate->unlisted = settings->unlisted;
     gate->consent.supervisor = settings->supervisor;
+    gate->route = settings->route;
     gate->standins.range = settings->dns_range;
     gate->resolver = resolver_new(gate->base);
     ledger_init(&gate->ledger, gate->base, settings->audit, settings->supervisor);

@@ -3,11 +3,13 @@
 
 #include "allowlist/decision.h"
 #include "audit/audit.h"
+#include "proxy/gate/route.h"
 
 struct proxy_settings {
     struct policy *policy; /* taken over */
     enum unlisted unlisted;
     struct address_range dns_range;
+    const struct route *route;
     const struct audit *audit;
     int supervisor; /* the channel to it */
     int sandbox;    /* the channel on which init sends the listening sockets, and then closes */

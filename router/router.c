@@ -44,7 +44,8 @@ bool router_set_up(struct router_ports ports, struct router *out, struct error *
         !succeeded(routes_add_source(socket, &FAMILY_V4), "add an address", error))
         return false;
 
-    const size_t count = routes_add_source(socket, &FAMILY_V6) == 0 ? 2 : 1; /* IPv6 may be off */
+    const size_t count =
+        sockets_exist(&FAMILY_V6) && routes_add_source(socket, &FAMILY_V6) == 0 ? 2 : 1;
     out->capturing = capture_install(FAMILIES, count);
     for (size_t i = 0; i < count; i++) {
         if (!serve_family(out, socket, FAMILIES[i], error))

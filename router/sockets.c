@@ -62,3 +62,9 @@ int sockets_open(enum socket_role role, const struct family *family, uint16_t po
     memory_auto_close(&fd);
     return -1;
 }
+
+bool sockets_exist(const struct family *family)
+{
+    AUTO_CLOSE const int fd = socket(family->number, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    return fd >= 0;
+}

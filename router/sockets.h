@@ -6,3 +6,6 @@
 
 /* Opens a non-blocking socket on the address that suits its role. Returns -1 with errno set. */
 int sockets_open(enum socket_role role, const struct family *family, uint16_t port);
+
+/* Tells whether this family can be used at all. IPv6 may be off. */
+bool sockets_exist(const struct family *family);

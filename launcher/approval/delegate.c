@@ -1,6 +1,6 @@
 #include "launcher/approval/delegate.h"
 
-#include "common/buffer.h"
+#include "launcher/config/expand.h"
 #include "launcher/confine/privileges.h"
 
 #include <fcntl.h>
@@ -8,26 +8,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <wordexp.h>
 
 static const char OPTION[] = "--approval-command";
-
-/* With a project's .venv/bin or node_modules/.bin on it, the command could supply any program. */
-static char *safe_search_path(const struct grants *grants)
-{
-    const char *variable = getenv("PATH");
-    AUTO_FREE char *folders = memory_string(variable ? variable : "/usr/bin:/bin");
-    AUTO_BUFFER struct buffer kept = {0};
-    for (char *rest = folders; rest;) {
-        const char *folder = strsep(&rest, ":");
-        AUTO_PATH struct path path = {0};
-        if (*folder == '/' && grants_resolve_path(grants, OPTION, folder, &path, NULL) &&
-            !grants_writable_tree(grants, path.text))
-            buffer_format(&kept, "%s%s", kept.length ? ":" : "", folder);
-    }
-    return kept.length ? memory_format("%.*s", (int)kept.length, kept.memory)
-                       : memory_string("/usr/bin:/bin");
-}
 
 static char *find_program(const char *search_path, const char *name)
 {
@@ -59,19 +41,17 @@ static bool add_word(struct delegate *delegate, const struct grants *grants, con
 bool delegate_prepare(const char *text, const struct grants *grants, struct delegate *out,
                       struct error *error)
 {
-    *out = (struct delegate){.search_path = safe_search_path(grants)};
-    wordexp_t split;
-    if (wordexp(text, &split, WRDE_NOCMD | WRDE_UNDEF) != 0)
-        return error_set(error,
-                         "%s: write a program and its arguments; for anything more, use a script",
-                         OPTION);
-    AUTO_FREE char *program =
-        split.we_wordc ? find_program(out->search_path, split.we_wordv[0]) : NULL;
+    *out = (struct delegate){.search_path = grants_search_path(grants)};
+    AUTO_STRINGS struct strings words = {0};
+    if (!expand_words(text, &words, error)) {
+        error_prefix(error, "%s: ", OPTION);
+        return false;
+    }
+    AUTO_FREE char *program = words.count ? find_program(out->search_path, words.items[0]) : NULL;
     bool valid = program ? add_word(out, grants, program, error)
                          : error_set(error, "%s '%s': there is no such executable", OPTION, text);
-    for (size_t i = 1; valid && i < split.we_wordc; i++)
-        valid = add_word(out, grants, split.we_wordv[i], error);
-    wordfree(&split);
+    for (size_t i = 1; valid && i < words.count; i++)
+        valid = add_word(out, grants, words.items[i], error);
     return valid;
 }
 

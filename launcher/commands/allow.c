@@ -61,7 +61,7 @@ static void parse_rules(const struct strings *words, enum verb verb, struct stri
 static void warn(const struct chosen *chosen, const struct edit *edit)
 {
     AUTO_RULES struct rules rules = {0};
-    if (!rules_load(&chosen->settings, &chosen->places, &rules, NULL))
+    if (!rules_load(&chosen->layers, &rules, NULL))
         return;
     for (size_t i = 0; i < policy_count(rules.policy); i++) {
         const struct rule *rule = policy_rule(rules.policy, i);

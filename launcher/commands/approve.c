@@ -25,9 +25,10 @@ struct request {
 };
 
 static const struct option_spec OPTIONS[] = {
-    {"list", NULL, options_flag, offsetof(struct request, list), "print the open questions"},
-    {"allow", "HOST[:PORT]", options_list, offsetof(struct request, allow), "answer yes"},
-    {"deny", "HOST[:PORT]", options_list, offsetof(struct request, deny), "answer no"},
+    {"list", NULL, options_flag, offsetof(struct request, list),
+     .help = "print the open questions"},
+    {"allow", "HOST[:PORT]", options_list, offsetof(struct request, allow), .help = "answer yes"},
+    {"deny", "HOST[:PORT]", options_list, offsetof(struct request, deny), .help = "answer no"},
     {0},
 };
 
@@ -117,7 +118,7 @@ int commands_approve(char *const *arguments)
 {
     struct request request = {0};
     const struct option_group groups[] = {
-        {"Options", OPTIONS, &request}, {NULL, OUTPUT_OPTIONS, &request.json}, {0}};
+        {"Options", OPTIONS, &request, NULL}, {NULL, OUTPUT_OPTIONS, &request.json, NULL}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "to answer about a host, use --allow HOST or --deny HOST");

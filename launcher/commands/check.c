@@ -80,7 +80,7 @@ int commands_check(char *const *arguments)
 {
     AUTO_CHOSEN struct chosen chosen;
     choose_list(&chosen, &USAGE, true, arguments);
-    if (chosen.operands.count + chosen.project + (chosen.settings.allowlist != NULL) > 1)
+    if (chosen.operands.count + chosen.project > 1)
         options_fail(&USAGE, "name one list at most");
 
     const struct list list =

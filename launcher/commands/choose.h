@@ -4,11 +4,10 @@
 #include "launcher/settings/rules.h"
 
 struct chosen {
-    struct settings settings;
+    struct layers layers;
     bool project;
     bool json;
     struct strings operands;
-    struct places places;
     struct list list;
 };
 

@@ -25,7 +25,7 @@ struct draft {
 static bool write_draft(const struct chosen *chosen, struct draft *draft, struct error *error)
 {
     if (!lists_read(&chosen->list, &draft->original, error) ||
-        !places_make_folder(chosen->places.config, error))
+        !places_make_folder(chosen->layers.places.config, error))
         return false;
     AUTO_CLOSE const int fd = mkostemp(draft->path, O_CLOEXEC);
     const struct reader bytes = buffer_bytes(&draft->original);
@@ -99,7 +99,7 @@ int commands_edit(char *const *arguments)
     if (chosen.operands.count > 0)
         options_fail(&USAGE, "to edit another file, use --allowlist FILE");
 
-    AUTO_FREE char *path = memory_format("%s/draft-XXXXXX", chosen.places.config);
+    AUTO_FREE char *path = memory_format("%s/draft-XXXXXX", chosen.layers.places.config);
     struct draft draft = {.path = path};
     struct error error;
     int status = 0;

@@ -3,6 +3,7 @@
 #include "audit/value.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/settings/keys.h"
 #include "launcher/settings/rules.h"
 
 static const struct usage USAGE = {
@@ -14,7 +15,7 @@ static const struct usage USAGE = {
 };
 
 static const struct option_spec PROJECT[] = {
-    {"project", NULL, options_flag, 0, "only those from this project's list"},
+    {"project", NULL, options_flag, 0, .help = "only those from this project's list"},
     {0},
 };
 
@@ -41,22 +42,22 @@ static void print_rules(const struct policy *policy, bool json)
 
 int commands_list(char *const *arguments)
 {
-    AUTO_SETTINGS struct settings settings = settings_defaults();
+    AUTO_LAYERS struct layers layers = {0};
     bool project = false;
     bool json = false;
-    const struct option_group groups[] = {{"Rules", SETTINGS_POLICY, &settings},
-                                          {NULL, SETTINGS_LISTS, &settings},
-                                          {"Output", PROJECT, &project},
-                                          {NULL, OUTPUT_OPTIONS, &json},
+    const struct option_group groups[] = {settings_group("Rules", KEYS_POLICY, &layers.settings),
+                                          settings_group(NULL, KEYS_SOURCES, &layers.settings),
+                                          {"Output", PROJECT, &project, NULL},
+                                          {NULL, OUTPUT_OPTIONS, &json, NULL},
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "to ask about one host, use: sbx-net explain");
 
     struct error error;
-    AUTO_PLACES struct places places = {0};
     AUTO_RULES struct rules rules = {0};
-    if (!places_find(&places, &error) || !rules_load(&settings, &places, &rules, &error))
+    if (!layers_load(&layers, LAYERS_WITH_PROJECT, NULL, &error) ||
+        !rules_load(&layers, &rules, &error))
         return output_failure(&error);
     const struct rule_file *file = &rules.files[RULES_PROJECT];
     AUTO_POLICY struct policy *own = policy_new();

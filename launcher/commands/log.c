@@ -168,9 +168,9 @@ static void check_usage(const struct query *query, size_t name_count)
 int commands_log(char *const *arguments)
 {
     struct query query = {.prune_ms = -1};
-    const struct option_group groups[] = {{"Which records", QUERY_FILTERS, &query},
-                                          {"Instead of the table", QUERY_REPORTS, &query},
-                                          {NULL, OUTPUT_OPTIONS, &query.json},
+    const struct option_group groups[] = {{"Which records", QUERY_FILTERS, &query, NULL},
+                                          {"Instead of the table", QUERY_REPORTS, &query, NULL},
+                                          {NULL, OUTPUT_OPTIONS, &query.json, NULL},
                                           {0}};
     tzset();
     AUTO_STRINGS struct strings names = options_parse(&USAGE, groups, arguments);

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 
 const struct option_spec OUTPUT_OPTIONS[] = {
-    {"json", NULL, options_flag, 0, "print JSON"},
+    {"json", NULL, options_flag, 0, .help = "print JSON"},
     {0},
 };
 

@@ -7,10 +7,11 @@
 #include "launcher/confine/seccomp.h"
 #include "launcher/sandbox/environment.h"
 #include "launcher/sandbox/sandbox.h"
-#include "launcher/settings/rules.h"
+#include "launcher/settings/keys.h"
 #include "launcher/supervisor/logfile.h"
 #include "launcher/supervisor/supervisor.h"
 #include "launcher/view/sensitive.h"
+#include "launcher/view/stores.h"
 #include "launcher/view/view.h"
 
 #include <sys/wait.h>
@@ -21,6 +22,7 @@ static const struct usage USAGE = {
     "run",
     "Usage: sbx-net run [OPTIONS] [--] COMMAND...\n"
     "Runs COMMAND so that it reaches only allowed hosts and writes only to its workspace.\n\n"
+    "  sbx-net run -- claude\n"
     "  sbx-net run -- npm install\n"
     "  sbx-net run --allow api.example.org --env API_KEY -- ./agent\n",
     true,
@@ -29,9 +31,9 @@ static const struct usage USAGE = {
 
 struct run {
     char name[AUDIT_RUN_SIZE];
-    struct settings settings;
+    struct layers layers;
     struct strings command;
-    struct places places;
+    struct route route;
     struct grants grants;
     struct rules rules;
     enum unlisted unlisted;
@@ -40,32 +42,33 @@ struct run {
     struct path log;
     struct audit audit;
     struct syslog syslog;
-    struct plan plan;
+    struct view view;
     struct supervisor supervisor;
 };
 
-static void parse(struct run *run, char *const *arguments)
+static bool prepare_settings(struct run *run, char *const *arguments, struct error *error)
 {
-    struct settings *settings = &run->settings;
-    const struct option_group groups[] = {{"Rules", SETTINGS_POLICY, settings},
-                                          {NULL, SETTINGS_LISTS, settings},
-                                          {"New hosts", SETTINGS_APPROVAL, settings},
-                                          {"Network", SETTINGS_NETWORK, settings},
-                                          {"Files", SETTINGS_FILES, settings},
-                                          {"The run", SETTINGS_RUN, settings},
-                                          {0}};
-    *settings = settings_defaults();
-    run->command = options_parse(&USAGE, groups, arguments);
-    if (run->command.count == 0)
+    struct settings *settings = &run->layers.settings;
+    const struct option_group groups[] = {KEYS_ALL_GROUPS(settings), {0}};
+    AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);
+    if (typed.count == 0)
         options_fail(&USAGE, "name a command to run");
-    if (settings->ports.http == settings->ports.socks)
-        options_fail(&USAGE, "--http-port and --socks-port must differ");
+    if (!layers_load(&run->layers, LAYERS_WITH_PROJECT, typed.items[0], error))
+        return false;
+    memory_strings_add(&run->command, typed.items[0]);
+    for (size_t i = 0; i < settings->args.count; i++)
+        memory_strings_add(&run->command, settings->args.items[i]);
+    for (size_t i = 1; i < typed.count; i++)
+        memory_strings_add(&run->command, typed.items[i]);
+    return (settings->ports.http != settings->ports.socks ||
+            error_set(error, "--http-port and --socks-port must differ")) &&
+           proxy_process_find_route(settings, &run->route, error);
 }
 
 static bool prepare_rules(struct run *run, struct error *error)
 {
-    const struct settings *settings = &run->settings;
-    if (!rules_load(settings, &run->places, &run->rules, error))
+    const struct settings *settings = &run->layers.settings;
+    if (!rules_load(&run->layers, &run->rules, error))
         return false;
     for (size_t i = 0; i < run->rules.file_count; i++) {
         if (!grants_keep_out_list(&run->grants, run->rules.files[i].list.path, error))
@@ -77,19 +80,20 @@ static bool prepare_rules(struct run *run, struct error *error)
 }
 
 /* Whatever can refuse the run does so here, before any process is started. */
-static bool prepare(struct run *run, struct error *error)
+static bool prepare(struct run *run, char *const *arguments, struct error *error)
 {
-    const struct settings *settings = &run->settings;
-    if (!streams_check(error) || !places_find(&run->places, error) ||
-        !grants_resolve(settings, &run->places, &run->grants, error) ||
+    const struct settings *settings = &run->layers.settings;
+    if (!streams_check(error) || !prepare_settings(run, arguments, error) ||
+        !grants_resolve(&run->layers, &run->grants, error) ||
         !landlock_find_abi(settings->max_landlock_abi, &run->landlock_abi, error))
         return false;
-    if (!prepare_rules(run, error) || !places_make_folder(run->places.config, error) ||
-        !places_make_folder(run->places.logs, error))
+    if (!prepare_rules(run, error) || !places_make_folder(run->layers.places.config, error) ||
+        !places_make_folder(run->layers.places.logs, error))
         return false;
 
     audit_name_run(run->name);
-    const int log = logfile_open(settings, &run->places, &run->grants, run->name, &run->log, error);
+    const int log =
+        logfile_open(settings, &run->layers.places, &run->grants, run->name, &run->log, error);
     if (log < 0)
         return false;
     audit_begin(&run->audit, log, run->name);
@@ -103,9 +107,9 @@ static bool plan_view(struct run *run, struct error *error)
     memory_strings_add(&ours, run->log.text);
     for (size_t i = 0; i < run->delegate.files.count; i++)
         memory_strings_add(&ours, run->delegate.files.items[i]);
-    const struct view_request view = {&run->settings, &run->places, &run->grants, &ours,
-                                      run->landlock_abi < LANDLOCK_ABI_SOCKET_FILES};
-    return view_plan(&view, &run->plan, error);
+    return stores_prepare(&run->grants, error) &&
+           view_plan(&run->grants, &ours, run->landlock_abi < LANDLOCK_ABI_SOCKET_FILES, &run->view,
+                     error);
 }
 
 static bool start_processes(struct run *run, struct error *error)
@@ -113,13 +117,13 @@ static bool start_processes(struct run *run, struct error *error)
     struct supervisor *supervisor = &run->supervisor;
     const char *workspace = grants_workspace(&run->grants);
     struct sandbox sandbox = {
-        .plan = &run->plan,
-        .ports = run->settings.ports,
+        .plan = &run->view.plan,
+        .ports = run->layers.settings.ports,
         .landlock_abi = run->landlock_abi,
         .command = run->command.items,
         .folder = path_within(run->grants.folder, workspace) ? run->grants.folder : workspace,
     };
-    *supervisor = (struct supervisor){.plan = &run->plan,
+    *supervisor = (struct supervisor){.plan = &run->view.plan,
                                       .audit = &run->audit,
                                       .rules = &run->rules,
                                       .grants = &run->grants,
@@ -133,24 +137,29 @@ static bool start_processes(struct run *run, struct error *error)
     AUTO_CLOSE const int init_end = sockets[1];
     sandbox.proxy = init_end;
     supervisor->proxy = proxy_process_start(
-        (struct proxy_settings){run->rules.policy, run->unlisted, run->settings.dns_range,
-                                &run->audit, -1, proxy_end},
+        (struct proxy_settings){run->rules.policy, run->unlisted, run->layers.settings.dns_range,
+                                &run->route, &run->audit, -1, proxy_end},
         run->landlock_abi);
 
     if (!plan_view(run, error))
         return false;
-    AUTO_STRINGS struct strings environment =
-        environment_build(environ, &run->settings, run->name, sandbox.folder);
+    AUTO_STRINGS struct strings environment = environment_build(
+        environ, &run->layers.settings, &run->view.variables, run->name, sandbox.folder);
     int channel[2];
     message_channel(channel);
     supervisor->sandbox = channel[0];
+    int ports[2];
+    message_channel(ports);
+    supervisor->ports = (struct ports){.init = ports[0], .reserved = sandbox.ports};
+    sandbox.ports_channel = ports[1];
     supervisor->terminal = terminal_open(&sandbox.pty);
     sandbox.supervisor = channel[1];
     sandbox.environment = environment.items;
     supervisor->init = sandbox_start(&sandbox, error);
     close(channel[1]);
+    close(ports[1]);
     return supervisor->init > 0 &&
-           server_listen(&supervisor->server, &run->places, run->name, error);
+           server_listen(&supervisor->server, &run->layers.places, run->name, error);
 }
 
 static bool log_start(const struct run *run, bool capturing, struct error *error)
@@ -160,14 +169,14 @@ static bool log_start(const struct run *run, bool capturing, struct error *error
     const struct audit_start record = {
         .command = run->command.items,
         .workspace = grants_workspace(&run->grants),
-        .user = run->places.user,
+        .user = run->layers.places.user,
         .policy_hash = hash,
         .approval = settings_unlisted_name(run->unlisted),
         .landlock_abi = run->landlock_abi,
         .capture = capturing,
         .all_sockets_covered = run->landlock_abi >= LANDLOCK_ABI_SOCKET_FILES,
-        .nested_userns = run->settings.nested_userns,
-        .read_scope = settings_scope_name(run->settings.read_scope),
+        .nested_userns = run->layers.settings.nested_userns,
+        .read_scope = settings_scope_name(run->layers.settings.read_scope),
     };
     return audit_start(&run->audit, &record) ||
            error_set(error, "cannot write the audit log %s: %m", run->log.text);
@@ -223,7 +232,7 @@ static int abandon(struct run *run, const struct error *error)
         proxy_process_reap(&supervisor->proxy, true, NULL);
     if (*error->text || WIFSIGNALED(status))
         error_report("%s", *error->text ? error->text : "the sandbox was killed while it started");
-    if (run->log.exists && !run->settings.log)
+    if (run->log.exists && !run->layers.settings.log)
         unlink(run->log.text);
     return ERROR_EXIT_STATUS;
 }
@@ -234,7 +243,7 @@ static int exit_status(const struct run *run)
     const int status = supervisor->wait_status;
     if (supervisor->failed)
         return ERROR_EXIT_STATUS;
-    if (run->settings.fail_on_deny && supervisor->summary.totals[TOTAL_DENIED] > 0)
+    if (run->layers.settings.fail_on_deny && supervisor->summary.totals[TOTAL_DENIED] > 0)
         return STATUS_DENIED;
     return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
@@ -253,7 +262,7 @@ static int report(struct run *run, const struct strings *changed, int64_t ms)
         error_report("%s", error.text);
     if (run->unlisted == UNLISTED_LEARN)
         summary_print_learnt(&supervisor->summary);
-    if (!run->settings.quiet) {
+    if (!run->layers.settings.quiet) {
         summary_print_refusals(&supervisor->summary, run->log.text);
         summary_print_changes(changed);
     }
@@ -264,16 +273,16 @@ static int report(struct run *run, const struct strings *changed, int64_t ms)
     return status;
 }
 
-static int execute(struct run *run)
+static int execute(struct run *run, char *const *arguments)
 {
     const int64_t started = clock_ms();
     struct error error = {""};
-    if (!prepare(run, &error) || !start_processes(run, &error))
+    if (!prepare(run, arguments, &error) || !start_processes(run, &error))
         return abandon(run, &error);
 
     /* Init is busy mounting, so these cost no time here. */
-    AUTO_CLOSE const int filter = seccomp_compile_for_command(run->settings.nested_userns);
-    struct sensitive *before = sensitive_note(grants_workspace(&run->grants));
+    AUTO_CLOSE const int filter = seccomp_compile_for_command(run->layers.settings.nested_userns);
+    struct sensitive *before = sensitive_note(&run->grants, &run->view.watched);
     int master = -1;
     const bool ready = await_readiness(run, &master, &error);
     if (ready)
@@ -285,16 +294,15 @@ static int execute(struct run *run)
 int commands_run(char *const *arguments)
 {
     struct run run = {0};
-    parse(&run, arguments);
-    const int status = execute(&run);
+    const int status = execute(&run, arguments);
     summary_free(&run.supervisor.summary);
-    plan_free(&run.plan);
+    view_free(&run.view);
     path_free(&run.log);
     delegate_free(&run.delegate);
     rules_free(&run.rules);
     grants_free(&run.grants);
-    places_free(&run.places);
+    route_free(&run.route);
     memory_strings_free(&run.command);
-    settings_free(&run.settings);
+    layers_free(&run.layers);
     return status;
 }

@@ -1,14 +1,19 @@
-/* `sbx-net status`: the live runs. */
+/* `sbx-net status`: the settings that a run here would have, and the live runs. */
 #include "audit/scan.h"
+#include "audit/value.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/config/layers.h"
 #include "launcher/control/client.h"
 #include "launcher/report/cells.h"
+#include "launcher/sandbox/environment.h"
+#include "launcher/settings/keys.h"
 
 static const struct usage USAGE = {
     "status",
     "Usage: sbx-net status [OPTIONS]\n"
-    "Shows your live runs.\n",
+    "Shows the settings of a run with these options and where each comes from, and your live "
+    "runs.\n",
     false,
     COMMANDS_USAGE_STATUS,
 };
@@ -26,30 +31,111 @@ static void print_run(const json_t *state)
     output_line("  workspace  %s", scan_text(state, "workspace"));
     output_line("  new hosts  %s", scan_text(state, "approval"));
     output_line("  log        %s", scan_text(state, "log"));
+    const json_t *ports = json_object_get(state, "ports");
+    for (size_t i = 0; i < json_array_size(ports); i++) {
+        const json_t *port = json_array_get(ports, i);
+        output_line("  %-10s %" PRIu64 " on the host, %" PRIu64 " inside", scan_text(port, "via"),
+                    scan_number(port, "port"), scan_number(port, "inner_port"));
+    }
     if (questions > 0)
         output_line("  questions  %zu; answer with: sbx-net approve", questions);
+}
+
+static void add_setting(json_t *items, const struct option_spec *key, const struct setting *line)
+{
+    AUTO_FREE char *value = line ? settings_shown_value(line) : NULL;
+    AUTO_FREE char *origin = line ? settings_origin(line) : memory_string("default");
+    json_array_append_new(items, json_pack("{ss so? so}", "key", key->name, "value",
+                                           value ? value_of_text(value) : NULL, "source",
+                                           value_of_text(origin)));
+}
+
+static json_t *list_settings(const struct settings *settings)
+{
+    json_t *items = json_array();
+    for (const struct option_spec *key = NULL; (key = settings_next_key(key));) {
+        if (!(key->traits & KEY_LIST) || !settings_next(settings, key->name, NULL)) {
+            add_setting(items, key,
+                        key->traits & KEY_LIST ? NULL : settings_last(settings, key->name));
+            continue;
+        }
+        SETTINGS_EACH(line, settings, key->name)
+            add_setting(items, key, line);
+    }
+    return items;
+}
+
+static json_t *list_dropped(const struct settings *settings)
+{
+    AUTO_STRINGS struct strings inside =
+        environment_build(environ, settings, &(struct strings){0}, "", "/");
+    AUTO_STRINGS struct strings names = {0};
+    for (char *const *variable = environ; *variable; variable++) {
+        AUTO_FREE char *name = memory_checked(strndup(*variable, strcspn(*variable, "=")));
+        if (!environment_find(&inside, name) &&
+            !(settings->ssh_agent && strcmp(name, "SSH_AUTH_SOCK") == 0))
+            memory_strings_add(&names, name);
+    }
+    memory_strings_sort(&names);
+    json_t *items = json_array();
+    for (size_t i = 0; i < names.count; i++)
+        json_array_append_new(items, value_of_text(names.items[i]));
+    return items;
+}
+
+static void print_text(const json_t *status)
+{
+    const json_t *settings = json_object_get(status, "settings");
+    for (size_t i = 0; i < json_array_size(settings); i++) {
+        const json_t *item = json_array_get(settings, i);
+        const char *value = scan_text(item, "value");
+        output_line("%-17s %-48s %s", scan_text(item, "key"), *value ? value : "-",
+                    scan_text(item, "source"));
+    }
+    const json_t *dropped = json_object_get(status, "dropped_variables");
+    fputs("\nDropped variables:", stdout);
+    for (size_t i = 0; i < json_array_size(dropped); i++) {
+        putchar(' ');
+        cells_print(json_string_value(json_array_get(dropped, i)), 0, COLOUR_NONE);
+    }
+    const json_t *runs = json_object_get(status, "runs");
+    puts(json_array_size(runs) ? "\n\nLive runs:" : "\n\nNo live runs.");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        print_run(json_array_get(runs, i));
+}
+
+static bool load(struct layers *layers, enum layers_reach reach, bool *json, char *const *arguments,
+                 struct error *error)
+{
+    const struct option_group groups[] = {
+        {"Output", OUTPUT_OPTIONS, json, NULL}, KEYS_ALL_GROUPS(&layers->settings), {0}};
+    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
+    if (operands.count > 0)
+        options_fail(&USAGE, "for an agent's settings, use --profile NAME");
+    return layers_load(layers, reach, NULL, error);
 }
 
 int commands_status(char *const *arguments)
 {
     bool json = false;
-    const struct option_group groups[] = {{"Output", OUTPUT_OPTIONS, &json}, {0}};
-    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
-    if (operands.count > 0)
-        options_fail(&USAGE, "it takes no arguments");
     struct error error;
-    AUTO_PLACES struct places places = {0};
-    json_t *states = places_find(&places, &error) ? client_survey(&places, &error) : NULL;
-    if (!states)
-        return output_failure(&error);
-    if (json) {
-        output_json(json_pack("{so}", "runs", states));
-        return 0;
+    AUTO_LAYERS struct layers layers = {0};
+    if (!load(&layers, LAYERS_WITH_PROJECT, &json, arguments, &error)) {
+        const struct error first = error;
+        layers_free(&layers);
+        if (!load(&layers, LAYERS_PERSONAL, &json, arguments, &error))
+            return output_failure(&error);
+        error_report("no run can start here: %s", first.text);
     }
-    if (json_array_size(states) == 0)
-        output_line("No live runs.");
-    for (size_t i = 0; i < json_array_size(states); i++)
-        print_run(json_array_get(states, i));
-    json_decref(states);
+    json_t *runs = client_survey(&layers.places, &error);
+    if (!runs)
+        return output_failure(&error);
+    json_t *status = json_pack("{so so so}", "settings", list_settings(&layers.settings),
+                               "dropped_variables", list_dropped(&layers.settings), "runs", runs);
+    if (json)
+        output_json(json_incref(status));
+    else
+        print_text(status);
+    json_decref(status);
     return 0;
 }

@@ -16,7 +16,7 @@
 
 #define ACCESS_ON_FILES                                                                          \
     (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | \
-     ACCESS_TRUNCATE)
+     ACCESS_TRUNCATE | ACCESS_RESOLVE_UNIX)
 
 enum { ABI_REFER = 2, ABI_TRUNCATE = 3, ABI_SCOPES = 6 };
 
@@ -39,7 +39,7 @@ bool landlock_find_abi(int max, int *abi, struct error *error)
             error,
             "Landlock is not available (%m), so files cannot be protected.\n"
             "It needs Linux 5.13 or later and, in a container, a seccomp profile that permits it.");
-    *abi = found < max ? (int)found : max;
+    *abi = max == 0 || found < max ? (int)found : max;
     return true;
 }
 
@@ -57,7 +57,7 @@ struct landlock landlock_begin(int abi)
     return (struct landlock){(int)fd, attributes.handled_files};
 }
 
-/* None of these includes RESOLVE_UNIX. Sockets made inside the domain do not need it. */
+/* Sockets made inside the domain need no right. */
 static uint64_t rights_for(enum landlock_access access)
 {
     const uint64_t read = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
@@ -68,6 +68,8 @@ static uint64_t rights_for(enum landlock_access access)
         return read | LANDLOCK_ACCESS_FS_EXECUTE;
     case LANDLOCK_WRITE_EXISTING:
         return LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE;
+    case LANDLOCK_CONNECT:
+        return ACCESS_RESOLVE_UNIX;
     case LANDLOCK_EVERYTHING:
         break;
     }

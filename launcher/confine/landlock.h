@@ -12,7 +12,8 @@ enum landlock_access {
     LANDLOCK_READ,
     LANDLOCK_READ_EXECUTE,
     LANDLOCK_WRITE_EXISTING, /* write to files, but make and remove none */
-    LANDLOCK_EVERYTHING,
+    LANDLOCK_CONNECT,        /* to a socket file from outside */
+    LANDLOCK_EVERYTHING,     /* but that */
 };
 
 struct landlock {
@@ -20,7 +21,8 @@ struct landlock {
     uint64_t handled;
 };
 
-/* Finds the kernel's ABI, capped at `max`. Fails, naming the cause, where there is none. */
+/* Finds the kernel's ABI, capped at `max` unless that is 0. Fails, naming the cause, where there is
+ * none. */
 bool landlock_find_abi(int max, int *abi, struct error *error);
 
 /* Starts a ruleset that allows nothing which this ABI can forbid on files and Unix sockets. */

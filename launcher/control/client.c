@@ -91,18 +91,24 @@ bool client_list_questions(const struct places *places, struct run_question **ou
     return true;
 }
 
+bool client_order(const struct places *places, const char *run, json_t *request,
+                  struct error *error)
+{
+    json_t *state = ask(places, run, request, ANSWER_MS);
+    const char *failure = !state                              ? "the run has ended"
+                          : json_object_get(state, "stopped") ? "the run is stopped"
+                                                              : scan_text(state, "error");
+    const bool done = !*failure || error_set(error, "%s", failure);
+    json_decref(state);
+    return done;
+}
+
 bool client_answer(const struct places *places, const char *run,
                    const struct destination *destination, enum choice choice, struct error *error)
 {
     char target[DESTINATION_TEXT_SIZE];
     host_format_destination(destination, target);
-    json_t *state =
-        ask(places, run,
-            json_pack("{ss ss}", "destination", target, "answer", CHOICES[choice].name), ANSWER_MS);
-    const char *failure = !state                              ? "the run has ended"
-                          : json_object_get(state, "stopped") ? "the run is stopped"
-                                                              : scan_text(state, "error");
-    const bool done = !*failure || error_set(error, "%s: %s", target, failure);
-    json_decref(state);
-    return done;
+    return client_order(places, run,
+                        json_pack("{ss ss}", "destination", target, "answer", CHOICES[choice].name),
+                        error);
 }

@@ -19,5 +19,9 @@ json_t *client_survey(const struct places *places, struct error *error);
 bool client_list_questions(const struct places *places, struct run_question **out, size_t *count,
                            struct error *error);
 
+/* Sends a request, which it releases, and fails with the run's own words if that refuses. */
+bool client_order(const struct places *places, const char *run, json_t *request,
+                  struct error *error);
+
 bool client_answer(const struct places *places, const char *run,
                    const struct destination *destination, enum choice choice, struct error *error);

@@ -31,11 +31,17 @@ static json_t *describe(const struct server *server)
     }
     json_t *state = memory_checked(json_copy(server->facts));
     json_object_set_new(state, "questions", questions);
+    json_object_set_new(state, "ports", ports_describe(server->ports));
     return state;
 }
 
 static bool obey(const struct server *server, const json_t *request, struct error *error)
 {
+    for (enum port_way way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
+        const char *pair = scan_text(request, ports_way_name(way));
+        if (*pair)
+            return ports_add(server->ports, way, pair, error);
+    }
     const char *answer = scan_text(request, "answer");
     if (!*answer)
         return true;
@@ -74,9 +80,11 @@ static void on_client(evutil_socket_t fd, short what, void *context)
         memory_auto_close(&client);
 }
 
-void server_start(struct server *server, struct event_base *base, struct desk *desk, json_t *facts)
+void server_start(struct server *server, struct event_base *base, struct desk *desk,
+                  struct ports *ports, json_t *facts)
 {
     server->desk = desk;
+    server->ports = ports;
     server->facts = facts;
     server->event =
         memory_checked(event_new(base, server->fd, EV_READ | EV_PERSIST, on_client, server));

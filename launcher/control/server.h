@@ -1,13 +1,15 @@
-/* The supervisor's end of the control socket: it tells of the run, and takes answers. */
+/* The supervisor's end of the control socket: it tells of the run, and takes answers and ports. */
 #pragma once
 
 #include "launcher/approval/desk.h"
 #include "launcher/control/wire.h"
+#include "launcher/supervisor/ports.h"
 
 struct server {
     int fd;
     json_t *facts; /* what does not change during the run */
     struct desk *desk;
+    struct ports *ports;
     struct event *event;
 };
 
@@ -15,6 +17,7 @@ bool server_listen(struct server *server, const struct places *places, const cha
                    struct error *error);
 
 /* `facts` is taken over. */
-void server_start(struct server *server, struct event_base *base, struct desk *desk, json_t *facts);
+void server_start(struct server *server, struct event_base *base, struct desk *desk,
+                  struct ports *ports, json_t *facts);
 
 void server_stop(struct server *server);

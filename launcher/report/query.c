@@ -60,20 +60,23 @@ static bool parse_since(const char *value, void *field, struct error *error)
 #define FIELD(name) offsetof(struct query, name)
 
 const struct option_spec QUERY_FILTERS[] = {
-    {"all", NULL, options_flag, FIELD(all), "read the logs of all runs"},
-    {"follow", NULL, options_flag, FIELD(follow), "keep printing until the run ends"},
-    {"denied", NULL, options_flag, FIELD(filter.denied), "only refusals"},
-    {"host", "HOST", parse_host, FIELD(filter.host), "only this host and the names under it"},
+    {"all", NULL, options_flag, FIELD(all), .help = "read the logs of all runs"},
+    {"follow", NULL, options_flag, FIELD(follow), .help = "keep printing until the run ends"},
+    {"denied", NULL, options_flag, FIELD(filter.denied), .help = "only refusals"},
+    {"host", "HOST", parse_host, FIELD(filter.host),
+     .help = "only this host and the names under it"},
     {"since", "WHEN", parse_since, FIELD(filter.since),
-     "only from an age (10m, 2d) or a time (14:30) on"},
+     .help = "only from an age (10m, 2d) or a time (14:30) on"},
     {0},
 };
 
 const struct option_spec QUERY_REPORTS[] = {
-    {"summary", NULL, options_flag, FIELD(summary), "connections, bytes and refusals per host"},
-    {"suggest", NULL, options_flag, FIELD(suggest), "the allowlist lines that were missing"},
-    {"runs", NULL, options_flag, FIELD(runs), "list the runs"},
+    {"summary", NULL, options_flag, FIELD(summary),
+     .help = "connections, bytes and refusals per host"},
+    {"suggest", NULL, options_flag, FIELD(suggest),
+     .help = "the allowlist lines that were missing"},
+    {"runs", NULL, options_flag, FIELD(runs), .help = "list the runs"},
     {"prune", "AGE", parse_age, FIELD(prune_ms),
-     "remove logs older than, say, 30d; never a live run's"},
+     .help = "remove logs older than, say, 30d; never a live run's"},
     {0},
 };

@@ -56,6 +56,7 @@ static void describe(struct buffer *out, const struct log_entry *entry)
     } else if (*scan_text(record, "verdict")) {
         describe_verdict(out, entry);
     } else {
+        add_field(out, record, "", "via");
         add_field(out, record, "", "file");
         add_field(out, record, "", "path");
         add_field(out, record, "", "answer");

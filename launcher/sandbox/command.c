@@ -26,7 +26,9 @@ static void apply_landlock(const struct sandbox *sandbox)
     landlock_allow(&ruleset, "/", LANDLOCK_READ_EXECUTE);
     for (size_t i = 0; i < sandbox->plan->count; i++) {
         const struct node *node = &sandbox->plan->nodes[i];
-        if (node->kind == NODE_WRITE || node->kind == NODE_TEMP)
+        if (node->kind == NODE_SOCKET && sandbox->landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
+            landlock_allow(&ruleset, node->path, LANDLOCK_CONNECT);
+        if (plan_is_writable(node->kind))
             landlock_allow(&ruleset, node->path, LANDLOCK_EVERYTHING);
         if (node->kind == NODE_DEVICE || node->kind == NODE_DEVPTS || node->kind == NODE_PROC)
             landlock_allow(&ruleset, node->path, LANDLOCK_WRITE_EXISTING);

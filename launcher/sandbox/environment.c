@@ -1,5 +1,7 @@
 #include "launcher/sandbox/environment.h"
 
+#include "common/text.h"
+
 #include <ctype.h>
 
 /* clang-format off */
@@ -21,6 +23,13 @@ static const char *const SAFE[] = {
     "BUN_INSTALL", "NODE_PATH", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "VIRTUAL_ENV",
     "CONDA_PREFIX", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "SDKMAN_DIR",
     "PKG_CONFIG_PATH", "LD_LIBRARY_PATH", "MANPATH", "CC", "CXX",
+    "PLAYWRIGHT_BROWSERS_PATH", "UV_PYTHON_INSTALL_DIR", "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
+};
+
+/* Without these, the names of private packages would go to public registries. They lose any password. */
+static const char *const REGISTRIES[] = {
+    "npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
+    "UV_INDEX_URL", "UV_DEFAULT_INDEX", "GOPROXY", "GOSUMDB",
 };
 /* clang-format on */
 
@@ -56,21 +65,31 @@ static void set_in_both_cases(struct strings *environment, const char *name, con
     set(environment, lower, value);
 }
 
+bool environment_matches(const char *pattern, const char *variable)
+{
+    const size_t length = strcspn(pattern, "*=");
+    return strncmp(variable, pattern, length) == 0 &&
+           (pattern[length] == '*' || name_length(variable) == length);
+}
+
 static void pass(struct strings *environment, char *const *callers, const char *pattern)
 {
-    const size_t length = strcspn(pattern, "*");
     for (; *callers; callers++) {
-        if (strncmp(*callers, pattern, length) == 0 && strchr(*callers, '=') &&
-            (pattern[length] == '*' || name_length(*callers) == length))
+        if (**callers == *pattern && environment_matches(pattern, *callers) &&
+            strchr(*callers, '='))
             put(environment, *callers);
     }
 }
 
 struct strings environment_build(char *const *callers, const struct settings *settings,
-                                 const char *run, const char *folder)
+                                 const struct strings *ours, const char *run, const char *folder)
 {
     struct strings environment = {0};
     const struct strings *added = &settings->env;
+    for (size_t i = 0; i < COUNT_OF(REGISTRIES); i++)
+        pass(&environment, callers, REGISTRIES[i]);
+    for (size_t i = 0; i < environment.count; i++)
+        text_drop_userinfo(environment.items[i]);
     for (size_t i = 0; i < COUNT_OF(SAFE); i++)
         pass(&environment, callers, SAFE[i]);
     for (size_t i = 0; i < added->count; i++) {
@@ -86,9 +105,22 @@ struct strings environment_build(char *const *callers, const struct settings *se
     set_in_both_cases(&environment, "NO_PROXY", "localhost,127.0.0.1,::1");
     set(&environment, "SBX_NET_RUN", run);
     set(&environment, "PWD", folder);
+    for (size_t i = 0; i < ours->count; i++)
+        put(&environment, ours->items[i]);
     for (size_t i = 0; i < added->count; i++) {
         if (strchr(added->items[i], '='))
             put(&environment, added->items[i]);
     }
     return environment;
+}
+
+const char *environment_find(const struct strings *environment, const char *variable)
+{
+    const size_t length = name_length(variable);
+    for (size_t i = 0; i < environment->count; i++) {
+        if (name_length(environment->items[i]) == length &&
+            strncmp(environment->items[i], variable, length) == 0)
+            return environment->items[i];
+    }
+    return NULL;
 }

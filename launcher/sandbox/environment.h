@@ -1,7 +1,14 @@
-/* The command's environment: a short safe list, what the user adds, and the way to our proxy. */
+/* The command's variables: a short safe list of the caller's, what was asked for, and our own. */
 #pragma once
 
 #include "launcher/settings/settings.h"
 
+/* `ours` holds further variables, as NAME=VALUE. */
 struct strings environment_build(char *const *callers, const struct settings *settings,
-                                 const char *run, const char *folder);
+                                 const struct strings *ours, const char *run, const char *folder);
+
+/* Finds NAME=VALUE by a name, or by another NAME=VALUE. Returns NULL if it is not there. */
+const char *environment_find(const struct strings *environment, const char *variable);
+
+/* Tells whether a value of --env is about this variable. */
+bool environment_matches(const char *pattern, const char *variable);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 /* When the supervisor hears of the end, nothing of the command's is left to change anything. */
@@ -34,22 +35,6 @@ static void reap(const struct init *init, int signals)
     }
 }
 
-static void obey(const struct init *init)
-{
-    struct message order;
-    const enum message_result result = message_receive(init->sandbox->supervisor, &order, NULL);
-    if (result == MESSAGE_CLOSED)
-        _exit(ERROR_EXIT_STATUS);
-    if (result == MESSAGE_NONE)
-        return;
-    const int signal = (int)order.value;
-    const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
-    if (order.type == MESSAGE_SIGNAL)
-        kill(init->command, signal);
-    else if (order.type == MESSAGE_SIGNAL_GROUP)
-        killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
-}
-
 static void mend_guards(const struct init *init)
 {
     const struct plan *plan = init->sandbox->plan;
@@ -75,13 +60,8 @@ static bool has_guards(const struct plan *plan)
     return false;
 }
 
-static void start_command(struct init *init)
+static void start_command(struct init *init, int filter)
 {
-    struct message order;
-    int filter = -1;
-    if (!message_await(init->sandbox->supervisor, -1, &order, &filter) ||
-        order.type != MESSAGE_START)
-        _exit(ERROR_EXIT_STATUS);
     mend_guards(init);
     init->command = fork();
     if (init->command < 0)
@@ -89,7 +69,39 @@ static void start_command(struct init *init)
     if (init->command == 0)
         command_execute(init->sandbox, init->terminal, filter);
     setpgid(init->command, init->command);
-    close(filter);
+}
+
+static void obey(struct init *init)
+{
+    struct message order;
+    AUTO_CLOSE int filter = -1;
+    const enum message_result result = message_receive(init->sandbox->supervisor, &order, &filter);
+    if (result == MESSAGE_CLOSED)
+        _exit(ERROR_EXIT_STATUS);
+    if (result == MESSAGE_NONE)
+        return;
+    const int signal = (int)order.value;
+    const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
+    if (order.type == MESSAGE_START)
+        start_command(init, filter);
+    else if (order.type == MESSAGE_SIGNAL && init->command)
+        kill(init->command, signal);
+    else if (order.type == MESSAGE_SIGNAL_GROUP && init->command)
+        killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
+}
+
+/* Returns false when no more will be asked for. */
+static bool make_socket(int channel)
+{
+    struct message order;
+    const enum message_result result = message_receive(channel, &order, NULL);
+    if (result != MESSAGE_RECEIVED)
+        return result == MESSAGE_NONE;
+    AUTO_CLOSE const int fd =
+        socket((int)order.value, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    order.value = fd < 0 ? (uint32_t)errno : 0;
+    message_send(channel, &order, fd);
+    return true;
 }
 
 void init_run(struct init *init)
@@ -102,10 +114,10 @@ void init_run(struct init *init)
         {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
         {init->sandbox->supervisor, POLLIN, 0},
         {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
+        {init->sandbox->ports_channel, POLLIN, 0},
     };
     if (watched[0].fd < 0 || watched[2].fd < 0)
         error_fatal("cannot watch the sandbox: %m");
-    start_command(init);
 
     for (const int timeout = has_guards(init->sandbox->plan) ? INIT_CHECK_MS : -1;;) {
         /* The command can make this fail, by lowering our limit on descriptors. */
@@ -113,6 +125,8 @@ void init_run(struct init *init)
             _exit(ERROR_EXIT_STATUS);
         if (watched[0].revents)
             reap(init, watched[0].fd);
+        if (watched[3].revents && !make_socket(watched[3].fd))
+            watched[3].fd = -1;
         if (watched[1].revents)
             obey(init);
         mend_guards(init); /* on every turn, or a stream of orphans could put it off for ever */

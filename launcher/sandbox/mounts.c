@@ -13,6 +13,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 
 enum {
@@ -34,10 +35,10 @@ static void require(bool done, const char *step, const char *path)
 
 static int open_source(const struct mounts *mounts, const struct node *node)
 {
-    const int fd = tree_open(mounts->host, node->path);
+    const int fd = tree_open(mounts->host, node->text ? node->text : node->path);
     struct stat status = {0};
     require(fd >= 0 && fstat(fd, &status) == 0, "open", node->path);
-    if (status.st_dev != node->device || status.st_ino != node->inode)
+    if (!node->text && (status.st_dev != node->device || status.st_ino != node->inode))
         error_fatal("%s was replaced while the sandbox was starting; try again", node->path);
     return fd;
 }
@@ -66,6 +67,7 @@ void mounts_begin(struct mounts *mounts, const struct plan *plan)
         error_fatal("cannot mount in the new user namespace: %m.\n"
                     "AppArmor or a container's profile may be denying that; see docs/kernel.md.");
     set_aside(mounts, NODE_WRITE);
+    set_aside(mounts, NODE_STORE);
     require(tree_restrict(mounts->host, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID, true), "protect",
             "/");
 }
@@ -90,7 +92,7 @@ static int new_file(struct mounts *mounts, const char *content)
 
 static int new_tree(struct mounts *mounts, const struct node *node)
 {
-    if (node->kind == NODE_READ) {
+    if (node->kind == NODE_READ || node->kind == NODE_SOCKET) {
         AUTO_CLOSE const int source = open_source(mounts, node);
         return tree_clone(source, "");
     }
@@ -102,7 +104,7 @@ static int new_tree(struct mounts *mounts, const struct node *node)
     if (node->kind == NODE_FILE)
         return new_file(mounts, node->text);
     if (node->kind == NODE_TEMP)
-        return new_folder(mounts, TEMP_STORE, TEMP_MODE);
+        return new_folder(mounts, TEMP_STORE, node->is_private ? S_IRWXU : TEMP_MODE);
     return new_folder(mounts, ".", FOLDER_MODE);
 }
 
@@ -155,24 +157,41 @@ static void seal_proc(int proc)
     closedir(listing);
 }
 
-/* Opens the folder that a node goes into. Missing ones are made, but only in a tmpfs of ours. */
+/* Opens the folder that a node goes into. Missing ones are made, but only in a folder of ours. */
 static int open_parent(const struct mounts *mounts, const char *path, bool *ours)
 {
     AUTO_FREE char *parent = memory_string(path);
     path_go_up(parent);
-    const int fd = tree_open(mounts->guards.root, parent);
-    struct stat status;
-    if (fd < 0 && errno == ENOENT) {
-        AUTO_CLOSE const int above = open_parent(mounts, parent, ours);
+    int fd = tree_open(mounts->guards.root, parent);
+    struct stat status = {0};
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISDIR(status.st_mode)) {
+        memory_auto_close(&fd);
+        AUTO_CLOSE const int above =
+            strcmp(parent, "/") == 0 ? -1 : open_parent(mounts, parent, ours);
         errno = ENOENT;
-        if (above < 0 || !*ours || mkdirat(above, basename(parent), FOLDER_MODE) < 0)
+        if (above < 0 || !*ours)
             return -1;
+        unlinkat(above, basename(parent), 0); /* what an earlier run left in a store */
+        mkdirat(above, basename(parent), FOLDER_MODE);
         return tree_open(mounts->guards.root, parent);
     }
-    *ours = false;
-    for (size_t i = 0; fd >= 0 && i < COUNT_OF(mounts->own) && fstat(fd, &status) == 0; i++)
+    *ours = plan_ground_of(mounts->plan, parent)->kind == NODE_STORE;
+    for (size_t i = 0; i < COUNT_OF(mounts->own); i++)
         *ours |= status.st_dev == mounts->own[i];
     return fd;
+}
+
+static bool copy_file(const struct mounts *mounts, const struct node *node, int folder)
+{
+    AUTO_CLOSE const int found = open_source(mounts, node);
+    AUTO_FREE char *again = memory_format("/proc/self/fd/%d", found);
+    AUTO_CLOSE const int source = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE const int copy = openat(folder, basename(node->path),
+                                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    ssize_t count;
+    while ((count = sendfile(copy, source, NULL, INT_MAX)) > 0)
+        continue;
+    return count == 0;
 }
 
 static void place(struct mounts *mounts, size_t index)
@@ -183,7 +202,14 @@ static void place(struct mounts *mounts, size_t index)
     AUTO_CLOSE const int parent = open_parent(mounts, node->path, &ours);
     require(parent >= 0, "make a place for", node->path);
     if (node->kind == NODE_LINK) {
-        require(!ours || symlinkat(node->text, parent, name) == 0, "link", node->path);
+        if (ours)
+            unlinkat(parent, name, 0);
+        require(!ours || symlinkat(node->text, parent, name) == 0 || errno == EEXIST, "link",
+                node->path);
+        return;
+    }
+    if (node->kind == NODE_COPY) {
+        require(ours && copy_file(mounts, node, parent), "copy", node->path);
         return;
     }
     int *tree = &mounts->trees[index];

@@ -1,7 +1,7 @@
 /*
  * The stages, in the order in which they have to come:
  *
- *   isolate  keeps nothing of the supervisor's but two channels and the standard streams
+ *   isolate  keeps nothing of the supervisor's but three channels and the standard streams
  *   network  opens the listeners and hands them to the proxy
  *   files    builds the new root; this must precede Landlock, which forbids mounting
  *   init.c   starts the command, which confines itself further, and looks after it
@@ -46,7 +46,7 @@ static void map_id(const char *path, unsigned id)
 /* If the supervisor died before the death signal was set, its closed channel ends us later. */
 static void isolate(const struct sandbox *sandbox, uid_t user, gid_t group)
 {
-    const int keep[] = {sandbox->supervisor, sandbox->proxy};
+    const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
     privileges_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
     map_id("/proc/self/uid_map", user);

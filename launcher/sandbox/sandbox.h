@@ -18,6 +18,7 @@ struct sandbox {
     struct pty_request pty;
     sigset_t signal_mask; /* as the caller had it */
     int supervisor;       /* the channel to it */
+    int ports_channel;    /* on which the supervisor asks for sockets */
     int proxy;            /* the channel for the listening sockets */
 };
 

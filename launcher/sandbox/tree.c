@@ -55,7 +55,16 @@ bool tree_make_place(int tree, int folder, const char *name)
     struct stat status;
     if (tree < 0 || fstat(tree, &status) < 0)
         return false;
-    const int result = S_ISDIR(status.st_mode) ? mkdirat(folder, name, S_IRWXU)
-                                               : mknodat(folder, name, S_IFREG, 0);
-    return result == 0 || errno == EEXIST;
+    const bool is_folder = S_ISDIR(status.st_mode);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if ((is_folder ? mkdirat(folder, name, S_IRWXU)
+                       : mknodat(folder, name, S_IFREG | S_IRUSR | S_IWUSR, 0)) == 0)
+            return true;
+        if (errno != EEXIST || fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return false;
+        if (is_folder ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode))
+            return true;
+        unlinkat(folder, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+    }
+    return false;
 }

@@ -18,5 +18,6 @@ bool tree_attach(int tree, int folder, const char *name);
 /* Sets MOUNT_ATTR_ flags on this mount, and with `recursive` on all beneath it. */
 bool tree_restrict(int tree, uint64_t attributes, bool recursive);
 
-/* Makes an empty folder or file in `folder`, unless there is one, to mount such a `tree` on. */
+/* Makes an empty folder or file in `folder`, unless there is one, to mount such a `tree` on.
+ * Anything else of that name is removed. */
 bool tree_make_place(int tree, int folder, const char *name);

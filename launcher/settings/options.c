@@ -5,14 +5,18 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { HELP_COLUMN = 28 };
+enum { HELP_COLUMN = 32 };
 
 bool options_flag(const char *value, void *field, struct error *error)
 {
-    (void)value;
-    (void)error;
-    *(bool *)field = true;
-    return true;
+    static const char *const WORDS[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        if (strcasecmp(value, WORDS[i]) == 0) {
+            *(bool *)field = i % 2;
+            return true;
+        }
+    }
+    return error_set(error, "it must be true or false");
 }
 
 bool options_text(const char *value, void *field, struct error *error)
@@ -74,8 +78,8 @@ static _Noreturn void print_help(const struct usage *usage, const struct option_
 }
 
 /* Applies the option at `argument`, and returns the last argument that it used. */
-static char *const *apply(const struct usage *usage, const struct option_spec *spec, void *target,
-                          char *const *argument)
+static char *const *apply(const struct usage *usage, const struct option_spec *spec,
+                          const struct option_group *group, char *const *argument)
 {
     const char *equals = strchr(*argument, '=');
     const char *value = equals ? equals + 1 : NULL;
@@ -84,10 +88,11 @@ static char *const *apply(const struct usage *usage, const struct option_spec *s
         if (!value || strcmp(value, "--") == 0)
             options_fail(usage, "--%s needs a value: %s", spec->name, spec->value_name);
     }
-    if (!spec->value_name && value)
-        options_fail(usage, "--%s takes no value", spec->name);
+    value = value ? value : "true";
     struct error error;
-    if (!spec->parse(value, (char *)target + spec->offset, &error))
+    if (group->keep)
+        group->keep(group->target, spec, value);
+    else if (!spec->parse(value, (char *)group->target + spec->offset, &error))
         options_fail(usage, "--%s '%s': %s", spec->name, value, error.text);
     return argument;
 }
@@ -102,7 +107,7 @@ static char *const *parse_one(const struct usage *usage, const struct option_gro
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; spec->name; spec++) {
             if (strlen(spec->name) == length && strncmp(spec->name, name, length) == 0)
-                return apply(usage, spec, group->target, argument);
+                return apply(usage, spec, group, argument);
         }
     }
     options_fail(usage, "unknown option '%.*s'", (int)strcspn(*argument, "="), *argument);

@@ -3,7 +3,7 @@
 
 #include "common/memory.h"
 
-/* Stores one value into the field that the option names. A flag gets NULL. */
+/* Stores one value into the field that the option names. A bare flag gets "true". */
 typedef bool option_parser(const char *value, void *field, struct error *error);
 
 struct option_spec {
@@ -12,12 +12,16 @@ struct option_spec {
     option_parser *parse;
     size_t offset;
     const char *help;
+    const char *section; /* if it is also a key in files */
+    unsigned traits;     /* of such a key */
 };
 
 struct option_group {
     const char *title;               /* NULL continues the group before */
     const struct option_spec *specs; /* NULL ends a list of groups */
     void *target;
+    void (*keep)(void *target, const struct option_spec *spec,
+                 const char *value); /* for parsing later; or NULL */
 };
 
 struct usage {

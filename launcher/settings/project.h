@@ -2,10 +2,12 @@
  */
 #pragma once
 
-#include "common/memory.h"
+#include "launcher/git/checkout.h"
 #include "launcher/settings/places.h"
 
 struct project {
+    char *workspace; /* resolved */
+    struct checkout checkout;
     char *root;
     char *list; /* its allowlist, which need not exist */
 

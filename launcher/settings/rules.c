@@ -16,19 +16,14 @@ static bool add_deny_rules(struct policy *policy, const struct rule_file *file, 
     return valid;
 }
 
-static bool add_options(struct policy *policy, const struct strings *texts, bool deny,
-                        struct error *error)
+static bool add_lines(struct policy *policy, const struct settings *settings, bool deny,
+                      struct error *error)
 {
-    const char *option = deny ? "--deny" : "--allow";
-    for (size_t i = 0; i < texts->count; i++) {
+    SETTINGS_EACH(line, settings, deny ? "deny" : "allow") {
         struct rule rule;
-        bool valid = rule_parse(reader_of(texts->items[i]), deny, &rule, error);
-        if (valid && rule.kind == RULE_BLANK)
-            valid = error_set(error, "there is no rule in it");
-        if (!valid || !policy_add(policy, &rule, option, (unsigned)i + 1, error)) {
-            error_prefix(error, "%s '%s': ", option, texts->items[i]);
-            return false;
-        }
+        if (!rule_parse(reader_of(line->value), deny, &rule, error) ||
+            !policy_add(policy, &rule, line->source, line->line, error))
+            return settings_refuse(line, error, error);
     }
     return true;
 }
@@ -42,8 +37,8 @@ static bool add_all(struct policy *policy, const struct rules *rules, struct err
                 : !add_deny_rules(policy, file, error))
             return false;
     }
-    return add_options(policy, &rules->settings->allow, false, error) &&
-           add_options(policy, &rules->settings->deny, true, error);
+    return add_lines(policy, rules->settings, false, error) &&
+           add_lines(policy, rules->settings, true, error);
 }
 
 static bool build(struct rules *rules, struct error *error)
@@ -61,16 +56,14 @@ static void add_file(struct rules *rules, struct list list)
     MEMORY_APPEND(rules->files, rules->file_count, (struct rule_file){.list = list});
 }
 
-bool rules_load(const struct settings *settings, const struct places *places, struct rules *out,
-                struct error *error)
+bool rules_load(const struct layers *layers, struct rules *out, struct error *error)
 {
-    *out = (struct rules){.settings = settings};
-    if (!project_find(places, settings->workspace, &out->project, error))
-        return false;
-    add_file(out, lists_of_user(settings, places));
-    add_file(out, lists_of_project(&out->project, places));
-    for (size_t i = 0; i < out->project.outer_lists.count; i++)
-        add_file(out, (struct list){.path = memory_string(out->project.outer_lists.items[i])});
+    const struct project *project = &layers->project;
+    *out = (struct rules){.settings = &layers->settings};
+    add_file(out, lists_of_user(&layers->settings, &layers->places));
+    add_file(out, lists_of_project(project, &layers->places));
+    for (size_t i = 0; i < project->outer_lists.count; i++)
+        add_file(out, (struct list){.path = memory_string(project->outer_lists.items[i])});
 
     for (struct rule_file *file = out->files; file < out->files + out->file_count; file++) {
         stat(file->list.path, &file->read);
@@ -114,6 +107,5 @@ void rules_free(struct rules *rules)
     }
     free(rules->files);
     policy_free(rules->policy);
-    project_free(&rules->project);
     *rules = (struct rules){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "allowlist/policy.h"
+#include "launcher/config/layers.h"
 #include "launcher/settings/digest.h"
 #include "launcher/settings/lists.h"
 
@@ -21,7 +22,6 @@ struct rule_file {
 
 struct rules {
     const struct settings *settings;
-    struct project project;
     struct rule_file *files;
     size_t file_count;
     struct policy *policy;
@@ -30,8 +30,7 @@ struct rules {
 #define AUTO_RULES __attribute__((cleanup(rules_free)))
 
 /* Fails at the first bad line or unreadable file. */
-bool rules_load(const struct settings *settings, const struct places *places, struct rules *out,
-                struct error *error);
+bool rules_load(const struct layers *layers, struct rules *out, struct error *error);
 
 /* Reads one file again and makes a new policy. If that fails, nothing changes. */
 bool rules_reread(struct rules *rules, struct rule_file *file, struct error *error);

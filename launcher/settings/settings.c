@@ -1,24 +1,107 @@
 #include "launcher/settings/settings.h"
 
-#include "allowlist/guard.h"
-#include "allowlist/host.h"
-#include "common/text.h"
-#include "router/family.h"
+#include "launcher/settings/keys.h"
 
-#include <ctype.h>
-#include <limits.h>
-
-enum { MIN_DNS_PREFIX = 8, MAX_DNS_PREFIX = 30, MIN_TMP_SIZE = 4096 };
-
-struct settings settings_defaults(void)
+const struct option_spec *settings_next_key(const struct option_spec *previous)
 {
-    return (struct settings){
-        .approval_timeout_ms = 60000,
-        .ports = {.http = 9050, .socks = 9051},
-        .dns_range = {{ADDRESS_V4, {198, 18}}, 15},
-        .workspace = ".",
-        .max_landlock_abi = INT_MAX,
-    };
+    static const struct option_spec *const GROUPS[] = {KEYS_SOURCES, KEYS_POLICY, KEYS_APPROVAL,
+                                                       KEYS_NETWORK, KEYS_FILES,  KEYS_RUN};
+    if (!previous || previous[1].name)
+        return previous ? previous + 1 : GROUPS[0];
+    for (size_t i = 0; i + 1 < COUNT_OF(GROUPS); i++) {
+        for (const struct option_spec *key = GROUPS[i]; key->name; key++) {
+            if (key == previous)
+                return GROUPS[i + 1];
+        }
+    }
+    return NULL;
+}
+
+const struct option_spec *settings_find_key(const char *name)
+{
+    const struct option_spec *key = NULL;
+    while ((key = settings_next_key(key)) && strcasecmp(key->name, name) != 0)
+        continue;
+    return key;
+}
+
+void settings_add(struct settings *settings, const struct option_spec *key, const char *value,
+                  enum layer layer, const char *source, unsigned line)
+{
+    size_t place = settings->count;
+    while (place > 0 && settings->lines[place - 1].layer > layer)
+        place--;
+    settings->lines = memory_grow(settings->lines, settings->count, sizeof *settings->lines);
+    struct setting *slot = &settings->lines[place];
+    memmove(slot + 1, slot, (settings->count++ - place) * sizeof *slot);
+    *slot = (struct setting){key, memory_string(value), layer, memory_string(source), line, false};
+}
+
+static void add_option(void *settings, const struct option_spec *key, const char *value)
+{
+    const struct setting *previous = settings_last(settings, key->name);
+    AUTO_FREE char *option = memory_format("--%s", key->name);
+    settings_add(settings, key, value, LAYER_OPTION, option, previous ? previous->line + 1 : 1);
+}
+
+struct option_group settings_group(const char *title, const struct option_spec *keys,
+                                   struct settings *settings)
+{
+    return (struct option_group){title, keys, settings, add_option};
+}
+
+const struct setting *settings_next(const struct settings *settings, const char *name,
+                                    const struct setting *previous)
+{
+    for (size_t i = previous ? (size_t)(previous - settings->lines) + 1 : 0; i < settings->count;
+         i++) {
+        if (!settings->lines[i].idle && strcmp(settings->lines[i].key->name, name) == 0)
+            return &settings->lines[i];
+    }
+    return NULL;
+}
+
+struct setting *settings_last(const struct settings *settings, const char *name)
+{
+    for (size_t i = settings->count; i-- > 0;) {
+        if (strcmp(settings->lines[i].key->name, name) == 0)
+            return &settings->lines[i];
+    }
+    return NULL;
+}
+
+char *settings_origin(const struct setting *line)
+{
+    const bool in_a_file = line->layer == LAYER_CONFIG || line->layer == LAYER_PROJECT ||
+                           (line->layer == LAYER_PROFILE && *line->source == '/');
+    return in_a_file ? memory_format("%s:%u", line->source, line->line)
+                     : memory_string(line->source);
+}
+
+char *settings_shown_value(const struct setting *line)
+{
+    const char *value = line->value;
+    const char *at = strrchr(value, '@');
+    const char *equals = strchr(value, '=');
+    if (at && strcmp(line->key->name, "upstream-proxy") == 0) {
+        const char *scheme_end = strstr(value, "://");
+        return memory_format("%.*s***%s",
+                             scheme_end && scheme_end < at ? (int)(scheme_end - value) + 3 : 0,
+                             value, at);
+    }
+    if (equals && strcmp(line->key->name, "env") == 0 && line->layer != LAYER_PROFILE)
+        return memory_format("%.*s=***", (int)(equals - value), value);
+    return memory_string(value);
+}
+
+bool settings_refuse(const struct setting *line, const struct error *cause, struct error *error)
+{
+    AUTO_FREE char *origin = settings_origin(line);
+    AUTO_FREE char *value = settings_shown_value(line);
+    const struct error copy = *cause;
+    if (line->layer == LAYER_OPTION)
+        return error_set(error, "%s '%.200s': %s", origin, value, copy.text);
+    return error_set(error, "%s: %s '%.200s': %s", origin, line->key->name, value, copy.text);
 }
 
 const char *settings_scope_name(enum read_scope scope)
@@ -40,160 +123,15 @@ const char *settings_unlisted_name(enum unlisted unlisted)
     return unlisted == UNLISTED_ASK ? "ask" : unlisted == UNLISTED_DENY ? "deny" : "learn";
 }
 
-static bool parse_approval(const char *value, void *field, struct error *error)
-{
-    const bool ask = strcasecmp(value, "ask") == 0;
-    *(enum approval *)field = ask ? APPROVAL_ASK : APPROVAL_DENY;
-    return ask || strcasecmp(value, "deny") == 0 || error_set(error, "it must be ask or deny");
-}
-
-static bool parse_timeout(const char *value, void *field, struct error *error)
-{
-    return options_duration(value, field, error) &&
-           (*(int64_t *)field > 0 || error_set(error, "it must be more than zero"));
-}
-
-static bool parse_port(const char *value, void *field, struct error *error)
-{
-    uint16_t *port = field;
-    if (!host_parse_port(reader_of(value), port) || *port == FAMILY_DNS_PORT)
-        return error_set(error, "a port is a number from 1 to 65535, and 53 is taken by DNS");
-    return true;
-}
-
-static bool parse_dns_range(const char *value, void *field, struct error *error)
-{
-    struct address_range *range = field;
-    if (!address_range_parse(reader_of(value), range, error))
-        return false;
-    if (range->base.family != ADDRESS_V4 || range->prefix < MIN_DNS_PREFIX ||
-        range->prefix > MAX_DNS_PREFIX)
-        return error_set(error, "it must be an IPv4 range from /%d to /%d", MIN_DNS_PREFIX,
-                         MAX_DNS_PREFIX);
-    const struct address source = address_from_bytes(ADDRESS_V4, FAMILY_V4.source);
-    const enum guard_class class = guard_classify(&range->base, NULL);
-    if (class == GUARD_LOOPBACK || class == GUARD_MULTICAST ||
-        address_range_contains(range, &source))
-        return error_set(error, "connections to this range cannot be captured; try 100.64.0.0/15");
-    return true;
-}
-
-static bool parse_scope(const char *value, void *field, struct error *error)
-{
-    for (enum read_scope scope = READ_SCOPE_BROAD; scope <= READ_SCOPE_RESTRICTED; scope++) {
-        if (strcasecmp(value, settings_scope_name(scope)) == 0) {
-            *(enum read_scope *)field = scope;
-            return true;
-        }
-    }
-    return error_set(error, "it must be broad or restricted");
-}
-
-static bool parse_size(const char *value, void *field, struct error *error)
-{
-    static const char *const UNITS[] = {"K", "M", "G", "T"};
-    const size_t digits = strspn(value, "0123456789");
-    struct reader unit = reader_of(value + digits);
-    size_t shift = 0;
-    for (size_t i = 0; i < COUNT_OF(UNITS) && shift == 0; i++)
-        shift = reader_skip(&unit, UNITS[i]) ? 10 * (i + 1) : 0;
-    uint64_t number;
-    if ((unit.length > 0 && !reader_is(unit, "B") && !reader_is(unit, "iB")) ||
-        !text_to_number(value, digits, (uint64_t)INT64_MAX >> shift, &number) ||
-        number << shift < MIN_TMP_SIZE)
-        return error_set(error, "write a size of at least 4K, such as 512M or 2G");
-    *(uint64_t *)field = number << shift;
-    return true;
-}
-
-static bool parse_abi(const char *value, void *field, struct error *error)
-{
-    uint64_t number;
-    if (!text_to_number(value, strlen(value), INT_MAX, &number) || number == 0)
-        return error_set(error, "it must be a number from 1 up");
-    *(int *)field = (int)number;
-    return true;
-}
-
-static bool parse_variable(const char *value, void *field, struct error *error)
-{
-    const char *end = value;
-    while (isalnum((unsigned char)*end) || (*end && strchr("_.-", *end)))
-        end++;
-    if (end == value || (*end && *end != '=' && strcmp(end, "*") != 0))
-        return error_set(error, "write NAME, 'PREFIX_*' or NAME=VALUE");
-    return options_list(value, field, error);
-}
-
-#define FIELD(name) offsetof(struct settings, name)
-
-const struct option_spec SETTINGS_POLICY[] = {
-    {"allow", "RULE", options_list, FIELD(allow), "allow a host, a range or an @preset"},
-    {"deny", "RULE", options_list, FIELD(deny), "refuse it, whatever else allows it"},
-    {0},
-};
-
-const struct option_spec SETTINGS_LISTS[] = {
-    {"allowlist", "FILE", options_text, FIELD(allowlist),
-     "use this file in place of your own list"},
-    {"workspace", "FOLDER", options_text, FIELD(workspace),
-     "the folder to work in (default: this one)"},
-    {0},
-};
-
-const struct option_spec SETTINGS_APPROVAL[] = {
-    {"approval", "ask|deny", parse_approval, FIELD(approval),
-     "default: ask if stdin is a terminal"},
-    {"approval-timeout", "TIME", parse_timeout, FIELD(approval_timeout_ms),
-     "refuse after this long without an answer (default 60s)"},
-    {"approval-command", "CMD", options_text, FIELD(approval_command),
-     "ask `CMD HOST PORT` instead; exit 0 allows for this run"},
-    {"learn", NULL, options_flag, FIELD(learn),
-     "allow every public host, and list the rules needed"},
-    {0},
-};
-
-const struct option_spec SETTINGS_NETWORK[] = {
-    {"http-port", "PORT", parse_port, FIELD(ports.http), "the HTTP proxy inside (default 9050)"},
-    {"socks-port", "PORT", parse_port, FIELD(ports.socks),
-     "the SOCKS5 proxy inside (default 9051)"},
-    {"dns-range", "CIDR", parse_dns_range, FIELD(dns_range),
-     "addresses that stand for names (default 198.18.0.0/15)"},
-    {0},
-};
-
-const struct option_spec SETTINGS_FILES[] = {
-    {"write", "PATH", options_list, FIELD(write), "let the command write here too"},
-    {"read", "PATH", options_list, FIELD(read), "let it read a hidden or out-of-scope path"},
-    {"readonly", "PATH", options_list, FIELD(readonly), "protect a path inside a writable one"},
-    {"hide", "PATH", options_list, FIELD(hide), "hide one more path"},
-    {"read-scope", "SCOPE", parse_scope, FIELD(read_scope),
-     "broad (default), or restricted to system folders"},
-    {"tmp-size", "SIZE", parse_size, FIELD(tmp_size),
-     "cap the temporary folders (default: a quarter of RAM)"},
-    {0},
-};
-
-const struct option_spec SETTINGS_RUN[] = {
-    {"env", "NAME[=VALUE]", parse_variable, FIELD(env),
-     "pass or set a variable; 'PREFIX_*' passes many"},
-    {"log", "FILE", options_text, FIELD(log), "append the audit log to this file"},
-    {"syslog", NULL, options_flag, FIELD(syslog), "also send its records to the system log"},
-    {"quiet", NULL, options_flag, FIELD(quiet), "print no summary at exit"},
-    {"fail-on-deny", NULL, options_flag, FIELD(fail_on_deny),
-     "exit with 123 if anything was refused"},
-    {"nested-userns", NULL, options_flag, FIELD(nested_userns),
-     "let the command make user namespaces"},
-    {"max-landlock-abi", "N", parse_abi, FIELD(max_landlock_abi),
-     "use Landlock as an older kernel would"},
-    {0},
-};
-
 void settings_free(struct settings *settings)
 {
-    struct strings *const lists[] = {&settings->allow, &settings->deny,     &settings->write,
-                                     &settings->read,  &settings->readonly, &settings->hide,
-                                     &settings->env};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        memory_strings_free(lists[i]);
+    for (size_t i = 0; i < settings->count; i++) {
+        free(settings->lines[i].value);
+        free(settings->lines[i].source);
+    }
+    free(settings->lines);
+    memory_strings_free(&settings->files);
+    memory_strings_free(&settings->env);
+    memory_strings_free(&settings->args);
+    *settings = (struct settings){0};
 }

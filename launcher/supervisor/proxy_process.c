@@ -6,6 +6,7 @@
 #include "launcher/view/path.h"
 
 #include <fcntl.h>
+#include <netdb.h>
 #include <poll.h>
 #include <resolv.h>
 #include <signal.h>
@@ -102,4 +103,28 @@ bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct e
     if (WIFSIGNALED(status))
         return error_set(error, "the proxy was ended by SIG%s", sigabbrev_np(WTERMSIG(status)));
     return status == 0 || error_set(error, "the proxy failed");
+}
+
+/* A short name such as `proxy` needs the search domains, which the proxy's own resolver never uses.
+ */
+bool proxy_process_find_route(const struct settings *settings, struct route *out,
+                              struct error *error)
+{
+    const char *exceptions = getenv("no_proxy");
+    if (!route_parse(settings->upstream_proxy, exceptions ? exceptions : getenv("NO_PROXY"), out,
+                     error))
+        return settings_refuse(settings_last(settings, "upstream-proxy"), error, error);
+    struct host *host = &out->proxy.host;
+    if (out->kind == ROUTE_DIRECT || host->is_address || strchr(host->text, '.'))
+        return true;
+    struct addrinfo *found;
+    struct address address = ADDRESS_LOOPBACKS[ADDRESS_V4];
+    if (!host_is_localhost(host)) {
+        if (getaddrinfo(host->text, NULL, NULL, &found) != 0)
+            return true; /* each connection will say so */
+        address_from_socket(found->ai_addr, &address, NULL);
+        freeaddrinfo(found);
+    }
+    *host = host_from_address(&address);
+    return true;
 }

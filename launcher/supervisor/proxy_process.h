@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/message.h"
+#include "launcher/settings/settings.h"
 #include "proxy/proxy.h"
 
 #include <sys/types.h>
@@ -22,3 +23,7 @@ void proxy_process_tell(const struct proxy_process *process, const struct messag
 /* Waits for it to end, killing it first if asked. Fails, saying how it ended, unless that was well.
  */
 bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error);
+
+/* Works out the way out from the settings and NO_PROXY. */
+bool proxy_process_find_route(const struct settings *settings, struct route *out,
+                              struct error *error);

@@ -134,8 +134,11 @@ void summary_print_changes(const struct strings *changed)
     if (changed->count > 0)
         error_report(
             "these changed during the run. They can run code outside the sandbox, so look first:");
-    for (size_t i = 0; i < changed->count; i++)
-        fprintf(stderr, "  %s\n", changed->items[i]);
+    for (size_t i = 0; i < changed->count; i++) {
+        struct error path;
+        text_for_terminal(changed->items[i], path.text, sizeof path.text);
+        fprintf(stderr, "  %s\n", path.text);
+    }
 }
 
 void summary_free(struct summary *summary)

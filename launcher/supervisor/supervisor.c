@@ -240,6 +240,25 @@ static void open_desk(struct supervisor *supervisor)
     desk_open(&supervisor->desk, supervisor->base);
 }
 
+static bool open_ports(struct supervisor *supervisor)
+{
+    struct ports *ports = &supervisor->ports;
+    ports->proxy = &supervisor->proxy;
+    ports->audit = supervisor->audit;
+    ports->base = supervisor->base;
+    for (enum port_way way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
+        SETTINGS_EACH(line, supervisor->rules->settings, ports_way_name(way)) {
+            struct error error;
+            if (!ports_add(ports, way, line->value, &error)) {
+                settings_refuse(line, &error, &error);
+                fail(supervisor, &error);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 void supervisor_run(struct supervisor *supervisor, int master, int filter, json_t *facts)
 {
     struct event_base *base = supervisor->base = new_base();
@@ -257,14 +276,17 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
     if (supervisor->terminal)
         terminal_start(supervisor->terminal, base, master);
     open_desk(supervisor);
-    server_start(&supervisor->server, base, &supervisor->desk, facts);
-    message_send(supervisor->sandbox, &(struct message){.type = MESSAGE_START}, filter);
-    event_base_dispatch(base);
+    server_start(&supervisor->server, base, &supervisor->desk, &supervisor->ports, facts);
+    if (open_ports(supervisor)) {
+        message_send(supervisor->sandbox, &(struct message){.type = MESSAGE_START}, filter);
+        event_base_dispatch(base);
+    }
 
     for (size_t i = 0; i < COUNT_OF(events); i++)
         event_free(events[i]);
     event_free(supervisor->syslog_room);
     server_stop(&supervisor->server);
+    ports_close(&supervisor->ports);
     desk_close(&supervisor->desk);
     supervisor->typed_interrupt =
         supervisor->terminal && terminal_saw_interrupt(supervisor->terminal);

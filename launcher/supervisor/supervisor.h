@@ -22,6 +22,7 @@ struct supervisor {
     struct delegate *delegate;
     struct syslog *syslog;
     struct server server;
+    struct ports ports; /* with its first two fields set */
 
     struct event_base *base;
     struct event *syslog_room;

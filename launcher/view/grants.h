@@ -1,29 +1,39 @@
 /* The paths that the settings name, resolved, and checked so that no run can widen the next. */
 #pragma once
 
-#include "launcher/settings/places.h"
-#include "launcher/settings/settings.h"
+#include "launcher/config/layers.h"
 #include "launcher/view/path.h"
 
-struct path_list {
-    struct path *items;
+struct grant {
+    struct path path;
+    const struct setting *line; /* NULL for what git needs */
+    char *store;                /* for a cache or a state: the folder of ours that appears there */
+};
+
+struct grant_list {
+    struct grant *items;
     size_t count;
 };
 
 struct grants {
+    const struct layers *layers;
     char *folder; /* the current one */
     struct path home;
-    struct path_list writable; /* the workspace, then each --write */
-    struct path_list read;
-    struct path_list readonly;
-    struct path_list hide;
+    struct grant_list writable; /* the workspace first */
+    struct grant_list read;
+    struct grant_list readonly;
+    struct grant_list hide;
+    struct grant_list stores;
+    struct grant_list sockets;
 };
 
 #define AUTO_GRANTS __attribute__((cleanup(grants_free)))
+#define GRANTS_EACH(grant, list)                      \
+    for (const struct grant *(grant) = (list)->items; \
+         (grant) && (grant) < (list)->items + (list)->count; (grant)++)
 
 /* Fails, saying what to do, for every refusal to start that has to do with paths. */
-bool grants_resolve(const struct settings *settings, const struct places *places,
-                    struct grants *out, struct error *error);
+bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error);
 
 /* Resolves one more path from the user, refusing a link that leads out of a writable tree. */
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
@@ -34,10 +44,16 @@ bool grants_keep_out_list(const struct grants *grants, const char *path, struct 
 
 const char *grants_workspace(const struct grants *grants);
 
+/* The outermost grant of the list that holds this path, or NULL. */
+const struct grant *grants_holder(const struct grant_list *list, const char *path);
+
 /* The outermost writable tree that holds this path, or NULL. */
 const struct path *grants_writable_tree(const struct grants *grants, const char *path);
 
 /* Tells whether --write, or with `by_read` also --read, names this very path. */
 bool grants_lift(const struct grants *grants, const char *path, bool by_read);
+
+/* PATH without the folders that the command can write, for what we run outside. */
+char *grants_search_path(const struct grants *grants);
 
 void grants_free(struct grants *grants);

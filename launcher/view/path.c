@@ -1,5 +1,6 @@
 #include "launcher/view/path.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
@@ -99,6 +100,16 @@ bool path_is_unchanged(const struct stat *then, const struct stat *now)
     return now->st_ino == then->st_ino && now->st_size == then->st_size &&
            now->st_ctim.tv_sec == then->st_ctim.tv_sec &&
            now->st_ctim.tv_nsec == then->st_ctim.tv_nsec;
+}
+
+bool path_read_file(const char *path, size_t limit, struct buffer *out)
+{
+    struct stat status;
+    errno = EINVAL;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return false;
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return fd >= 0 && buffer_read_file(out, fd, limit);
 }
 
 void path_free(struct path *path)

@@ -1,6 +1,7 @@
 /* Resolves a path once, and remembers the links on the way, since a run may have planted one. */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/memory.h"
 
 #include <sys/stat.h>
@@ -26,6 +27,9 @@ bool path_resolve_typed(const char *home, const char *text, struct path *out, st
 
 /* Tells whether a file is the one that it was, and unchanged. A missing one is all zero. */
 bool path_is_unchanged(const struct stat *then, const struct stat *now);
+
+/* Reads a regular file. A pipe or a device fails at once, so one that was planted stops nothing. */
+bool path_read_file(const char *path, size_t limit, struct buffer *out);
 
 /* Tells whether `inner` is `outer` or lies under it. Both must be resolved. */
 bool path_within(const char *inner, const char *outer);

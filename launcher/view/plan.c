@@ -54,6 +54,35 @@ void plan_add_source(struct plan *plan, enum node_kind kind, const struct path *
         plan_add(plan, NODE_LINK, source->links.items[i], source->targets.items[i]);
 }
 
+struct node *plan_put(struct plan *plan, enum node_kind kind, const char *path, const char *text)
+{
+    plan_add(plan, kind, path, NULL);
+    struct node *node = find(plan, path, kind);
+    free(node->text);
+    *node =
+        (struct node){.kind = kind, .path = node->path, .text = text ? memory_string(text) : NULL};
+    return node;
+}
+
+void plan_add_guard(struct plan *plan, enum node_kind kind, const char *path)
+{
+    plan_add(plan, kind, path, NULL);
+    AUTO_FREE char *above = memory_string(path);
+    while (path_go_up(above)) {
+        const struct node *ground = plan_ground_of(plan, above);
+        if (plan_is_writable(ground->kind) && strcmp(ground->path, above) != 0)
+            plan_add(plan, NODE_PIN, above, NULL);
+    }
+}
+
+bool plan_is_visible(const struct plan *plan, const char *path)
+{
+    const enum node_kind ground = plan_ground_of(plan, path)->kind;
+    return (ground == NODE_READ || ground == NODE_MIRROR || ground == NODE_WRITE ||
+            ground == NODE_LINK) &&
+           !plan_is_under(plan, NODE_MASK, path);
+}
+
 const struct node *plan_ground_at(const struct plan *plan, const char *path)
 {
     return find(plan, path, NODE_EMPTY);

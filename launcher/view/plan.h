@@ -14,11 +14,14 @@ enum node_kind {
     NODE_MIRROR, /* the entries that the host's folder has now, read-only, minus nodes of their own
                   */
     NODE_WRITE,  /* the host's, writable */
+    NODE_STORE,  /* a lasting, writable folder of ours */
+    NODE_SOCKET, /* a socket of the host's, which may be connected to */
     NODE_DEVICE, /* the host's device file */
     NODE_PROC,
     NODE_DEVPTS,
     NODE_LINK,
     NODE_FILE,   /* a read-only file with our content */
+    NODE_COPY,   /* a writable copy of the host's file, in a temporary folder */
     NODE_ABSENT, /* left out of a mirror */
 
     /* Guards: laid on what the host may replace, and therefore watched. */
@@ -30,8 +33,9 @@ enum node_kind {
 struct node {
     enum node_kind kind;
     char *path;
-    char *text;   /* a link's target, or a file's content */
-    dev_t device; /* with `inode`, what a host path must still be when init opens it */
+    char *text;      /* a link's target, a file's content, or the host's path if that is another */
+    bool is_private; /* a temporary folder that only the user may enter */
+    dev_t device;    /* with `inode`, what a host path must still be when init opens it */
     ino_t inode;
 };
 
@@ -46,11 +50,25 @@ static inline bool plan_is_guard(enum node_kind kind)
     return kind >= NODE_PIN;
 }
 
+static inline bool plan_is_writable(enum node_kind kind)
+{
+    return kind == NODE_WRITE || kind == NODE_TEMP || kind == NODE_STORE;
+}
+
 /* Adds a node, unless that path has an equal one, or a ground of a later kind. Keeps the order. */
 void plan_add(struct plan *plan, enum node_kind kind, const char *path, const char *text);
 
 /* Adds something of the host's, and the links that led to it, where those would be missing. */
 void plan_add_source(struct plan *plan, enum node_kind kind, const struct path *source);
+
+/* Puts a ground in place of any other at that path. The pointer lasts until the plan changes. */
+struct node *plan_put(struct plan *plan, enum node_kind kind, const char *path, const char *text);
+
+/* Adds a guard, and pins the folders above it, which could otherwise be moved aside. */
+void plan_add_guard(struct plan *plan, enum node_kind kind, const char *path);
+
+/* Tells whether the host's own file is what the command would find at this path. */
+bool plan_is_visible(const struct plan *plan, const char *path);
 
 /* The ground at exactly this path, or NULL. */
 const struct node *plan_ground_at(const struct plan *plan, const char *path);

@@ -15,7 +15,8 @@ const char *const SECRETS_IN_HOME[] = {
     ".gradle/gradle.properties", ".composer/auth.json", ".cache/huggingface/token", ".pgpass",
     ".my.cnf",
     /* logins of coding agents */
-    ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
+    ".claude.json", ".claude/.credentials.json", ".claude/backups", ".codex/auth.json",
+    ".gemini/oauth_creds.json", ".copilot/config.json", ".aider/oauth-keys.env",
     /* browsers and mail, also as Snap and Flatpak keep them */
     ".mozilla", ".librewolf", ".thunderbird", "snap", ".var/app",
     /* histories */
@@ -29,12 +30,13 @@ const char *const SECRETS_IN_CONFIG[] = {
     "gh", "hub", "glab-cli", "git/credentials", "github-copilot", "gcloud", "doctl", "rclone",
     "containers/auth.json", "composer/auth.json", "pypoetry/auth.toml", "sops", "op", "1Password",
     "Bitwarden", "Bitwarden CLI", "keepassxc", "google-chrome", "google-chrome-beta", "chromium",
-    "BraveSoftware", "microsoft-edge", "vivaldi", "opera", "mozilla",
+    "BraveSoftware", "microsoft-edge", "vivaldi", "opera", "mozilla", "pnpm/rc", "pnpm/auth.ini",
     NULL,
 };
 
 const char *const SECRETS_IN_DATA[] = {
     "keyrings", "kwalletd", "python_keyring", "pki", "gem/credentials", "fish/fish_history", "atuin",
+    "opencode/auth.json", "uv/credentials",
     NULL,
 };
 /* clang-format on */

@@ -5,6 +5,8 @@
 
 #include <sys/utsname.h>
 
+enum { MAX_SYSTEM_FILE = 64 * 1024 * 1024 };
+
 static void add_existing(struct plan *plan, enum node_kind kind, const char *const *paths,
                          size_t count)
 {
@@ -73,7 +75,43 @@ static void copy_loopback_names(struct buffer *out)
     }
 }
 
-void system_plan_names(struct plan *plan)
+/* Daemons such as systemd-resolved are out of reach inside, and may be all that the host asks. */
+static void plan_lookup_order(struct plan *plan)
+{
+    static const char NAME[] = "/etc/nsswitch.conf";
+    AUTO_BUFFER struct buffer file = {0};
+    AUTO_BUFFER struct buffer copy = {0};
+    path_read_file(NAME, MAX_SYSTEM_FILE, &file);
+    bool differs = false;
+    for (struct reader text = buffer_bytes(&file); text.length > 0;) {
+        struct reader line = reader_trimmed(reader_item(&text, '\n'));
+        if (reader_skip(&line, "hosts:"))
+            differs |= !reader_is(reader_trimmed(line), "files dns");
+        else
+            buffer_format(&copy, "%.*s\n", (int)line.length, line.data);
+    }
+    buffer_format(&copy, "hosts: files dns\n%c", '\0');
+    if (differs)
+        replace_file(plan, NAME, copy.memory);
+}
+
+/* So are those that know of directory accounts, and ssh will not run for an unknown user. */
+static void plan_account(struct plan *plan, const struct places *places)
+{
+    static const char NAME[] = "/etc/passwd";
+    AUTO_BUFFER struct buffer file = {0};
+    buffer_add(&file, "\n", 1);
+    AUTO_FREE char *start = memory_format("\n%s:", places->user);
+    if (!path_read_file(NAME, MAX_SYSTEM_FILE, &file) ||
+        memmem(file.memory, file.length, start, strlen(start)))
+        return;
+    AUTO_FREE char *copy = memory_format(
+        "%s:x:%u:%u::%s:/bin/sh%.*s", places->user, geteuid(), getegid(),
+        places->account_home ? places->account_home : places->home, (int)file.length, file.memory);
+    replace_file(plan, NAME, copy);
+}
+
+void system_plan_names(struct plan *plan, const struct places *places)
 {
     struct utsname system;
     uname(&system);
@@ -83,6 +121,8 @@ void system_plan_names(struct plan *plan)
     buffer_add(&hosts, "", 1);
     replace_file(plan, "/etc/hosts", hosts.memory);
     replace_file(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
+    plan_lookup_order(plan);
+    plan_account(plan, places);
 }
 
 bool system_list_sockets(struct strings *out)

@@ -1,6 +1,7 @@
 /* The part of the sandbox's tree that is the same for every project. */
 #pragma once
 
+#include "launcher/settings/places.h"
 #include "launcher/settings/settings.h"
 #include "launcher/view/plan.h"
 
@@ -8,7 +9,7 @@
 void system_plan_folders(struct plan *plan, enum read_scope scope);
 
 /* Adds a resolv.conf and a hosts file that send every outside name to the sandbox's DNS. */
-void system_plan_names(struct plan *plan);
+void system_plan_names(struct plan *plan, const struct places *places);
 
 /* Lists the socket files that are bound in this network namespace. Fails with errno set. */
 bool system_list_sockets(struct strings *out);

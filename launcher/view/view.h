@@ -4,12 +4,19 @@
 #include "launcher/view/grants.h"
 #include "launcher/view/plan.h"
 
-struct view_request {
-    const struct settings *settings;
-    const struct places *places;
-    const struct grants *grants;
-    const struct strings *ours; /* files that stay read-only, whatever the grants say */
-    bool mask_sockets;          /* this Landlock cannot keep the command from socket files */
+struct view {
+    struct plan plan;
+    struct strings variables; /* for the command, so that tools find what was put there for them */
+    struct strings watched;   /* paths that should not change, even those that cannot be locked */
 };
 
-bool view_plan(const struct view_request *request, struct plan *out, struct error *error);
+#define AUTO_VIEW __attribute__((cleanup(view_free)))
+
+/*
+ * `ours` lists files that stay read-only whatever the grants say. `mask_sockets` is for a Landlock
+ * that cannot keep the command from socket files.
+ */
+bool view_plan(const struct grants *grants, const struct strings *ours, bool mask_sockets,
+               struct view *out, struct error *error);
+
+void view_free(struct view *view);

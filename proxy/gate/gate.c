@@ -82,7 +82,7 @@ bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter
     }
     if (host_is_localhost(&name)) {
         out->has_address = query->type == DNS_TYPE_A;
-        out->address = (struct address){ADDRESS_V4, {127, 0, 0, 1}};
+        out->address = ADDRESS_LOOPBACKS[ADDRESS_V4];
         return true;
     }
     struct decision decision = decision_for_name(gate->policy, &name);
@@ -100,7 +100,10 @@ bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter
     }
     if (query->type != DNS_TYPE_A && query->type != DNS_TYPE_AAAA)
         return true;
-    const struct lookup *lookup = gate_look_up(gate, &name, &decision, waiter);
+    static const struct lookup LEFT_TO_UPSTREAM = {.state = LOOKUP_FOUND};
+    const struct lookup *lookup = route_is_upstream(gate->route, &(struct destination){name, 0})
+                                      ? &LEFT_TO_UPSTREAM
+                                      : gate_look_up(gate, &name, &decision, waiter);
     if (lookup && lookup->state == LOOKUP_PENDING)
         return false;
     *out = answer_with(gate, &name, query->type, lookup);

@@ -3,6 +3,7 @@
 
 #include "proxy/gate/consent.h"
 #include "proxy/gate/ledger.h"
+#include "proxy/gate/route.h"
 #include "proxy/names/interfaces.h"
 #include "proxy/names/resolver.h"
 #include "proxy/names/standin.h"
@@ -14,6 +15,7 @@ struct gate {
     unsigned edition; /* of the policy */
     enum unlisted unlisted;
     struct consent consent;
+    const struct route *route;
     struct standins standins;
     struct resolver *resolver;
     struct interfaces interfaces;

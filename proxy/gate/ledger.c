@@ -41,10 +41,8 @@ static struct audit_verdict verdict_of(const struct decision *decision, uint64_t
 static bool write_ruling(struct ledger *ledger, const struct ruling *ruling, uint64_t count)
 {
     static const char *const VIA_NAMES[] = {
-        [VIA_CONNECT] = "connect",
-        [VIA_HTTP] = "http",
-        [VIA_SOCKS5] = "socks5",
-        [VIA_TRANSPARENT] = "transparent",
+        [VIA_CONNECT] = "connect",         [VIA_HTTP] = "http",           [VIA_SOCKS5] = "socks5",
+        [VIA_TRANSPARENT] = "transparent", [VIA_HOST_PORT] = "host-port", [VIA_PUBLISH] = "publish",
     };
     const struct audit_verdict verdict = verdict_of(&ruling->decision, count);
     if (ruling->via == VIA_DNS)

@@ -13,7 +13,15 @@ enum {
     LEDGER_MERGE_MS = 1000,
 };
 
-enum via { VIA_CONNECT, VIA_HTTP, VIA_SOCKS5, VIA_TRANSPARENT, VIA_DNS };
+enum via {
+    VIA_CONNECT,
+    VIA_HTTP,
+    VIA_SOCKS5,
+    VIA_TRANSPARENT,
+    VIA_HOST_PORT,
+    VIA_PUBLISH,
+    VIA_DNS
+};
 
 /* One verdict on a connection or, with VIA_DNS, on a name. */
 struct ruling {

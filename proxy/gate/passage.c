@@ -61,6 +61,17 @@ void passage_begin(struct passage *passage, enum via via, const struct destinati
         passage_refuse(passage, REASON_INVALID_HOST);
 }
 
+void passage_begin_forward(struct passage *passage, enum via via, uint16_t port)
+{
+    start(passage, via);
+    passage->destination = (struct destination){.host.text = "localhost", .port = port};
+}
+
+static bool is_forward(const struct passage *passage)
+{
+    return passage->via == VIA_HOST_PORT || passage->via == VIA_PUBLISH;
+}
+
 void passage_reject(struct passage *passage, enum via via, enum reason reason, struct reader text)
 {
     start(passage, via);
@@ -83,14 +94,21 @@ static bool admit(struct passage *passage, struct decision decision)
     return true;
 }
 
+bool passage_admit_visitor(struct passage *passage)
+{
+    passage->state = PASSAGE_OPEN;
+    return admit(passage, (struct decision){.reason = REASON_RULE});
+}
+
 static void dial(struct passage *passage, struct decision decision, const struct address *addresses,
                  size_t count)
 {
     if (!admit(passage, decision))
         return;
     passage->state = PASSAGE_DIALING;
-    passage->dial = dial_start(passage->gate->base, addresses, count, passage->destination.port,
-                               &passage->waiter);
+    const uint16_t port =
+        passage->upstream ? passage->gate->route->proxy.port : passage->destination.port;
+    passage->dial = dial_start(passage->gate->base, addresses, count, port, &passage->waiter);
 }
 
 /* One bad address does not condemn a name, but it is never dialled. */
@@ -128,6 +146,23 @@ static void resolve(struct passage *passage, struct decision named, const struct
     }
 }
 
+/* The user chose this proxy, so the address guard is not for it. */
+static void dial_upstream(struct passage *passage, struct decision decision)
+{
+    const struct host *proxy = &passage->gate->route->proxy.host;
+    if (proxy->is_address) {
+        dial(passage, decision, &proxy->address, 1);
+        return;
+    }
+    const struct lookup *lookup = resolver_find(passage->gate->resolver, proxy, &passage->waiter);
+    if (lookup->state == LOOKUP_FOUND) {
+        dial(passage, decision, lookup->addresses, lookup->count);
+    } else if (lookup->state != LOOKUP_PENDING && admit(passage, decision)) {
+        passage->state = PASSAGE_FAILED;
+        passage->failure = "the upstream proxy's name does not resolve";
+    }
+}
+
 /* Returns false while the answer is awaited. No answer lifts a deny rule or the guard. */
 static bool consult(struct passage *passage, struct decision *decision)
 {
@@ -154,6 +189,11 @@ static void judge(struct passage *passage)
     struct gate *gate = passage->gate;
     if (gate_holds_back(gate, &passage->waiter))
         return;
+    if (is_forward(passage)) {
+        dial(passage, (struct decision){.reason = REASON_RULE}, ADDRESS_LOOPBACKS,
+             COUNT_OF(ADDRESS_LOOPBACKS));
+        return;
+    }
     const struct own_addresses *own = interfaces_addresses(&gate->interfaces);
     if (!own) {
         passage_refuse(passage, REASON_LIMIT);
@@ -163,8 +203,11 @@ static void judge(struct passage *passage)
     struct decision decision = decision_for_destination(gate->policy, destination, own);
     if (!consult(passage, &decision))
         return;
+    passage->upstream = route_is_upstream(gate->route, destination);
     if (!decision_allows(decision.reason))
         refuse(passage, decision, NULL);
+    else if (passage->upstream)
+        dial_upstream(passage, decision);
     else if (destination->host.is_address)
         dial(passage, decision, &destination->host.address, 1);
     else
@@ -184,7 +227,9 @@ int passage_advance(struct passage *passage)
     passage->has_address = true;
     passage->address = result.address;
     passage->dial_error = result.error;
-    passage->failure = result.fd < 0 ? strerrordesc_np(result.error) : NULL;
+    if (result.fd < 0)
+        passage->failure = passage->upstream ? "the upstream proxy does not answer"
+                                             : strerrordesc_np(result.error);
     if (passage_review(passage))
         return result.fd;
     close(result.fd);
@@ -201,7 +246,7 @@ static struct decision judge_again(struct passage *passage, const struct own_add
     passage->listed = decision.reason == REASON_RULE;
     if (decision.reason == REASON_NOT_LISTED && !needs_rule)
         decision.reason = REASON_APPROVED;
-    if (!decision_allows(decision.reason) || destination->host.is_address)
+    if (!decision_allows(decision.reason) || destination->host.is_address || passage->upstream)
         return decision;
     return decision_for_resolved(gate->policy, &decision, &passage->address, destination->port,
                                  own);
@@ -209,7 +254,8 @@ static struct decision judge_again(struct passage *passage, const struct own_add
 
 bool passage_review(struct passage *passage)
 {
-    if (passage->state != PASSAGE_OPEN || passage->edition == passage->gate->edition)
+    if (passage->state != PASSAGE_OPEN || passage->edition == passage->gate->edition ||
+        is_forward(passage))
         return true;
     passage->edition = passage->gate->edition;
     const struct own_addresses *own = interfaces_addresses(&passage->gate->interfaces);

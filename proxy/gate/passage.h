@@ -34,7 +34,8 @@ struct passage {
     unsigned edition; /* of the policy that it was last judged by */
     bool listed;      /* a rule allowed it then */
     bool raw;
-    bool logged; /* as allowed, so a close record is owed */
+    bool upstream; /* what is dialled is the upstream proxy */
+    bool logged;   /* as allowed, so a close record is owed */
     bool has_address;
     struct address address;
     int64_t started_ms;
@@ -48,6 +49,12 @@ struct passage {
 void passage_init(struct passage *passage, struct gate *gate, struct event *wake);
 
 void passage_begin(struct passage *passage, enum via via, const struct destination *destination);
+
+/* Begins one for a port of the host's loopback that the user has forwarded. No rule is asked. */
+void passage_begin_forward(struct passage *passage, enum via via, uint16_t port);
+
+/* Logs a connection to a published port, which exists already. Returns whether it may go on. */
+bool passage_admit_visitor(struct passage *passage);
 
 /* Begins and refuses a passage that has no valid destination. `text` is what came instead. */
 void passage_reject(struct passage *passage, enum via via, enum reason reason, struct reader text);

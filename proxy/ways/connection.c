@@ -6,6 +6,7 @@
 #include "proxy/ways/exchange.h"
 #include "proxy/ways/refusal.h"
 #include "proxy/ways/tunnel.h"
+#include "proxy/ways/upstream.h"
 
 /* After this many rounds a busy connection lets the others have a turn. */
 enum { MAX_ROUNDS = 8 };
@@ -94,6 +95,8 @@ static bool run_stage(struct connection *connection)
         return entry_read_http(connection);
     case STAGE_OPENING:
         return entry_open(connection);
+    case STAGE_UPSTREAM:
+        return upstream_step(connection);
     case STAGE_SCREENING:
         return tunnel_screen(connection) || settle(connection);
     case STAGE_TLS_START:
@@ -165,7 +168,7 @@ void connection_attach_server(struct connection *connection, int fd)
     side_open(&connection->server, connection->set->gate->base, fd, on_event, connection);
 }
 
-void connection_start(struct connections *set, enum socket_role role, int fd)
+static struct connection *create(struct connections *set, int fd)
 {
     struct connection *connection = memory_zeroed(sizeof *connection);
     connection->set = set;
@@ -179,7 +182,23 @@ void connection_start(struct connections *set, enum socket_role role, int fd)
     passage_init(&connection->passage, set->gate, &connection->client.event);
     LIST_INSERT_HEAD(&set->all, connection, link);
     set->count++;
-    entry_begin(connection, role);
+    return connection;
+}
+
+void connection_start(struct connections *set, enum socket_role role, uint16_t host_port, int fd)
+{
+    struct connection *connection = create(set, fd);
+    entry_begin(connection, role, host_port);
+    drive(connection);
+}
+
+/* The end in the sandbox counts as the client, so that the log's `sent` means the same as ever. */
+void connection_start_visit(struct connections *set, uint16_t host_port, int inner, int outer)
+{
+    struct connection *connection = create(set, inner >= 0 ? inner : outer);
+    if (inner >= 0)
+        connection_attach_server(connection, outer);
+    entry_begin_visit(connection, host_port);
     drive(connection);
 }
 

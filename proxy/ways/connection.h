@@ -6,6 +6,7 @@
  * returns whether it changed anything. The stages, in their usual order:
  *
  *   entry.c     learns the destination and takes it through the gate
+ *   upstream.c  gets a tunnel from the upstream proxy, if there is one
  *   tunnel.c    judges a tunnel's first bytes
  *   exchange.c  judges each plain HTTP request
  *   refusal.c   tells the client why not
@@ -27,6 +28,7 @@ enum stage {
     STAGE_SOCKS_REQUEST,
     STAGE_PROXY_REQUEST,
     STAGE_OPENING,
+    STAGE_UPSTREAM,
     STAGE_SCREENING,
     STAGE_TLS_START,
     STAGE_HTTP,
@@ -34,6 +36,14 @@ enum stage {
     STAGE_REFUSING,
     STAGE_CLOSING,
     STAGE_ENDED,
+};
+
+/* What an upstream proxy is to send next. */
+enum upstream_step {
+    UPSTREAM_HTTP_REPLY,
+    UPSTREAM_SOCKS_CHOICE,
+    UPSTREAM_SOCKS_VERDICT,
+    UPSTREAM_SOCKS_REPLY
 };
 
 /* What all connections share. */
@@ -60,14 +70,19 @@ struct connection {
     int64_t waiting_since_ms; /* 0: not waiting */
     int64_t deadline_ms;      /* when to look again, as asked for in the latest round */
 
-    bool tunnelled;    /* the client takes its peer for the server, not for a proxy */
+    bool tunnelled; /* the client takes its peer for the server, not for a proxy */
+    bool proxied;   /* the server is an upstream proxy that takes each plain request as such */
+    enum upstream_step upstream;
     bool retry_asked;  /* the server wants a second ClientHello */
     size_t sent_early; /* how much of `up.held` went ahead while its kind was unclear */
     struct exchange *exchange;
 };
 
-/* Takes over a socket accepted from a listener with this role. */
-void connection_start(struct connections *set, enum socket_role role, int fd);
+/* Takes over a socket accepted from a listener with this role and, if it has one, host port. */
+void connection_start(struct connections *set, enum socket_role role, uint16_t host_port, int fd);
+
+/* Takes over both ends of a connection to a published port. `inner` is -1 if nothing listens. */
+void connection_start_visit(struct connections *set, uint16_t host_port, int inner, int outer);
 
 /* Has every connection look at its situation again, as after a change of the rules. */
 void connection_wake_all(struct connections *set);

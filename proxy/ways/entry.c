@@ -1,17 +1,23 @@
 #include "proxy/ways/entry.h"
 
 #include "proxy/ways/refusal.h"
-#include "proxy/wire/http.h"
+#include "proxy/ways/tunnel.h"
+#include "proxy/ways/upstream.h"
 #include "proxy/wire/socks.h"
+
+static bool open_unless_crowded(struct connection *connection)
+{
+    if (connection->set->count > connection->set->limit &&
+        connection->passage.state == PASSAGE_JUDGING)
+        passage_refuse(&connection->passage, REASON_LIMIT);
+    return connection_enter(connection, STAGE_OPENING);
+}
 
 static bool begin(struct connection *connection, enum via via,
                   const struct destination *destination)
 {
     passage_begin(&connection->passage, via, destination);
-    if (connection->set->count > connection->set->limit &&
-        connection->passage.state == PASSAGE_JUDGING)
-        passage_refuse(&connection->passage, REASON_LIMIT);
-    return connection_enter(connection, STAGE_OPENING);
+    return open_unless_crowded(connection);
 }
 
 static bool reject(struct connection *connection, enum via via, enum reason reason,
@@ -46,13 +52,31 @@ static void begin_captured(struct connection *connection)
               &(struct destination){host_from_address(&address), port});
 }
 
-void entry_begin(struct connection *connection, enum socket_role role)
+void entry_begin(struct connection *connection, enum socket_role role, uint16_t host_port)
 {
-    if (role == SOCKET_CAPTURE)
+    if (role == SOCKET_CAPTURE) {
         begin_captured(connection);
-    else
+    } else if (role == SOCKET_HOST_PORT) {
+        connection->tunnelled = true;
+        passage_begin_forward(&connection->passage, VIA_HOST_PORT, host_port);
+        open_unless_crowded(connection);
+    } else {
         connection_enter(connection,
                          role == SOCKET_SOCKS ? STAGE_SOCKS_GREETING : STAGE_PROXY_REQUEST);
+    }
+}
+
+void entry_begin_visit(struct connection *connection, uint16_t host_port)
+{
+    struct passage *passage = &connection->passage;
+    passage_begin_forward(passage, VIA_PUBLISH, host_port);
+    open_unless_crowded(connection);
+    if (passage->state == PASSAGE_REFUSED || !passage_admit_visitor(passage))
+        connection_end(connection, "refused");
+    else if (connection->server.fd < 0)
+        connection_end(connection, "nothing listens on that port inside");
+    else
+        tunnel_relay(connection);
 }
 
 bool entry_greet_socks(struct connection *connection)
@@ -115,10 +139,11 @@ bool entry_read_http(struct connection *connection)
     return begin(connection, via, &destination);
 }
 
-static bool opened(struct connection *connection, int fd)
+bool entry_announce(struct connection *connection)
 {
-    connection_attach_server(connection, fd);
     const enum via via = connection->passage.via;
+    if (via == VIA_HOST_PORT)
+        return tunnel_relay(connection);
     if (via == VIA_HTTP)
         return connection_enter(connection, STAGE_HTTP);
     if (via == VIA_CONNECT)
@@ -128,6 +153,17 @@ static bool opened(struct connection *connection, int fd)
     connection->tunnelled = true;
     flow_allow(&connection->down, FLOW_ALL); /* some servers speak first */
     return connection_enter(connection, STAGE_SCREENING);
+}
+
+/* HTTP proxies commonly refuse a tunnel to any port but 443, so plain requests go as they are. */
+static bool opened(struct connection *connection, int fd)
+{
+    const struct passage *passage = &connection->passage;
+    connection_attach_server(connection, fd);
+    connection->proxied = passage->upstream && passage->gate->route->kind == ROUTE_HTTP &&
+                          (passage->via == VIA_HTTP || tunnel_is_strict(connection, PORT_HTTP));
+    return passage->upstream && !connection->proxied ? upstream_begin(connection)
+                                                     : entry_announce(connection);
 }
 
 bool entry_open(struct connection *connection)

@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "proxy/ways/refusal.h"
 #include "proxy/ways/tunnel.h"
-#include "proxy/wire/http.h"
+#include "proxy/ways/upstream.h"
 
 enum { MAX_LOGGED_PATH = 1024, STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
 
@@ -73,7 +73,9 @@ static bool judge_request(struct connection *connection, const struct http_reque
 {
     struct passage *passage = &connection->passage;
     const bool absolute = request->form == HTTP_ABSOLUTE_FORM;
-    if (request->form == HTTP_CONNECT_FORM)
+    /* An upstream proxy may answer TRACE with the request that it got, our credentials and all. */
+    if (request->form == HTTP_CONNECT_FORM ||
+        (connection->proxied && reader_is(request->method, "TRACE")))
         passage_refuse(passage, REASON_PROTOCOL);
     else if (audit_failure(passage->gate->ledger.audit))
         passage_refuse(passage, REASON_LOG_FAILURE);
@@ -103,7 +105,10 @@ static bool is_for_another_server(const struct connection *connection,
 static bool forward_head(struct connection *connection, const struct http_request *request)
 {
     AUTO_BUFFER struct buffer head = {0};
-    http_write_request(request, &head);
+    if (connection->proxied)
+        upstream_write_request(connection, request, &head);
+    else
+        http_write_request(request, &head);
     const size_t early = connection->sent_early;
     if (early > head.length ||
         memcmp(head.memory, buffer_bytes(&connection->up.held).data, early) != 0)
@@ -168,6 +173,8 @@ static bool read_response_head(struct connection *connection)
         buffer_bytes(&connection->down.held), strcmp(exchange->method, "HEAD") == 0, &response);
     if (result == PARSE_INCOMPLETE && !connection->server.ended)
         return false;
+    if (connection->proxied && (result != PARSE_DONE || response.is_proxy_error))
+        return upstream_fail(connection, result == PARSE_DONE ? response.status : 0);
     if (result != PARSE_DONE)
         return pass_rest_unread(connection);
 
@@ -178,9 +185,7 @@ static bool read_response_head(struct connection *connection)
     exchange->response = response.status == STATUS_SWITCHING ? body_until_close() : response.body;
     if (response.status == STATUS_SWITCHING && exchange->wants_websocket) {
         exchange_end(connection);
-        flow_allow(&connection->up, FLOW_ALL);
-        flow_allow(&connection->down, FLOW_ALL);
-        connection_enter(connection, STAGE_RELAY);
+        tunnel_relay(connection);
     }
     return true;
 }

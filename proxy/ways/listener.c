@@ -24,7 +24,7 @@ static bool take_one(struct listener *listener)
     if (listener->role == SOCKET_DNS_STREAM)
         nameserver_start_stream(listener->nameserver, fd);
     else
-        connection_start(listener->connections, listener->role, fd);
+        connection_start(listener->connections, listener->role, listener->host_port, fd);
     return true;
 }
 

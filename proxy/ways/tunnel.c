@@ -21,7 +21,7 @@ static void allow(struct connection *connection, uint64_t count)
     connection->sent_early = 0;
 }
 
-static bool relay(struct connection *connection)
+bool tunnel_relay(struct connection *connection)
 {
     allow(connection, FLOW_ALL);
     flow_allow(&connection->down, FLOW_ALL);
@@ -84,7 +84,7 @@ static bool screen_https_port(struct connection *connection, struct reader bytes
 {
     const enum parse_result ssh = detect_ssh(bytes);
     if (ssh == PARSE_DONE)
-        return relay(connection);
+        return tunnel_relay(connection);
     if (ssh == PARSE_INCOMPLETE || tls == PARSE_INCOMPLETE)
         return wait_for_more(connection);
     return refusal_begin(connection, REASON_PROTOCOL);
@@ -101,7 +101,7 @@ static bool screen_other_port(struct connection *connection, struct reader bytes
     if (http == PARSE_DONE)
         return start_judging_both(connection, STAGE_HTTP);
     if ((http == PARSE_INVALID && tls == PARSE_INVALID) || connection->client.ended)
-        return relay(connection);
+        return tunnel_relay(connection);
     if (connection->sent_early == bytes.length ||
         (connection->sent_early == 0 && !connection_waited(connection, TUNNEL_UNCLEAR_MS)))
         return false;
@@ -135,7 +135,7 @@ static bool watch_server(struct connection *connection)
     if (retry == PARSE_INCOMPLETE && !connection->server.ended)
         return false;
     if (retry != PARSE_DONE)
-        return relay(connection);
+        return tunnel_relay(connection);
     connection->retry_asked = true;
     flow_allow(&connection->down, FLOW_ALL);
     return true;
@@ -154,11 +154,11 @@ bool tunnel_watch_retry(struct connection *connection)
     if (record == PARSE_INCOMPLETE)
         return wait_for_more(connection);
     if (record == PARSE_INVALID)
-        return relay(connection); /* any TLS server gives up here */
+        return tunnel_relay(connection); /* any TLS server gives up here */
     if (kind == TLS_OTHER_RECORD) {
         allow(connection, length);
         return connection_enter(connection, STAGE_TLS_START);
     }
     const enum parse_result result = judge_hello(connection);
-    return result == PARSE_DONE ? relay(connection) : result == PARSE_INVALID;
+    return result == PARSE_DONE ? tunnel_relay(connection) : result == PARSE_INVALID;
 }

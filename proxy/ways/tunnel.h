@@ -12,5 +12,8 @@ bool tunnel_screen(struct connection *connection);
 /* Judges a second ClientHello too, until the server's answer shows that none can count. */
 bool tunnel_watch_retry(struct connection *connection);
 
+/* Lets everything pass from here on, both ways. */
+bool tunnel_relay(struct connection *connection);
+
 /* Tells whether this is that port, and no rule says `raw`. */
 bool tunnel_is_strict(const struct connection *connection, uint16_t port);

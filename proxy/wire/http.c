@@ -216,6 +216,7 @@ enum parse_result http_parse_response(struct reader bytes, bool to_head, struct 
         return PARSE_INVALID;
 
     struct framing framing = {0};
+    out->is_proxy_error = out->status == 407;
     while (next_line(&rest, &line, &crlf)) {
         if (line.length == 0) {
             out->length = (size_t)(rest.data - bytes.data);
@@ -224,6 +225,9 @@ enum parse_result http_parse_response(struct reader bytes, bool to_head, struct 
         }
         const struct reader name = reader_item(&line, ':');
         note_framing(&framing, name, reader_trimmed(line));
+        out->is_proxy_error |= reader_is(name, "X-Squid-Error") ||
+                               (reader_is(name, "Proxy-Status") &&
+                                memmem(line.data, line.length, "error=", strlen("error=")));
     }
     return unfinished(bytes);
 }
@@ -244,14 +248,24 @@ static bool is_passed_on(struct reader line)
 
 void http_write_request(const struct http_request *request, struct buffer *out)
 {
+    http_write_proxied_request(request, NULL, "", out);
+}
+
+void http_write_proxied_request(const struct http_request *request, const char *authority,
+                                const char *fields, struct buffer *out)
+{
     const bool absolute = request->form == HTTP_ABSOLUTE_FORM;
-    struct reader path = request->path;
+    const struct reader path = request->path;
     add(out, request->method);
-    add(out, reader_of(absolute && (path.length == 0 || path.data[0] != '/') ? " /" : " "));
+    add(out, reader_of(authority ? " http://" : " "));
+    add(out, reader_of(authority ? authority : ""));
+    add(out,
+        reader_of((absolute || authority) && (path.length == 0 || path.data[0] != '/') ? "/" : ""));
     add(out, path);
     add(out, reader_of(" "));
     add(out, request->version);
     add(out, reader_of("\r\n"));
+    add(out, reader_of(fields));
     if (absolute && !request->has_host)
         buffer_format(out, "Host: %.*s\r\n", (int)request->authority.length,
                       request->authority.data);

@@ -33,6 +33,7 @@ struct http_request {
 struct http_response {
     size_t length;
     unsigned status;
+    bool is_proxy_error; /* a proxy's own page, which may quote the request that it got */
     struct body body;
 };
 
@@ -43,6 +44,10 @@ enum parse_result http_parse_response(struct reader bytes, bool to_head, struct 
 
 /* Writes the head for the origin server: no proxy fields, and no upgrade but to WebSocket. */
 void http_write_request(const struct http_request *request, struct buffer *out);
+
+/* The same for another proxy: `authority` is its target, and `fields` are whole further lines. */
+void http_write_proxied_request(const struct http_request *request, const char *authority,
+                                const char *fields, struct buffer *out);
 
 /* Tells whether a stream opens with something that a lenient server would take for a request. */
 enum parse_result http_detect(struct reader bytes);

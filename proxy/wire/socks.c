@@ -65,3 +65,41 @@ void socks_write_reply(enum socks_reply reply, struct buffer *out)
     const uint8_t bytes[10] = {VERSION, (uint8_t)reply, 0, TYPE_V4};
     buffer_add(out, bytes, sizeof bytes);
 }
+
+void socks_write_greeting(bool offer_password, struct buffer *out)
+{
+    const uint8_t count = offer_password ? 2 : 1;
+    buffer_add(out, (const uint8_t[]){VERSION, count, METHOD_NO_PASSWORD, SOCKS_METHOD_PASSWORD},
+               2 + count);
+}
+
+void socks_write_password(const char *user, const char *password, struct buffer *out)
+{
+    buffer_format(out, "\1%c%s%c%s", (int)strlen(user), user, (int)strlen(password), password);
+}
+
+void socks_write_request(const struct destination *destination, struct buffer *out)
+{
+    const struct host *host = &destination->host;
+    const uint8_t type = !host->is_address                    ? TYPE_NAME
+                         : host->address.family == ADDRESS_V4 ? TYPE_V4
+                                                              : TYPE_V6;
+    buffer_add(out, (const uint8_t[]){VERSION, COMMAND_CONNECT, 0, type}, 4);
+    if (host->is_address)
+        buffer_add(out, host->address.bytes, address_bits(&host->address) / 8);
+    else
+        buffer_format(out, "%c%s", (int)strlen(host->text), host->text);
+    buffer_add(out, &(uint16_t){htons(destination->port)}, sizeof(uint16_t));
+}
+
+/* A reply has the shape of a request, with its code in the place of the command. */
+enum parse_result socks_parse_reply(struct reader bytes, enum socks_reply *reply, size_t *length)
+{
+    struct socks_request same;
+    const enum parse_result result = socks_parse_request(bytes, &same);
+    if (result == PARSE_DONE) {
+        *reply = (uint8_t)bytes.data[1];
+        *length = same.length;
+    }
+    return result;
+}

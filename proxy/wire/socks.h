@@ -1,7 +1,7 @@
-/* SOCKS5 (RFC 1928), as far as CONNECT without a password. */
+/* SOCKS5 (RFC 1928), as far as CONNECT. Only as a client do we use a password (RFC 1929). */
 #pragma once
 
-#include "allowlist/address.h"
+#include "allowlist/host.h"
 #include "common/buffer.h"
 
 enum socks_reply {
@@ -13,6 +13,8 @@ enum socks_reply {
     SOCKS_TIMED_OUT = 6,
     SOCKS_UNSUPPORTED = 7,
 };
+
+enum { SOCKS_METHOD_PASSWORD = 2 };
 
 struct socks_greeting {
     size_t length;
@@ -33,3 +35,9 @@ enum parse_result socks_parse_request(struct reader bytes, struct socks_request 
 
 void socks_write_choice(bool accepted, struct buffer *out);
 void socks_write_reply(enum socks_reply reply, struct buffer *out);
+
+/* The client's side. The user and the password have at most 255 bytes each. */
+void socks_write_greeting(bool offer_password, struct buffer *out);
+void socks_write_password(const char *user, const char *password, struct buffer *out);
+void socks_write_request(const struct destination *destination, struct buffer *out);
+enum parse_result socks_parse_reply(struct reader bytes, enum socks_reply *reply, size_t *length);

@@ -19,14 +19,13 @@ static const char *const CALLERS[] = {"PATH=/bin",
 
 static bool apply_option(struct settings *settings, const char *name, const char *value)
 {
-    const struct option_spec *const groups[] = {SETTINGS_NETWORK, SETTINGS_RUN};
-    for (EACH(group, groups)) {
-        for (const struct option_spec *option = *group; option->name; option++) {
-            if (strcmp(option->name, name) == 0)
-                return option->parse(value, (char *)settings + option->offset, NULL);
-        }
-    }
-    return false;
+    const struct option_spec *key = settings_find_key(name);
+    return key->parse(value, (char *)settings + key->offset, NULL);
+}
+
+static struct settings settings_defaults(void)
+{
+    return (struct settings){.ports.http = 9050};
 }
 
 static void expect_variable(const struct settings *settings, const char *name, const char *value)
@@ -34,7 +33,8 @@ static void expect_variable(const struct settings *settings, const char *name, c
     AUTO_STRINGS struct strings callers = {0};
     for (EACH(variable, CALLERS))
         memory_strings_add(&callers, *variable);
-    AUTO_STRINGS struct strings built = environment_build(callers.items, settings, "run-1", "/w");
+    AUTO_STRINGS struct strings built =
+        environment_build(callers.items, settings, &(struct strings){0}, "run-1", "/w");
     const char *found = NULL;
     for (char **variable = built.items; *variable; variable++) {
         struct reader rest = reader_of(*variable);

@@ -1,0 +1,79 @@
+/* `sbx-net import`: prints another sandbox's settings as ours. */
+#include "audit/value.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+#include "launcher/config/foreign.h"
+#include "launcher/config/ini.h"
+
+static const struct usage USAGE = {
+    "import",
+    "Usage: sbx-net import [OPTIONS] FILE\n"
+    "Prints srt's or Claude Code's sandbox settings in the form of config.ini, and lists on "
+    "stderr\n"
+    "what cannot be carried over.\n\n"
+    "  sbx-net import ~/.srt-settings.json >>~/.config/sbx-net/config.ini\n"
+    "  sbx-net import .claude/settings.json >.sbx-net.ini\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+static const char DIFFERENCES[] =
+    "Here, the workspace is always writable, keys are hidden, and your allowlist applies\n"
+    "as well. Until you have one, that is @default; an empty one allows nothing.";
+
+static json_t *read_json(const char *path, struct error *error)
+{
+    AUTO_BUFFER struct buffer file = {0};
+    if (!ini_read(path, &file, error))
+        return NULL;
+    struct reader text = buffer_bytes(&file);
+    reader_skip(&text, "\xef\xbb\xbf");
+    json_error_t fault;
+    json_t *value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &fault);
+    if (!value)
+        error_format(error, "%s:%d: %s", path, fault.line, fault.text);
+    return value;
+}
+
+static void print(const struct foreign *foreign, bool json)
+{
+    const struct reader network = buffer_bytes(&foreign->network);
+    const struct reader files = buffer_bytes(&foreign->filesystem);
+    AUTO_FREE char *text =
+        memory_format("\n[network]\n%.*s\n[filesystem]\n%.*s", (int)network.length, network.data,
+                      (int)files.length, files.data);
+    if (json) {
+        json_t *notes = json_array();
+        for (size_t i = 0; i < foreign->notes.count; i++)
+            json_array_append_new(notes, value_of_text(foreign->notes.items[i]));
+        output_json(json_pack("{so so}", "config", value_of_text(text), "not_carried_over", notes));
+        return;
+    }
+    fputs(text, stdout);
+    fflush(stdout);
+    for (size_t i = 0; i < foreign->notes.count; i++)
+        error_report("not carried over: %s", foreign->notes.items[i]);
+    error_report("%s", DIFFERENCES);
+}
+
+int commands_import(char *const *arguments)
+{
+    bool json = false;
+    const struct option_group groups[] = {{"Output", OUTPUT_OPTIONS, &json, NULL}, {0}};
+    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
+    if (operands.count != 1)
+        options_fail(&USAGE, "name one file");
+    struct error error;
+    json_t *file = read_json(operands.items[0], &error);
+    if (!file)
+        return output_failure(&error);
+    struct foreign foreign;
+    const bool converted = foreign_convert(file, &foreign, &error);
+    if (converted)
+        print(&foreign, json);
+    else
+        error_prefix(&error, "%s: ", operands.items[0]);
+    foreign_free(&foreign);
+    json_decref(file);
+    return converted ? 0 : output_failure(&error);
+}

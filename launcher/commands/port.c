@@ -1,0 +1,88 @@
+/* `sbx-net publish` and `host-port`: add a forwarded port to a live run. */
+#include "audit/scan.h"
+#include "common/text.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+#include "launcher/control/client.h"
+#include "launcher/settings/keys.h"
+#include "launcher/view/path.h"
+
+static const struct usage PUBLISH = {
+    "publish",
+    "Usage: sbx-net publish [OPTIONS] [HOST_PORT:]PORT\n"
+    "Makes a port inside a live run appear on the host's loopback, as a browser login needs.\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+static const struct usage HOST_PORT = {
+    "host-port",
+    "Usage: sbx-net host-port [OPTIONS] [PORT:]HOST_PORT\n"
+    "Makes a port of the host's loopback appear inside a live run.\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+static const struct option_spec OPTIONS[] = {
+    {"run", "RUN", options_text, 0,
+     .help = "which run (default: the one in this folder, or the only one)"},
+    {0},
+};
+
+static bool matches(const json_t *state, const char *part, const char *folder)
+{
+    const char *run = scan_text(state, "run");
+    const char *workspace = scan_text(state, "workspace");
+    return part ? text_starts_with(run, part) || text_ends_with(run, part)
+                : folder && *workspace && path_within(folder, workspace);
+}
+
+static char *choose_run(const json_t *states, const char *part, struct error *error)
+{
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    const json_t *chosen = !part && json_array_size(states) == 1 ? json_array_get(states, 0) : NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(states); i++) {
+        if (matches(json_array_get(states, i), part, folder) && count++ == 0)
+            chosen = json_array_get(states, i);
+    }
+    if (chosen && count <= 1)
+        return memory_string(scan_text(chosen, "run"));
+    error_format(error, json_array_size(states) == 0
+                            ? "there is no live run"
+                            : "name one run with --run. To list them: sbx-net status");
+    return NULL;
+}
+
+static int forward(const struct usage *usage, char *const *arguments)
+{
+    const char *part = NULL;
+    const struct option_group groups[] = {{"Options", OPTIONS, &part, NULL}, {0}};
+    AUTO_STRINGS struct strings operands = options_parse(usage, groups, arguments);
+    struct error error = {"name one port"};
+    uint16_t port;
+    if (operands.count != 1 || !keys_parse_port_pair(operands.items[0], &port, &port, &error))
+        options_fail(usage, "%s", error.text);
+
+    AUTO_PLACES struct places places = {0};
+    json_t *states = places_find(&places, &error) ? client_survey(&places, &error) : NULL;
+    AUTO_FREE char *run = states ? choose_run(states, part, &error) : NULL;
+    json_decref(states);
+    if (!run ||
+        !client_order(&places, run, json_pack("{ss}", usage->command, operands.items[0]), &error)) {
+        error_report("%s", error.text);
+        return 1;
+    }
+    output_line("Added --%s %s to run %s", usage->command, operands.items[0], run);
+    return 0;
+}
+
+int commands_publish(char *const *arguments)
+{
+    return forward(&PUBLISH, arguments);
+}
+
+int commands_host_port(char *const *arguments)
+{
+    return forward(&HOST_PORT, arguments);
+}

@@ -1,0 +1,81 @@
+/* `sbx-net trust`: shows a project's .sbx-net.ini, and accepts exactly the bytes that it showed. */
+#include "launcher/config/trust.h"
+
+#include "allowlist/file.h"
+#include "common/text.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+#include "launcher/config/layers.h"
+#include "launcher/settings/keys.h"
+
+static const struct usage USAGE = {
+    "trust",
+    "Usage: sbx-net trust [OPTIONS]\n"
+    "Shows this project's .sbx-net.ini, and accepts it as it is now. Exits with 1 if you "
+    "decline.\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+static const struct option_spec OPTIONS[] = {
+    {"yes", NULL, options_flag, 0, .help = "do not ask"},
+    {0},
+};
+
+/* No line is cut short, or its end could hold anything. */
+static void show(const struct trust *trust)
+{
+    output_line(trust->state == TRUST_GONE ? "%s is gone, and its settings with it." : "%s:",
+                trust->path);
+    for (struct reader text = buffer_bytes(&trust->text); text.length > 0;) {
+        const struct reader line = file_next_line(&text);
+        AUTO_FREE char *plain = memory_checked(strndup(line.data, line.length));
+        AUTO_FREE char *shown = memory_zeroed(TEXT_ESCAPED_SIZE(line.length + 1));
+        for (char *tab; (tab = strchr(plain, '\t'));)
+            *tab = ' ';
+        text_for_terminal(plain, shown, TEXT_ESCAPED_SIZE(line.length + 1));
+        printf("  | %s\n", shown);
+    }
+    if (trust->state != TRUST_GONE)
+        output_line("sha256: %s", trust->hash);
+    fflush(stdout);
+}
+
+static bool agrees(void)
+{
+    fputs("Trust this? [y/N] ", stderr);
+    char line[64];
+    return fgets(line, sizeof line, stdin) &&
+           (strcasecmp(line, "y\n") == 0 || strcasecmp(line, "yes\n") == 0);
+}
+
+int commands_trust(char *const *arguments)
+{
+    AUTO_LAYERS struct layers layers = {0};
+    bool yes = false;
+    const struct option_group groups[] = {{"Options", OPTIONS, &yes, NULL},
+                                          settings_group(NULL, KEYS_SOURCES, &layers.settings),
+                                          {0}};
+    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
+    if (operands.count > 0)
+        options_fail(&USAGE, "for another project, use --workspace FOLDER");
+
+    struct error error;
+    AUTO_TRUST struct trust trust = {0};
+    if (!layers_load(&layers, LAYERS_PERSONAL, NULL, &error) ||
+        !trust_find(&layers.places, &layers.project, &trust, &error))
+        return output_failure(&error);
+    if (trust.state == TRUST_NO_FILE)
+        return output_failure(&(struct error){"this project has no .sbx-net.ini"});
+    show(&trust);
+    if (!layers_try_project_file(&layers, buffer_bytes(&trust.text), trust.path, &error))
+        return output_failure(&error);
+    if (trust.state != TRUST_TRUSTED && !yes && !isatty(STDIN_FILENO))
+        options_fail(&USAGE, "there is no terminal to ask on; to accept it, add --yes");
+    if (trust.state != TRUST_TRUSTED && !yes && !agrees())
+        return 1;
+    if (!trust_accept(&trust, &error))
+        return output_failure(&error);
+    output_line("Trusted.");
+    return 0;
+}

@@ -1,0 +1,185 @@
+/*
+ * inih reads 199 bytes as a line and takes the rest for the next, and joins an indented line to the
+ * one before. So it is fed one trimmed line at a time, up to the `=`, and the value stays with us.
+ */
+#include "launcher/config/ini.h"
+
+#include "allowlist/file.h"
+#include "common/text.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <ini.h>
+
+enum { MAX_TYPING_ERRORS = 3, MAX_KEY = 64 };
+
+struct parser {
+    struct settings *settings;
+    enum layer layer;
+    const char *source;
+    struct reader rest;
+    unsigned line;
+    struct reader value;
+    bool failed;
+    struct error *error;
+};
+
+bool ini_read(const char *path, struct buffer *text, struct error *error)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0 || !buffer_read_file(text, fd, INI_MAX_SIZE)) {
+        const int cause = errno;
+        error_format(error,
+                     cause == EFBIG ? "%s: a file of settings has at most 1 MiB"
+                                    : "cannot read %s: %m",
+                     path);
+        errno = cause;
+        return false;
+    }
+    errno = EILSEQ;
+    return !reader_contains(buffer_bytes(text), '\0') ||
+           error_set(error, "%s: the file is UTF-16 or has NUL bytes; save it as UTF-8", path);
+}
+
+static struct reader without_blanks(struct reader text)
+{
+    for (size_t length = SIZE_MAX; length != text.length;) {
+        length = text.length;
+        text = reader_trimmed(text);
+        if (!reader_skip(&text, "\xef\xbb\xbf"))
+            reader_skip(&text, "\xc2\xa0");
+        if (text.length >= 2 && memcmp(text.data + text.length - 2, "\xc2\xa0", 2) == 0)
+            text.length -= 2;
+    }
+    return text;
+}
+
+/* A comment starts at a # or ; that begins a word outside quotes. */
+static struct reader without_comment(struct reader line)
+{
+    for (size_t i = 0; i < line.length; i++) {
+        const char c = line.data[i];
+        const bool begins = i == 0 || isblank(line.data[i - 1]);
+        if ((c == '#' || c == ';') && begins)
+            return without_blanks((struct reader){line.data, i});
+        const bool opens = (c == '"' || c == '\'') && (begins || line.data[i - 1] == '=');
+        const char *closing = opens ? memchr(line.data + i + 1, c, line.length - i - 1) : NULL;
+        if (closing)
+            i = (size_t)(closing - line.data);
+    }
+    return line;
+}
+
+static char *next_line(char *out, int size, void *context)
+{
+    struct parser *parser = context;
+    if (parser->failed || parser->rest.length == 0)
+        return NULL;
+    parser->line++;
+    struct reader line = without_comment(without_blanks(file_next_line(&parser->rest)));
+    size_t length = 0;
+    while (length < line.length && !strchr("=:]", line.data[length++]))
+        continue;
+    snprintf(out, (size_t)size, "%.*s", (int)length, line.data);
+    reader_take(&line, length, NULL);
+    parser->value = without_blanks(line);
+    if (*out == '[' && parser->value.length > 0) /* inih would drop it unseen */
+        snprintf(out, (size_t)size, "[");
+    return out;
+}
+
+/* The Levenshtein distance. */
+static size_t distance(const char *a, const char *b)
+{
+    size_t row[MAX_KEY + 1];
+    const size_t length = strlen(b);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            const size_t replaced = diagonal + (tolower((unsigned char)*a) != b[j - 1]);
+            diagonal = row[j];
+            const size_t shifted = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
+            row[j] = replaced < shifted ? replaced : shifted;
+        }
+    }
+    return row[length];
+}
+
+static bool refuse_key(const char *name, struct error *error)
+{
+    const struct option_spec *closest = NULL;
+    size_t best = MAX_TYPING_ERRORS + 1;
+    for (const struct option_spec *key = NULL; (key = settings_next_key(key));) {
+        if (distance(name, key->name) < best) {
+            best = distance(name, key->name);
+            closest = key;
+        }
+    }
+    if (closest)
+        return error_set(error, "'%s' is not a key; did you mean '%s'?", name, closest->name);
+    return error_set(error, "'%s' is not a key; they are the options of: sbx-net run --help", name);
+}
+
+static bool check_key(const struct option_spec *key, const char *section, enum layer layer,
+                      struct error *error)
+{
+    if (!key->section)
+        return error_set(error, "'%s' can only be an option", key->name);
+    if (!reader_is(reader_trimmed(reader_of(section)), key->section))
+        return error_set(error, "'%s' belongs under [%s]", key->name, key->section);
+    if (layer == LAYER_PROJECT && (key->traits & KEY_ACTS_OUTSIDE))
+        return error_set(error, "'%s' acts outside the sandbox, so a project cannot set it",
+                         key->name);
+    if (layer > LAYER_CONFIG && (key->traits & KEY_FINDS_FILES))
+        return error_set(error, "'%s' can be set only in config.ini or as an option", key->name);
+    return true;
+}
+
+static struct reader unquoted(struct reader value)
+{
+    const char *start = value.data;
+    const bool quoted = value.length >= 2 && (*start == '"' || *start == '\'') &&
+                        memchr(start + 1, *start, value.length - 1) == start + value.length - 1;
+    return quoted ? (struct reader){start + 1, value.length - 2} : value;
+}
+
+static bool add_key(struct parser *parser, const char *section, const char *name)
+{
+    const struct option_spec *key = settings_find_key(name);
+    if (!key)
+        return refuse_key(name, parser->error);
+    if (!check_key(key, section, parser->layer, parser->error))
+        return false;
+    if (parser->layer == LAYER_PROFILE && strcmp(key->name, "profile") == 0)
+        return error_set(parser->error, "a profile cannot choose another");
+    const struct reader value = key->traits & KEY_WORDS ? parser->value : unquoted(parser->value);
+    if (value.length == 0)
+        return error_set(parser->error, "'%s' has no value", key->name);
+    AUTO_FREE char *text = memory_checked(strndup(value.data, value.length));
+    settings_add(parser->settings, key, text, parser->layer, parser->source, parser->line);
+    return true;
+}
+
+static int on_key(void *context, const char *section, const char *name, const char *unused)
+{
+    (void)unused;
+    struct parser *parser = context;
+    parser->failed = !add_key(parser, section, name);
+    return !parser->failed;
+}
+
+bool ini_add_text(struct settings *settings, struct reader text, enum layer layer,
+                  const char *source, struct error *error)
+{
+    struct parser parser = {
+        .settings = settings, .layer = layer, .source = source, .rest = text, .error = error};
+    const int line = ini_parse_stream(next_line, &parser, on_key, &parser);
+    if (line == 0)
+        return true;
+    if (!parser.failed || (unsigned)line != parser.line)
+        error_format(error, "write [SECTION] or KEY = VALUE, each on a line of its own");
+    error_prefix(error, "%s:%d: ", source, line);
+    return false;
+}

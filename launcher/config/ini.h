@@ -1,0 +1,14 @@
+/* Files of settings: config.ini, profiles and .sbx-net.ini. */
+#pragma once
+
+#include "common/buffer.h"
+#include "launcher/settings/settings.h"
+
+enum { INI_MAX_SIZE = 1024 * 1024 };
+
+/* If it fails, errno is ENOENT exactly when there is no such file. */
+bool ini_read(const char *path, struct buffer *text, struct error *error);
+
+/* Adds a line to the settings for each key. An error names the source, the line and the cause. */
+bool ini_add_text(struct settings *settings, struct reader text, enum layer layer,
+                  const char *source, struct error *error);

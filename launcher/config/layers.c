@@ -1,0 +1,139 @@
+#include "launcher/config/layers.h"
+
+#include "common/text.h"
+#include "launcher/config/expand.h"
+#include "launcher/config/ini.h"
+#include "launcher/config/profile.h"
+#include "launcher/config/trust.h"
+#include "launcher/view/path.h"
+
+static bool add_config(struct layers *layers, struct error *error)
+{
+    const struct setting *option = settings_last(&layers->settings, "config");
+    AUTO_FREE char *named = option ? expand_start(option->value, layers->places.home) : NULL;
+    AUTO_FREE char *path =
+        named ? memory_string(named) : path_join(layers->places.config, "config.ini");
+    struct stat status;
+    if (!option && lstat(path, &status) < 0 && errno == ENOENT)
+        return true;
+    AUTO_BUFFER struct buffer text = {0};
+    memory_strings_add(&layers->settings.files, path);
+    return ini_read(path, &text, error) &&
+           ini_add_text(&layers->settings, buffer_bytes(&text), LAYER_CONFIG, path, error);
+}
+
+static bool add_project_file(struct layers *layers, struct error *error)
+{
+    const struct setting *pin = settings_last(&layers->settings, "trust-sha256");
+    AUTO_TRUST struct trust trust;
+    return trust_find(&layers->places, &layers->project, &trust, error) &&
+           trust_check(&trust, pin ? pin->value : NULL, error) &&
+           ini_add_text(&layers->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,
+                        error);
+}
+
+/* Settings that hold in every project mean that project's files, and an allowlist is never one. */
+static char *full_path(const struct layers *layers, const struct setting *line)
+{
+    AUTO_FREE char *path = expand_start(line->value, layers->places.home);
+    if (!path || *path == '/' || line->layer == LAYER_OPTION)
+        return path ? memory_string(path) : NULL;
+    if (line->layer != LAYER_PROJECT && strcmp(line->key->name, "allowlist") != 0)
+        return path_join(layers->project.workspace, path);
+    AUTO_FREE char *folder = memory_string(line->source);
+    return path_go_up(folder) ? path_join(folder, path) : memory_string(path);
+}
+
+static char *full_variable(const struct layers *layers, const struct setting *line)
+{
+    const char *equals = strchr(line->value, '=');
+    if (!equals || line->layer == LAYER_OPTION)
+        return memory_string(line->value);
+    AUTO_FREE char *value = expand_start(equals + 1, layers->places.home);
+    return value ? memory_format("%.*s=%s", (int)(equals - line->value), line->value, value) : NULL;
+}
+
+static bool apply(const struct layers *layers, struct settings *settings, struct setting *line,
+                  struct error *error)
+{
+    const struct option_spec *key = line->key;
+    const bool is_workspace = strcmp(key->name, "workspace") == 0;
+    if (((key->traits & KEY_PATH) && !is_workspace) || strcmp(key->name, "env") == 0) {
+        char *value =
+            key->traits & KEY_PATH ? full_path(layers, line) : full_variable(layers, line);
+        line->idle = !value;
+        if (!value && line->layer == LAYER_DEFAULT)
+            return true;
+        if (!value)
+            return settings_refuse(
+                line, &(struct error){"that variable is not set; write ${NAME:-OTHER}"}, error);
+        free(line->value);
+        line->value = value;
+    }
+    line->idle = settings->skips_profile_args && line->layer == LAYER_PROFILE &&
+                 strcmp(key->name, "args") == 0;
+    struct error cause;
+    return line->idle || key->parse(line->value, (char *)settings + key->offset, &cause) ||
+           settings_refuse(line, &cause, error);
+}
+
+static bool apply_all(const struct layers *layers, struct settings *settings, struct error *error)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        if (!apply(layers, settings, &settings->lines[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_project(struct layers *layers, struct error *error)
+{
+    struct setting *line = settings_last(&layers->settings, "workspace");
+    char *folder = expand_start(line->value, layers->places.home);
+    if (!folder)
+        return settings_refuse(line, &(struct error){"that variable is not set"}, error);
+    free(line->value);
+    line->value = folder;
+    return project_find(&layers->places, folder, &layers->project, error);
+}
+
+static void add_proxy_variable(struct settings *settings)
+{
+    static const char *const NAMES[] = {"https_proxy", "HTTPS_PROXY", "all_proxy",
+                                        "ALL_PROXY",   "http_proxy",  "HTTP_PROXY"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *value = getenv(NAMES[i]);
+        if (value && *value) {
+            settings_add(settings, settings_find_key("upstream-proxy"), value, LAYER_DEFAULT,
+                         NAMES[i], 0);
+            return;
+        }
+    }
+}
+
+bool layers_load(struct layers *layers, enum layers_reach reach, const char *command,
+                 struct error *error)
+{
+    profile_add_defaults(&layers->settings);
+    add_proxy_variable(&layers->settings);
+    return places_find(&layers->places, error) && add_config(layers, error) &&
+           find_project(layers, error) &&
+           (reach == LAYERS_PERSONAL || add_project_file(layers, error)) &&
+           profile_add(&layers->settings, &layers->places, command, error) &&
+           apply_all(layers, &layers->settings, error);
+}
+
+bool layers_try_project_file(const struct layers *layers, struct reader text, const char *path,
+                             struct error *error)
+{
+    AUTO_SETTINGS struct settings trial = {0};
+    return ini_add_text(&trial, text, LAYER_PROJECT, path, error) &&
+           apply_all(layers, &trial, error);
+}
+
+void layers_free(struct layers *layers)
+{
+    settings_free(&layers->settings);
+    places_free(&layers->places);
+    project_free(&layers->project);
+}

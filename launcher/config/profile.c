@@ -1,0 +1,71 @@
+#include "launcher/config/profile.h"
+
+#include "launcher/config/ini.h"
+
+#include <sys/stat.h>
+
+static const struct {
+    const char *name;
+    const char *text;
+} DEFAULTS[] =
+    {
+#include "defaults.inc"
+},
+  PROFILES[] = {
+#include "profiles.inc"
+};
+
+void profile_add_defaults(struct settings *settings)
+{
+    struct error error;
+    if (!ini_add_text(settings, reader_of(DEFAULTS[0].text), LAYER_DEFAULT, "default", &error))
+        error_fatal("%s", error.text);
+}
+
+static bool refuse_name(const char *name, const char *path, struct error *error)
+{
+    AUTO_BUFFER struct buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(PROFILES); i++)
+        buffer_format(&names, "%s, ", PROFILES[i].name);
+    return error_set(error, "there is no profile '%s'.\nChoose from %.*sand none, or write %s",
+                     name, (int)names.length, names.memory, path);
+}
+
+/* `--profile claude -- bash` is for looking around, and bash would choke on those arguments. */
+static bool add_built_in(struct settings *settings, size_t index, const char *program,
+                         struct error *error)
+{
+    AUTO_FREE char *source = memory_format("profile %s", PROFILES[index].name);
+    settings->skips_profile_args = program && strcmp(program, PROFILES[index].name) != 0;
+    return ini_add_text(settings, reader_of(PROFILES[index].text), LAYER_PROFILE, source, error);
+}
+
+bool profile_add(struct settings *settings, const struct places *places, const char *command,
+                 struct error *error)
+{
+    const struct setting *chosen = settings_last(settings, "profile");
+    const char *program = command ? basename(command) : NULL;
+    const char *name = chosen ? chosen->value : program;
+    if (!name || strcmp(name, "none") == 0)
+        return true;
+    if (strchr(name, '/') || *name == '.')
+        return !chosen || error_set(error, "'%s' is not the name of a profile", name);
+
+    AUTO_FREE char *path = memory_format("%s/profiles/%s.ini", places->config, name);
+    size_t index = 0;
+    while (index < COUNT_OF(PROFILES) && strcmp(PROFILES[index].name, name) != 0)
+        index++;
+    struct stat status;
+    const bool own = lstat(path, &status) == 0;
+    if (!own && index == COUNT_OF(PROFILES))
+        return !chosen || refuse_name(name, path, error);
+    if (!chosen)
+        settings_add(settings, settings_find_key("profile"), name, LAYER_DEFAULT,
+                     "the command's name", 0);
+    if (!own)
+        return add_built_in(settings, index, program, error);
+    AUTO_BUFFER struct buffer text = {0};
+    memory_strings_add(&settings->files, path);
+    return ini_read(path, &text, error) &&
+           ini_add_text(settings, buffer_bytes(&text), LAYER_PROFILE, path, error);
+}

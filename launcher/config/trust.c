@@ -1,0 +1,119 @@
+#include "launcher/config/trust.h"
+
+#include "launcher/config/ini.h"
+#include "launcher/view/path.h"
+
+#include <fcntl.h>
+
+static const char NAME[] = ".sbx-net.ini";
+
+static char *record_of(const struct places *places, const char *path)
+{
+    char hash[DIGEST_TEXT_SIZE];
+    digest_text(reader_of(path), hash);
+    return memory_format("%s/trusted/%.32s", places->config, hash);
+}
+
+static bool holds(const char *record, const char *hash)
+{
+    AUTO_CLOSE const int fd = open(record, O_RDONLY | O_CLOEXEC);
+    char start[DIGEST_TEXT_SIZE] = {0};
+    return fd >= 0 && read(fd, start, sizeof start - 1) > 0 && strcmp(start, hash) == 0;
+}
+
+/* A command may have planted a pipe, or a link to a key for `trust` to print. */
+static bool read_file(struct trust *trust, const struct stat *status, struct error *error)
+{
+    if (!S_ISREG(status->st_mode))
+        return error_set(error, "%s must be a regular file, and not a link", trust->path);
+    if (!ini_read(trust->path, &trust->text, error))
+        return false;
+    digest_text(buffer_bytes(&trust->text), trust->hash);
+    return true;
+}
+
+/* A new worktree starts with what was accepted in the main one. */
+static bool inherit(const struct places *places, const struct project *project, struct trust *trust,
+                    struct error *error)
+{
+    if (!project->checkout.root || !path_within(trust->path, project->checkout.root))
+        return true;
+    AUTO_FREE char *twin =
+        memory_format("%s%s", project->root, trust->path + strlen(project->checkout.root));
+    AUTO_FREE char *record = record_of(places, twin);
+    if (!holds(record, trust->hash))
+        return true;
+    trust->state = TRUST_TRUSTED;
+    return trust_accept(trust, error);
+}
+
+/* Above the checkout only a file that was once accepted matters, so /tmp cannot stop a run. */
+bool trust_find(const struct places *places, const struct project *project, struct trust *out,
+                struct error *error)
+{
+    *out = (struct trust){0};
+    const char *top = project->checkout.root ? project->checkout.root : project->workspace;
+    AUTO_FREE char *folder = memory_string(project->workspace);
+    do {
+        trust_free(out);
+        out->path = path_join(folder, NAME);
+        out->record = record_of(places, out->path);
+        struct stat status;
+        const bool recorded = access(out->record, F_OK) == 0;
+        if (!recorded && !path_within(folder, top))
+            continue;
+        if (lstat(out->path, &status) < 0) {
+            out->state = recorded ? TRUST_GONE : TRUST_NO_FILE;
+            continue;
+        }
+        if (!read_file(out, &status, error))
+            return false;
+        out->state = !recorded                       ? TRUST_UNTRUSTED
+                     : holds(out->record, out->hash) ? TRUST_TRUSTED
+                                                     : TRUST_CHANGED;
+        return recorded || inherit(places, project, out, error);
+    } while (out->state == TRUST_NO_FILE && path_go_up(folder));
+    return true;
+}
+
+bool trust_check(const struct trust *trust, const char *pin, struct error *error)
+{
+    static const char *const TROUBLES[] = {
+        [TRUST_UNTRUSTED] = "is not trusted yet",
+        [TRUST_CHANGED] = "has changed since you trusted it",
+        [TRUST_GONE] = "is gone since you trusted it",
+    };
+    if (pin && !*trust->hash)
+        return error_set(error, "--trust-sha256: this project has no %s", NAME);
+    if (pin)
+        return strcasecmp(pin, trust->hash) == 0 ||
+               error_set(error, "--trust-sha256: %s has changed; its hash is now\n%s", trust->path,
+                         trust->hash);
+    return !TROUBLES[trust->state] ||
+           error_set(error, "%s %s.\nTo review and accept it, run: sbx-net trust", trust->path,
+                     TROUBLES[trust->state]);
+}
+
+/* A record that is cut short matches no file, which errs on the safe side. */
+bool trust_accept(const struct trust *trust, struct error *error)
+{
+    if (trust->state == TRUST_GONE)
+        return unlink(trust->record) == 0 ||
+               error_set(error, "cannot remove %s: %m", trust->record);
+    AUTO_FREE char *folder = memory_string(trust->record);
+    path_go_up(folder);
+    if (!places_make_folder(folder, error))
+        return false;
+    AUTO_CLOSE const int fd =
+        open(trust->record, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    return (fd >= 0 && dprintf(fd, "%s  %s\n", trust->hash, trust->path) > 0) ||
+           error_set(error, "cannot write %s: %m", trust->record);
+}
+
+void trust_free(struct trust *trust)
+{
+    free(trust->path);
+    free(trust->record);
+    buffer_free(&trust->text);
+    *trust = (struct trust){0};
+}

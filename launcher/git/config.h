@@ -1,0 +1,8 @@
+/* Reads git's config files, as far as sbx-net needs to. The file may be the command's work. */
+#pragma once
+
+/* `key` is SECTION.NAME in lower case, without any subsection. */
+typedef void config_visitor(const char *key, const char *value, void *context);
+
+/* Visits each key of one file. What git would not accept is skipped. */
+void config_visit(const char *path, config_visitor *visit, void *context);

@@ -1,0 +1,43 @@
+/*
+ * Ports forwarded between the host's loopback and the sandbox's. A socket stays in the network
+ * namespace that it was made in, so init only makes them. We bind or connect them, and the proxy
+ * relays and logs.
+ */
+#pragma once
+
+#include "launcher/supervisor/proxy_process.h"
+#include "router/router.h"
+
+#include <event2/event.h>
+#include <jansson.h>
+
+enum port_way { PORT_FROM_HOST, PORT_PUBLISHED };
+
+struct forward {
+    struct ports *ports;
+    enum port_way way;
+    uint16_t inner;
+    uint16_t outer;
+    struct event *events[2]; /* of a published port's listeners */
+};
+
+struct ports {
+    int init; /* the channel on which it makes sockets */
+    struct router_ports reserved;
+    const struct proxy_process *proxy;
+    const struct audit *audit;
+    struct event_base *base;
+
+    struct forward forwards[MESSAGE_MAX_FORWARDS];
+    size_t count;
+};
+
+/* The option's and the command's name. */
+const char *ports_way_name(enum port_way way);
+
+/* `pair` is the option's value. Adding one that is there already does nothing. */
+bool ports_add(struct ports *ports, enum port_way way, const char *pair, struct error *error);
+
+json_t *ports_describe(const struct ports *ports);
+
+void ports_close(struct ports *ports);

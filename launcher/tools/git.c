@@ -1,0 +1,38 @@
+/*
+ * With its config read-only, git cannot note which remote branch a new one follows, and `git
+ * switch` then gives up. So in that repository it is told not to try, and to push by name.
+ */
+#include "launcher/tools/outfit.h"
+
+static const char SETTINGS[] = OUTFIT_FOLDER "/gitconfig";
+
+static void add_include(struct buffer *out, const char *repository, const char *ending)
+{
+    buffer_format(out, "%s'includeIf.gitdir:", out->length ? " " : "");
+    for (const char *c = repository; *c; c++) {
+        if (*c == '\'')
+            buffer_format(out, "'\\''");
+        else
+            buffer_format(out, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c == '\n' ? '?' : *c);
+    }
+    buffer_format(out, "%s.path'='%s'", ending, SETTINGS);
+}
+
+void outfit_git(const struct outfit *outfit, bool sets_push_default)
+{
+    const char *repository = outfit->grants->layers->project.checkout.repository;
+    AUTO_FREE char *config = repository ? path_join(repository, "config") : NULL;
+    if (!config || !plan_is_under(outfit->plan, NODE_LOCK, config))
+        return;
+    AUTO_FREE char *text =
+        memory_format("[branch]\nautoSetupMerge = false\n[push]\n%s\n",
+                      sets_push_default ? "autoSetupRemote = true" : "default = current");
+    outfit_put_file(outfit, SETTINGS, reader_of(text));
+
+    /* This is how `git -c` reaches other gits. It leaves GIT_CONFIG_COUNT to the user. */
+    AUTO_BUFFER struct buffer value = {0};
+    add_include(&value, repository, "");
+    add_include(&value, repository, "/");
+    buffer_add(&value, "", 1);
+    outfit_set(outfit, "GIT_CONFIG_PARAMETERS", value.memory);
+}

@@ -1,0 +1,73 @@
+/*
+ * --gpg-agent: a scratch ~/.gnupg with the public keyring, and the agent's extra socket. That one
+ * is meant for forwarding, and refuses to export keys or change the agent's settings.
+ */
+#include "launcher/tools/outfit.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+static const char OPTION[] = "--gpg-agent";
+
+/* Only gpgconf knows where the sockets are. Returns its first line of output, or NULL. */
+static char *ask_gpgconf(const struct grants *grants, const char *option, const char *name)
+{
+    AUTO_FREE char *search_path = grants_search_path(grants);
+    int ends[2];
+    const pid_t pid = pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0 ? -1 : fork();
+    if (pid < 0)
+        return NULL;
+    if (pid == 0) {
+        sigset_t none;
+        sigemptyset(&none);
+        if (sigprocmask(SIG_SETMASK, &none, NULL) == 0 && chdir("/") == 0 &&
+            dup2(ends[1], STDOUT_FILENO) >= 0 && close_range(STDERR_FILENO + 1, UINT_MAX, 0) == 0 &&
+            setenv("PATH", search_path, true) == 0)
+            execlp("gpgconf", "gpgconf", option, name, NULL);
+        _exit(ERROR_EXIT_STATUS);
+    }
+    int status = -1;
+    waitpid(pid, &status, 0);
+    char line[PATH_MAX] = {0};
+    const bool answered =
+        status == 0 && (read(ends[0], line, sizeof line - 1) >= 0 || errno == EAGAIN);
+    close(ends[0]);
+    close(ends[1]);
+    return answered ? memory_checked(strndup(line, strcspn(line, "\n"))) : NULL;
+}
+
+static void show_public_files(const struct outfit *outfit, const char *source, const char *folder)
+{
+    static const char *const NAMES[] = {"pubring.kbx", "pubring.gpg", "public-keys.d/pubring.db",
+                                        "trustdb.gpg", "gpg.conf",    "common.conf"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        AUTO_FREE char *original = path_join(source, NAMES[i]);
+        AUTO_FREE char *place = path_join(folder, NAMES[i]);
+        AUTO_PATH struct path file = {0};
+        if (grants_resolve_path(outfit->grants, OPTION, original, &file, NULL) && file.exists &&
+            S_ISREG(file.status.st_mode))
+            plan_put(outfit->plan, NODE_COPY, place, file.text);
+    }
+}
+
+bool outfit_gpg(const struct outfit *outfit, struct error *error)
+{
+    const struct grants *grants = outfit->grants;
+    if (!grants->layers->settings.gpg_agent)
+        return true;
+    AUTO_FREE char *launched = ask_gpgconf(grants, "--launch", "gpg-agent");
+    AUTO_FREE char *source = ask_gpgconf(grants, "--list-dirs", "homedir");
+    AUTO_FREE char *socket = ask_gpgconf(grants, "--list-dirs", "agent-extra-socket");
+    if (!launched || !source || !socket)
+        return error_set(error, "%s: gpgconf is missing, or cannot start the agent", OPTION);
+    AUTO_FREE char *folder = path_join(grants->home.text, ".gnupg");
+    if (!outfit_has_room(outfit, folder))
+        return error_set(error, "%s needs %s for itself, so no other setting may name it", OPTION,
+                         folder);
+    plan_put(outfit->plan, NODE_TEMP, folder, NULL)->is_private = true;
+    show_public_files(outfit, source, folder);
+    AUTO_FREE char *place = path_join(folder, "S.gpg-agent");
+    return outfit_put_socket(outfit, OPTION, place, socket, error);
+}

@@ -1,0 +1,228 @@
+/* Turns the settings' paths into grants, and refuses those by which a run could widen the next. */
+#include "launcher/view/grants.h"
+#include "launcher/view/stores.h"
+
+static bool check_links(const struct grants *grants, const char *option, const struct path *path,
+                        struct error *error)
+{
+    for (size_t i = 0; i < path->links.count; i++) {
+        const struct path *tree = grants_writable_tree(grants, path->links.items[i]);
+        if (tree && !path_within(path->text, tree->text))
+            return error_set(error,
+                             "%s: the link %s leads out of a writable folder, and an earlier run "
+                             "may have planted it.\nIf you do mean %s, name that.",
+                             option, path->links.items[i], path->text);
+    }
+    return true;
+}
+
+static bool resolve(const struct grants *grants, const char *option, const char *text,
+                    struct path *out, struct error *error)
+{
+    if (!path_resolve_typed(grants->home.text, text, out, error)) {
+        error_prefix(error, "%s: ", option);
+        return false;
+    }
+    if (path_within(out->text, "/proc") || strcmp(out->text, "/dev") == 0 ||
+        path_within(out->text, "/dev/pts"))
+        return error_set(error, "%s %s: the sandbox has a /proc and a /dev of its own", option,
+                         text);
+    return true;
+}
+
+bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
+                         struct path *out, struct error *error)
+{
+    return resolve(grants, option, text, out, error) && check_links(grants, option, out, error);
+}
+
+static char *label_of(const struct setting *line)
+{
+    AUTO_FREE char *origin = settings_origin(line);
+    return line->layer == LAYER_OPTION ? memory_string(origin)
+                                       : memory_format("%s: %s", origin, line->key->name);
+}
+
+/* Tells whether a layer after `layer` names this path, or with `around` a folder above, in `key`.
+ */
+static bool is_named_later(const struct grants *grants, const char *key, enum layer layer,
+                           const char *path, bool around)
+{
+    SETTINGS_EACH(line, &grants->layers->settings, key) {
+        AUTO_PATH struct path named = {0};
+        if (line->layer > layer && path_resolve(grants->folder, line->value, &named, NULL) &&
+            (around ? path_within(path, named.text) : strcmp(path, named.text) == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool is_unfit_store(const struct grants *grants, const struct path *path,
+                           struct error *error)
+{
+    if (strcmp(path->text, "/") == 0 || strcmp(path->text, grants_workspace(grants)) == 0)
+        error_format(error, "that cannot be replaced");
+    else if (path->exists && !S_ISDIR(path->status.st_mode))
+        error_format(error, "that is not a folder");
+    else if (!path->exists && grants_writable_tree(grants, path->text))
+        error_format(error, "sbx-net creates nothing in a writable folder, so make it first");
+    else
+        return false;
+    return true;
+}
+
+static bool is_unfit(const struct grants *grants, const struct grant_list *list,
+                     const struct path *path, struct error *error)
+{
+    if (list == &grants->stores)
+        return is_unfit_store(grants, path, error);
+    if (!path->exists)
+        error_format(error, "there is no such file or folder; make it first");
+    else if (list == &grants->sockets && !S_ISSOCK(path->status.st_mode))
+        error_format(error, "that is not a socket");
+    else
+        return false;
+    return true;
+}
+
+/* A file's settings hold in many places, so one that would only grant more can be left out. */
+static bool is_left_out(const struct grants *grants, const struct grant_list *list,
+                        const struct setting *line, const struct path *path)
+{
+    if (line->layer == LAYER_OPTION || list == &grants->hide || list == &grants->readonly)
+        return false;
+    if (is_unfit(grants, list, path, NULL) ||
+        is_named_later(grants, "hide", line->layer, path->text, true) ||
+        (list != &grants->read &&
+         is_named_later(grants, "readonly", line->layer, path->text, false)))
+        return true;
+    const bool is_ours = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
+    return list == &grants->stores && is_ours &&
+           (grants_writable_tree(grants, path->text) || !grants->home.exists ||
+            is_named_later(grants, "read", line->layer, path->text, false));
+}
+
+static bool add(struct grants *grants, struct grant_list *list, const struct setting *line,
+                struct error *error)
+{
+    AUTO_FREE char *label = label_of(line);
+    AUTO_PATH struct path path = {0};
+    /* Links in writable trees can be checked only once all of those are known. */
+    if (!(list == &grants->writable ? resolve : grants_resolve_path)(grants, label, line->value,
+                                                                     &path, error))
+        return line->layer == LAYER_DEFAULT && grants->writable.count > 0 && list != &grants->hide;
+    if (grants->writable.count > 0 && is_left_out(grants, list, line, &path))
+        return true;
+    if (line->layer == LAYER_OPTION && list != &grants->hide &&
+        is_unfit(grants, list, &path, error))
+        return settings_refuse(line, error, error);
+    char *store = list == &grants->stores ? stores_folder(grants->layers, line, path.text) : NULL;
+    MEMORY_APPEND(list->items, list->count, (struct grant){path, line, store});
+    path = (struct path){0};
+    return true;
+}
+
+static bool add_all(struct grants *grants, struct grant_list *list, const char *key,
+                    struct error *error)
+{
+    SETTINGS_EACH(line, &grants->layers->settings, key) {
+        if (!add(grants, list, line, error))
+            return false;
+    }
+    return true;
+}
+
+/* A commit from a subfolder, a linked worktree or a submodule writes outside the workspace. */
+static void add_for_git(struct grants *grants, struct grant_list *list, const char *text)
+{
+    struct grant grant = {0};
+    if (!text || grants_writable_tree(grants, text) ||
+        is_named_later(grants, "hide", LAYER_DEFAULT, text, true) ||
+        (list == &grants->writable &&
+         is_named_later(grants, "readonly", LAYER_DEFAULT, text, true)))
+        return;
+    if (path_resolve("/", text, &grant.path, NULL) && grant.path.exists)
+        MEMORY_APPEND(list->items, list->count, grant);
+    else
+        path_free(&grant.path);
+}
+
+enum overlap { OVERLAP_AROUND, OVERLAP_ANY };
+
+static bool touches(const struct path *tree, const struct path *kept, enum overlap overlap)
+{
+    for (size_t i = 0; i < kept->links.count; i++) {
+        if (path_within(kept->links.items[i], tree->text))
+            return true;
+    }
+    return path_within(kept->text, tree->text) ||
+           (overlap == OVERLAP_ANY && path_within(tree->text, kept->text));
+}
+
+/* Refuses a writable tree that holds `text` or a link to it, or with OVERLAP_ANY lies inside it. */
+static bool keep_out(const struct grants *grants, const char *text, const char *what,
+                     enum overlap overlap, struct error *error)
+{
+    AUTO_PATH struct path kept = {0};
+    if (!path_resolve(grants->folder, text, &kept, error))
+        return false;
+    for (size_t i = 0; i < grants->writable.count; i++) {
+        const struct path *tree = &grants->writable.items[i].path;
+        if (!touches(tree, &kept, overlap))
+            continue;
+        return error_set(
+            error, "%s %s would let the command change %s (%s).\n%s",
+            i == 0 ? "the workspace" : "--write", tree->text, what, text,
+            i > 0 ? "Name a folder that does not hold it."
+            : S_ISREG(kept.status.st_mode) && kept.exists
+                ? "Move that file out of the workspace, or pass what it says as options."
+                : "Change to a project's folder first, or name one with --workspace.");
+    }
+    return true;
+}
+
+static bool check_writable(const struct grants *grants, struct error *error)
+{
+    const struct places *places = &grants->layers->places;
+    const struct strings *files = &grants->layers->settings.files;
+    GRANTS_EACH(grant, &grants->writable) {
+        if (!check_links(grants, grant == grants->writable.items ? "--workspace" : "--write",
+                         &grant->path, error))
+            return false;
+    }
+    if (!keep_out(grants, places->home, "your home folder", OVERLAP_AROUND, error) ||
+        !keep_out(grants, places->runtime, "your runtime folder", OVERLAP_AROUND, error) ||
+        !keep_out(grants, places->config, "sbx-net's settings", OVERLAP_ANY, error) ||
+        !keep_out(grants, places->state, "sbx-net's state", OVERLAP_ANY, error) ||
+        !keep_out(grants, places->logs, "sbx-net's logs", OVERLAP_ANY, error))
+        return false;
+    for (size_t i = 0; i < files->count; i++) {
+        if (!keep_out(grants, files->items[i], "sbx-net's settings", OVERLAP_AROUND, error))
+            return false;
+    }
+    return true;
+}
+
+bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error)
+{
+    return keep_out(grants, path, "an allowlist", OVERLAP_AROUND, error);
+}
+
+bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error)
+{
+    const struct checkout *checkout = &layers->project.checkout;
+    *out = (struct grants){.layers = layers, .folder = getcwd(NULL, 0)};
+    if (!out->folder)
+        return error_set(error, "cannot find the current folder: %m");
+    if (!path_resolve("/", layers->places.home, &out->home, error) ||
+        !add(out, &out->writable, settings_last(&layers->settings, "workspace"), error) ||
+        !add_all(out, &out->writable, "write", error))
+        return false;
+    add_for_git(out, &out->writable, checkout->repository);
+    add_for_git(out, &out->read, checkout->repository ? checkout->root : NULL);
+    return check_writable(out, error) && add_all(out, &out->read, "read", error) &&
+           add_all(out, &out->readonly, "readonly", error) &&
+           add_all(out, &out->hide, "hide", error) && add_all(out, &out->stores, "cache", error) &&
+           add_all(out, &out->stores, "state", error) &&
+           add_all(out, &out->sockets, "socket", error);
+}

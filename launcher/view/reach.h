@@ -1,0 +1,15 @@
+/* What the command can do with a path of the host's, and why. */
+#pragma once
+
+#include "launcher/view/view.h"
+
+enum reach_kind { REACH_WRITABLE, REACH_READ_ONLY, REACH_REPLACED, REACH_HIDDEN };
+
+struct reach {
+    enum reach_kind kind;
+    struct error why;
+    struct error remedy; /* an option, or empty */
+};
+
+/* `path` must be resolved. */
+struct reach reach_of(const struct grants *grants, const struct view *view, const char *path);
