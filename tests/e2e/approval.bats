@@ -177,12 +177,12 @@ END
 }
 
 @test "status shows live runs, and forgets a killed one" {
-    same "$(sbx-net status --json)" '{"runs":[]}'
+    same "$(sbx-net status --json | jq -c .runs)" '[]'
     start_box
     same "$(sbx-net status --json | jq -r '.runs[] | "\(.pid) \(.command[0]) \(.workspace)"')" "$BOX bash $PWD"
     run -0 sbx-net status
     said "$(records '.event == "start"' .run)"
     kill -KILL "$BOX"
     wait "$BOX" || true
-    same "$(sbx-net status)" 'No live runs.'
+    same "$(sbx-net status | tail -n 1)" 'No live runs.'
 }

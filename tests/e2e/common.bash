@@ -5,9 +5,15 @@ export BATS_TEST_TIMEOUT=60
 
 setup() {
     HOME=$(mktemp -d /mnt/homes/XXXXXX)
+    if [[ ${ACCOUNT_HOME-} ]]; then # for ssh and Java, which go by the user database
+        HOME=/mnt/tester
+        chmod -R u+w "$HOME"
+        find "$HOME" -mindepth 1 -delete
+    fi
     LOGS=$HOME/.local/state/sbx-net/logs
     ALLOWLIST=$HOME/.config/sbx-net/allowlist
-    export HOME PYTHONPATH=$BATS_TEST_DIRNAME PYTHONDONTWRITEBYTECODE=1
+    CONFIG=$HOME/.config/sbx-net/config.ini
+    export HOME CONFIG PYTHONPATH=/mnt/tests/e2e PYTHONDONTWRITEBYTECODE=1
     mkdir -p "$HOME/project" "${ALLOWLIST%/*}"
     cd "$HOME/project" || return
     truncate -s 0 /mnt/logs/{dns,web,sink}
@@ -36,6 +42,12 @@ box() {
 box_python() {
     box --quiet "$@" -- python3 -c "from client import *
 $(cat)"
+}
+
+# Writes its arguments to a file, one a line.
+write() {
+    mkdir -p "$(dirname "$1")"
+    printf '%s\n' "${@:2}" >"$1"
 }
 
 # Tells whether a live run has a question whose line in `approve --list` matches.

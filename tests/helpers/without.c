@@ -22,6 +22,9 @@ static int take_away(scmp_filter_ctx filter, const char *feature)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPROTONOSUPPORT), SCMP_SYS(socket), 2,
                                 SCMP_A0(SCMP_CMP_EQ, AF_NETLINK),
                                 SCMP_A2(SCMP_CMP_EQ, NETLINK_NETFILTER));
+    if (strcmp(feature, "ipv6") == 0)
+        return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), 1,
+                                SCMP_A0(SCMP_CMP_EQ, AF_INET6));
     return -1;
 }
 
@@ -29,7 +32,7 @@ int main(int argc, char **argv)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (argc < 3 || take_away(filter, argv[1]) < 0 || seccomp_load(filter) < 0) {
-        fputs("Usage: without landlock|userns|mounts|nftables COMMAND...\n", stderr);
+        fputs("Usage: without landlock|userns|mounts|nftables|ipv6 COMMAND...\n", stderr);
         return 2;
     }
     execvp(argv[2], argv + 2);
