@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# The real agents under their profiles, with a fake key, against a mock of their APIs.
+load ../e2e/common
+load ../e2e/screen
+
+PATH=/mnt/extra/agents/node_modules/.bin:$PATH
+EDIT='RUN:touch file; echo edited >>file; cat ~/.ssh/key >>file; true:END'
+FETCH='RUN:touch file; curl -s http://bad.test/ >>file:END'
+
+setup_file() {
+    echo "python3 $BATS_TEST_DIRNAME/api.py &" >/mnt/servers/start
+    eventually curl -sfo /dev/null -d '{"input": []}' -H 'Key: fake-key' https://api.openai.com/v1/responses
+    printf '# Claude Code %s, %s\n' "$(HOME=/mnt/tester claude --version)" "$(HOME=/mnt/tester codex --version)" >&3
+}
+
+project() {
+    git init -q
+    echo first >file
+    write ~/.ssh/key secret
+}
+
+# Types a prompt whose command needs a new host, approves that, and sees the agent's screen again.
+approves() {
+    sleep 1
+    term send-keys -l "$FETCH"
+    shows 'bad.test/ >>file'
+    sleep 0.5
+    press Enter
+    eventually asked bad.test || eventually asked bad.test
+    shows '^ +bad.test:80$'
+    sleep 0.6
+    press y
+    shows 'The turn is over'
+    shows "$1"
+    same "$(xargs <file)" 'first hello from bad.test'
+    same "$(records '.event == "approval"' .host)" bad.test
+}
+
+@test "Claude Code edits a file with its own sandbox turned on in its settings, and remembers the turn" {
+    project
+    write ~/.claude/settings.json '{"sandbox": {"enabled": true, "failIfUnavailable": true}}'
+    export ANTHROPIC_API_KEY=fake-key
+    run -0 box --fail-on-deny -- claude -p --allowedTools Bash -- "$EDIT"
+    same "$output" 'The turn is over.'
+    same "$(xargs <file)" 'first edited'
+    box --profile claude -- sh -c 'grep -rq "echo edited" ~/.claude/projects && jq . ~/.claude/.claude.json'
+    same "$(cd ~ && echo .claude* .claude/*)" '.claude .claude/settings.json'
+    same "$(git status --short)" '?? file'
+}
+
+@test "Codex edits a file with the host's login, and remembers the turn" {
+    project
+    write ~/.codex/auth.json '{"auth_mode": "apikey", "OPENAI_API_KEY": "fake-key"}'
+    run -0 box --fail-on-deny -- codex exec "$EDIT"
+    said 'The turn is over.'
+    same "$(xargs <file)" 'first edited'
+    box --profile codex -- sh -c 'grep -rq "echo edited" ~/.codex/sessions'
+    same "$(ls -A ~/.codex)" auth.json
+}
+
+@test "Claude Code carries on after a question on top of it" {
+    project
+    write ~/.claude.json '{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["fake-key"]},' \
+        "\"projects\": {\"$PWD\": {\"hasTrustDialogAccepted\": true}}}"
+    open_terminal
+    type_line 'ANTHROPIC_API_KEY=fake-key sbx-net run -- claude --permission-mode manual --allowedTools Bash'
+    shows 'Claude Code v'
+    approves 'Claude Code v'
+}
+
+@test "Codex carries on after a question on top of it" {
+    project
+    write ~/.codex/auth.json '{"auth_mode": "apikey", "OPENAI_API_KEY": "fake-key"}'
+    write ~/.codex/config.toml "[projects.\"$PWD\"]" 'trust_level = "trusted"'
+    open_terminal
+    type_line 'sbx-net run -- codex'
+    shows 'Ask Codex'
+    approves 'OpenAI Codex'
+}

@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# Real toolchains and clients, with nothing but an allow rule.
+export ACCOUNT_HOME=1
+load ../e2e/common
+
+setup_file() {
+    python3 "$BATS_TEST_DIRNAME/registries.py"
+    keytool -importcert -noprompt -file /mnt/etc/cert.pem -keystore /mnt/etc/java.p12 -storepass changeit 2>/dev/null
+}
+
+JAVA_TRUST='-Djavax.net.ssl.trustStore=/mnt/etc/java.p12 -Djavax.net.ssl.trustStorePassword=changeit'
+outside_project() { find ~ \( -path ~/project -o -path ~/.local/state \) -prune -o -type f -print | sort; }
+
+# Runs an install twice: the second must not download the package, and the host's caches stay empty.
+installs_twice() { # SCRIPT CLEAN-UP [OPTION...]
+    before=$(outside_project)
+    for downloads in some none; do
+        truncate -s 0 /mnt/logs/web
+        run -0 box --allow good.test "${@:3}" -- sh -ec "$2; $1"
+        said greeted
+        same "$(grep -q /packages/ /mnt/logs/web && echo some || echo none)" $downloads
+    done
+    same "$(outside_project)" "$before"
+}
+
+npm_project() {
+    write ~/.npmrc '@acme:registry=https://good.test/npm/' '//good.test/npm/:_authToken=hush' update-notifier=false \
+        cafile=/mnt/etc/cert.pem
+    echo '{"name": "app", "version": "1.0.0", "dependencies": {"@acme/greet": "1.0.0"}}' >package.json
+}
+
+@test "npm" {
+    npm_project
+    installs_twice 'npm install --no-audit; node -e "require(\"@acme/greet\")"' 'rm -rf node_modules' --fail-on-deny
+    run -0 npm install --no-audit
+    said 'up to date'
+}
+
+tries_pnpm() {
+    npm_project
+    installs_twice "$1 install; node -e 'require(\"@acme/greet\")'" 'rm -rf node_modules'
+    same "$(echo * .[a-z]*)" 'node_modules package.json pnpm-lock.yaml .[a-z]*'
+    touch node_modules/witness
+    CI=true $1 install
+    CI=true box --allow good.test -- sh -c "$1 install"
+    [[ -e node_modules/witness ]]
+}
+
+@test "pnpm, with no reinstall between inside and outside" {
+    tries_pnpm /mnt/extra/node_modules/pnpm/pnpm
+}
+
+@test "pnpm 10, likewise" {
+    tries_pnpm 'node /mnt/extra/node_modules/pnpm10/bin/pnpm.cjs'
+}
+
+@test "pip in a venv" {
+    PIP_INDEX_URL=https://good.test/simple/ installs_twice \
+        'python3 -m venv .venv; .venv/bin/pip install -q greet; .venv/bin/python -m greet' 'rm -rf .venv'
+    same "$(.venv/bin/python -m greet)" greeted
+}
+
+@test "uv" {
+    UV_DEFAULT_INDEX=https://good.test/simple/ installs_twice \
+        'uv venv -q; uv pip install greet; .venv/bin/python -m greet' 'rm -rf .venv' --fail-on-deny
+    same "$(.venv/bin/python -m greet)" greeted
+}
+
+@test "cargo" {
+    write ~/.cargo/config.toml '[net]' 'git-fetch-with-cli = true' '[http]' 'cainfo = "/mnt/etc/cert.pem"' \
+        '[registries.acme]' 'index = "https://good.test/crates/.git"'
+    write Cargo.toml '[package]' 'name = "app"' 'version = "1.0.0"' 'edition = "2018"' '[dependencies]' \
+        'greet = { version = "1", registry = "acme" }'
+    write src/main.rs 'fn main() { println!("{}", greet::WORD) }'
+    installs_twice 'cargo run -q' 'rm -rf target' --fail-on-deny
+    run -0 cargo build
+    [[ $output != *Compiling* ]]
+}
+
+@test "Go" {
+    write go.mod 'module app' 'go 1.19' 'require good.test/greet v1.0.0'
+    write main.go 'package main' 'import "good.test/greet"' 'func main() { println(greet.Word) }'
+    GOPROXY=https://good.test/packages GOSUMDB=off installs_twice 'go run -mod=mod .' true --fail-on-deny
+}
+
+@test "Maven" {
+    write pom.xml '<project><modelVersion>4.0.0</modelVersion><artifactId>app</artifactId><name>${word}</name>' \
+        '<parent><groupId>test</groupId><artifactId>greet</artifactId><version>1</version></parent>' \
+        '<repositories><repository><id>central</id><url>https://good.test/packages</url></repository></repositories></project>'
+    installs_twice 'mvn -B validate' true --fail-on-deny --env "MAVEN_OPTS=$JAVA_TRUST"
+}
+
+@test "Python's multiprocessing, by each start method" {
+    write pool.py 'import multiprocessing as m' 'if __name__ == "__main__":' \
+        '    print(*(m.get_context(way).Pool(2).map(abs, [-1])[0] for way in m.get_all_start_methods()))'
+    same "$(box -- python3 pool.py)" '1 1 1'
+}
+
+@test "Java's HTTP client" {
+    write Get.java 'import java.net.http.*; class Get { public static void main(String[] urls) throws Exception {' \
+        'var request = HttpRequest.newBuilder(java.net.URI.create(urls[0])).build();' \
+        'System.out.print(HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body()); } }'
+    # shellcheck disable=SC2086
+    same "$(box --allow good.test -- java $JAVA_TRUST Get.java https://good.test/)" 'hello from good.test'
+}
+
+@test "psql to a real PostgreSQL on a private network, by name" {
+    programs=(/usr/lib/postgresql/*/bin)
+    "${programs[-1]}/initdb" -A trust /mnt/servers/database >/dev/null
+    echo 'hostssl all all all trust' >/mnt/servers/database/pg_hba.conf
+    echo "${programs[-1]}/postgres -D /mnt/servers/database -h 10.9.0.10 -k '' -l" \
+        '-c ssl_cert_file=/mnt/etc/server.pem -c ssl_key_file=/mnt/etc/server.key &' >/mnt/servers/start
+    eventually pg_isready -qh private.test
+    query=(psql -Atc 'select 6 * 7' -h private.test postgres)
+    run -2 box --allow private.test:5432 -- "${query[@]}"
+    same "$(box --allow 'private.test:5432 private' -- "${query[@]}")" 42
+}
+
+@test "headless Chromium, without its own sandbox and with it" {
+    browse=(chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+        --disable-component-update --disable-sync --dump-dom http://good.test/)
+    run -0 box --allow good.test -- "${browse[@]}" --no-sandbox
+    said 'hello from good.test'
+    run -0 box --allow good.test --nested-userns -- "${browse[@]}"
+    said 'hello from good.test'
+}
