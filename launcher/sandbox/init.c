@@ -4,9 +4,13 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+/* Room for execvp to copy the longest list of arguments, which it does for a script. */
+enum { LAUNCH_STACK_SIZE = 8 * 1024 * 1024 };
 
 /* When the supervisor hears of the end, nothing of the command's is left to change anything. */
 static _Noreturn void finish(const struct init *init, const struct message *last)
@@ -60,15 +64,27 @@ static bool has_guards(const struct plan *plan)
     return false;
 }
 
+struct launch {
+    const struct init *init;
+    int filter;
+};
+
+static int become_command(void *context)
+{
+    const struct launch *launch = context;
+    command_execute(launch->init->sandbox, launch->init->terminal, launch->filter);
+}
+
+/* As in posix_spawn, the child borrows our memory until its exec, which spares copying it. */
 static void start_command(struct init *init, int filter)
 {
     mend_guards(init);
-    init->command = fork();
+    char *stack = memory_checked(malloc(LAUNCH_STACK_SIZE));
+    init->command = clone(become_command, stack + LAUNCH_STACK_SIZE,
+                          CLONE_VM | CLONE_VFORK | SIGCHLD, &(struct launch){init, filter});
     if (init->command < 0)
         error_fatal("cannot start a process in the sandbox: %m");
-    if (init->command == 0)
-        command_execute(init->sandbox, init->terminal, filter);
-    setpgid(init->command, init->command);
+    free(stack);
 }
 
 static void obey(struct init *init)

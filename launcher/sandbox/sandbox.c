@@ -2,7 +2,7 @@
  * The stages, in the order in which they have to come:
  *
  *   isolate  keeps nothing of the supervisor's but three channels and the standard streams
- *   network  opens the listeners and hands them to the proxy
+ *   network  opens the listeners and hands them to the proxy, in a thread beside the next stage
  *   files    builds the new root; this must precede Landlock, which forbids mounting
  *   init.c   starts the command, which confines itself further, and looks after it
  *
@@ -15,14 +15,23 @@
 #include "launcher/sandbox/mounts.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
+#include <pthread.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+/* The network namespace is the slowest to make, so that is left to the thread. */
 enum {
-    NAMESPACES = CLONE_NEWUSER | CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
-                 CLONE_NEWUTS | CLONE_NEWCGROUP
+    NAMESPACES =
+        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP
+};
+
+struct network {
+    const struct sandbox *sandbox;
+    bool capturing;
+    int namespace;
 };
 
 static const char ADVICE[] =
@@ -56,12 +65,18 @@ static void isolate(const struct sandbox *sandbox, uid_t user, gid_t group)
         error_fatal("cannot isolate the sandbox: %m");
 }
 
-static bool set_up_network(const struct sandbox *sandbox)
+static void *set_up_network(void *context)
 {
+    struct network *network = context;
+    const struct sandbox *sandbox = network->sandbox;
+    if (unshare(CLONE_NEWNET) < 0)
+        error_fatal("cannot make a network namespace: %m.\n%s", ADVICE);
     struct router router;
     struct error error;
     if (!router_set_up(sandbox->ports, &router, &error))
         error_fatal("%s.\n%s", error.text, ADVICE);
+    network->capturing = router.capturing;
+    network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
     for (size_t i = 0; i < router.socket_count; i++) {
         const struct message message = {.type = MESSAGE_SOCKET, .value = router.sockets[i].role};
         if (!message_send(sandbox->proxy, &message, router.sockets[i].fd))
@@ -69,22 +84,33 @@ static bool set_up_network(const struct sandbox *sandbox)
         close(router.sockets[i].fd);
     }
     close(sandbox->proxy);
-    return router.capturing;
+    return NULL;
+}
+
+static void join_network(pthread_t thread, const struct network *network)
+{
+    if (pthread_join(thread, NULL) != 0 || setns(network->namespace, CLONE_NEWNET) < 0)
+        error_fatal("cannot enter the network namespace: %m");
+    close(network->namespace);
 }
 
 static _Noreturn void become_init(const struct sandbox *sandbox, uid_t user, gid_t group)
 {
     isolate(sandbox, user, group);
-    const bool capturing = set_up_network(sandbox);
+    struct network network = {.sandbox = sandbox, .namespace = -1};
+    pthread_t thread;
+    if ((errno = pthread_create(&thread, NULL, set_up_network, &network)) != 0)
+        error_fatal("cannot start a thread: %m");
 
     struct mounts mounts;
     mounts_begin(&mounts, sandbox->plan);
     struct init init = {.sandbox = sandbox, .guards = &mounts.guards, .terminal = -1};
     init.original_input = streams_reopen();
     mounts_finish(&mounts);
+    join_network(thread, &network);
 
     const int master = sandbox->pty.wanted ? streams_make_pty(&sandbox->pty, &init.terminal) : -1;
-    const struct message ready = {.type = MESSAGE_SANDBOX_READY, .value = capturing};
+    const struct message ready = {.type = MESSAGE_SANDBOX_READY, .value = network.capturing};
     if (!message_send(sandbox->supervisor, &ready, master))
         _exit(ERROR_EXIT_STATUS);
     memory_auto_close(&master);

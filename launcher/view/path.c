@@ -24,7 +24,9 @@ bool path_go_up(char *path)
 
 char *path_join(const char *folder, const char *name)
 {
-    return memory_format("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
+    char *path = memory_checked(malloc(strlen(folder) + strlen(name) + sizeof "/"));
+    stpcpy(stpcpy(stpcpy(path, strcmp(folder, "/") == 0 ? "" : folder), "/"), name);
+    return path;
 }
 
 static bool walk(struct path *path, const char *text);
@@ -38,6 +40,7 @@ static bool follow_link(struct path *path)
     memory_strings_add(&path->links, path->text);
     memory_strings_add(&path->targets, target);
     path_go_up(path->text);
+    path->status.st_mode = 0;
     return walk(path, target);
 }
 
@@ -47,6 +50,7 @@ static bool step(struct path *path, const char *name)
         return true;
     if (strcmp(name, "..") == 0) {
         path_go_up(path->text);
+        path->status.st_mode = 0;
         errno = ENOENT; /* what lies above a missing folder was never checked for links */
         return path->exists;
     }
@@ -78,7 +82,8 @@ bool path_resolve(const char *base, const char *text, struct path *out, struct e
     *out = (struct path){.text = memory_string(base), .exists = true};
     if (!walk(out, text))
         return error_set(error, "cannot resolve %s: %m", text);
-    out->exists = out->exists && lstat(out->text, &out->status) == 0;
+    /* The status is that of the last step, unless there was none, or it led back up. */
+    out->exists = out->exists && (out->status.st_mode || lstat(out->text, &out->status) == 0);
     return true;
 }
 
