@@ -1,5 +1,6 @@
 #include "allowlist/host.h"
 
+#include "common/library.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -7,6 +8,8 @@
 #include <stdio.h>
 
 enum { MAX_TYPED_LENGTH = 1024 };
+
+#define IDN_FUNCTIONS(X) X(idn2_to_ascii_8z) X(idn2_strerror) X(idn2_free)
 
 /* Other software reads a name that ends like this as an address: 0x7f.1, 2130706433, 127.1. */
 static bool is_numeric_label(const char *label)
@@ -38,10 +41,11 @@ static bool parse_name(struct reader text, struct host *out, struct error *error
     size_t label = 0;
     for (size_t i = 0; i <= text.length; i++) {
         if (i < text.length && text.data[i] != '.') {
-            const unsigned char c = (unsigned char)text.data[i];
-            if (!isascii(c) || (!isalnum(c) && c != '-' && c != '_'))
-                return refuse_character(text.data[i], error);
-            out->text[i] = (char)tolower(c);
+            const char c = text.data[i];
+            const bool letter = (c | ' ') >= 'a' && (c | ' ') <= 'z';
+            if (!letter && (c < '0' || c > '9') && c != '-' && c != '_')
+                return refuse_character(c, error);
+            out->text[i] = (char)(letter ? c | ' ' : c);
         } else if (i == label) {
             return error_set(error, "the host name has an empty label");
         } else if (i - label > HOST_MAX_LABEL) {
@@ -76,21 +80,29 @@ bool host_parse(struct reader text, struct host *out, struct error *error)
 
 bool host_parse_typed(struct reader text, struct host *out, struct error *error)
 {
+    if (host_parse(text, out, error))
+        return true;
     bool ascii = true;
     for (size_t i = 0; i < text.length; i++)
         ascii = ascii && isascii(text.data[i]);
     char typed[MAX_TYPED_LENGTH];
     if (ascii || !reader_to_string(text, typed, sizeof typed))
-        return host_parse(text, out, error);
+        return false;
 
+    struct {
+        IDN_FUNCTIONS(LIBRARY_POINTER)
+    } idn;
+    if (!library_load("libidn2.so.0", (const char *[]){IDN_FUNCTIONS(LIBRARY_NAME) NULL}, &idn,
+                      error))
+        return false;
     char *encoded;
-    const int result = idn2_to_ascii_8z(typed, &encoded, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
+    const int result = idn.idn2_to_ascii_8z(typed, &encoded, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
     if (result == IDN2_ENCODING_ERROR)
         return error_set(error, "the name is not UTF-8; save the file as UTF-8");
     if (result != IDN2_OK)
-        return error_set(error, "not a valid international name: %s", idn2_strerror(result));
+        return error_set(error, "not a valid international name: %s", idn.idn2_strerror(result));
     const bool valid = host_parse(reader_of(encoded), out, error);
-    idn2_free(encoded);
+    idn.idn2_free(encoded);
     return valid;
 }
 

@@ -5,6 +5,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <ctype.h>
+
 static const struct port_range ALL_PORTS = {1, UINT16_MAX};
 static const struct port_range WEB_PORTS[] = {{PORT_HTTP, PORT_HTTP}, {PORT_HTTPS, PORT_HTTPS}};
 
@@ -23,6 +25,10 @@ static struct reader next_word(struct reader *line)
     if (reader_skip(line, "#"))
         line->length = 0;
     struct reader word = {line->data, 0};
+    while (word.length < line->length && line->data[word.length] > ' ' &&
+           isascii(line->data[word.length]))
+        word.length++;
+    reader_take(line, word.length, NULL);
     while (!skip_blank(line) && reader_take(line, 1, NULL))
         word.length++;
     return word;
@@ -83,6 +89,8 @@ static bool take_scheme(struct reader *text, uint16_t *port, struct error *error
         {"ws://", PORT_HTTP},     {"ssh://", 22},         {"git://", 9418},
     };
     *port = 0;
+    if (!reader_contains(*text, '/'))
+        return true;
     for (size_t i = 0; i < COUNT_OF(SCHEMES); i++) {
         if (reader_skip(text, SCHEMES[i].prefix)) {
             *port = SCHEMES[i].port;
@@ -104,10 +112,11 @@ static bool as_range_text(struct reader text, char out[RULE_MAX_LINE])
             return false;
         rest = text;
     }
-    snprintf(out, RULE_MAX_LINE, "%.*s%.*s", (int)inner.length, inner.data, (int)rest.length,
-             rest.data);
     struct address address;
-    return address_parse(reader_item(&inner, '/'), &address);
+    struct reader base = inner;
+    return address_parse(reader_item(&base, '/'), &address) &&
+           snprintf(out, RULE_MAX_LINE, "%.*s%.*s", (int)inner.length, inner.data, (int)rest.length,
+                    rest.data) > 0;
 }
 
 static bool refuse_loopback(struct error *error)
@@ -254,6 +263,7 @@ bool rule_parse(struct reader line, bool deny, struct rule *out, struct error *e
     if (parse_words(line, out, error))
         return true;
     rule_free(out);
+    out->name = NULL;
     return false;
 }
 
@@ -339,8 +349,7 @@ const struct port_range *rule_find_port(const struct rule *rule, uint16_t port)
     return NULL;
 }
 
-void rule_free(struct rule *rule)
+void rule_free(const struct rule *rule)
 {
     free(rule->name);
-    rule->name = NULL;
 }

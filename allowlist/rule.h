@@ -56,4 +56,4 @@ void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE]);
 /* The rule's range that holds `port`, or NULL. */
 const struct port_range *rule_find_port(const struct rule *rule, uint16_t port);
 
-void rule_free(struct rule *rule);
+void rule_free(const struct rule *rule);

@@ -1,7 +1,7 @@
 #include "audit/audit.h"
 
+#include "audit/record.h"
 #include "audit/value.h"
-#include "common/buffer.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -49,77 +49,40 @@ int audit_failure(const struct audit *audit)
     return audit->shared->failure;
 }
 
-static void set(json_t *record, const char *key, json_t *value)
+static struct buffer new_record(const struct audit *audit, const char *event)
 {
-    if (json_object_set_new_nocheck(record, key, value) < 0)
-        memory_checked(NULL);
+    return record_begin(AUDIT_VERSION, audit->run, event);
 }
 
-static void set_text(json_t *record, const char *key, const char *text)
+static bool write_record(const struct audit *audit, struct buffer *record)
 {
-    if (text)
-        set(record, key, value_of_text(text));
-}
-
-static void set_number(json_t *record, const char *key, uint64_t number)
-{
-    set(record, key, json_integer((json_int_t)number));
-}
-
-static json_t *new_record(const struct audit *audit, const char *event)
-{
-    struct timespec now;
-    struct tm parts;
-    char time[sizeof "2000-01-01T00:00:00.000Z"];
-    clock_gettime(CLOCK_REALTIME, &now);
-    const size_t used = strftime(time, sizeof time, "%FT%T", gmtime_r(&now.tv_sec, &parts));
-    snprintf(time + used, sizeof time - used, ".%03uZ", (unsigned)(now.tv_nsec / 1000000));
-
-    json_t *record = json_object();
-    set_number(record, "v", AUDIT_VERSION);
-    set_text(record, "time", time);
-    set_text(record, "run", audit->run);
-    set_text(record, "event", event);
-    return record;
-}
-
-static int add_to_line(const char *bytes, size_t length, void *line)
-{
-    buffer_add(line, bytes, length);
-    return 0;
-}
-
-static bool write_record(const struct audit *audit, json_t *record)
-{
-    AUTO_BUFFER struct buffer line = {0};
+    record_end(record);
+    AUTO_BUFFER struct buffer mended = {0};
     if (audit->shared->mid_line)
-        buffer_add(&line, "\n", 1);
-    if (json_dump_callback(record, add_to_line, &line, JSON_COMPACT | JSON_ENSURE_ASCII) < 0)
-        memory_checked(NULL);
-    buffer_add(&line, "\n", 1);
-    json_decref(record);
+        buffer_format(&mended, "\n%.*s", (int)record->length, record->memory);
+    const struct reader line = buffer_bytes(mended.length ? &mended : record);
 
-    const ssize_t written = write(audit->fd, line.memory, line.length);
+    const ssize_t written = write(audit->fd, line.data, line.length);
     const bool whole = written == (ssize_t)line.length;
     if (written > 0) {
-        audit->shared->mid_line = line.memory[written - 1] != '\n';
+        audit->shared->mid_line = line.data[written - 1] != '\n';
         errno = ENOSPC;
     }
     audit->shared->failure = whole ? 0 : errno;
     return whole;
 }
 
-static void set_verdict(json_t *record, const struct audit_verdict *verdict)
+static void set_verdict(struct buffer *record, const struct audit_verdict *verdict)
 {
-    set_text(record, "verdict", verdict->allowed ? "allow" : "deny");
-    set_text(record, "reason", verdict->reason);
+    record_text(record, "verdict", verdict->allowed ? "allow" : "deny");
+    record_text(record, "reason", verdict->reason);
     if (verdict->rule_source) {
         AUTO_FREE char *place = memory_format("%s:%u", verdict->rule_source, verdict->rule_line);
-        set_text(record, "rule", place);
+        record_text(record, "rule", place);
     }
-    set_text(record, "guard", verdict->guard);
+    record_text(record, "guard", verdict->guard);
     if (verdict->count)
-        set_number(record, "count", verdict->count);
+        record_number(record, "count", verdict->count);
 }
 
 bool audit_start(const struct audit *audit, const struct audit_start *start)
@@ -130,122 +93,122 @@ bool audit_start(const struct audit *audit, const struct audit_start *start)
     struct utsname system;
     uname(&system);
 
-    json_t *record = new_record(audit, "start");
-    set(record, "command", command);
-    set_text(record, "workspace", start->workspace);
-    set_text(record, "user", start->user);
-    set_text(record, "hostname", system.nodename);
-    set_text(record, "version", SBX_NET_VERSION);
-    set_text(record, "policy", start->policy_hash);
-    set_text(record, "approval", start->approval);
-    set(record, "protections",
-        json_pack("{si sb ss sb ss}", "landlock_abi", start->landlock_abi, "capture",
-                  start->capture, "host_sockets",
-                  start->all_sockets_covered ? "all" : "known-at-start", "nested_userns",
-                  start->nested_userns, "read_scope", start->read_scope));
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "start");
+    record_value(&record, "command", command);
+    record_text(&record, "workspace", start->workspace);
+    record_text(&record, "user", start->user);
+    record_text(&record, "hostname", system.nodename);
+    record_text(&record, "version", SBX_NET_VERSION);
+    record_text(&record, "policy", start->policy_hash);
+    record_text(&record, "approval", start->approval);
+    record_value(&record, "protections",
+                 json_pack("{si sb ss sb ss}", "landlock_abi", start->landlock_abi, "capture",
+                           start->capture, "host_sockets",
+                           start->all_sockets_covered ? "all" : "known-at-start", "nested_userns",
+                           start->nested_userns, "read_scope", start->read_scope));
+    return write_record(audit, &record);
 }
 
 bool audit_connect(const struct audit *audit, const struct audit_connect *connect,
                    const struct audit_verdict *verdict)
 {
-    json_t *record = new_record(audit, "connect");
-    set_number(record, "id", connect->id);
-    set_text(record, "via", connect->via);
-    set_text(record, "host", connect->host);
-    set_number(record, "port", connect->port);
-    set_verdict(record, verdict);
-    set_text(record, "claimed", connect->claimed);
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "connect");
+    record_number(&record, "id", connect->id);
+    record_text(&record, "via", connect->via);
+    record_text(&record, "host", connect->host);
+    record_number(&record, "port", connect->port);
+    set_verdict(&record, verdict);
+    record_text(&record, "claimed", connect->claimed);
+    return write_record(audit, &record);
 }
 
 bool audit_request(const struct audit *audit, const struct audit_request *request,
                    const struct audit_verdict *verdict)
 {
-    json_t *record = new_record(audit, "request");
-    set_number(record, "id", request->id);
-    set_text(record, "host", request->host);
-    set_text(record, "method", request->method);
-    set_text(record, "path", request->path);
-    set_verdict(record, verdict);
+    AUTO_BUFFER struct buffer record = new_record(audit, "request");
+    record_number(&record, "id", request->id);
+    record_text(&record, "host", request->host);
+    record_text(&record, "method", request->method);
+    record_text(&record, "path", request->path);
+    set_verdict(&record, verdict);
     if (request->status)
-        set_number(record, "status", request->status);
-    return write_record(audit, record);
+        record_number(&record, "status", request->status);
+    return write_record(audit, &record);
 }
 
 bool audit_close(const struct audit *audit, const struct audit_close *close)
 {
-    json_t *record = new_record(audit, "close");
-    set_number(record, "id", close->id);
-    set_text(record, "address", close->address);
-    set_text(record, "sni", close->sni);
-    set_number(record, "sent", close->sent);
-    set_number(record, "received", close->received);
-    set_number(record, "ms", (uint64_t)close->ms);
-    set_text(record, "error", close->error);
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "close");
+    record_number(&record, "id", close->id);
+    record_text(&record, "address", close->address);
+    record_text(&record, "sni", close->sni);
+    record_number(&record, "sent", close->sent);
+    record_number(&record, "received", close->received);
+    record_number(&record, "ms", (uint64_t)close->ms);
+    record_text(&record, "error", close->error);
+    return write_record(audit, &record);
 }
 
 bool audit_dns(const struct audit *audit, const char *host, const struct audit_verdict *verdict)
 {
-    json_t *record = new_record(audit, "dns");
-    set_text(record, "host", host);
-    set_verdict(record, verdict);
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "dns");
+    record_text(&record, "host", host);
+    set_verdict(&record, verdict);
+    return write_record(audit, &record);
 }
 
 bool audit_approval(const struct audit *audit, const struct audit_approval *approval)
 {
-    json_t *record = new_record(audit, "approval");
-    set_text(record, "host", approval->host);
-    set_number(record, "port", approval->port);
-    set_text(record, "program", approval->program);
-    set_text(record, "answer", approval->answer);
-    set_text(record, "by", approval->by);
-    set_text(record, "outcome", approval->allowed ? "allowed" : "refused");
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "approval");
+    record_text(&record, "host", approval->host);
+    record_number(&record, "port", approval->port);
+    record_text(&record, "program", approval->program);
+    record_text(&record, "answer", approval->answer);
+    record_text(&record, "by", approval->by);
+    record_text(&record, "outcome", approval->allowed ? "allowed" : "refused");
+    return write_record(audit, &record);
 }
 
 bool audit_reload(const struct audit *audit, const char *file, const char *policy_hash,
                   const char *error)
 {
-    json_t *record = new_record(audit, "reload");
-    set_text(record, "file", file);
-    set_text(record, "outcome", error ? "kept" : "applied");
-    set_text(record, "policy", policy_hash);
-    set_text(record, "error", error);
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "reload");
+    record_text(&record, "file", file);
+    record_text(&record, "outcome", error ? "kept" : "applied");
+    record_text(&record, "policy", policy_hash);
+    record_text(&record, "error", error);
+    return write_record(audit, &record);
 }
 
 bool audit_forward(const struct audit *audit, const char *via, uint16_t port, uint16_t inner_port)
 {
-    json_t *record = new_record(audit, "forward");
-    set_text(record, "via", via);
-    set_text(record, "host", "localhost");
-    set_number(record, "port", port);
-    set_number(record, "inner_port", inner_port);
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "forward");
+    record_text(&record, "via", via);
+    record_text(&record, "host", "localhost");
+    record_number(&record, "port", port);
+    record_number(&record, "inner_port", inner_port);
+    return write_record(audit, &record);
 }
 
 bool audit_remount(const struct audit *audit, const char *path, bool restored)
 {
-    json_t *record = new_record(audit, "remount");
-    set_text(record, "path", path);
-    set_text(record, "outcome", restored ? "restored" : "failed");
-    return write_record(audit, record);
+    AUTO_BUFFER struct buffer record = new_record(audit, "remount");
+    record_text(&record, "path", path);
+    record_text(&record, "outcome", restored ? "restored" : "failed");
+    return write_record(audit, &record);
 }
 
 bool audit_exit(const struct audit *audit, int status, int64_t ms,
                 const struct audit_totals *totals)
 {
-    json_t *record = new_record(audit, "exit");
-    set_number(record, "status", (uint64_t)status);
-    set_number(record, "ms", (uint64_t)ms);
+    AUTO_BUFFER struct buffer record = new_record(audit, "exit");
+    record_number(&record, "status", (uint64_t)status);
+    record_number(&record, "ms", (uint64_t)ms);
     if (totals) {
-        set_number(record, "allowed", totals->allowed);
-        set_number(record, "denied", totals->denied);
-        set_number(record, "sent", totals->sent);
-        set_number(record, "received", totals->received);
+        record_number(&record, "allowed", totals->allowed);
+        record_number(&record, "denied", totals->denied);
+        record_number(&record, "sent", totals->sent);
+        record_number(&record, "received", totals->received);
     }
-    return write_record(audit, record);
+    return write_record(audit, &record);
 }

@@ -88,8 +88,10 @@ static inline struct reader reader_item(struct reader *reader, char separator)
 static inline bool reader_skip(struct reader *reader, const char *prefix)
 {
     const size_t length = strlen(prefix);
+    /* Most calls fail at the first byte, which is far quicker to look at here. */
     return length <= reader->length &&
-           (length == 0 || strncasecmp(reader->data, prefix, length) == 0) &&
+           (length == 0 || ((reader->data[0] | ' ') == (prefix[0] | ' ') &&
+                            strncasecmp(reader->data, prefix, length) == 0)) &&
            reader_take(reader, length, NULL);
 }
 

@@ -120,9 +120,7 @@ static struct proxy *start(const struct proxy_settings *settings)
     gate->resolver = resolver_new(gate->base);
     ledger_init(&gate->ledger, gate->base, settings->audit, settings->supervisor);
     proxy->nameserver.gate = gate;
-    proxy->connections.gate = gate;
-    proxy->connections.limit = connection_limit();
-    pipes_init(&proxy->connections.pipes, gate->base);
+    connection_init_all(&proxy->connections, gate, connection_limit());
     return proxy;
 }
 
@@ -135,12 +133,9 @@ static void stop(struct proxy *proxy)
     ledger_finish(&gate->ledger);
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_stop(&proxy->listeners[i]);
-    pipes_free(&proxy->connections.pipes);
-    tls_reader_free(&proxy->connections.tls);
     resolver_free(gate->resolver);
     interfaces_free(&gate->interfaces);
     standin_free_all(&gate->standins);
-    policy_free(gate->policy);
     event_base_free(gate->base);
     free(proxy);
 }

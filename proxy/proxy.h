@@ -15,5 +15,8 @@ struct proxy_settings {
     int sandbox;    /* the channel on which init sends the listening sockets, and then closes */
 };
 
-/* Serves until the supervisor says to finish, or is gone. */
+/*
+ * Serves until the supervisor says to finish, or is gone. The process is to end then. The policy is
+ * left to that, since freeing it would copy every page that it shares with the supervisor's.
+ */
 void proxy_run(const struct proxy_settings *settings);

@@ -36,6 +36,7 @@ struct run {
     struct route route;
     struct grants grants;
     struct rules rules;
+    char policy_hash[RULES_HASH_SIZE];
     enum unlisted unlisted;
     struct delegate delegate;
     int landlock_abi;
@@ -164,13 +165,11 @@ static bool start_processes(struct run *run, struct error *error)
 
 static bool log_start(const struct run *run, bool capturing, struct error *error)
 {
-    char hash[RULES_HASH_SIZE];
-    rules_hash(run->rules.policy, hash);
     const struct audit_start record = {
         .command = run->command.items,
         .workspace = grants_workspace(&run->grants),
         .user = run->layers.places.user,
-        .policy_hash = hash,
+        .policy_hash = run->policy_hash,
         .approval = settings_unlisted_name(run->unlisted),
         .landlock_abi = run->landlock_abi,
         .capture = capturing,
@@ -282,6 +281,7 @@ static int execute(struct run *run, char *const *arguments)
 
     /* Init is busy mounting, so these cost no time here. */
     AUTO_CLOSE const int filter = seccomp_compile_for_command(run->layers.settings.nested_userns);
+    rules_hash(run->rules.policy, run->policy_hash);
     struct sensitive *before = sensitive_note(&run->grants, &run->view.watched);
     int master = -1;
     const bool ready = await_readiness(run, &master, &error);

@@ -16,6 +16,7 @@
 
 #include <fcntl.h>
 #include <linux/sockios.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
@@ -99,6 +100,7 @@ static _Noreturn void become_init(const struct sandbox *sandbox, uid_t user, gid
     isolate(sandbox, user, group);
     struct network network = {.sandbox = sandbox, .namespace = -1};
     pthread_t thread;
+    mallopt(M_ARENA_MAX, 1); /* a heap of its own takes longer to make than it could save */
     if ((errno = pthread_create(&thread, NULL, set_up_network, &network)) != 0)
         error_fatal("cannot start a thread: %m");
 

@@ -1,24 +1,19 @@
-/* The EVP interface would load a provider first, which takes longer than the rest of our start. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include "launcher/settings/digest.h"
 
 #include "common/memory.h"
 
-#include <openssl/sha.h>
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
 
 void digest_text(struct reader bytes, char out[DIGEST_TEXT_SIZE])
 {
-    SHA256_CTX hash;
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    SHA256_Init(&hash);
-    SHA256_Update(&hash, bytes.data, bytes.length);
-    SHA256_Final(digest, &hash);
-    for (size_t i = 0; i < sizeof digest; i++) {
-        *out++ = "0123456789abcdef"[digest[i] >> 4];
-        *out++ = "0123456789abcdef"[digest[i] & 0xf];
-    }
-    *out = '\0';
+    struct sha256_ctx hash;
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    sha256_init(&hash);
+    sha256_update(&hash, bytes.length, (const uint8_t *)bytes.data);
+    sha256_digest(&hash, sizeof digest, digest);
+    base16_encode_update(out, sizeof digest, digest);
+    out[DIGEST_TEXT_SIZE - 1] = '\0';
 }
 
 char *digest_name(const char *path)

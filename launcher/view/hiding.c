@@ -107,13 +107,12 @@ static bool is_in_a_home(const struct hiding *hiding, const char *path)
 static void mirror_above(const struct hiding *hiding, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
-    for (bool mirrored = false; path_go_up(above) && plan_is_visible(hiding->plan, above);) {
-        if (mirrored && !is_in_a_home(hiding, above))
-            break;
+    for (bool mirrored = false; path_go_up(above);) {
         const struct node *ground = plan_ground_at(hiding->plan, above);
-        struct path folder = {.text = above};
-        if (ground && ground->kind == NODE_MIRROR)
+        if ((ground && ground->kind == NODE_MIRROR) || (mirrored && !is_in_a_home(hiding, above)) ||
+            !plan_is_visible(hiding->plan, above))
             break;
+        struct path folder = {.text = above};
         if (lstat(above, &folder.status) == 0 && S_ISDIR(folder.status.st_mode)) {
             plan_add_source(hiding->plan, NODE_MIRROR, &folder);
             mirrored = true;

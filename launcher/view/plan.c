@@ -77,10 +77,19 @@ void plan_add_guard(struct plan *plan, enum node_kind kind, const char *path)
 
 bool plan_is_visible(const struct plan *plan, const char *path)
 {
-    const enum node_kind ground = plan_ground_of(plan, path)->kind;
-    return (ground == NODE_READ || ground == NODE_MIRROR || ground == NODE_WRITE ||
-            ground == NODE_LINK) &&
-           !plan_is_under(plan, NODE_MASK, path);
+    AUTO_FREE char *above = memory_string(path);
+    for (;; path_go_up(above)) {
+        const struct node *ground = NULL;
+        for (size_t i = place_of(plan, above, NODE_EMPTY);
+             i < plan->count && strcmp(plan->nodes[i].path, above) == 0; i++) {
+            if (plan->nodes[i].kind == NODE_MASK)
+                return false;
+            ground = plan_is_guard(plan->nodes[i].kind) ? ground : &plan->nodes[i];
+        }
+        if (ground)
+            return ground->kind == NODE_READ || ground->kind == NODE_MIRROR ||
+                   ground->kind == NODE_WRITE || ground->kind == NODE_LINK;
+    }
 }
 
 const struct node *plan_ground_at(const struct plan *plan, const char *path)

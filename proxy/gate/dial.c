@@ -5,9 +5,6 @@
 
 #include <netinet/tcp.h>
 
-/* A peer that vanished, say across a suspend, is noticed within two minutes. */
-enum { KEEPALIVE_IDLE_SECONDS = 60, KEEPALIVE_INTERVAL_SECONDS = 10, KEEPALIVE_PROBES = 6 };
-
 struct attempt {
     struct dial *dial;
     struct address address;
@@ -91,21 +88,12 @@ static void on_connected(evutil_socket_t fd, short what, void *context)
     }
 }
 
-static bool set_option(int fd, int level, int option, int value)
-{
-    return setsockopt(fd, level, option, &value, sizeof value) == 0;
-}
-
 /* With no linger, a proxy that dies resets the connection, so a cut upload never looks whole. */
 static bool set_options(int fd)
 {
     const struct linger reset = {.l_onoff = 1};
     return setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0 &&
-           set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
-           set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS) &&
-           set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL_SECONDS) &&
-           set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES) &&
-           set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+           setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0;
 }
 
 static bool start_attempt(struct attempt *attempt)

@@ -1,8 +1,13 @@
 #include "proxy/stream/side.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+/* A peer that vanished, say across a suspend, is noticed within two minutes. */
+enum { KEEPALIVE_IDLE_SECONDS = 55, KEEPALIVE_INTERVAL_SECONDS = 10, KEEPALIVE_PROBES = 6 };
 
 void side_open(struct side *side, struct event_base *base, int fd, event_callback_fn callback,
                void *context)
@@ -14,6 +19,18 @@ void side_open(struct side *side, struct event_base *base, int fd, event_callbac
         side->error = ENOMEM;
         side->ended = side->deaf = true;
     }
+}
+
+void side_keep_alive(struct side *side)
+{
+    if (side->fd < 0 || side->kept_alive)
+        return;
+    side->kept_alive = true;
+    setsockopt(side->fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_IDLE_SECONDS}, sizeof(int));
+    setsockopt(side->fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){KEEPALIVE_INTERVAL_SECONDS},
+               sizeof(int));
+    setsockopt(side->fd, IPPROTO_TCP, TCP_KEEPCNT, &(int){KEEPALIVE_PROBES}, sizeof(int));
+    setsockopt(side->fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 }
 
 void side_note(struct side *side, short what)

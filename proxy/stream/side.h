@@ -12,7 +12,8 @@ struct side {
     bool writable;
     bool ended; /* nothing more will be read */
     bool deaf;  /* nothing more can be written */
-    int error;  /* why the stream was cut short, or 0 */
+    bool kept_alive;
+    int error; /* why the stream was cut short, or 0 */
     uint64_t bytes_read;
     uint64_t bytes_written;
     struct event event;
@@ -21,6 +22,9 @@ struct side {
 /* Takes over a connected socket. The callback must pass its `what` to side_note. */
 void side_open(struct side *side, struct event_base *base, int fd, event_callback_fn callback,
                void *context);
+
+/* Turns on TCP keepalive. */
+void side_keep_alive(struct side *side);
 
 void side_note(struct side *side, short what);
 

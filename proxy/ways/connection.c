@@ -11,6 +11,9 @@
 /* After this many rounds a busy connection lets the others have a turn. */
 enum { MAX_ROUNDS = 8 };
 
+/* Most connections are over by then, and are spared the system calls. */
+enum { KEEPALIVE_AFTER_MS = 1000 };
+
 bool connection_enter(struct connection *connection, enum stage stage)
 {
     connection->stage = stage;
@@ -163,9 +166,28 @@ static void on_event(evutil_socket_t fd, short what, void *context)
     drive(connection);
 }
 
+static void keep_alive(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct connections *set = context;
+    struct connection *connection;
+    LIST_FOREACH(connection, &set->all, link)
+        side_keep_alive(&connection->server);
+}
+
+void connection_init_all(struct connections *set, struct gate *gate, size_t limit)
+{
+    *set = (struct connections){.gate = gate, .limit = limit};
+    pipes_init(&set->pipes, gate->base);
+    evtimer_assign(&set->keepalive, gate->base, keep_alive, set);
+}
+
 void connection_attach_server(struct connection *connection, int fd)
 {
     side_open(&connection->server, connection->set->gate->base, fd, on_event, connection);
+    if (!evtimer_pending(&connection->set->keepalive, NULL))
+        evtimer_add(&connection->set->keepalive, CLOCK_AFTER(KEEPALIVE_AFTER_MS));
 }
 
 static struct connection *create(struct connections *set, int fd)
@@ -225,4 +247,6 @@ void connection_end_all(struct connections *set)
         connection_end(connection, "the run ended");
         destroy(connection);
     }
+    event_del(&set->keepalive);
+    pipes_free(&set->pipes);
 }

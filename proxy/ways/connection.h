@@ -50,7 +50,7 @@ enum upstream_step {
 struct connections {
     struct gate *gate;
     struct pipes pipes;
-    struct tls_reader tls;
+    struct event keepalive;
     LIST_HEAD(, connection) all;
     size_t count;
     size_t limit;
@@ -78,6 +78,8 @@ struct connection {
     struct exchange *exchange;
 };
 
+void connection_init_all(struct connections *set, struct gate *gate, size_t limit);
+
 /* Takes over a socket accepted from a listener with this role and, if it has one, host port. */
 void connection_start(struct connections *set, enum socket_role role, uint16_t host_port, int fd);
 
@@ -90,7 +92,7 @@ void connection_wake_all(struct connections *set);
 /* Starts draining. The loop stops when the last connection has ended. */
 void connection_drain_all(struct connections *set);
 
-/* Cuts whatever is left. */
+/* Cuts whatever is left, and frees what they shared. */
 void connection_end_all(struct connections *set);
 
 /* The rest is for the stages. Those that return bool return true, as "something changed". */

@@ -38,8 +38,7 @@ static enum parse_result judge_hello(struct connection *connection)
 {
     struct passage *passage = &connection->passage;
     struct tls_hello hello;
-    const enum parse_result result =
-        tls_parse_hello(&connection->set->tls, buffer_bytes(&connection->up.held), &hello);
+    const enum parse_result result = tls_parse_hello(buffer_bytes(&connection->up.held), &hello);
     if (result == PARSE_INCOMPLETE && !connection_gave_up(connection))
         return result;
 

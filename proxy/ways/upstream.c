@@ -4,7 +4,7 @@
 #include "proxy/ways/entry.h"
 #include "proxy/wire/socks.h"
 
-#include <openssl/evp.h>
+#include <nettle/base64.h>
 
 enum {
     STATUS_FORBIDDEN = 403,
@@ -19,8 +19,8 @@ static char *credentials_of(const struct route *route)
     if (!*route->user)
         return memory_string("");
     AUTO_FREE char *pair = memory_format("%s:%s", route->user, route->password);
-    unsigned char encoded[4 * ROUTE_CREDENTIAL_SIZE];
-    EVP_EncodeBlock(encoded, (const unsigned char *)pair, (int)strlen(pair));
+    char encoded[BASE64_ENCODE_RAW_LENGTH(2 * ROUTE_CREDENTIAL_SIZE) + 1] = {0};
+    base64_encode_raw(encoded, strlen(pair), (const uint8_t *)pair);
     return memory_format("Proxy-Authorization: Basic %s\r\n", encoded);
 }
 

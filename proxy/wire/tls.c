@@ -1,9 +1,6 @@
 #include "proxy/wire/tls.h"
 
-#include "common/memory.h"
-
-#include <openssl/err.h>
-#include <openssl/ssl.h>
+#include <openssl/ssl.h> /* for its constants alone */
 
 enum { RECORD_HEADER = SSL3_RT_HEADER_LENGTH, MESSAGE_HEADER = SSL3_HM_HEADER_LENGTH };
 
@@ -41,7 +38,7 @@ enum parse_result tls_parse_record(struct reader bytes, enum tls_record_kind *ki
     return PARSE_DONE;
 }
 
-/* Finds how many bytes the hello's records take, so that OpenSSL is asked only once. */
+/* Finds how many bytes the hello's records take, so that it is put together only once. */
 static enum parse_result measure_hello(struct reader bytes, size_t *length)
 {
     uint8_t header[MESSAGE_HEADER];
@@ -91,45 +88,43 @@ static bool take_name(struct reader extension, struct tls_hello *hello)
     return true;
 }
 
-/* Suspends the handshake if the hello is sound, and fails it otherwise. */
-static int on_hello(SSL *ssl, int *alert, void *unused)
+static bool take_extensions(struct reader extensions, struct tls_hello *hello)
 {
-    (void)unused;
-    const unsigned char *extension;
-    size_t length;
-    *alert = SSL_AD_DECODE_ERROR;
-    if (SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_server_name, &extension, &length) &&
-        !take_name((struct reader){(const char *)extension, length}, SSL_get_app_data(ssl)))
-        return SSL_CLIENT_HELLO_ERROR;
-    return SSL_CLIENT_HELLO_RETRY;
-}
-
-static SSL_CTX *context_of(struct tls_reader *reader)
-{
-    if (!reader->context) {
-        OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_SSL_STRINGS, NULL);
-        reader->context = memory_checked(SSL_CTX_new(TLS_server_method()));
-        SSL_CTX_set_client_hello_cb(reader->context, on_hello, NULL);
+    while (extensions.length > 0) {
+        uint16_t type;
+        struct reader content;
+        if (!reader_u16(&extensions, &type) || !reader_prefixed(&extensions, 2, &content) ||
+            (type == TLSEXT_TYPE_server_name && (hello->has_name || !take_name(content, hello))))
+            return false;
     }
-    return reader->context;
+    return true;
 }
 
-enum parse_result tls_parse_hello(struct tls_reader *reader, struct reader bytes,
-                                  struct tls_hello *out)
+/* Every length must add up, or a server might find extensions where we saw none. */
+static bool take_hello(struct reader message, struct tls_hello *hello)
+{
+    struct reader session;
+    struct reader extensions = {0};
+    return reader_take(&message, MESSAGE_HEADER + sizeof(uint16_t) + SSL3_RANDOM_SIZE, NULL) &&
+           reader_prefixed(&message, 1, &session) &&
+           session.length <= SSL_MAX_SSL_SESSION_ID_LENGTH && reader_prefixed(&message, 2, NULL) &&
+           reader_prefixed(&message, 1, NULL) &&
+           (message.length == 0 || reader_prefixed(&message, 2, &extensions)) &&
+           message.length == 0 && take_extensions(extensions, hello);
+}
+
+enum parse_result tls_parse_hello(struct reader bytes, struct tls_hello *out)
 {
     *out = (struct tls_hello){0};
     const enum parse_result result = measure_hello(bytes, &out->length);
     if (result != PARSE_DONE)
         return result;
-
-    SSL *ssl = memory_checked(SSL_new(context_of(reader)));
-    SSL_set_app_data(ssl, out);
-    SSL_set_bio(ssl, memory_checked(BIO_new_mem_buf(bytes.data, (int)out->length)),
-                memory_checked(BIO_new(BIO_s_null())));
-    const bool sound = SSL_get_error(ssl, SSL_accept(ssl)) == SSL_ERROR_WANT_CLIENT_HELLO_CB;
-    SSL_free(ssl);
-    ERR_clear_error();
-    return sound ? PARSE_DONE : PARSE_INVALID;
+    AUTO_BUFFER struct buffer message = {0};
+    bytes.length = out->length;
+    for (struct reader content;
+         reader_take(&bytes, RECORD_HEADER - 2, NULL) && reader_prefixed(&bytes, 2, &content);)
+        buffer_add(&message, content.data, content.length);
+    return take_hello(buffer_bytes(&message), out) ? PARSE_DONE : PARSE_INVALID;
 }
 
 enum parse_result tls_detect_retry(struct reader bytes)
@@ -150,10 +145,4 @@ void tls_write_denial(struct buffer *out)
     static const uint8_t ALERT[] = {SSL3_RT_ALERT, TLS1_2_VERSION_MAJOR, TLS1_2_VERSION_MINOR, 0, 2,
                                     SSL3_AL_FATAL, TLS1_AD_ACCESS_DENIED};
     buffer_add(out, ALERT, sizeof ALERT);
-}
-
-void tls_reader_free(struct tls_reader *reader)
-{
-    SSL_CTX_free(reader->context);
-    reader->context = NULL;
 }

@@ -10,11 +10,6 @@ enum {
     TLS_MAX_HELLO_RECORDS = 6 * (TLS_MAX_HELLO + 4),
 };
 
-/* Holds OpenSSL's context, which is made on first use because that takes milliseconds. */
-struct tls_reader {
-    struct ssl_ctx_st *context;
-};
-
 struct tls_hello {
     size_t length; /* of its records */
     bool has_name;
@@ -31,13 +26,10 @@ enum parse_result tls_detect(struct reader bytes);
 enum parse_result tls_parse_record(struct reader bytes, enum tls_record_kind *kind, size_t *length);
 
 /* Reads a ClientHello, which must end where a record does. */
-enum parse_result tls_parse_hello(struct tls_reader *reader, struct reader bytes,
-                                  struct tls_hello *out);
+enum parse_result tls_parse_hello(struct reader bytes, struct tls_hello *out);
 
 /* Tells whether a server's first bytes are a HelloRetryRequest, which asks for a second hello. */
 enum parse_result tls_detect_retry(struct reader bytes);
 
 /* Writes the fatal alert "access denied". */
 void tls_write_denial(struct buffer *out);
-
-void tls_reader_free(struct tls_reader *reader);

@@ -129,3 +129,13 @@ for arguments in (keyctl, -1), (425, 0, 0), (socket, 40, -1, 0):
     run -0 box --max-landlock-abi 1 -- sh -c 'touch here && ! touch ~/.profile'
     logged '.protections.landlock_abi == 1 and .protections.host_sockets == "known-at-start"'
 }
+
+@test "100 runs at once all finish, and leave nothing behind but their logs" {
+    box -- true
+    state() { cat /proc/self/mountinfo; grep -c sbx-net /proc/net/unix || true; find /tmp /run ~ -path '/tmp/bats*' -prune -o ! -name '*.jsonl' -print; }
+    before=$(state)
+    seq 100 | xargs -P 100 -I{} sbx-net run --allow good.test -- curl -sS http://good.test/ | uniq -c | xargs | grep -x '100 hello from good.test'
+    nothing_left
+    same "$(state)" "$before"
+    same "$(cat "$LOGS"/* | jq -r 'select(.event == "exit") | .status' | uniq -c | xargs)" '101 0'
+}

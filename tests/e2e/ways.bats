@@ -176,3 +176,10 @@ END
     said 'lacks nftables'
     logged '.protections.capture == false'
 }
+
+@test "a connection that lasts gets TCP keepalive" {
+    start_box --allow good.test:7001
+    inside 'exec 9<>/dev/tcp/good.test/7001; sleep 60 &'
+    eventually sh -c 'ss -Hto dport = 7001 | grep -q keepalive'
+    stop_box
+}

@@ -7,18 +7,9 @@
 
 enum { MAX_RECORD = 16384, LARGE = 8192, SMALL = 256 };
 
-static struct tls_reader reader;
-
-static void free_reader(void)
-{
-    tls_reader_free(&reader);
-}
-
-TestSuite(tls, .fini = free_reader);
-
 static enum parse_result parse_hello(struct reader bytes, void *out)
 {
-    return tls_parse_hello(&reader, bytes, out);
+    return tls_parse_hello(bytes, out);
 }
 
 static enum parse_result detect(struct reader bytes, void *unused)

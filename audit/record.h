@@ -1,0 +1,22 @@
+/*
+ * One record as a line of JSON in plain ASCII. It is written field by field, because building a
+ * tree for each of its records took a tenth of the time of a short connection.
+ */
+#pragma once
+
+#include "common/buffer.h"
+
+#include <jansson.h>
+
+/* Starts the line with the fields that every record has. */
+struct buffer record_begin(unsigned version, const char *run, const char *event);
+
+/* A NULL text leaves the field out. */
+void record_text(struct buffer *record, const char *key, const char *text);
+
+void record_number(struct buffer *record, const char *key, uint64_t number);
+
+/* Adds any value, and releases it. */
+void record_value(struct buffer *record, const char *key, json_t *value);
+
+void record_end(struct buffer *record);
