@@ -1,7 +1,7 @@
 # make              builds ./sbx-net          make demo     shows real runs, offline
 # make deps         installs Debian packages  make check    runs every test
 # make install      honours DESTDIR, prefix   make lint     runs the linters (make format fixes layout)
-# SANITIZE=1        adds ASan and UBSan       make bench    measures start-up and download speed
+# SANITIZE=1        adds ASan and UBSan       make bench    measures us beside our peers
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -131,8 +131,8 @@ demo: all $(HELPERS)
 	@tests/network/enter $(OUT) tests/demo
 
 bench: all $(HELPERS)
-	@tests/install-packages bubblewrap squid
-	@tests/network/enter $(OUT) as-user python3 tests/bench/run.py
+	@tests/install-packages bubblewrap haproxy wrk $(if $(shell command -v npm),,npm)
+	@tests/network/enter $(OUT) as-user python3 -B tests/bench/run.py $(PARTS)
 
 format:
 	@clang-format -i $(C_FILES)

@@ -50,6 +50,19 @@ class Breaker(socketserver.BaseRequestHandler):
         self.request.close()
 
 
+class Firehose(socketserver.BaseRequestHandler):
+    """Sends the benchmark's large file if the first byte is `<`, and otherwise reads to the end."""
+
+    def handle(self):
+        space = bytearray(1 << 20)
+        if self.request.recv(2).startswith(b"<"):
+            with open("/mnt/www/huge", "rb") as huge:
+                self.request.sendfile(huge)
+            return
+        while self.request.recv_into(space):
+            pass
+
+
 class Datagrams(socketserver.BaseRequestHandler):
     def handle(self):
         data, server = self.request
@@ -102,7 +115,7 @@ class Server(socketserver.ThreadingTCPServer):
         pass
 
 
-PORTS = {7001: Greeter, 7002: Mirror, 7003: Sink, 7004: Breaker, 8080: Application}
+PORTS = {7001: Greeter, 7002: Mirror, 7003: Sink, 7004: Breaker, 7005: Firehose, 8080: Application}
 servers = [Server(("", port), handler) for port, handler in PORTS.items()]
 servers += [Server(("::ffff:203.0.113.12", port), Sink) for port in (80, 443)]
 servers.append(socketserver.UDPServer(("203.0.113.12", 7003), Datagrams))

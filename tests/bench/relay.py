@@ -1,0 +1,118 @@
+"""Bytes and requests through sbx-net, HAProxy and Squid."""
+import re
+import subprocess
+
+from harness import BOX, HOME, Place, compare, cpu_seconds, peer
+
+SIZE = 2 << 30
+STREAM = """import socket, sys, time
+stream = socket.create_connection((sys.argv[1], int(sys.argv[2])))
+start = time.perf_counter()
+stream.sendall(sys.argv[3].encode() + b"\\0")
+if sys.argv[3] == "^":
+    stream.sendfile(open("/mnt/www/huge", "rb"))
+    stream.shutdown(socket.SHUT_WR)
+space = bytearray(1 << 20)
+while stream.recv_into(space):
+    pass
+print(time.perf_counter() - start)"""
+
+
+def download(place, *options):
+    command = ["curl", "-sSf", "-o", "/dev/null", "-w", "%{speed_download}", *options, "http://good.test/huge"]
+    return lambda: float(place.run(*command)) / 1e6
+
+
+def stream(place, host, port, way):
+    return lambda: SIZE / 1e6 / float(place.run("python3", "-c", STREAM, host, str(port), way))
+
+
+def cost(place, transfer):
+    def measure():
+        before = cpu_seconds(place.pid)
+        transfer()
+        return (cpu_seconds(place.pid) - before) / (SIZE >> 30)
+    return measure
+
+
+def wrk(place, url, *options, connections=16):
+    text = place.run("wrk", "-t1", f"-c{connections}", "-d1s", "--latency", "-H", "Host: good.test", *options, url)
+    assert "Non-2xx" not in text and "Socket errors" not in text, text
+    return text
+
+
+def rate(*arguments):
+    return lambda: float(re.search(r"Requests/sec: *(\S+)", wrk(*arguments))[1])
+
+
+def tail_beside_bulk(place, url, *bulk_options):
+    def measure():
+        place.run("bash", "-c", 'while curl -sSo /dev/null "$@"; do :; done >/dev/null 2>&1 & echo $! >bulk',
+                  "-", *bulk_options, "http://good.test/huge")
+        value, unit = re.search(r"99% *([\d.]+)(\w+)", wrk(place, url, connections=1)).groups()
+        place.run("pkill", "-x", "curl")
+        place.run("bash", "-c", "kill $(cat bulk) 2>/dev/null; true")
+        return float(value) * {"us": 0.001, "ms": 1, "s": 1000}[unit]
+    return measure
+
+
+def measure_bulk(direct, haproxy, squid, ours):
+    by_haproxy = ("--connect-to", "::127.0.0.1:8080")
+    captured = ("--noproxy", "*")
+    compare("One 2 GiB download", "MB/s", 7, {
+        "HAProxy": download(haproxy, *by_haproxy),
+        "sbx-net, CONNECT": download(ours, "-p"),
+        "sbx-net, plain HTTP": download(ours),
+        "sbx-net, SOCKS5": download(ours, "-x", "socks5h://127.0.0.1:9051"),
+        "sbx-net, captured": download(ours, *captured),
+        "Squid, CONNECT": download(squid, "-p", "-x", "127.0.0.1:3128"),
+        "direct": download(direct),
+    })
+    streams = {f"{name}, {word}": (place, stream(place, host, port, way))
+               for name, place, host, port in (("HAProxy", haproxy, "127.0.0.1", 15005), ("sbx-net", ours, "good.test", 7005))
+               for word, way in (("down", "<"), ("up", "^"))}
+    compare("2 GiB each way, with the same program at both ends", "MB/s", 7, {name: run for name, (_, run) in streams.items()})
+    compare("The relay's CPU time for that", "seconds per GiB", 7, {name: cost(*pair) for name, pair in streams.items()})
+    compare("Small requests beside a download, 99th percentile", "ms", 5, {
+        "HAProxy": tail_beside_bulk(haproxy, "http://127.0.0.1:8080/quiet", *by_haproxy),
+        "sbx-net": tail_beside_bulk(ours, "http://good.test/quiet", *captured),
+    })
+
+
+def measure_requests(direct, haproxy, squid, ours):
+    (HOME / "project/absolute.lua").write_text('wrk.path = "http://good.test/quiet"')
+    many = Place([*BOX, "--allowlist", HOME / "many", "--"])
+    for title, extra in ("A new connection for each request", ("-H", "Connection: close")), ("Kept-alive requests", ()):
+        compare(title + ", 16 at once", "requests/s", 5, {
+            "HAProxy": rate(haproxy, "http://127.0.0.1:8080/quiet", *extra),
+            "sbx-net, captured": rate(ours, "http://good.test/quiet", *extra),
+            "sbx-net, captured, 100,000 rules": rate(many, "http://good.test/quiet", *extra),
+            "sbx-net, proxy port": rate(ours, "http://127.0.0.1:9050/", "-s", "absolute.lua", *extra),
+            "Squid": rate(squid, "http://127.0.0.1:3128/", "-s", "absolute.lua", *extra),
+            "direct": rate(direct, "http://good.test/quiet", *extra),
+        })
+    many.close()
+    # wrk cannot use CONNECT, so beside Squid the client is curl.
+    for title, count, extra in ("Kept-alive TLS requests", 5000, ()), ("New TLS connections", 500, ("-H", "Connection: close")):
+        def by_curl(place, *options):
+            command = ["curl", "-sSf", "--http1.1", "-Z", "--parallel-max", "16", "--no-progress-meter", *extra, *options,
+                       f"https://good.test/quiet?[1-{count}]"]
+            timed = ["bash", "-ec", 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>&1', "-", *command]
+            return lambda: count / float(place.run(*timed))
+        compare(title + ", 16 at once", "requests/s", 5, {
+            "HAProxy": by_curl(haproxy, "--connect-to", "::127.0.0.1:8443"),
+            "sbx-net, CONNECT": by_curl(ours),
+            "sbx-net, captured": by_curl(ours, "--noproxy", "*"),
+            "Squid, CONNECT": by_curl(squid, "-x", "127.0.0.1:3128"),
+        })
+
+
+def measure(part):
+    with open("/mnt/www/huge", "wb") as huge:
+        huge.truncate(SIZE)
+    places = Place(), peer("haproxy"), peer("squid"), Place([*BOX, "--"])
+    part(*places)
+    for place in places:
+        place.close()
+    subprocess.run(["pkill", "-KILL", "-x", "haproxy|squid"], check=True)
+    subprocess.run(["sbx-net", "log", "--prune", "0"], check=True, stdout=subprocess.DEVNULL)
