@@ -35,7 +35,8 @@ static void append_line(struct buffer *text, const char *line, const char *endin
 {
     struct reader bytes = buffer_bytes(text);
     reader_skip(&bytes, BYTE_ORDER_MARK);
-    const bool unfinished = bytes.length > 0 && !strchr("\r\n", bytes.data[bytes.length - 1]);
+    const bool unfinished =
+        bytes.length > 0 && !reader_contains(reader_of("\r\n"), bytes.data[bytes.length - 1]);
     buffer_format(text, "%s%s%s", unfinished ? ending : "", line, ending);
 }
 

@@ -14,6 +14,10 @@
 
 enum { ROUTER_MAX_SOCKETS = 8 };
 
+#define ROUTER_NO_CAPTURE                                                                       \
+    "this kernel lacks nftables with tproxy, so only programs that honour the proxy variables " \
+    "reach the network.\nTo fix that, run: sudo modprobe -a nf_tables nft_tproxy"
+
 struct router_ports {
     uint16_t http;
     uint16_t socks;

@@ -19,3 +19,4 @@ int commands_trust(char *const *arguments);
 int commands_import(char *const *arguments);
 int commands_explain(char *const *arguments);
 int commands_check(char *const *arguments);
+int commands_doctor(char *const *arguments);

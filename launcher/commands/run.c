@@ -195,8 +195,7 @@ static bool await_readiness(struct run *run, int *master, struct error *error)
     if (!built)
         return false;
     if (!sandbox.value)
-        error_report("this kernel lacks nftables with tproxy, so only programs that honour the "
-                     "proxy variables reach the network");
+        error_report(ROUTER_NO_CAPTURE);
     if (run->unlisted == UNLISTED_LEARN)
         error_report(
             "WARNING: with --learn, EVERY public host is allowed unless a deny rule names it");

@@ -78,7 +78,7 @@ static char *next_line(char *out, int size, void *context)
     parser->line++;
     struct reader line = without_comment(without_blanks(file_next_line(&parser->rest)));
     size_t length = 0;
-    while (length < line.length && !strchr("=:]", line.data[length++]))
+    while (length < line.length && !reader_contains(reader_of("=:]"), line.data[length++]))
         continue;
     snprintf(out, (size_t)size, "%.*s", (int)length, line.data);
     reader_take(&line, length, NULL);

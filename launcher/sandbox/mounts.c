@@ -4,6 +4,7 @@
  */
 #include "launcher/sandbox/mounts.h"
 
+#include "launcher/doctor/remedy.h"
 #include "launcher/sandbox/tree.h"
 
 #include <ctype.h>
@@ -64,8 +65,7 @@ void mounts_begin(struct mounts *mounts, const struct plan *plan)
     for (size_t i = 0; i < plan->count; i++)
         mounts->trees[i] = -1;
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-        error_fatal("cannot mount in the new user namespace: %m.\n"
-                    "AppArmor or a container's profile may be denying that; see docs/kernel.md.");
+        remedy_fatal("cannot mount in the new user namespace");
     set_aside(mounts, NODE_WRITE);
     set_aside(mounts, NODE_STORE);
     require(tree_restrict(mounts->host, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID, true), "protect",
@@ -216,8 +216,7 @@ static void place(struct mounts *mounts, size_t index)
     if (*tree < 0)
         *tree = new_tree(mounts, node);
     if (*tree < 0 && node->kind == NODE_PROC)
-        error_fatal("cannot mount /proc in the sandbox: %m.\n"
-                    "In Docker, add: --security-opt systempaths=unconfined");
+        remedy_fatal("cannot mount /proc in the sandbox");
     require((!ours || tree_make_place(*tree, parent, name)) && tree_attach(*tree, parent, name),
             "mount", node->path);
 }

@@ -13,21 +13,13 @@
 #include "launcher/confine/privileges.h"
 #include "launcher/sandbox/init.h"
 #include "launcher/sandbox/mounts.h"
+#include "launcher/sandbox/namespaces.h"
 
-#include <fcntl.h>
 #include <linux/sockios.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-
-/* The network namespace is the slowest to make, so that is left to the thread. */
-enum {
-    NAMESPACES =
-        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP
-};
 
 struct network {
     const struct sandbox *sandbox;
@@ -35,52 +27,30 @@ struct network {
     int namespace;
 };
 
-static const char ADVICE[] =
-    "sbx-net needs unprivileged user namespaces. Check the sysctls user.max_user_namespaces,\n"
-    "kernel.unprivileged_userns_clone and kernel.apparmor_restrict_unprivileged_userns, and a\n"
-    "container's seccomp profile. docs/kernel.md has the fix for each.";
-
-static void write_setting(const char *path, const char *text)
-{
-    AUTO_CLOSE const int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0 || write(fd, text, strlen(text)) < 0)
-        error_fatal("cannot set up the user namespace: %s: %m.\n%s", path, ADVICE);
-}
-
-static void map_id(const char *path, unsigned id)
-{
-    AUTO_FREE char *line = memory_format("%u %u 1", id, id);
-    write_setting(path, line);
-}
-
 /* If the supervisor died before the death signal was set, its closed channel ends us later. */
-static void isolate(const struct sandbox *sandbox, uid_t user, gid_t group)
+static void isolate(const struct sandbox *sandbox)
 {
     const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
     privileges_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
-    map_id("/proc/self/uid_map", user);
-    write_setting("/proc/self/setgroups", "deny");
-    map_id("/proc/self/gid_map", group);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
         error_fatal("cannot isolate the sandbox: %m");
 }
 
+/* This is the slowest namespace to make, which is why it gets a thread. */
 static void *set_up_network(void *context)
 {
     struct network *network = context;
     const struct sandbox *sandbox = network->sandbox;
-    if (unshare(CLONE_NEWNET) < 0)
-        error_fatal("cannot make a network namespace: %m.\n%s", ADVICE);
     struct router router;
-    struct error error;
-    if (!router_set_up(sandbox->ports, &router, &error))
-        error_fatal("%s.\n%s", error.text, ADVICE);
+    namespaces_make_network(sandbox->ports, &router);
     network->capturing = router.capturing;
     network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
     for (size_t i = 0; i < router.socket_count; i++) {
         const struct message message = {.type = MESSAGE_SOCKET, .value = router.sockets[i].role};
-        if (!message_send(sandbox->proxy, &message, router.sockets[i].fd))
+        /* If the proxy is gone, the supervisor knows why, and starts no command. */
+        if (!message_send(sandbox->proxy, &message, router.sockets[i].fd) && errno != EPIPE &&
+            errno != ECONNRESET)
             error_fatal("cannot hand a socket to the proxy: %m");
         close(router.sockets[i].fd);
     }
@@ -95,9 +65,9 @@ static void join_network(pthread_t thread, const struct network *network)
     close(network->namespace);
 }
 
-static _Noreturn void become_init(const struct sandbox *sandbox, uid_t user, gid_t group)
+static _Noreturn void become_init(const struct sandbox *sandbox)
 {
-    isolate(sandbox, user, group);
+    isolate(sandbox);
     struct network network = {.sandbox = sandbox, .namespace = -1};
     pthread_t thread;
     mallopt(M_ARENA_MAX, 1); /* a heap of its own takes longer to make than it could save */
@@ -121,12 +91,8 @@ static _Noreturn void become_init(const struct sandbox *sandbox, uid_t user, gid
 
 pid_t sandbox_start(const struct sandbox *sandbox, struct error *error)
 {
-    const uid_t user = geteuid();
-    const gid_t group = getegid();
-    const long pid = syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
+    const pid_t pid = namespaces_fork(error);
     if (pid == 0)
-        become_init(sandbox, user, group);
-    if (pid < 0)
-        error_format(error, "cannot make a user namespace: %m.\n%s", ADVICE);
-    return (pid_t)pid;
+        become_init(sandbox);
+    return pid;
 }

@@ -1,47 +1,17 @@
 #include "launcher/supervisor/proxy_process.h"
 
-#include "launcher/confine/landlock.h"
+#include "launcher/confine/cell.h"
 #include "launcher/confine/privileges.h"
-#include "launcher/confine/seccomp.h"
-#include "launcher/view/path.h"
 
 #include <fcntl.h>
 #include <netdb.h>
 #include <poll.h>
-#include <resolv.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 /* The channel holds several times what can be under way, so a sound proxy never makes us wait. */
 enum { PATIENCE_MS = 1000 };
-
-/* Resolver files are replaced by rename, which a rule for a file does not follow. */
-static void allow_resolver_files(const struct landlock *ruleset)
-{
-    static const char *const FILES[] = {_PATH_RESCONF, "/etc/hosts"};
-    landlock_allow(ruleset, "/etc", LANDLOCK_READ);
-    landlock_allow(ruleset, "/dev/urandom", LANDLOCK_READ); /* c-ares seeds its query ids there */
-    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
-        AUTO_PATH struct path path = {0};
-        if (path_resolve("/", FILES[i], &path, NULL) && path_go_up(path.text) &&
-            strcmp(path.text, "/") != 0)
-            landlock_allow(ruleset, path.text, LANDLOCK_READ);
-    }
-}
-
-static void confine(int landlock_abi)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    privileges_drop();
-    const struct landlock ruleset = landlock_begin(landlock_abi);
-    allow_resolver_files(&ruleset);
-    landlock_enforce(&ruleset);
-    seccomp_confine_proxy();
-}
 
 static _Noreturn void become_proxy(const struct proxy_settings *settings, int last_words,
                                    int landlock_abi)
@@ -54,7 +24,7 @@ static _Noreturn void become_proxy(const struct proxy_settings *settings, int la
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
     privileges_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
-    confine(landlock_abi);
+    cell_enter(landlock_abi);
     proxy_run(settings);
     _exit(0);
 }

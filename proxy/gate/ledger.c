@@ -18,6 +18,9 @@ struct tally {
     uint64_t unlogged;
 };
 
+/* Refusals that have no tally of their own are counted under this name. No host can have it. */
+static const char OTHERS[] = "(others)";
+
 static bool note_write(struct ledger *ledger, bool written)
 {
     if (!written && !ledger->failure_reported)
@@ -52,15 +55,34 @@ static bool write_ruling(struct ledger *ledger, const struct ruling *ruling, uin
     return note_write(ledger, audit_connect(ledger->audit, &connect, &verdict));
 }
 
+static bool may_write_refusal(struct ledger *ledger)
+{
+    const int64_t price_ms = 1000 / LEDGER_REFUSAL_RATE;
+    const int64_t now = clock_ms();
+    if (ledger->paid_until_ms - now >= LEDGER_REFUSAL_BURST * price_ms)
+        return false;
+    ledger->paid_until_ms = (ledger->paid_until_ms > now ? ledger->paid_until_ms : now) + price_ms;
+    return true;
+}
+
+static void write_unlogged(struct ledger *ledger, struct tally *tally)
+{
+    if (tally->unlogged > 0 && write_ruling(ledger, &tally->latest, tally->unlogged))
+        tally->unlogged = 0;
+}
+
 static void write_merged(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
     struct ledger *ledger = context;
-    for (size_t i = 0; i < ledger->tally_count; i++) {
-        struct tally *tally = ledger->tallies[i];
-        if (tally->unlogged > 0 && write_ruling(ledger, &tally->latest, tally->unlogged))
-            tally->unlogged = 0;
+    for (size_t i = 0; i < ledger->tally_count; i++, ledger->next_to_merge++) {
+        struct tally *tally = ledger->tallies[ledger->next_to_merge % ledger->tally_count];
+        if (tally->unlogged > 0 && !may_write_refusal(ledger)) {
+            evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
+            return;
+        }
+        write_unlogged(ledger, tally);
     }
 }
 
@@ -89,7 +111,7 @@ static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruli
     struct tally *const *found = tfind(ruling, &ledger->tallies_by_key, compare_rulings);
     if (found)
         return *found;
-    if (ledger->tally_count == LEDGER_MAX_TALLIES) {
+    if (ledger->tally_count >= LEDGER_MAX_TALLIES && ruling->host != OTHERS) {
         ledger->totals[TOTAL_UNTALLIED]++;
         return NULL;
     }
@@ -130,10 +152,16 @@ void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
     ledger->totals[TOTAL_DENIED] += !incidental;
 
     struct tally *tally = incidental ? NULL : find_tally(ledger, ruling);
-    if (!tally || ++tally->count <= LEDGER_SINGLE_RECORDS || ruling->opened) {
+    const bool single = !tally || ++tally->count <= LEDGER_SINGLE_RECORDS;
+    if (ruling->opened || (single && may_write_refusal(ledger))) {
         write_ruling(ledger, ruling, 0);
         return;
     }
+    if (!tally)
+        tally = find_tally(ledger, &(struct ruling){.via = ruling->via,
+                                                    .host = OTHERS,
+                                                    .decision = {.reason = ruling->decision.reason,
+                                                                 .guard = ruling->decision.guard}});
     tally->latest.id = ruling->id;
     tally->unlogged++;
     if (!evtimer_pending(ledger->merge_timer, NULL))
@@ -163,10 +191,10 @@ static void free_tally(void *item)
 
 void ledger_finish(struct ledger *ledger)
 {
-    write_merged(-1, 0, ledger);
     fcntl(ledger->supervisor, F_SETFL, 0); /* the loop has ended, so sending may wait */
     for (size_t i = 0; i < ledger->tally_count; i++) {
-        const struct tally *tally = ledger->tallies[i];
+        struct tally *tally = ledger->tallies[i];
+        write_unlogged(ledger, tally);
         struct message message = {
             .type = MESSAGE_TALLY,
             .count = tally->count,
@@ -175,7 +203,8 @@ void ledger_finish(struct ledger *ledger)
             .port = tally->latest.port,
         };
         text_copy(message.text, sizeof message.text, tally->host);
-        message_send(ledger->supervisor, &message, -1);
+        if (tally->count > 0)
+            message_send(ledger->supervisor, &message, -1);
     }
     for (enum total total = 0; total < TOTAL_COUNT; total++) {
         const struct message message = {

@@ -11,6 +11,9 @@ enum {
     LEDGER_MAX_TALLIES = 1024,
     LEDGER_SINGLE_RECORDS = 10, /* of one refusal; later repeats are merged */
     LEDGER_MERGE_MS = 1000,
+    /* So many records of refusals may be written at once, and after that so many a second. */
+    LEDGER_REFUSAL_BURST = 20000,
+    LEDGER_REFUSAL_RATE = 10,
 };
 
 enum via {
@@ -20,7 +23,8 @@ enum via {
     VIA_TRANSPARENT,
     VIA_HOST_PORT,
     VIA_PUBLISH,
-    VIA_DNS
+    VIA_DNS,
+    VIA_COUNT
 };
 
 /* One verdict on a connection or, with VIA_DNS, on a name. */
@@ -40,8 +44,10 @@ struct ledger {
     bool failure_reported;
     uint64_t totals[TOTAL_COUNT];
     void *tallies_by_key;
-    struct tally *tallies[LEDGER_MAX_TALLIES];
+    struct tally *tallies[LEDGER_MAX_TALLIES + VIA_COUNT * REASON_COUNT];
     size_t tally_count;
+    size_t next_to_merge;
+    int64_t paid_until_ms; /* each record of a refusal moves this on */
     struct event *merge_timer;
 };
 

@@ -125,6 +125,11 @@ bool flow_is_flushed(const struct flow *flow)
     return !has_backlog(flow) || flow->to->deaf;
 }
 
+size_t flow_memory(const struct flow *flow)
+{
+    return flow->held.capacity + flow->out.capacity;
+}
+
 void flow_finish(struct flow *flow)
 {
     if (flow->finished || !flow_is_flushed(flow))

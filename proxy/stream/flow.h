@@ -40,6 +40,8 @@ bool flow_move(struct flow *flow);
 /* Tells whether all that was allowed so far and has arrived is written, or never can be. */
 bool flow_is_flushed(const struct flow *flow);
 
+size_t flow_memory(const struct flow *flow);
+
 /* Passes on the end of the stream as a half-close, once the flow is flushed. */
 void flow_finish(struct flow *flow);
 

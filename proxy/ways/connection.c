@@ -123,10 +123,33 @@ static void destroy(struct connection *connection)
     struct connections *set = connection->set;
     event_del(&connection->timer);
     buffer_free(&connection->up.held);
+    hoard_update(&set->hoard, &connection->holding, 0, 0);
     LIST_REMOVE(connection, link);
     free(connection);
     if (--set->count == 0 && set->draining)
         event_base_loopbreak(set->gate->base);
+}
+
+static void evict(struct connection *connection)
+{
+    struct passage *passage = &connection->passage;
+    if (passage->state == PASSAGE_UNUSED)
+        passage_reject(passage, VIA_HTTP, REASON_LIMIT, reader_of(""));
+    else if (passage->state != PASSAGE_REFUSED)
+        passage_refuse(passage, REASON_LIMIT);
+    connection_end(connection, "stalled while memory ran short");
+    destroy(connection);
+}
+
+/* This may end any connection, also this one. */
+static void account_for_memory(struct connection *connection)
+{
+    struct hoard *hoard = &connection->set->hoard;
+    hoard_update(hoard, &connection->holding,
+                 flow_memory(&connection->up) + flow_memory(&connection->down),
+                 connection->client.bytes_written + connection->server.bytes_written);
+    for (struct connection *victim; (victim = hoard_victim(hoard));)
+        evict(victim);
 }
 
 static bool run_round(struct connection *connection)
@@ -150,13 +173,16 @@ static void drive(struct connection *connection)
         busy = run_round(connection);
     if (connection->stage == STAGE_ENDED) {
         destroy(connection);
-    } else if (busy || connection->deadline_ms) {
+        return;
+    }
+    if (busy || connection->deadline_ms) {
         const int64_t left = connection->deadline_ms - clock_ms();
         const int64_t wait = busy ? 0 : left > 0 ? left : 1;
         evtimer_add(&connection->timer, CLOCK_AFTER(wait));
     } else {
         event_del(&connection->timer);
     }
+    account_for_memory(connection);
 }
 
 static void on_event(evutil_socket_t fd, short what, void *context)
@@ -179,6 +205,7 @@ static void keep_alive(evutil_socket_t fd, short what, void *context)
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit)
 {
     *set = (struct connections){.gate = gate, .limit = limit};
+    hoard_init(&set->hoard);
     pipes_init(&set->pipes, gate->base);
     evtimer_assign(&set->keepalive, gate->base, keep_alive, set);
 }
@@ -194,6 +221,7 @@ static struct connection *create(struct connections *set, int fd)
 {
     struct connection *connection = memory_zeroed(sizeof *connection);
     connection->set = set;
+    connection->holding.owner = connection;
     connection->server.fd = -1;
     connection->up =
         (struct flow){.from = &connection->client, .to = &connection->server, .pipes = &set->pipes};

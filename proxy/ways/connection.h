@@ -15,6 +15,7 @@
 
 #include "proxy/gate/passage.h"
 #include "proxy/stream/flow.h"
+#include "proxy/stream/hoard.h"
 #include "proxy/wire/tls.h"
 
 enum {
@@ -50,6 +51,7 @@ enum upstream_step {
 struct connections {
     struct gate *gate;
     struct pipes pipes;
+    struct hoard hoard;
     struct event keepalive;
     LIST_HEAD(, connection) all;
     size_t count;
@@ -65,6 +67,7 @@ struct connection {
     struct side server;
     struct flow up;
     struct flow down;
+    struct holding holding;
     struct passage passage;
     struct event timer;
     int64_t waiting_since_ms; /* 0: not waiting */

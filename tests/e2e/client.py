@@ -1,4 +1,6 @@
 """Raw clients for each way out of the sandbox."""
+import collections
+import resource
 import socket
 import ssl
 import struct
@@ -95,3 +97,20 @@ def response(stream):
     head = read_until(stream, b"\r\n\r\n").lower()
     length = int(head.split(b"content-length:")[1].split()[0])
     return int(head.split()[1]), b"".join(stream.recv(1) for _ in range(length))
+
+
+def allow_many_files():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+
+
+def query_all(names):
+    """Looks up each name over UDP, many at a time, and counts the reply codes."""
+    codes = collections.Counter()
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.connect(("127.0.0.1", 53))
+        for batch in cut(list(names), 100):
+            for name in batch:
+                labels = b"".join(b"%c%s" % (len(label), label) for label in name.encode().split(b"."))
+                server.send(b"id\1\0\0\1\0\0\0\0\0\0" + labels + b"\0\0\1\0\1")
+            codes.update(server.recv(512)[3] & 15 for _ in batch)
+    return codes

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Each test gets a new home with a project in it, and empty server logs.
 bats_require_minimum_version 1.5.0
-export BATS_TEST_TIMEOUT=60
+export BATS_TEST_TIMEOUT=${TEST_SECONDS:-90}
 
 setup() {
     HOME=$(mktemp -d /mnt/homes/XXXXXX)
@@ -57,7 +57,7 @@ asked() {
 
 # Waits up to ten seconds for a command to succeed.
 eventually() {
-    for _ in {1..500}; do
+    for _ in $(seq "$((50 * ${WAIT_SECONDS:-10}))"); do
         ! "$@" || return 0
         sleep 0.02
     done
@@ -83,6 +83,25 @@ records() {
 # Tells whether the latest run has a matching record.
 logged() {
     [[ $(records "$1" .v 2>/dev/null) ]]
+}
+
+nothing_left() {
+    ! pgrep -r D,R,S,T '^sbx-|^linger'
+}
+
+# The sanitizers reserve terabytes of address space, and hold on to what was freed.
+sanitized() {
+    grep -q __asan_init "$(command -v sbx-net)"
+}
+
+proxy_pid() {
+    pgrep -nx 'sbx-net proxy'
+}
+
+# Runs the Python on stdin, after the helpers of client.py, in the sandbox of start_box.
+inside_python() {
+    { echo 'from client import *'; cat; } >script.py
+    inside "PYTHONPATH=$PYTHONPATH python3 -B script.py"
 }
 
 # The names that reached the real DNS server.

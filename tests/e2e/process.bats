@@ -2,8 +2,6 @@
 # Starting, refusing to start, signals, exit codes, and what is left afterwards.
 load common
 
-nothing_left() { ! pgrep -r D,R,S,T '^sbx-|^lingerer$'; }
-
 @test "the exit status is the command's, or says why there is none" {
     run -7 box -- sh -c 'exit 7'
     run -143 box -- sh -c 'kill -TERM $$'

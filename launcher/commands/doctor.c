@@ -1,0 +1,108 @@
+/* `sbx-net doctor`: tries each step of a run, and then a whole one. */
+#include "audit/value.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/output.h"
+#include "launcher/config/layers.h"
+#include "launcher/doctor/probe.h"
+#include "launcher/settings/keys.h"
+#include "launcher/view/path.h"
+
+static const struct usage USAGE = {
+    "doctor",
+    "Usage: sbx-net doctor [OPTIONS]\n"
+    "Tries each step of a run with these options, and shows what works, what is weaker on this\n"
+    "kernel, and how to fix it. Exits with 0 only if such a run works.\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+static void show(json_t *checks, const char *name, const struct probe_result *result)
+{
+    static const char *const WORDS[] = {[PROBE_WORKS] = "ok",
+                                        [PROBE_WEAKER] = "weaker",
+                                        [PROBE_FAILED] = "failed",
+                                        [PROBE_UNTRIED] = "untried"};
+    const char *word = WORDS[result->outcome];
+    if (checks) {
+        json_array_append_new(checks, json_pack("{ss ss so}", "name", name, "outcome", word,
+                                                "detail", value_of_text(result->detail.text)));
+        return;
+    }
+    struct error detail = result->detail;
+    for (char *rest = detail.text; rest; word = name = "") {
+        const char *line = strsep(&rest, "\n");
+        output_line("%-8s%-*s%s", word, *line ? 12 : 0, name, line);
+    }
+}
+
+static void add_words(struct strings *words, const char *const *list)
+{
+    while (*list)
+        memory_strings_add(words, *list++);
+}
+
+/* People ask from their home folder, where no run may start. That says nothing about the machine.
+ */
+static struct probe_result try_run(const struct layers *layers)
+{
+    AUTO_STRINGS struct strings words = {0};
+    add_words(&words, (const char *[]){"sbx-net", "run", NULL});
+    const struct settings *settings = &layers->settings;
+    for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
+         line++) {
+        AUTO_FREE char *option = memory_format("--%s=%s", line->key->name, line->value);
+        if (line->layer == LAYER_OPTION)
+            memory_strings_add(&words, option);
+    }
+    AUTO_PATH struct path home = {0};
+    const bool at_home = path_resolve("/", layers->places.home, &home, NULL) &&
+                         path_within(home.text, layers->project.workspace);
+    if (at_home)
+        memory_strings_add(&words, "--workspace=/usr");
+    /* A log under the usual name would pass for the latest run's. */
+    AUTO_FREE char *log = memory_format("%s/doctor-%d", layers->places.logs, getpid());
+    if (!settings->log)
+        add_words(&words, (const char *[]){"--log", log, NULL});
+    add_words(&words, (const char *[]){"--", "true", NULL});
+    struct probe_result result = probe_program(words.items);
+    unlink(log);
+    if (result.outcome == PROBE_WORKS)
+        error_format(&result.detail,
+                     at_home ? "in a project's folder, but not in this one, which holds your home"
+                             : "in this folder");
+    return result;
+}
+
+int commands_doctor(char *const *arguments)
+{
+    bool json = false;
+    AUTO_LAYERS struct layers layers = {0};
+    const struct option_group groups[] = {
+        {"Output", OUTPUT_OPTIONS, &json, NULL}, KEYS_ALL_GROUPS(&layers.settings), {0}};
+    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
+    if (operands.count > 0)
+        options_fail(&USAGE, "it takes only options");
+
+    struct probe_result settings = {0};
+    if (!layers_load(&layers, LAYERS_WITH_PROJECT, NULL, &settings.detail))
+        settings.outcome = PROBE_FAILED;
+    else
+        settings.detail = (struct error){""};
+    struct probe_result results[PROBE_COUNT];
+    probe_all(layers.settings.max_landlock_abi, results);
+
+    json_t *checks = json ? json_array() : NULL;
+    bool sound = settings.outcome == PROBE_WORKS;
+    for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
+        show(checks, probe_name(probe), &results[probe]);
+        sound &= results[probe].outcome < PROBE_FAILED;
+    }
+    show(checks, "settings", &settings);
+    const struct probe_result run =
+        sound ? try_run(&layers)
+              : (struct probe_result){PROBE_UNTRIED, {"it needs what failed above"}};
+    show(checks, "run", &run);
+    if (json)
+        output_json(json_pack("{sb so}", "works", run.outcome == PROBE_WORKS, "checks", checks));
+    return run.outcome != PROBE_WORKS;
+}

@@ -1,0 +1,5 @@
+/* The proxy's confinement: it can use the network and its open descriptors, and read /etc. */
+#pragma once
+
+/* Confines this process for good, or ends it. */
+void cell_enter(int landlock_abi);
