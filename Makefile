@@ -9,7 +9,8 @@ JOBS ?= $(shell nproc)
 
 # These goals must work before the libraries are there, so they only start a second make, which
 # configures. That is what lets `make deps check` be one command on a fresh machine.
-BUILD_GOALS := all install uninstall demo check check-unit check-e2e check-tools check-agents bench lint format
+BUILD_GOALS := all install uninstall demo check check-unit check-e2e check-tools check-agents \
+	check-corpus check-vm coverage fuzz bench lint format
 
 ifndef CONFIGURED
 
@@ -32,7 +33,7 @@ deps:
 	tests/install-packages
 
 clean:
-	rm -rf sbx-net build/plain build/sanitize
+	rm -rf sbx-net build/plain build/sanitize build/fuzz build/coverage
 
 distclean:
 	rm -rf sbx-net build configure configure~ autom4te.cache config.log config.status
@@ -45,9 +46,10 @@ include build/config.mk
 FOLDERS := common allowlist audit router proxy launcher
 SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 HELPER_SOURCES := $(wildcard tests/helpers/*.c)
 C_FILES := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]'))
-SCRIPTS := .ci/run $(shell grep -rlE '^\#!.*(bash|bats|/sh)|shellcheck shell=' tests)
+SCRIPTS := .ci/run $(shell grep -rIlE '^\#!.*(bash|bats|/sh)|shellcheck shell=' tests)
 PRESETS := $(sort $(wildcard allowlist/presets/*.list))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings
@@ -57,6 +59,16 @@ HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
 ifeq ($(SANITIZE),1)
 OUT := build/sanitize
 VARIANT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else ifeq ($(BUILD),fuzz)
+OUT := build/fuzz
+CC := clang
+VARIANT := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+FUZZ_MAIN := -fsanitize=fuzzer
+else ifeq ($(BUILD),coverage)
+OUT := build/coverage
+VARIANT := --coverage -fprofile-update=atomic
+COUNTERS := $(OUT)/tests/coverage/counters.o
+$(OUT)/sbx-net: LDFLAGS += -Wl,--wrap=cell_enter,--wrap=proxy_run
 else
 OUT := build/plain
 VARIANT := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
@@ -69,12 +81,15 @@ LINK = $(CC) $(VARIANT) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-n
 
 OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(OUT)/%.o)
+LIBRARY_OBJECTS := $(filter-out %/main.o,$(OBJECTS))
+FUZZERS := $(FUZZ_SOURCES:%.c=$(OUT)/%)
+FUZZ_MAIN ?= $(OUT)/tests/fuzz/replay/main.o
 HELPERS := $(HELPER_SOURCES:%.c=$(OUT)/%)
 
 all: $(OUT)/sbx-net
 	@cmp -s $< sbx-net || cp --remove-destination $< sbx-net
 
-$(OUT)/sbx-net: $(OBJECTS)
+$(OUT)/sbx-net: $(OBJECTS) $(COUNTERS)
 	@echo LINK $@
 	@$(LINK) -o $@ $^ $(DEPS_LIBS)
 
@@ -101,9 +116,17 @@ install: all
 uninstall:
 	rm -f $(DESTDIR)$(bindir)/sbx-net
 
-$(OUT)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/main.o,$(OBJECTS))
+$(OUT)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
 	@echo LINK $@
 	@$(LINK) -o $@ $^ $(DEPS_LIBS) -lcriterion
+
+$(OUT)/library.a: $(LIBRARY_OBJECTS)
+	@rm -f $@
+	@$(AR) qcT $@ $^
+
+$(FUZZERS): %: %.o $(OUT)/library.a $(filter %.o,$(FUZZ_MAIN))
+	@echo LINK $@
+	@$(LINK) -o $@ $< $(FUZZ_MAIN) $(OUT)/library.a $(DEPS_LIBS)
 
 $(OUT)/tests/helpers/%: tests/helpers/%.c
 	@mkdir -p $(@D)
@@ -112,11 +135,33 @@ $(OUT)/tests/helpers/%: tests/helpers/%.c
 
 check:
 	@$(MAKE) --no-print-directory check-unit SANITIZE=0
-	@$(MAKE) --no-print-directory check-unit SANITIZE=1
+	@$(MAKE) --no-print-directory check-unit check-corpus SANITIZE=1
 	@$(MAKE) --no-print-directory check-e2e
 
 check-unit: $(OUT)/unit-tests
 	$<
+
+check-corpus: $(FUZZERS)
+	@for fuzzer in $^; do $$fuzzer tests/fuzz/corpus/$${fuzzer##*/}/* || exit; done
+
+# TARGETS names files in tests/fuzz, and each gets SECONDS.
+TARGETS ?= $(notdir $(FUZZERS))
+SECONDS ?= 300
+fuzz:
+	@tests/install-packages clang libclang-rt-dev
+	@$(MAKE) --no-print-directory BUILD=fuzz $(addprefix fuzz/,$(TARGETS))
+
+fuzz/%: $(FUZZERS)
+	@tests/fuzz/run $(SECONDS) $*
+
+coverage:
+	@tests/install-packages gcovr
+	@$(MAKE) --no-print-directory BUILD=coverage build/coverage/sbx-net build/coverage/unit-tests \
+		$(HELPER_SOURCES:%.c=build/coverage/%)
+	@tests/coverage/run
+
+check-vm: all $(HELPERS)
+	tests/vm/run $(OUT) '$(FILTER)' $(TESTS)
 
 # TESTS names files in tests/e2e, and FILTER is a pattern for test names.
 check-e2e: all $(HELPERS)
@@ -138,7 +183,7 @@ format:
 	@clang-format -i $(C_FILES)
 
 lint: lint-format lint-types lint-shell lint-python \
-	$(addprefix lint-tidy/,$(SOURCES) $(UNIT_SOURCES) $(HELPER_SOURCES))
+	$(addprefix lint-tidy/,$(filter %.c,$(C_FILES)))
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -155,6 +200,6 @@ lint-python:
 lint-tidy/%: $(EMBEDDED)
 	@output=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>&1) || { echo "$$output"; exit 1; }
 
--include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(FUZZERS:=.d)
 
 endif

@@ -1,0 +1,37 @@
+/* Chunked bodies. Where one ends must not depend on how it arrives. */
+#include "proxy/wire/body.h"
+#include "tests/fuzz/fuzz.h"
+
+struct outcome {
+    enum parse_result result;
+    uint64_t end;
+};
+
+static struct outcome walk(struct reader input, size_t step)
+{
+    struct body body = body_chunked();
+    uint64_t done = 0;
+    for (size_t arrived = 0; body.state != BODY_ENDED;) {
+        uint64_t span;
+        const enum parse_result result =
+            done > arrived
+                ? PARSE_INCOMPLETE
+                : body_next(&body, (struct reader){input.data + done, arrived - done}, &span);
+        if (result == PARSE_DONE) {
+            REQUIRE(span >= 2 && span <= BODY_MAX_LENGTH + BODY_MAX_LINE);
+            done += span;
+        } else if (result == PARSE_INVALID || arrived == input.length) {
+            return (struct outcome){result, done};
+        } else {
+            arrived += step < input.length - arrived ? step : input.length - arrived;
+        }
+    }
+    return (struct outcome){PARSE_DONE, done};
+}
+
+FUZZ(input)
+{
+    const struct outcome whole = walk(input, SIZE_MAX);
+    const struct outcome dribbled = walk(input, 1 + input.length / 64);
+    REQUIRE(whole.result == dribbled.result && whole.end == dribbled.end);
+}

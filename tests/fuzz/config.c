@@ -1,0 +1,52 @@
+/* Files that a project or a command can supply: .sbx-net.ini, settings to import, git's config. */
+#include "launcher/git/config.h"
+#include "launcher/config/foreign.h"
+#include "launcher/config/ini.h"
+#include "launcher/config/layers.h"
+#include "proxy/gate/route.h"
+#include "tests/fuzz/fuzz.h"
+
+static void note_key(const char *key, const char *value, void *total)
+{
+    *(size_t *)total += strlen(key) + (value ? strlen(value) : 0);
+}
+
+static void check_import(struct reader input)
+{
+    json_t *file = json_loadb(input.data, input.length, 0, NULL);
+    struct foreign foreign = {0};
+    struct error error;
+    if (file && foreign_convert(file, &foreign, &error)) {
+        AUTO_BUFFER struct buffer text = {0};
+        AUTO_SETTINGS struct settings settings = {0};
+        const struct reader network = buffer_bytes(&foreign.network);
+        const struct reader files = buffer_bytes(&foreign.filesystem);
+        buffer_format(&text, "[network]\n%.*s[filesystem]\n%.*s", (int)network.length, network.data,
+                      (int)files.length, files.data);
+        REQUIRE(ini_add_text(&settings, buffer_bytes(&text), LAYER_PROJECT, "imported", &error));
+    }
+    foreign_free(&foreign);
+    json_decref(file);
+}
+
+FUZZ(input)
+{
+    struct error error;
+    char home[] = "/home/user";
+    const struct layers layers = {.places.home = home, .project.workspace = home};
+    if (!reader_contains(input, '\0'))
+        layers_try_project_file(&layers, input, "/project/.sbx-net.ini", &error);
+    AUTO_SETTINGS struct settings settings = {0};
+    ini_add_text(&settings, input, LAYER_PROJECT, "file", &error);
+    for (size_t i = 0; i < settings.count; i++)
+        REQUIRE(!(settings.lines[i].key->traits & KEY_ACTS_OUTSIDE));
+    check_import(input);
+
+    AUTO_FREE char *text = strndup(input.data, input.length);
+    struct route route;
+    route_parse(text, text, &route, &error);
+    route_free(&route);
+    AUTO_CLOSE const int fd = fuzz_file(input);
+    AUTO_FREE char *path = memory_format("/proc/self/fd/%d", fd);
+    config_visit(path, note_key, &(size_t){0});
+}

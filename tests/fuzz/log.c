@@ -1,0 +1,48 @@
+/* Log records. Any text survives writing, and no file makes a report steer the terminal. */
+#include "audit/record.h"
+#include "audit/value.h"
+#include "launcher/report/suggest.h"
+#include "launcher/report/table.h"
+#include "launcher/report/traffic.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_writing(struct reader input)
+{
+    AUTO_FREE char *text = strndup(input.data, input.length);
+    AUTO_BUFFER struct buffer line = record_begin(1, "run", "connect");
+    record_text(&line, "host", text);
+    record_end(&line);
+    REQUIRE(memchr(line.memory, '\n', line.length) == line.memory + line.length - 1);
+    json_t *record = json_loadb(line.memory, line.length, JSON_REJECT_DUPLICATES, NULL);
+    json_t *expected = value_of_text(text);
+    REQUIRE(json_object_size(record) == 5 && json_equal(json_object_get(record, "host"), expected));
+    json_decref(expected);
+    json_decref(record);
+}
+
+FUZZ(input)
+{
+    check_writing(input);
+    struct scan scan = {.fd = fuzz_file(input)};
+    struct entry_reader reader = {0};
+    struct traffic traffic = {0};
+    json_t *rules = json_object();
+    struct capture capture;
+    fuzz_capture(&capture, &stdout);
+    for (json_t *record; (record = scan_next(&scan, false)); json_decref(record)) {
+        struct log_entry entry;
+        entry_read(&reader, record, &entry);
+        table_print_row(&entry, false);
+        traffic_add(&traffic, &entry);
+        suggest_add(rules, &entry);
+    }
+    traffic_print(&traffic, false);
+    for (void *rule = json_object_iter(rules); rule; rule = json_object_iter_next(rules, rule))
+        puts(json_object_iter_key(rule));
+    fuzz_release(&capture);
+    json_decref(traffic_as_json(&traffic));
+    json_decref(rules);
+    traffic_free(&traffic);
+    entry_reader_free(&reader);
+    scan_close(&scan);
+}

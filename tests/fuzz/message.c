@@ -1,0 +1,35 @@
+/* What our processes send each other. The supervisor must survive a proxy that was taken over. */
+#include "common/message.h"
+#include "allowlist/parcel.h"
+#include "launcher/supervisor/summary.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <sys/socket.h>
+
+FUZZ(input)
+{
+    policy_free(parcel_unpack(input));
+    int ends[2];
+    message_channel(ends);
+    struct summary summary = {0};
+    /* Each packet is a length and the start of a message, so that short inputs get far. */
+    for (struct reader start; reader_prefixed(&input, 2, &start);) {
+        char packet[2 * sizeof(struct message)] = {0};
+        const size_t length = start.length < sizeof packet ? start.length : sizeof packet;
+        memcpy(packet, start.data, length);
+        send(ends[0], packet, length > sizeof(struct message) ? length : sizeof(struct message), 0);
+        struct message message;
+        if (message_receive(ends[1], &message, NULL) != MESSAGE_RECEIVED)
+            break;
+        REQUIRE(message.type < MESSAGE_TYPE_COUNT && strlen(message.text) < sizeof message.text);
+        summary_add(&summary, &message);
+    }
+    struct capture capture;
+    fuzz_capture(&capture, &stderr);
+    summary_print_refusals(&summary, "log");
+    summary_print_learnt(&summary);
+    fuzz_release(&capture);
+    summary_free(&summary);
+    close(ends[0]);
+    close(ends[1]);
+}

@@ -1,0 +1,20 @@
+/* The command's output on a terminal. Taking the screen back always leaves it between sequences. */
+#include "launcher/terminal/screen.h"
+#include "common/text.h"
+#include "tests/fuzz/fuzz.h"
+
+FUZZ(input)
+{
+    struct screen screen = {0};
+    AUTO_BUFFER struct buffer ours = {0};
+    screen_follow(&screen, input);
+    screen_write_borrow(&screen, &ours);
+    screen_write_return(&screen, &ours);
+    screen_follow(&screen, buffer_bytes(&ours));
+    REQUIRE(screen_is_at_rest(&screen));
+
+    AUTO_FREE char *text = strndup(input.data, input.length);
+    char shown[64];
+    text_for_terminal(text, shown, sizeof shown);
+    REQUIRE(fuzz_is_harmless(reader_of(shown)) && !strchr(shown, '\n'));
+}
