@@ -176,7 +176,7 @@ demo: all $(HELPERS)
 	@tests/network/enter $(OUT) tests/demo
 
 bench: all $(HELPERS)
-	@tests/install-packages bubblewrap haproxy wrk $(if $(shell command -v npm),,npm)
+	@tests/install-packages bubblewrap haproxy wrk nghttp2-client $(if $(shell command -v npm),,npm)
 	@tests/network/enter $(OUT) as-user python3 -B tests/bench/run.py $(PARTS)
 
 format:

@@ -17,11 +17,20 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_INVALID_HOST] = "that is not a valid destination",
         [REASON_LOG_FAILURE] = "the audit log cannot be written",
         [REASON_LIMIT] = "a limit of the proxy was reached",
+        [REASON_RESTRICTED] = "no rule allows that method and path",
+        [REASON_AMBIGUOUS] =
+            "servers differ on what that request means, so its rules cannot judge it",
+        [REASON_NOT_INSPECTABLE] = "its requests must be inspected, but this is not HTTP, or the "
+                                   "rule is newer than the run",
+        [REASON_BAD_CERTIFICATE] =
+            "its certificate is not valid; --upstream-ca adds a private authority",
     };
     if (refusal->reason == REASON_GUARDED_ADDRESS)
         snprintf(out, ADVICE_TEXT_SIZE, "it %s %s",
                  refusal->destination.host.is_address ? "is" : "resolves to",
                  guard_describe(refusal->guard));
+    else if (refusal->reason == REASON_DENY_RULE && refusal->of_request)
+        text_copy(out, ADVICE_TEXT_SIZE, "a deny rule covers that method and path");
     else
         text_copy(out, ADVICE_TEXT_SIZE, CAUSES[refusal->reason] ? CAUSES[refusal->reason] : "");
 }

@@ -9,6 +9,7 @@ struct refusal {
     struct destination destination; /* port 0: only the name was looked up */
     enum reason reason;
     enum guard_class guard;
+    bool of_request; /* others to the same destination may pass */
 };
 
 /* Writes a clause such as "it is not on the allowlist". */

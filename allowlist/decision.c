@@ -24,6 +24,10 @@ const char *decision_reason_name(enum reason reason)
         [REASON_INVALID_HOST] = "invalid-host",
         [REASON_LOG_FAILURE] = "log-failure",
         [REASON_LIMIT] = "limit",
+        [REASON_RESTRICTED] = "restricted",
+        [REASON_AMBIGUOUS] = "ambiguous",
+        [REASON_NOT_INSPECTABLE] = "not-inspectable",
+        [REASON_BAD_CERTIFICATE] = "bad-certificate",
     };
     return NAMES[reason];
 }
@@ -46,7 +50,7 @@ struct match {
 static void add_to_match(const struct rule *rule, void *context)
 {
     struct match *match = context;
-    if (!rule_find_port(rule, match->port) || (match->deny_only && !rule->deny))
+    if (!rule_find_port(rule, match->port) || (rule->deny ? !rule_blocks(rule) : match->deny_only))
         return;
     const struct rule **first = rule->deny ? &match->deny : &match->allow;
     if (!*first)
@@ -128,7 +132,8 @@ static const struct rule *denies_all(const struct rule_list *list, struct port_r
 {
     for (size_t i = 0; i < list->count;) {
         const struct rule *rule = list->items[i++];
-        const struct port_range *denied = rule->deny ? rule_find_port(rule, ports.low) : NULL;
+        const struct port_range *denied =
+            rule_blocks(rule) ? rule_find_port(rule, ports.low) : NULL;
         if (!denied)
             continue;
         if (denied->high >= ports.high)

@@ -54,11 +54,27 @@ static bool is_twin(const struct rule *a, const struct rule *b)
     return strcmp(first, second) == 0;
 }
 
+static bool is_same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* An allow rule that restricts narrows the others, so only its like makes it pointless. */
+static bool covers_requests(const struct rule *other, const struct rule *rule)
+{
+    const bool alike =
+        is_same_text(other->methods, rule->methods) && is_same_text(other->path, rule->path);
+    if (other->deny)
+        return rule_blocks(other) || (rule->deny && alike);
+    return !rule_inspects(rule) || (alike && rule_inspects(other));
+}
+
 static void consider(const struct rule *other, void *context)
 {
     struct search *search = context;
     const struct rule *rule = search->rule;
-    if (search->cause || other == rule || !covers_hosts(other, rule) || !covers_ports(other, rule))
+    if (search->cause || other == rule || !covers_hosts(other, rule) ||
+        !covers_ports(other, rule) || !covers_requests(other, rule))
         return;
     const bool outranks = other->deny && !rule->deny;
     const bool includes = other->deny == rule->deny && other->private_ok >= rule->private_ok &&

@@ -24,6 +24,7 @@ struct policy {
     entry_number *buckets;
     size_t bucket_count;
     bool prefix_used[MAX_PREFIX + 1];
+    bool inspects;
     struct strings sources;
 };
 
@@ -113,8 +114,7 @@ static bool add_preset(struct policy *policy, const struct rule *mention, struct
 bool policy_add(struct policy *policy, struct rule *rule, const char *source, unsigned line,
                 struct error *error)
 {
-    AUTO_RULE struct rule taken = *rule;
-    rule->name = NULL;
+    AUTO_RULE struct rule taken = rule_take(rule);
     if (taken.kind == RULE_BLANK)
         return true;
     if (taken.kind == RULE_PRESET)
@@ -122,8 +122,9 @@ bool policy_add(struct policy *policy, struct rule *rule, const char *source, un
     if (policy->count == POLICY_MAX_RULES)
         return error_set(error, "more than %d rules", POLICY_MAX_RULES);
 
-    struct entry entry = {.rule = taken, .hash = hash_name(taken.name ? taken.name : "")};
-    taken.name = NULL;
+    policy->inspects |= rule_inspects(&taken);
+    struct entry entry = {.hash = hash_name(taken.name ? taken.name : "")};
+    entry.rule = rule_take(&taken);
     entry.rule.source = intern_source(policy, source);
     entry.rule.line = line;
     if (taken.kind == RULE_RANGE) {
@@ -135,6 +136,11 @@ bool policy_add(struct policy *policy, struct rule *rule, const char *source, un
     if (policy->count > policy->bucket_count)
         rehash(policy, 4 * policy->bucket_count);
     return true;
+}
+
+bool policy_inspects(const struct policy *policy)
+{
+    return policy->inspects;
 }
 
 size_t policy_count(const struct policy *policy)

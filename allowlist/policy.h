@@ -17,6 +17,9 @@ void policy_auto_free(struct policy *const *policy);
 bool policy_add(struct policy *policy, struct rule *rule, const char *source, unsigned line,
                 struct error *error);
 
+/* Tells whether any rule needs requests to be read. */
+bool policy_inspects(const struct policy *policy);
+
 /* The rules in the order they were added. A pointer lasts until the policy changes. */
 size_t policy_count(const struct policy *policy);
 const struct rule *policy_rule(const struct policy *policy, size_t index);

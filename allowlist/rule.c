@@ -1,6 +1,7 @@
 #include "allowlist/rule.h"
 
 #include "allowlist/guard.h"
+#include "allowlist/pattern.h"
 #include "allowlist/preset.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -140,7 +141,8 @@ static bool parse_range(struct reader text, struct rule *rule, struct error *err
 
 static bool refuse_path(struct error *error)
 {
-    return error_set(error, "a rule names a whole host, so it cannot have a path");
+    return error_set(error,
+                     "a rule names a host; to allow only a path of it, write HOST path=/PATH");
 }
 
 static bool parse_hosts(struct reader text, struct rule *rule, struct error *error)
@@ -212,24 +214,45 @@ static bool parse_preset(struct reader name, struct rule *rule, struct error *er
 
 bool rule_is_option(struct reader word)
 {
-    return reader_is(word, "private") || reader_is(word, "raw");
+    return reader_is(word, "private") || reader_is(word, "raw") || reader_is(word, "inspect") ||
+           reader_skip(&word, "methods=") || reader_skip(&word, "path=");
+}
+
+static bool parse_pattern(struct reader text, char *(*parse)(struct reader, struct error *),
+                          char **field, struct error *error)
+{
+    if (*field)
+        return error_set(error, "a rule has methods= and path= at most once; use a second rule");
+    *field = parse(text, error);
+    return *field != NULL;
 }
 
 static bool parse_option(struct reader word, struct rule *rule, struct error *error)
 {
-    if (reader_is(word, "private"))
-        rule->private_ok = true;
-    else if (reader_is(word, "raw"))
-        rule->raw = true;
-    else
-        return error_set(error,
-                         "'%.*s' is not an option (private, raw); put each rule on its own line "
-                         "and start a comment with #",
-                         (int)word.length, word.data);
-    if (rule->deny || rule->kind == RULE_PRESET)
-        return error_set(error, "a %s takes no options", rule->deny ? "deny rule" : "preset");
+    if (reader_skip(&word, "methods="))
+        return parse_pattern(word, pattern_parse_methods, &rule->methods, error);
+    if (reader_skip(&word, "path="))
+        return parse_pattern(word, pattern_parse_path, &rule->path, error);
+    rule->private_ok |= reader_is(word, "private");
+    rule->raw |= reader_is(word, "raw");
+    rule->inspect |= reader_is(word, "inspect");
+    return rule_is_option(word) || error_set(error,
+                                             "'%.*s' is not an option (private, raw, inspect, "
+                                             "methods=, path=); put each rule on its own line "
+                                             "and start a comment with #",
+                                             (int)word.length, word.data);
+}
+
+static bool check_options(const struct rule *rule, struct error *error)
+{
+    if (rule->kind == RULE_PRESET)
+        return error_set(error, "a preset takes no options");
+    if (rule->deny && (rule->private_ok || rule->raw))
+        return error_set(error, "a deny rule takes no options but methods=, path= and inspect");
     if (rule->private_ok && rule->kind == RULE_ANY)
         return error_set(error, "'*' covers public hosts only; name the private host or range");
+    if (rule->raw && rule_inspects(rule))
+        return error_set(error, "raw traffic cannot be inspected; choose one of the two");
     return true;
 }
 
@@ -251,7 +274,7 @@ static bool parse_words(struct reader line, struct rule *rule, struct error *err
     if (!(reader_skip(&word, "@") ? parse_preset : parse_target)(word, rule, error))
         return false;
     while ((word = next_word(&line)).length > 0) {
-        if (!parse_option(word, rule, error))
+        if (!parse_option(word, rule, error) || !check_options(rule, error))
             return false;
     }
     return true;
@@ -262,8 +285,8 @@ bool rule_parse(struct reader line, bool deny, struct rule *out, struct error *e
     *out = (struct rule){.kind = RULE_BLANK, .deny = deny};
     if (parse_words(line, out, error))
         return true;
-    rule_free(out);
-    out->name = NULL;
+    const struct rule partial = rule_take(out);
+    rule_free(&partial);
     return false;
 }
 
@@ -320,7 +343,8 @@ static char *format_ports(const struct rule *rule, char *end)
     return end;
 }
 
-_Static_assert(RULE_TEXT_SIZE > sizeof "!*. private raw" + HOST_MAX_LENGTH +
+_Static_assert(RULE_TEXT_SIZE > sizeof "!*. private inspect methods= path=" + PATTERN_MAX_METHODS +
+                                    PATTERN_MAX_PATH + HOST_MAX_LENGTH +
                                     RULE_MAX_PORT_RANGES * sizeof "65535-65535",
                "the longest rule must fit");
 
@@ -337,7 +361,12 @@ void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
         end = format_range(rule, end);
     if (!has_default_ports(rule))
         end = format_ports(rule, end);
-    stpcpy(stpcpy(end, rule->private_ok ? " private" : ""), rule->raw ? " raw" : "");
+    end = stpcpy(end, rule->private_ok ? " private" : "");
+    end = stpcpy(end, rule->raw ? " raw" : rule->inspect ? " inspect" : "");
+    if (rule->methods)
+        end = stpcpy(stpcpy(end, " methods="), rule->methods);
+    if (rule->path)
+        stpcpy(stpcpy(end, " path="), rule->path);
 }
 
 const struct port_range *rule_find_port(const struct rule *rule, uint16_t port)
@@ -349,7 +378,25 @@ const struct port_range *rule_find_port(const struct rule *rule, uint16_t port)
     return NULL;
 }
 
+struct rule rule_copy(const struct rule *rule)
+{
+    struct rule copy = *rule;
+    copy.name = rule->name ? memory_string(rule->name) : NULL;
+    copy.methods = rule->methods ? memory_string(rule->methods) : NULL;
+    copy.path = rule->path ? memory_string(rule->path) : NULL;
+    return copy;
+}
+
+struct rule rule_take(struct rule *rule)
+{
+    const struct rule taken = *rule;
+    rule->name = rule->methods = rule->path = NULL;
+    return taken;
+}
+
 void rule_free(const struct rule *rule)
 {
     free(rule->name);
+    free(rule->methods);
+    free(rule->path);
 }

@@ -6,7 +6,7 @@
 enum {
     RULE_MAX_LINE = 1024,
     RULE_MAX_PORT_RANGES = 16,
-    RULE_TEXT_SIZE = 512,
+    RULE_TEXT_SIZE = RULE_MAX_LINE,
 };
 
 enum rule_kind {
@@ -29,10 +29,13 @@ struct rule {
     bool deny;
     bool private_ok;
     bool raw;
+    bool inspect;
     uint8_t port_count;
     struct port_range ports[RULE_MAX_PORT_RANGES]; /* sorted; none overlap or touch */
     struct address_range range;
-    char *name; /* owned; NULL unless the kind has a name */
+    char *name;    /* NULL unless the kind has a name. It owns this and the next two */
+    char *methods; /* as GET,HEAD; NULL for all */
+    char *path;    /* a pattern; NULL for all */
 
     /* Where it was written, once it is part of a policy. */
     const char *source;
@@ -55,5 +58,28 @@ void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE]);
 
 /* The rule's range that holds `port`, or NULL. */
 const struct port_range *rule_find_port(const struct rule *rule, uint16_t port);
+
+/* Tells whether it is about only some requests. */
+static inline bool rule_restricts(const struct rule *rule)
+{
+    return rule->methods || rule->path;
+}
+
+/* Tells whether its hosts' requests have to be read. */
+static inline bool rule_inspects(const struct rule *rule)
+{
+    return rule_restricts(rule) || (rule->inspect && !rule->deny);
+}
+
+/* Tells whether it refuses whole connections. */
+static inline bool rule_blocks(const struct rule *rule)
+{
+    return rule->deny && !rule_restricts(rule);
+}
+
+struct rule rule_copy(const struct rule *rule);
+
+/* Moves a rule, and leaves the original owning nothing. */
+struct rule rule_take(struct rule *rule);
 
 void rule_free(const struct rule *rule);

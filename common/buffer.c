@@ -11,8 +11,7 @@ struct reader buffer_bytes(const struct buffer *buffer)
     return (struct reader){buffer->memory ? buffer->memory + buffer->start : "", buffer->length};
 }
 
-/* Returns the end of the queue, with room for `extra` bytes. */
-static char *reserve(struct buffer *buffer, size_t extra)
+char *buffer_reserve(struct buffer *buffer, size_t extra)
 {
     if (buffer->start > 0 && buffer->start + buffer->length + extra > buffer->capacity) {
         memmove(buffer->memory, buffer->memory + buffer->start, buffer->length);
@@ -29,7 +28,7 @@ void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
     if (length == 0)
         return;
-    memcpy(reserve(buffer, length), bytes, length);
+    memcpy(buffer_reserve(buffer, length), bytes, length);
     buffer->length += length;
 }
 
@@ -47,7 +46,7 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
 bool buffer_read_file(struct buffer *buffer, int fd, size_t limit)
 {
     for (size_t total = 0; total <= limit;) {
-        const ssize_t count = read(fd, reserve(buffer, READ_SIZE), READ_SIZE);
+        const ssize_t count = read(fd, buffer_reserve(buffer, READ_SIZE), READ_SIZE);
         if (count <= 0)
             return count == 0;
         buffer->length += (size_t)count;

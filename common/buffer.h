@@ -16,6 +16,9 @@ struct buffer {
 /* The queued bytes, valid until the buffer next changes. */
 struct reader buffer_bytes(const struct buffer *buffer);
 
+/* Makes room for `extra` more bytes, and returns the end of the queue. */
+char *buffer_reserve(struct buffer *buffer, size_t extra);
+
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -45,6 +45,12 @@ void memory_strings_add(struct strings *strings, const char *text)
     strings->items[strings->count] = NULL;
 }
 
+void memory_strings_add_all(struct strings *strings, const struct strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        memory_strings_add(strings, more->items[i]);
+}
+
 bool memory_strings_have(const struct strings *strings, const char *text)
 {
     for (size_t i = 0; i < strings->count; i++) {

@@ -37,10 +37,12 @@ enum message_type {
     MESSAGE_FINISH,
 
     /* the proxy to the supervisor */
+    MESSAGE_AUTHORITY, /* only in a run that inspects; carries a file with its certificate */
     MESSAGE_PROXY_READY,
     MESSAGE_QUESTION,   /* text, port, detail: the client's own port */
     MESSAGE_LOG_FAILED, /* value: errno */
-    MESSAGE_TALLY,      /* text, port, value: enum reason, detail: enum guard_class, count */
+    MESSAGE_TALLY,      /* text, port, value: enum reason, detail: enum guard_class, count, id: of
+                           requests? */
     MESSAGE_TOTAL,      /* value: enum total, count */
 
     MESSAGE_TYPE_COUNT

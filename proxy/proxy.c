@@ -116,6 +116,9 @@ static struct proxy *start(const struct proxy_settings *settings)
     gate->unlisted = settings->unlisted;
     gate->consent.supervisor = settings->supervisor;
     gate->route = settings->route;
+    gate->secrets = settings->inspection.secrets;
+    gate->scope = settings->inspection.scope;
+    gate->inspector = settings->inspector;
     gate->standins.range = settings->dns_range;
     gate->resolver = resolver_new(gate->base);
     ledger_init(&gate->ledger, gate->base, settings->audit, settings->supervisor);

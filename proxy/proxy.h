@@ -4,6 +4,7 @@
 #include "allowlist/decision.h"
 #include "audit/audit.h"
 #include "proxy/gate/route.h"
+#include "proxy/inspect/inspector.h"
 
 struct proxy_settings {
     struct policy *policy; /* taken over */
@@ -11,8 +12,10 @@ struct proxy_settings {
     struct address_range dns_range;
     const struct route *route;
     const struct audit *audit;
-    int supervisor; /* the channel to it */
-    int sandbox;    /* the channel on which init sends the listening sockets, and then closes */
+    struct inspector_settings inspection;
+    struct inspector *inspector; /* made from those, unless their scope is empty */
+    int supervisor;              /* the channel to it */
+    int sandbox; /* the channel on which init sends the listening sockets, and then closes */
 };
 
 /*

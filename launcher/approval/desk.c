@@ -4,7 +4,7 @@
 #include "allowlist/edit.h"
 #include "common/clock.h"
 #include "common/text.h"
-#include "launcher/approval/program.h"
+#include "launcher/approval/caller.h"
 #include "launcher/terminal/notice.h"
 
 #include <sys/wait.h>
@@ -101,7 +101,7 @@ static void pose(struct desk *desk, const struct question *question)
 {
     char target[DESTINATION_TEXT_SIZE];
     host_format_destination(&question->destination, target);
-    if (desk->delegate->words.count > 0) {
+    if (desk->delegate->program.words.count > 0) {
         const int fd = delegate_start(desk->delegate, question, desk->audit->run);
         if (fd >= 0) {
             desk->delegate_end = memory_checked(
@@ -141,7 +141,7 @@ static void on_timeout(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct desk *desk = context;
-    if (desk->delegate->words.count == 0)
+    if (desk->delegate->program.words.count == 0)
         desk->presence = DESK_AWAY;
     conclude_all(desk, CHOICE_TIMEOUT, NULL);
     pose_next(desk);
@@ -208,7 +208,7 @@ void desk_take(struct desk *desk, const struct message *message)
         return;
     }
     question->waiting = true;
-    program_find(desk->init, message->detail, question->program);
+    caller_find(desk->init, message->detail, question->program);
     pose_next(desk);
 }
 

@@ -1,14 +1,17 @@
 /* `sbx-net explain`: what a run would do about a host, a path or a variable, without touching the
  * network. */
-#include "allowlist/advice.h"
+#include "allowlist/inspection.h"
 #include "audit/value.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/inspection/binding.h"
 #include "launcher/sandbox/environment.h"
 #include "launcher/settings/keys.h"
 #include "launcher/settings/rules.h"
 #include "launcher/view/reach.h"
 #include "proxy/names/interfaces.h"
+
+#include <ctype.h>
 
 static const struct usage USAGE = {
     "explain",
@@ -22,12 +25,15 @@ static const struct usage USAGE = {
 };
 
 struct subject {
+    const char *method;
     const char *path;
     const char *variable;
     bool json;
 };
 
 static const struct option_spec OPTIONS[] = {
+    {"method", "METHOD", options_text, offsetof(struct subject, method),
+     .help = "ask about this request to the URL (default GET)"},
     {"path", "PATH", options_text, offsetof(struct subject, path),
      .help = "ask about a file or folder"},
     {"variable", "NAME", options_text, offsetof(struct subject, variable),
@@ -35,43 +41,97 @@ static const struct option_spec OPTIONS[] = {
     {0},
 };
 
-static void print_text(const struct refusal *refusal, const struct rule *rule)
+struct answer {
+    struct refusal refusal;
+    const struct rule *rule;
+    bool inspected;
+    char *method; /* these two are NULL unless the answer is about one request */
+    char *path;
+};
+
+static struct inspected_request request_of(const struct answer *answer)
 {
-    char target[DESTINATION_TEXT_SIZE];
+    return (struct inspected_request){reader_of(answer->method), reader_of(answer->path), false};
+}
+
+static bool suggest(const struct answer *answer, char out[RULE_TEXT_SIZE])
+{
+    if (answer->refusal.reason != REASON_RESTRICTED)
+        return advice_rule(&answer->refusal, out);
+    const struct inspected_request request = request_of(answer);
+    return inspection_advise(&answer->refusal.destination, &request, out);
+}
+
+static void print_text(const struct answer *answer)
+{
+    const struct refusal *refusal = &answer->refusal;
+    char host[DESTINATION_TEXT_SIZE];
     char text[ADVICE_TEXT_SIZE];
-    host_format_destination(&refusal->destination, target);
+    host_format_destination(&refusal->destination, host);
+    AUTO_FREE char *target = answer->method
+                                 ? memory_format("%s %s on %s", answer->method, answer->path, host)
+                                 : memory_string(host);
     advice_cause(refusal, text);
     if (decision_allows(refusal->reason))
-        output_line("%s is allowed", target);
+        output_line("%s is allowed%s", target,
+                    answer->inspected && !answer->method ? ", and each request is inspected" : "");
     else
         output_line("%s is denied (%s): %s", target, decision_reason_name(refusal->reason), text);
-    if (rule) {
-        rule_format(rule, text);
-        output_line("  rule: %s  (%s:%u)", text, rule->source, rule->line);
+    if (answer->rule) {
+        rule_format(answer->rule, text);
+        output_line("  rule: %s  (%s:%u)", text, answer->rule->source, answer->rule->line);
     }
     if (advice_command(refusal, text))
         output_line("  to allow it: %s", text);
+    else if (refusal->of_request && suggest(answer, text))
+        output_line("  to allow it: sbx-net allow '%s'", text);
 }
 
-static void print_json(const struct refusal *refusal, const struct rule *rule)
+static void print_json(const struct answer *answer)
 {
+    const struct refusal *refusal = &answer->refusal;
     char text[RULE_TEXT_SIZE];
     json_t *result =
         json_pack("{ss si ss ss}", "host", refusal->destination.host.text, "port",
                   refusal->destination.port, "verdict", decision_verdict_name(refusal->reason),
                   "reason", decision_reason_name(refusal->reason));
-    if (rule) {
-        AUTO_FREE char *place = memory_format("%s:%u", rule->source, rule->line);
-        rule_format(rule, text);
+    if (answer->rule) {
+        AUTO_FREE char *place = memory_format("%s:%u", answer->rule->source, answer->rule->line);
+        rule_format(answer->rule, text);
         json_object_set_new(result, "rule", value_of_text(place));
         json_object_set_new(result, "text", value_of_text(text));
     }
-    if (advice_rule(refusal, text))
+    if (answer->inspected)
+        json_object_set_new(result, "inspected", json_true());
+    if (answer->method) {
+        json_object_set_new(result, "method", value_of_text(answer->method));
+        json_object_set_new(result, "path", value_of_text(answer->path));
+    }
+    if (suggest(answer, text))
         json_object_set_new(result, "suggestion", value_of_text(text));
     output_json(result);
 }
 
-static int explain_host(const struct layers *layers, const char *text, bool json)
+static void judge_request(const struct inspection *inspection, const char *url, const char *method,
+                          struct answer *answer)
+{
+    const char *scheme_end = strstr(url, "://");
+    const char *path = scheme_end ? scheme_end + strlen("://") : "";
+    path += strcspn(path, "/?#");
+    answer->path =
+        *path == '/' ? memory_format("%.*s", (int)strcspn(path, "?#"), path) : memory_string("/");
+    answer->method = memory_string(method ? method : "GET");
+    for (char *c = answer->method; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    const struct inspected_request request = request_of(answer);
+    const struct decision decision = inspection_decide(inspection, &request);
+    answer->refusal.reason = decision.reason;
+    answer->refusal.of_request = true;
+    answer->rule = decision.rule ? decision.rule : answer->rule;
+}
+
+static int explain_host(const struct layers *layers, const char *text,
+                        const struct subject *subject)
 {
     struct error error;
     struct destination destination;
@@ -89,9 +149,17 @@ static int explain_host(const struct layers *layers, const char *text, bool json
         error_fatal("cannot list this machine's addresses: %m");
     const struct decision decision = decision_for_destination(rules.policy, &destination, own);
     interfaces_free(&interfaces);
-    const struct refusal refusal = {destination, decision.reason, decision.guard};
-    (json ? print_json : print_text)(&refusal, decision.rule);
-    return !decision_allows(decision.reason);
+    const struct inspection inspection = {rules.policy, &destination, NULL};
+    const bool allowed = decision_allows(decision.reason);
+    struct answer answer = {{destination, decision.reason, decision.guard, false},
+                            decision.rule,
+                            .inspected = allowed && inspection_cause(&inspection)};
+    if (allowed && (subject->method || (answer.inspected && strstr(text, "://"))))
+        judge_request(&inspection, text, subject->method, &answer);
+    (subject->json ? print_json : print_text)(&answer);
+    free(answer.method);
+    free(answer.path);
+    return !decision_allows(answer.refusal.reason);
 }
 
 static void print_finding(const char *kind, const char *name, const char *verdict, const char *why,
@@ -145,6 +213,13 @@ static int explain_variable(const struct settings *settings, const struct view *
         if (environment_matches(line->value, name) && passes == !strchr(line->value, '='))
             error_format(&why, "env = %s (%s)", value, origin);
     }
+    SETTINGS_EACH(line, settings, "secret") {
+        AUTO_FREE char *origin = settings_origin(line);
+        AUTO_FREE char *bound = binding_name(line->value);
+        if (strcmp(bound, name) == 0 && binding_applies(settings, line) &&
+            binding_parse(line->value, NULL, NULL))
+            error_format(&why, "it holds a placeholder, by secret = %s (%s)", line->value, origin);
+    }
     AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);
     print_finding("variable", name,
                   !inside                      ? "dropped"
@@ -170,7 +245,7 @@ int commands_explain(char *const *arguments)
     if (!layers_load(&layers, LAYERS_WITH_PROJECT, NULL, &error))
         return output_failure(&error);
     if (operands.count > 0)
-        return explain_host(&layers, operands.items[0], subject.json);
+        return explain_host(&layers, operands.items[0], &subject);
     AUTO_GRANTS struct grants grants = {0};
     AUTO_VIEW struct view view = {0};
     /* Where no run could start, the variables are still known. */

@@ -5,11 +5,14 @@
 #include "launcher/commands/commands.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/seccomp.h"
+#include "launcher/inspection/inspecting.h"
+#include "launcher/inspection/vault.h"
 #include "launcher/sandbox/environment.h"
 #include "launcher/sandbox/sandbox.h"
 #include "launcher/settings/keys.h"
 #include "launcher/supervisor/logfile.h"
 #include "launcher/supervisor/supervisor.h"
+#include "launcher/tools/outfit.h"
 #include "launcher/view/sensitive.h"
 #include "launcher/view/stores.h"
 #include "launcher/view/view.h"
@@ -39,6 +42,7 @@ struct run {
     char policy_hash[RULES_HASH_SIZE];
     enum unlisted unlisted;
     struct delegate delegate;
+    struct inspecting inspecting;
     int landlock_abi;
     struct path log;
     struct audit audit;
@@ -57,8 +61,7 @@ static bool prepare_settings(struct run *run, char *const *arguments, struct err
     if (!layers_load(&run->layers, LAYERS_WITH_PROJECT, typed.items[0], error))
         return false;
     memory_strings_add(&run->command, typed.items[0]);
-    for (size_t i = 0; i < settings->args.count; i++)
-        memory_strings_add(&run->command, settings->args.items[i]);
+    memory_strings_add_all(&run->command, &settings->args);
     for (size_t i = 1; i < typed.count; i++)
         memory_strings_add(&run->command, typed.items[i]);
     return (settings->ports.http != settings->ports.socks ||
@@ -76,8 +79,10 @@ static bool prepare_rules(struct run *run, struct error *error)
             return false;
     }
     run->unlisted = settings_unlisted(settings);
-    return !settings->approval_command ||
-           delegate_prepare(settings->approval_command, &run->grants, &run->delegate, error);
+    return (!settings->approval_command ||
+            program_prepare("--approval-command", settings->approval_command, &run->grants,
+                            &run->delegate.program, error)) &&
+           inspecting_prepare(&run->grants, run->rules.policy, &run->inspecting, error);
 }
 
 /* Whatever can refuse the run does so here, before any process is started. */
@@ -106,11 +111,23 @@ static bool plan_view(struct run *run, struct error *error)
     AUTO_STRINGS struct strings ours = {0};
     memory_strings_add(&ours, "/proc/self/exe");
     memory_strings_add(&ours, run->log.text);
-    for (size_t i = 0; i < run->delegate.files.count; i++)
-        memory_strings_add(&ours, run->delegate.files.items[i]);
+    memory_strings_add_all(&ours, &run->delegate.program.files);
+    memory_strings_add_all(&ours, &run->inspecting.files);
     return stores_prepare(&run->grants, error) &&
            view_plan(&run->grants, &ours, run->landlock_abi < LANDLOCK_ABI_SOCKET_FILES, &run->view,
                      error);
+}
+
+static bool plan_trust(struct run *run, struct error *error)
+{
+    AUTO_BUFFER struct buffer authority = {0};
+    if (scope_is_empty(&run->inspecting.scope))
+        return true;
+    if (!proxy_process_await_authority(&run->supervisor.proxy, &authority, error))
+        return false;
+    outfit_certificates(&(struct outfit){&run->grants, &run->view.plan, &run->view.variables},
+                        buffer_bytes(&run->inspecting.roots), buffer_bytes(&authority));
+    return true;
 }
 
 static bool start_processes(struct run *run, struct error *error)
@@ -128,6 +145,7 @@ static bool start_processes(struct run *run, struct error *error)
                                       .audit = &run->audit,
                                       .rules = &run->rules,
                                       .grants = &run->grants,
+                                      .scope = &run->inspecting.scope,
                                       .delegate = &run->delegate,
                                       .syslog = &run->syslog};
     supervisor->signals = supervisor_block_signals(&sandbox.signal_mask);
@@ -139,13 +157,17 @@ static bool start_processes(struct run *run, struct error *error)
     sandbox.proxy = init_end;
     supervisor->proxy = proxy_process_start(
         (struct proxy_settings){run->rules.policy, run->unlisted, run->layers.settings.dns_range,
-                                &run->route, &run->audit, -1, proxy_end},
+                                &run->route, &run->audit, inspecting_settings(&run->inspecting),
+                                NULL, -1, proxy_end},
         run->landlock_abi);
 
-    if (!plan_view(run, error))
+    if (!plan_view(run, error) || !plan_trust(run, error))
         return false;
     AUTO_STRINGS struct strings environment = environment_build(
         environ, &run->layers.settings, &run->view.variables, run->name, sandbox.folder);
+    vault_conceal(&run->inspecting.secrets, &environment);
+    vault_conceal(&run->inspecting.secrets, &run->command);
+    secrets_free(&run->inspecting.secrets); /* the proxy has them, and init is to be our copy */
     int channel[2];
     message_channel(channel);
     supervisor->sandbox = channel[0];
@@ -297,7 +319,8 @@ int commands_run(char *const *arguments)
     summary_free(&run.supervisor.summary);
     view_free(&run.view);
     path_free(&run.log);
-    delegate_free(&run.delegate);
+    program_free(&run.delegate.program);
+    inspecting_free(&run.inspecting);
     rules_free(&run.rules);
     grants_free(&run.grants);
     route_free(&run.route);

@@ -41,10 +41,10 @@ static void add_if(scmp_filter_ctx filter, uint32_t action, int call, struct scm
 static void limit_socket_families(scmp_filter_ctx filter)
 {
     const uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
-    add_if(filter, refuse, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+    add_if(filter, refuse, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_GT, AF_NETLINK, 0));
     for (scmp_datum_t family = AF_INET + 1; family < AF_NETLINK; family++) {
         if (family != AF_INET6)
-            add_if(filter, refuse, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, family));
+            add_if(filter, refuse, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, family, 0));
     }
 }
 
@@ -96,10 +96,11 @@ void seccomp_load_compiled(int fd)
 
 static void allow_proxy_sockets(scmp_filter_ctx filter)
 {
-    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET));
-    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET, 0));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6, 0));
     check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 2,
-                           SCMP_A0(SCMP_CMP_EQ, AF_NETLINK), SCMP_A2(SCMP_CMP_EQ, NETLINK_ROUTE)));
+                           SCMP_A0(SCMP_CMP_EQ, AF_NETLINK, 0),
+                           SCMP_A2(SCMP_CMP_EQ, NETLINK_ROUTE, 0)));
 }
 
 void seccomp_confine_proxy(void)
@@ -124,11 +125,11 @@ void seccomp_confine_proxy(void)
     add_all(filter, SCMP_ACT_ALLOW, NEEDED, COUNT_OF(NEEDED));
     allow_proxy_sockets(filter);
     for (size_t i = 0; i < COUNT_OF(CONTROLS); i++)
-        add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, CONTROLS[i]));
+        add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, CONTROLS[i], 0));
     add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), LACKS_FLAGS(2, O_ACCMODE | O_CREAT | O_TRUNC));
     add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), LACKS_FLAGS(2, PROT_EXEC));
     add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(mprotect), LACKS_FLAGS(2, PROT_EXEC));
-    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), SCMP_A0(SCMP_CMP_EQ, 0));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), SCMP_A0(SCMP_CMP_EQ, 0, 0));
     check(seccomp_load(filter));
     seccomp_release(filter);
 }

@@ -53,6 +53,7 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         buffer_format(out, "%s %s", scan_text(record, "method"), scan_text(record, "path"));
         if (scan_number(record, "status"))
             buffer_format(out, ", status %" PRIu64, scan_number(record, "status"));
+        describe_verdict(out, entry);
     } else if (*scan_text(record, "verdict")) {
         describe_verdict(out, entry);
     } else {

@@ -42,8 +42,10 @@ void traffic_add(struct traffic *traffic, const struct log_entry *entry)
 {
     const bool connects = strcmp(entry->event, "connect") == 0;
     const bool closes = strcmp(entry->event, "close") == 0;
-    /* A refused request has a connect record too. */
-    if (!connects && !closes && !(entry->denied && strcmp(entry->event, "dns") == 0))
+    /* A request that was refused along with its connection has no status, and is counted there. */
+    const bool refused_alone =
+        strcmp(entry->event, "dns") == 0 || scan_number(entry->record, "status") > 0;
+    if (!connects && !closes && !(entry->denied && refused_alone))
         return;
     struct traffic_row *row = row_of(traffic, *entry->host ? entry->host : "(no host)");
     if (closes) {

@@ -1,6 +1,7 @@
 #include "launcher/sandbox/environment.h"
 
 #include "common/text.h"
+#include "launcher/inspection/binding.h"
 
 #include <ctype.h>
 
@@ -110,6 +111,12 @@ struct strings environment_build(char *const *callers, const struct settings *se
     for (size_t i = 0; i < added->count; i++) {
         if (strchr(added->items[i], '='))
             put(&environment, added->items[i]);
+    }
+    SETTINGS_EACH(line, settings, "secret") {
+        AUTO_FREE char *name = binding_name(line->value);
+        AUTO_FREE char *placeholder = binding_placeholder(name);
+        if (binding_applies(settings, line) && binding_parse(line->value, NULL, NULL))
+            set(&environment, name, placeholder);
     }
     return environment;
 }

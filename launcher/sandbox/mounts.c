@@ -80,14 +80,15 @@ static int new_folder(struct mounts *mounts, const char *store, mode_t mode)
     return mkdirat(guards->workshop, name, mode) < 0 ? -1 : tree_clone(guards->workshop, name);
 }
 
-static int new_file(struct mounts *mounts, const char *content)
+static int new_file(struct mounts *mounts, const struct node *node)
 {
     struct guards *guards = &mounts->guards;
     AUTO_FREE char *name = memory_format("%u", guards->serial++);
     AUTO_CLOSE const int fd =
         openat(guards->workshop, name, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
-    const ssize_t length = (ssize_t)strlen(content);
-    return write(fd, content, (size_t)length) != length ? -1 : tree_clone(guards->workshop, name);
+    const ssize_t length = (ssize_t)(node->length ? node->length : strlen(node->text));
+    return write(fd, node->text, (size_t)length) != length ? -1
+                                                           : tree_clone(guards->workshop, name);
 }
 
 static int new_tree(struct mounts *mounts, const struct node *node)
@@ -102,7 +103,7 @@ static int new_tree(struct mounts *mounts, const struct node *node)
         return tree_new("devpts", (const char *[]){"ptmxmode", "0666", "mode", "0600", NULL},
                         MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
     if (node->kind == NODE_FILE)
-        return new_file(mounts, node->text);
+        return new_file(mounts, node);
     if (node->kind == NODE_TEMP)
         return new_folder(mounts, TEMP_STORE, node->is_private ? S_IRWXU : TEMP_MODE);
     return new_folder(mounts, ".", FOLDER_MODE);

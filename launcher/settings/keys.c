@@ -3,6 +3,7 @@
 #include "allowlist/rule.h"
 #include "common/text.h"
 #include "launcher/config/expand.h"
+#include "launcher/inspection/binding.h"
 #include "router/family.h"
 
 #include <ctype.h>
@@ -57,6 +58,19 @@ static bool check_hash(const char *value, void *field, struct error *error)
     (void)field;
     return (strspn(value, "0123456789abcdefABCDEF") == HASH_LENGTH && !value[HASH_LENGTH]) ||
            error_set(error, "write the 64 digits that sha256sum prints");
+}
+
+/* Hosts that come from a variable are checked only if the secret applies. */
+static bool check_secret(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return strstr(value, "@${") || binding_parse(value, NULL, error);
+}
+
+static bool check_secret_command(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return binding_check_command(value, error);
 }
 
 static bool parse_words(const char *value, void *field, struct error *error)
@@ -199,6 +213,17 @@ const struct option_spec KEYS_NETWORK[] = {
      NETWORK, 0},
     {"dns-range", "CIDR", parse_dns_range, FIELD(dns_range),
      "addresses that stand for names (default 198.18.0.0/15)", NETWORK, 0},
+    {0},
+};
+
+const struct option_spec KEYS_SECRETS[] = {
+    {"secret", "NAME@HOST[,HOST]", check_secret, 0,
+     "give it a placeholder, and send the real value to these hosts", NETWORK, KEY_LIST},
+    {"secret-command", "NAME=CMD", check_secret_command, 0,
+     "take that value from a program, not the variable", NETWORK,
+     KEY_LIST | KEY_WORDS | KEY_ACTS_OUTSIDE},
+    {"upstream-ca", "FILE", check_text, 0, "also trust these authorities for inspected hosts",
+     NETWORK, PATHS},
     {0},
 };
 

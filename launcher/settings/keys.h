@@ -8,6 +8,7 @@ extern const struct option_spec KEYS_SOURCES[]; /* which files are read */
 extern const struct option_spec KEYS_POLICY[];
 extern const struct option_spec KEYS_APPROVAL[];
 extern const struct option_spec KEYS_NETWORK[];
+extern const struct option_spec KEYS_SECRETS[];
 extern const struct option_spec KEYS_FILES[];
 extern const struct option_spec KEYS_RUN[];
 
@@ -16,6 +17,7 @@ extern const struct option_spec KEYS_RUN[];
     settings_group("Rules", KEYS_POLICY, settings),           \
         settings_group("New hosts", KEYS_APPROVAL, settings), \
         settings_group("Network", KEYS_NETWORK, settings),    \
+        settings_group("Secrets", KEYS_SECRETS, settings),    \
         settings_group("Files", KEYS_FILES, settings),        \
         settings_group("The run", KEYS_RUN, settings),        \
         settings_group("Where settings come from", KEYS_SOURCES, settings)

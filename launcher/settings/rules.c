@@ -7,10 +7,9 @@ static bool add_deny_rules(struct policy *policy, const struct rule_file *file, 
     AUTO_POLICY struct policy *whole = policy_new();
     bool valid = file_add_text(whole, buffer_bytes(&file->text), file->list.path, error);
     for (size_t i = 0; valid && i < policy_count(whole); i++) {
-        struct rule copy = *policy_rule(whole, i);
-        if (!copy.deny)
+        if (!policy_rule(whole, i)->deny)
             continue;
-        copy.name = copy.name ? memory_string(copy.name) : NULL;
+        struct rule copy = rule_copy(policy_rule(whole, i));
         valid = policy_add(policy, &copy, copy.source, copy.line, error);
     }
     return valid;

@@ -1,11 +1,12 @@
 #include "launcher/settings/settings.h"
 
+#include "common/text.h"
 #include "launcher/settings/keys.h"
 
 const struct option_spec *settings_next_key(const struct option_spec *previous)
 {
-    static const struct option_spec *const GROUPS[] = {KEYS_SOURCES, KEYS_POLICY, KEYS_APPROVAL,
-                                                       KEYS_NETWORK, KEYS_FILES,  KEYS_RUN};
+    static const struct option_spec *const GROUPS[] = {
+        KEYS_SOURCES, KEYS_POLICY, KEYS_APPROVAL, KEYS_NETWORK, KEYS_SECRETS, KEYS_FILES, KEYS_RUN};
     if (!previous || previous[1].name)
         return previous ? previous + 1 : GROUPS[0];
     for (size_t i = 0; i + 1 < COUNT_OF(GROUPS); i++) {
@@ -89,7 +90,9 @@ char *settings_shown_value(const struct setting *line)
                              scheme_end && scheme_end < at ? (int)(scheme_end - value) + 3 : 0,
                              value, at);
     }
-    if (equals && strcmp(line->key->name, "env") == 0 && line->layer != LAYER_PROFILE)
+    const bool may_hold_key =
+        strcmp(line->key->name, "env") == 0 || text_starts_with(line->key->name, "secret");
+    if (equals && may_hold_key && line->layer != LAYER_PROFILE)
         return memory_format("%.*s=***", (int)(equals - value), value);
     return memory_string(value);
 }

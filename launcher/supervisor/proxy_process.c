@@ -7,13 +7,32 @@
 #include <netdb.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 /* The channel holds several times what can be under way, so a sound proxy never makes us wait. */
 enum { PATIENCE_MS = 1000 };
 
-static _Noreturn void become_proxy(const struct proxy_settings *settings, int last_words,
+enum { MAX_AUTHORITY = 64 * 1024 };
+
+/* A process that cannot be dumped leaves no keys in a core file, and none can be read from /proc.
+ */
+static void prepare_inspection(struct proxy_settings *settings)
+{
+    struct error error;
+    if (prctl(PR_SET_DUMPABLE, 0) < 0)
+        error_fatal("cannot protect the proxy's memory: %m");
+    settings->inspector = inspector_new(&settings->inspection, settings->audit->run, &error);
+    if (!settings->inspector)
+        error_fatal("%s", error.text);
+    AUTO_CLOSE const int file = memfd_create("authority", MFD_CLOEXEC);
+    if (!inspector_write_authority(settings->inspector, file) || lseek(file, 0, SEEK_SET) < 0 ||
+        !message_send(settings->supervisor, &(struct message){.type = MESSAGE_AUTHORITY}, file))
+        error_fatal("cannot hand over the run's certificate: %m");
+}
+
+static _Noreturn void become_proxy(struct proxy_settings *settings, int last_words,
                                    int landlock_abi)
 {
     const int nothing = open("/dev/null", O_RDWR);
@@ -24,6 +43,8 @@ static _Noreturn void become_proxy(const struct proxy_settings *settings, int la
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
     privileges_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
+    if (!scope_is_empty(settings->inspection.scope))
+        prepare_inspection(settings);
     cell_enter(landlock_abi);
     proxy_run(settings);
     _exit(0);
@@ -43,6 +64,18 @@ struct proxy_process proxy_process_start(struct proxy_settings settings, int lan
     close(channel[1]);
     close(words[1]);
     return (struct proxy_process){pid, channel[0], words[0]};
+}
+
+bool proxy_process_await_authority(struct proxy_process *process, struct buffer *out,
+                                   struct error *error)
+{
+    struct message message;
+    AUTO_CLOSE int file = -1;
+    if (message_await(process->channel, -1, &message, &file) &&
+        buffer_read_file(out, file, MAX_AUTHORITY))
+        return true;
+    proxy_process_reap(process, true, error);
+    return false;
 }
 
 void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd)

@@ -17,6 +17,10 @@ struct proxy_process {
  * own. */
 struct proxy_process proxy_process_start(struct proxy_settings settings, int landlock_abi);
 
+/* In a run that inspects, the proxy first sends the certificate that the sandbox has to trust. */
+bool proxy_process_await_authority(struct proxy_process *process, struct buffer *out,
+                                   struct error *error);
+
 /* Sends an order. A proxy that cannot take it might act on stale ones, so it is killed. */
 void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd);
 

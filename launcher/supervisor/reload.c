@@ -29,6 +29,13 @@ static bool apply(const struct reload *reload, struct rule_file *file)
     audit_reload(reload->audit, path, hash, applied ? NULL : error.text);
     if (!applied)
         notice_say(reload->terminal, "keeping the old rules: %s", error.text);
+    const struct rule *stranger =
+        applied ? scope_find_stranger(reload->scope, reload->rules->policy) : NULL;
+    if (stranger)
+        notice_say(reload->terminal,
+                   "%s:%u: TLS to these hosts is refused until the next run, as inspection is set "
+                   "up at the start",
+                   stranger->source, stranger->line);
     return applied;
 }
 

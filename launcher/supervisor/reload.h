@@ -15,6 +15,7 @@ struct reload {
     const struct audit *audit;
     const struct proxy_process *proxy;
     struct terminal *terminal; /* or NULL */
+    const struct scope *scope;
 };
 
 enum reload_haste {

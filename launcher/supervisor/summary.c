@@ -25,7 +25,8 @@ static void add_tally(struct summary *summary, const struct message *tally)
     struct summary_line line = {
         .refusal = {.destination.port = tally->port,
                     .reason = tally->value,
-                    .guard = tally->detail},
+                    .guard = tally->detail,
+                    .of_request = tally->id != 0},
         .count = tally->count,
     };
     struct host *host = &line.refusal.destination.host;

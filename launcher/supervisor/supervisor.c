@@ -226,8 +226,9 @@ static struct event_base *new_base(void)
 
 static void open_desk(struct supervisor *supervisor)
 {
-    supervisor->reload = (struct reload){supervisor->rules, supervisor->grants, supervisor->audit,
-                                         &supervisor->proxy, supervisor->terminal};
+    supervisor->reload =
+        (struct reload){supervisor->rules,  supervisor->grants,   supervisor->audit,
+                        &supervisor->proxy, supervisor->terminal, supervisor->scope};
     supervisor->desk = (struct desk){
         .audit = supervisor->audit,
         .proxy = &supervisor->proxy,

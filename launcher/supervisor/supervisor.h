@@ -19,6 +19,7 @@ struct supervisor {
     int signals;
     struct rules *rules;
     const struct grants *grants;
+    const struct scope *scope;
     struct delegate *delegate;
     struct syslog *syslog;
     struct server server;

@@ -27,8 +27,9 @@ bool outfit_read(const struct outfit *outfit, const char *path, struct buffer *o
 
 void outfit_put_file(const struct outfit *outfit, const char *place, struct reader content)
 {
-    AUTO_FREE char *text = memory_checked(strndup(content.data, content.length));
-    plan_put(outfit->plan, NODE_FILE, place, text);
+    struct node *node = plan_put(outfit->plan, NODE_FILE, place, NULL);
+    node->text = memcpy(memory_zeroed(content.length + 1), content.data, content.length);
+    node->length = content.length;
 }
 
 bool outfit_put_socket(const struct outfit *outfit, const char *option, const char *place,

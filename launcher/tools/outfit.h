@@ -21,6 +21,10 @@ void outfit_npm(const struct outfit *outfit);
 bool outfit_ssh(const struct outfit *outfit, struct error *error);
 bool outfit_gpg(const struct outfit *outfit, struct error *error);
 
+/* Both are PEM. */
+void outfit_certificates(const struct outfit *outfit, struct reader roots, struct reader authority);
+void outfit_java(const struct outfit *outfit, struct reader roots, struct reader authority);
+
 /* The rest is for those. */
 
 void outfit_set(const struct outfit *outfit, const char *name, const char *value);

@@ -34,6 +34,7 @@ struct node {
     enum node_kind kind;
     char *path;
     char *text;      /* a link's target, a file's content, or the host's path if that is another */
+    size_t length;   /* of a file's content, if that may hold NUL bytes */
     bool is_private; /* a temporary folder that only the user may enter */
     dev_t device;    /* with `inode`, what a host path must still be when init opens it */
     ino_t inode;

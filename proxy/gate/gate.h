@@ -4,6 +4,7 @@
 #include "proxy/gate/consent.h"
 #include "proxy/gate/ledger.h"
 #include "proxy/gate/route.h"
+#include "proxy/inspect/inspector.h"
 #include "proxy/names/interfaces.h"
 #include "proxy/names/resolver.h"
 #include "proxy/names/standin.h"
@@ -16,6 +17,9 @@ struct gate {
     enum unlisted unlisted;
     struct consent consent;
     const struct route *route;
+    const struct secrets *secrets;
+    const struct scope *scope;
+    struct inspector *inspector; /* NULL if the scope is empty */
     struct standins standins;
     struct resolver *resolver;
     struct interfaces interfaces;

@@ -50,6 +50,11 @@ static bool write_ruling(struct ledger *ledger, const struct ruling *ruling, uin
     const struct audit_verdict verdict = verdict_of(&ruling->decision, count);
     if (ruling->via == VIA_DNS)
         return note_write(ledger, audit_dns(ledger->audit, ruling->host, &verdict));
+    if (ruling->via == VIA_REQUEST) {
+        const struct audit_request request = {ruling->id, ruling->host, ruling->method,
+                                              ruling->path, ruling->status};
+        return note_write(ledger, audit_request(ledger->audit, &request, &verdict));
+    }
     const struct audit_connect connect = {ruling->id, VIA_NAMES[ruling->via], ruling->host,
                                           ruling->port, ruling->claimed};
     return note_write(ledger, audit_connect(ledger->audit, &connect, &verdict));
@@ -119,7 +124,7 @@ static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruli
     struct tally *tally = memory_zeroed(sizeof *tally);
     tally->latest = *ruling;
     tally->latest.host = tally->host = memory_string(ruling->host);
-    tally->latest.claimed = NULL;
+    tally->latest.claimed = tally->latest.method = tally->latest.path = NULL;
     if (ruling->decision.rule) {
         tally->rule.source = tally->rule_source = memory_string(ruling->decision.rule->source);
         tally->rule.line = ruling->decision.rule->line;
@@ -152,7 +157,8 @@ void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
     ledger->totals[TOTAL_DENIED] += !incidental;
 
     struct tally *tally = incidental ? NULL : find_tally(ledger, ruling);
-    const bool single = !tally || ++tally->count <= LEDGER_SINGLE_RECORDS;
+    const bool single =
+        !tally || ++tally->count <= LEDGER_SINGLE_RECORDS || ruling->via == VIA_REQUEST;
     if (ruling->opened || (single && may_write_refusal(ledger))) {
         write_ruling(ledger, ruling, 0);
         return;
@@ -160,6 +166,7 @@ void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
     if (!tally)
         tally = find_tally(ledger, &(struct ruling){.via = ruling->via,
                                                     .host = OTHERS,
+                                                    .status = ruling->status,
                                                     .decision = {.reason = ruling->decision.reason,
                                                                  .guard = ruling->decision.guard}});
     tally->latest.id = ruling->id;
@@ -168,10 +175,9 @@ void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
         evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
 }
 
-void ledger_request(struct ledger *ledger, const struct audit_request *request, enum reason reason)
+void ledger_request(struct ledger *ledger, const struct ruling *ruling)
 {
-    const struct audit_verdict verdict = verdict_of(&(struct decision){.reason = reason}, 0);
-    note_write(ledger, audit_request(ledger->audit, request, &verdict));
+    write_ruling(ledger, ruling, 0);
 }
 
 void ledger_close(struct ledger *ledger, const struct audit_close *close)
@@ -197,6 +203,7 @@ void ledger_finish(struct ledger *ledger)
         write_unlogged(ledger, tally);
         struct message message = {
             .type = MESSAGE_TALLY,
+            .id = tally->latest.via == VIA_REQUEST,
             .count = tally->count,
             .value = tally->latest.decision.reason,
             .detail = (uint16_t)tally->latest.decision.guard,

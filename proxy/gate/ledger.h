@@ -24,10 +24,11 @@ enum via {
     VIA_HOST_PORT,
     VIA_PUBLISH,
     VIA_DNS,
+    VIA_REQUEST,
     VIA_COUNT
 };
 
-/* One verdict on a connection or, with VIA_DNS, on a name. */
+/* One verdict on a connection or, with the last two of those, on a name or a request. */
 struct ruling {
     uint64_t id;
     enum via via;
@@ -36,6 +37,9 @@ struct ruling {
     struct decision decision;
     bool opened;         /* it was allowed earlier under this id */
     const char *claimed; /* the SNI or Host at fault, escaped */
+    const char *method;  /* these three are a request's */
+    const char *path;
+    unsigned status;
 };
 
 struct ledger {
@@ -58,7 +62,8 @@ void ledger_init(struct ledger *ledger, struct event_base *base, const struct au
 bool ledger_allow(struct ledger *ledger, const struct ruling *ruling);
 
 void ledger_refuse(struct ledger *ledger, const struct ruling *ruling);
-void ledger_request(struct ledger *ledger, const struct audit_request *request, enum reason reason);
+/* Records a request that does not count as a refusal of its own. */
+void ledger_request(struct ledger *ledger, const struct ruling *ruling);
 void ledger_close(struct ledger *ledger, const struct audit_close *close);
 
 /* Writes what is still merged, sends the supervisor the tallies and totals, and frees them. */

@@ -236,6 +236,19 @@ int passage_advance(struct passage *passage)
     return -1;
 }
 
+struct inspection passage_inspection(const struct passage *passage)
+{
+    return (struct inspection){passage->gate->policy, &passage->destination,
+                               passage->has_address && !passage->upstream ? &passage->address
+                                                                          : NULL};
+}
+
+bool passage_must_inspect(const struct passage *passage)
+{
+    const struct inspection inspection = passage_inspection(passage);
+    return !is_forward(passage) && inspection_cause(&inspection);
+}
+
 static struct decision judge_again(struct passage *passage, const struct own_addresses *own)
 {
     const struct gate *gate = passage->gate;
@@ -265,6 +278,10 @@ bool passage_review(struct passage *passage)
         refuse(passage, decision, NULL);
         return false;
     }
+    if (passage->unread && passage_must_inspect(passage)) {
+        passage_refuse(passage, REASON_NOT_INSPECTABLE);
+        return false;
+    }
     return !passage->sni ||
            passage_check_name(passage, reader_of(passage->sni), REASON_SNI_MISMATCH);
 }
@@ -278,9 +295,12 @@ bool passage_check_name(struct passage *passage, struct reader claimed, enum rea
         standin_restore(&passage->gate->standins, &named.host)) {
         if (host_equal(&named.host, host))
             return true;
-        if (host->is_address) {
-            refusal = decision_for_destination(passage->gate->policy, &named, NULL);
-            if (refusal.reason != REASON_DENY_RULE)
+        if (host->is_address && !passage->secured && !passage_must_inspect(passage)) {
+            const struct policy *policy = passage->gate->policy;
+            const struct decision decision = decision_for_destination(policy, &named, NULL);
+            if (decision.reason == REASON_DENY_RULE)
+                refusal = decision;
+            else if (!(refusal.rule = inspection_cause(&(struct inspection){policy, &named, NULL})))
                 return true;
         }
     }

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "allowlist/advice.h"
+#include "allowlist/inspection.h"
 #include "proxy/gate/dial.h"
 #include "proxy/gate/gate.h"
 
@@ -34,6 +34,8 @@ struct passage {
     unsigned edition; /* of the policy that it was last judged by */
     bool listed;      /* a rule allowed it then */
     bool raw;
+    bool unread;   /* no rule wanted its requests read, and they are not */
+    bool secured;  /* we speak TLS to the server, and have verified it */
     bool upstream; /* what is dialled is the upstream proxy */
     bool logged;   /* as allowed, so a close record is owed */
     bool has_address;
@@ -70,6 +72,12 @@ bool passage_review(struct passage *passage);
  * passage with `mismatch` if that is another host. Returns whether it may go on.
  */
 bool passage_check_name(struct passage *passage, struct reader claimed, enum reason mismatch);
+
+/* For asking the rules about an open passage's requests. */
+struct inspection passage_inspection(const struct passage *passage);
+
+/* Tells whether a rule wants each of its requests read. */
+bool passage_must_inspect(const struct passage *passage);
 
 /* Refuses a passage for something that it carried. */
 void passage_refuse(struct passage *passage, enum reason reason);

@@ -14,7 +14,7 @@ static bool can_read(const struct side *side)
 
 static bool has_backlog(const struct flow *flow)
 {
-    return flow->piped > 0 || flow->out.length > 0;
+    return flow->piped > 0 || flow->out.length > 0 || side_has_backlog(flow->to);
 }
 
 bool flow_read_ahead(struct flow *flow)
@@ -23,7 +23,7 @@ bool flow_read_ahead(struct flow *flow)
         flow->out.length >= COPY_SIZE)
         return false;
     char bytes[COPY_SIZE];
-    const size_t count = side_after_read(flow->from, recv(flow->from->fd, bytes, sizeof bytes, 0));
+    const size_t count = side_read(flow->from, bytes, sizeof bytes);
     buffer_add(&flow->held, bytes, count);
     return count > 0 || flow->from->ended;
 }
@@ -43,11 +43,6 @@ void flow_allow(struct flow *flow, uint64_t count)
     spend(flow, here);
 }
 
-static size_t send_bytes(struct flow *flow, struct reader bytes)
-{
-    return side_after_write(flow->to, send(flow->to->fd, bytes.data, bytes.length, MSG_NOSIGNAL));
-}
-
 static size_t empty_pipe(struct flow *flow)
 {
     const size_t count =
@@ -63,7 +58,7 @@ static size_t write_backlog(struct flow *flow)
 {
     if (flow->piped > 0)
         return empty_pipe(flow);
-    const size_t count = send_bytes(flow, buffer_bytes(&flow->out));
+    const size_t count = side_write(flow->to, buffer_bytes(&flow->out));
     buffer_drop(&flow->out, count);
     return count;
 }
@@ -76,13 +71,12 @@ static size_t capped(const struct flow *flow, size_t size)
 static size_t pass_by_copy(struct flow *flow)
 {
     char bytes[COPY_SIZE];
-    const size_t count =
-        side_after_read(flow->from, recv(flow->from->fd, bytes, capped(flow, sizeof bytes), 0));
+    const size_t count = side_read(flow->from, bytes, capped(flow, sizeof bytes));
     if (count == 0)
         return 0;
     spend(flow, count);
     flow->bulk = count >= BULK_SIZE;
-    const size_t sent = send_bytes(flow, (struct reader){bytes, count});
+    const size_t sent = side_write(flow->to, (struct reader){bytes, count});
     buffer_add(&flow->out, bytes + sent, count - sent);
     return count;
 }
@@ -112,11 +106,14 @@ bool flow_move(struct flow *flow)
 {
     if (!flow->to->writable || flow->to->deaf)
         return false;
+    if (side_has_backlog(flow->to))
+        return side_flush(flow->to);
     if (has_backlog(flow))
         return write_backlog(flow) > 0 || flow->to->deaf;
     if (flow->allowance == 0 || !can_read(flow->from))
         return false;
-    const bool splicing = flow->bulk && pipes_borrow(flow->pipes, &flow->pipe);
+    const bool splicing =
+        flow->bulk && !flow->from->session && pipes_borrow(flow->pipes, &flow->pipe);
     return (splicing ? pass_by_splice(flow) : pass_by_copy(flow)) > 0 || flow->from->ended;
 }
 
@@ -127,16 +124,16 @@ bool flow_is_flushed(const struct flow *flow)
 
 size_t flow_memory(const struct flow *flow)
 {
-    return flow->held.capacity + flow->out.capacity;
+    const struct session *session = flow->to->session;
+    return flow->held.capacity + flow->out.capacity +
+           (session ? session->records.capacity + session->early.capacity : 0);
 }
 
 void flow_finish(struct flow *flow)
 {
-    if (flow->finished || !flow_is_flushed(flow))
-        return;
-    flow->finished = true;
-    if (!flow->to->deaf)
-        shutdown(flow->to->fd, SHUT_WR);
+    const bool whole = !flow->from->session || !flow->from->session->truncated;
+    if (!flow->finished && flow_is_flushed(flow))
+        flow->finished = side_finish(flow->to, whole);
 }
 
 void flow_cancel(struct flow *flow)

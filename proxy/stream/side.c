@@ -70,6 +70,55 @@ size_t side_after_write(struct side *side, ssize_t result)
     return 0;
 }
 
+size_t side_read(struct side *side, char *bytes, size_t size)
+{
+    if (!side->session)
+        return side_after_read(side, recv(side->fd, bytes, size, 0));
+    const size_t count = side_after_read(side, session_read(side->session, bytes, size));
+    side->readable &= !side->session->dry;
+    return count;
+}
+
+bool side_has_backlog(const struct side *side)
+{
+    return side->session && side->session->records.length > 0;
+}
+
+bool side_flush(struct side *side)
+{
+    if (!side_has_backlog(side) || !side->writable || side->deaf)
+        return false;
+    const struct reader records = buffer_bytes(&side->session->records);
+    const ssize_t result = send(side->fd, records.data, records.length, MSG_NOSIGNAL);
+    if (result < 0)
+        side_after_write(side, result);
+    else
+        buffer_drop(&side->session->records, (size_t)result);
+    return result > 0 || side->deaf;
+}
+
+size_t side_write(struct side *side, struct reader bytes)
+{
+    if (!side->session)
+        return side_after_write(side, send(side->fd, bytes.data, bytes.length, MSG_NOSIGNAL));
+    const size_t count = side_after_write(side, session_write(side->session, bytes));
+    side_flush(side);
+    return count;
+}
+
+bool side_finish(struct side *side, bool whole)
+{
+    if (side->session && whole)
+        session_close(side->session);
+    side_flush(side);
+    if (side->deaf)
+        return true;
+    if (side_has_backlog(side))
+        return false;
+    shutdown(side->fd, SHUT_WR);
+    return true;
+}
+
 void side_close(struct side *side, bool cut)
 {
     if (side->fd < 0)
@@ -78,5 +127,6 @@ void side_close(struct side *side, bool cut)
     setsockopt(side->fd, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
     event_del(&side->event);
     close(side->fd);
+    session_free(side->session);
     *side = (struct side){.fd = -1};
 }

@@ -1,6 +1,8 @@
 /* One socket of a connection. Its event is edge-triggered, so readiness is remembered here. */
 #pragma once
 
+#include "proxy/stream/session.h"
+
 #include <event2/event.h>
 #include <event2/event_struct.h>
 #include <stdbool.h>
@@ -17,6 +19,8 @@ struct side {
     uint64_t bytes_read;
     uint64_t bytes_written;
     struct event event;
+    struct session
+        *session; /* owned; NULL unless we speak TLS on it. The counts are of plain text */
 };
 
 /* Takes over a connected socket. The callback must pass its `what` to side_note. */
@@ -27,6 +31,19 @@ void side_open(struct side *side, struct event_base *base, int fd, event_callbac
 void side_keep_alive(struct side *side);
 
 void side_note(struct side *side, short what);
+
+/* Each returns how many bytes it moved. */
+size_t side_read(struct side *side, char *bytes, size_t size);
+size_t side_write(struct side *side, struct reader bytes);
+
+/* Tells whether TLS records wait to be written. Until they are, nothing else can be. */
+bool side_has_backlog(const struct side *side);
+
+/* Writes some of those. Returns whether anything changed. */
+bool side_flush(struct side *side);
+
+/* Half-closes, and in TLS says so if the stream is `whole`. Returns false if that has to wait. */
+bool side_finish(struct side *side, bool whole);
 
 /* Records the outcome of a read or a write, and returns how many bytes it moved. */
 size_t side_after_read(struct side *side, ssize_t result);

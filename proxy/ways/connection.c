@@ -5,7 +5,9 @@
 #include "proxy/ways/entry.h"
 #include "proxy/ways/exchange.h"
 #include "proxy/ways/refusal.h"
+#include "proxy/ways/streams.h"
 #include "proxy/ways/tunnel.h"
+#include "proxy/ways/unwrap.h"
 #include "proxy/ways/upstream.h"
 
 /* After this many rounds a busy connection lets the others have a turn. */
@@ -39,6 +41,7 @@ void connection_drop_server(struct connection *connection, const char *error)
 {
     struct side *server = &connection->server;
     exchange_end(connection);
+    streams_end(connection);
     passage_end(&connection->passage, server->bytes_written, server->bytes_read, error);
     side_close(server, error != NULL);
     flow_cancel(&connection->up);
@@ -104,6 +107,14 @@ static bool run_stage(struct connection *connection)
         return tunnel_screen(connection) || settle(connection);
     case STAGE_TLS_START:
         return tunnel_watch_retry(connection) || settle(connection);
+    case STAGE_UNWRAP_BEGIN:
+        return unwrap_begin(connection);
+    case STAGE_UNWRAP_SERVER:
+        return unwrap_meet_server(connection);
+    case STAGE_UNWRAP_CLIENT:
+        return unwrap_meet_client(connection);
+    case STAGE_HTTP2:
+        return streams_step(connection);
     case STAGE_HTTP:
         return exchange_step(connection) || settle(connection);
     case STAGE_RELAY:
@@ -124,6 +135,7 @@ static void destroy(struct connection *connection)
     event_del(&connection->timer);
     buffer_free(&connection->up.held);
     hoard_update(&set->hoard, &connection->holding, 0, 0);
+    set->unwrapped_count -= connection->unwrapped;
     LIST_REMOVE(connection, link);
     free(connection);
     if (--set->count == 0 && set->draining)
@@ -146,7 +158,8 @@ static void account_for_memory(struct connection *connection)
 {
     struct hoard *hoard = &connection->set->hoard;
     hoard_update(hoard, &connection->holding,
-                 flow_memory(&connection->up) + flow_memory(&connection->down),
+                 flow_memory(&connection->up) + flow_memory(&connection->down) +
+                     (connection->bridge ? bridge_memory(connection->bridge) : 0),
                  connection->client.bytes_written + connection->server.bytes_written);
     for (struct connection *victim; (victim = hoard_victim(hoard));)
         evict(victim);

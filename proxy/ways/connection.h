@@ -8,7 +8,9 @@
  *   entry.c     learns the destination and takes it through the gate
  *   upstream.c  gets a tunnel from the upstream proxy, if there is one
  *   tunnel.c    judges a tunnel's first bytes
- *   exchange.c  judges each plain HTTP request
+ *   unwrap.c    opens TLS, if the host is inspected
+ *   exchange.c  judges each HTTP/1 request
+ *   streams.c   judges each HTTP/2 request
  *   refusal.c   tells the client why not
  */
 #pragma once
@@ -32,7 +34,11 @@ enum stage {
     STAGE_UPSTREAM,
     STAGE_SCREENING,
     STAGE_TLS_START,
+    STAGE_UNWRAP_BEGIN,
+    STAGE_UNWRAP_SERVER,
+    STAGE_UNWRAP_CLIENT,
     STAGE_HTTP,
+    STAGE_HTTP2,
     STAGE_RELAY,
     STAGE_REFUSING,
     STAGE_CLOSING,
@@ -56,6 +62,7 @@ struct connections {
     LIST_HEAD(, connection) all;
     size_t count;
     size_t limit;
+    size_t unwrapped_count;
     bool draining; /* the command is gone: deliver what it sent, then stop the loop */
 };
 
@@ -78,7 +85,10 @@ struct connection {
     enum upstream_step upstream;
     bool retry_asked;  /* the server wants a second ClientHello */
     size_t sent_early; /* how much of `up.held` went ahead while its kind was unclear */
+    bool unwrapped;
+    unsigned protocols; /* those of enum tls_protocol that the client offers */
     struct exchange *exchange;
+    struct bridge *bridge;
 };
 
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit);

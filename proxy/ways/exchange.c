@@ -1,91 +1,90 @@
 #include "proxy/ways/exchange.h"
 
 #include "common/memory.h"
-#include "common/text.h"
+#include "proxy/gate/request.h"
 #include "proxy/ways/refusal.h"
 #include "proxy/ways/tunnel.h"
 #include "proxy/ways/upstream.h"
 
-enum { MAX_LOGGED_PATH = 1024, STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
+enum { STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
 
 _Static_assert(BODY_UNBOUNDED == FLOW_ALL, "a body without end passes whole");
 
 struct exchange {
     struct body request;
     struct body response;
-    bool answered; /* the final head is through, and the request is logged */
+    struct request_note *note; /* until the final head is through, and the request is logged */
     bool wants_websocket;
-    char method[HTTP_MAX_METHOD + 1];
-    char path[MAX_LOGGED_PATH];
+    bool is_head;
 };
 
 static void log_request(struct connection *connection, unsigned status)
 {
-    struct exchange *exchange = connection->exchange;
-    struct passage *passage = &connection->passage;
-    const struct audit_request record = {passage->id, passage->destination.host.text,
-                                         exchange->method, exchange->path, status};
-    ledger_request(&passage->gate->ledger, &record, passage->reason);
-    exchange->answered = true;
+    if (connection->exchange->note)
+        request_conclude(&connection->passage, connection->exchange->note, status);
+    connection->exchange->note = NULL;
 }
 
 bool exchange_is_answering(const struct connection *connection)
 {
-    return connection->exchange && connection->exchange->answered;
+    return connection->exchange && !connection->exchange->note;
 }
 
 void exchange_end(struct connection *connection)
 {
-    if (connection->exchange && !connection->exchange->answered)
+    if (connection->exchange)
         log_request(connection, 0);
     free(connection->exchange);
     connection->exchange = NULL;
 }
 
-static void remember(struct connection *connection, const struct http_request *request)
+/* A server that expects no body here may take one for a second request. */
+static bool is_misleading(const struct http_request *request)
 {
-    struct exchange *exchange = memory_zeroed(sizeof *exchange);
-    exchange->request = request->body;
-    exchange->wants_websocket = request->wants_websocket;
-    reader_to_string(request->method, exchange->method, sizeof exchange->method);
-    struct reader path = request->path;
-    path = reader_item(&path, '?');
-    path = reader_item(&path, '#');
-    text_escape(path.data, path.length, exchange->path, sizeof exchange->path);
-    connection->exchange = exchange;
+    struct reader name;
+    struct reader value;
+    for (struct reader fields = request->fields; http_next_field(&fields, &name, &value);) {
+        if (request_is_override(name))
+            return true;
+    }
+    return request->body.state != BODY_ENDED &&
+           (reader_is(request->method, "GET") || reader_is(request->method, "HEAD") ||
+            reader_is(request->method, "OPTIONS"));
 }
 
-static bool check_authority(struct passage *passage, struct reader authority)
+static struct request_note *admit(struct connection *connection, const struct http_request *request,
+                                  struct denial *denial)
 {
-    struct reader host;
-    struct reader port;
-    uint16_t number;
-    /* Whatever is not a port makes the whole of it an invalid name. */
-    if (host_split_port(authority, &host, &port) && !host_parse_port(port, &number))
-        host = authority;
-    if (reader_contains(authority, '@'))
-        host = reader_of("@"); /* as invalid, but keeps a password out of the log */
-    return passage_check_name(passage, host, REASON_HOST_MISMATCH);
-}
-
-/* Servers differ on whether the target or the Host field counts, so both must be right. */
-static bool judge_request(struct connection *connection, const struct http_request *request)
-{
-    struct passage *passage = &connection->passage;
-    const bool absolute = request->form == HTTP_ABSOLUTE_FORM;
     /* An upstream proxy may answer TRACE with the request that it got, our credentials and all. */
-    if (request->form == HTTP_CONNECT_FORM ||
-        (connection->proxied && reader_is(request->method, "TRACE")))
-        passage_refuse(passage, REASON_PROTOCOL);
-    else if (audit_failure(passage->gate->ledger.audit))
-        passage_refuse(passage, REASON_LOG_FAILURE);
-    else if (!absolute && !request->has_host && tunnel_is_strict(connection, PORT_HTTP) &&
-             !passage->destination.host.is_address)
-        passage_refuse(passage, REASON_HOST_MISMATCH);
-    else
-        return (!absolute || check_authority(passage, request->authority)) &&
-               (!request->has_host || check_authority(passage, request->host));
-    return false;
+    if (connection->proxied && reader_is(request->method, "TRACE"))
+        passage_refuse(&connection->passage, REASON_PROTOCOL);
+    const struct request facts = {
+        .method = request->method,
+        .target = request->path,
+        .authority = request->form == HTTP_ABSOLUTE_FORM ? request->authority : (struct reader){0},
+        .host = request->has_host ? request->host : (struct reader){0},
+        .needs_host = tunnel_is_strict(connection, PORT_HTTP),
+        .misleading = policy_inspects(connection->set->gate->policy) && is_misleading(request),
+    };
+    return request_admit(&connection->passage, &facts, denial);
+}
+
+/* Copies a head that we have written, with the secrets in it. */
+static void add_with_secrets(struct connection *connection, struct reader head, struct buffer *out)
+{
+    struct reader fields = head;
+    struct reader name;
+    struct reader value;
+    for (reader_until(&fields, '\n', NULL); http_next_field(&fields, &name, &value);) {
+        AUTO_BUFFER struct buffer real = {0};
+        if (!request_swap(&connection->passage, connection->exchange->note, name, value, &real))
+            continue;
+        const size_t before = (size_t)(value.data - head.data);
+        buffer_add(out, head.data, before);
+        buffer_add(out, real.memory, real.length);
+        reader_take(&head, before + value.length, NULL);
+    }
+    buffer_add(out, head.data, head.length);
 }
 
 /* A client of the proxy port may name a new server in each request. */
@@ -113,7 +112,10 @@ static bool forward_head(struct connection *connection, const struct http_reques
     if (early > head.length ||
         memcmp(head.memory, buffer_bytes(&connection->up.held).data, early) != 0)
         return refusal_begin(connection, REASON_PROTOCOL);
-    buffer_add(&connection->up.out, head.memory + early, head.length - early);
+    if (connection->passage.secured)
+        add_with_secrets(connection, buffer_bytes(&head), &connection->up.out);
+    else
+        buffer_add(&connection->up.out, head.memory + early, head.length - early);
     buffer_drop(&connection->up.held, request->length);
     connection->sent_early = 0;
     return connection_enter(connection, STAGE_HTTP);
@@ -137,9 +139,16 @@ static bool start_request(struct connection *connection)
         connection_drop_server(connection, NULL);
         return connection_enter(connection, STAGE_PROXY_REQUEST);
     }
-    remember(connection, &request);
-    if (!judge_request(connection, &request))
-        return connection_enter(connection, STAGE_REFUSING);
+    AUTO_DENIAL struct denial denial = {0};
+    struct request_note *note = admit(connection, &request, &denial);
+    if (!note)
+        return refusal_answer(connection, &denial);
+    connection->exchange = memory_zeroed(sizeof *connection->exchange);
+    *connection->exchange =
+        (struct exchange){.request = request.body,
+                          .note = note,
+                          .wants_websocket = request.wants_websocket,
+                          .is_head = reader_equals(request.method, reader_of("HEAD"))};
     return forward_head(connection, &request);
 }
 
@@ -159,8 +168,7 @@ static enum parse_result pass_piece(struct body *body, struct flow *flow)
 /* What we cannot frame is the client's to make sense of. No further request will follow it. */
 static bool pass_rest_unread(struct connection *connection)
 {
-    if (!connection->exchange->answered)
-        log_request(connection, 0);
+    log_request(connection, 0);
     connection->exchange->response = body_until_close();
     return true;
 }
@@ -169,8 +177,8 @@ static bool read_response_head(struct connection *connection)
 {
     struct exchange *exchange = connection->exchange;
     struct http_response response;
-    const enum parse_result result = http_parse_response(
-        buffer_bytes(&connection->down.held), strcmp(exchange->method, "HEAD") == 0, &response);
+    const enum parse_result result =
+        http_parse_response(buffer_bytes(&connection->down.held), exchange->is_head, &response);
     if (result == PARSE_INCOMPLETE && !connection->server.ended)
         return false;
     if (connection->proxied && (result != PARSE_DONE || response.is_proxy_error))
@@ -201,7 +209,7 @@ static bool continue_exchange(struct connection *connection)
     const enum parse_result sent = pass_piece(&exchange->request, &connection->up);
     if (sent != PARSE_INCOMPLETE)
         return sent == PARSE_DONE || refusal_begin(connection, REASON_PROTOCOL);
-    if (!exchange->answered)
+    if (exchange->note)
         return read_response_head(connection);
     const enum parse_result received = pass_piece(&exchange->response, &connection->down);
     if (received != PARSE_INCOMPLETE)

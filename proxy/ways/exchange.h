@@ -1,7 +1,7 @@
 /*
- * Plain HTTP, through the proxy port or inside a tunnel. Requests go one at a time: the next is
- * not even parsed until the last one and its response are whole, so we always know which bytes
- * the server will take for a request.
+ * HTTP/1, through the proxy port, inside a tunnel, or inside TLS that we have opened. Requests go
+ * one at a time: the next is not even parsed until the last one and its response are whole, so we
+ * always know which bytes the server will take for a request.
  */
 #pragma once
 

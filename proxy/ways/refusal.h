@@ -1,6 +1,7 @@
 /* Tells a client, in its own protocol, that it was refused or that its server is out of reach. */
 #pragma once
 
+#include "proxy/gate/denial.h"
 #include "proxy/ways/connection.h"
 
 /* How long to wait for the first bytes of a captured connection, to learn what it speaks. */
@@ -8,6 +9,9 @@ enum { REFUSAL_LISTEN_MS = 250 };
 
 /* Refuses an open connection for something that it carried. */
 bool refusal_begin(struct connection *connection, enum reason reason);
+
+/* Answers an HTTP/1 request in place of the server, and closes. */
+bool refusal_answer(struct connection *connection, const struct denial *denial);
 
 bool refusal_explain(struct connection *connection);
 

@@ -23,6 +23,7 @@ static void allow(struct connection *connection, uint64_t count)
 
 bool tunnel_relay(struct connection *connection)
 {
+    connection->passage.unread = !passage_must_inspect(&connection->passage);
     allow(connection, FLOW_ALL);
     flow_allow(&connection->down, FLOW_ALL);
     return connection_enter(connection, STAGE_RELAY);
@@ -33,19 +34,18 @@ static bool wait_for_more(struct connection *connection)
     return connection_gave_up(connection) && refusal_begin(connection, REASON_PROTOCOL);
 }
 
-/* Returns PARSE_DONE once a hello is allowed, and PARSE_INVALID once it is refused. */
-static enum parse_result judge_hello(struct connection *connection)
+/* Returns PARSE_DONE if a hello may pass, and PARSE_INVALID once it is refused. */
+static enum parse_result judge_hello(struct connection *connection, struct tls_hello *hello)
 {
     struct passage *passage = &connection->passage;
-    struct tls_hello hello;
-    const enum parse_result result = tls_parse_hello(buffer_bytes(&connection->up.held), &hello);
+    const enum parse_result result = tls_parse_hello(buffer_bytes(&connection->up.held), hello);
     if (result == PARSE_INCOMPLETE && !connection_gave_up(connection))
         return result;
 
-    const struct reader name = {hello.name, hello.name_length};
+    const struct reader name = {hello->name, hello->name_length};
     if (result != PARSE_DONE) {
         passage_refuse(passage, REASON_PROTOCOL);
-    } else if (hello.has_name) {
+    } else if (hello->has_name) {
         free(passage->sni);
         passage->sni = memory_checked(strndup(name.data, name.length));
         passage_check_name(passage, name, REASON_SNI_MISMATCH);
@@ -56,7 +56,7 @@ static enum parse_result judge_hello(struct connection *connection)
         connection_enter(connection, STAGE_REFUSING);
         return PARSE_INVALID;
     }
-    allow(connection, hello.length);
+
     return PARSE_DONE;
 }
 
@@ -110,6 +110,35 @@ static bool screen_other_port(struct connection *connection, struct reader bytes
     return connection_enter(connection, STAGE_SCREENING);
 }
 
+/* Whatever is neither TLS nor HTTP could not be judged. */
+static bool screen_inspected(struct connection *connection, struct reader bytes,
+                             enum parse_result tls)
+{
+    const enum parse_result http =
+        tunnel_is_strict(connection, PORT_HTTPS) ? PARSE_INVALID : http_detect(bytes);
+    if (http == PARSE_DONE)
+        return start_judging_both(connection, STAGE_HTTP);
+    if (http == PARSE_INCOMPLETE || tls == PARSE_INCOMPLETE)
+        return wait_for_more(connection);
+    return refusal_begin(connection, REASON_NOT_INSPECTABLE);
+}
+
+static bool screen_tls(struct connection *connection, bool must_inspect)
+{
+    struct passage *passage = &connection->passage;
+    struct tls_hello hello;
+    const enum parse_result result = judge_hello(connection, &hello);
+    if (result != PARSE_DONE)
+        return result == PARSE_INVALID;
+    if (must_inspect || secrets_cover(passage->gate->secrets, &passage->destination)) {
+        connection->protocols = hello.protocols;
+        return start_judging_both(connection, STAGE_UNWRAP_BEGIN);
+    }
+    passage->unread = true;
+    allow(connection, hello.length);
+    return start_judging_both(connection, STAGE_TLS_START);
+}
+
 bool tunnel_screen(struct connection *connection)
 {
     const struct reader bytes = buffer_bytes(&connection->up.held);
@@ -118,12 +147,13 @@ bool tunnel_screen(struct connection *connection)
     if (tunnel_is_strict(connection, PORT_HTTP))
         return start_judging_both(connection, STAGE_HTTP);
     const enum parse_result tls = tls_detect(bytes);
-    if (tls != PARSE_DONE)
-        return tunnel_is_strict(connection, PORT_HTTPS) ? screen_https_port(connection, bytes, tls)
-                                                        : screen_other_port(connection, bytes, tls);
-    const enum parse_result result = judge_hello(connection);
-    return result == PARSE_DONE ? start_judging_both(connection, STAGE_TLS_START)
-                                : result == PARSE_INVALID;
+    const bool must_inspect = passage_must_inspect(&connection->passage);
+    if (tls == PARSE_DONE)
+        return screen_tls(connection, must_inspect);
+    if (must_inspect)
+        return screen_inspected(connection, bytes, tls);
+    return tunnel_is_strict(connection, PORT_HTTPS) ? screen_https_port(connection, bytes, tls)
+                                                    : screen_other_port(connection, bytes, tls);
 }
 
 static bool watch_server(struct connection *connection)
@@ -158,6 +188,7 @@ bool tunnel_watch_retry(struct connection *connection)
         allow(connection, length);
         return connection_enter(connection, STAGE_TLS_START);
     }
-    const enum parse_result result = judge_hello(connection);
+    struct tls_hello hello;
+    const enum parse_result result = judge_hello(connection, &hello);
     return result == PARSE_DONE ? tunnel_relay(connection) : result == PARSE_INVALID;
 }

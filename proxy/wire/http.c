@@ -63,6 +63,16 @@ bool http_parse_field(struct reader line, struct reader *name, struct reader *va
     return true;
 }
 
+bool http_next_field(struct reader *fields, struct reader *name, struct reader *value)
+{
+    struct reader line;
+    bool crlf;
+    if (!next_line(fields, &line, &crlf) || !reader_until(&line, ':', name))
+        return false;
+    *value = reader_trimmed(line);
+    return true;
+}
+
 static void note_framing(struct framing *framing, struct reader name, struct reader value)
 {
     if (reader_is(name, "Transfer-Encoding")) {

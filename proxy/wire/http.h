@@ -52,5 +52,8 @@ void http_write_proxied_request(const struct http_request *request, const char *
 /* Tells whether a stream opens with something that a lenient server would take for a request. */
 enum parse_result http_detect(struct reader bytes);
 
+/* Takes the next field from the `fields` of a parsed request. */
+bool http_next_field(struct reader *fields, struct reader *name, struct reader *value);
+
 /* Splits one `name: value` line, strictly. */
 bool http_parse_field(struct reader line, struct reader *name, struct reader *value);

@@ -88,6 +88,16 @@ static bool take_name(struct reader extension, struct tls_hello *hello)
     return true;
 }
 
+static void take_protocols(struct reader extension, struct tls_hello *hello)
+{
+    struct reader list = {0};
+    reader_prefixed(&extension, 2, &list);
+    for (struct reader name; reader_prefixed(&list, 1, &name);) {
+        hello->protocols |= reader_equals(name, reader_of("http/1.1")) ? TLS_HTTP1 : 0;
+        hello->protocols |= reader_equals(name, reader_of("h2")) ? TLS_HTTP2 : 0;
+    }
+}
+
 static bool take_extensions(struct reader extensions, struct tls_hello *hello)
 {
     while (extensions.length > 0) {
@@ -96,6 +106,8 @@ static bool take_extensions(struct reader extensions, struct tls_hello *hello)
         if (!reader_u16(&extensions, &type) || !reader_prefixed(&extensions, 2, &content) ||
             (type == TLSEXT_TYPE_server_name && (hello->has_name || !take_name(content, hello))))
             return false;
+        if (type == TLSEXT_TYPE_application_layer_protocol_negotiation)
+            take_protocols(content, hello);
     }
     return true;
 }

@@ -10,8 +10,11 @@ enum {
     TLS_MAX_HELLO_RECORDS = 6 * (TLS_MAX_HELLO + 4),
 };
 
+enum tls_protocol { TLS_HTTP1 = 1, TLS_HTTP2 = 2 };
+
 struct tls_hello {
-    size_t length; /* of its records */
+    size_t length;      /* of its records */
+    unsigned protocols; /* those of enum tls_protocol that it offers */
     bool has_name;
     size_t name_length;
     char name[HOST_MAX_LENGTH + 2]; /* as sent, cut to fit; not yet validated */

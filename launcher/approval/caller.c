@@ -1,4 +1,4 @@
-#include "launcher/approval/program.h"
+#include "launcher/approval/caller.h"
 
 #include "common/memory.h"
 
@@ -53,7 +53,7 @@ static void read_name(int process, char out[PROMPT_PROGRAM_SIZE])
         *c = (char)(isascii(*c) && (isalnum(*c) || *c == '-' || *c == '+') ? *c : '_');
 }
 
-void program_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE])
+void caller_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE])
 {
     *out = '\0';
     ino_t inode = find_socket(init, "tcp", port);

@@ -1,0 +1,219 @@
+#include "allowlist/pattern.h"
+
+#include "common/buffer.h"
+#include "common/memory.h"
+
+#include <ctype.h>
+
+/* What a server may or may not do to a path, in any combination. */
+enum reading {
+    READING_DECODES_SLASH = 1,
+    READING_MERGES_SLASHES = 2,
+    READING_DROPS_PARAMETERS = 4,
+    READING_STOPS_AT_MARK = 8, /* at an encoded ? or #, which it decodes too early */
+    READING_ALL = 15,
+};
+
+static char *capitals_of(struct reader method)
+{
+    char *copy = memory_format("%.*s", (int)method.length, method.data);
+    for (char *c = copy; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    return copy;
+}
+
+char *pattern_parse_methods(struct reader text, struct error *error)
+{
+    AUTO_STRINGS struct strings methods = {0};
+    bool valid = text.length <= PATTERN_MAX_METHODS && !reader_contains(text, '\0');
+    for (bool more = true; valid && more;) {
+        more = reader_contains(text, ',');
+        AUTO_FREE char *method = capitals_of(reader_item(&text, ','));
+        valid = *method && !method[strspn(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")];
+        if (!memory_strings_have(&methods, method))
+            memory_strings_add(&methods, method);
+    }
+    if (!valid) {
+        error_format(error,
+                     "write methods without spaces, as in methods=GET,HEAD, in at most %d bytes",
+                     PATTERN_MAX_METHODS);
+        return NULL;
+    }
+    memory_strings_sort(&methods);
+    AUTO_BUFFER struct buffer list = {0};
+    for (size_t i = 0; i < methods.count; i++)
+        buffer_format(&list, "%s%s", i ? "," : "", methods.items[i]);
+    return memory_format("%.*s", (int)list.length, list.memory);
+}
+
+bool pattern_has_method(const char *methods, struct reader method, enum pattern_use use)
+{
+    for (struct reader rest = reader_of(methods); rest.length > 0;) {
+        const struct reader item = reader_item(&rest, ',');
+        if (item.length == method.length && (use == PATTERN_TO_DENY ? strncasecmp : strncmp)(
+                                                item.data, method.data, item.length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool starts_with_escape(struct reader text)
+{
+    return text.length >= 3 && text.data[0] == '%' && isxdigit((unsigned char)text.data[1]) &&
+           isxdigit((unsigned char)text.data[2]);
+}
+
+/* Takes one byte, which may be written as %XX. */
+static char take_byte(struct reader *path, bool *escaped)
+{
+    *escaped = starts_with_escape(*path);
+    const char *at = path->data;
+    reader_take(path, *escaped ? 3 : 1, NULL);
+    return *escaped ? (char)strtoul((const char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
+}
+
+/* The result is never longer than the path. */
+static struct reader read_as(struct reader path, unsigned reading, char *out)
+{
+    size_t length = 0;
+    for (bool dropping = false, escaped; path.length > 0;) {
+        const char c = take_byte(&path, &escaped);
+        const bool separates = c == '/' && (!escaped || (reading & READING_DECODES_SLASH));
+        if ((c == '?' || c == '#') && (reading & READING_STOPS_AT_MARK))
+            break;
+        dropping = !separates && (dropping || (c == ';' && (reading & READING_DROPS_PARAMETERS)));
+        if (dropping || (separates && (reading & READING_MERGES_SLASHES) && length > 0 &&
+                         out[length - 1] == '/'))
+            continue;
+        if (c == '/' && !separates) {
+            out[length++] = '%';
+            out[length++] = '2';
+            out[length++] = 'F';
+        } else {
+            out[length++] = c;
+        }
+    }
+    return (struct reader){out, length};
+}
+
+/* Some servers drop parameters and blanks before they look for "..". */
+static bool is_dot_segment(struct reader segment)
+{
+    segment = reader_item(&segment, ';');
+    segment = reader_item(&segment, '?');
+    segment = reader_item(&segment, '#');
+    const bool has_dot = reader_contains(segment, '.');
+    while (reader_skip(&segment, ".") || reader_skip(&segment, " "))
+        continue;
+    return has_dot && segment.length == 0;
+}
+
+/* A careless decoder turns these longer forms of UTF-8 into dots and slashes. */
+static bool starts_overlong(struct reader text)
+{
+    const uint8_t first = (uint8_t)text.data[0];
+    const uint8_t second = text.length > 1 ? (uint8_t)text.data[1] : 0;
+    return first == 0xc0 || first == 0xc1 || first >= 0xf8 || (first == 0xe0 && second < 0xa0) ||
+           (first == 0xf0 && second < 0x90);
+}
+
+static bool is_clear(struct reader path)
+{
+    for (struct reader rest = path; rest.length > 0; reader_take(&rest, 1, NULL)) {
+        if (*rest.data == '#' || *rest.data == ' ' ||
+            (*rest.data == '%' && !starts_with_escape(rest)))
+            return false;
+    }
+    char space[PATTERN_MAX_JUDGED];
+    struct reader decoded = read_as(path, READING_DECODES_SLASH, space);
+    for (struct reader rest = decoded; rest.length > 0; reader_take(&rest, 1, NULL)) {
+        if (iscntrl((unsigned char)*rest.data) || *rest.data == '\\' || starts_with_escape(rest) ||
+            starts_overlong(rest))
+            return false;
+    }
+    while (decoded.length > 0) {
+        if (is_dot_segment(reader_item(&decoded, '/')))
+            return false;
+    }
+    return true;
+}
+
+bool pattern_can_judge(struct reader path)
+{
+    return path.length > 0 && path.length <= PATTERN_MAX_JUDGED && *path.data == '/' &&
+           is_clear(path);
+}
+
+char *pattern_parse_path(struct reader text, struct error *error)
+{
+    AUTO_FREE char *path = memory_format("%.*s", (int)text.length, text.data);
+    if (*path != '/' && *path != '*')
+        error_format(error, "a path starts with / or *, as in path=/repos/acme/*");
+    else if (text.length > PATTERN_MAX_PATH)
+        error_format(error, "a rule's path has at most %d bytes", PATTERN_MAX_PATH);
+    else if (strchr(path, '?'))
+        error_format(error, "a rule cannot look at the query, so its path has no '?'");
+    else if (!is_clear(text) || strchr(path, ';') || strstr(path, "//") || strcasestr(path, "%2a"))
+        error_format(error, "servers differ on such a path; write it without dot segments, //, ;, "
+                            "# or odd escapes");
+    else
+        return memory_string(path);
+    return NULL;
+}
+
+/* Each piece between stars is taken at the first place where it fits, which is never wrong. */
+static bool glob_matches(struct reader pattern, struct reader text)
+{
+    struct reader piece;
+    struct reader part;
+    if (!reader_until(&pattern, '*', &piece))
+        return reader_equals(pattern, text);
+    if (!reader_take(&text, piece.length, &part) || !reader_equals(part, piece))
+        return false;
+    while (reader_until(&pattern, '*', &piece)) {
+        const char *found = memmem(text.data, text.length, piece.data, piece.length);
+        if (!found)
+            return false;
+        reader_take(&text, (size_t)(found - text.data) + piece.length, NULL);
+    }
+    return text.length >= pattern.length &&
+           reader_take(&text, text.length - pattern.length, NULL) && reader_equals(pattern, text);
+}
+
+static void lower(char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)tolower((unsigned char)text[i]);
+}
+
+static bool reading_matches(const char *pattern, struct reader path, unsigned reading,
+                            enum pattern_use use)
+{
+    char pattern_space[PATTERN_MAX_PATH];
+    char space[PATTERN_MAX_JUDGED + 1];
+    const struct reader wanted = read_as(reader_of(pattern), reading, pattern_space);
+    const size_t length = read_as(path, reading, space).length;
+    if (use == PATTERN_TO_ALLOW)
+        return glob_matches(wanted, (struct reader){space, length});
+
+    /* Many servers care neither for letter case nor for a final slash. */
+    lower(pattern_space, wanted.length);
+    lower(space, length);
+    space[length] = '/';
+    const bool has_slash = length > 0 && space[length - 1] == '/';
+    return glob_matches(wanted, (struct reader){space, length}) ||
+           glob_matches(wanted, (struct reader){space, has_slash ? length - 1 : length + 1});
+}
+
+bool pattern_matches_path(const char *pattern, struct reader path, enum pattern_use use)
+{
+    const bool one_reading = !strchr(pattern, '%') && !reader_contains(path, '%') &&
+                             !reader_contains(path, ';') &&
+                             !memmem(path.data, path.length, "//", 2);
+    const bool decisive = use == PATTERN_TO_DENY;
+    for (unsigned reading = one_reading ? READING_ALL : 0; reading <= READING_ALL; reading++) {
+        if (reading_matches(pattern, path, reading, use) == decisive)
+            return decisive;
+    }
+    return !decisive;
+}

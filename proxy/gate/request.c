@@ -1,0 +1,140 @@
+#include "proxy/gate/request.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "proxy/wire/http.h"
+
+enum { MAX_LOGGED_PATH = 1024 };
+
+struct request_note {
+    char method[HTTP_MAX_METHOD + 1];
+    char path[MAX_LOGGED_PATH];
+    char *rule_source; /* a copy, since the policy may change meanwhile */
+    unsigned rule_line;
+    unsigned swaps;
+};
+
+bool request_is_override(struct reader field_name)
+{
+    static const char *const NAMES[] = {"x-http-method-override", "x-http-method",
+                                        "x-method-override", "x-original-url", "x-rewrite-url"};
+    char name[sizeof "x-http-method-override"];
+    if (field_name.length == 0 || (*field_name.data | ' ') != 'x' ||
+        !reader_to_string(field_name, name, sizeof name))
+        return false;
+    for (char *c = name; (c = strchr(c, '_'));) /* CGI cannot tell the two apart */
+        *c = '-';
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (strcasecmp(name, NAMES[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool check_authority(struct passage *passage, struct reader authority, bool exactly)
+{
+    struct reader host;
+    struct reader port;
+    uint16_t number;
+    if (!authority.data)
+        return true;
+    /* Whatever is not a port makes the whole of it an invalid name. */
+    if (host_split_port(authority, &host, &port) &&
+        (!host_parse_port(port, &number) || (exactly && number != passage->destination.port)))
+        host = authority;
+    if (reader_contains(authority, '@'))
+        host = reader_of("@"); /* as invalid, but keeps a password out of the log */
+    return passage_check_name(passage, host, REASON_HOST_MISMATCH);
+}
+
+/* Servers differ on whether the target or the Host field counts, so both must be right. */
+static bool check_passage(struct passage *passage, const struct request *request)
+{
+    const bool exactly = passage->secured || passage_must_inspect(passage);
+    if (passage->state == PASSAGE_REFUSED)
+        return false;
+    if (reader_is(request->method, "CONNECT") || request->method.length > HTTP_MAX_METHOD)
+        passage_refuse(passage, REASON_PROTOCOL);
+    else if (audit_failure(passage->gate->ledger.audit))
+        passage_refuse(passage, REASON_LOG_FAILURE);
+    else if (!request->authority.data && !request->host.data && (request->needs_host || exactly) &&
+             !passage->destination.host.is_address)
+        passage_refuse(passage, REASON_HOST_MISMATCH);
+    else
+        return check_authority(passage, request->authority, exactly) &&
+               check_authority(passage, request->host, exactly);
+    return false;
+}
+
+static struct request_note *new_note(const struct inspected_request *request)
+{
+    struct request_note *note = memory_zeroed(sizeof *note);
+    struct reader path = request->path;
+    path = reader_item(&path, '#');
+    text_escape(request->method.data, request->method.length, note->method, sizeof note->method);
+    text_escape(path.data, path.length, note->path, sizeof note->path);
+    return note;
+}
+
+static struct ruling ruling_of(const struct passage *passage, const struct request_note *note,
+                               struct decision decision, unsigned status)
+{
+    return (struct ruling){.id = passage->id,
+                           .via = VIA_REQUEST,
+                           .host = passage->destination.host.text,
+                           .port = passage->destination.port,
+                           .decision = decision,
+                           .method = note->method,
+                           .path = note->path,
+                           .status = status};
+}
+
+struct request_note *request_admit(struct passage *passage, const struct request *request,
+                                   struct denial *denial)
+{
+    struct reader target = request->target;
+    const struct reader path = reader_item(&target, '?');
+    const struct inspected_request facts = {request->method, path.length ? path : reader_of("/"),
+                                            request->misleading};
+    struct request_note *note = new_note(&facts);
+    if (!check_passage(passage, request)) {
+        *denial = denial_of_passage(passage);
+        request_conclude(passage, note, 0);
+        return NULL;
+    }
+    const struct inspection inspection = passage_inspection(passage);
+    const struct decision decision = inspection_decide(&inspection, &facts);
+    if (decision_allows(decision.reason)) {
+        note->rule_source = decision.rule ? memory_string(decision.rule->source) : NULL;
+        note->rule_line = decision.rule ? decision.rule->line : 0;
+        return note;
+    }
+    *denial = denial_of_request(&inspection, &facts, decision);
+    const struct ruling ruling = ruling_of(passage, note, decision, denial->status);
+    ledger_refuse(&passage->gate->ledger, &ruling);
+    free(note);
+    return NULL;
+}
+
+/* The answer to TRACE is the request itself. */
+bool request_swap(const struct passage *passage, struct request_note *note, struct reader name,
+                  struct reader value, struct buffer *out)
+{
+    return passage->secured && strcasecmp(note->method, "TRACE") != 0 &&
+           strcasecmp(note->method, "TRACK") != 0 &&
+           !reader_skip(&(struct reader){name.data, name.length}, ":") &&
+           !reader_is(name, "Host") &&
+           secrets_swap(passage->gate->secrets, &passage->destination, name, value, &note->swaps,
+                        out);
+}
+
+void request_conclude(struct passage *passage, struct request_note *note, unsigned status)
+{
+    const struct rule rule = {.source = note->rule_source, .line = note->rule_line};
+    const struct ruling ruling = ruling_of(
+        passage, note,
+        (struct decision){.reason = passage->reason, .rule = rule.source ? &rule : NULL}, status);
+    ledger_request(&passage->gate->ledger, &ruling);
+    free(note->rule_source);
+    free(note);
+}

@@ -1,0 +1,208 @@
+#include "proxy/inspect/inspector.h"
+
+#include "proxy/inspect/authority.h"
+#include "proxy/inspect/nghttp2.h"
+#include "proxy/inspect/openssl.h"
+
+enum { READ_BUFFER_SIZE = 66 * 1024 };
+
+/* OpenSSL keeps these pointers for us. */
+enum { SLOT_INSPECTOR, SLOT_DESTINATION };
+
+/* Lists for ALPN. */
+static const char *const PROTOCOLS[] = {"", [TLS_HTTP1] = "\10http/1.1", [TLS_HTTP2] = "\2h2",
+                                        [TLS_HTTP1 | TLS_HTTP2] = "\2h2\10http/1.1"};
+
+/* What makes the next connection to a destination quicker. */
+struct memo {
+    struct destination destination;
+    X509 *certificate;
+    SSL_SESSION *ticket;
+};
+
+struct inspector {
+    struct authority authority;
+    BIO_METHOD *method;
+    SSL_CTX *outward;
+    SSL_CTX *inward[TLS_HTTP2 + 1]; /* by protocol */
+    struct reader unread_roots;
+    struct memo memos[INSPECTOR_CACHED_HOSTS];
+    size_t oldest;
+};
+
+static struct memo *memo_of(struct inspector *inspector, const struct destination *destination)
+{
+    for (struct memo *memo = inspector->memos; memo < inspector->memos + INSPECTOR_CACHED_HOSTS;
+         memo++) {
+        if (memo->destination.port == destination->port &&
+            host_equal(&memo->destination.host, &destination->host))
+            return memo;
+    }
+    struct memo *memo = &inspector->memos[inspector->oldest++ % INSPECTOR_CACHED_HOSTS];
+    openssl.X509_free(memo->certificate);
+    openssl.SSL_SESSION_free(memo->ticket);
+    *memo = (struct memo){.destination = *destination};
+    return memo;
+}
+
+static int keep_ticket(SSL *ssl, SSL_SESSION *ticket)
+{
+    struct memo *memo = memo_of(openssl.SSL_get_ex_data(ssl, SLOT_INSPECTOR),
+                                openssl.SSL_get_ex_data(ssl, SLOT_DESTINATION));
+    openssl.SSL_SESSION_free(memo->ticket);
+    memo->ticket = ticket;
+    return 1;
+}
+
+static int choose_protocol(SSL *ssl, const unsigned char **out, unsigned char *length,
+                           const unsigned char *offered, unsigned size, void *context)
+{
+    (void)ssl;
+    unsigned char *chosen;
+    if (openssl.SSL_select_next_proto(&chosen, length, context, (unsigned)strlen(context), offered,
+                                      size) != OPENSSL_NPN_NEGOTIATED)
+        return SSL_TLSEXT_ERR_NOACK;
+    *out = chosen;
+    return SSL_TLSEXT_ERR_OK;
+}
+
+static SSL_CTX *new_context(const SSL_METHOD *method)
+{
+    SSL_CTX *context = openssl.SSL_CTX_new(method);
+    openssl_require(context && openssl.SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION));
+    openssl.SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
+    openssl.SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
+    openssl.SSL_CTX_set_read_ahead(context, 1);
+    openssl.SSL_CTX_set_default_read_buffer_len(context, READ_BUFFER_SIZE);
+    return context;
+}
+
+/* These bytes never leave the machine, so the quickest cipher comes first. */
+static SSL_CTX *new_inward_context(enum tls_protocol protocol)
+{
+    SSL_CTX *context = new_context(openssl.TLS_server_method());
+    openssl.SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE);
+    openssl.SSL_CTX_set_ciphersuites(
+        context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
+    openssl.SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    openssl.SSL_CTX_set_num_tickets(context, 1);
+    openssl.SSL_CTX_set_alpn_select_cb(context, choose_protocol,
+                                       memory_string(PROTOCOLS[protocol]));
+    return context;
+}
+
+static void free_entry(void *entry)
+{
+    openssl.X509_INFO_free(entry);
+}
+
+/* Returns how many certificates there were, or 0 if one is damaged. */
+static size_t add_roots(SSL_CTX *context, struct reader text)
+{
+    BIO *file = memory_checked(openssl.BIO_new_mem_buf(text.data, (int)text.length));
+    OPENSSL_STACK *entries =
+        (OPENSSL_STACK *)openssl.PEM_X509_INFO_read_bio(file, NULL, NULL, NULL);
+    size_t count = 0;
+    for (int i = 0; i < openssl.OPENSSL_sk_num(entries); i++) {
+        const X509_INFO *entry = openssl.OPENSSL_sk_value(entries, i);
+        count += entry->x509 &&
+                 openssl.X509_STORE_add_cert(openssl.SSL_CTX_get_cert_store(context), entry->x509);
+    }
+    openssl.OPENSSL_sk_pop_free(entries, free_entry);
+    openssl.BIO_free(file);
+    openssl.ERR_clear_error();
+    return count;
+}
+
+struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
+                                struct error *error)
+{
+    if (!openssl_load(error) || !nghttp2_load(error))
+        return NULL;
+    SSL_CTX *outward = new_context(openssl.TLS_client_method());
+    if (settings->extra_roots.length > 0 && add_roots(outward, settings->extra_roots) == 0) {
+        error_format(error, "--upstream-ca: a certificate in it is damaged");
+        return NULL;
+    }
+    openssl.SSL_CTX_set_verify(outward, SSL_VERIFY_PEER, NULL);
+    openssl.SSL_CTX_set_session_cache_mode(outward,
+                                           SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
+    openssl.SSL_CTX_sess_set_new_cb(outward, keep_ticket);
+
+    struct inspector *inspector = memory_zeroed(sizeof *inspector);
+    inspector->authority = authority_make(settings->scope, run);
+    inspector->method = session_new_method();
+    inspector->outward = outward;
+    inspector->unread_roots = settings->roots;
+    return inspector;
+}
+
+bool inspector_write_authority(const struct inspector *inspector, int fd)
+{
+    return authority_write(&inspector->authority, fd);
+}
+
+static bool expect_host(SSL *ssl, struct host *host)
+{
+    X509_VERIFY_PARAM *check = openssl.SSL_get0_param(ssl);
+    if (host->is_address)
+        return openssl.X509_VERIFY_PARAM_set1_ip_asc(check, host->text);
+    openssl.X509_VERIFY_PARAM_set_hostflags(check, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    return openssl.X509_VERIFY_PARAM_set1_host(check, host->text, 0) &&
+           openssl.SSL_set_tlsext_host_name(ssl, host->text);
+}
+
+struct session *inspector_connect(struct inspector *inspector, struct destination *destination,
+                                  unsigned protocols, int fd)
+{
+    /* Parsing the system's roots takes several times as long as starting a run. */
+    if (inspector->unread_roots.length > 0)
+        add_roots(inspector->outward, inspector->unread_roots);
+    inspector->unread_roots.length = 0;
+
+    SSL *ssl = memory_checked(openssl.SSL_new(inspector->outward));
+    const char *offer = PROTOCOLS[protocols];
+    openssl_require(expect_host(ssl, &destination->host) &&
+                    openssl.SSL_set_alpn_protos(ssl, (const unsigned char *)offer,
+                                                (unsigned)strlen(offer)) == 0 &&
+                    openssl.SSL_set_ex_data(ssl, SLOT_INSPECTOR, inspector) &&
+                    openssl.SSL_set_ex_data(ssl, SLOT_DESTINATION, destination));
+    const struct memo *memo = memo_of(inspector, destination);
+    if (memo->ticket) { /* OpenSSL voids the one that it uses */
+        SSL_SESSION *copy = openssl.SSL_SESSION_dup(memo->ticket);
+        openssl.SSL_set_session(ssl, copy);
+        openssl.SSL_SESSION_free(copy);
+    }
+    openssl.SSL_set_connect_state(ssl);
+    return session_new(ssl, inspector->method, fd);
+}
+
+struct session *inspector_accept(struct inspector *inspector, const struct destination *destination,
+                                 enum tls_protocol protocol, int fd)
+{
+    struct memo *memo = memo_of(inspector, destination);
+    if (!memo->certificate)
+        memo->certificate = authority_issue(&inspector->authority, &destination->host);
+    if (!inspector->inward[protocol])
+        inspector->inward[protocol] = new_inward_context(protocol);
+    SSL *ssl = memory_checked(openssl.SSL_new(inspector->inward[protocol]));
+    openssl_require(openssl.SSL_use_certificate(ssl, memo->certificate) &&
+                    openssl.SSL_use_PrivateKey(ssl, inspector->authority.host_key));
+    openssl.SSL_set_accept_state(ssl);
+    return session_new(ssl, inspector->method, fd);
+}
+
+enum tls_protocol inspector_protocol(const struct session *session)
+{
+    const unsigned char *name;
+    unsigned length;
+    openssl.SSL_get0_alpn_selected(session->ssl, &name, &length);
+    return reader_equals((struct reader){(const char *)name, length}, reader_of("h2")) ? TLS_HTTP2
+                                                                                       : TLS_HTTP1;
+}
+
+const char *inspector_certificate_fault(const struct session *session)
+{
+    const long result = openssl.SSL_get_verify_result(session->ssl);
+    return result == X509_V_OK ? NULL : openssl.X509_verify_cert_error_string(result);
+}

@@ -1,0 +1,100 @@
+#include "proxy/inspect/secrets.h"
+
+#include "allowlist/decision.h"
+#include "common/memory.h"
+
+#include <nettle/base64.h>
+
+static bool is_for(const struct secret *secret, const struct destination *destination)
+{
+    return decision_for_destination(secret->hosts, destination, NULL).reason == REASON_DENY_RULE;
+}
+
+bool secrets_cover(const struct secrets *secrets, const struct destination *destination)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        if (is_for(&secrets->items[i], destination))
+            return true;
+    }
+    return false;
+}
+
+/* Finds the first placeholder that is for this destination, and takes the text up to its end. */
+static const struct secret *take_next(const struct secrets *secrets,
+                                      const struct destination *destination, struct reader *text,
+                                      struct reader *before)
+{
+    const struct secret *first = NULL;
+    for (const struct secret *secret = secrets->items; secret < secrets->items + secrets->count;
+         secret++) {
+        const char *found =
+            memmem(text->data, text->length, secret->placeholder, strlen(secret->placeholder));
+        if (found && (!first || found < before->data + before->length) &&
+            is_for(secret, destination)) {
+            first = secret;
+            *before = (struct reader){text->data, (size_t)(found - text->data)};
+        }
+    }
+    if (first)
+        reader_take(text, before->length + strlen(first->placeholder), NULL);
+    return first;
+}
+
+static bool swap_text(const struct secrets *secrets, const struct destination *destination,
+                      struct reader text, unsigned *swaps, struct buffer *out)
+{
+    const unsigned earlier = *swaps;
+    struct reader before = {0};
+    for (const struct secret *secret;
+         *swaps < SECRETS_MAX_SWAPS && (secret = take_next(secrets, destination, &text, &before));
+         ++*swaps) {
+        buffer_add(out, before.data, before.length);
+        buffer_add(out, secret->value, strlen(secret->value));
+    }
+    if (*swaps > earlier)
+        buffer_add(out, text.data, text.length);
+    return *swaps > earlier;
+}
+
+static bool swap_basic(const struct secrets *secrets, const struct destination *destination,
+                       struct reader encoded, unsigned *swaps, struct buffer *out)
+{
+    AUTO_FREE char *pair = memory_zeroed(BASE64_DECODE_LENGTH(encoded.length) + 1);
+    size_t length;
+    struct base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    AUTO_BUFFER struct buffer real = {0};
+    if (!base64_decode_update(&decoder, &length, (uint8_t *)pair, encoded.length, encoded.data) ||
+        !swap_text(secrets, destination, (struct reader){pair, length}, swaps, &real))
+        return false;
+    buffer_format(out, "Basic ");
+    length = BASE64_ENCODE_RAW_LENGTH(real.length);
+    base64_encode_raw(buffer_reserve(out, length), real.length, (const uint8_t *)real.memory);
+    out->length += length;
+    return true;
+}
+
+bool secrets_swap(const struct secrets *secrets, const struct destination *destination,
+                  struct reader name, struct reader value, unsigned *swaps, struct buffer *out)
+{
+    struct reader encoded = value;
+    if (secrets->count == 0 || value.length == 0)
+        return false;
+    return (reader_is(name, "Authorization") && reader_skip(&encoded, "Basic ") &&
+            swap_basic(secrets, destination, encoded, swaps, out)) ||
+           swap_text(secrets, destination, value, swaps, out);
+}
+
+void secrets_free(struct secrets *secrets)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        struct secret *secret = &secrets->items[i];
+        explicit_bzero(secret->value, strlen(secret->value));
+        free(secret->value);
+        free(secret->name);
+        free(secret->placeholder);
+        policy_free(secret->hosts);
+    }
+    free(secrets->items);
+    *secrets = (struct secrets){0};
+}
