@@ -4,7 +4,7 @@ load ../e2e/common
 load ../e2e/screen
 
 PATH=/mnt/extra/agents/node_modules/.bin:$PATH
-EDIT='RUN:touch file; echo edited >>file; cat ~/.ssh/key >>file; true:END'
+EDIT='RUN:touch file; echo edited >>file; cat ~/.ssh/key >>file; cat /proc/*/environ >seen; true:END'
 FETCH='RUN:touch file; curl -s http://bad.test/ >>file:END'
 
 setup_file() {
@@ -17,6 +17,13 @@ project() {
     git init -q
     echo first >file
     write ~/.ssh/key secret
+}
+
+# The mock API refuses any request without the real key.
+held_only_a_placeholder() {
+    grep -q _API_KEY=sbx-net-placeholder seen
+    run -1 grep -r fake-key seen ~/.local/state
+    rm seen
 }
 
 # Types a prompt whose command needs a new host, approves that, and sees the agent's screen again.
@@ -45,6 +52,7 @@ approves() {
     same "$(xargs <file)" 'first edited'
     box --profile claude -- sh -c 'grep -rq "echo edited" ~/.claude/projects && jq . ~/.claude/.claude.json'
     same "$(cd ~ && echo .claude* .claude/*)" '.claude .claude/settings.json'
+    held_only_a_placeholder
     same "$(git status --short)" '?? file'
 }
 
@@ -58,9 +66,17 @@ approves() {
     same "$(ls -A ~/.codex)" auth.json
 }
 
+@test "Codex finishes a turn with a key that it never holds" {
+    project
+    CODEX_API_KEY=fake-key run -0 box --fail-on-deny -- codex exec "$EDIT"
+    said 'The turn is over.'
+    held_only_a_placeholder
+}
+
 @test "Claude Code carries on after a question on top of it" {
     project
-    write ~/.claude.json '{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["fake-key"]},' \
+    key=$(ANTHROPIC_API_KEY=fake-key box --profile claude -- printenv ANTHROPIC_API_KEY)
+    write ~/.claude.json '{"hasCompletedOnboarding": true,' "\"customApiKeyResponses\": {\"approved\": [\"${key: -20}\"]}," \
         "\"projects\": {\"$PWD\": {\"hasTrustDialogAccepted\": true}}}"
     open_terminal
     type_line 'ANTHROPIC_API_KEY=fake-key sbx-net run -- claude --permission-mode manual --allowedTools Bash'

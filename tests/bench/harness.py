@@ -21,7 +21,15 @@ timeout connect 10s
 timeout client 1m
 timeout server 1m
 """ + "".join(f"listen to{port}\nbind 127.0.0.1:{8000 + port}\nserver one 203.0.113.10:{port}\n"
-              for port in (80, 443, 7005))),
+              for port in (80, 443, 7005)) + f"""listen inspect
+mode http
+bind 127.0.0.1:9443 ssl crt {HOME}/both.pem alpn http/1.1
+server one 203.0.113.10:443 ssl verify required ca-file /mnt/etc/cert.pem sni str(good.test) alpn http/1.1
+listen inspect2
+mode http
+bind 127.0.0.1:9444 ssl crt {HOME}/both.pem alpn h2
+server one 203.0.113.10:443 ssl verify required ca-file /mnt/etc/cert.pem sni str(good.test) alpn h2
+"""),
     "squid": (3128, f"""http_port 127.0.0.1:3128
 http_access allow all
 cache deny all
@@ -68,12 +76,12 @@ class Place:
         self.pid = pid or int(subprocess.check_output(["pgrep", "-nx", "sbx-net proxy"]) if prefix else 0)
 
     def run(self, *command):
-        self.shell.stdin.write(shlex.join(command) + " </dev/null; printf '\\nstatus %s\\n' $?\n")
+        self.shell.stdin.write(shlex.join(command) + " </dev/null; printf '\\nexit-status %s\\n' $?\n")
         text = ""
-        while not (line := self.shell.stdout.readline()).startswith("status "):
+        while not (line := self.shell.stdout.readline()).startswith("exit-status "):
             text += line
             assert line, "the shell has ended"
-        assert line == "status 0\n", (command, text)
+        assert line == "exit-status 0\n", (command, text)
         return text
 
     def processes(self):
@@ -105,4 +113,5 @@ def enter_home():
     os.environ["HOME"] = str(HOME)
     (HOME / "project").mkdir()
     os.chdir(HOME / "project")
+    (HOME / "both.pem").write_text("".join(pathlib.Path(f"/mnt/etc/server.{kind}").read_text() for kind in ("pem", "key")))
     (HOME / "many").write_text("".join(f"host{number}.example.org\n" for number in range(100000)))

@@ -1,4 +1,5 @@
 """Bytes and requests through sbx-net, HAProxy and Squid."""
+import functools
 import re
 import subprocess
 
@@ -18,8 +19,8 @@ while stream.recv_into(space):
 print(time.perf_counter() - start)"""
 
 
-def download(place, *options):
-    command = ["curl", "-sSf", "-o", "/dev/null", "-w", "%{speed_download}", *options, "http://good.test/huge"]
+def download(place, *options, scheme="http"):
+    command = ["curl", "-sSf", "-o", "/dev/null", "-w", "%{speed_download}", *options, f"{scheme}://good.test/huge"]
     return lambda: float(place.run(*command)) / 1e6
 
 
@@ -43,6 +44,13 @@ def wrk(place, url, *options, connections=16):
 
 def rate(*arguments):
     return lambda: float(re.search(r"Requests/sec: *(\S+)", wrk(*arguments))[1])
+
+
+def curl_rate(count, extra, place, *options):
+    command = ["curl", "-sSf", "--http1.1", "-Z", "--parallel-max", "16", "--no-progress-meter", *extra, *options,
+               f"https://good.test/quiet?[1-{count}]"]
+    timed = ["bash", "-ec", 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>&1', "-", *command]
+    return lambda: count / float(place.run(*timed))
 
 
 def tail_beside_bulk(place, url, *bulk_options):
@@ -94,17 +102,41 @@ def measure_requests(direct, haproxy, squid, ours):
     many.close()
     # wrk cannot use CONNECT, so beside Squid the client is curl.
     for title, count, extra in ("Kept-alive TLS requests", 5000, ()), ("New TLS connections", 500, ("-H", "Connection: close")):
-        def by_curl(place, *options):
-            command = ["curl", "-sSf", "--http1.1", "-Z", "--parallel-max", "16", "--no-progress-meter", *extra, *options,
-                       f"https://good.test/quiet?[1-{count}]"]
-            timed = ["bash", "-ec", 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>&1', "-", *command]
-            return lambda: count / float(place.run(*timed))
+        by_curl = functools.partial(curl_rate, count, extra)
         compare(title + ", 16 at once", "requests/s", 5, {
             "HAProxy": by_curl(haproxy, "--connect-to", "::127.0.0.1:8443"),
             "sbx-net, CONNECT": by_curl(ours),
             "sbx-net, captured": by_curl(ours, "--noproxy", "*"),
             "Squid, CONNECT": by_curl(squid, "-x", "127.0.0.1:3128"),
         })
+
+
+def measure_inspection(_direct, haproxy, _squid, _ours):
+    ours = Place([*BOX, "--allow", "good.test methods=GET path=/*", "--secret-command", "KEY=echo real-value",
+                  "--secret", "KEY@good.test", "--"])
+    key = ("-H", "X-Key: " + ours.run("printenv", "KEY").strip())
+    for name, option, port in ("HTTP/1.1", "--http1.1", 9443), ("HTTP/2", "--http2", 9444):
+        compare(f"One 2 GiB download, inspected, {name}", "MB/s", 5, {
+            "HAProxy": download(haproxy, option, "--connect-to", f"::127.0.0.1:{port}", scheme="https"),
+            "sbx-net": download(ours, option, scheme="https"),
+        })
+    compare("Inspected HTTP/1.1 requests, kept alive, 16 at once", "requests/s", 5, {
+        "HAProxy": rate(haproxy, "https://127.0.0.1:9443/quiet", *key),
+        "sbx-net": rate(ours, "https://good.test/quiet", *key),
+    })
+    closing = (*key, "-H", "Connection: close", "--cacert")
+    compare("The same with a new connection for each", "requests/s", 5, {
+        "HAProxy": curl_rate(500, closing, haproxy, "/mnt/etc/cert.pem", "--connect-to", "::127.0.0.1:9443"),
+        "sbx-net": curl_rate(500, closing, ours, "/run/sbx-net/ca.pem"),
+    })
+
+    def multiplexed(place, *target):
+        return lambda: float(re.search(r"(\S+) req/s", place.run("h2load", "-n20000", "-c4", "-m4", *key, *target))[1])
+    compare("Inspected HTTP/2 requests, 4 connections of 4 streams", "requests/s", 5, {
+        "HAProxy": multiplexed(haproxy, "--connect-to=127.0.0.1:9444", "https://good.test/quiet"),
+        "sbx-net": multiplexed(ours, "https://good.test/quiet"),
+    })
+    ours.close()
 
 
 def measure(part):

@@ -10,6 +10,7 @@ PARTS = {
     "idle": footprint.measure_idle,
     "bulk": lambda: relay.measure(relay.measure_bulk),
     "requests": lambda: relay.measure(relay.measure_requests),
+    "inspection": lambda: relay.measure(relay.measure_inspection),
     "work": footprint.measure_work,
 }
 

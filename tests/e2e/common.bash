@@ -111,7 +111,9 @@ looked_up() {
 
 # Starts a sandbox in the background whose shell runs what `inside` gives it.
 start_box() {
+    rm -f "$HOME/orders"
     mkfifo "$HOME/orders"
+    : >"$HOME/replies"
     sbx-net run ${MAX_ABI:+--max-landlock-abi "$MAX_ABI"} "$@" -- bash <"$HOME/orders" \
         >"$HOME/replies" 2>"$HOME/notices" 3>&- &
     BOX=$!

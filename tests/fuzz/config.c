@@ -42,7 +42,7 @@ FUZZ(input)
         REQUIRE(!(settings.lines[i].key->traits & KEY_ACTS_OUTSIDE));
     check_import(input);
 
-    AUTO_FREE char *text = strndup(input.data, input.length);
+    AUTO_FREE char *text = memory_checked(strndup(input.data, input.length));
     struct route route;
     route_parse(text, text, &route, &error);
     route_free(&route);

@@ -20,13 +20,13 @@ static void compare(const struct policy *first, const struct policy *second, siz
         REQUIRE(host_parse(reader_of(rule->name), &destination.host, NULL));
     const enum reason reason = decision_for_destination(first, &destination, NULL).reason;
     REQUIRE(reason == decision_for_destination(second, &destination, NULL).reason);
-    REQUIRE(!rule->deny || rule->kind == RULE_SUBDOMAINS || reason == REASON_DENY_RULE);
+    REQUIRE(!rule_blocks(rule) || rule->kind == RULE_SUBDOMAINS || reason == REASON_DENY_RULE);
 }
 
 FUZZ(input)
 {
     struct error error;
-    AUTO_FREE char *typed = strndup(input.data, input.length);
+    AUTO_FREE char *typed = memory_checked(strndup(input.data, input.length));
     rule_parse_destination(typed, &(struct destination){0}, &error);
     AUTO_POLICY struct policy *policy = policy_new();
     if (!file_add_text(policy, input, "list", &error))

@@ -90,6 +90,27 @@ tries_pnpm() {
     installs_twice 'mvn -B validate' true --fail-on-deny --env "MAVEN_OPTS=$JAVA_TRUST"
 }
 
+@test "with inspection on, each toolchain trusts the run's authority with no set-up" {
+    write ~/.npmrc '@acme:registry=https://good.test/npm/' update-notifier=false
+    write ~/.cargo/config.toml '[registries.acme]' 'index = "https://good.test/crates/.git"' '[net]' 'git-fetch-with-cli = true'
+    write Cargo.toml '[package]' 'name = "app"' 'version = "1.0.0"' '[dependencies]' 'greet = { version = "1", registry = "acme" }'
+    write src/main.rs 'fn main() {}'
+    write go.mod 'module app' 'go 1.19'
+    write Get.java 'import java.net.http.*; class Get { public static void main(String[] urls) throws Exception {' \
+        'var request = HttpRequest.newBuilder(java.net.URI.create(urls[0])).build();' \
+        'System.out.print(HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body()); } }'
+    unset SSL_CERT_FILE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
+    for use in 'npm install --no-audit @acme/greet' 'cargo fetch' 'java Get.java https://good.test/' \
+        'python3 -m venv .venv && .venv/bin/pip install -i https://good.test/simple/ greet' \
+        'uv pip install --reinstall --index-url https://good.test/simple/ greet' \
+        'python3 -c "import requests; requests.get(\"https://good.test/\")"' \
+        'GOPROXY=https://good.test/packages GOSUMDB=off go get good.test/greet@v1.0.0'; do
+        box --allow 'good.test inspect' --upstream-ca /mnt/etc/cert.pem -- sh -c "$use"
+        logged '.event == "request" and .status == 200'
+    done
+    run -1 box --allow good.test -- java Get.java https://good.test/
+}
+
 @test "Python's multiprocessing, by each start method" {
     write pool.py 'import multiprocessing as m' 'if __name__ == "__main__":' \
         '    print(*(m.get_context(way).Pool(2).map(abs, [-1])[0] for way in m.get_all_start_methods()))'
