@@ -10,7 +10,7 @@ JOBS ?= $(shell nproc)
 # These goals must work before the libraries are there, so they only start a second make, which
 # configures. That is what lets `make deps check` be one command on a fresh machine.
 BUILD_GOALS := all install uninstall demo check check-unit check-e2e check-tools check-agents \
-	check-corpus check-vm coverage fuzz bench lint format
+	check-corpus check-podman check-vm coverage fuzz bench lint format
 
 ifndef CONFIGURED
 
@@ -171,6 +171,10 @@ check-e2e: all $(HELPERS)
 check-tools check-agents: check-%: all $(HELPERS)
 	tests/$*/install
 	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' ../$*/$*.bats
+
+check-podman: all $(HELPERS)
+	tests/install-packages podman runc uidmap catatonit busybox-static
+	tests/network/enter $(OUT) tests/podman/run '$(FILTER)' ../podman/podman.bats
 
 demo: all $(HELPERS)
 	@tests/network/enter $(OUT) tests/demo

@@ -17,6 +17,7 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_INVALID_HOST] = "that is not a valid destination",
         [REASON_LOG_FAILURE] = "the audit log cannot be written",
         [REASON_LIMIT] = "a limit of the proxy was reached",
+        [REASON_UNKNOWN_CLIENT] = "no --client range holds the address that it came from",
         [REASON_RESTRICTED] = "no rule allows that method and path",
         [REASON_AMBIGUOUS] =
             "servers differ on what that request means, so its rules cannot judge it",
@@ -78,12 +79,17 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
     }
 }
 
+void advice_command_for(const char *rule, char out[ADVICE_TEXT_SIZE])
+{
+    const char *quote = strpbrk(rule, " [") ? "'" : "";
+    snprintf(out, ADVICE_TEXT_SIZE, "sbx-net allow %s%s%s", quote, rule, quote);
+}
+
 bool advice_command(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
 {
     char rule[RULE_TEXT_SIZE];
     if (!advice_rule(refusal, rule))
         return false;
-    const char *quote = strpbrk(rule, " [") ? "'" : "";
-    snprintf(out, ADVICE_TEXT_SIZE, "sbx-net allow %s%s%s", quote, rule, quote);
+    advice_command_for(rule, out);
     return true;
 }

@@ -23,3 +23,6 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE]);
 
 /* Writes the `sbx-net allow` line for that rule, ready for a shell. */
 bool advice_command(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE]);
+
+/* The same for a rule that advice_rule has written. */
+void advice_command_for(const char *rule, char out[ADVICE_TEXT_SIZE]);

@@ -28,6 +28,7 @@ const char *decision_reason_name(enum reason reason)
         [REASON_AMBIGUOUS] = "ambiguous",
         [REASON_NOT_INSPECTABLE] = "not-inspectable",
         [REASON_BAD_CERTIFICATE] = "bad-certificate",
+        [REASON_UNKNOWN_CLIENT] = "unknown-client",
     };
     return NAMES[reason];
 }

@@ -85,27 +85,60 @@ static void set_verdict(struct buffer *record, const struct audit_verdict *verdi
         record_number(record, "count", verdict->count);
 }
 
+static json_t *list_of(char *const *words)
+{
+    json_t *list = json_array();
+    for (; *words; words++)
+        json_array_append_new(list, value_of_text(*words));
+    return list;
+}
+
+static json_t *unless_zero(int64_t number)
+{
+    return number ? json_integer(number) : NULL;
+}
+
+static void set_protections(struct buffer *record, const struct audit_start *start)
+{
+    const struct audit_limits *limits = &start->limits;
+    record_text(record, "enforcement", start->enforcement);
+    record_text(record, "backend", start->backend);
+    record_text(record, "unsandboxed", start->unsandboxed);
+    if (start->missing)
+        record_value(record, "missing", list_of(start->missing));
+    if (start->offer_retry)
+        record_value(record, "offer_retry", json_true());
+    if (limits->scope)
+        record_value(record, "limits",
+                     json_pack("{ss so* so* so* so* so*}", "scope", limits->scope, "memory",
+                               unless_zero((int64_t)limits->memory), "cpu",
+                               unless_zero(limits->cpu_percent), "pids", unless_zero(limits->pids),
+                               "cpu_seconds", unless_zero(limits->cpu_seconds), "timeout_ms",
+                               unless_zero(limits->timeout_ms)));
+    if (start->read_scope)
+        record_value(record, "protections",
+                     json_pack("{si sb ss sb ss}", "landlock_abi", start->landlock_abi, "capture",
+                               start->capture, "host_sockets",
+                               start->all_sockets_covered ? "all" : "known-at-start",
+                               "nested_userns", start->nested_userns, "read_scope",
+                               start->read_scope));
+}
+
 bool audit_start(const struct audit *audit, const struct audit_start *start)
 {
-    json_t *command = json_array();
-    for (char *const *word = start->command; *word; word++)
-        json_array_append_new(command, value_of_text(*word));
     struct utsname system;
     uname(&system);
 
     AUTO_BUFFER struct buffer record = new_record(audit, "start");
-    record_value(&record, "command", command);
+    record_value(&record, "command", list_of(start->command));
     record_text(&record, "workspace", start->workspace);
     record_text(&record, "user", start->user);
     record_text(&record, "hostname", system.nodename);
     record_text(&record, "version", SBX_NET_VERSION);
     record_text(&record, "policy", start->policy_hash);
     record_text(&record, "approval", start->approval);
-    record_value(&record, "protections",
-                 json_pack("{si sb ss sb ss}", "landlock_abi", start->landlock_abi, "capture",
-                           start->capture, "host_sockets",
-                           start->all_sockets_covered ? "all" : "known-at-start", "nested_userns",
-                           start->nested_userns, "read_scope", start->read_scope));
+    record_text(&record, "listen", start->listen);
+    set_protections(&record, start);
     return write_record(audit, &record);
 }
 
@@ -119,6 +152,7 @@ bool audit_connect(const struct audit *audit, const struct audit_connect *connec
     record_number(&record, "port", connect->port);
     set_verdict(&record, verdict);
     record_text(&record, "claimed", connect->claimed);
+    record_text(&record, "client", connect->client);
     return write_record(audit, &record);
 }
 
@@ -195,6 +229,21 @@ bool audit_remount(const struct audit *audit, const char *path, bool restored)
     AUTO_BUFFER struct buffer record = new_record(audit, "remount");
     record_text(&record, "path", path);
     record_text(&record, "outcome", restored ? "restored" : "failed");
+    return write_record(audit, &record);
+}
+
+bool audit_limit(const struct audit *audit, const char *limit, uint64_t count)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "limit");
+    record_text(&record, "limit", limit);
+    record_number(&record, "times", count);
+    return write_record(audit, &record);
+}
+
+bool audit_retry(const struct audit *audit, const char *answer)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "retry");
+    record_text(&record, "answer", answer);
     return write_record(audit, &record);
 }
 

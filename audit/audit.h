@@ -26,6 +26,15 @@ struct audit_verdict {
     uint64_t count;    /* of merged repeats */
 };
 
+struct audit_limits {
+    const char *scope; /* NULL if there are none */
+    uint64_t memory;
+    int cpu_percent;
+    int pids;
+    int cpu_seconds;
+    int64_t timeout_ms;
+};
+
 struct audit_start {
     char *const *command;
     const char *workspace;
@@ -36,7 +45,14 @@ struct audit_start {
     bool capture;
     bool all_sockets_covered;
     bool nested_userns;
-    const char *read_scope;
+    const char *read_scope; /* NULL if there is no sandbox, and so none of these protections */
+    const char *enforcement;
+    const char *backend;
+    const char *unsandboxed; /* the program, if it is exempt */
+    const char *listen;      /* of a proxy that runs alone */
+    char *const *missing;    /* the names of layers; it ends with NULL */
+    bool offer_retry;
+    struct audit_limits limits;
 };
 
 struct audit_connect {
@@ -45,6 +61,7 @@ struct audit_connect {
     const char *host;
     uint16_t port;
     const char *claimed; /* the SNI or Host that caused a refusal */
+    const char *client;
 };
 
 struct audit_request {
@@ -105,6 +122,10 @@ bool audit_reload(const struct audit *audit, const char *file, const char *polic
 
 bool audit_forward(const struct audit *audit, const char *via, uint16_t port, uint16_t inner_port);
 bool audit_remount(const struct audit *audit, const char *path, bool restored);
+
+bool audit_limit(const struct audit *audit, const char *limit, uint64_t count);
+
+bool audit_retry(const struct audit *audit, const char *answer);
 
 /* `totals` is NULL if the proxy did not live to report them. */
 bool audit_exit(const struct audit *audit, int status, int64_t ms,

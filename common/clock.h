@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -11,6 +12,13 @@ static inline int64_t clock_ms(void)
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* The CPU time that a process has used. */
+static inline uint64_t clock_cpu_ms(const struct rusage *usage)
+{
+    return (uint64_t)((usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000 +
+                      (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1000);
 }
 
 /* A pointer to `ms` as a timeval, for libevent. It lasts until the end of the block. */

@@ -16,7 +16,8 @@ enum message_type {
     MESSAGE_REMOUNTED,     /* id: which protected path was covered again */
     MESSAGE_UNPROTECTED,   /* id: which one could not be, so that init ends the run; value: errno */
     MESSAGE_STOPPED,       /* value: the signal that stopped the command */
-    MESSAGE_EXITED,        /* value: the command's wait status */
+    MESSAGE_EXITED, /* value: the command's wait status, count: its CPU time in ms, detail: out of
+                       memory? */
 
     /* the supervisor to init */
     MESSAGE_START,        /* carries the compiled seccomp filter */
@@ -56,6 +57,7 @@ enum socket_role {
     SOCKET_DNS_STREAM,
     SOCKET_DNS_DATAGRAM,
     SOCKET_HOST_PORT,
+    SOCKET_SHARED, /* of a proxy that runs alone: HTTP and SOCKS5, from clients that it checks */
     SOCKET_ROLE_COUNT
 };
 

@@ -23,6 +23,9 @@ static const struct {
     {"host-port", commands_host_port, "make a port of the host appear in a live run"},
     {"trust", commands_trust, "review and accept the project's .sbx-net.ini"},
     {"import", commands_import, "convert srt's or Claude Code's sandbox settings"},
+    {"enable", commands_enable, "turn the sandbox back on"},
+    {"disable", commands_disable, "turn it off for all new runs"},
+    {"proxy", commands_proxy, "run the filtering proxy alone, with no sandbox"},
     {"doctor", commands_doctor, "try each step of a run, and show how to fix what fails"},
 };
 

@@ -124,6 +124,8 @@ static struct proxy *start(const struct proxy_settings *settings)
     ledger_init(&gate->ledger, gate->base, settings->audit, settings->supervisor);
     proxy->nameserver.gate = gate;
     connection_init_all(&proxy->connections, gate, connection_limit());
+    proxy->connections.clients = settings->clients;
+    proxy->connections.client_count = settings->client_count;
     return proxy;
 }
 

@@ -14,8 +14,11 @@ struct proxy_settings {
     const struct audit *audit;
     struct inspector_settings inspection;
     struct inspector *inspector; /* made from those, unless their scope is empty */
-    int supervisor;              /* the channel to it */
-    int sandbox; /* the channel on which init sends the listening sockets, and then closes */
+    const struct address_range
+        *clients; /* who may use a shared port, beside this machine's loopback */
+    size_t client_count;
+    int supervisor; /* the channel to it */
+    int sandbox;    /* the channel on which init sends the listening sockets, and then closes */
 };
 
 /*

@@ -19,4 +19,7 @@ int commands_trust(char *const *arguments);
 int commands_import(char *const *arguments);
 int commands_explain(char *const *arguments);
 int commands_check(char *const *arguments);
+int commands_enable(char *const *arguments);
+int commands_disable(char *const *arguments);
+int commands_proxy(char *const *arguments);
 int commands_doctor(char *const *arguments);

@@ -63,6 +63,8 @@ static struct probe_result try_run(const struct layers *layers)
     AUTO_FREE char *log = memory_format("%s/doctor-%d", layers->places.logs, getpid());
     if (!settings->log)
         add_words(&words, (const char *[]){"--log", log, NULL});
+    if (settings_last(settings, "enforcement")->layer != LAYER_ADMIN)
+        memory_strings_add(&words, "--enforcement=require");
     add_words(&words, (const char *[]){"--", "true", NULL});
     struct probe_result result = probe_program(words.items);
     unlink(log);
@@ -88,14 +90,18 @@ int commands_doctor(char *const *arguments)
         settings.outcome = PROBE_FAILED;
     else
         settings.detail = (struct error){""};
+    if (settings.outcome == PROBE_WORKS && layers.settings.enforcement == ENFORCEMENT_OFF)
+        settings = (struct probe_result){
+            PROBE_WEAKER,
+            {"enforcement is off, so runs have no sandbox. To change that: sbx-net enable"}};
     struct probe_result results[PROBE_COUNT];
     probe_all(layers.settings.max_landlock_abi, results);
 
     json_t *checks = json ? json_array() : NULL;
-    bool sound = settings.outcome == PROBE_WORKS;
+    bool sound = settings.outcome < PROBE_FAILED;
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
         show(checks, probe_name(probe), &results[probe]);
-        sound &= results[probe].outcome < PROBE_FAILED;
+        sound &= results[probe].outcome < PROBE_FAILED || layers.settings.backend != BACKEND_NATIVE;
     }
     show(checks, "settings", &settings);
     const struct probe_result run =

@@ -4,7 +4,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
 #include "launcher/control/client.h"
-#include "launcher/settings/keys.h"
+#include "launcher/settings/values.h"
 #include "launcher/view/path.h"
 
 static const struct usage PUBLISH = {
@@ -61,7 +61,7 @@ static int forward(const struct usage *usage, char *const *arguments)
     AUTO_STRINGS struct strings operands = options_parse(usage, groups, arguments);
     struct error error = {"name one port"};
     uint16_t port;
-    if (operands.count != 1 || !keys_parse_port_pair(operands.items[0], &port, &port, &error))
+    if (operands.count != 1 || !values_split_ports(operands.items[0], &port, &port, &error))
         options_fail(usage, "%s", error.text);
 
     AUTO_PLACES struct places places = {0};

@@ -132,6 +132,8 @@ static bool check_key(const struct option_spec *key, const char *section, enum l
     if (layer == LAYER_PROJECT && (key->traits & KEY_ACTS_OUTSIDE))
         return error_set(error, "'%s' acts outside the sandbox, so a project cannot set it",
                          key->name);
+    if (layer == LAYER_ADMIN && !(key->traits & KEY_FOR_ADMIN))
+        return error_set(error, "this file takes only deny, hide, enforcement, learn and syslog");
     if (layer > LAYER_CONFIG && (key->traits & KEY_FINDS_FILES))
         return error_set(error, "'%s' can be set only in config.ini or as an option", key->name);
     return true;

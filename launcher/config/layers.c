@@ -1,6 +1,7 @@
 #include "launcher/config/layers.h"
 
 #include "common/text.h"
+#include "launcher/config/admin.h"
 #include "launcher/config/expand.h"
 #include "launcher/config/ini.h"
 #include "launcher/config/profile.h"
@@ -111,6 +112,21 @@ static void add_proxy_variable(struct settings *settings)
     }
 }
 
+/* A project must not set through a profile of the user's what it cannot set itself. */
+static bool check_profile(const struct settings *settings, struct error *error)
+{
+    const struct setting *choice = settings_last(settings, "profile");
+    for (size_t i = 0; choice && choice->layer == LAYER_PROJECT && i < settings->count; i++) {
+        const struct setting *line = &settings->lines[i];
+        if (line->layer == LAYER_PROFILE && (line->key->traits & KEY_LOOSENS))
+            return settings_refuse(
+                line,
+                &(struct error){"a project cannot choose a profile that sets this; use --profile"},
+                error);
+    }
+    return true;
+}
+
 bool layers_load(struct layers *layers, enum layers_reach reach, const char *command,
                  struct error *error)
 {
@@ -120,6 +136,7 @@ bool layers_load(struct layers *layers, enum layers_reach reach, const char *com
            find_project(layers, error) &&
            (reach == LAYERS_PERSONAL || add_project_file(layers, error)) &&
            profile_add(&layers->settings, &layers->places, command, error) &&
+           check_profile(&layers->settings, error) && admin_add(&layers->settings, error) &&
            apply_all(layers, &layers->settings, error);
 }
 

@@ -1,4 +1,5 @@
-/* Puts the settings together. Later wins: defaults, config.ini, profile, .sbx-net.ini, options. */
+/* Puts the settings together. Later wins: defaults, config.ini, profile, .sbx-net.ini, options,
+ * policy.ini. */
 #pragma once
 
 #include "launcher/settings/project.h"

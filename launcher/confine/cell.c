@@ -22,14 +22,17 @@ static void allow_resolver_files(const struct landlock *ruleset)
     }
 }
 
-void cell_enter(int landlock_abi)
+void cell_enter(const struct shields *shields)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     privileges_drop();
-    const struct landlock ruleset = landlock_begin(landlock_abi);
-    allow_resolver_files(&ruleset);
-    landlock_enforce(&ruleset);
-    seccomp_confine_proxy();
+    if (shields->landlock_abi > 0) {
+        const struct landlock ruleset = landlock_begin(shields->landlock_abi);
+        allow_resolver_files(&ruleset);
+        landlock_enforce(&ruleset);
+    }
+    if (shields->seccomp)
+        seccomp_confine_proxy();
 }

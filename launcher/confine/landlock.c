@@ -12,13 +12,15 @@
 #define ACCESS_REFER (UINT64_C(1) << 13)
 #define ACCESS_TRUNCATE (UINT64_C(1) << 14)
 #define ACCESS_RESOLVE_UNIX (UINT64_C(1) << 16)
+#define ACCESS_CONNECT_TCP UINT64_C(2)
 #define SCOPE_ABSTRACT_SOCKETS UINT64_C(1)
+#define SCOPE_SIGNALS UINT64_C(2)
 
 #define ACCESS_ON_FILES                                                                          \
     (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | \
      ACCESS_TRUNCATE | ACCESS_RESOLVE_UNIX)
 
-enum { ABI_REFER = 2, ABI_TRUNCATE = 3, ABI_SCOPES = 6 };
+enum { ABI_REFER = 2, ABI_TRUNCATE = 3, RULE_PORT = 2 };
 
 struct ruleset_attributes {
     uint64_t handled_files;
@@ -43,18 +45,40 @@ bool landlock_find_abi(int max, int *abi, struct error *error)
     return true;
 }
 
-struct landlock landlock_begin(int abi)
+static struct landlock begin(int abi, bool on_host)
 {
-    const struct ruleset_attributes attributes = {
+    struct ruleset_attributes attributes = {
         .handled_files = ACCESS_ABI_1 | (abi >= ABI_REFER ? ACCESS_REFER : 0) |
                          (abi >= ABI_TRUNCATE ? ACCESS_TRUNCATE : 0) |
                          (abi >= LANDLOCK_ABI_SOCKET_FILES ? ACCESS_RESOLVE_UNIX : 0),
-        .scoped = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS : 0,
+        .handled_network = on_host && abi >= LANDLOCK_ABI_PORTS ? ACCESS_CONNECT_TCP : 0,
+        .scoped =
+            abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | (on_host ? SCOPE_SIGNALS : 0) : 0,
     };
-    const long fd = syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    long fd = syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    if (fd < 0 && (attributes.scoped &
+                   SCOPE_SIGNALS)) { /* some RHEL kernels lack it; we promise it nowhere */
+        attributes.scoped &= ~SCOPE_SIGNALS;
+        fd = syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    }
     if (fd < 0)
         error_fatal("cannot make a Landlock ruleset: %m");
     return (struct landlock){(int)fd, attributes.handled_files};
+}
+
+struct landlock landlock_begin(int abi)
+{
+    return begin(abi, false);
+}
+
+struct landlock landlock_begin_on_host(int abi, uint16_t port)
+{
+    const struct landlock ruleset = begin(abi, true);
+    const uint64_t rule[] = {ACCESS_CONNECT_TCP, port};
+    if (abi >= LANDLOCK_ABI_PORTS &&
+        syscall(SYS_landlock_add_rule, ruleset.fd, RULE_PORT, rule, 0) < 0)
+        error_fatal("cannot add a Landlock rule: %m");
+    return ruleset;
 }
 
 /* Sockets made inside the domain need no right. */
@@ -62,6 +86,8 @@ static uint64_t rights_for(enum landlock_access access)
 {
     const uint64_t read = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
     switch (access) {
+    case LANDLOCK_LIST:
+        return LANDLOCK_ACCESS_FS_READ_DIR;
     case LANDLOCK_READ:
         return read;
     case LANDLOCK_READ_EXECUTE:

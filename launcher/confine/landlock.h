@@ -8,7 +8,10 @@
 /* From here on, Landlock itself keeps a process from other domains' socket files. */
 enum { LANDLOCK_ABI_SOCKET_FILES = 9 };
 
+enum { LANDLOCK_ABI_PORTS = 4, LANDLOCK_ABI_SCOPES = 6 };
+
 enum landlock_access {
+    LANDLOCK_LIST,
     LANDLOCK_READ,
     LANDLOCK_READ_EXECUTE,
     LANDLOCK_WRITE_EXISTING, /* write to files, but make and remove none */
@@ -27,6 +30,10 @@ bool landlock_find_abi(int max, int *abi, struct error *error);
 
 /* Starts a ruleset that allows nothing which this ABI can forbid on files and Unix sockets. */
 struct landlock landlock_begin(int abi);
+
+/* The same, and as far as it can allows TCP only to `port`, and no signals out: for want of
+ * namespaces. */
+struct landlock landlock_begin_on_host(int abi, uint16_t port);
 
 /* Allows access to a file, or to all beneath a folder. Pipes and sockets need no rule. */
 void landlock_allow_fd(const struct landlock *ruleset, int fd, enum landlock_access access);

@@ -88,7 +88,8 @@ void server_start(struct server *server, struct event_base *base, struct desk *d
     server->facts = facts;
     server->event =
         memory_checked(event_new(base, server->fd, EV_READ | EV_PERSIST, on_client, server));
-    event_add(server->event, NULL);
+    if (server->fd >= 0)
+        event_add(server->event, NULL);
 }
 
 void server_stop(struct server *server)

@@ -6,7 +6,7 @@
 #include "launcher/supervisor/ports.h"
 
 struct server {
-    int fd;
+    int fd;        /* -1 if the command could reach it, so that there is none */
     json_t *facts; /* what does not change during the run */
     struct desk *desk;
     struct ports *ports;

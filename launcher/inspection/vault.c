@@ -4,9 +4,6 @@
 #include "launcher/outside/program.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/wait.h>
 
 /* A shorter value is no key, and would turn up inside innocent words. */
 enum { MIN_SOUGHT = 8 };
@@ -18,21 +15,9 @@ static bool run_command(const struct grants *grants, const struct setting *line,
     if (!program_prepare("--secret-command", strchr(line->value, '=') + 1, grants, &program, error))
         return false;
     memory_strings_add_all(files, &program.files);
-    int ends[2];
-    signal(SIGCHLD, SIG_DFL);
-    const pid_t pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
-    if (pid < 0)
-        return error_set(error, "--secret-command: cannot start it: %m");
-    if (pid == 0)
-        program_execute(&program, ends[1]);
-    close(ends[1]);
-    const bool whole = buffer_read_file(value, ends[0], SECRETS_MAX_VALUE);
-    close(ends[0]);
-    if (!whole)
-        kill(pid, SIGKILL);
-    int status = -1;
-    waitpid(pid, &status, 0);
-    return !whole || status == 0 ||
+    /* One that is too long is refused as such. */
+    return program_collect(&program, SECRETS_MAX_VALUE, value) ||
+           value->length > SECRETS_MAX_VALUE ||
            settings_refuse(line, &(struct error){"the command failed"}, error);
 }
 
@@ -60,7 +45,8 @@ static bool fetch(const struct grants *grants, const struct setting *line, struc
         return false;
     const char *variable = getenv(secret->name);
     struct reader value = command || !variable ? buffer_bytes(&output) : reader_of(variable);
-    while (value.length > 0 && isspace((unsigned char)value.data[value.length - 1]))
+    while (value.length > 0 && value.length <= SECRETS_MAX_VALUE &&
+           isspace((unsigned char)value.data[value.length - 1]))
         value.length--;
     value = reader_trimmed(value);
     if (!check_value(value, error))

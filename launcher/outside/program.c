@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 static bool is_executable(const char *path)
 {
@@ -59,18 +60,44 @@ bool program_prepare(const char *option, const char *text, const struct grants *
     return valid;
 }
 
-void program_execute(const struct program *program, int output)
+void program_become(const struct program *program)
 {
     sigset_t none;
     sigemptyset(&none);
     if (chdir("/") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
-        dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
         setenv("PATH", program->search_path, true) < 0)
         error_fatal("%s: cannot start it: %m", program->option);
     privileges_close_others(NULL, 0);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execvp(program->words.items[0], program->words.items);
     error_fatal("%s: cannot execute %s: %m", program->option, program->words.items[0]);
+}
+
+void program_execute(const struct program *program, int output)
+{
+    if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
+        (program->muted && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0))
+        error_fatal("%s: cannot start it: %m", program->option);
+    program_become(program);
+}
+
+bool program_collect(const struct program *program, size_t limit, struct buffer *output)
+{
+    int ends[2];
+    signal(SIGCHLD, SIG_DFL);
+    const pid_t pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (pid < 0)
+        error_fatal("%s: cannot start it: %m", program->option);
+    if (pid == 0)
+        program_execute(program, ends[1]);
+    close(ends[1]);
+    const bool whole = buffer_read_file(output, ends[0], limit);
+    close(ends[0]);
+    if (!whole)
+        kill(pid, SIGKILL);
+    int status = -1;
+    waitpid(pid, &status, 0);
+    return whole && status == 0;
 }
 
 void program_free(struct program *program)

@@ -8,6 +8,7 @@ struct program {
     const char *option;   /* that names it, for errors */
     struct strings words; /* empty if there is none */
     struct strings files; /* those among them that are files, which the command must not change */
+    bool muted;           /* its stderr goes nowhere */
     char *search_path;    /* PATH without the folders that the command can write */
 };
 
@@ -20,7 +21,13 @@ char *program_locate(const char *search_path, const char *name);
 bool program_prepare(const char *option, const char *text, const struct grants *grants,
                      struct program *out, struct error *error);
 
-/* Becomes the program, in /, with nothing on stdin and `output` as stdout. */
+/* Becomes the program, in /, with only the standard streams. */
+_Noreturn void program_become(const struct program *program);
+
+/* The same, with nothing on stdin and `output` as stdout. */
 _Noreturn void program_execute(const struct program *program, int output);
+
+/* Runs it to its end. Fails unless that is a success, with at most `limit` bytes of output. */
+bool program_collect(const struct program *program, size_t limit, struct buffer *output);
 
 void program_free(struct program *program);

@@ -30,6 +30,7 @@ static void describe_verdict(struct buffer *out, const struct log_entry *entry)
         add_field(out, record, "", "reason");
     add_field(out, record, "", "guard");
     add_field(out, record, "named ", "claimed");
+    add_field(out, record, "from ", "client");
     add_field(out, record, "via ", "via");
     add_field(out, record, "rule ", "rule");
     if (entry->count > 1)
@@ -42,6 +43,9 @@ static void describe(struct buffer *out, const struct log_entry *entry)
     if (strcmp(entry->event, "start") == 0) {
         AUTO_FREE char *command = cells_command(record);
         buffer_format(out, "%s (in %s)", command, scan_text(record, "workspace"));
+        if (strcmp(scan_text(record, "enforcement"), "require") != 0)
+            add_field(out, record, "enforcement ", "enforcement");
+        add_field(out, record, "unsandboxed ", "unsandboxed");
     } else if (strcmp(entry->event, "exit") == 0) {
         buffer_format(out, "status %" PRIu64 ", %" PRIu64 " allowed, %" PRIu64 " denied, ",
                       scan_number(record, "status"), scan_number(record, "allowed"),
@@ -58,6 +62,7 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         describe_verdict(out, entry);
     } else {
         add_field(out, record, "", "via");
+        add_field(out, record, "", "limit");
         add_field(out, record, "", "file");
         add_field(out, record, "", "path");
         add_field(out, record, "", "answer");

@@ -51,7 +51,7 @@ static void put(struct strings *environment, const char *variable)
     memory_strings_add(environment, variable);
 }
 
-static void set(struct strings *environment, const char *name, const char *value)
+void environment_set(struct strings *environment, const char *name, const char *value)
 {
     AUTO_FREE char *variable = memory_format("%s=%s", name, value);
     put(environment, variable);
@@ -62,8 +62,8 @@ static void set_in_both_cases(struct strings *environment, const char *name, con
     AUTO_FREE char *lower = memory_string(name);
     for (char *c = lower; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    set(environment, name, value);
-    set(environment, lower, value);
+    environment_set(environment, name, value);
+    environment_set(environment, lower, value);
 }
 
 bool environment_matches(const char *pattern, const char *variable)
@@ -91,8 +91,12 @@ struct strings environment_build(char *const *callers, const struct settings *se
         pass(&environment, callers, REGISTRIES[i]);
     for (size_t i = 0; i < environment.count; i++)
         text_drop_userinfo(environment.items[i]);
-    for (size_t i = 0; i < COUNT_OF(SAFE); i++)
-        pass(&environment, callers, SAFE[i]);
+    const bool has_hosts_files = settings->backend == BACKEND_NATIVE;
+    for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
+        if (has_hosts_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
+            strcmp(SAFE[i], "CI") == 0)
+            pass(&environment, callers, SAFE[i]);
+    }
     for (size_t i = 0; i < added->count; i++) {
         if (!strchr(added->items[i], '='))
             pass(&environment, callers, added->items[i]);
@@ -104,8 +108,8 @@ struct strings environment_build(char *const *callers, const struct settings *se
     set_in_both_cases(&environment, "HTTPS_PROXY", proxy);
     set_in_both_cases(&environment, "ALL_PROXY", proxy);
     set_in_both_cases(&environment, "NO_PROXY", "localhost,127.0.0.1,::1");
-    set(&environment, "SBX_NET_RUN", run);
-    set(&environment, "PWD", folder);
+    environment_set(&environment, "SBX_NET_RUN", run);
+    environment_set(&environment, "PWD", folder);
     for (size_t i = 0; i < ours->count; i++)
         put(&environment, ours->items[i]);
     for (size_t i = 0; i < added->count; i++) {
@@ -116,7 +120,7 @@ struct strings environment_build(char *const *callers, const struct settings *se
         AUTO_FREE char *name = binding_name(line->value);
         AUTO_FREE char *placeholder = binding_placeholder(name);
         if (binding_applies(settings, line) && binding_parse(line->value, NULL, NULL))
-            set(&environment, name, placeholder);
+            environment_set(&environment, name, placeholder);
     }
     return environment;
 }

@@ -7,6 +7,8 @@
 struct strings environment_build(char *const *callers, const struct settings *settings,
                                  const struct strings *ours, const char *run, const char *folder);
 
+void environment_set(struct strings *environment, const char *name, const char *value);
+
 /* Finds NAME=VALUE by a name, or by another NAME=VALUE. Returns NULL if it is not there. */
 const char *environment_find(const struct strings *environment, const char *variable);
 

@@ -1,5 +1,6 @@
 #include "launcher/sandbox/init.h"
 
+#include "common/clock.h"
 #include "launcher/sandbox/command.h"
 
 #include <fcntl.h>
@@ -12,12 +13,32 @@
 /* Room for execvp to copy the longest list of arguments, which it does for a script. */
 enum { LAUNCH_STACK_SIZE = 8 * 1024 * 1024 };
 
+/* Outside a namespace of our own, orphans come to us one generation at a time. */
+static void kill_children(void)
+{
+    AUTO_FCLOSE FILE *file = fopen("/proc/thread-self/children", "re");
+    if (!file)
+        error_fatal("cannot end the command's processes: %m");
+    AUTO_FREE char *word = NULL;
+    for (size_t size = 0; getdelim(&word, &size, ' ', file) > 1;)
+        kill((pid_t)strtol(word, NULL, 10), SIGKILL);
+}
+
+static void kill_all(void)
+{
+    const bool is_first = getpid() == 1;
+    if (is_first)
+        kill(-1, SIGKILL);
+    do {
+        if (!is_first)
+            kill_children();
+    } while (wait(NULL) > 0);
+}
+
 /* When the supervisor hears of the end, nothing of the command's is left to change anything. */
 static _Noreturn void finish(const struct init *init, const struct message *last)
 {
-    kill(-1, SIGKILL);
-    while (wait(NULL) > 0)
-        continue;
+    kill_all();
     if (init->original_input >= 0) /* the caller's next program reads on from there */
         lseek(init->original_input, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
     fcntl(init->sandbox->supervisor, F_SETFL, 0);
@@ -31,18 +52,21 @@ static void reap(const struct init *init, int signals)
     while (read(signals, &ignored, sizeof ignored) > 0)
         continue;
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+    struct rusage usage;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
         if (pid == init->command && WIFSTOPPED(status))
             message_send_value(init->sandbox->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
         else if (pid == init->command)
-            finish(init, &(struct message){.type = MESSAGE_EXITED, .value = (uint32_t)status});
+            finish(init, &(struct message){.type = MESSAGE_EXITED,
+                                           .value = (uint32_t)status,
+                                           .count = clock_cpu_ms(&usage)});
     }
 }
 
 static void mend_guards(const struct init *init)
 {
     const struct plan *plan = init->sandbox->plan;
-    for (uint32_t i = 0; i < plan->count; i++) {
+    for (uint32_t i = 0; init->guards && i < plan->count; i++) {
         if (!plan_is_guard(plan->nodes[i].kind))
             continue;
         const enum guards_outcome outcome = guards_mend(init->guards, plan, i);
@@ -92,8 +116,10 @@ static void obey(struct init *init)
     struct message order;
     AUTO_CLOSE int filter = -1;
     const enum message_result result = message_receive(init->sandbox->supervisor, &order, &filter);
-    if (result == MESSAGE_CLOSED)
+    if (result == MESSAGE_CLOSED) {
+        kill_all();
         _exit(ERROR_EXIT_STATUS);
+    }
     if (result == MESSAGE_NONE)
         return;
     const int signal = (int)order.value;
@@ -106,8 +132,7 @@ static void obey(struct init *init)
         killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
 }
 
-/* Returns false when no more will be asked for. */
-static bool make_socket(int channel)
+bool init_make_socket(int channel)
 {
     struct message order;
     const enum message_result result = message_receive(channel, &order, NULL);
@@ -141,7 +166,7 @@ void init_run(struct init *init)
             _exit(ERROR_EXIT_STATUS);
         if (watched[0].revents)
             reap(init, watched[0].fd);
-        if (watched[3].revents && !make_socket(watched[3].fd))
+        if (watched[3].revents && !init_make_socket(watched[3].fd))
             watched[3].fd = -1;
         if (watched[1].revents)
             obey(init);

@@ -33,8 +33,23 @@ static void isolate(const struct sandbox *sandbox)
     const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
     privileges_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
+    if ((sandbox->shields.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
+                                     : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
+        prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
         error_fatal("cannot isolate the sandbox: %m");
+}
+
+void sandbox_hand_over(const struct router *router, int proxy)
+{
+    for (size_t i = 0; i < router->socket_count; i++) {
+        const struct message message = {.type = MESSAGE_SOCKET, .value = router->sockets[i].role};
+        /* If the proxy is gone, the supervisor knows why, and starts no command. */
+        if (!message_send(proxy, &message, router->sockets[i].fd) && errno != EPIPE &&
+            errno != ECONNRESET)
+            error_fatal("cannot hand a socket to the proxy: %m");
+        close(router->sockets[i].fd);
+    }
+    close(proxy);
 }
 
 /* This is the slowest namespace to make, which is why it gets a thread. */
@@ -46,15 +61,7 @@ static void *set_up_network(void *context)
     namespaces_make_network(sandbox->ports, &router);
     network->capturing = router.capturing;
     network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
-    for (size_t i = 0; i < router.socket_count; i++) {
-        const struct message message = {.type = MESSAGE_SOCKET, .value = router.sockets[i].role};
-        /* If the proxy is gone, the supervisor knows why, and starts no command. */
-        if (!message_send(sandbox->proxy, &message, router.sockets[i].fd) && errno != EPIPE &&
-            errno != ECONNRESET)
-            error_fatal("cannot hand a socket to the proxy: %m");
-        close(router.sockets[i].fd);
-    }
-    close(sandbox->proxy);
+    sandbox_hand_over(&router, sandbox->proxy);
     return NULL;
 }
 
@@ -71,15 +78,22 @@ static _Noreturn void become_init(const struct sandbox *sandbox)
     struct network network = {.sandbox = sandbox, .namespace = -1};
     pthread_t thread;
     mallopt(M_ARENA_MAX, 1); /* a heap of its own takes longer to make than it could save */
-    if ((errno = pthread_create(&thread, NULL, set_up_network, &network)) != 0)
+    const bool has_network = sandbox->shields.network;
+    if (has_network && (errno = pthread_create(&thread, NULL, set_up_network, &network)) != 0)
         error_fatal("cannot start a thread: %m");
 
     struct mounts mounts;
-    mounts_begin(&mounts, sandbox->plan);
-    struct init init = {.sandbox = sandbox, .guards = &mounts.guards, .terminal = -1};
-    init.original_input = streams_reopen();
-    mounts_finish(&mounts);
-    join_network(thread, &network);
+    struct init init = {.sandbox = sandbox, .terminal = -1, .original_input = -1};
+    if (sandbox->shields.mounts) {
+        mounts_begin(&mounts, sandbox->plan);
+        init.guards = &mounts.guards;
+        init.original_input = streams_reopen();
+        mounts_finish(&mounts);
+    }
+    if (has_network)
+        join_network(thread, &network);
+    else
+        close(sandbox->proxy);
 
     const int master = sandbox->pty.wanted ? streams_make_pty(&sandbox->pty, &init.terminal) : -1;
     const struct message ready = {.type = MESSAGE_SANDBOX_READY, .value = network.capturing};
@@ -91,7 +105,9 @@ static _Noreturn void become_init(const struct sandbox *sandbox)
 
 pid_t sandbox_start(const struct sandbox *sandbox, struct error *error)
 {
-    const pid_t pid = namespaces_fork(error);
+    const pid_t pid = sandbox->shields.namespaces ? namespaces_fork(error) : fork();
+    if (pid < 0 && !sandbox->shields.namespaces)
+        error_format(error, "cannot start a process: %m");
     if (pid == 0)
         become_init(sandbox);
     return pid;

@@ -1,6 +1,8 @@
 /* Starts init, the first process of the new namespaces, which builds the sandbox from inside. */
 #pragma once
 
+#include "launcher/confine/shields.h"
+#include "launcher/limits/restraint.h"
 #include "launcher/sandbox/streams.h"
 #include "launcher/view/plan.h"
 #include "router/router.h"
@@ -11,7 +13,9 @@
 struct sandbox {
     const struct plan *plan;
     struct router_ports ports;
-    int landlock_abi;
+    struct shields shields;
+    const struct restraint *restraint;
+    const char *annex; /* a private folder on the host, where mounts of our own are lacking */
     char *const *command;
     char **environment;
     const char *folder; /* to start in */
@@ -24,3 +28,6 @@ struct sandbox {
 
 /* Returns init's process id, or -1. When init ends, so does everything in the sandbox. */
 pid_t sandbox_start(const struct sandbox *sandbox, struct error *error);
+
+/* Sends the proxy the router's sockets, and closes them and its channel. */
+void sandbox_hand_over(const struct router *router, int proxy);

@@ -6,7 +6,8 @@
 const struct option_spec *settings_next_key(const struct option_spec *previous)
 {
     static const struct option_spec *const GROUPS[] = {
-        KEYS_SOURCES, KEYS_POLICY, KEYS_APPROVAL, KEYS_NETWORK, KEYS_SECRETS, KEYS_FILES, KEYS_RUN};
+        KEYS_SOURCES, KEYS_POLICY, KEYS_APPROVAL, KEYS_UPSTREAM, KEYS_NETWORK,    KEYS_SECRETS,
+        KEYS_FILES,   KEYS_LIMITS, KEYS_RUN,      KEYS_LOG,      KEYS_ENFORCEMENT};
     if (!previous || previous[1].name)
         return previous ? previous + 1 : GROUPS[0];
     for (size_t i = 0; i + 1 < COUNT_OF(GROUPS); i++) {
@@ -73,7 +74,8 @@ struct setting *settings_last(const struct settings *settings, const char *name)
 
 char *settings_origin(const struct setting *line)
 {
-    const bool in_a_file = line->layer == LAYER_CONFIG || line->layer == LAYER_PROJECT ||
+    const bool in_a_file = line->layer == LAYER_CONFIG || line->layer == LAYER_ADMIN ||
+                           line->layer == LAYER_PROJECT ||
                            (line->layer == LAYER_PROFILE && *line->source == '/');
     return in_a_file ? memory_format("%s:%u", line->source, line->line)
                      : memory_string(line->source);
@@ -112,6 +114,18 @@ const char *settings_scope_name(enum read_scope scope)
     return scope == READ_SCOPE_BROAD ? "broad" : "restricted";
 }
 
+const char *settings_enforcement_name(enum enforcement enforcement)
+{
+    return enforcement == ENFORCEMENT_REQUIRE ? "require"
+           : enforcement == ENFORCEMENT_WARN  ? "warn"
+                                              : "off";
+}
+
+const char *settings_backend_name(enum backend backend)
+{
+    return backend == BACKEND_NATIVE ? "native" : "podman";
+}
+
 enum unlisted settings_unlisted(const struct settings *settings)
 {
     if (settings->learn)
@@ -135,6 +149,6 @@ void settings_free(struct settings *settings)
     free(settings->lines);
     memory_strings_free(&settings->files);
     memory_strings_free(&settings->env);
-    memory_strings_free(&settings->args);
+
     *settings = (struct settings){0};
 }

@@ -8,7 +8,7 @@
 #include "launcher/settings/options.h"
 #include "router/router.h"
 
-enum layer { LAYER_DEFAULT, LAYER_CONFIG, LAYER_PROFILE, LAYER_PROJECT, LAYER_OPTION };
+enum layer { LAYER_DEFAULT, LAYER_CONFIG, LAYER_PROFILE, LAYER_PROJECT, LAYER_OPTION, LAYER_ADMIN };
 
 enum key_trait {
     KEY_LIST = 1,         /* its lines add up */
@@ -16,6 +16,9 @@ enum key_trait {
     KEY_WORDS = 4,        /* its quotes are a shell's */
     KEY_ACTS_OUTSIDE = 8, /* so .sbx-net.ini cannot set it */
     KEY_FINDS_FILES = 16, /* it is needed before profiles and .sbx-net.ini are read */
+    KEY_FOR_ADMIN = 32,   /* policy.ini can add to it or, unless it is a list, lock it */
+    KEY_LOOSENS = 64,     /* it can take the sandbox away */
+    KEY_NATIVE = 128,     /* the container back end cannot honour it */
 };
 
 struct setting {
@@ -29,6 +32,19 @@ struct setting {
 
 enum read_scope { READ_SCOPE_BROAD, READ_SCOPE_RESTRICTED };
 enum approval { APPROVAL_AUTOMATIC, APPROVAL_ASK, APPROVAL_DENY };
+
+enum enforcement { ENFORCEMENT_REQUIRE, ENFORCEMENT_WARN, ENFORCEMENT_OFF };
+
+enum backend { BACKEND_NATIVE, BACKEND_PODMAN };
+
+/* Each is 0 for none. */
+struct limits {
+    uint64_t memory; /* in bytes */
+    int cpu_percent; /* of one core */
+    int pids;
+    int cpu_seconds;
+    int64_t timeout_ms;
+};
 
 struct settings {
     struct setting *lines; /* the later wins */
@@ -53,13 +69,19 @@ struct settings {
 
     struct strings env;
     const char *profile;
-    struct strings args;
+
     const char *log;
     bool syslog;
     bool quiet;
     bool fail_on_deny;
     bool nested_userns;
     int max_landlock_abi; /* 0: no cap */
+
+    struct limits limits;
+    enum enforcement enforcement;
+    bool offer_retry;
+    enum backend backend;
+    const char *image;
 };
 
 #define AUTO_SETTINGS __attribute__((cleanup(settings_free)))
@@ -96,6 +118,8 @@ char *settings_shown_value(const struct setting *line);
 bool settings_refuse(const struct setting *line, const struct error *cause, struct error *error);
 
 const char *settings_scope_name(enum read_scope scope);
+const char *settings_enforcement_name(enum enforcement enforcement);
+const char *settings_backend_name(enum backend backend);
 
 /* What a run with these settings and this stdin does about a host that no rule covers. */
 enum unlisted settings_unlisted(const struct settings *settings);

@@ -1,6 +1,6 @@
 #include "launcher/supervisor/ports.h"
 
-#include "launcher/settings/keys.h"
+#include "launcher/settings/values.h"
 #include "router/family.h"
 
 #include <netinet/tcp.h>
@@ -81,6 +81,8 @@ static void on_visitor(evutil_socket_t listener, short what, void *context)
 
 static bool check(const struct ports *ports, const struct forward *wanted, struct error *error)
 {
+    if (ports->init < 0)
+        return error_set(error, "this run has no network namespace to forward a port to");
     if (wanted->inner == ports->reserved.http || wanted->inner == ports->reserved.socks ||
         wanted->inner == FAMILY_DNS_PORT)
         return error_set(error, "port %u inside is sbx-net's own", wanted->inner);
@@ -112,8 +114,8 @@ bool ports_add(struct ports *ports, enum port_way way, const char *pair, struct 
 {
     struct forward wanted = {.ports = ports, .way = way};
     const bool inside = way == PORT_FROM_HOST; /* where we listen, which is the port named first */
-    if (!keys_parse_port_pair(pair, inside ? &wanted.inner : &wanted.outer,
-                              inside ? &wanted.outer : &wanted.inner, error))
+    if (!values_split_ports(pair, inside ? &wanted.inner : &wanted.outer,
+                            inside ? &wanted.outer : &wanted.inner, error))
         return false;
     for (const struct forward *known = ports->forwards; known < ports->forwards + ports->count;
          known++) {

@@ -33,7 +33,7 @@ static void prepare_inspection(struct proxy_settings *settings)
 }
 
 static _Noreturn void become_proxy(struct proxy_settings *settings, int last_words,
-                                   int landlock_abi)
+                                   const struct shields *shields)
 {
     const int nothing = open("/dev/null", O_RDWR);
     if (dup2(last_words, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
@@ -45,12 +45,13 @@ static _Noreturn void become_proxy(struct proxy_settings *settings, int last_wor
     privileges_forget_origin();
     if (!scope_is_empty(settings->inspection.scope))
         prepare_inspection(settings);
-    cell_enter(landlock_abi);
+    cell_enter(shields);
     proxy_run(settings);
     _exit(0);
 }
 
-struct proxy_process proxy_process_start(struct proxy_settings settings, int landlock_abi)
+struct proxy_process proxy_process_start(struct proxy_settings settings,
+                                         const struct shields *shields)
 {
     int channel[2];
     int words[2];
@@ -60,7 +61,7 @@ struct proxy_process proxy_process_start(struct proxy_settings settings, int lan
     if (pid < 0)
         error_fatal("cannot start the proxy: %m");
     if (pid == 0)
-        become_proxy(&settings, words[1], landlock_abi);
+        become_proxy(&settings, words[1], shields);
     close(channel[1]);
     close(words[1]);
     return (struct proxy_process){pid, channel[0], words[0]};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/message.h"
+#include "launcher/confine/shields.h"
 #include "launcher/settings/settings.h"
 #include "proxy/proxy.h"
 
@@ -15,7 +16,8 @@ struct proxy_process {
 
 /* Fills in `settings.supervisor` itself. The proxy gets a copy of the policy; the caller keeps its
  * own. */
-struct proxy_process proxy_process_start(struct proxy_settings settings, int landlock_abi);
+struct proxy_process proxy_process_start(struct proxy_settings settings,
+                                         const struct shields *shields);
 
 /* In a run that inspects, the proxy first sends the certificate that the sandbox has to trust. */
 bool proxy_process_await_authority(struct proxy_process *process, struct buffer *out,

@@ -86,19 +86,15 @@ static void print_line(const struct summary_line *line, int width)
     fputc('\n', stderr);
 }
 
-static void print_advice(const struct summary *summary, size_t shown)
+static void print_advice(const struct summary *summary)
 {
-    char commands[MAX_SHOWN][ADVICE_TEXT_SIZE];
-    size_t count = 0;
-    for (size_t i = 0; i < shown; i++) {
-        bool wanted =
-            summary->lines[i].valid && advice_command(&summary->lines[i].refusal, commands[count]);
-        for (size_t j = 0; wanted && j < count; j++)
-            wanted = strcmp(commands[j], commands[count]) != 0;
-        if (wanted && count == 0)
-            fputs("To allow from now on:\n", stderr);
-        if (wanted)
-            fprintf(stderr, "  %s\n", commands[count++]);
+    AUTO_STRINGS struct strings rules = summary_missing_rules(summary);
+    if (rules.count > 0)
+        fputs("To allow from now on:\n", stderr);
+    for (size_t i = 0; i < rules.count; i++) {
+        char command[ADVICE_TEXT_SIZE];
+        advice_command_for(rules.items[i], command);
+        fprintf(stderr, "  %s\n", command);
     }
 }
 
@@ -114,10 +110,22 @@ void summary_print_refusals(const struct summary *summary, const char *log_path)
     if (shown < summary->count)
         fprintf(stderr, "  and %s%zu more\n", summary->totals[TOTAL_UNTALLIED] ? "at least " : "",
                 summary->count - shown);
-    print_advice(summary, shown);
+    print_advice(summary);
     struct error path;
     text_for_terminal(log_path, path.text, sizeof path.text);
     fprintf(stderr, "Log: %s\n", path.text);
+}
+
+struct strings summary_missing_rules(const struct summary *summary)
+{
+    struct strings rules = {0};
+    for (size_t i = 0; i < summary->count && i < MAX_SHOWN; i++) {
+        char rule[RULE_TEXT_SIZE];
+        if (summary->lines[i].valid && advice_rule(&summary->lines[i].refusal, rule) &&
+            !memory_strings_have(&rules, rule))
+            memory_strings_add(&rules, rule);
+    }
+    return rules;
 }
 
 void summary_print_learnt(const struct summary *summary)

@@ -17,6 +17,9 @@ struct summary {
 void summary_add(struct summary *summary, const struct message *message);
 
 void summary_print_refusals(const struct summary *summary, const char *log_path);
+/* The rules that would allow those of them that are shown. */
+struct strings summary_missing_rules(const struct summary *summary);
+
 void summary_print_learnt(const struct summary *summary);
 void summary_print_changes(const struct strings *changed);
 

@@ -85,6 +85,17 @@ static void suspend(struct supervisor *supervisor)
     message_send_value(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGCONT);
 }
 
+static void steer_lone_proxy(struct supervisor *supervisor, int signal)
+{
+    supervisor->stop_requested = signal == SIGTSTP;
+    if (supervisor->stop_requested)
+        suspend(supervisor);
+    for (size_t i = 0; i < COUNT_OF(ENDING_SIGNALS); i++)
+        supervisor->exited |= signal == ENDING_SIGNALS[i];
+    if (supervisor->exited)
+        event_base_loopbreak(supervisor->base);
+}
+
 static void on_signal(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
@@ -96,6 +107,10 @@ static void on_signal(evutil_socket_t fd, short what, void *context)
     if (signal == SIGWINCH || signal == SIGCONT) {
         if (supervisor->terminal)
             terminal_refresh(supervisor->terminal);
+        return;
+    }
+    if (!supervisor->init) {
+        steer_lone_proxy(supervisor, (int)signal);
         return;
     }
     /* What a terminal sends is meant for the whole job, and what kill sends for one process. */
@@ -133,7 +148,8 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_EXITED) {
         supervisor->exited = true;
-        supervisor->wait_status = (int)message.value;
+        supervisor->ending = (struct ending){(int)message.value, message.count,
+                                             supervisor->ending.timed_out, message.detail};
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_STOPPED) {
         suspend(supervisor);
@@ -184,6 +200,39 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         feed_syslog(fd, what, supervisor);
 }
 
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct supervisor *supervisor = context;
+    if (supervisor->ending.timed_out)
+        event_base_loopbreak(supervisor->base);
+    supervisor->ending.timed_out = true;
+    message_send_value(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGTERM);
+    evtimer_add(supervisor->deadline, CLOCK_AFTER(RESTRAINT_GRACE_MS));
+}
+
+/* A command that stops itself stops us too, so the kernel is to wake us when its time is up. */
+static void set_deadline(struct supervisor *supervisor, int64_t ms)
+{
+    timer_t timer;
+    const struct itimerspec when = {{1, 0}, {ms / 1000, ms % 1000 * 1000000}};
+    if (timer_create(CLOCK_MONOTONIC,
+                     &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT},
+                     &timer) < 0 ||
+        timer_settime(timer, 0, &when, NULL) < 0)
+        error_fatal("cannot set a timer: %m");
+    evtimer_add(supervisor->deadline, CLOCK_AFTER(ms));
+}
+
+void supervisor_stop_sandbox(const struct supervisor *supervisor)
+{
+    if (supervisor->init_clears_up)
+        shutdown(supervisor->sandbox, SHUT_RDWR);
+    else if (supervisor->init > 0)
+        kill(supervisor->init, SIGKILL);
+}
+
 static void fail(struct supervisor *supervisor, const struct error *error)
 {
     if (!supervisor->failed)
@@ -194,7 +243,7 @@ static void fail(struct supervisor *supervisor, const struct error *error)
 static void finish(struct supervisor *supervisor)
 {
     if (!supervisor->exited)
-        kill(supervisor->init, SIGKILL);
+        supervisor_stop_sandbox(supervisor);
     tell_proxy(supervisor, MESSAGE_FINISH);
     release_terminal(supervisor);
 
@@ -205,8 +254,11 @@ static void finish(struct supervisor *supervisor)
     struct error error;
     if (!proxy_process_reap(&supervisor->proxy, true, &error) && !supervisor->summary.has_totals)
         fail(supervisor, &error);
-    waitpid(supervisor->init, NULL, 0);
-    if (!supervisor->exited)
+    if (supervisor->init)
+        waitpid(supervisor->init, NULL, 0);
+    if (!supervisor->exited && restraint_ran_out_of_memory(supervisor->restraint))
+        supervisor->ending.wait_status = SIGKILL;
+    else if (!supervisor->exited && !supervisor->ending.timed_out)
         fail(supervisor,
              &(struct error){"the sandbox's init process ended before the command did"});
 }
@@ -267,18 +319,21 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
     struct event *events[] = {
         event_new(base, -1, EV_PERSIST, on_tick, supervisor),
         event_new(base, supervisor->signals, always, on_signal, supervisor),
-        event_new(base, supervisor->sandbox, always, on_sandbox, supervisor),
+        event_new(base, supervisor->sandbox, supervisor->init ? always : 0, on_sandbox, supervisor),
         event_new(base, supervisor->proxy.channel, always, on_proxy, supervisor),
     };
     for (size_t i = 0; i < COUNT_OF(events); i++)
         event_add(memory_checked(events[i]), i == 0 ? CLOCK_AFTER(RELOAD_INTERVAL_MS) : NULL);
     supervisor->syslog_room = memory_checked(
         event_new(base, supervisor->syslog->socket, EV_WRITE, feed_syslog, supervisor));
+    supervisor->deadline = memory_checked(evtimer_new(base, on_deadline, supervisor));
+    if (supervisor->restraint->limits.timeout_ms)
+        set_deadline(supervisor, supervisor->restraint->limits.timeout_ms);
     if (supervisor->terminal)
         terminal_start(supervisor->terminal, base, master);
     open_desk(supervisor);
     server_start(&supervisor->server, base, &supervisor->desk, &supervisor->ports, facts);
-    if (open_ports(supervisor)) {
+    if (!supervisor->init || open_ports(supervisor)) {
         message_send(supervisor->sandbox, &(struct message){.type = MESSAGE_START}, filter);
         event_base_dispatch(base);
     }
@@ -286,6 +341,7 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
     for (size_t i = 0; i < COUNT_OF(events); i++)
         event_free(events[i]);
     event_free(supervisor->syslog_room);
+    event_free(supervisor->deadline);
     server_stop(&supervisor->server);
     ports_close(&supervisor->ports);
     desk_close(&supervisor->desk);
@@ -299,7 +355,7 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
 
 void supervisor_pass_on_interrupt(const struct supervisor *supervisor)
 {
-    const int status = supervisor->wait_status;
+    const int status = supervisor->ending.wait_status;
     if (supervisor->exited && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT &&
         (supervisor->interrupted || supervisor->typed_interrupt))
         suffer(SIGINT, supervisor->typed_interrupt);

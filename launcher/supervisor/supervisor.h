@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/control/server.h"
+#include "launcher/limits/restraint.h"
 #include "launcher/supervisor/summary.h"
 #include "launcher/supervisor/syslog.h"
 #include "launcher/terminal/terminal.h"
@@ -13,7 +14,9 @@ struct supervisor {
     const struct plan *plan;
     const struct audit *audit;
     struct proxy_process proxy;
-    pid_t init;
+    pid_t init;          /* 0 if the proxy runs alone */
+    bool init_clears_up; /* so it must be told to end, and not killed */
+    const struct restraint *restraint;
     int sandbox;               /* the channel to init */
     struct terminal *terminal; /* or NULL */
     int signals;
@@ -27,6 +30,7 @@ struct supervisor {
 
     struct event_base *base;
     struct event *syslog_room;
+    struct event *deadline;
     struct reload reload;
     struct desk desk;
     bool stop_requested;
@@ -35,7 +39,7 @@ struct supervisor {
 
     /* The outcome. */
     bool exited;
-    int wait_status;
+    struct ending ending;
     bool failed;
     struct error failure;
     struct summary summary;
@@ -49,6 +53,9 @@ int supervisor_block_signals(sigset_t *previous);
  * the proxy has reported. `master` is the pty's, or -1. `facts` are for the control socket.
  */
 void supervisor_run(struct supervisor *supervisor, int master, int filter, json_t *facts);
+
+/* Ends the sandbox now, if there is one. It is still to be waited for. */
+void supervisor_stop_sandbox(const struct supervisor *supervisor);
 
 /* If the user's Ctrl-C killed the command, dies the same way, so that the calling shell stops too.
  */

@@ -73,6 +73,19 @@ struct terminal *terminal_open(struct pty_request *request)
     return terminal;
 }
 
+struct terminal *terminal_open_for_questions(int *master)
+{
+    struct terminal *terminal = terminal_open(&(struct pty_request){0});
+    if (!terminal)
+        return NULL;
+    terminal->in_pipeline = true;
+    terminal->wants_keys = false;
+    *master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
+    if (unlockpt(*master) < 0)
+        error_fatal("cannot make a terminal: %m");
+    return terminal;
+}
+
 static void watch(const struct terminal *terminal, enum watch which, bool wanted)
 {
     if (!wanted)

@@ -18,6 +18,10 @@ struct terminal;
 /* Returns NULL if no standard stream is a terminal. Fills `request` either way. */
 struct terminal *terminal_open(struct pty_request *request);
 
+/* For when there is no command: the terminal is touched only by questions. `master` gets an idle
+ * pty's. */
+struct terminal *terminal_open_for_questions(int *master);
+
 /* Takes over the pty's master, and starts relaying. */
 void terminal_start(struct terminal *terminal, struct event_base *base, int master);
 

@@ -203,6 +203,32 @@ static bool check_writable(const struct grants *grants, struct error *error)
     return true;
 }
 
+/* A grant of a hidden path, or of a part of one, would show it. */
+static bool check_admin_hiding(const struct grants *grants, struct error *error)
+{
+    const struct grant_list *const lists[] = {&grants->writable, &grants->read, &grants->sockets};
+    GRANTS_EACH(hidden, &grants->hide) {
+        for (size_t i = 0; hidden->line->layer == LAYER_ADMIN && i < COUNT_OF(lists); i++) {
+            GRANTS_EACH(grant, lists[i]) {
+                if (path_within(grant->path.text, hidden->path.text))
+                    return error_set(error,
+                                     "%s cannot be shown: your administrator hides %s, in %s:%u",
+                                     grant->path.text, hidden->path.text, hidden->line->source,
+                                     hidden->line->line);
+            }
+        }
+    }
+    return true;
+}
+
+bool grants_resolve_none(const struct layers *layers, struct grants *out, struct error *error)
+{
+    *out = (struct grants){.layers = layers, .folder = getcwd(NULL, 0)};
+    if (!out->folder)
+        return error_set(error, "cannot find the current folder: %m");
+    return path_resolve("/", layers->places.home, &out->home, error);
+}
+
 bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error)
 {
     return keep_out(grants, path, "an allowlist", OVERLAP_AROUND, error);
@@ -211,10 +237,7 @@ bool grants_keep_out_list(const struct grants *grants, const char *path, struct 
 bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error)
 {
     const struct checkout *checkout = &layers->project.checkout;
-    *out = (struct grants){.layers = layers, .folder = getcwd(NULL, 0)};
-    if (!out->folder)
-        return error_set(error, "cannot find the current folder: %m");
-    if (!path_resolve("/", layers->places.home, &out->home, error) ||
+    if (!grants_resolve_none(layers, out, error) ||
         !add(out, &out->writable, settings_last(&layers->settings, "workspace"), error) ||
         !add_all(out, &out->writable, "write", error))
         return false;
@@ -224,5 +247,5 @@ bool grants_resolve(const struct layers *layers, struct grants *out, struct erro
            add_all(out, &out->readonly, "readonly", error) &&
            add_all(out, &out->hide, "hide", error) && add_all(out, &out->stores, "cache", error) &&
            add_all(out, &out->stores, "state", error) &&
-           add_all(out, &out->sockets, "socket", error);
+           add_all(out, &out->sockets, "socket", error) && check_admin_hiding(out, error);
 }

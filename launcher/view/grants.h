@@ -28,12 +28,15 @@ struct grants {
 };
 
 #define AUTO_GRANTS __attribute__((cleanup(grants_free)))
-#define GRANTS_EACH(grant, list)                      \
-    for (const struct grant *(grant) = (list)->items; \
-         (grant) && (grant) < (list)->items + (list)->count; (grant)++)
+#define GRANTS_EACH(item, list)                      \
+    for (const struct grant *(item) = (list)->items; \
+         (item) && (item) < (list)->items + (list)->count; (item)++)
 
 /* Fails, saying what to do, for every refusal to start that has to do with paths. */
 bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error);
+
+/* For when there is no sandbox, so that nothing is granted. */
+bool grants_resolve_none(const struct layers *layers, struct grants *out, struct error *error);
 
 /* Resolves one more path from the user, refusing a link that leads out of a writable tree. */
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,

@@ -55,8 +55,8 @@ static bool write_ruling(struct ledger *ledger, const struct ruling *ruling, uin
                                               ruling->path, ruling->status};
         return note_write(ledger, audit_request(ledger->audit, &request, &verdict));
     }
-    const struct audit_connect connect = {ruling->id, VIA_NAMES[ruling->via], ruling->host,
-                                          ruling->port, ruling->claimed};
+    const struct audit_connect connect = {ruling->id,   VIA_NAMES[ruling->via], ruling->host,
+                                          ruling->port, ruling->claimed,        ruling->client};
     return note_write(ledger, audit_connect(ledger->audit, &connect, &verdict));
 }
 
@@ -124,7 +124,7 @@ static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruli
     struct tally *tally = memory_zeroed(sizeof *tally);
     tally->latest = *ruling;
     tally->latest.host = tally->host = memory_string(ruling->host);
-    tally->latest.claimed = tally->latest.method = tally->latest.path = NULL;
+    tally->latest.claimed = tally->latest.client = tally->latest.method = tally->latest.path = NULL;
     if (ruling->decision.rule) {
         tally->rule.source = tally->rule_source = memory_string(ruling->decision.rule->source);
         tally->rule.line = ruling->decision.rule->line;
@@ -157,8 +157,9 @@ void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
     ledger->totals[TOTAL_DENIED] += !incidental;
 
     struct tally *tally = incidental ? NULL : find_tally(ledger, ruling);
-    const bool single =
-        !tally || ++tally->count <= LEDGER_SINGLE_RECORDS || ruling->via == VIA_REQUEST;
+    /* A merged record would lose the path or the client. */
+    const bool single = !tally || ++tally->count <= LEDGER_SINGLE_RECORDS ||
+                        ruling->via == VIA_REQUEST || ruling->client;
     if (ruling->opened || (single && may_write_refusal(ledger))) {
         write_ruling(ledger, ruling, 0);
         return;

@@ -37,7 +37,8 @@ struct ruling {
     struct decision decision;
     bool opened;         /* it was allowed earlier under this id */
     const char *claimed; /* the SNI or Host at fault, escaped */
-    const char *method;  /* these three are a request's */
+    const char *client;
+    const char *method; /* these three are a request's */
     const char *path;
     unsigned status;
 };

@@ -19,6 +19,7 @@ static struct ruling ruling_of(const struct passage *passage, struct decision de
         .port = passage->destination.port,
         .decision = decision,
         .opened = passage->logged,
+        .client = passage->client,
     };
 }
 
@@ -330,5 +331,7 @@ void passage_end(struct passage *passage, uint64_t sent, uint64_t received, cons
         ledger_close(&passage->gate->ledger, &record);
     }
     free(passage->sni);
+    const char *client = passage->client;
     passage_init(passage, passage->gate, passage->waiter.wake);
+    passage->client = client;
 }

@@ -25,6 +25,7 @@ struct passage {
     struct gate *gate;
     struct waiter waiter;
     struct asker asker;
+    const char *client; /* its address, on a shared port */
     enum passage_state state;
     enum via via;
     uint64_t id;

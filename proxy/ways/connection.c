@@ -93,6 +93,8 @@ static bool settle(struct connection *connection)
 static bool run_stage(struct connection *connection)
 {
     switch (connection->stage) {
+    case STAGE_EITHER_PROXY:
+        return entry_tell_apart(connection);
     case STAGE_SOCKS_GREETING:
         return entry_greet_socks(connection);
     case STAGE_SOCKS_REQUEST:

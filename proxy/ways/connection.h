@@ -27,6 +27,7 @@ enum {
 };
 
 enum stage {
+    STAGE_EITHER_PROXY,
     STAGE_SOCKS_GREETING,
     STAGE_SOCKS_REQUEST,
     STAGE_PROXY_REQUEST,
@@ -63,6 +64,8 @@ struct connections {
     size_t count;
     size_t limit;
     size_t unwrapped_count;
+    const struct address_range *clients;
+    size_t client_count;
     bool draining; /* the command is gone: deliver what it sent, then stop the loop */
 };
 
@@ -80,8 +83,9 @@ struct connection {
     int64_t waiting_since_ms; /* 0: not waiting */
     int64_t deadline_ms;      /* when to look again, as asked for in the latest round */
 
-    bool tunnelled; /* the client takes its peer for the server, not for a proxy */
-    bool proxied;   /* the server is an upstream proxy that takes each plain request as such */
+    char peer[ADDRESS_TEXT_SIZE]; /* the client, on a shared port */
+    bool tunnelled;               /* the client takes its peer for the server, not for a proxy */
+    bool proxied; /* the server is an upstream proxy that takes each plain request as such */
     enum upstream_step upstream;
     bool retry_asked;  /* the server wants a second ClientHello */
     size_t sent_early; /* how much of `up.held` went ahead while its kind was unclear */

@@ -52,10 +52,32 @@ static void begin_captured(struct connection *connection)
               &(struct destination){host_from_address(&address), port});
 }
 
+/* A stranger is reset before a byte of its is parsed. */
+static void begin_shared(struct connection *connection)
+{
+    const struct connections *set = connection->set;
+    union socket_address peer;
+    struct address address = {0};
+    bool known = getpeername(connection->client.fd, &peer.any, &(socklen_t){sizeof peer}) == 0 &&
+                 address_from_socket(&peer.any, &address, NULL) &&
+                 guard_classify(&address, NULL) == GUARD_LOOPBACK;
+    for (size_t i = 0; i < set->client_count; i++)
+        known |= address_range_contains(&set->clients[i], &address);
+    address_format(&address, connection->peer);
+    connection->passage.client = connection->peer;
+    connection_enter(connection, STAGE_EITHER_PROXY);
+    if (known)
+        return;
+    passage_reject(&connection->passage, VIA_CONNECT, REASON_UNKNOWN_CLIENT, reader_of(""));
+    connection_end(connection, "refused");
+}
+
 void entry_begin(struct connection *connection, enum socket_role role, uint16_t host_port)
 {
     if (role == SOCKET_CAPTURE) {
         begin_captured(connection);
+    } else if (role == SOCKET_SHARED) {
+        begin_shared(connection);
     } else if (role == SOCKET_HOST_PORT) {
         connection->tunnelled = true;
         passage_begin_forward(&connection->passage, VIA_HOST_PORT, host_port);
@@ -77,6 +99,15 @@ void entry_begin_visit(struct connection *connection, uint16_t host_port)
         connection_end(connection, "nothing listens on that port inside");
     else
         tunnel_relay(connection);
+}
+
+bool entry_tell_apart(struct connection *connection)
+{
+    const struct reader bytes = buffer_bytes(&connection->up.held);
+    if (bytes.length == 0)
+        return unfinished(connection, VIA_HTTP, PARSE_INCOMPLETE);
+    return connection_enter(connection, *bytes.data == SOCKS_VERSION ? STAGE_SOCKS_GREETING
+                                                                     : STAGE_PROXY_REQUEST);
 }
 
 bool entry_greet_socks(struct connection *connection)

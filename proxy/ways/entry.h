@@ -9,6 +9,7 @@ void entry_begin(struct connection *connection, enum socket_role role, uint16_t 
 /* The same for a connection to a published port. */
 void entry_begin_visit(struct connection *connection, uint16_t host_port);
 
+bool entry_tell_apart(struct connection *connection);
 bool entry_greet_socks(struct connection *connection);
 bool entry_read_socks(struct connection *connection);
 bool entry_read_http(struct connection *connection);

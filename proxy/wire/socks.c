@@ -1,6 +1,6 @@
 #include "proxy/wire/socks.h"
 
-enum { VERSION = 5, METHOD_NO_PASSWORD = 0, METHOD_NONE_ACCEPTED = 0xff, COMMAND_CONNECT = 1 };
+enum { METHOD_NO_PASSWORD = 0, METHOD_NONE_ACCEPTED = 0xff, COMMAND_CONNECT = 1 };
 enum { TYPE_V4 = 1, TYPE_NAME = 3, TYPE_V6 = 4 };
 
 static enum parse_result take_version(struct reader *bytes)
@@ -8,7 +8,7 @@ static enum parse_result take_version(struct reader *bytes)
     uint8_t version;
     if (!reader_u8(bytes, &version))
         return PARSE_INCOMPLETE;
-    return version == VERSION ? PARSE_DONE : PARSE_INVALID;
+    return version == SOCKS_VERSION ? PARSE_DONE : PARSE_INVALID;
 }
 
 enum parse_result socks_parse_greeting(struct reader bytes, struct socks_greeting *out)
@@ -55,21 +55,22 @@ enum parse_result socks_parse_request(struct reader bytes, struct socks_request 
 
 void socks_write_choice(bool accepted, struct buffer *out)
 {
-    const uint8_t choice[] = {VERSION, accepted ? METHOD_NO_PASSWORD : METHOD_NONE_ACCEPTED};
+    const uint8_t choice[] = {SOCKS_VERSION, accepted ? METHOD_NO_PASSWORD : METHOD_NONE_ACCEPTED};
     buffer_add(out, choice, sizeof choice);
 }
 
 /* The bound address is left zero: the sandbox has no business knowing the host's. */
 void socks_write_reply(enum socks_reply reply, struct buffer *out)
 {
-    const uint8_t bytes[10] = {VERSION, (uint8_t)reply, 0, TYPE_V4};
+    const uint8_t bytes[10] = {SOCKS_VERSION, (uint8_t)reply, 0, TYPE_V4};
     buffer_add(out, bytes, sizeof bytes);
 }
 
 void socks_write_greeting(bool offer_password, struct buffer *out)
 {
     const uint8_t count = offer_password ? 2 : 1;
-    buffer_add(out, (const uint8_t[]){VERSION, count, METHOD_NO_PASSWORD, SOCKS_METHOD_PASSWORD},
+    buffer_add(out,
+               (const uint8_t[]){SOCKS_VERSION, count, METHOD_NO_PASSWORD, SOCKS_METHOD_PASSWORD},
                2 + count);
 }
 
@@ -84,7 +85,7 @@ void socks_write_request(const struct destination *destination, struct buffer *o
     const uint8_t type = !host->is_address                    ? TYPE_NAME
                          : host->address.family == ADDRESS_V4 ? TYPE_V4
                                                               : TYPE_V6;
-    buffer_add(out, (const uint8_t[]){VERSION, COMMAND_CONNECT, 0, type}, 4);
+    buffer_add(out, (const uint8_t[]){SOCKS_VERSION, COMMAND_CONNECT, 0, type}, 4);
     if (host->is_address)
         buffer_add(out, host->address.bytes, address_bits(&host->address) / 8);
     else

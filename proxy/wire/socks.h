@@ -4,6 +4,8 @@
 #include "allowlist/host.h"
 #include "common/buffer.h"
 
+enum { SOCKS_VERSION = 5 };
+
 enum socks_reply {
     SOCKS_SUCCEEDED = 0,
     SOCKS_FAILED = 1,

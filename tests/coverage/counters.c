@@ -1,4 +1,5 @@
 /* Linked into the coverage build alone, where the proxy has to be able to write its counters. */
+#include "launcher/confine/shields.h"
 #include "proxy/proxy.h"
 
 #include <stdlib.h>
@@ -6,9 +7,9 @@
 void __gcov_dump(void);
 void __real_proxy_run(const struct proxy_settings *settings);
 
-void __wrap_cell_enter(int landlock_abi)
+void __wrap_cell_enter(const struct shields *shields)
 {
-    (void)landlock_abi;
+    (void)shields;
 }
 
 __attribute__((destructor(101))) static void choose_folder(void)

@@ -5,6 +5,7 @@
 #include <seccomp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -25,6 +26,9 @@ static int take_away(scmp_filter_ctx filter, const char *feature)
     if (strcmp(feature, "ipv6") == 0)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), 1,
                                 SCMP_A0(SCMP_CMP_EQ, AF_INET6));
+    if (strcmp(feature, "seccomp") == 0)
+        return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SCMP_SYS(prctl), 1,
+                                SCMP_A0(SCMP_CMP_EQ, PR_SET_SECCOMP, 0));
     return -1;
 }
 
@@ -32,7 +36,7 @@ int main(int argc, char **argv)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (argc < 3 || take_away(filter, argv[1]) < 0 || seccomp_load(filter) < 0) {
-        fputs("Usage: without landlock|userns|mounts|nftables|ipv6 COMMAND...\n", stderr);
+        fputs("Usage: without landlock|userns|mounts|nftables|ipv6|seccomp COMMAND...\n", stderr);
         return 2;
     }
     execvp(argv[2], argv + 2);

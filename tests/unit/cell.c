@@ -66,7 +66,7 @@ static bool succeeds(enum deed deed, int abi)
     const pid_t child = fork();
     if (child == 0) {
         if (abi > 0)
-            cell_enter(abi);
+            cell_enter(&(struct shields){.seccomp = true, .landlock_abi = abi});
         syscall(SYS_exit_group, !attempt(deed, parent));
     }
     int status;

@@ -1,0 +1,129 @@
+/* `sbx-net proxy`: the gate, the log, live rules and approval, for clients that are not in a
+ * sandbox of ours. */
+#include "common/clock.h"
+#include "launcher/commands/commands.h"
+#include "launcher/confine/landlock.h"
+#include "launcher/run/run.h"
+#include "launcher/settings/keys.h"
+#include "launcher/supervisor/listen.h"
+
+static const struct usage USAGE = {
+    "proxy",
+    "Usage: sbx-net proxy --listen ADDRESS:PORT [OPTIONS]\n"
+    "Runs the filtering proxy alone, with HTTP and SOCKS5 on one port, until it gets SIGTERM.\n\n"
+    "  sbx-net proxy --listen 127.0.0.1:3128\n"
+    "  sbx-net proxy --listen 0.0.0.0:3128 --client 10.1.0.0/16\n",
+    false,
+    COMMANDS_USAGE_STATUS,
+};
+
+struct port {
+    struct destination listen;
+    struct address_range *clients;
+    size_t client_count;
+};
+
+static bool parse_listen(const char *value, void *field, struct error *error)
+{
+    struct destination *listen = field;
+    const bool valid = host_parse_destination(reader_of(value), 0, listen);
+    if (valid && host_is_localhost(&listen->host))
+        listen->host = host_from_address(&ADDRESS_LOOPBACKS[ADDRESS_V4]);
+    return (valid && listen->host.is_address) ||
+           error_set(error, "write an address and a port, such as 127.0.0.1:3128 or [::1]:3128");
+}
+
+static bool parse_client(const char *value, void *field, struct error *error)
+{
+    struct port *port = field;
+    struct address_range range;
+    if (!address_range_parse(reader_of(value), &range, error))
+        return false;
+    MEMORY_APPEND(port->clients, port->client_count, range);
+    return true;
+}
+
+static const struct option_spec OPTIONS[] = {
+    {"listen", "ADDRESS:PORT", parse_listen, offsetof(struct port, listen),
+     .help = "where to listen"},
+    {"client", "CIDR", parse_client, 0, .help = "who may connect, beside this machine's loopback"},
+    {0},
+};
+
+static bool is_loopback(const struct address *address)
+{
+    return address->family == ADDRESS_V4 ? address->bytes[0] == 127
+                                         : address_equal(address, &ADDRESS_LOOPBACKS[ADDRESS_V6]);
+}
+
+static bool start(struct run *run, struct port *port, struct error *error)
+{
+    run->shields.seccomp = true;
+    if (!layers_load(&run->layers, LAYERS_WITH_PROJECT, NULL, error) ||
+        !grants_resolve_none(&run->layers, &run->grants, error) ||
+        !landlock_find_abi(0, &run->shields.landlock_abi, error) || !run_prepare_gate(run, error) ||
+        !run_open_log(run, error))
+        return false;
+    const struct rule *unreadable = scope_find_stranger(&run->inspecting.scope, run->rules.policy);
+    if (unreadable)
+        error_report("%s:%u: TLS to inspected hosts is refused, as no client trusts a proxy on its "
+                     "own to open it",
+                     unreadable->source, unreadable->line);
+    AUTO_CLOSE const int channel = run_start_proxy(run, port->clients, port->client_count);
+    return listen_on_host(&port->listen.host.address, &port->listen.port, channel, error) &&
+           server_listen(&run->supervisor.server, &run->layers.places, run->name, error);
+}
+
+static bool serve(struct run *run, struct port *port, struct error *error)
+{
+    char place[DESTINATION_TEXT_SIZE];
+    host_format_destination(&port->listen, place);
+    memory_strings_add(&run->command, "proxy");
+    memory_strings_add(&run->command, place);
+    if (!start(run, port, error) || !run_await_proxy(run, error))
+        return false;
+    rules_hash(run->rules.policy, run->policy_hash);
+    if (!run_log_start(run, (struct audit_start){.listen = place}, error))
+        return false;
+    if (!run->layers.settings.quiet)
+        error_report("listening on %s. Log: %s", place, run->log.text);
+    int master = -1;
+    run->supervisor.terminal =
+        run->unlisted == UNLISTED_ASK ? terminal_open_for_questions(&master) : NULL;
+    supervisor_run(&run->supervisor, master, -1, run_describe(run));
+    return true;
+}
+
+int commands_proxy(char *const *arguments)
+{
+    struct run run = {.started_ms = clock_ms()};
+    struct settings *settings = &run.layers.settings;
+    struct port port = {0};
+    const struct option_group groups[] = {
+        {"Options", OPTIONS, &port, NULL},
+        settings_group(NULL, KEYS_UPSTREAM, settings),
+        settings_group(NULL, KEYS_LOG, settings),
+        settings_group("Rules", KEYS_POLICY, settings),
+        settings_group("New hosts", KEYS_APPROVAL, settings),
+        settings_group("Where settings come from", KEYS_SOURCES, settings),
+        {0}};
+    AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
+    if (operands.count > 0 || port.listen.port == 0)
+        options_fail(&USAGE, "say where to listen, as in --listen 127.0.0.1:3128");
+    if (!is_loopback(&port.listen.host.address) && port.client_count == 0)
+        options_fail(&USAGE,
+                     "to listen beyond the loopback, say who may connect with --client CIDR");
+
+    struct error error = {""};
+    int status = COMMANDS_USAGE_STATUS;
+    if (serve(&run, &port, &error)) {
+        status = run.supervisor.failed ? ERROR_EXIT_STATUS : 0;
+        run_summarise(&run);
+        run_close_log(&run, status);
+    } else {
+        run_abandon(&run, &error);
+    }
+    run_free(&run);
+    free(port.clients);
+    return status;
+}

@@ -1,0 +1,66 @@
+#include "launcher/config/admin.h"
+
+#include "launcher/config/ini.h"
+
+#include <sys/stat.h>
+
+/* Inside a user namespace, root's files show as this user's. */
+enum { UNMAPPED_USER = 65534 };
+
+static bool check_owner(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return error_set(error, "cannot read %s: %m", path);
+    const bool is_roots =
+        status.st_uid == 0 || (status.st_uid == UNMAPPED_USER && geteuid() != UNMAPPED_USER);
+    return (is_roots && !(status.st_mode & (S_IWGRP | S_IWOTH))) ||
+           error_set(error, "%s must belong to root, and be writable by nobody else", path);
+}
+
+/* The keys that can be locked are a switch or an enum. A bad value gets its own error later. */
+static bool differ(const struct setting *a, const struct setting *b)
+{
+    int first = 0;
+    int second = 0;
+    return a->key->parse(a->value, &first, NULL) && b->key->parse(b->value, &second, NULL) &&
+           first != second;
+}
+
+static bool check_line(const struct settings *settings, const struct setting *line,
+                       struct error *error)
+{
+    const struct setting *last = settings_last(settings, line->key->name);
+    if (line->layer == LAYER_DEFAULT || line->layer == LAYER_ADMIN)
+        return true;
+    if (strcmp(line->key->name, "unsandboxed") == 0 && admin_forbids_bare(settings))
+        last = settings_last(settings, "enforcement");
+    else if (last->layer != LAYER_ADMIN || (line->key->traits & KEY_LIST) || !differ(line, last))
+        return true;
+    error_format(error, "your administrator has locked %s = %s, in %s:%u", last->key->name,
+                 last->value, last->source, last->line);
+    return settings_refuse(line, error, error);
+}
+
+bool admin_add(struct settings *settings, struct error *error)
+{
+    struct stat status;
+    if (lstat(ADMIN_POLICY, &status) < 0 && errno == ENOENT)
+        return true;
+    AUTO_BUFFER struct buffer text = {0};
+    if (!check_owner(ADMIN_FOLDER, error) || !check_owner(ADMIN_POLICY, error) ||
+        !ini_read(ADMIN_POLICY, &text, error) ||
+        !ini_add_text(settings, buffer_bytes(&text), LAYER_ADMIN, ADMIN_POLICY, error))
+        return false;
+    for (size_t i = 0; i < settings->count; i++) {
+        if (!check_line(settings, &settings->lines[i], error))
+            return false;
+    }
+    return true;
+}
+
+bool admin_forbids_bare(const struct settings *settings)
+{
+    const struct setting *line = settings_last(settings, "enforcement");
+    return line && line->layer == LAYER_ADMIN && strcasecmp(line->value, "off") != 0;
+}

@@ -1,0 +1,192 @@
+#include "launcher/run/confined.h"
+
+#include "launcher/confine/landlock.h"
+#include "launcher/confine/seccomp.h"
+#include "launcher/container/driver.h"
+#include "launcher/inspection/vault.h"
+#include "launcher/sandbox/environment.h"
+#include "launcher/supervisor/listen.h"
+#include "launcher/tools/outfit.h"
+#include "launcher/view/annex.h"
+#include "launcher/view/sensitive.h"
+#include "launcher/view/stores.h"
+
+static bool is_native(const struct run *run)
+{
+    return run->layers.settings.backend == BACKEND_NATIVE;
+}
+
+static bool covers_all_sockets(const struct run *run)
+{
+    return is_native(run) && run->shields.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES;
+}
+
+static bool check_backend(struct run *run, struct error *error)
+{
+    const struct settings *settings = &run->layers.settings;
+    const struct setting *image = settings_last(settings, "image");
+    if (!is_native(run))
+        return podman_prepare(&run->grants, &run->engine, error);
+    return !image || image->layer != LAYER_OPTION ||
+           settings_refuse(image, &(struct error){"that needs --backend podman"}, error);
+}
+
+/* Whatever can refuse the run does so here, before the proxy and the sandbox are started. */
+static bool prepare(struct run *run, struct error *error)
+{
+    const struct router_ports ports = run->layers.settings.ports;
+    if (ports.http == ports.socks)
+        return error_set(error, "--http-port and --socks-port must differ");
+    if (!streams_check(error) || !check_backend(run, error) || !run_prepare_gate(run, error) ||
+        !inspecting_prepare(&run->grants, run->rules.policy, &run->inspecting, error))
+        return false;
+    const enum restraint_place place = !is_native(run)           ? RESTRAINT_BY_ENGINE
+                                       : run->shields.namespaces ? RESTRAINT_UNDER_INIT
+                                                                 : RESTRAINT_ON_HOST;
+    return restraint_prepare(&run->grants, place, &run->restraint, error) &&
+           places_make_folder(run->layers.places.config, error) && run_open_log(run, error);
+}
+
+static bool plan_trust(struct run *run, struct error *error)
+{
+    AUTO_BUFFER struct buffer authority = {0};
+    if (scope_is_empty(&run->inspecting.scope))
+        return true;
+    if (!proxy_process_await_authority(&run->supervisor.proxy, &authority, error))
+        return false;
+    outfit_certificates(&(struct outfit){&run->grants, &run->view.plan, &run->view.variables},
+                        buffer_bytes(&run->inspecting.roots), buffer_bytes(&authority));
+    return true;
+}
+
+static bool plan_view(struct run *run, struct error *error)
+{
+    AUTO_STRINGS struct strings ours = {0};
+    memory_strings_add(&ours, "/proc/self/exe");
+    memory_strings_add(&ours, run->log.text);
+    memory_strings_add_all(&ours, &run->delegate.program.files);
+    memory_strings_add_all(&ours, &run->inspecting.files);
+    if ((is_native(run) && !stores_prepare(&run->grants, error)) ||
+        !view_plan(&run->grants, &ours, !covers_all_sockets(run), &run->view, error) ||
+        !plan_trust(run, error))
+        return false;
+    return (is_native(run) && run->shields.mounts) ||
+           (run->annex = annex_make(&run->view.plan, error));
+}
+
+static struct strings build_environment(struct run *run, const char *folder)
+{
+    struct strings environment =
+        environment_build(environ, &run->layers.settings, &run->view.variables, run->name, folder);
+    if (!run->shields.mounts)
+        annex_redirect(run->annex, &run->grants, &environment);
+    vault_conceal(&run->inspecting.secrets, &environment);
+    vault_conceal(&run->inspecting.secrets, &run->command);
+    secrets_free(&run->inspecting.secrets); /* the proxy has them, and init is to be our copy */
+    return environment;
+}
+
+static bool start_sandbox(struct run *run, int proxy, struct error *error)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    const char *workspace = grants_workspace(&run->grants);
+    const char *folder =
+        path_within(run->grants.folder, workspace) ? run->grants.folder : workspace;
+    AUTO_STRINGS struct strings environment = build_environment(run, folder);
+    int channel[2];
+    int ports[2];
+    message_channel(channel);
+    message_channel(ports);
+    struct sandbox sandbox = {
+        .plan = &run->view.plan,
+        .ports = run->layers.settings.ports,
+        .shields = run->shields,
+        .restraint = &run->restraint,
+        .annex = run->annex,
+        .command = run->command.items,
+        .environment = environment.items,
+        .folder = folder,
+        .signal_mask = run->signal_mask,
+        .supervisor = channel[1],
+        .ports_channel = ports[1],
+        .proxy = proxy,
+    };
+    supervisor->sandbox = channel[0];
+    supervisor->ports =
+        (struct ports){.init = run->shields.network ? ports[0] : -1, .reserved = sandbox.ports};
+    supervisor->terminal = terminal_open(&sandbox.pty);
+    supervisor->init_clears_up = !is_native(run) || !run->shields.namespaces;
+    supervisor->init = is_native(run)
+                           ? sandbox_start(&sandbox, error)
+                           : driver_start(&sandbox, &run->grants, &run->engine, run->name, error);
+    close(channel[1]);
+    close(ports[1]);
+    return supervisor->init > 0;
+}
+
+static bool start(struct run *run, struct error *error)
+{
+    AUTO_CLOSE const int proxy = run_start_proxy(run, NULL, 0);
+    uint16_t *port = &run->layers.settings.ports.http;
+    if (!run->shields.network) {
+        *port = 0;
+        if (!listen_on_host(&ADDRESS_LOOPBACKS[ADDRESS_V4], port, proxy, error))
+            return false;
+    }
+    /* Where nothing keeps the command from the control socket, it could answer its own questions.
+     */
+    const bool has_control =
+        run->shields.network || run->shields.landlock_abi >= LANDLOCK_ABI_SCOPES;
+    return plan_view(run, error) && start_sandbox(run, proxy, error) &&
+           (!has_control ||
+            server_listen(&run->supervisor.server, &run->layers.places, run->name, error));
+}
+
+static bool log_start(const struct run *run, bool capturing, struct error *error)
+{
+    const struct settings *settings = &run->layers.settings;
+    const struct audit_start record = {
+        .landlock_abi = is_native(run) ? run->shields.landlock_abi : 0,
+        .capture = capturing,
+        .all_sockets_covered = covers_all_sockets(run),
+        .nested_userns = settings->nested_userns || !is_native(run) || !run->shields.seccomp,
+        .read_scope =
+            settings_scope_name(is_native(run) ? settings->read_scope : READ_SCOPE_RESTRICTED),
+        .enforcement = settings_enforcement_name(settings->enforcement),
+        .backend = settings_backend_name(settings->backend),
+        .missing = run->missing.items,
+        .offer_retry = settings->offer_retry,
+    };
+    return run_log_start(run, record, error);
+}
+
+/* An init that fails has said why itself, and then `error` is left empty. */
+static bool await_readiness(struct run *run, int *master, struct error *error)
+{
+    struct message ready;
+    const bool built = message_await(run->supervisor.sandbox, -1, &ready, master);
+    if (!run_await_proxy(run, error) || !built)
+        return false;
+    if (!ready.value && run->shields.network)
+        error_report(ROUTER_NO_CAPTURE);
+    return restraint_hold(&run->restraint, run->supervisor.init, error) &&
+           log_start(run, ready.value, error);
+}
+
+bool confined_run(struct run *run, struct error *error)
+{
+    if (!prepare(run, error) || !start(run, error))
+        return false;
+
+    /* Init is busy mounting, so these cost no time here. */
+    AUTO_CLOSE const int filter =
+        run->shields.seccomp ? seccomp_compile_for_command(run->layers.settings.nested_userns) : -1;
+    rules_hash(run->rules.policy, run->policy_hash);
+    struct sensitive *before = sensitive_note(&run->grants, &run->view.watched);
+    int master = -1;
+    const bool ready = await_readiness(run, &master, error);
+    if (ready)
+        supervisor_run(&run->supervisor, master, filter, run_describe(run));
+    run->changed = sensitive_changes(before);
+    return ready;
+}

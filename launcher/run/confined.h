@@ -1,0 +1,8 @@
+/* A run in the sandbox, from the last checks to the command's end. */
+#pragma once
+
+#include "launcher/run/run.h"
+
+/* The grants and the shields must be settled. Fails, having started no command, unless the run took
+ * place. */
+bool confined_run(struct run *run, struct error *error);

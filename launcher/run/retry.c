@@ -1,0 +1,73 @@
+#include "launcher/run/retry.h"
+
+#include "launcher/config/admin.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <termios.h>
+
+/* What was typed ahead, and what the command has made the terminal reply, is thrown away after
+ * this. */
+enum { SETTLE_MS = 500, MAX_ANSWER = 32 };
+
+static bool has_terminal(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+/* Any signal but a resize or a wake-up counts as no. */
+static struct reader read_answer(int signals, char space[MAX_ANSWER])
+{
+    poll(NULL, 0, SETTLE_MS);
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    fputs("Answer, or just Enter for no: ", stderr);
+    struct pollfd watched[] = {{STDIN_FILENO, POLLIN, 0}, {signals, POLLIN, 0}};
+    while (poll(watched, COUNT_OF(watched), -1) > 0 && watched[1].revents) {
+        struct signalfd_siginfo info;
+        if (read(signals, &info, sizeof info) < 0 ||
+            (info.ssi_signo != SIGWINCH && info.ssi_signo != SIGCONT)) {
+            fputc('\n', stderr);
+            return reader_of("");
+        }
+    }
+    const ssize_t length = read(STDIN_FILENO, space, MAX_ANSWER);
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    struct reader text = {space, length > 0 ? (size_t)length : 0};
+    return reader_trimmed(reader_item(&text, '\n'));
+}
+
+struct strings retry_offer(const struct run *run, int status)
+{
+    const struct settings *settings = &run->layers.settings;
+    const struct supervisor *supervisor = &run->supervisor;
+    struct strings options = {0};
+    AUTO_STRINGS struct strings rules = summary_missing_rules(&supervisor->summary);
+    const bool may_go_bare = !admin_forbids_bare(settings);
+    if (!settings->offer_retry || status == 0 || supervisor->failed || supervisor->interrupted ||
+        supervisor->typed_interrupt || supervisor->summary.count == 0 ||
+        (rules.count == 0 && !may_go_bare) || !has_terminal())
+        return options;
+
+    if (settings->quiet) {
+        summary_print_refusals(&supervisor->summary, run->log.text);
+        summary_print_changes(&run->changed);
+    }
+    error_report("the command failed with status %d after those refusals. Run it again?", status);
+    if (rules.count > 0)
+        fputs("  allow        with the rules above, for that run\n", stderr);
+    if (may_go_bare)
+        fputs("  unsandboxed  with NO SANDBOX, and with whatever it has just written to the "
+              "workspace\n",
+              stderr);
+    char space[MAX_ANSWER];
+    const struct reader answer = read_answer(supervisor->signals, space);
+    const bool bare = may_go_bare && reader_is(answer, "unsandboxed");
+    if (bare)
+        memory_strings_add(&options, "--enforcement=off");
+    for (size_t i = 0; reader_is(answer, "allow") && i < rules.count; i++) {
+        memory_strings_add(&options, "--allow");
+        memory_strings_add(&options, rules.items[i]);
+    }
+    audit_retry(&run->audit, bare ? "unsandboxed" : options.count ? "allow" : "no");
+    return options;
+}

@@ -1,0 +1,191 @@
+#include "launcher/run/run.h"
+
+#include "audit/value.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "launcher/supervisor/logfile.h"
+#include "launcher/view/annex.h"
+
+#include <sys/wait.h>
+
+enum { STATUS_SIGNAL_BASE = 128, MAX_SHOWN_WORDS = 32, MAX_SHOWN_WORD = 256 };
+
+bool run_prepare_gate(struct run *run, struct error *error)
+{
+    const struct settings *settings = &run->layers.settings;
+    if (!proxy_process_find_route(settings, &run->route, error) ||
+        !rules_load(&run->layers, &run->rules, error))
+        return false;
+    for (size_t i = 0; i < run->rules.file_count; i++) {
+        if (!grants_keep_out_list(&run->grants, run->rules.files[i].list.path, error))
+            return false;
+    }
+    run->unlisted = settings_unlisted(settings);
+    return !settings->approval_command ||
+           program_prepare("--approval-command", settings->approval_command, &run->grants,
+                           &run->delegate.program, error);
+}
+
+bool run_open_log(struct run *run, struct error *error)
+{
+    const struct settings *settings = &run->layers.settings;
+    if (!places_make_folder(run->layers.places.logs, error))
+        return false;
+    audit_name_run(run->name);
+    const int log =
+        logfile_open(settings, &run->layers.places, &run->grants, run->name, &run->log, error);
+    if (log < 0)
+        return false;
+    audit_begin(&run->audit, log, run->name);
+    return !settings->syslog || syslog_open(&run->syslog, &run->audit, error);
+}
+
+int run_start_proxy(struct run *run, const struct address_range *clients, size_t client_count)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    *supervisor = (struct supervisor){.plan = &run->view.plan,
+                                      .audit = &run->audit,
+                                      .restraint = &run->restraint,
+                                      .sandbox = -1,
+                                      .rules = &run->rules,
+                                      .grants = &run->grants,
+                                      .scope = &run->inspecting.scope,
+                                      .delegate = &run->delegate,
+                                      .syslog = &run->syslog,
+                                      .server.fd = -1,
+                                      .ports.init = -1};
+    supervisor->signals = supervisor_block_signals(&run->signal_mask);
+    int channel[2];
+    message_channel(channel);
+    const struct proxy_settings settings = {
+        .policy = run->rules.policy,
+        .unlisted = run->unlisted,
+        .dns_range = run->layers.settings.dns_range,
+        .route = &run->route,
+        .audit = &run->audit,
+        .inspection = inspecting_settings(&run->inspecting),
+        .clients = clients,
+        .client_count = client_count,
+        .sandbox = channel[0],
+    };
+    supervisor->proxy = proxy_process_start(settings, &run->shields);
+    close(channel[0]);
+    return channel[1];
+}
+
+bool run_await_proxy(struct run *run, struct error *error)
+{
+    struct message ready;
+    if (!message_await(run->supervisor.proxy.channel, -1, &ready, NULL)) {
+        proxy_process_reap(&run->supervisor.proxy, true, error);
+        return false;
+    }
+    if (run->unlisted == UNLISTED_LEARN)
+        error_report(
+            "WARNING: with --learn, EVERY public host is allowed unless a deny rule names it");
+    return true;
+}
+
+bool run_log_start(const struct run *run, struct audit_start record, struct error *error)
+{
+    record.command = run->command.items;
+    record.workspace = run->layers.project.workspace;
+    record.user = run->layers.places.user;
+    record.policy_hash = run->rules.policy ? run->policy_hash : NULL;
+    record.approval = run->rules.policy ? settings_unlisted_name(run->unlisted) : NULL;
+    record.limits = restraint_describe(&run->restraint);
+    return audit_start(&run->audit, &record) ||
+           error_set(error, "cannot write the audit log %s: %m", run->log.text);
+}
+
+/* A command can be far longer than is of use there. */
+json_t *run_describe(const struct run *run)
+{
+    json_t *command = json_array();
+    for (size_t i = 0; i < run->command.count && i < MAX_SHOWN_WORDS; i++) {
+        char word[MAX_SHOWN_WORD];
+        text_copy(word, sizeof word, run->command.items[i]);
+        json_array_append_new(command, value_of_text(word));
+    }
+    return json_pack("{ss si so so so ss}", "run", run->name, "pid", getpid(), "command", command,
+                     "workspace", value_of_text(run->layers.project.workspace), "log",
+                     value_of_text(run->log.text), "approval",
+                     settings_unlisted_name(run->unlisted));
+}
+
+void run_abandon(struct run *run, const struct error *error)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    int status = 0;
+    if (supervisor->init > 0) {
+        supervisor_stop_sandbox(supervisor);
+        waitpid(supervisor->init, &status, 0);
+    }
+    if (supervisor->proxy.pid > 0)
+        proxy_process_reap(&supervisor->proxy, true, NULL);
+    if (*error->text || WIFSIGNALED(status))
+        error_report("%s", *error->text ? error->text : "the sandbox was killed while it started");
+    if (run->log.exists && !run->layers.settings.log)
+        unlink(run->log.text);
+}
+
+int run_status(const struct run *run)
+{
+    const struct supervisor *supervisor = &run->supervisor;
+    const int status = supervisor->ending.wait_status;
+    if (supervisor->failed)
+        return ERROR_EXIT_STATUS;
+    if (supervisor->ending.timed_out)
+        return RUN_TIMEOUT_STATUS;
+    if (run->layers.settings.fail_on_deny && supervisor->summary.totals[TOTAL_DENIED] > 0)
+        return RUN_DENIED_STATUS;
+    return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void run_summarise(const struct run *run)
+{
+    const bool quiet = run->layers.settings.quiet;
+    if (run->unlisted == UNLISTED_LEARN)
+        summary_print_learnt(&run->supervisor.summary);
+    if (!quiet) {
+        summary_print_refusals(&run->supervisor.summary, run->log.text);
+        summary_print_changes(&run->changed);
+    }
+    restraint_report(&run->restraint, &run->supervisor.ending, &run->audit, quiet);
+}
+
+void run_close_log(struct run *run, int status)
+{
+    const struct supervisor *supervisor = &run->supervisor;
+    const uint64_t *counts = supervisor->summary.totals;
+    const struct audit_totals totals = {counts[TOTAL_ALLOWED], counts[TOTAL_DENIED],
+                                        counts[TOTAL_SENT], counts[TOTAL_RECEIVED]};
+    if (!audit_exit(&run->audit, status, clock_ms() - run->started_ms,
+                    supervisor->summary.has_totals ? &totals : NULL))
+        error_report("cannot finish the audit log %s: %m", run->log.text);
+    struct error error;
+    if (run->syslog.run && !syslog_close(&run->syslog, &error))
+        error_report("%s", error.text);
+    if (supervisor->failed)
+        error_report("%s", supervisor->failure.text);
+}
+
+void run_free(struct run *run)
+{
+    annex_remove(run->annex);
+    free(run->annex);
+    restraint_free(&run->restraint);
+    summary_free(&run->supervisor.summary);
+    view_free(&run->view);
+    program_free(&run->engine);
+    memory_strings_free(&run->missing);
+    memory_strings_free(&run->changed);
+    path_free(&run->log);
+    inspecting_free(&run->inspecting);
+    program_free(&run->delegate.program);
+    rules_free(&run->rules);
+    route_free(&run->route);
+    grants_free(&run->grants);
+    memory_strings_free(&run->command);
+    layers_free(&run->layers);
+}

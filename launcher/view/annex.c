@@ -1,0 +1,77 @@
+#include "launcher/view/annex.h"
+
+#include "launcher/sandbox/environment.h"
+#include "launcher/tools/outfit.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+
+enum { MAX_OPEN_FOLDERS = 32 };
+
+static bool put_node(const char *files, const struct node *node)
+{
+    AUTO_FREE char *path = memory_format("%s%s", files, node->path + strlen(OUTFIT_FOLDER));
+    if (node->kind == NODE_SOCKET)
+        return symlink(node->text, path) == 0;
+    AUTO_CLOSE const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
+    return fd >= 0 && write(fd, node->text, node->length) == (ssize_t)node->length;
+}
+
+char *annex_make(const struct plan *plan, struct error *error)
+{
+    char annex[] = "/tmp/sbx-net-XXXXXX";
+    const bool exists = mkdtemp(annex) != NULL;
+    AUTO_FREE char *files = path_join(annex, "files");
+    bool made = exists && mkdir(files, S_IRWXU) == 0;
+    for (const struct node *node = plan->nodes; made && node < plan->nodes + plan->count; node++) {
+        if ((node->kind == NODE_FILE || node->kind == NODE_SOCKET) &&
+            path_within(node->path, OUTFIT_FOLDER))
+            made = put_node(files, node);
+    }
+    if (made)
+        return memory_string(annex);
+    error_format(error, "cannot make a folder in /tmp: %m");
+    annex_remove(exists ? annex : NULL);
+    return NULL;
+}
+
+void annex_redirect(const char *annex, const struct grants *grants, struct strings *environment)
+{
+    static const char *const VARIABLES[][2] = {{".cache", "XDG_CACHE_HOME"},
+                                               {".npm", "npm_config_cache"},
+                                               {".claude", "CLAUDE_CONFIG_DIR"},
+                                               {".codex", "CODEX_HOME"}};
+    for (size_t i = 0; i < environment->count; i++) {
+        AUTO_BUFFER struct buffer moved = {0};
+        const char *rest = environment->items[i];
+        for (const char *found; (found = strstr(rest, OUTFIT_FOLDER));
+             rest = found + strlen(OUTFIT_FOLDER))
+            buffer_format(&moved, "%.*s%s/files", (int)(found - rest), rest, annex);
+        char *variable =
+            memory_format("%.*s%s", (int)moved.length, buffer_bytes(&moved).data, rest);
+        free(environment->items[i]);
+        environment->items[i] = variable;
+    }
+    environment_set(environment, "TMPDIR", annex);
+    GRANTS_EACH(grant, &grants->stores) {
+        for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+            if (strcmp(basename(grant->path.text), VARIABLES[i][0]) == 0)
+                environment_set(environment, VARIABLES[i][1], grant->store);
+        }
+    }
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void annex_remove(const char *annex)
+{
+    if (annex)
+        nftw(annex, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# The container back end, with real, rootless Podman.
+# shellcheck disable=SC2016
+load ../e2e/common
+load ../e2e/screen
+load image
+
+no_container_left() {
+    [[ ! $(podman ps -aq) && ! $(find /tmp -maxdepth 1 -name 'sbx-net-*') ]]
+}
+
+@test "the command runs in the image as the user, with the workspace, no privileges and only the named variables" {
+    write ~/notes text
+    NAMED=yes OTHER=no run -3 box "${IN[@]}" --env NAMED -- sh -c 'cat /etc/origin; id -u; echo $NAMED$OTHER; cat >made; cat "$0" 2>/dev/null
+        grep -E "CapBnd|NoNewPrivs" /proc/self/status; ls /sys/class/net; exit 3' ~/notes <<<input
+    same "$(xargs <<<"$output")" 'image 4242 yes CapBnd: 0000000000000000 NoNewPrivs: 1 lo'
+    same "$(stat -c %u made) $(<made)" '4242 input'
+    logged '.backend == "podman"'
+    no_container_left
+}
+
+@test "rules, capture, DNS and the log are the same" {
+    run -0 box "${IN[@]}" --allow good.test -- sh -c 'curl -sf http://good.test/ && curl -sf --noproxy "*" http://good.test/ &&
+        ! curl -sf http://bad.test/ && ! curl -sf --noproxy "*" http://203.0.113.11/'
+    said 'sbx-net allow bad.test'
+    same "$(records '.event == "connect"' '.via, .verdict' | xargs)" 'http allow transparent allow http deny transparent deny'
+}
+
+@test "so are approval, secrets and forwarded ports" {
+    serve python3 -m http.server -b 127.0.0.1 4000
+    eventually curl -so /dev/null 127.0.0.1:4000
+    KEY=real-value run -0 box "${IN[@]}" --approval-command true --secret KEY@good.test --host-port 4000 -- \
+        sh -c 'curl -sS https://good.test/ && curl -sSfo /dev/null 127.0.0.1:4000 && echo $KEY'
+    said 'hello from good.test'
+    said sbx-net-placeholder
+    logged '.event == "request" and .reason == "approved"'
+}
+
+@test "git's hooks and config, and what is hidden, stay protected" {
+    git init -q
+    write .env key
+    write private/file key
+    run -0 box "${IN[@]}" --hide .env --hide private -- sh -c 'exec 2>/dev/null; cat .env private/file; touch .git/hooks/x && echo hook
+        echo >>.git/config && echo config; mv .git other && echo moved; touch .git/HEAD && echo HEAD'
+    same "$output" HEAD
+}
+
+@test "limits hold, or stop the run" {
+    run -124 box "${IN[@]}" --timeout 2s -- sleep 60
+    run -152 box "${IN[@]}" --cpu-seconds 1 -- sh -c 'while :; do :; done'
+    said 'the --cpu-seconds limit'
+    run -0 box "${IN[@]}" --memory 1G -- sh -c 'ulimit -d'
+    same "${lines[-1]}" 1048576
+    run -125 box "${IN[@]}" --cpu 50% -- true
+    no_container_left
+}
+
+@test "an unknown image fails, a signal is passed on, and a killed supervisor leaves no container" {
+    run -125 box --backend podman --image containers-storage:none -- true
+    for signal in TERM:143 KILL:137; do
+        serve sbx-net run "${IN[@]}" -- sh -c 'touch started; exec sleep 60'
+        eventually rm started
+        kill "-${signal%:*}" "${STARTED[-1]}"
+        wait "${STARTED[-1]}" || same "$?" "${signal#*:}"
+        eventually no_container_left
+    done
+}
+
+@test "an interactive shell has a terminal, Ctrl-C and questions" {
+    open_terminal
+    type_line "sbx-net run ${IN[*]} --env 'PS1=box> ' -- sh"
+    shows '^box>'
+    type_line 'echo sleeping; sleep 60'
+    shows '^sleeping'
+    press C-c
+    type_line 'stty size; curl http://good.test/'
+    shows good.test:80
+    sleep 0.6
+    press y
+    shows 'hello from good.test'
+    shows '^30 100'
+    type_line exit
+    at_prompt
+}
