@@ -1,7 +1,8 @@
 # make              builds ./sbx-net          make demo     shows real runs, offline
 # make deps         installs Debian packages  make check    runs every test
 # make install      honours DESTDIR, prefix   make lint     runs the linters (make format fixes layout)
-# SANITIZE=1        adds ASan and UBSan       make bench    measures us beside our peers
+# make deb, dist    a package, a tarball      make bench    measures us beside our peers
+# SANITIZE=1        adds ASan and UBSan
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -9,7 +10,7 @@ JOBS ?= $(shell nproc)
 
 # These goals must work before the libraries are there, so they only start a second make, which
 # configures. That is what lets `make deps check` be one command on a fresh machine.
-BUILD_GOALS := all install uninstall demo check check-unit check-e2e check-tools check-agents \
+BUILD_GOALS := all manual install uninstall dist deb check-install demo check check-unit check-e2e check-tools check-agents \
 	check-corpus check-podman check-vm coverage fuzz bench lint format
 
 ifndef CONFIGURED
@@ -33,7 +34,7 @@ deps:
 	tests/install-packages
 
 clean:
-	rm -rf sbx-net build/plain build/sanitize build/fuzz build/coverage
+	rm -rf sbx-net build/plain build/sanitize build/fuzz build/coverage build/manual build/dist
 
 distclean:
 	rm -rf sbx-net build configure configure~ autom4te.cache config.log config.status
@@ -41,7 +42,7 @@ distclean:
 else
 
 include build/config.mk
-.PHONY: $(BUILD_GOALS) $(addprefix lint-,format types shell python)
+.PHONY: $(BUILD_GOALS) $(addprefix lint-,format types includes shell python)
 
 FOLDERS := common allowlist audit router proxy launcher
 SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
@@ -49,7 +50,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 HELPER_SOURCES := $(wildcard tests/helpers/*.c)
 C_FILES := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]'))
-SCRIPTS := .ci/run $(shell grep -rIlE '^\#!.*(bash|bats|/sh)|shellcheck shell=' tests)
+SCRIPTS := .ci/run $(shell grep -rIlE '^\#!.*(bash|bats|/sh)|shellcheck shell=' tests packaging debian)
 PRESETS := $(sort $(wildcard allowlist/presets/*.list))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings
@@ -110,11 +111,57 @@ $(EMBEDDED):
 	done >$@
 $(OUT)/allowlist/preset.o $(OUT)/launcher/config/profile.o: $(EMBEDDED)
 
-install: all
-	install -D -m 755 $(OUT)/sbx-net $(DESTDIR)$(bindir)/sbx-net
+PAGES := $(addprefix build/manual/,sbx-net.1 sbx-net-allowlist.5 sbx-net-config.5)
+manual: $(PAGES)
+
+# They are made by running the program. A tarball brings them along, which serves a cross build too.
+ifeq ($(wildcard packaging/pages),)
+$(PAGES): build/manual/%: $(OUT)/sbx-net packaging/manual README.md $(wildcard docs/*.md)
+	@command -v lowdown >/dev/null || { echo 'lowdown is missing. Run: make deps' >&2; exit 1; }
+	@mkdir -p $(@D)
+	packaging/manual $< $* >$@
+else
+$(PAGES): build/manual/%: packaging/pages/%
+	install -D -m 644 $< $@
+endif
+
+# Each is SOURCE:PLACE.
+zshdir = $(datarootdir)/zsh/site-functions
+DATA = $(foreach page,$(PAGES),$(page):$(mandir)/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	$(foreach doc,README.md LICENSE $(wildcard docs/*.md),$(doc):$(docdir)/$(doc)) \
+	packaging/completion.bash:$(datarootdir)/bash-completion/completions/sbx-net \
+	packaging/completion.zsh:$(zshdir)/_sbx-net \
+	packaging/completion.fish:$(datarootdir)/fish/vendor_completions.d/sbx-net.fish \
+	packaging/sbx-net-proxy.service.in:$(prefix)/lib/systemd/system/sbx-net-proxy.service \
+	packaging/apparmor.in:$(datarootdir)/sbx-net/apparmor
+
+install: all manual
+	install -D -m 755 $(OUT)/sbx-net "$(DESTDIR)$(bindir)/sbx-net"
+	@for pair in $(DATA); do \
+		sed 's|@bindir@|$(bindir)|' $${pair%%:*} | install -D -m 644 /dev/stdin "$(DESTDIR)$${pair#*:}" || exit; \
+	done
 
 uninstall:
-	rm -f $(DESTDIR)$(bindir)/sbx-net
+	rm -f "$(DESTDIR)$(bindir)/sbx-net"
+	@for pair in $(DATA); do rm -f "$(DESTDIR)$${pair#*:}"; done
+	@rmdir "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)" "$(DESTDIR)$(datarootdir)/sbx-net" 2>/dev/null || true
+
+RELEASE := sbx-net-$(VERSION)
+dist: manual
+	rm -rf build/dist
+	mkdir -p build/dist/$(RELEASE)/packaging/pages
+	cp -R $(FOLDERS) debian docs packaging tests .ci .clang-* .shellcheckrc *.md LICENSE Makefile \
+		config.mk.in configure.ac configure build/dist/$(RELEASE)
+	cp $(PAGES) build/dist/$(RELEASE)/packaging/pages
+	tar -C build/dist --sort=name --owner=0 --group=0 --mode=go+rX,go-w --mtime=./debian/changelog -czf $(RELEASE).tar.gz $(RELEASE)
+
+deb: dist
+	@tests/install-packages build-essential debhelper
+	cd build/dist/$(RELEASE) && env -u CONFIGURED -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
+	cp build/dist/sbx-net_$(VERSION)_*.deb .
+
+check-install: deb
+	tests/install/run $(RELEASE).tar.gz sbx-net_$(VERSION)_*.deb $(SUITE)
 
 $(OUT)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
 	@echo LINK $@
@@ -164,7 +211,7 @@ check-vm: all $(HELPERS)
 	tests/vm/run $(OUT) '$(FILTER)' $(TESTS)
 
 # TESTS names files in tests/e2e, and FILTER is a pattern for test names.
-check-e2e: all $(HELPERS)
+check-e2e: all manual $(HELPERS)
 	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' $(TESTS)
 
 # These two download programs into build/extra, and are too slow for every change.
@@ -186,7 +233,7 @@ bench: all $(HELPERS)
 format:
 	@clang-format -i $(C_FILES)
 
-lint: lint-format lint-types lint-shell lint-python \
+lint: lint-format lint-types lint-includes lint-shell lint-python \
 	$(addprefix lint-tidy/,$(filter %.c,$(C_FILES)))
 
 lint-format:
@@ -194,6 +241,9 @@ lint-format:
 
 lint-types: $(EMBEDDED)
 	@$(COMPILE) $(TYPE_WARNINGS) -Werror -fsyntax-only $(SOURCES)
+
+lint-includes:
+	@tests/lint-includes
 
 lint-shell:
 	@shellcheck --external-sources $(SCRIPTS)

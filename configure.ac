@@ -5,6 +5,10 @@ AC_CONFIG_SRCDIR([common/error.c])
 : "${CFLAGS=-O2 -g}"
 AC_PROG_CC
 
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifndef __linux__
+#error
+#endif]])], [], [AC_MSG_ERROR([sbx-net runs only on Linux: it is built on its namespaces, Landlock and seccomp.])])
+
 AC_ARG_VAR([PKG_CONFIG], [the pkg-config program])
 AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
 libraries='libevent_core >= 2.1 libcares >= 1.16 libssl >= 3 libcrypto libnl-3.0

@@ -1,8 +1,8 @@
 #include "allowlist/rule.h"
 
 #include "allowlist/guard.h"
-#include "allowlist/pattern.h"
 #include "allowlist/preset.h"
+#include "allowlist/requests/pattern.h"
 #include "common/memory.h"
 #include "common/text.h"
 

@@ -31,13 +31,16 @@ static const struct {
 
 static void print_help(FILE *out)
 {
-    fputs("Usage: sbx-net COMMAND [OPTIONS]\n"
-          "A sandbox for coding agents: only allowed hosts, and writes only to the project.\n\n"
-          "  sbx-net run --allow example.org -- curl https://example.org/\n\n"
+    fputs("A sandbox for coding agents: only allowed hosts, and writes only to the project.\n\n"
+          "  sbx-net run -- claude\n"
+          "  sbx-net run --allow example.org -- curl https://example.org/\n"
+          "  sbx-net allow example.org\n"
+          "  sbx-net log --denied\n\n"
+          "Usage: sbx-net COMMAND [OPTIONS] | --help | --version\n\n"
           "Commands, each with its own --help:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(out, "  %-10s %s\n", COMMANDS[i].name, COMMANDS[i].help);
+        fprintf(out, "  %-10s  %s\n", COMMANDS[i].name, COMMANDS[i].help);
 }
 
 static int dispatch(const char *name, char *const *arguments)

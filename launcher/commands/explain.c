@@ -1,6 +1,6 @@
 /* `sbx-net explain`: what a run would do about a host, a path or a variable, without touching the
  * network. */
-#include "allowlist/inspection.h"
+#include "allowlist/requests/inspection.h"
 #include "audit/value.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"

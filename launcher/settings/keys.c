@@ -82,8 +82,8 @@ const struct option_spec KEYS_FILES[] = {
     {"readonly", "PATH", values_check_text, 0, "protect a path inside a writable one", FILES,
      PATHS},
     {"hide", "PATH", values_check_text, 0, "hide one more path", FILES, PATHS | KEY_FOR_ADMIN},
-    {"read-scope", "SCOPE", values_scope, FIELD(read_scope),
-     "broad (default), or restricted to system folders", FILES, KEY_NATIVE},
+    {"read-scope", "broad|restricted", values_scope, FIELD(read_scope),
+     "restricted: only system folders and the workspace", FILES, KEY_NATIVE},
     {"cache", "PATH", values_check_text, 0, "put a lasting folder of this project's own there",
      FILES, PATHS | KEY_NATIVE},
     {"state", "PATH", values_check_text, 0, "the same, but the profile's own, for all projects",
@@ -136,9 +136,8 @@ const struct option_spec KEYS_LOG[] = {
 };
 
 const struct option_spec KEYS_ENFORCEMENT[] = {
-    {"enforcement", "MODE", values_enforcement, FIELD(enforcement),
-     "require (default); warn: use what this machine has; off: no sandbox", "run",
-     LOOSENS | KEY_FOR_ADMIN},
+    {"enforcement", "require|warn|off", values_enforcement, FIELD(enforcement),
+     "warn: use what this machine has; off: no sandbox", "run", LOOSENS | KEY_FOR_ADMIN},
     {"unsandboxed", "PROGRAM", values_check_text, 0,
      "use no sandbox when this program is itself the command", "run", LOOSENS | KEY_LIST},
     {"offer-retry", NULL, options_flag, FIELD(offer_retry),

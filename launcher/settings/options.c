@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { HELP_COLUMN = 32 };
+enum { HELP_COLUMN = 34 };
 
 bool options_flag(const char *value, void *field, struct error *error)
 {
@@ -70,7 +70,7 @@ static _Noreturn void print_help(const struct usage *usage, const struct option_
         for (const struct option_spec *spec = group->specs; spec->name; spec++) {
             const int used =
                 printf("  --%s %s", spec->name, spec->value_name ? spec->value_name : "");
-            printf("%*s%s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", spec->help);
+            printf("%*s%s\n", used < HELP_COLUMN - 1 ? HELP_COLUMN - used : 2, "", spec->help);
         }
     }
     fflush(stdout);

@@ -1,7 +1,7 @@
 /* The HTTP response that explains a refusal or a failure, in either version of HTTP. */
 #pragma once
 
-#include "allowlist/inspection.h"
+#include "allowlist/requests/inspection.h"
 #include "proxy/gate/passage.h"
 
 enum denial_status {

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "allowlist/inspection.h"
+#include "allowlist/requests/inspection.h"
 #include "proxy/gate/dial.h"
 #include "proxy/gate/gate.h"
 

@@ -2,7 +2,7 @@
  */
 #include "proxy/gate/request.h"
 #include "allowlist/file.h"
-#include "allowlist/pattern.h"
+#include "allowlist/requests/pattern.h"
 #include "launcher/inspection/binding.h"
 #include "tests/fuzz/fuzz.h"
 

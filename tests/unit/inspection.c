@@ -1,5 +1,5 @@
-#include "allowlist/inspection.h"
-#include "allowlist/pattern.h"
+#include "allowlist/requests/inspection.h"
+#include "allowlist/requests/pattern.h"
 #include "tests/unit/support.h"
 
 static const char *reason_for(const char *rules, const char *method, const char *path)

@@ -2,7 +2,6 @@
 # Limits that hold for the whole tree. Only the guest has a cgroup to try them in.
 # shellcheck disable=SC2016
 load ../e2e/common
-load session
 
 OURS=/sys/fs/cgroup/tester/shell
 # Each of its processes holds 40 MiB.
@@ -73,7 +72,10 @@ finally:
 }
 
 @test "in a systemd user session, a transient scope is used" {
-    start_session
+    export XDG_RUNTIME_DIR=$HOME/run
+    mkdir -m 700 "$XDG_RUNTIME_DIR" "${OURS%/*}/manager"
+    serve sh -c 'echo $$ >"$0/cgroup.procs"; exec /lib/systemd/systemd --user --unit=dbus.service' "${OURS%/*}/manager"
+    eventually busctl --user status org.freedesktop.systemd1 >/dev/null
     # As in a terminal of the session, we start in a scope that others share.
     run -0 systemd-run --user --scope --quiet sh -c 'sbx-net run --memory 32M --cpu 50% -- \
         sh -c "cat /sys/fs/cgroup/tester/manager/*/sbx-net-*.scope/sbx-net-run-*/cpu.max; tail /dev/zero"; echo $?'

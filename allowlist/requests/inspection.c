@@ -1,6 +1,6 @@
-#include "allowlist/inspection.h"
+#include "allowlist/requests/inspection.h"
 
-#include "allowlist/pattern.h"
+#include "allowlist/requests/pattern.h"
 
 #include <ctype.h>
 #include <stdio.h>

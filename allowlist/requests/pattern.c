@@ -1,4 +1,4 @@
-#include "allowlist/pattern.h"
+#include "allowlist/requests/pattern.h"
 
 #include "common/buffer.h"
 #include "common/memory.h"
