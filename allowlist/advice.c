@@ -21,8 +21,8 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_RESTRICTED] = "no rule allows that method and path",
         [REASON_AMBIGUOUS] =
             "servers differ on what that request means, so its rules cannot judge it",
-        [REASON_NOT_INSPECTABLE] = "its requests must be inspected, but this is not HTTP, or the "
-                                   "rule is newer than the run",
+        [REASON_NOT_INSPECTABLE] =
+            "it needs inspection, but is not HTTP, or its rule is newer than the run",
         [REASON_BAD_CERTIFICATE] =
             "its certificate is not valid; --upstream-ca adds a private authority",
     };

@@ -1,5 +1,6 @@
 #include "allowlist/lint.h"
 
+#include "allowlist/requests/pattern.h"
 #include "common/memory.h"
 
 /* Ranges at least this wide are called very broad. */
@@ -123,6 +124,19 @@ static const char *breadth_of(const struct rule *rule)
     return NULL;
 }
 
+/* In a deny rule, a mistyped method would let the real one through. */
+static struct reader find_unusual_method(const struct rule *rule)
+{
+    static const char USUAL[] = "DELETE,GET,HEAD,OPTIONS,PATCH,POST,PUT,QUERY,TRACE,COPY,LOCK,"
+                                "MKCOL,MOVE,PROPFIND,PROPPATCH,REPORT,UNLOCK";
+    for (struct reader rest = reader_of(rule->methods ? rule->methods : ""); rest.length > 0;) {
+        const struct reader method = reader_item(&rest, ',');
+        if (!pattern_has_method(USUAL, method, PATTERN_TO_ALLOW))
+            return method;
+    }
+    return reader_of("");
+}
+
 bool lint_rule(const struct policy *policy, const struct rule *rule, struct error *warning)
 {
     char text[RULE_TEXT_SIZE];
@@ -133,6 +147,12 @@ bool lint_rule(const struct policy *policy, const struct rule *rule, struct erro
         rule_format(cause, other);
         error_format(warning, "'%s' has no effect: '%s' (%s:%u) %s", text, other, cause->source,
                      cause->line, cause->deny == rule->deny ? "covers it" : "denies all of it");
+        return true;
+    }
+    const struct reader unusual = find_unusual_method(rule);
+    if (unusual.length > 0) {
+        error_format(warning, "'%s': is %.*s a typing error? It is no common method", text,
+                     (int)unusual.length, unusual.data);
         return true;
     }
     const char *breadth = rule->deny ? NULL : breadth_of(rule);

@@ -56,7 +56,7 @@ static struct inspected_request request_of(const struct answer *answer)
 
 static bool suggest(const struct answer *answer, char out[RULE_TEXT_SIZE])
 {
-    if (answer->refusal.reason != REASON_RESTRICTED)
+    if (!answer->method || answer->refusal.reason != REASON_RESTRICTED)
         return advice_rule(&answer->refusal, out);
     const struct inspected_request request = request_of(answer);
     return inspection_advise(&answer->refusal.destination, &request, out);

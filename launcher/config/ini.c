@@ -6,12 +6,11 @@
 
 #include "allowlist/file.h"
 #include "common/text.h"
+#include "launcher/settings/guess.h"
 
 #include <ctype.h>
 #include <fcntl.h>
 #include <ini.h>
-
-enum { MAX_TYPING_ERRORS = 3, MAX_KEY = 64 };
 
 struct parser {
     struct settings *settings;
@@ -88,37 +87,13 @@ static char *next_line(char *out, int size, void *context)
     return out;
 }
 
-/* The Levenshtein distance. */
-static size_t distance(const char *a, const char *b)
-{
-    size_t row[MAX_KEY + 1];
-    const size_t length = strlen(b);
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *a; a++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            const size_t replaced = diagonal + (tolower((unsigned char)*a) != b[j - 1]);
-            diagonal = row[j];
-            const size_t shifted = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            row[j] = replaced < shifted ? replaced : shifted;
-        }
-    }
-    return row[length];
-}
-
 static bool refuse_key(const char *name, struct error *error)
 {
-    const struct option_spec *closest = NULL;
-    size_t best = MAX_TYPING_ERRORS + 1;
-    for (const struct option_spec *key = NULL; (key = settings_next_key(key));) {
-        if (distance(name, key->name) < best) {
-            best = distance(name, key->name);
-            closest = key;
-        }
-    }
-    if (closest)
-        return error_set(error, "'%s' is not a key; did you mean '%s'?", name, closest->name);
+    struct guess guess = {.typed = name};
+    for (const struct option_spec *key = NULL; (key = settings_next_key(key));)
+        guess_consider(&guess, key->name);
+    if (guess.closest)
+        return error_set(error, "'%s' is not a key; did you mean '%s'?", name, guess.closest);
     return error_set(error, "'%s' is not a key; they are the options of: sbx-net run --help", name);
 }
 

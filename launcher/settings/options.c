@@ -1,6 +1,7 @@
 #include "launcher/settings/options.h"
 
 #include "common/text.h"
+#include "launcher/settings/guess.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -103,14 +104,19 @@ static char *const *parse_one(const struct usage *usage, const struct option_gro
     if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0)
         print_help(usage, groups);
     const char *name = text_starts_with(*argument, "--") ? *argument + 2 : *argument;
-    const size_t length = strcspn(name, "=");
+    AUTO_FREE char *typed = memory_format("%.*s", (int)strcspn(name, "="), name);
+    struct guess guess = {.typed = typed};
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; spec->name; spec++) {
-            if (strlen(spec->name) == length && strncmp(spec->name, name, length) == 0)
+            if (strcmp(spec->name, typed) == 0)
                 return apply(usage, spec, group, argument);
+            guess_consider(&guess, spec->name);
         }
     }
-    options_fail(usage, "unknown option '%.*s'", (int)strcspn(*argument, "="), *argument);
+    AUTO_FREE char *hint = guess.closest && name != *argument
+                               ? memory_format("; did you mean --%s?", guess.closest)
+                               : memory_string("");
+    options_fail(usage, "unknown option '%.*s'%s", (int)strcspn(*argument, "="), *argument, hint);
 }
 
 struct strings options_parse(const struct usage *usage, const struct option_group *groups,

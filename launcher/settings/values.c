@@ -139,16 +139,20 @@ bool values_size(const char *value, void *field, struct error *error)
 {
     static const char *const UNITS[] = {"K", "M", "G", "T"};
     const size_t digits = strspn(value, "0123456789");
-    struct reader unit = reader_of(value + digits);
+    const size_t places = value[digits] == '.' ? strspn(value + digits + 1, "0123456789") : 0;
+    struct reader unit = reader_trimmed(reader_of(value + digits + (places ? places + 1 : 0)));
     size_t shift = 0;
     for (size_t i = 0; i < COUNT_OF(UNITS) && shift == 0; i++)
         shift = reader_skip(&unit, UNITS[i]) ? 10 * (i + 1) : 0;
+    uint64_t fraction = 0;
+    for (size_t i = places; i > 0; i--)
+        fraction = (fraction + ((uint64_t)(value[digits + i] - '0') << shift)) / 10;
     uint64_t number;
     if ((unit.length > 0 && !reader_is(unit, "B") && !reader_is(unit, "iB")) ||
         !text_to_number(value, digits, (uint64_t)INT64_MAX >> shift, &number) ||
-        number << shift < MIN_SIZE)
+        (number << shift) + fraction < MIN_SIZE)
         return error_set(error, "write a size of at least 4K, such as 512M or 2G");
-    *(uint64_t *)field = number << shift;
+    *(uint64_t *)field = (number << shift) + fraction;
     return true;
 }
 

@@ -111,6 +111,12 @@ void summary_print_refusals(const struct summary *summary, const char *log_path)
         fprintf(stderr, "  and %s%zu more\n", summary->totals[TOTAL_UNTALLIED] ? "at least " : "",
                 summary->count - shown);
     print_advice(summary);
+    bool has_requests = false;
+    for (size_t i = 0; i < summary->count; i++)
+        has_requests |= summary->lines[i].refusal.of_request;
+    if (has_requests)
+        fputs("To see those requests and the rules that refused them:\n  sbx-net log --denied\n",
+              stderr);
     struct error path;
     text_for_terminal(log_path, path.text, sizeof path.text);
     fprintf(stderr, "Log: %s\n", path.text);

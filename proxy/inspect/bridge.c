@@ -104,9 +104,9 @@ static void close_half(struct bridge *bridge, struct stream *stream, enum bridge
         reset(bridge, stream, other, code == NGHTTP2_NO_ERROR ? NGHTTP2_CANCEL : code);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the library sets the signature */
 static ssize_t measure_data(nghttp2_session *session, int32_t id, uint8_t *unused, size_t room,
-                            uint32_t *flags, nghttp2_data_source *source,
-                            void *context) /* NOLINT(readability-non-const-parameter) */
+                            uint32_t *flags, nghttp2_data_source *source, void *context)
 {
     (void)unused;
     const struct peer *peer = context;
@@ -417,6 +417,11 @@ bool bridge_is_done(const struct bridge *bridge, enum bridge_end end)
     nghttp2_session *session = bridge->peers[end].session;
     return !session ||
            (!nghttp2.session_want_read(session) && !nghttp2.session_want_write(session));
+}
+
+bool bridge_has_streams(const struct bridge *bridge)
+{
+    return !LIST_EMPTY(&bridge->streams);
 }
 
 size_t bridge_memory(const struct bridge *bridge)

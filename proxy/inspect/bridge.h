@@ -45,6 +45,8 @@ bool bridge_lose_server(struct bridge *bridge);
 /* Tells whether nothing more will be said to a peer, or heard from it. */
 bool bridge_is_done(const struct bridge *bridge, enum bridge_end end);
 
+bool bridge_has_streams(const struct bridge *bridge);
+
 size_t bridge_memory(const struct bridge *bridge);
 
 void bridge_free(struct bridge *bridge);

@@ -108,7 +108,8 @@ bool streams_step(struct connection *connection)
     if (client->ended || client->deaf)
         return (flow_is_flushed(&connection->up) ||
                 connection_waited(connection, CONNECTION_LINGER_MS)) &&
-               connection_end(connection, client->error ? "reset by the client" : NULL);
+               connection_end(connection,
+                              bridge_has_streams(bridge) ? "the client left in mid-request" : NULL);
 
     const bool server_gone =
         connection->server.ended || connection->passage.state == PASSAGE_REFUSED;

@@ -27,6 +27,7 @@ load common
     run -0 box --quiet --memory 1G -- node -e 'Buffer.alloc(1e8, 1)'
     said 'holds per process'
     logged '.limits.scope == "process"'
+    same "$(box --memory '1.5 GB' -- sh -c 'ulimit -d')" 1572864
     box --memory 200M -- python3 -c 'bytearray(100 << 20)'
     run -1 box --memory 200M -- python3 -c 'bytearray(300 << 20)'
     said MemoryError

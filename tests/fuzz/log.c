@@ -8,7 +8,7 @@
 
 static void check_writing(struct reader input)
 {
-    AUTO_FREE char *text = strndup(input.data, input.length);
+    AUTO_FREE char *text = memory_checked(strndup(input.data, input.length));
     AUTO_BUFFER struct buffer line = record_begin(1, "run", "connect");
     record_text(&line, "host", text);
     record_end(&line);

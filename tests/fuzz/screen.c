@@ -13,7 +13,7 @@ FUZZ(input)
     screen_follow(&screen, buffer_bytes(&ours));
     REQUIRE(screen_is_at_rest(&screen));
 
-    AUTO_FREE char *text = strndup(input.data, input.length);
+    AUTO_FREE char *text = memory_checked(strndup(input.data, input.length));
     char shown[64];
     text_for_terminal(text, shown, sizeof shown);
     REQUIRE(fuzz_is_harmless(reader_of(shown)) && !strchr(shown, '\n'));

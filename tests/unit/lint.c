@@ -29,6 +29,11 @@ TEST(lint, warns_about_the_first_rule_exactly_when_it_is_dead_or_broad)
         {"0.0.0.0/0", "very broad"},
         {"!.org", NULL},
         {"github.io", NULL},
+        {"a.test methods=GET\n.a.test", NULL},
+        {"a.test methods=GET\n.a.test methods=GET", "covers it"},
+        {"a.test\n!a.test methods=POST", NULL},
+        {"!a.test path=/x\n!a.test", "covers it"},
+        {"!a.test methods=GET,PSOT", "is PSOT a typing error"},
     };
     for (EACH(row, CASES)) {
         AUTO_POLICY struct policy *policy = policy_of(row->rules);
