@@ -31,6 +31,19 @@ char *memory_format(const char *format, ...)
 }
 
 /* The capacity is the next power of two, so it need not be stored. */
+char *memory_replaced(const char *text, const char *old, const char *new)
+{
+    size_t size = strlen(text) + 1;
+    for (const char *found = text; (found = strstr(found, old)); found += strlen(old))
+        size += strlen(new);
+    char *copy = memory_zeroed(size);
+    char *end = copy;
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
+        end = stpcpy(mempcpy(end, text, (size_t)(found - text)), new);
+    stpcpy(end, text);
+    return copy;
+}
+
 void *memory_grow(void *array, size_t count, size_t item_size)
 {
     if (count & (count - 1))

@@ -18,6 +18,10 @@ void *memory_zeroed(size_t size) __attribute__((returns_nonnull));
 char *memory_string(const char *text) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
+/* A copy of `text` in which every `old`, which is not empty, is `new`. */
+char *memory_replaced(const char *text, const char *old, const char *new)
+    __attribute__((returns_nonnull));
+
 /* Makes room for one more item in an array of `count` that only ever grows through this call. */
 void *memory_grow(void *array, size_t count, size_t item_size) __attribute__((returns_nonnull));
 

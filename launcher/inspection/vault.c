@@ -110,14 +110,7 @@ bool vault_open(const struct grants *grants, struct secrets *out, struct strings
 
 static void conceal(const struct secret *secret, char **text)
 {
-    const size_t length = strlen(secret->value);
-    AUTO_BUFFER struct buffer out = {0};
-    const char *rest = *text;
-    for (const char *found; (found = strstr(rest, secret->value)); rest = found + length)
-        buffer_format(&out, "%.*s%s", (int)(found - rest), rest, secret->placeholder);
-    if (rest == *text)
-        return;
-    char *concealed = memory_format("%.*s%s", (int)out.length, out.memory, rest);
+    char *concealed = memory_replaced(*text, secret->value, secret->placeholder);
     explicit_bzero(*text, strlen(*text));
     free(*text);
     *text = concealed;

@@ -1,9 +1,9 @@
 #include "launcher/supervisor/ports.h"
 
 #include "launcher/settings/values.h"
+#include "launcher/supervisor/listen.h"
 #include "router/family.h"
 
-#include <netinet/tcp.h>
 #include <poll.h>
 
 /* Init answers at once, and so does a loopback, unless the server's queue is full. */
@@ -14,7 +14,6 @@ const char *ports_way_name(enum port_way way)
     return way == PORT_PUBLISHED ? "publish" : "host-port";
 }
 
-/* Accepted sockets inherit the options. With no linger, a proxy that dies resets its peers. */
 static int new_socket(const struct ports *ports, bool inside, const struct address *address)
 {
     const int family = address->family == ADDRESS_V4 ? AF_INET : AF_INET6;
@@ -28,12 +27,8 @@ static int new_socket(const struct ports *ports, bool inside, const struct addre
         errno = (int)reply.value;
     else
         shutdown(ports->init, SHUT_WR); /* a late reply would be taken for the next one */
-    if (fd >= 0) {
-        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
-                   sizeof(struct linger));
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    }
+    if (fd >= 0)
+        listen_set_options(fd);
     return fd;
 }
 

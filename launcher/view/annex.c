@@ -41,14 +41,9 @@ void annex_redirect(const char *annex, const struct grants *grants, struct strin
                                                {".npm", "npm_config_cache"},
                                                {".claude", "CLAUDE_CONFIG_DIR"},
                                                {".codex", "CODEX_HOME"}};
+    AUTO_FREE char *files = path_join(annex, "files");
     for (size_t i = 0; i < environment->count; i++) {
-        AUTO_BUFFER struct buffer moved = {0};
-        const char *rest = environment->items[i];
-        for (const char *found; (found = strstr(rest, OUTFIT_FOLDER));
-             rest = found + strlen(OUTFIT_FOLDER))
-            buffer_format(&moved, "%.*s%s/files", (int)(found - rest), rest, annex);
-        char *variable =
-            memory_format("%.*s%s", (int)moved.length, buffer_bytes(&moved).data, rest);
+        char *variable = memory_replaced(environment->items[i], OUTFIT_FOLDER, files);
         free(environment->items[i]);
         environment->items[i] = variable;
     }
