@@ -101,7 +101,7 @@ fake_claude() {
 
 @test "a profile is chosen by the command's name, and its state lasts but stays off the host" {
     fake_claude
-    same "$(box -- ~/bin/claude -p x)" $'fake --settings {"sandbox":{"enabled":false}} -p x\nlogin\nsettings\ncommand\nstate'
+    same "$(box -- ~/bin/claude -p x)" "$(box --profile claude -- printenv ANTHROPIC_API_KEY)"$' --settings {"sandbox":{"enabled":false}} -p x\nlogin\nsettings\ncommand\nstate'
     mkdir ~/second
     same "$(box --workspace ~/second -- ~/bin/claude | tail -n 4 | xargs)" 'renewed hook command mcp'
     same "$(cat ~/.claude/{.credentials.json,settings.json} ~/.claude.json | xargs)" 'login settings state'
