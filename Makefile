@@ -138,7 +138,8 @@ DATA = $(foreach page,$(PAGES),$(page):$(mandir)/man$(subst .,,$(suffix $(page))
 install: all manual
 	install -D -m 755 $(OUT)/sbx-net "$(DESTDIR)$(bindir)/sbx-net"
 	@for pair in $(DATA); do \
-		sed 's|@bindir@|$(bindir)|' $${pair%%:*} | install -D -m 644 /dev/stdin "$(DESTDIR)$${pair#*:}" || exit; \
+		place="$(DESTDIR)$${pair#*:}"; \
+		install -D -m 644 $${pair%%:*} "$$place" && sed -i 's|@bindir@|$(bindir)|' "$$place" || exit; \
 	done
 
 uninstall:

@@ -110,7 +110,7 @@ fake_claude() {
     same "$(box -- ~/bin/claude | tail -n 4 | xargs)" 'renewed newer command mcp'
     run -2 box --profile none -- ~/bin/claude
     run -1 box -- cat ~/.claude/.credentials.json
-    same "$(box --profile claude -- sh -c 'echo "$ANTHROPIC_API_KEY $#"')" 'fake 0'
+    same "$(box --profile claude -- sh -c 'echo "${ANTHROPIC_API_KEY%-*} $#"')" 'sbx-net-placeholder 0'
     run -125 box --profile clod -- true
     said 'Choose from aider, claude, codex, copilot, gemini, opencode, and none'
 }

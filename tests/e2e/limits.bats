@@ -15,7 +15,7 @@ assert exchange(dial("connect", "sink.test", 80), head(65536)) == b"65536"
 stream = dial("connect", "sink.test", 80)
 stream.sendall(head(65537)[:65536])
 assert b"X-Proxy-Error: protocol" in read_all(stream)
-assert int(exchange(dial("connect", "sink.test", 443), hello("sink.test", 15800))) > 16000
+assert int(exchange(dial("connect", "sink.test", 443), hello("sink.test", 16380 - len(hello("sink.test", 1000)) + 1000))) > 16000
 stream = dial("connect", "sink.test", 443)
 stream.sendall(hello("sink.test", 16400, 100)[:105])
 assert read_all(stream) == b"\x15\3\3\0\2\2\x31"

@@ -65,6 +65,6 @@ const AUTHORITY = ["-CA", "/mnt/etc/cert.pem", "-CAkey", "/mnt/etc/authority.key
 const selfSigned = issue("good.test", "2", "-key", "/mnt/etc/server.key");
 fs.writeFileSync("/mnt/servers/self-signed.pem", selfSigned);
 listen(9444, selfSigned);
-listen(9445, issue("good.test", "-1", ...AUTHORITY));
+listen(9445, issue("good.test", "0", ...AUTHORITY));
 listen(9446, issue("other.test", "2", ...AUTHORITY));
 listen(9443, fs.readFileSync("/mnt/etc/server.pem"));
