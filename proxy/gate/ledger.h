@@ -49,7 +49,7 @@ struct ledger {
     bool failure_reported;
     uint64_t totals[TOTAL_COUNT];
     void *tallies_by_key;
-    struct tally *tallies[LEDGER_MAX_TALLIES + VIA_COUNT * REASON_COUNT];
+    struct tally *tallies[LEDGER_MAX_TALLIES + (size_t)VIA_COUNT * REASON_COUNT];
     size_t tally_count;
     size_t next_to_merge;
     int64_t paid_until_ms; /* each record of a refusal moves this on */
