@@ -103,12 +103,17 @@ static int become_command(void *context)
 static void start_command(struct init *init, int filter)
 {
     mend_guards(init);
-    char *stack = memory_checked(malloc(LAUNCH_STACK_SIZE));
+#ifdef __SANITIZE_ADDRESS__ /* which cannot follow a change of stack */
+    init->command = fork();
+    if (init->command == 0)
+        become_command(&(struct launch){init, filter});
+#else
+    AUTO_FREE char *stack = memory_checked(malloc(LAUNCH_STACK_SIZE));
     init->command = clone(become_command, stack + LAUNCH_STACK_SIZE,
                           CLONE_VM | CLONE_VFORK | SIGCHLD, &(struct launch){init, filter});
+#endif
     if (init->command < 0)
         error_fatal("cannot start a process in the sandbox: %m");
-    free(stack);
 }
 
 static void obey(struct init *init)

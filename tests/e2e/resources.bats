@@ -23,7 +23,6 @@ load common
 }
 
 @test "--memory falls back to an rlimit that Node can live with, and says so even with --quiet" {
-    sanitized && return # their own memory counts against it until the exec
     run -0 box --quiet --memory 1G -- node -e 'Buffer.alloc(1e8, 1)'
     said 'holds per process'
     logged '.limits.scope == "process"'
