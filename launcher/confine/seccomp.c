@@ -118,6 +118,7 @@ void seccomp_confine_proxy(void)
         SCMP_SYS(getgid), SCMP_SYS(getegid), SCMP_SYS(uname), SCMP_SYS(clock_gettime),
         SCMP_SYS(gettimeofday), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
         SCMP_SYS(getpeername), SCMP_SYS(restart_syscall), SCMP_SYS(exit_group),
+        SCMP_SYS(sigaltstack), /* for ASan */
     };
     /* clang-format on */
     static const scmp_datum_t CONTROLS[] = {F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_SETPIPE_SZ};

@@ -102,7 +102,7 @@ busy_run() {
                 print head id ",\"event\":\"connect\",\"host\":\"a.test\"}"
                 print head id ",\"event\":\"close\",\"sent\":2}" } }'
     }
-    run -0 prlimit --data=8000000 sbx-net log --summary --json <(many)
+    run -0 prlimit --data="$(sanitized && echo unlimited || echo 8000000)" sbx-net log --summary --json <(many)
     same "$output" '[{"host":"a.test","connections":500000,"sent":1000000,"received":0,"refused":0}]'
 }
 
