@@ -161,6 +161,29 @@ END
     same "$(records '.event == "request"' '.id, .path' | sort | uniq -c | xargs)" '250 1 /no 750 1 /yes'
 }
 
+@test "HTTP/2 goes on after a cancelled stream, an early or interim response, and a server that says goodbye" {
+    cat >steps.js <<'END'
+const client = require("http2").connect(process.env.GOOD);
+const body = async stream => console.log((await stream.toArray()).join("").trim());
+client.on("goaway", () => console.log("goaway"));
+(async () => {
+    const cancelled = client.request({ ":path": "/events" });
+    await new Promise(done => cancelled.on("data", done));
+    cancelled.close(8);
+    const early = client.request({ ":path": "/early", ":method": "PUT" });
+    early.write(Buffer.alloc(1 << 20));
+    await new Promise(done => early.on("data", text => done(console.log(`${text}`.trim()))));
+    early.close();
+    const polite = client.request({ ":path": "/count", ":method": "PUT", expect: "100-continue" });
+    await body(polite.on("continue", () => polite.end("abc")));
+    await body(client.request({ ":path": "/bye" }));
+})();
+END
+    same "$(box --env GOOD --allow 'good.test:9443 inspect' -- node steps.js | sort -u | xargs)" '3 bye goaway too large'
+    same "$(records '.event == "request"' '.id, .status' | xargs)" '1 200 1 413 1 200 1 200'
+    same "$(box --allow 'good.test:9443 inspect' -- curl -sS "$GOOD/bye" "$GOOD/bye" "$GOOD" | xargs)" 'bye bye served'
+}
+
 @test "WebSocket works, with a secret in its handshake" {
     KEY=real-value run -0 box_python --allow 'good.test:9443 methods=GET' --secret KEY@good.test <<'END'
 import os

@@ -209,3 +209,15 @@ END
     said '\x1b]0;x\x07\xff\x0a.test'
     same "$(records '.verdict == "deny"' .host)" '\x1b]0;x\x07\xff\x0a.test'
 }
+
+@test "the second hello that a server asks for is judged like the first" {
+    box_python --allow sink.test:7006 <<'END'
+for name in "sink.test", "bad.test":
+    stream = dial("connect", "sink.test", 7006)
+    stream.sendall(hello("sink.test"))
+    assert len(stream.recv(100)) == 43
+    exchange(stream, b"\x14\3\3\0\1\1", hello(name))
+END
+    same "$(grep -ao '\(sink\|bad\)\.test' /mnt/logs/sink)" sink.test
+    logged '.reason == "sni-mismatch" and .claimed == "bad.test"'
+}

@@ -28,6 +28,8 @@ const ROUTES = {
     },
     "/hash": (request, response) => request.pipe(crypto.createHash("sha256").setEncoding("hex")).pipe(response),
     "/mirror": (request, response) => request.pipe(response),
+    "/bye": (request, response) => (request.stream?.session.close(), response.end("bye\n")),
+    "/early": (request, response) => response.writeHead(413).end("too large\n"),
     "/stall": () => {},
     "/events": (request, response) => waiting.push(response) && response.write("data: one\n\n"),
     "/release": (request, response) => waiting.pop().end("data: two\n\n") && response.end(),

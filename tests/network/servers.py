@@ -40,6 +40,15 @@ class Sink(socketserver.BaseRequestHandler):
         self.request.sendall(b"%d" % total)
 
 
+class Retrier(Sink):
+    """Answers a ClientHello with the start of a HelloRetryRequest, and then records the rest."""
+
+    def handle(self):
+        self.request.recv(65536)
+        self.request.sendall(b"\x16\3\3\0\x26\2\0\0\x22\3\3" + hashlib.sha256(b"HelloRetryRequest").digest())
+        super().handle()
+
+
 class Breaker(socketserver.BaseRequestHandler):
     """Answers with a little, and then resets the connection."""
 
@@ -115,7 +124,7 @@ class Server(socketserver.ThreadingTCPServer):
         pass
 
 
-PORTS = {7001: Greeter, 7002: Mirror, 7003: Sink, 7004: Breaker, 7005: Firehose, 8080: Application}
+PORTS = {7001: Greeter, 7002: Mirror, 7003: Sink, 7004: Breaker, 7005: Firehose, 7006: Retrier, 8080: Application}
 servers = [Server(("", port), handler) for port, handler in PORTS.items()]
 servers += [Server(("::ffff:203.0.113.12", port), Sink) for port in (80, 443)]
 servers.append(socketserver.UDPServer(("203.0.113.12", 7003), Datagrams))
