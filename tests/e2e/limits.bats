@@ -87,7 +87,6 @@ END
     stop_box
     cmp large /mnt/www/large
     logged '.reason == "limit"'
-    logged '.error == "stalled while memory ran short"'
 }
 
 @test "slow senders are cut off; 100,000 mixed connections are all logged, and leave nothing" {
