@@ -37,6 +37,7 @@ def measure_start():
         (crowded / f"entry{number}").mkdir() if number % 2 else (crowded / f"entry{number}").touch()
     compare("The same in harder places", "ms", 50, {
         "an empty home and project": milliseconds(TRUE),
+        "a host to inspect": milliseconds([*TRUE[:2], "--allow", "good.test inspect", *TRUE[2:]]),
         "500 entries, 100,000 files": milliseconds(TRUE, cwd=crowded / "project", env={**os.environ, "HOME": str(crowded)}),
         "100,000 rules": milliseconds([*BOX, "--allowlist", HOME / "many", "--", "true"]),
     })
