@@ -16,8 +16,8 @@ enum message_type {
     MESSAGE_REMOUNTED,     /* id: which protected path was covered again */
     MESSAGE_UNPROTECTED,   /* id: which one could not be, so that init ends the run; value: errno */
     MESSAGE_STOPPED,       /* value: the signal that stopped the command */
-    MESSAGE_EXITED, /* value: the command's wait status, count: its CPU time in ms, detail: out of
-                       memory? */
+    MESSAGE_EXITED, /* value: the command's wait status, count: its CPU time in ms, detail: enum
+                       limit_hit */
 
     /* the supervisor to init */
     MESSAGE_START,        /* carries the compiled seccomp filter */
@@ -71,6 +71,9 @@ enum answer_scope {
     ANSWER_FOR_NEXT, /* the same, but if no connection is waiting, then for the next one */
     ANSWER_FOR_RUN,
 };
+
+/* What a container's driver has seen of its cgroup. */
+enum limit_hit { HIT_MEMORY = 1, HIT_PIDS = 2 };
 
 enum total {
     TOTAL_ALLOWED,

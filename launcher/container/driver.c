@@ -23,6 +23,7 @@ struct driver {
     char *name;
     int container; /* a pidfd of its first process */
     int terminal;
+    char *cgroup; /* if limits are set there */
 };
 
 static struct program engine_with(const struct driver *driver, const char *const *arguments)
@@ -105,8 +106,9 @@ static pid_t build(struct driver *driver, const struct strings *words)
 
     /* Podman drops limits that it cannot set, with no more than a warning. */
     const struct restraint *restraint = driver->sandbox->restraint;
-    AUTO_FREE char *cgroup = restraint->whole_tree ? cgroup_of((pid_t)pid) : NULL;
-    if (restraint->whole_tree && (!cgroup || !cgroup_has_limits(cgroup, &restraint->limits)))
+    driver->cgroup = restraint->whole_tree ? cgroup_of((pid_t)pid) : NULL;
+    if (restraint->whole_tree &&
+        (!driver->cgroup || !cgroup_has_limits(driver->cgroup, &restraint->limits)))
         finish(driver, "podman did not apply --memory, --cpu or --pids; it needs those cgroup "
                        "controllers delegated to you");
     return (pid_t)pid;
@@ -140,13 +142,39 @@ static pid_t start_command(const struct driver *driver)
     program_become(&start);
 }
 
+static int watch_events(const struct driver *driver, const char *file)
+{
+    AUTO_FREE char *path = driver->cgroup ? path_join(driver->cgroup, file) : NULL;
+    return path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+/* The cgroup goes with the container, so its events are noted as they come. Reading rearms the
+ * watch. */
+static bool has_happened(const struct driver *driver, struct pollfd *watch, const char *file,
+                         const char *event)
+{
+    char first;
+    if (watch->revents && pread(watch->fd, &first, 1, 0) < 0)
+        watch->fd = -1;
+    return watch->revents && cgroup_count(driver->cgroup, file, event) > 0;
+}
+
 /* Podman's client cannot stop the container with itself, so Ctrl-Z is not passed on. */
 static void serve(const struct driver *driver)
 {
     const int supervisor = driver->sandbox->supervisor;
-    struct pollfd watched[] = {{supervisor, POLLIN, 0}, {-1, POLLIN, 0}};
+    struct pollfd watched[] = {{supervisor, POLLIN, 0},
+                               {-1, POLLIN, 0},
+                               {watch_events(driver, "memory.events"), POLLPRI, 0},
+                               {watch_events(driver, "pids.events"), POLLPRI, 0}};
+    struct message end = {.type = MESSAGE_EXITED};
     pid_t client = -1;
     while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[1].revents) {
+        end.detail |=
+            has_happened(driver, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
+        end.detail |= has_happened(driver, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
+        if (!watched[0].revents)
+            continue;
         struct message order;
         AUTO_CLOSE int unused = -1;
         if (!message_await(supervisor, 0, &order, &unused))
@@ -160,16 +188,8 @@ static void serve(const struct driver *driver)
     int status;
     if (client < 0 || waitpid(client, &status, 0) < 0)
         return;
-    AUTO_FREE char *starved =
-        driver->sandbox->restraint->limits.memory
-            ? ask(driver,
-                  (const char *[]){"inspect", "--format={{.State.OOMKilled}}", driver->name, NULL})
-            : NULL;
-    message_send(supervisor,
-                 &(struct message){.type = MESSAGE_EXITED,
-                                   .value = (uint32_t)status,
-                                   .detail = starved && strcmp(starved, "true") == 0},
-                 -1);
+    end.value = (uint32_t)status;
+    message_send(supervisor, &end, -1);
 }
 
 static _Noreturn void become_driver(struct driver *driver, const struct strings *words)
@@ -200,6 +220,6 @@ pid_t driver_start(const struct sandbox *sandbox, const struct grants *grants,
     if (pid < 0)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
-        become_driver(&(struct driver){sandbox, engine, name, -1, -1}, &words);
+        become_driver(&(struct driver){sandbox, engine, name, -1, -1, NULL}, &words);
     return pid;
 }

@@ -1,5 +1,6 @@
 #include "launcher/limits/restraint.h"
 
+#include "common/message.h"
 #include "launcher/limits/cgroup.h"
 #include "launcher/limits/systemd.h"
 
@@ -136,9 +137,11 @@ void restraint_report(const struct restraint *restraint, const struct ending *en
         const char *effect;
         uint64_t count;
     } hits[] = {
-        {"memory", "a process was killed", count_memory_kills(restraint) + ending->out_of_memory},
+        {"memory", "a process was killed",
+         count_memory_kills(restraint) + !!(ending->hits & HIT_MEMORY)},
         {"pids", "a new process or thread was refused",
-         restraint->cgroup ? cgroup_count(restraint->cgroup, "pids.events", "max") : 0},
+         restraint->cgroup ? cgroup_count(restraint->cgroup, "pids.events", "max")
+                           : !!(ending->hits & HIT_PIDS)},
         {"cpu-seconds", "a process was killed", ran_out_of_cpu(&restraint->limits, ending)},
         {"timeout", "the run was ended", ending->timed_out},
     };

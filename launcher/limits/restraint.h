@@ -32,7 +32,7 @@ struct ending {
     int wait_status;
     uint64_t cpu_ms;
     bool timed_out;
-    bool out_of_memory;
+    unsigned hits; /* of enum limit_hit */
 };
 
 /* Says so where a limit holds only for each process, and fails where one cannot hold. Call it

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Limits in a container, with cgroups.
+# shellcheck disable=SC2016
 load ../e2e/common
 load ../podman/image
 
@@ -7,7 +8,8 @@ load ../podman/image
     run -137 box "${IN[@]}" --memory 64M --cpu 90% --pids 30 -- sh -c 'cat /sys/fs/cgroup/pids.max; exec dd if=/dev/zero of=/dev/null bs=200M count=1'
     said 'the --memory limit'
     said 30
-    # shellcheck disable=SC2016
+    run ! box "${IN[@]}" --pids 30 -- sh -c 'for n in $(seq 40); do sleep 600 & done'
+    said 'the --pids limit'
     write ~/bin/podman '#!/bin/bash' 'for word; do [[ $word == --memory* ]] || kept+=("$word"); done' 'exec /usr/bin/podman "${kept[@]}"'
     chmod +x ~/bin/podman
     PATH=~/bin:$PATH run -125 box "${IN[@]}" --memory 64M -- true
