@@ -79,17 +79,8 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
     }
 }
 
-void advice_command_for(const char *rule, char out[ADVICE_TEXT_SIZE])
+void advice_command(const char *rule, char out[ADVICE_TEXT_SIZE])
 {
     const char *quote = strpbrk(rule, " [") ? "'" : "";
     snprintf(out, ADVICE_TEXT_SIZE, "sbx-net allow %s%s%s", quote, rule, quote);
-}
-
-bool advice_command(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
-{
-    char rule[RULE_TEXT_SIZE];
-    if (!advice_rule(refusal, rule))
-        return false;
-    advice_command_for(rule, out);
-    return true;
 }

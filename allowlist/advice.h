@@ -21,8 +21,6 @@ void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT
 /* Writes the rule that would allow it. Fails where no rule helps or none should be suggested. */
 bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE]);
 
-/* Writes the `sbx-net allow` line for that rule, ready for a shell. */
-bool advice_command(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE]);
-
-/* The same for a rule that advice_rule has written. */
-void advice_command_for(const char *rule, char out[ADVICE_TEXT_SIZE]);
+/* Writes the `sbx-net allow` line for such a rule, or one from inspection_advise, ready for a
+ * shell. */
+void advice_command(const char *rule, char out[ADVICE_TEXT_SIZE]);

@@ -132,9 +132,15 @@ int host_compare_services(const struct destination *a, const struct destination 
            (b->port == PORT_HTTP ? PORT_HTTPS : b->port);
 }
 
+bool host_is_under(const char *name, const char *domain)
+{
+    const size_t extra = strlen(name) - strlen(domain);
+    return text_ends_with(name, domain) && (extra == 0 || name[extra - 1] == '.');
+}
+
 bool host_is_localhost(const struct host *host)
 {
-    return strcmp(host->text, "localhost") == 0 || text_ends_with(host->text, ".localhost");
+    return host_is_under(host->text, "localhost");
 }
 
 bool host_split_port(struct reader text, struct reader *host, struct reader *port)

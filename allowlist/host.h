@@ -36,6 +36,9 @@ bool host_is_web_port(uint16_t port);
 /* Orders destinations, taking ports 80 and 443 of a host for one service, as a plain rule does. */
 int host_compare_services(const struct destination *a, const struct destination *b);
 
+/* Tells whether a name is `domain` or lies under it. */
+bool host_is_under(const char *name, const char *domain);
+
 /* Tells whether this is `localhost` or a name under it. */
 bool host_is_localhost(const struct host *host);
 

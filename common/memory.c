@@ -30,7 +30,6 @@ char *memory_format(const char *format, ...)
     return memory_checked(length < 0 ? NULL : text);
 }
 
-/* The capacity is the next power of two, so it need not be stored. */
 char *memory_replaced(const char *text, const char *old, const char *new)
 {
     size_t size = strlen(text) + 1;
@@ -44,6 +43,7 @@ char *memory_replaced(const char *text, const char *old, const char *new)
     return copy;
 }
 
+/* The capacity is the next power of two, so it need not be stored. */
 void *memory_grow(void *array, size_t count, size_t item_size)
 {
     if (count & (count - 1))

@@ -81,10 +81,11 @@ static void print_text(const struct answer *answer)
         rule_format(answer->rule, text);
         output_line("  rule: %s  (%s:%u)", text, answer->rule->source, answer->rule->line);
     }
-    if (advice_command(refusal, text))
+    char rule[RULE_TEXT_SIZE];
+    if (suggest(answer, rule)) {
+        advice_command(rule, text);
         output_line("  to allow it: %s", text);
-    else if (refusal->of_request && suggest(answer, text))
-        output_line("  to allow it: sbx-net allow '%s'", text);
+    }
 }
 
 static void print_json(const struct answer *answer)
@@ -216,8 +217,7 @@ static int explain_variable(const struct settings *settings, const struct view *
     SETTINGS_EACH(line, settings, "secret") {
         AUTO_FREE char *origin = settings_origin(line);
         AUTO_FREE char *bound = binding_name(line->value);
-        if (strcmp(bound, name) == 0 && binding_applies(settings, line) &&
-            binding_parse(line->value, NULL, NULL))
+        if (strcmp(bound, name) == 0 && binding_conceals(settings, line))
             error_format(&why, "it holds a placeholder, by secret = %s (%s)", line->value, origin);
     }
     AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);

@@ -106,6 +106,11 @@ bool binding_applies(const struct settings *settings, const struct setting *line
             (!given || given->layer <= line->layer));
 }
 
+bool binding_conceals(const struct settings *settings, const struct setting *line)
+{
+    return binding_applies(settings, line) && binding_parse(line->value, NULL, NULL);
+}
+
 char *binding_placeholder(const char *name)
 {
     char digest[DIGEST_TEXT_SIZE];

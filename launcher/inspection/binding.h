@@ -21,5 +21,8 @@ const struct setting *binding_find_command(const struct settings *settings, cons
  * one. */
 bool binding_applies(const struct settings *settings, const struct setting *line);
 
+/* Tells whether it applies and its hosts are sound, so that the command gets a placeholder. */
+bool binding_conceals(const struct settings *settings, const struct setting *line);
+
 /* What the command gets in place of the value, to be freed. It is the same in every run. */
 char *binding_placeholder(const char *name);

@@ -12,12 +12,12 @@
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <sys/vfs.h>
 
 enum {
     MAX_FILE = 1024 * 1024,
     CPU_PERIOD_US = 100000,
+    LOCK_WAIT_MS = 2000,
     ATTEMPTS = 200,
     RETRY_US = 10000,
     FOLDER_MODE = 0755
@@ -78,17 +78,6 @@ static void move_all(const char *from, const char *to)
     AUTO_FREE char *members = get(from, "cgroup.procs");
     for (char *rest = members, *pid; (pid = strsep(&rest, "\n")) && *pid;)
         put(to, "cgroup.procs", pid);
-}
-
-static int take_lock(const char *base)
-{
-    const int fd = open(base, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (int i = 0; fd >= 0 && i < ATTEMPTS; i++, usleep(RETRY_US)) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-            return fd;
-    }
-    memory_auto_close(&fd);
-    return -1;
 }
 
 /* Removes those of runs that were killed. Returns how many other children there are, but for the
@@ -157,7 +146,7 @@ char *cgroup_make(const char *own, const struct limits *limits)
     AUTO_FREE char *base = memory_string(own);
     if (strcmp(basename(base), REFUGE) == 0)
         path_go_up(base);
-    AUTO_CLOSE const int lock = access(base, W_OK) == 0 ? take_lock(base) : -1;
+    AUTO_CLOSE const int lock = access(base, W_OK) == 0 ? path_lock_folder(base, LOCK_WAIT_MS) : -1;
     if (lock < 0)
         return NULL;
     sweep(base);
@@ -199,7 +188,7 @@ void cgroup_remove(const char *folder)
 {
     AUTO_FREE char *base = memory_string(folder);
     path_go_up(base);
-    AUTO_CLOSE const int lock = take_lock(base);
+    AUTO_CLOSE const int lock = path_lock_folder(base, LOCK_WAIT_MS);
     put(folder, "cgroup.kill", "1");
     for (int i = 0; i < ATTEMPTS && rmdir(folder) < 0 && errno == EBUSY; i++)
         usleep(RETRY_US);

@@ -71,16 +71,10 @@ void entry_read(struct entry_reader *reader, const json_t *record, struct log_en
     }
 }
 
-static bool is_under(const char *name, const char *domain)
-{
-    const size_t extra = strlen(name) - strlen(domain);
-    return text_ends_with(name, domain) && (extra == 0 || name[extra - 1] == '.');
-}
-
 bool entry_passes(const struct entry_filter *filter, const struct log_entry *entry)
 {
     return (!filter->denied || entry->denied) &&
-           (!*filter->host.text || is_under(entry->host, filter->host.text)) &&
+           (!*filter->host.text || host_is_under(entry->host, filter->host.text)) &&
            strcmp(scan_text(entry->record, "time"), filter->since) >= 0;
 }
 

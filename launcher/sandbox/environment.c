@@ -117,10 +117,11 @@ struct strings environment_build(char *const *callers, const struct settings *se
             put(&environment, added->items[i]);
     }
     SETTINGS_EACH(line, settings, "secret") {
+        if (!binding_conceals(settings, line))
+            continue;
         AUTO_FREE char *name = binding_name(line->value);
         AUTO_FREE char *placeholder = binding_placeholder(name);
-        if (binding_applies(settings, line) && binding_parse(line->value, NULL, NULL))
-            environment_set(&environment, name, placeholder);
+        environment_set(&environment, name, placeholder);
     }
     return environment;
 }

@@ -5,9 +5,8 @@
 #include "launcher/view/path.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
-enum { LOCK_WAIT_MS = 10000, LOCK_RETRY_MS = 2 };
+enum { LOCK_WAIT_MS = 10000 };
 
 struct list lists_of_user(const struct settings *settings, const struct places *places)
 {
@@ -42,17 +41,10 @@ static int take_lock(const char *folder, struct error *error)
 {
     if (!places_make_folder(folder, error))
         return -1;
-    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (int waited = 0; fd >= 0 && waited < LOCK_WAIT_MS; waited += LOCK_RETRY_MS) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-            return fd;
-        if (errno != EWOULDBLOCK)
-            break;
-        usleep(1000 * LOCK_RETRY_MS);
-    }
-    error_format(error, "cannot lock %s: %m", folder);
-    memory_auto_close(&fd);
-    return -1;
+    const int fd = path_lock_folder(folder, LOCK_WAIT_MS);
+    if (fd < 0)
+        error_format(error, "cannot lock %s: %m", folder);
+    return fd;
 }
 
 static bool write_copy(const char *name, const struct path *original, struct reader text)

@@ -98,6 +98,16 @@ static char *const *apply(const struct usage *usage, const struct option_spec *s
     return argument;
 }
 
+static const char *closest_option(const struct option_group *groups, const char *typed)
+{
+    struct guess guess = {.typed = typed};
+    for (const struct option_group *group = groups; group->specs; group++) {
+        for (const struct option_spec *spec = group->specs; spec->name; spec++)
+            guess_consider(&guess, spec->name);
+    }
+    return guess.closest;
+}
+
 static char *const *parse_one(const struct usage *usage, const struct option_group *groups,
                               char *const *argument)
 {
@@ -105,17 +115,15 @@ static char *const *parse_one(const struct usage *usage, const struct option_gro
         print_help(usage, groups);
     const char *name = text_starts_with(*argument, "--") ? *argument + 2 : *argument;
     AUTO_FREE char *typed = memory_format("%.*s", (int)strcspn(name, "="), name);
-    struct guess guess = {.typed = typed};
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; spec->name; spec++) {
             if (strcmp(spec->name, typed) == 0)
                 return apply(usage, spec, group, argument);
-            guess_consider(&guess, spec->name);
         }
     }
-    AUTO_FREE char *hint = guess.closest && name != *argument
-                               ? memory_format("; did you mean --%s?", guess.closest)
-                               : memory_string("");
+    const char *closest = name != *argument ? closest_option(groups, typed) : NULL;
+    AUTO_FREE char *hint =
+        closest ? memory_format("; did you mean --%s?", closest) : memory_string("");
     options_fail(usage, "unknown option '%.*s'%s", (int)strcspn(*argument, "="), *argument, hint);
 }
 

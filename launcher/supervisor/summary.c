@@ -93,7 +93,7 @@ static void print_advice(const struct summary *summary)
         fputs("To allow from now on:\n", stderr);
     for (size_t i = 0; i < rules.count; i++) {
         char command[ADVICE_TEXT_SIZE];
-        advice_command_for(rules.items[i], command);
+        advice_command(rules.items[i], command);
         fprintf(stderr, "  %s\n", command);
     }
 }

@@ -3,8 +3,24 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/file.h>
 
 enum { MAX_LINKS = 40 };
+
+int path_lock_folder(const char *folder, int wait_ms)
+{
+    enum { RETRY_MS = 2 };
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int waited = 0; fd >= 0 && waited < wait_ms; waited += RETRY_MS) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return fd;
+        if (errno != EWOULDBLOCK)
+            break;
+        usleep(1000 * RETRY_MS);
+    }
+    memory_auto_close(&fd);
+    return -1;
+}
 
 bool path_within(const char *inner, const char *outer)
 {

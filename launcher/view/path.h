@@ -31,6 +31,10 @@ bool path_is_unchanged(const struct stat *then, const struct stat *now);
 /* Reads a regular file. A pipe or a device fails at once, so one that was planted stops nothing. */
 bool path_read_file(const char *path, size_t limit, struct buffer *out);
 
+/* Takes an exclusive lock on a folder, and returns the descriptor that holds it, or -1 with errno
+ * set. */
+int path_lock_folder(const char *folder, int wait_ms);
+
 /* Tells whether `inner` is `outer` or lies under it. Both must be resolved. */
 bool path_within(const char *inner, const char *outer);
 

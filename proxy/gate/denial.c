@@ -6,6 +6,13 @@
 
 enum { MAX_NAMED_RULES = 8, MAX_SHOWN_REQUEST = 256 };
 
+static void add_remedy(const char *rule, struct buffer *body)
+{
+    char command[ADVICE_TEXT_SIZE];
+    advice_command(rule, command);
+    buffer_format(body, "To allow it, run this outside the sandbox:\n  %s\n", command);
+}
+
 struct denial denial_of_passage(const struct passage *passage)
 {
     char target[DESTINATION_TEXT_SIZE];
@@ -25,8 +32,8 @@ struct denial denial_of_passage(const struct passage *passage)
     advice_cause(&refusal, text);
     buffer_format(&denial.body, "sbx-net refused %s: %s.\n", *target ? target : "this request",
                   text);
-    if (advice_command(&refusal, text))
-        buffer_format(&denial.body, "To allow it, run this outside the sandbox:\n  %s\n", text);
+    if (advice_rule(&refusal, text))
+        add_remedy(text, &denial.body);
     if (passage->reason == REASON_PROTOCOL && !*target)
         denial.status = DENIAL_BAD_REQUEST;
     if (passage->reason == REASON_BAD_CERTIFICATE) {
@@ -73,8 +80,7 @@ struct denial denial_of_request(const struct inspection *inspection,
     }
     inspection_visit(inspection, name_if_restricting, &(struct listing){&denial.body, 0});
     if (inspection_advise(inspection->destination, request, text))
-        buffer_format(&denial.body,
-                      "To allow it, run this outside the sandbox:\n  sbx-net allow '%s'\n", text);
+        add_remedy(text, &denial.body);
     return denial;
 }
 

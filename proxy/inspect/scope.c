@@ -1,13 +1,9 @@
 #include "proxy/inspect/scope.h"
 
-#include "common/text.h"
-
 static bool has_name(const struct scope *scope, const char *name)
 {
     for (size_t i = 0; name && i < scope->domains.count; i++) {
-        const char *domain = scope->domains.items[i];
-        if (text_ends_with(name, domain) &&
-            (strlen(name) == strlen(domain) || name[strlen(name) - strlen(domain) - 1] == '.'))
+        if (host_is_under(name, scope->domains.items[i]))
             return true;
     }
     return scope->any;

@@ -26,7 +26,11 @@ TEST(advice, gives_the_exact_command_or_none)
         const struct refusal refusal = {
             .destination = destination_of(row->to), .reason = row->reason, .guard = row->guard};
         char command[ADVICE_TEXT_SIZE];
-        expect_text(advice_command(&refusal, command) ? command : "none", row->command, row->to);
+        char needed[RULE_TEXT_SIZE];
+        const bool advised = advice_rule(&refusal, needed);
+        if (advised)
+            advice_command(needed, command);
+        expect_text(advised ? command : "none", row->command, row->to);
     }
 }
 
