@@ -4,6 +4,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/run/run.h"
+#include "launcher/sandbox/streams.h"
 #include "launcher/settings/keys.h"
 #include "launcher/supervisor/listen.h"
 
@@ -96,6 +97,7 @@ static bool serve(struct run *run, struct port *port, struct error *error)
 
 int commands_proxy(char *const *arguments)
 {
+    streams_fill();
     struct run run = {.started_ms = clock_ms()};
     struct settings *settings = &run.layers.settings;
     struct port port = {0};

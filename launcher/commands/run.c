@@ -6,6 +6,7 @@
 #include "launcher/run/confined.h"
 #include "launcher/run/enforcement.h"
 #include "launcher/run/retry.h"
+#include "launcher/sandbox/streams.h"
 #include "launcher/settings/keys.h"
 
 static const struct usage USAGE = {
@@ -76,6 +77,7 @@ static _Noreturn void run_again(char *const *arguments, size_t command_length,
 
 int commands_run(char *const *arguments)
 {
+    streams_fill();
     struct run run = {.started_ms = clock_ms()};
     const struct option_group groups[] = {KEYS_ALL_GROUPS(&run.layers.settings), {0}};
     AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);

@@ -24,13 +24,20 @@ static bool is_plain_socket(int fd)
            getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0;
 }
 
+void streams_fill(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            error_fatal("cannot open /dev/null: %m");
+    }
+}
+
 bool streams_check(struct error *error)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         struct stat status;
         if (fstat(fd, &status) < 0) {
-            if (open("/dev/null", O_RDWR) != fd)
-                return error_set(error, "cannot open /dev/null: %m");
+            return error_set(error, "cannot examine %s: %m", NAMES[fd]);
         } else if (S_ISDIR(status.st_mode)) {
             return error_set(error, "%s is a folder, which would lead out of the sandbox",
                              NAMES[fd]);

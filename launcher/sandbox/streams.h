@@ -14,7 +14,10 @@ struct pty_request {
     struct winsize size;
 };
 
-/* Opens /dev/null on any closed stream, and refuses one that would lead out of the sandbox. */
+/* Opens /dev/null on any closed stream. Call it first, or the log could get that number. */
+void streams_fill(void);
+
+/* Refuses a stream that would lead out of the sandbox. */
 bool streams_check(struct error *error);
 
 /*

@@ -66,3 +66,12 @@ start_proxy() {
     same "$(jq -r 'select(.event == "connect") | [.host, .verdict, .client] | join(" ")' ~/gateway | sort -u | xargs)" \
         'bad.test deny 198.51.100.2 good.test allow 198.51.100.2'
 }
+
+@test "a closed standard stream never takes the log's place, here or in a run with no sandbox" {
+    serve sh -c 'exec sbx-net proxy --listen 127.0.0.1:3128 --allow good.test <&- 2>~/notices'
+    eventually grep -qs listening ~/notices
+    curl -sf -x 127.0.0.1:3128 http://good.test/
+    logged '.event == "connect" and .verdict == "allow"'
+    sh -c 'exec sbx-net run --enforcement off --log ~/bare -- true 2>&-'
+    same "$(jq -r .event ~/bare | xargs)" 'start exit'
+}
