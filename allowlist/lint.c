@@ -46,15 +46,6 @@ static bool covers_hosts(const struct rule *other, const struct rule *rule)
     return other->kind != RULE_NAME || rule->kind == RULE_NAME;
 }
 
-static bool is_twin(const struct rule *a, const struct rule *b)
-{
-    char first[RULE_TEXT_SIZE];
-    char second[RULE_TEXT_SIZE];
-    rule_format(a, first);
-    rule_format(b, second);
-    return strcmp(first, second) == 0;
-}
-
 static bool is_same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -83,7 +74,7 @@ static void consider(const struct rule *other, void *context)
                           (other->kind != RULE_ANY || !rule->range.prefix);
     /* Of two equal rules the later one is at fault, unless that is a preset's. */
     if (outranks ||
-        (includes && (other < rule || other->source[0] == '@' || !is_twin(other, rule))))
+        (includes && (other < rule || other->source[0] == '@' || !rule_equal(other, rule))))
         search->cause = other;
 }
 

@@ -47,6 +47,13 @@ static uint32_t hash_range(const struct address_range *range)
     return hash_bytes(range->base.bytes, sizeof range->base.bytes) + range->prefix;
 }
 
+static uint32_t hash_rule(const struct rule *rule)
+{
+    if (rule->kind == RULE_RANGE)
+        return hash_range(&rule->range);
+    return hash_name(rule->name ? rule->name : "");
+}
+
 static void chain(struct policy *policy, size_t index)
 {
     entry_number *bucket = &policy->buckets[policy->entries[index].hash % policy->bucket_count];
@@ -123,14 +130,12 @@ bool policy_add(struct policy *policy, struct rule *rule, const char *source, un
         return error_set(error, "more than %d rules", POLICY_MAX_RULES);
 
     policy->inspects |= rule_inspects(&taken);
-    struct entry entry = {.hash = hash_name(taken.name ? taken.name : "")};
+    struct entry entry = {.hash = hash_rule(&taken)};
     entry.rule = rule_take(&taken);
     entry.rule.source = intern_source(policy, source);
     entry.rule.line = line;
-    if (taken.kind == RULE_RANGE) {
-        entry.hash = hash_range(&taken.range);
+    if (taken.kind == RULE_RANGE)
         policy->prefix_used[taken.range.prefix] = true;
-    }
     MEMORY_APPEND(policy->entries, policy->count, entry);
     chain(policy, policy->count - 1);
     if (policy->count > policy->bucket_count)
@@ -161,6 +166,16 @@ static const struct entry *next_entry(const struct policy *policy, uint32_t hash
     while (number && policy->entries[number - 1].hash != hash)
         number = policy->entries[number - 1].next;
     return number ? &policy->entries[number - 1] : NULL;
+}
+
+bool policy_contains(const struct policy *policy, const struct rule *rule)
+{
+    const uint32_t hash = hash_rule(rule);
+    for (const struct entry *entry = NULL; (entry = next_entry(policy, hash, entry));) {
+        if (rule_equal(&entry->rule, rule))
+            return true;
+    }
+    return false;
 }
 
 void policy_visit_name(const struct policy *policy, const char *name, policy_visitor *visit,

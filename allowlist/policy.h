@@ -17,6 +17,9 @@ void policy_auto_free(struct policy *const *policy);
 bool policy_add(struct policy *policy, struct rule *rule, const char *source, unsigned line,
                 struct error *error);
 
+/* Tells whether the policy has a rule with the same canonical spelling. */
+bool policy_contains(const struct policy *policy, const struct rule *rule);
+
 /* Tells whether any rule needs requests to be read. */
 bool policy_inspects(const struct policy *policy);
 

@@ -369,6 +369,15 @@ void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
         stpcpy(stpcpy(end, " path="), rule->path);
 }
 
+bool rule_equal(const struct rule *a, const struct rule *b)
+{
+    char first[RULE_TEXT_SIZE];
+    char second[RULE_TEXT_SIZE];
+    rule_format(a, first);
+    rule_format(b, second);
+    return strcmp(first, second) == 0;
+}
+
 const struct port_range *rule_find_port(const struct rule *rule, uint16_t port)
 {
     for (size_t i = 0; i < rule->port_count; i++) {

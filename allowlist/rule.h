@@ -56,6 +56,9 @@ bool rule_parse_destination(const char *text, struct destination *out, struct er
 /* Writes the one canonical spelling, which parses back to the same rule. */
 void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE]);
 
+/* Tells whether two rules have the same canonical spelling. */
+bool rule_equal(const struct rule *a, const struct rule *b);
+
 /* The rule's range that holds `port`, or NULL. */
 const struct port_range *rule_find_port(const struct rule *rule, uint16_t port);
 

@@ -1,7 +1,9 @@
 #include "audit/audit.h"
 
+#include "audit/append.h"
 #include "audit/record.h"
 #include "audit/value.h"
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -12,9 +14,27 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+typedef _Atomic uint64_t counter;
+
+/* What has not been written since the last `gap` record. */
+struct gap {
+    _Atomic int64_t since_ms; /* on the real-time clock; 0 while there is no gap */
+    atomic_int error;
+    counter delayed; /* refusals, whose records follow later */
+    counter lost;    /* other records */
+    counter sent;    /* the bytes in lost `close` records */
+    counter received;
+};
+
 struct audit_state {
     atomic_int failure;
-    atomic_bool mid_line; /* the file ends in part of a record */
+    atomic_bool is_whole; /* every write so far has ended in a newline */
+    counter allowed;
+    counter denied;
+    counter unrecorded; /* of those denied */
+    counter sent;
+    counter received;
+    struct gap gap;
 };
 
 void audit_name_run(char out[AUDIT_RUN_SIZE])
@@ -38,10 +58,7 @@ void audit_begin(struct audit *audit, int fd, const char *run)
         (struct audit){.fd = fd, .shared = memory_checked(shared == MAP_FAILED ? NULL : shared)};
     text_copy(audit->run, sizeof audit->run, run);
 
-    struct stat status;
-    char last;
-    audit->shared->mid_line = fstat(fd, &status) == 0 && status.st_size > 0 &&
-                              pread(fd, &last, 1, status.st_size - 1) == 1 && last != '\n';
+    audit->shared->is_whole = lseek(fd, 0, SEEK_END) == 0;
 }
 
 int audit_failure(const struct audit *audit)
@@ -54,35 +71,112 @@ static struct buffer new_record(const struct audit *audit, const char *event)
     return record_begin(AUDIT_VERSION, audit->run, event);
 }
 
+static bool append_record(const struct audit *audit, struct buffer *record)
+{
+    struct audit_state *shared = audit->shared;
+    record_end(record);
+    const enum append_result result = shared->is_whole && !audit->has_other_writers
+                                          ? append_line(audit->fd, buffer_bytes(record))
+                                          : append_line_checked(audit->fd, buffer_bytes(record));
+    if (result != APPEND_DONE)
+        shared->is_whole = false;
+    shared->failure = result == APPEND_FAILED ? errno : 0;
+    return result != APPEND_FAILED;
+}
+
+static void set_unless_zero(struct buffer *record, const char *key, uint64_t number)
+{
+    if (number)
+        record_number(record, key, number);
+}
+
+/* The counters are taken and put back, because the other process may add to them meanwhile. */
+bool audit_report_gap(const struct audit *audit)
+{
+    struct gap *gap = &audit->shared->gap;
+    if (gap->since_ms == 0)
+        return true;
+    const int64_t since_ms = atomic_exchange(&gap->since_ms, 0);
+    if (since_ms == 0)
+        return true;
+    const uint64_t delayed = atomic_exchange(&gap->delayed, 0);
+    const uint64_t lost = atomic_exchange(&gap->lost, 0);
+    const uint64_t sent = atomic_exchange(&gap->sent, 0);
+    const uint64_t received = atomic_exchange(&gap->received, 0);
+
+    AUTO_BUFFER struct buffer record = new_record(audit, "gap");
+    record_time(&record, "since", since_ms);
+    record_text(&record, "error", strerrordesc_np(gap->error));
+    record_number(&record, "count", delayed + lost);
+    record_number(&record, "lost", lost);
+    set_unless_zero(&record, "sent", sent);
+    set_unless_zero(&record, "received", received);
+    if (append_record(audit, &record))
+        return true;
+    gap->delayed += delayed;
+    gap->lost += lost;
+    gap->sent += sent;
+    gap->received += received;
+    gap->since_ms = since_ms;
+    return false;
+}
+
+/* For a record whose failure loses nothing: its action is refused, or it is written again later. */
+static bool try_record(const struct audit *audit, struct buffer *record)
+{
+    struct gap *gap = &audit->shared->gap;
+    if (!audit_report_gap(audit))
+        return false;
+    if (append_record(audit, record))
+        return true;
+    gap->error = errno;
+    gap->since_ms = clock_real_ms();
+    return false;
+}
+
 static bool write_record(const struct audit *audit, struct buffer *record)
 {
-    record_end(record);
-    AUTO_BUFFER struct buffer mended = {0};
-    if (audit->shared->mid_line)
-        buffer_format(&mended, "\n%.*s", (int)record->length, record->memory);
-    const struct reader line = buffer_bytes(mended.length ? &mended : record);
+    if (try_record(audit, record))
+        return true;
+    audit->shared->gap.lost++;
+    return false;
+}
 
-    const ssize_t written = write(audit->fd, line.data, line.length);
-    const bool whole = written == (ssize_t)line.length;
-    if (written > 0) {
-        audit->shared->mid_line = line.data[written - 1] != '\n';
-        errno = ENOSPC;
-    }
-    audit->shared->failure = whole ? 0 : errno;
-    return whole;
+void audit_count_refusal(const struct audit *audit)
+{
+    struct audit_state *shared = audit->shared;
+    shared->denied++;
+    shared->unrecorded++;
+    if (shared->gap.since_ms)
+        shared->gap.delayed++;
+}
+
+void audit_mark_recorded(const struct audit *audit, uint64_t refusals)
+{
+    audit->shared->unrecorded -= refusals;
+}
+
+struct audit_totals audit_totals(const struct audit *audit)
+{
+    const struct audit_state *shared = audit->shared;
+    return (struct audit_totals){shared->allowed, shared->denied, shared->sent, shared->received};
+}
+
+static void set_rule(struct buffer *record, const struct audit_verdict *verdict)
+{
+    if (!verdict->rule_source)
+        return;
+    AUTO_FREE char *place = memory_format("%s:%u", verdict->rule_source, verdict->rule_line);
+    record_text(record, "rule", place);
 }
 
 static void set_verdict(struct buffer *record, const struct audit_verdict *verdict)
 {
     record_text(record, "verdict", verdict->allowed ? "allow" : "deny");
     record_text(record, "reason", verdict->reason);
-    if (verdict->rule_source) {
-        AUTO_FREE char *place = memory_format("%s:%u", verdict->rule_source, verdict->rule_line);
-        record_text(record, "rule", place);
-    }
+    set_rule(record, verdict);
     record_text(record, "guard", verdict->guard);
-    if (verdict->count)
-        record_number(record, "count", verdict->count);
+    set_unless_zero(record, "count", verdict->count);
 }
 
 static json_t *list_of(char *const *words)
@@ -153,21 +247,38 @@ bool audit_connect(const struct audit *audit, const struct audit_connect *connec
     set_verdict(&record, verdict);
     record_text(&record, "claimed", connect->claimed);
     record_text(&record, "client", connect->client);
-    return write_record(audit, &record);
+    if (!try_record(audit, &record))
+        return false;
+    audit->shared->allowed += verdict->allowed;
+    return true;
+}
+
+static void set_request(struct buffer *record, const struct audit_request *request)
+{
+    record_number(record, "id", request->id);
+    record_text(record, "host", request->host);
+    record_text(record, "method", request->method);
+    record_text(record, "path", request->path);
+}
+
+bool audit_request_start(const struct audit *audit, const struct audit_request *request,
+                         const struct audit_verdict *verdict)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "request-start");
+    set_request(&record, request);
+    set_rule(&record, verdict);
+    return try_record(audit, &record);
 }
 
 bool audit_request(const struct audit *audit, const struct audit_request *request,
                    const struct audit_verdict *verdict)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "request");
-    record_number(&record, "id", request->id);
-    record_text(&record, "host", request->host);
-    record_text(&record, "method", request->method);
-    record_text(&record, "path", request->path);
+    set_request(&record, request);
     set_verdict(&record, verdict);
-    if (request->status)
-        record_number(&record, "status", request->status);
-    return write_record(audit, &record);
+    set_unless_zero(&record, "status", request->status);
+    const bool is_counted_refusal = !verdict->allowed && request->status;
+    return is_counted_refusal ? try_record(audit, &record) : write_record(audit, &record);
 }
 
 bool audit_close(const struct audit *audit, const struct audit_close *close)
@@ -180,7 +291,14 @@ bool audit_close(const struct audit *audit, const struct audit_close *close)
     record_number(&record, "received", close->received);
     record_number(&record, "ms", (uint64_t)close->ms);
     record_text(&record, "error", close->error);
-    return write_record(audit, &record);
+    struct audit_state *shared = audit->shared;
+    shared->sent += close->sent;
+    shared->received += close->received;
+    if (write_record(audit, &record))
+        return true;
+    shared->gap.sent += close->sent;
+    shared->gap.received += close->received;
+    return false;
 }
 
 bool audit_dns(const struct audit *audit, const char *host, const struct audit_verdict *verdict)
@@ -188,7 +306,7 @@ bool audit_dns(const struct audit *audit, const char *host, const struct audit_v
     AUTO_BUFFER struct buffer record = new_record(audit, "dns");
     record_text(&record, "host", host);
     set_verdict(&record, verdict);
-    return write_record(audit, &record);
+    return try_record(audit, &record);
 }
 
 bool audit_approval(const struct audit *audit, const struct audit_approval *approval)
@@ -203,12 +321,12 @@ bool audit_approval(const struct audit *audit, const struct audit_approval *appr
     return write_record(audit, &record);
 }
 
-bool audit_reload(const struct audit *audit, const char *file, const char *policy_hash,
-                  const char *error)
+bool audit_reload(const struct audit *audit, const char *file, const char *outcome,
+                  const char *policy_hash, const char *error)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "reload");
     record_text(&record, "file", file);
-    record_text(&record, "outcome", error ? "kept" : "applied");
+    record_text(&record, "outcome", outcome);
     record_text(&record, "policy", policy_hash);
     record_text(&record, "error", error);
     return write_record(audit, &record);
@@ -221,7 +339,7 @@ bool audit_forward(const struct audit *audit, const char *via, uint16_t port, ui
     record_text(&record, "host", "localhost");
     record_number(&record, "port", port);
     record_number(&record, "inner_port", inner_port);
-    return write_record(audit, &record);
+    return try_record(audit, &record);
 }
 
 bool audit_remount(const struct audit *audit, const char *path, bool restored)
@@ -247,17 +365,40 @@ bool audit_retry(const struct audit *audit, const char *answer)
     return write_record(audit, &record);
 }
 
-bool audit_exit(const struct audit *audit, int status, int64_t ms,
-                const struct audit_totals *totals)
+bool audit_changed(const struct audit *audit, const char *path)
 {
+    AUTO_BUFFER struct buffer record = new_record(audit, "changed");
+    record_text(&record, "path", path);
+    return write_record(audit, &record);
+}
+
+/* The proxy holds merged refusals for a second, and longer while the log fails. */
+static bool report_unrecorded(const struct audit *audit)
+{
+    const uint64_t count = atomic_exchange(&audit->shared->unrecorded, 0);
+    if (count == 0)
+        return true;
+    AUTO_BUFFER struct buffer record = new_record(audit, "gap");
+    record_text(&record, "error", "the proxy ended before it had logged these refusals");
+    record_number(&record, "count", count);
+    record_number(&record, "lost", count);
+    record_number(&record, "denied", count);
+    return write_record(audit, &record);
+}
+
+bool audit_exit(const struct audit *audit, int status, int64_t ms, bool with_totals)
+{
+    if (!report_unrecorded(audit))
+        return false;
     AUTO_BUFFER struct buffer record = new_record(audit, "exit");
     record_number(&record, "status", (uint64_t)status);
     record_number(&record, "ms", (uint64_t)ms);
-    if (totals) {
-        record_number(&record, "allowed", totals->allowed);
-        record_number(&record, "denied", totals->denied);
-        record_number(&record, "sent", totals->sent);
-        record_number(&record, "received", totals->received);
+    if (with_totals) {
+        const struct audit_totals totals = audit_totals(audit);
+        record_number(&record, "allowed", totals.allowed);
+        record_number(&record, "denied", totals.denied);
+        record_number(&record, "sent", totals.sent);
+        record_number(&record, "received", totals.received);
     }
     return write_record(audit, &record);
 }

@@ -2,6 +2,9 @@
  * Writes the audit log: JSON Lines, one write() a record, on a descriptor in append mode that the
  * supervisor and the proxy share. A call that returns false has not recorded anything whole, and
  * leaves the cause in errno. A NULL text or a zero number leaves an optional field out.
+ *
+ * The run's totals are kept in shared memory, so they outlive the proxy. What cannot be written is
+ * counted there too, and a `gap` record reports it ahead of the next record that can.
  */
 #pragma once
 
@@ -14,6 +17,7 @@ enum { AUDIT_VERSION = 1, AUDIT_RUN_SIZE = 32 };
 struct audit {
     int fd;
     char run[AUDIT_RUN_SIZE];
+    bool has_other_writers;     /* the caller sets this for a file that is not the run's own */
     struct audit_state *shared; /* the same memory in both processes */
 };
 
@@ -107,18 +111,30 @@ void audit_begin(struct audit *audit, int fd, const char *run);
 /* The errno of the last write, or 0 if that succeeded. */
 int audit_failure(const struct audit *audit);
 
+/* Writes the `gap` record, if one is due. Every other record does this first. */
+bool audit_report_gap(const struct audit *audit);
+
+/* Counts a refusal for the totals. It stays unrecorded until audit_mark_recorded includes it. */
+void audit_count_refusal(const struct audit *audit);
+void audit_mark_recorded(const struct audit *audit, uint64_t refusals);
+
+struct audit_totals audit_totals(const struct audit *audit);
+
 bool audit_start(const struct audit *audit, const struct audit_start *start);
 bool audit_connect(const struct audit *audit, const struct audit_connect *connect,
                    const struct audit_verdict *verdict);
+/* Written before a request is sent. It has no verdict, so that each request has only one. */
+bool audit_request_start(const struct audit *audit, const struct audit_request *request,
+                         const struct audit_verdict *verdict);
 bool audit_request(const struct audit *audit, const struct audit_request *request,
                    const struct audit_verdict *verdict);
 bool audit_close(const struct audit *audit, const struct audit_close *close);
 bool audit_dns(const struct audit *audit, const char *host, const struct audit_verdict *verdict);
 bool audit_approval(const struct audit *audit, const struct audit_approval *approval);
 
-/* `error` is NULL if the file's new rules are now in force. */
-bool audit_reload(const struct audit *audit, const char *file, const char *policy_hash,
-                  const char *error);
+/* `outcome` is "applied", "partial" or "kept". `error` may be NULL. */
+bool audit_reload(const struct audit *audit, const char *file, const char *outcome,
+                  const char *policy_hash, const char *error);
 
 bool audit_forward(const struct audit *audit, const char *via, uint16_t port, uint16_t inner_port);
 bool audit_remount(const struct audit *audit, const char *path, bool restored);
@@ -127,6 +143,8 @@ bool audit_limit(const struct audit *audit, const char *limit, uint64_t count);
 
 bool audit_retry(const struct audit *audit, const char *answer);
 
-/* `totals` is NULL if the proxy did not live to report them. */
-bool audit_exit(const struct audit *audit, int status, int64_t ms,
-                const struct audit_totals *totals);
+/* A file that can make the host run code has changed during the run. */
+bool audit_changed(const struct audit *audit, const char *path);
+
+/* A run without a proxy has no totals. Refusals that are still unrecorded get a `gap` record. */
+bool audit_exit(const struct audit *audit, int status, int64_t ms, bool with_totals);

@@ -1,6 +1,7 @@
 #include "audit/record.h"
 
 #include "audit/value.h"
+#include "common/clock.h"
 #include "common/memory.h"
 
 #include <time.h>
@@ -26,16 +27,14 @@ static void add_digits(struct buffer *record, uint64_t number, size_t at_least)
     buffer_add(record, digits + sizeof digits - count, count);
 }
 
-static void add_time(struct buffer *record)
+void record_time(struct buffer *record, const char *key, int64_t ms)
 {
-    struct timespec now;
+    const time_t seconds = ms / 1000;
     struct tm parts;
     char text[sizeof "\"2000-01-01T00:00:00."];
-    clock_gettime(CLOCK_REALTIME, &now);
-    add_key(record, "time");
-    buffer_add(record, text,
-               strftime(text, sizeof text, "\"%FT%T.", gmtime_r(&now.tv_sec, &parts)));
-    add_digits(record, (uint64_t)now.tv_nsec / 1000000, 3);
+    add_key(record, key);
+    buffer_add(record, text, strftime(text, sizeof text, "\"%FT%T.", gmtime_r(&seconds, &parts)));
+    add_digits(record, (uint64_t)ms % 1000, 3);
     add(record, "Z\"");
 }
 
@@ -43,7 +42,7 @@ struct buffer record_begin(unsigned version, const char *run, const char *event)
 {
     struct buffer record = {0};
     record_number(&record, "v", version);
-    add_time(&record);
+    record_time(&record, "time", clock_real_ms());
     record_text(&record, "run", run);
     record_text(&record, "event", event);
     return record;

@@ -16,6 +16,9 @@ void record_text(struct buffer *record, const char *key, const char *text);
 
 void record_number(struct buffer *record, const char *key, uint64_t number);
 
+/* Adds a time, given in milliseconds since 1970, in the form of RFC 3339. */
+void record_time(struct buffer *record, const char *key, int64_t ms);
+
 /* Adds any value, and releases it. */
 void record_value(struct buffer *record, const char *key, json_t *value);
 

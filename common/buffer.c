@@ -64,6 +64,16 @@ void buffer_drop(struct buffer *buffer, size_t count)
         buffer_free(buffer);
 }
 
+void buffer_trim(struct buffer *buffer)
+{
+    if (buffer->capacity <= 4 * buffer->length + READ_SIZE)
+        return;
+    struct buffer smaller = {0};
+    buffer_add(&smaller, buffer_bytes(buffer).data, buffer->length);
+    buffer_free(buffer);
+    *buffer = smaller;
+}
+
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->memory);

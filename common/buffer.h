@@ -28,4 +28,7 @@ bool buffer_read_file(struct buffer *buffer, int fd, size_t limit);
 /* Drops `count` bytes from the front. */
 void buffer_drop(struct buffer *buffer, size_t count);
 
+/* Gives back memory if the queue now fills only a small part of it. */
+void buffer_trim(struct buffer *buffer);
+
 void buffer_free(struct buffer *buffer);

@@ -14,6 +14,14 @@ static inline int64_t clock_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* Milliseconds since 1970. */
+static inline int64_t clock_real_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 /* The CPU time that a process has used. */
 static inline uint64_t clock_cpu_ms(const struct rusage *usage)
 {

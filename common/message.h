@@ -44,7 +44,7 @@ enum message_type {
     MESSAGE_LOG_FAILED, /* value: errno */
     MESSAGE_TALLY,      /* text, port, value: enum reason, detail: enum guard_class, count, id: of
                            requests? */
-    MESSAGE_TOTAL,      /* value: enum total, count */
+    MESSAGE_FINISHED,   /* its last message; count: the refusals that are in no tally */
 
     MESSAGE_TYPE_COUNT
 };
@@ -74,15 +74,6 @@ enum answer_scope {
 
 /* What a container's driver has seen of its cgroup. */
 enum limit_hit { HIT_MEMORY = 1, HIT_PIDS = 2 };
-
-enum total {
-    TOTAL_ALLOWED,
-    TOTAL_DENIED,
-    TOTAL_SENT,
-    TOTAL_RECEIVED,
-    TOTAL_UNTALLIED,
-    TOTAL_COUNT
-};
 
 struct message {
     enum message_type type;

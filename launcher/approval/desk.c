@@ -237,7 +237,7 @@ static bool save(const struct desk *desk, const struct destination *destination,
     write_rule(rules->policy, destination, choice == CHOICE_NEVER, rule);
     AUTO_EDIT struct edit edit = {.source = file->list.path};
     memory_strings_add(&edit.rules, rule);
-    if (lists_change(&file->list, edit_apply, &edit, error))
+    if (lists_change(&file->list, LISTS_RUN_WAIT_MS, edit_apply, &edit, error))
         return true;
     error_prefix(error, "the answer holds for this run only: ");
     return false;

@@ -82,7 +82,7 @@ static int change(enum verb verb, char *const *arguments)
     parse_rules(&chosen.operands, verb, &edit.rules);
 
     struct error error;
-    if (!lists_change(&chosen.list, edit_apply, &edit, &error)) {
+    if (!lists_change(&chosen.list, LISTS_COMMAND_WAIT_MS, edit_apply, &edit, &error)) {
         if (getenv("SBX_NET_RUN"))
             error_prefix(&error, "rules can be changed only outside the sandbox: ");
         const int status = output_failure(&error);

@@ -2,6 +2,7 @@
 
 #include "launcher/commands/output.h"
 #include "launcher/settings/keys.h"
+#include "launcher/settings/project_index.h"
 
 void choose_list(struct chosen *out, const struct usage *usage, bool reports,
                  char *const *arguments)
@@ -23,6 +24,8 @@ void choose_list(struct chosen *out, const struct usage *usage, bool reports,
     struct error error;
     if (!layers_load(layers, LAYERS_PERSONAL, NULL, &error))
         _exit(output_failure(&error));
+    if (out->project && !reports)
+        project_index_update(&layers->places, layers->project.root);
     out->list = out->project ? lists_of_project(&layers->project, &layers->places)
                              : lists_of_user(&layers->settings, &layers->places);
 }

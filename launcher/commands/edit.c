@@ -85,7 +85,7 @@ static bool edit(const struct list *list, struct draft *draft, struct error *err
     while (run_editor(draft->path, error)) {
         if (is_valid(draft, error))
             return reader_equals(buffer_bytes(&draft->text), buffer_bytes(&draft->original)) ||
-                   lists_change(list, put_draft, draft, error);
+                   lists_change(list, LISTS_COMMAND_WAIT_MS, put_draft, draft, error);
         if (!wants_another_try(error))
             break;
     }

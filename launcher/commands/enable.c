@@ -92,7 +92,7 @@ static int set_enforcement(enum enforcement mode, char *const *arguments)
                                          : path_join(places.config, "config.ini"),
                                   memory_string(""), places.config};
     change.path = file.path;
-    if (!lists_change(&file, set_key, &change, &error))
+    if (!lists_change(&file, LISTS_COMMAND_WAIT_MS, set_key, &change, &error))
         return output_failure(&error);
     output_line("Set enforcement = %s in %s", change.value, file.path);
     if (mode == ENFORCEMENT_OFF)

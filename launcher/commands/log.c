@@ -4,6 +4,7 @@
 #include "launcher/report/archive.h"
 #include "launcher/report/cells.h"
 #include "launcher/report/query.h"
+#include "launcher/report/requests.h"
 #include "launcher/report/suggest.h"
 #include "launcher/report/table.h"
 #include "launcher/report/traffic.h"
@@ -12,7 +13,8 @@
 #include <fcntl.h>
 #include <time.h>
 
-enum { FOLLOW_MS = 100 };
+/* With --follow, a request that waits this long for its response is shown without one. */
+enum { FOLLOW_MS = 100, SLOW_REQUEST_MS = 2000 };
 
 static const struct usage USAGE = {
     "log",
@@ -28,26 +30,36 @@ struct reading {
     const struct query *query;
     bool coloured;
     struct entry_reader entries;
+    struct requests requests;
     struct traffic traffic;
     json_t *rules;
     bool too_many_rules;
 };
+
+static void print_row(const struct log_entry *entry, void *context)
+{
+    const struct reading *reading = context;
+    if (entry_passes(&reading->query->filter, entry))
+        table_print_row(entry, reading->coloured);
+}
 
 static void take(struct reading *reading, json_t *record)
 {
     const struct query *query = reading->query;
     struct log_entry entry;
     entry_read(&reading->entries, record, &entry);
+    if (!query->summary && !query->suggest && !query->json) {
+        requests_add(&reading->requests, &entry, record);
+        return;
+    }
     if (!entry_passes(&query->filter, &entry))
         return;
     if (query->summary)
         traffic_add(&reading->traffic, &entry);
     else if (query->suggest)
         reading->too_many_rules |= !suggest_add(reading->rules, &entry);
-    else if (query->json)
-        output_json(json_incref(record));
     else
-        table_print_row(&entry, reading->coloured);
+        output_json(json_incref(record));
 }
 
 /* A run's own log ends with the run. Any other file may get more runs, and is followed for ever. */
@@ -62,6 +74,7 @@ static bool read_log(struct reading *reading, const char *path, bool of_one_run,
         following = reading->query->follow && (live || !of_one_run);
         for (json_t *record; (record = scan_next(&scan, live || following)); json_decref(record))
             take(reading, record);
+        requests_print_waiting(&reading->requests, following ? SLOW_REQUEST_MS : 0);
         fflush(stdout);
         if (following)
             usleep(1000 * FOLLOW_MS);
@@ -95,6 +108,7 @@ static bool report(const struct query *query, const struct strings *logs, const 
 {
     struct reading reading = {
         .query = query, .coloured = cells_want_colour(), .rules = json_object()};
+    requests_init(&reading.requests, print_row, &reading);
     if (!query->summary && !query->suggest && !query->json)
         table_print_heading();
     bool read = true;
@@ -107,6 +121,7 @@ static bool report(const struct query *query, const struct strings *logs, const 
     else if (read && query->suggest)
         print_suggestions(&reading);
     entry_reader_free(&reading.entries);
+    requests_free(&reading.requests);
     traffic_free(&reading.traffic);
     json_decref(reading.rules);
     return read;

@@ -118,6 +118,7 @@ void seccomp_confine_proxy(void)
         SCMP_SYS(getgid), SCMP_SYS(getegid), SCMP_SYS(uname), SCMP_SYS(clock_gettime),
         SCMP_SYS(gettimeofday), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
         SCMP_SYS(getpeername), SCMP_SYS(restart_syscall), SCMP_SYS(exit_group),
+        SCMP_SYS(pread64),     /* to see whether the log ends in half a line */
         SCMP_SYS(sigaltstack), /* for ASan */
     };
     /* clang-format on */

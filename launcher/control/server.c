@@ -4,7 +4,15 @@
 #include "audit/value.h"
 #include "common/clock.h"
 
-enum { BACKLOG = 64, REQUEST_MS = 2000 };
+enum { BACKLOG = 64, REQUEST_MS = 2000, RETRY_MS = 5 };
+
+/* A request that has to wait for init. */
+struct deferred {
+    struct server *server;
+    int client;
+    json_t *request;
+    int64_t deadline_ms;
+};
 
 bool server_listen(struct server *server, const struct places *places, const char *run,
                    struct error *error)
@@ -53,21 +61,48 @@ static bool obey(const struct server *server, const json_t *request, struct erro
     return desk_answer(server->desk, &destination, choice, "approve", error);
 }
 
+static void reply(const struct server *server, int client, const json_t *request)
+{
+    struct error error;
+    const bool done = obey(server, request, &error);
+    json_t *state = describe(server);
+    if (!done)
+        json_object_set_new(state, "error", value_of_text(error.text));
+    wire_send(client, state);
+    json_decref(state);
+}
+
+static bool must_wait(const struct deferred *deferred)
+{
+    if (!*scan_text(deferred->request, ports_way_name(PORT_FROM_HOST)))
+        return false;
+    if (clock_ms() >= deferred->deadline_ms)
+        return false;
+    return !inner_sockets_poll(&deferred->server->ports->sockets);
+}
+
+static void serve(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct deferred *deferred = context;
+    if (must_wait(deferred)) {
+        event_base_once(event_get_base(deferred->server->event), -1, EV_TIMEOUT, serve, deferred,
+                        CLOCK_AFTER(RETRY_MS));
+        return;
+    }
+    if (deferred->request)
+        reply(deferred->server, deferred->client, deferred->request);
+    json_decref(deferred->request);
+    close(deferred->client);
+    free(deferred);
+}
+
 static void on_request(evutil_socket_t fd, short what, void *server)
 {
-    (void)what;
-    json_t *request = wire_receive(fd);
-    if (request) {
-        struct error error;
-        const bool done = obey(server, request, &error);
-        json_t *state = describe(server);
-        if (!done)
-            json_object_set_new(state, "error", value_of_text(error.text));
-        wire_send(fd, state);
-        json_decref(state);
-    }
-    json_decref(request);
-    close(fd);
+    struct deferred *deferred = memory_zeroed(sizeof *deferred);
+    *deferred = (struct deferred){server, fd, wire_receive(fd), clock_ms() + PORTS_SOCKET_WAIT_MS};
+    serve(fd, what, deferred);
 }
 
 static void on_client(evutil_socket_t fd, short what, void *context)

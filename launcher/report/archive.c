@@ -91,17 +91,26 @@ static json_t *describe(const char *log)
     return run;
 }
 
+/* Some `exit` records have no totals, which is not the same as zero. */
+static char *format_total(const json_t *run, const char *key)
+{
+    if (!json_object_get(run, key))
+        return memory_string("-");
+    return memory_format("%" PRIu64, scan_number(run, key));
+}
+
 static void print_run(const json_t *run)
 {
+    AUTO_FREE char *allowed = format_total(run, "allowed");
+    AUTO_FREE char *denied = format_total(run, "denied");
     char time[CELLS_SIZE];
     char duration[CELLS_SIZE];
     cells_time(scan_text(run, "time"), time);
     cells_duration(scan_number(run, "ms"), duration);
     AUTO_FREE char *outcome =
         json_object_get(run, "status")
-            ? memory_format("%6" PRIu64 "  %8s  %7" PRIu64 "  %6" PRIu64,
-                            scan_number(run, "status"), duration, scan_number(run, "allowed"),
-                            scan_number(run, "denied"))
+            ? memory_format("%6" PRIu64 "  %8s  %7s  %6s", scan_number(run, "status"), duration,
+                            allowed, denied)
             : memory_format("%6s", json_is_true(json_object_get(run, "live")) ? "live" : "cut");
     AUTO_FREE char *command = cells_command(run);
     output_line("%-24s  %-19s  %-33s  %s", scan_text(run, "run"), time, outcome, command);

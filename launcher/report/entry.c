@@ -73,7 +73,8 @@ void entry_read(struct entry_reader *reader, const json_t *record, struct log_en
 
 bool entry_passes(const struct entry_filter *filter, const struct log_entry *entry)
 {
-    return (!filter->denied || entry->denied) &&
+    const bool is_gap = strcmp(entry->event, "gap") == 0; /* refusals may be missing there */
+    return (!filter->denied || entry->denied || is_gap) &&
            (!*filter->host.text || host_is_under(entry->host, filter->host.text)) &&
            strcmp(scan_text(entry->record, "time"), filter->since) >= 0;
 }

@@ -37,6 +37,23 @@ static void describe_verdict(struct buffer *out, const struct log_entry *entry)
         buffer_format(out, ", %" PRIu64 " times", entry->count);
 }
 
+/* A `request-start` record gets a row only where it stands in for the `request` record. */
+static bool is_request_start(const struct log_entry *entry)
+{
+    return strcmp(entry->event, "request-start") == 0;
+}
+
+static void describe_gap(struct buffer *out, const json_t *record)
+{
+    buffer_format(out, "%" PRIu64 " records were not written in time, %" PRIu64 " of them lost",
+                  scan_number(record, "count"), scan_number(record, "lost"));
+    if (!*scan_text(record, "since"))
+        return;
+    char since[CELLS_SIZE];
+    cells_time(scan_text(record, "since"), since);
+    buffer_format(out, ", since %s", since);
+}
+
 static void describe(struct buffer *out, const struct log_entry *entry)
 {
     const json_t *record = entry->record;
@@ -53,10 +70,14 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         add_traffic(out, record);
     } else if (strcmp(entry->event, "close") == 0) {
         add_traffic(out, record);
-    } else if (strcmp(entry->event, "request") == 0) {
+    } else if (strcmp(entry->event, "gap") == 0) {
+        describe_gap(out, record);
+    } else if (strcmp(entry->event, "request") == 0 || is_request_start(entry)) {
         buffer_format(out, "%s %s", scan_text(record, "method"), scan_text(record, "path"));
         if (scan_number(record, "status"))
             buffer_format(out, ", status %" PRIu64, scan_number(record, "status"));
+        else if (!entry->denied)
+            buffer_format(out, ", no response");
         describe_verdict(out, entry);
     } else if (*scan_text(record, "verdict")) {
         describe_verdict(out, entry);
@@ -87,7 +108,7 @@ void table_print_heading(void)
 
 void table_print_row(const struct log_entry *entry, bool coloured)
 {
-    const char *verdict = scan_text(entry->record, "verdict");
+    const char *verdict = is_request_start(entry) ? "allow" : scan_text(entry->record, "verdict");
     const enum colour colour = entry->denied ? COLOUR_RED : *verdict ? COLOUR_GREEN : COLOUR_YELLOW;
     char time[CELLS_SIZE];
     cells_time(scan_text(entry->record, "time"), time);
@@ -100,7 +121,7 @@ void table_print_row(const struct log_entry *entry, bool coloured)
     describe(&detail, entry);
 
     print_cell(time, TIME_WIDTH, coloured ? COLOUR_DIM : COLOUR_NONE);
-    print_cell(entry->event, EVENT_WIDTH, COLOUR_NONE);
+    print_cell(is_request_start(entry) ? "request" : entry->event, EVENT_WIDTH, COLOUR_NONE);
     print_cell(*verdict ? verdict : scan_text(entry->record, "outcome"), VERDICT_WIDTH,
                coloured ? colour : COLOUR_NONE);
     print_cell(target, HOST_WIDTH, COLOUR_NONE);

@@ -38,8 +38,26 @@ static struct traffic_row *row_of(struct traffic *traffic, const char *host)
     return traffic->rows[traffic->count++] = row;
 }
 
+/* What a gap lost has no host, but counts towards the run's totals. */
+static void add_gap(struct traffic *traffic, const json_t *record)
+{
+    const uint64_t sent = scan_number(record, "sent");
+    const uint64_t received = scan_number(record, "received");
+    const uint64_t refused = scan_number(record, "denied");
+    if (sent + received + refused == 0)
+        return;
+    struct traffic_row *row = row_of(traffic, "(not logged)");
+    row->sent += sent;
+    row->received += received;
+    row->refused += refused;
+}
+
 void traffic_add(struct traffic *traffic, const struct log_entry *entry)
 {
+    if (strcmp(entry->event, "gap") == 0)
+        add_gap(traffic, entry->record);
+    if (strcmp(entry->event, "dns") == 0 && text_ends_with(entry->host, ".arpa"))
+        return; /* The run's totals leave out reverse look-ups too. */
     const bool connects = strcmp(entry->event, "connect") == 0;
     const bool closes = strcmp(entry->event, "close") == 0;
     /* A request that was refused along with its connection has no status, and is counted there. */

@@ -3,7 +3,9 @@
 #include "audit/value.h"
 #include "common/clock.h"
 #include "common/text.h"
+#include "launcher/settings/project_index.h"
 #include "launcher/supervisor/logfile.h"
+#include "launcher/supervisor/signals.h"
 #include "launcher/view/annex.h"
 
 #include <sys/wait.h>
@@ -31,12 +33,14 @@ bool run_open_log(struct run *run, struct error *error)
     const struct settings *settings = &run->layers.settings;
     if (!places_make_folder(run->layers.places.logs, error))
         return false;
+    project_index_update(&run->layers.places, run->layers.project.root);
     audit_name_run(run->name);
     const int log =
         logfile_open(settings, &run->layers.places, &run->grants, run->name, &run->log, error);
     if (log < 0)
         return false;
     audit_begin(&run->audit, log, run->name);
+    run->audit.has_other_writers = settings->log != NULL;
     return !settings->syslog || syslog_open(&run->syslog, &run->audit, error);
 }
 
@@ -54,7 +58,7 @@ int run_start_proxy(struct run *run, const struct address_range *clients, size_t
                                       .syslog = &run->syslog,
                                       .server.fd = -1,
                                       .ports.init = -1};
-    supervisor->signals = supervisor_block_signals(&run->signal_mask);
+    supervisor->signals = signals_block(&run->signal_mask);
     int channel[2];
     message_channel(channel);
     const struct proxy_settings settings = {
@@ -75,11 +79,8 @@ int run_start_proxy(struct run *run, const struct address_range *clients, size_t
 
 bool run_await_proxy(struct run *run, struct error *error)
 {
-    struct message ready;
-    if (!message_await(run->supervisor.proxy.channel, -1, &ready, NULL)) {
-        proxy_process_reap(&run->supervisor.proxy, true, error);
+    if (!proxy_process_await(&run->supervisor.proxy, NULL, error))
         return false;
-    }
     if (run->unlisted == UNLISTED_LEARN)
         error_report(
             "WARNING: with --learn, EVERY public host is allowed unless a deny rule names it");
@@ -137,7 +138,7 @@ int run_status(const struct run *run)
         return ERROR_EXIT_STATUS;
     if (supervisor->ending.timed_out)
         return RUN_TIMEOUT_STATUS;
-    if (run->layers.settings.fail_on_deny && supervisor->summary.totals[TOTAL_DENIED] > 0)
+    if (run->layers.settings.fail_on_deny && audit_totals(&run->audit).denied > 0)
         return RUN_DENIED_STATUS;
     return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
@@ -145,6 +146,8 @@ int run_status(const struct run *run)
 void run_summarise(const struct run *run)
 {
     const bool quiet = run->layers.settings.quiet;
+    for (size_t i = 0; i < run->changed.count; i++)
+        audit_changed(&run->audit, run->changed.items[i]);
     if (run->unlisted == UNLISTED_LEARN)
         summary_print_learnt(&run->supervisor.summary);
     if (!quiet) {
@@ -157,11 +160,8 @@ void run_summarise(const struct run *run)
 void run_close_log(struct run *run, int status)
 {
     const struct supervisor *supervisor = &run->supervisor;
-    const uint64_t *counts = supervisor->summary.totals;
-    const struct audit_totals totals = {counts[TOTAL_ALLOWED], counts[TOTAL_DENIED],
-                                        counts[TOTAL_SENT], counts[TOTAL_RECEIVED]};
-    if (!audit_exit(&run->audit, status, clock_ms() - run->started_ms,
-                    supervisor->summary.has_totals ? &totals : NULL))
+    const bool had_proxy = run->rules.policy != NULL;
+    if (!audit_exit(&run->audit, status, clock_ms() - run->started_ms, had_proxy))
         error_report("cannot finish the audit log %s: %m", run->log.text);
     struct error error;
     if (run->syslog.run && !syslog_close(&run->syslog, &error))

@@ -6,8 +6,6 @@
 
 #include <fcntl.h>
 
-enum { LOCK_WAIT_MS = 10000 };
-
 struct list lists_of_user(const struct settings *settings, const struct places *places)
 {
     static const char TEMPLATE[] =
@@ -24,7 +22,7 @@ struct list lists_of_project(const struct project *project, const struct places 
     char root[RULE_MAX_LINE];
     text_for_terminal(project->root, root, sizeof root);
     return (struct list){memory_string(project->list),
-                         memory_format("# Rules for the project in %s\n", root), places->config};
+                         memory_format(LISTS_PROJECT_HEADING "%s\n", root), places->config};
 }
 
 bool lists_read(const struct list *list, struct buffer *text, struct error *error)
@@ -37,12 +35,14 @@ bool lists_read(const struct list *list, struct buffer *text, struct error *erro
 }
 
 /* The lock is on our own folder, which no sandbox can open, so no command can hold it. */
-static int take_lock(const char *folder, struct error *error)
+static int take_lock(const char *folder, int wait_ms, struct error *error)
 {
     if (!places_make_folder(folder, error))
         return -1;
-    const int fd = path_lock_folder(folder, LOCK_WAIT_MS);
-    if (fd < 0)
+    const int fd = path_lock_folder(folder, wait_ms);
+    if (fd < 0 && errno == EWOULDBLOCK)
+        error_format(error, "another sbx-net is editing an allowlist; try again when it has ended");
+    else if (fd < 0)
         error_format(error, "cannot lock %s: %m", folder);
     return fd;
 }
@@ -81,9 +81,10 @@ static bool replace(const char *path, struct reader text, struct error *error)
     return false;
 }
 
-bool lists_change(const struct list *list, list_editor *edit, void *context, struct error *error)
+bool lists_change(const struct list *list, int wait_ms, list_editor *edit, void *context,
+                  struct error *error)
 {
-    AUTO_CLOSE const int lock = take_lock(list->lock_folder, error);
+    AUTO_CLOSE const int lock = take_lock(list->lock_folder, wait_ms, error);
     AUTO_BUFFER struct buffer before = {0};
     AUTO_BUFFER struct buffer after = {0};
     return lock >= 0 && lists_read(list, &before, error) &&

@@ -5,6 +5,12 @@
 #include "launcher/settings/project.h"
 #include "launcher/settings/settings.h"
 
+/* The first line of a project's list starts like this, and its folder follows. */
+#define LISTS_PROJECT_HEADING "# Rules for the project in "
+
+/* How long an edit waits for another to end. A live run's event loop stands still meanwhile. */
+enum { LISTS_COMMAND_WAIT_MS = 10000, LISTS_RUN_WAIT_MS = 200 };
+
 struct list {
     char *path;
     char *template; /* what stands in while there is no file; NULL if that is an error */
@@ -26,6 +32,7 @@ typedef bool list_editor(struct reader before, struct buffer *after, void *conte
                          struct error *error);
 
 /* Edits the file under a lock, and replaces it in one step. Its mode and any link to it stay. */
-bool lists_change(const struct list *list, list_editor *edit, void *context, struct error *error);
+bool lists_change(const struct list *list, int wait_ms, list_editor *edit, void *context,
+                  struct error *error);
 
 void lists_free(struct list *list);

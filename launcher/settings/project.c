@@ -1,20 +1,15 @@
 #include "launcher/settings/project.h"
 
-#include "launcher/settings/digest.h"
-
-static char *list_of(const struct places *places, const char *root)
-{
-    AUTO_FREE char *name = digest_name(root);
-    return memory_format("%s/projects/%s/allowlist", places->config, name);
-}
+#include "launcher/settings/project_index.h"
 
 static void add_outer(struct project *project, const struct places *places, const char *root)
 {
-    AUTO_FREE char *list = list_of(places, root);
-    struct stat status;
-    if (strcmp(list, project->list) != 0 && !memory_strings_have(&project->outer_lists, list) &&
-        lstat(list, &status) == 0)
-        memory_strings_add(&project->outer_lists, list);
+    AUTO_STRINGS struct strings lists = project_index_lists(places, root);
+    for (size_t i = 0; i < lists.count; i++) {
+        const char *list = lists.items[i];
+        if (strcmp(list, project->list) != 0 && !memory_strings_have(&project->outer_lists, list))
+            memory_strings_add(&project->outer_lists, list);
+    }
 }
 
 bool project_find(const struct places *places, const char *workspace, struct project *out,
@@ -31,7 +26,7 @@ bool project_find(const struct places *places, const char *workspace, struct pro
     out->workspace = memory_string(folder.text);
     out->checkout = checkout_around(folder.text, home.text);
     out->root = out->checkout.root ? checkout_owner(&out->checkout) : memory_string(folder.text);
-    out->list = list_of(places, out->root);
+    out->list = project_index_list(places, out->root);
     do {
         AUTO_CHECKOUT struct checkout checkout = checkout_at(folder.text);
         AUTO_FREE char *owner = checkout.is_linked ? checkout_owner(&checkout) : NULL;

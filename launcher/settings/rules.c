@@ -27,6 +27,23 @@ static bool add_lines(struct policy *policy, const struct settings *settings, bo
     return true;
 }
 
+static bool add_missing(struct policy *policy, const struct rule *rule, struct error *error)
+{
+    if (policy_contains(policy, rule))
+        return true;
+    struct rule copy = rule_copy(rule);
+    return policy_add(policy, &copy, rule->source, rule->line, error);
+}
+
+static bool add_retained(struct policy *policy, const struct policy *retained, struct error *error)
+{
+    for (size_t i = 0; retained && i < policy_count(retained); i++) {
+        if (!add_missing(policy, policy_rule(retained, i), error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_all(struct policy *policy, const struct rules *rules, struct error *error)
 {
     for (size_t i = 0; i < rules->file_count; i++) {
@@ -34,6 +51,8 @@ static bool add_all(struct policy *policy, const struct rules *rules, struct err
         if (i < RULES_FIRST_OUTER
                 ? !file_add_text(policy, buffer_bytes(&file->text), file->list.path, error)
                 : !add_deny_rules(policy, file, error))
+            return false;
+        if (!add_retained(policy, file->retained, error))
             return false;
     }
     return add_lines(policy, rules->settings, false, error) &&
@@ -73,17 +92,68 @@ bool rules_load(const struct layers *layers, struct rules *out, struct error *er
     return build(out, error);
 }
 
-bool rules_reread(struct rules *rules, struct rule_file *file, struct error *error)
+static bool swap_text(struct rules *rules, struct rule_file *file, struct buffer *text,
+                      struct error *error)
 {
-    struct buffer kept = file->text;
-    file->text = (struct buffer){0};
-    if (file_read(file->list.path, &file->text, error) && build(rules, error)) {
-        buffer_free(&kept);
-        return true;
+    struct buffer old = file->text;
+    file->text = *text;
+    if (!build(rules, error)) {
+        file->text = old;
+        return false;
     }
-    buffer_free(&file->text);
-    file->text = kept;
-    return false;
+    *text = (struct buffer){0};
+    buffer_free(&old);
+    return true;
+}
+
+bool rules_replace(struct rules *rules, struct rule_file *file, struct buffer *text,
+                   struct error *error)
+{
+    struct policy *retained = file->retained;
+    file->retained = NULL;
+    if (!swap_text(rules, file, text, error)) {
+        file->retained = retained;
+        return false;
+    }
+    policy_free(retained);
+    return true;
+}
+
+enum retention { RETAIN_DENIALS, RETAIN_RESTRICTIONS };
+
+/* Returns whether any of the rules that it retains is not in force yet. */
+static bool retain(const struct rules *rules, struct rule_file *file, struct reader text,
+                   enum retention retention)
+{
+    AUTO_POLICY struct policy *valid = policy_new();
+    for (unsigned number = 1; text.length > 0; number++)
+        file_add_line(valid, file_next_line(&text), file->list.path, number, NULL);
+    if (!file->retained)
+        file->retained = policy_new();
+    bool has_news = false;
+    for (size_t i = 0; i < policy_count(valid); i++) {
+        const struct rule *rule = policy_rule(valid, i);
+        if (!rule->deny && !(retention == RETAIN_RESTRICTIONS && rule_restricts(rule)))
+            continue;
+        has_news |= !policy_contains(rules->policy, rule);
+        add_missing(file->retained, rule, NULL);
+    }
+    return has_news;
+}
+
+bool rules_replace_keeping_restrictions(struct rules *rules, struct rule_file *file,
+                                        struct buffer *text)
+{
+    const bool is_outer = file >= rules->files + RULES_FIRST_OUTER;
+    retain(rules, file, buffer_bytes(&file->text), is_outer ? RETAIN_DENIALS : RETAIN_RESTRICTIONS);
+    return swap_text(rules, file, text, NULL);
+}
+
+bool rules_add_denials(struct rules *rules, struct rule_file *file, struct reader text)
+{
+    if (!retain(rules, file, text, RETAIN_DENIALS))
+        return false;
+    return build(rules, NULL);
 }
 
 void rules_hash(const struct policy *policy, char out[RULES_HASH_SIZE])
@@ -103,6 +173,7 @@ void rules_free(struct rules *rules)
     for (size_t i = 0; i < rules->file_count; i++) {
         lists_free(&rules->files[i].list);
         buffer_free(&rules->files[i].text);
+        policy_free(rules->files[i].retained);
     }
     free(rules->files);
     policy_free(rules->policy);

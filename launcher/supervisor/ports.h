@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "launcher/supervisor/inner_sockets.h"
 #include "launcher/supervisor/proxy_process.h"
 #include "router/router.h"
 
@@ -21,8 +22,20 @@ struct forward {
     struct event *events[2]; /* of a published port's listeners */
 };
 
+/* How long init may take to make the sockets for a port. */
+enum { PORTS_SOCKET_WAIT_MS = 10000 };
+
+/* A connection to a published port, while its other half is being made. */
+struct inbound {
+    const struct forward *forward; /* NULL while there is none */
+    int outer;
+    int inner[2];               /* by family */
+    enum address_family family; /* the one being tried */
+};
+
 struct ports {
     int init; /* the channel on which it makes sockets */
+    struct inner_sockets sockets;
     struct router_ports reserved;
     const struct proxy_process *proxy;
     const struct audit *audit;
@@ -30,12 +43,17 @@ struct ports {
 
     struct forward forwards[MESSAGE_MAX_FORWARDS];
     size_t count;
+    struct inbound inbound;
+    struct event *wait; /* while this is set, no published port accepts */
 };
 
 /* The option's and the command's name. */
 const char *ports_way_name(enum port_way way);
 
-/* `pair` is the option's value. Adding one that is there already does nothing. */
+/*
+ * `pair` is the option's value. Adding one that is there already does nothing. For a port from the
+ * host, inner_sockets_poll must have returned true.
+ */
 bool ports_add(struct ports *ports, enum port_way way, const char *pair, struct error *error);
 
 json_t *ports_describe(const struct ports *ports);

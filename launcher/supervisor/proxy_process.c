@@ -2,6 +2,7 @@
 
 #include "launcher/confine/cell.h"
 #include "launcher/confine/privileges.h"
+#include "launcher/supervisor/startup.h"
 
 #include <fcntl.h>
 #include <netdb.h>
@@ -10,9 +11,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-/* The channel holds several times what can be under way, so a sound proxy never makes us wait. */
-enum { PATIENCE_MS = 1000 };
 
 enum { MAX_AUTHORITY = 64 * 1024 };
 
@@ -67,25 +65,38 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
     return (struct proxy_process){pid, channel[0], words[0]};
 }
 
+bool proxy_process_await(struct proxy_process *process, int *fd, struct error *error)
+{
+    struct message message;
+    const enum startup_result result =
+        startup_await(process->channel, "the proxy", STARTUP_TIMEOUT_MS, &message, fd, error);
+    if (result != STARTUP_READY)
+        proxy_process_reap(process, true, result == STARTUP_ENDED ? error : NULL);
+    return result == STARTUP_READY;
+}
+
 bool proxy_process_await_authority(struct proxy_process *process, struct buffer *out,
                                    struct error *error)
 {
-    struct message message;
     AUTO_CLOSE int file = -1;
-    if (message_await(process->channel, -1, &message, &file) &&
-        buffer_read_file(out, file, MAX_AUTHORITY))
-        return true;
-    proxy_process_reap(process, true, error);
-    return false;
+    if (!proxy_process_await(process, &file, error))
+        return false;
+    if (!buffer_read_file(out, file, MAX_AUTHORITY))
+        return error_set(error, "cannot read the run's certificate: %m");
+    return true;
 }
 
+bool proxy_process_has_room(const struct proxy_process *process)
+{
+    return poll(&(struct pollfd){.fd = process->channel, .events = POLLOUT}, 1, 0) > 0;
+}
+
+/* The channel holds several times what can be under way, so only a stuck proxy lets it fill. */
 void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd)
 {
     if (message_send(process->channel, message, fd))
         return;
-    struct pollfd room = {.fd = process->channel, .events = POLLOUT};
-    if (errno != EPIPE &&
-        (poll(&room, 1, PATIENCE_MS) <= 0 || !message_send(process->channel, message, fd)))
+    if (errno != EPIPE)
         kill(process->pid, SIGKILL);
 }
 

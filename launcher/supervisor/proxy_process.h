@@ -19,9 +19,15 @@ struct proxy_process {
 struct proxy_process proxy_process_start(struct proxy_settings settings,
                                          const struct shields *shields);
 
+/* Waits for the proxy's next message while it starts. If none comes, the proxy is reaped. */
+bool proxy_process_await(struct proxy_process *process, int *fd, struct error *error);
+
 /* In a run that inspects, the proxy first sends the certificate that the sandbox has to trust. */
 bool proxy_process_await_authority(struct proxy_process *process, struct buffer *out,
                                    struct error *error);
+
+/* Tells whether the channel is at most a quarter full. Messages that can wait, wait for that. */
+bool proxy_process_has_room(const struct proxy_process *process);
 
 /* Sends an order. A proxy that cannot take it might act on stale ones, so it is killed. */
 void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd);

@@ -1,5 +1,6 @@
 #include "launcher/supervisor/reload.h"
 
+#include "allowlist/file.h"
 #include "allowlist/parcel.h"
 #include "launcher/terminal/notice.h"
 
@@ -17,26 +18,78 @@ static void send_rules(const struct reload *reload)
     proxy_process_tell(reload->proxy, &(struct message){.type = MESSAGE_RULES}, whole ? file : -1);
 }
 
-static bool apply(const struct reload *reload, struct rule_file *file)
+static void log_reload(const struct reload *reload, const struct rule_file *file,
+                       const char *outcome, const char *error)
 {
-    const char *path = file->list.path;
-    struct error error;
-    const bool applied = (S_ISREG(file->read.st_mode) || error_set(&error, "%s is gone", path)) &&
-                         grants_keep_out_list(reload->grants, path, &error) &&
-                         rules_reread(reload->rules, file, &error);
     char hash[RULES_HASH_SIZE];
     rules_hash(reload->rules->policy, hash);
-    audit_reload(reload->audit, path, hash, applied ? NULL : error.text);
-    if (!applied)
-        notice_say(reload->terminal, "keeping the old rules: %s", error.text);
-    const struct rule *stranger =
-        applied ? scope_find_stranger(reload->scope, reload->rules->policy) : NULL;
-    if (stranger)
+    audit_reload(reload->audit, file->list.path, outcome, hash, error);
+}
+
+static void warn_of_late_inspection(const struct reload *reload)
+{
+    const struct rule *rule = scope_find_stranger(reload->scope, reload->rules->policy);
+    if (rule)
         notice_say(reload->terminal,
                    "%s:%u: TLS to these hosts is refused until the next run, as inspection is set "
                    "up at the start",
-                   stranger->source, stranger->line);
-    return applied;
+                   rule->source, rule->line);
+}
+
+static bool read_text(const struct reload *reload, const struct rule_file *file,
+                      struct buffer *text, struct error *error)
+{
+    if (!S_ISREG(file->seen.st_mode))
+        return error_set(error, "%s is gone", file->list.path);
+    if (!grants_keep_out_list(reload->grants, file->list.path, error))
+        return false;
+    return file_read(file->list.path, text, error);
+}
+
+/* The file has stopped changing, so its rules replace all that it gave before. */
+static bool apply_settled(const struct reload *reload, struct rule_file *file)
+{
+    file->read = file->seen;
+    AUTO_BUFFER struct buffer text = {0};
+    struct error error;
+    const bool readable = read_text(reload, file, &text, &error);
+    if (readable && rules_replace(reload->rules, file, &text, &error)) {
+        log_reload(reload, file, "applied", NULL);
+        warn_of_late_inspection(reload);
+        return true;
+    }
+    const bool added = readable && rules_add_denials(reload->rules, file, buffer_bytes(&text));
+    log_reload(reload, file, added ? "partial" : "kept", error.text);
+    notice_say(reload->terminal, "keeping the old rules%s: %s",
+               added ? ", with the new deny rules" : "", error.text);
+    return added;
+}
+
+/* The last line of a file that is being written may be only the start of a rule. */
+static struct reader whole_lines(struct reader text)
+{
+    while (text.length > 0 && !reader_contains(reader_of("\r\n"), text.data[text.length - 1]))
+        text.length--;
+    return text;
+}
+
+/* The file may be half written, so no rule that restricts is dropped until it settles. */
+static bool apply_unsettled(const struct reload *reload, struct rule_file *file, bool has_writer)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (!read_text(reload, file, &text, NULL))
+        return false;
+    char before[RULES_HASH_SIZE];
+    char after[RULES_HASH_SIZE];
+    rules_hash(reload->rules->policy, before);
+    rules_add_denials(reload->rules, file, whole_lines(buffer_bytes(&text)));
+    if (!has_writer && text.length > 0)
+        rules_replace_keeping_restrictions(reload->rules, file, &text);
+    rules_hash(reload->rules->policy, after);
+    if (strcmp(before, after) == 0)
+        return false;
+    log_reload(reload, file, "partial", NULL);
+    return true;
 }
 
 static bool look_at(const struct reload *reload, struct rule_file *file, enum reload_haste haste)
@@ -46,17 +99,20 @@ static bool look_at(const struct reload *reload, struct rule_file *file, enum re
     const struct stat before = file->seen;
     if (stat(file->list.path, &file->seen) < 0)
         file->seen = (struct stat){0};
-    if (path_is_unchanged(&file->read, &file->seen) ||
-        (haste == RELOAD_WHEN_STILL && !path_is_unchanged(&before, &file->seen)))
+    if (path_is_unchanged(&file->read, &file->seen))
+        return false;
+    const bool is_first_look = path_is_unchanged(&file->read, &before);
+    if (is_first_look && haste == RELOAD_WHEN_STILL)
         return false;
 
     /* A lease is refused while anyone has the file open for writing, and keeps writers out. */
     AUTO_CLOSE const int lease =
         open(file->list.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (lease >= 0 && fcntl(lease, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN)
-        return false;
-    file->read = file->seen;
-    return apply(reload, file);
+    const bool has_writer = lease >= 0 && fcntl(lease, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
+    const bool is_still = haste == RELOAD_AT_ONCE || path_is_unchanged(&before, &file->seen);
+    if (is_still && !has_writer)
+        return apply_settled(reload, file);
+    return apply_unsettled(reload, file, has_writer);
 }
 
 bool reload_look(const struct reload *reload, enum reload_haste haste)

@@ -19,7 +19,7 @@ struct reload {
 };
 
 enum reload_haste {
-    RELOAD_WHEN_STILL, /* a change counts once two looks in a row have found the same */
+    RELOAD_WHEN_STILL, /* a change counts at the second look; in full if that finds the same */
     RELOAD_AT_ONCE,
 };
 

@@ -55,9 +55,9 @@ void summary_add(struct summary *summary, const struct message *message)
     if (message->type == MESSAGE_TALLY && message->value < REASON_COUNT &&
         message->detail < GUARD_CLASS_COUNT)
         add_tally(summary, message);
-    if (message->type == MESSAGE_TOTAL && message->value < TOTAL_COUNT) {
-        summary->totals[message->value] = message->count;
-        summary->has_totals = true;
+    if (message->type == MESSAGE_FINISHED) {
+        summary->untallied = message->count;
+        summary->is_complete = true;
     }
 }
 
@@ -108,7 +108,7 @@ void summary_print_refusals(const struct summary *summary, const char *log_path)
     for (size_t i = 0; i < shown; i++)
         print_line(&summary->lines[i], width);
     if (shown < summary->count)
-        fprintf(stderr, "  and %s%zu more\n", summary->totals[TOTAL_UNTALLIED] ? "at least " : "",
+        fprintf(stderr, "  and %s%zu more\n", summary->untallied ? "at least " : "",
                 summary->count - shown);
     print_advice(summary);
     bool has_requests = false;
@@ -140,7 +140,7 @@ void summary_print_learnt(const struct summary *summary)
                                        : "--learn: this run needed no further rules");
     for (size_t i = 0; i < summary->learnt.count; i++)
         fprintf(stderr, "  %s\n", summary->learnt.items[i]);
-    if (summary->totals[TOTAL_UNTALLIED])
+    if (summary->untallied)
         fputs("  and more; for all of them, run: sbx-net log --suggest\n", stderr);
 }
 

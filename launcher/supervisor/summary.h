@@ -9,11 +9,11 @@ struct summary {
     struct summary_line *lines;
     size_t count;
     struct strings learnt; /* rules */
-    bool has_totals;
-    uint64_t totals[TOTAL_COUNT];
+    bool is_complete;      /* the proxy lived to send all of it */
+    uint64_t untallied;    /* refusals and learnt hosts that had no room in a tally */
 };
 
-/* Takes in a tally or a total from the proxy, trusting none of its fields. */
+/* Takes in a tally or the last message from the proxy, trusting none of its fields. */
 void summary_add(struct summary *summary, const struct message *message);
 
 void summary_print_refusals(const struct summary *summary, const char *log_path);

@@ -1,6 +1,7 @@
 #include "launcher/supervisor/supervisor.h"
 
 #include "common/clock.h"
+#include "launcher/supervisor/signals.h"
 #include "launcher/terminal/notice.h"
 
 #include <sys/signalfd.h>
@@ -8,50 +9,6 @@
 
 /* The proxy takes two seconds at most to deliver what the command had sent. */
 enum { PROXY_FINISH_MS = 10000 };
-
-static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-static const int OTHER_SIGNALS[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH};
-
-/* Blocked, these turn into errors from the call that raised them, or into nothing. */
-static const int MUTED_SIGNALS[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU, SIGIO};
-
-static void add_signals(sigset_t *set, const int *signals, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        sigaddset(set, signals[i]);
-}
-
-static int open_signals(bool ending_only, sigset_t *set)
-{
-    sigemptyset(set);
-    add_signals(set, ENDING_SIGNALS, COUNT_OF(ENDING_SIGNALS));
-    add_signals(set, OTHER_SIGNALS, ending_only ? 0 : COUNT_OF(OTHER_SIGNALS));
-    const int fd = signalfd(-1, set, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (fd < 0)
-        error_fatal("cannot watch for signals: %m");
-    return fd;
-}
-
-int supervisor_block_signals(sigset_t *previous)
-{
-    sigset_t set;
-    const int fd = open_signals(false, &set);
-    add_signals(&set, MUTED_SIGNALS, COUNT_OF(MUTED_SIGNALS));
-    sigprocmask(SIG_BLOCK, &set, previous);
-    signal(SIGCHLD, SIG_DFL);
-    return fd;
-}
-
-/* Lets a signal take its default effect on us, and with `group` on our whole job. */
-static void suffer(int signal, bool group)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, signal);
-    kill(group ? 0 : getpid(), signal);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-}
 
 static void tell_proxy(const struct supervisor *supervisor, enum message_type type)
 {
@@ -62,8 +19,7 @@ static void release_terminal(const struct supervisor *supervisor)
 {
     if (!supervisor->terminal)
         return;
-    sigset_t set;
-    AUTO_CLOSE const int interrupt = open_signals(true, &set);
+    AUTO_CLOSE const int interrupt = signals_open_ending();
     terminal_release(supervisor->terminal, interrupt);
 }
 
@@ -76,7 +32,7 @@ static void suspend(struct supervisor *supervisor)
     supervisor->stop_requested = false;
     tell_proxy(supervisor, MESSAGE_PAUSE);
     release_terminal(supervisor);
-    suffer(SIGTSTP, has_keys);
+    signals_raise_default(SIGTSTP, has_keys);
     if (reload_look(&supervisor->reload, RELOAD_AT_ONCE))
         desk_review(&supervisor->desk);
     tell_proxy(supervisor, MESSAGE_RESUME);
@@ -90,8 +46,7 @@ static void steer_lone_proxy(struct supervisor *supervisor, int signal)
     supervisor->stop_requested = signal == SIGTSTP;
     if (supervisor->stop_requested)
         suspend(supervisor);
-    for (size_t i = 0; i < COUNT_OF(ENDING_SIGNALS); i++)
-        supervisor->exited |= signal == ENDING_SIGNALS[i];
+    supervisor->exited |= signals_is_ending(signal);
     if (supervisor->exited)
         event_base_loopbreak(supervisor->base);
 }
@@ -194,6 +149,7 @@ static void feed_syslog(evutil_socket_t fd, short what, void *context)
 static void on_tick(evutil_socket_t fd, short what, void *context)
 {
     struct supervisor *supervisor = context;
+    audit_report_gap(supervisor->audit);
     if (reload_look(&supervisor->reload, RELOAD_WHEN_STILL))
         desk_review(&supervisor->desk);
     if (supervisor->syslog->run)
@@ -252,7 +208,7 @@ static void finish(struct supervisor *supervisor)
         hear_proxy(supervisor, &message);
     release_terminal(supervisor);
     struct error error;
-    if (!proxy_process_reap(&supervisor->proxy, true, &error) && !supervisor->summary.has_totals)
+    if (!proxy_process_reap(&supervisor->proxy, true, &error) && !supervisor->summary.is_complete)
         fail(supervisor, &error);
     if (supervisor->init)
         waitpid(supervisor->init, NULL, 0);
@@ -302,6 +258,8 @@ static bool open_ports(struct supervisor *supervisor)
     for (enum port_way way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
         SETTINGS_EACH(line, supervisor->rules->settings, ports_way_name(way)) {
             struct error error;
+            if (way == PORT_FROM_HOST)
+                inner_sockets_wait(&ports->sockets, PORTS_SOCKET_WAIT_MS);
             if (!ports_add(ports, way, line->value, &error)) {
                 settings_refuse(line, &error, &error);
                 fail(supervisor, &error);
@@ -331,6 +289,7 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
         set_deadline(supervisor, supervisor->restraint->limits.timeout_ms);
     if (supervisor->terminal)
         terminal_start(supervisor->terminal, base, master);
+    supervisor->ports.sockets.channel = supervisor->ports.init;
     open_desk(supervisor);
     server_start(&supervisor->server, base, &supervisor->desk, &supervisor->ports, facts);
     if (!supervisor->init || open_ports(supervisor)) {
@@ -358,5 +317,5 @@ void supervisor_pass_on_interrupt(const struct supervisor *supervisor)
     const int status = supervisor->ending.wait_status;
     if (supervisor->exited && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT &&
         (supervisor->interrupted || supervisor->typed_interrupt))
-        suffer(SIGINT, supervisor->typed_interrupt);
+        signals_raise_default(SIGINT, supervisor->typed_interrupt);
 }

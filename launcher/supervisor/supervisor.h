@@ -45,9 +45,6 @@ struct supervisor {
     struct summary summary;
 };
 
-/* Blocks the signals that the loop handles, and gives the mask that was in force. Call it first. */
-int supervisor_block_signals(sigset_t *previous);
-
 /*
  * Has init start the command under the compiled seccomp `filter`, and runs until that has ended and
  * the proxy has reported. `master` is the pty's, or -1. `facts` are for the control socket.

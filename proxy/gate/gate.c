@@ -26,6 +26,8 @@ bool gate_holds_back(struct gate *gate, struct waiter *waiter)
 const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
                                   const struct decision *decision, struct waiter *waiter)
 {
+    if (resolver_is_full(gate->resolver, name)) /* no query leaves, so none is logged as allowed */
+        return resolver_find(gate->resolver, name, waiter);
     const struct ruling ruling = {.via = VIA_DNS, .host = name->text, .decision = *decision};
     const bool needs_record =
         !resolver_knows(gate->resolver, name) || audit_failure(gate->ledger.audit);
@@ -48,6 +50,8 @@ static struct dns_answer answer_with(struct gate *gate, const struct host *name,
 {
     if (!lookup)
         return refuse_name(gate, name->text, (struct decision){.reason = REASON_LOG_FAILURE});
+    if (lookup->state == LOOKUP_OVER_LIMIT)
+        return refuse_name(gate, name->text, (struct decision){.reason = REASON_LIMIT});
     if (lookup->state != LOOKUP_FOUND)
         return (struct dns_answer){.code = lookup->state == LOOKUP_FAILED ? DNS_SERVER_FAILURE
                                                                           : DNS_NO_SUCH_NAME};
@@ -67,6 +71,14 @@ static struct dns_answer answer_unapproved(struct gate *gate, const struct host 
     return answer;
 }
 
+struct dns_answer gate_refuse_query(struct gate *gate, const struct dns_query *query,
+                                    enum reason reason)
+{
+    char name[HOST_MAX_LENGTH + 1];
+    text_escape(query->name, query->name_length, name, sizeof name);
+    return refuse_name(gate, name, (struct decision){.reason = reason});
+}
+
 bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
                  struct dns_answer *out)
 {
@@ -76,8 +88,7 @@ bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter
     struct host name;
     if (!host_parse((struct reader){query->name, query->name_length}, &name, NULL) ||
         name.is_address) {
-        text_escape(query->name, query->name_length, name.text, sizeof name.text);
-        *out = refuse_name(gate, name.text, (struct decision){.reason = REASON_INVALID_HOST});
+        *out = gate_refuse_query(gate, query, REASON_INVALID_HOST);
         return true;
     }
     if (host_is_localhost(&name)) {

@@ -45,6 +45,10 @@ bool gate_holds_back(struct gate *gate, struct waiter *waiter);
 const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
                                   const struct decision *decision, struct waiter *waiter);
 
+/* Logs the refusal of a DNS query, and returns the answer to send. */
+struct dns_answer gate_refuse_query(struct gate *gate, const struct dns_query *query,
+                                    enum reason reason);
+
 /* Answers a DNS query, or returns false and has `waiter` woken to ask again. */
 bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
                  struct dns_answer *out);

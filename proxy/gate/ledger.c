@@ -20,6 +20,19 @@ struct tally {
 
 /* Refusals that have no tally of their own are counted under this name. No host can have it. */
 static const char OTHERS[] = "(others)";
+static const char OTHER_REVERSE_LOOKUPS[] = "(others).arpa";
+
+/* Programs ask for the names of addresses in passing, so these refusals do not count as denials. */
+static bool is_reverse_lookup(const struct ruling *ruling)
+{
+    return ruling->via == VIA_DNS && text_ends_with(ruling->host, ".arpa");
+}
+
+static struct audit_request request_of(const struct ruling *ruling)
+{
+    return (struct audit_request){ruling->id, ruling->host, ruling->method, ruling->path,
+                                  ruling->status};
+}
 
 static bool note_write(struct ledger *ledger, bool written)
 {
@@ -51,8 +64,7 @@ static bool write_ruling(struct ledger *ledger, const struct ruling *ruling, uin
     if (ruling->via == VIA_DNS)
         return note_write(ledger, audit_dns(ledger->audit, ruling->host, &verdict));
     if (ruling->via == VIA_REQUEST) {
-        const struct audit_request request = {ruling->id, ruling->host, ruling->method,
-                                              ruling->path, ruling->status};
+        const struct audit_request request = request_of(ruling);
         return note_write(ledger, audit_request(ledger->audit, &request, &verdict));
     }
     const struct audit_connect connect = {ruling->id,   VIA_NAMES[ruling->via], ruling->host,
@@ -70,10 +82,29 @@ static bool may_write_refusal(struct ledger *ledger)
     return true;
 }
 
-static void write_unlogged(struct ledger *ledger, struct tally *tally)
+static bool write_unlogged(struct ledger *ledger, struct tally *tally)
 {
-    if (tally->unlogged > 0 && write_ruling(ledger, &tally->latest, tally->unlogged))
-        tally->unlogged = 0;
+    if (!write_ruling(ledger, &tally->latest, tally->unlogged))
+        return false;
+    if (!is_reverse_lookup(&tally->latest))
+        audit_mark_recorded(ledger->audit, tally->unlogged);
+    tally->unlogged = 0;
+    return true;
+}
+
+/* Returns false if the rate limit or the log's failure leaves some for later. */
+static bool write_all_unlogged(struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->tally_count; i++, ledger->next_to_merge++) {
+        struct tally *tally = ledger->tallies[ledger->next_to_merge % ledger->tally_count];
+        if (tally->unlogged == 0)
+            continue;
+        if (!may_write_refusal(ledger))
+            return false;
+        if (!write_unlogged(ledger, tally))
+            return false;
+    }
+    return true;
 }
 
 static void write_merged(evutil_socket_t fd, short what, void *context)
@@ -81,14 +112,8 @@ static void write_merged(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct ledger *ledger = context;
-    for (size_t i = 0; i < ledger->tally_count; i++, ledger->next_to_merge++) {
-        struct tally *tally = ledger->tallies[ledger->next_to_merge % ledger->tally_count];
-        if (tally->unlogged > 0 && !may_write_refusal(ledger)) {
-            evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
-            return;
-        }
-        write_unlogged(ledger, tally);
-    }
+    if (!write_all_unlogged(ledger))
+        evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
 }
 
 void ledger_init(struct ledger *ledger, struct event_base *base, const struct audit *audit,
@@ -116,8 +141,9 @@ static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruli
     struct tally *const *found = tfind(ruling, &ledger->tallies_by_key, compare_rulings);
     if (found)
         return *found;
-    if (ledger->tally_count >= LEDGER_MAX_TALLIES && ruling->host != OTHERS) {
-        ledger->totals[TOTAL_UNTALLIED]++;
+    const bool is_overflow = ruling->host == OTHERS || ruling->host == OTHER_REVERSE_LOOKUPS;
+    if (ledger->tally_count >= LEDGER_MAX_TALLIES && !is_overflow) {
+        ledger->untallied++;
         return NULL;
     }
 
@@ -141,7 +167,7 @@ bool ledger_allow(struct ledger *ledger, const struct ruling *ruling)
         return false;
     if (ruling->via == VIA_DNS)
         return true;
-    ledger->totals[TOTAL_ALLOWED]++;
+
     if (ruling->decision.reason == REASON_LEARN) {
         struct tally *tally = find_tally(ledger, ruling);
         if (tally)
@@ -150,30 +176,53 @@ bool ledger_allow(struct ledger *ledger, const struct ruling *ruling)
     return true;
 }
 
+/* Returns false if the refusal is to be part of a merged record instead. */
+static bool write_single(struct ledger *ledger, const struct ruling *ruling,
+                         const struct tally *tally)
+{
+    if (ruling->opened)
+        return write_ruling(ledger, ruling, 0);
+    const bool has_details = ruling->via == VIA_REQUEST || ruling->client;
+    if (tally && tally->count > LEDGER_SINGLE_RECORDS && !has_details)
+        return false;
+    if (!may_write_refusal(ledger))
+        return false;
+    return write_ruling(ledger, ruling, 0);
+}
+
 void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
 {
-    /* Programs ask for the names of addresses in passing, and do well without. */
-    const bool incidental = ruling->via == VIA_DNS && text_ends_with(ruling->host, ".arpa");
-    ledger->totals[TOTAL_DENIED] += !incidental;
-
-    struct tally *tally = incidental ? NULL : find_tally(ledger, ruling);
-    /* A merged record would lose the path or the client. */
-    const bool single = !tally || ++tally->count <= LEDGER_SINGLE_RECORDS ||
-                        ruling->via == VIA_REQUEST || ruling->client;
-    if (ruling->opened || (single && may_write_refusal(ledger))) {
-        write_ruling(ledger, ruling, 0);
-        return;
+    const bool counts = !is_reverse_lookup(ruling);
+    struct tally *tally = counts ? find_tally(ledger, ruling) : NULL;
+    if (tally)
+        tally->count++;
+    const bool written = write_single(ledger, ruling, tally);
+    if (counts) {
+        audit_count_refusal(ledger->audit);
+        audit_mark_recorded(ledger->audit, written);
     }
-    if (!tally)
-        tally = find_tally(ledger, &(struct ruling){.via = ruling->via,
-                                                    .host = OTHERS,
-                                                    .status = ruling->status,
-                                                    .decision = {.reason = ruling->decision.reason,
-                                                                 .guard = ruling->decision.guard}});
+    if (written)
+        return;
+    if (!tally) {
+        const struct ruling others = {
+            .via = ruling->via,
+            .host = counts ? OTHERS : OTHER_REVERSE_LOOKUPS,
+            .status = ruling->status,
+            .decision = {.reason = ruling->decision.reason, .guard = ruling->decision.guard},
+        };
+        tally = find_tally(ledger, &others);
+    }
     tally->latest.id = ruling->id;
     tally->unlogged++;
     if (!evtimer_pending(ledger->merge_timer, NULL))
         evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
+}
+
+bool ledger_start_request(struct ledger *ledger, const struct ruling *ruling)
+{
+    const struct audit_request request = request_of(ruling);
+    const struct audit_verdict verdict = verdict_of(&ruling->decision, 0);
+    return note_write(ledger, audit_request_start(ledger->audit, &request, &verdict));
 }
 
 void ledger_request(struct ledger *ledger, const struct ruling *ruling)
@@ -183,8 +232,6 @@ void ledger_request(struct ledger *ledger, const struct ruling *ruling)
 
 void ledger_close(struct ledger *ledger, const struct audit_close *close)
 {
-    ledger->totals[TOTAL_SENT] += close->sent;
-    ledger->totals[TOTAL_RECEIVED] += close->received;
     note_write(ledger, audit_close(ledger->audit, close));
 }
 
@@ -201,7 +248,8 @@ void ledger_finish(struct ledger *ledger)
     fcntl(ledger->supervisor, F_SETFL, 0); /* the loop has ended, so sending may wait */
     for (size_t i = 0; i < ledger->tally_count; i++) {
         struct tally *tally = ledger->tallies[i];
-        write_unlogged(ledger, tally);
+        if (tally->unlogged > 0)
+            write_unlogged(ledger, tally);
         struct message message = {
             .type = MESSAGE_TALLY,
             .id = tally->latest.via == VIA_REQUEST,
@@ -214,11 +262,8 @@ void ledger_finish(struct ledger *ledger)
         if (tally->count > 0)
             message_send(ledger->supervisor, &message, -1);
     }
-    for (enum total total = 0; total < TOTAL_COUNT; total++) {
-        const struct message message = {
-            .type = MESSAGE_TOTAL, .value = total, .count = ledger->totals[total]};
-        message_send(ledger->supervisor, &message, -1);
-    }
+    message_send(ledger->supervisor,
+                 &(struct message){.type = MESSAGE_FINISHED, .count = ledger->untallied}, -1);
     tdestroy(ledger->tallies_by_key, free_tally);
     event_free(ledger->merge_timer);
 }

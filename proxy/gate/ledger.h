@@ -47,9 +47,9 @@ struct ledger {
     const struct audit *audit;
     int supervisor;
     bool failure_reported;
-    uint64_t totals[TOTAL_COUNT];
+    uint64_t untallied;
     void *tallies_by_key;
-    struct tally *tallies[LEDGER_MAX_TALLIES + (size_t)VIA_COUNT * REASON_COUNT];
+    struct tally *tallies[LEDGER_MAX_TALLIES + ((size_t)VIA_COUNT + 1) * REASON_COUNT];
     size_t tally_count;
     size_t next_to_merge;
     int64_t paid_until_ms; /* each record of a refusal moves this on */
@@ -63,9 +63,13 @@ void ledger_init(struct ledger *ledger, struct event_base *base, const struct au
 bool ledger_allow(struct ledger *ledger, const struct ruling *ruling);
 
 void ledger_refuse(struct ledger *ledger, const struct ruling *ruling);
+/* Logs a request before it is sent. Returns false if that fails, in which case it may not be sent.
+ */
+bool ledger_start_request(struct ledger *ledger, const struct ruling *ruling);
+
 /* Records a request that does not count as a refusal of its own. */
 void ledger_request(struct ledger *ledger, const struct ruling *ruling);
 void ledger_close(struct ledger *ledger, const struct audit_close *close);
 
-/* Writes what is still merged, sends the supervisor the tallies and totals, and frees them. */
+/* Writes what is still merged, sends the supervisor the tallies, and frees them. */
 void ledger_finish(struct ledger *ledger);

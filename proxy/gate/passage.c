@@ -139,6 +139,8 @@ static void resolve(struct passage *passage, struct decision named, const struct
         gate_look_up(passage->gate, &passage->destination.host, &named, &passage->waiter);
     if (!lookup) {
         passage_refuse(passage, REASON_LOG_FAILURE);
+    } else if (lookup->state == LOOKUP_OVER_LIMIT) {
+        passage_refuse(passage, REASON_LIMIT);
     } else if (lookup->state == LOOKUP_FOUND) {
         dial_resolved(passage, named, lookup, own);
     } else if (lookup->state != LOOKUP_PENDING && admit(passage, named)) {
@@ -156,7 +158,9 @@ static void dial_upstream(struct passage *passage, struct decision decision)
         return;
     }
     const struct lookup *lookup = resolver_find(passage->gate->resolver, proxy, &passage->waiter);
-    if (lookup->state == LOOKUP_FOUND) {
+    if (lookup->state == LOOKUP_OVER_LIMIT) {
+        passage_refuse(passage, REASON_LIMIT);
+    } else if (lookup->state == LOOKUP_FOUND) {
         dial(passage, decision, lookup->addresses, lookup->count);
     } else if (lookup->state != LOOKUP_PENDING && admit(passage, decision)) {
         passage->state = PASSAGE_FAILED;
@@ -231,8 +235,14 @@ int passage_advance(struct passage *passage)
     if (result.fd < 0)
         passage->failure = passage->upstream ? "the upstream proxy does not answer"
                                              : strerrordesc_np(result.error);
-    if (passage_review(passage))
+    if (result.error == EMFILE || result.error == ENFILE)
+        passage_refuse(passage, REASON_LIMIT);
+    if (!passage_is_stale(passage))
         return result.fd;
+    struct revocation revocation;
+    if (passage_review(passage, &revocation))
+        return result.fd;
+    passage_revoke(passage, &revocation);
     close(result.fd);
     return -1;
 }
@@ -266,48 +276,89 @@ static struct decision judge_again(struct passage *passage, const struct own_add
                                  own);
 }
 
-bool passage_review(struct passage *passage)
+/* Judges the name that a ClientHello or a request gives. REASON_RULE means that it may pass. */
+static struct decision judge_name(const struct passage *passage, struct reader claimed,
+                                  enum reason mismatch)
 {
-    if (passage->state != PASSAGE_OPEN || passage->edition == passage->gate->edition ||
-        is_forward(passage))
-        return true;
-    passage->edition = passage->gate->edition;
+    const struct decision allowed = {.reason = REASON_RULE};
+    const struct decision refused = {.reason = mismatch};
+    const struct host *host = &passage->destination.host;
+    struct destination named = {.port = passage->destination.port};
+    if (!host_parse(claimed, &named.host, NULL))
+        return refused;
+    if (!standin_restore(&passage->gate->standins, &named.host))
+        return refused;
+    if (host_equal(&named.host, host))
+        return allowed;
+    if (!host->is_address || passage->secured || passage_must_inspect(passage))
+        return refused;
+
+    const struct policy *policy = passage->gate->policy;
+    const struct decision decision = decision_for_destination(policy, &named, NULL);
+    if (decision.reason == REASON_DENY_RULE)
+        return decision;
+    const struct rule *inspecting = inspection_cause(&(struct inspection){policy, &named, NULL});
+    return inspecting ? (struct decision){.reason = mismatch, .rule = inspecting} : allowed;
+}
+
+static void refuse_name(struct passage *passage, struct decision decision, struct reader claimed)
+{
+    char shown[HOST_MAX_LENGTH + 1];
+    text_escape(claimed.data, claimed.length, shown, sizeof shown);
+    refuse(passage, decision, shown);
+}
+
+bool passage_is_stale(const struct passage *passage)
+{
+    return passage->state == PASSAGE_OPEN && passage->edition != passage->gate->edition &&
+           !is_forward(passage);
+}
+
+static struct revocation revocation_for(enum reason reason)
+{
+    return (struct revocation){.decision.reason = reason};
+}
+
+static struct revocation find_revocation(struct passage *passage)
+{
     const struct own_addresses *own = interfaces_addresses(&passage->gate->interfaces);
-    const struct decision decision =
-        own ? judge_again(passage, own) : (struct decision){.reason = REASON_LIMIT};
-    if (!decision_allows(decision.reason)) {
-        refuse(passage, decision, NULL);
-        return false;
-    }
-    if (passage->unread && passage_must_inspect(passage)) {
-        passage_refuse(passage, REASON_NOT_INSPECTABLE);
-        return false;
-    }
-    return !passage->sni ||
-           passage_check_name(passage, reader_of(passage->sni), REASON_SNI_MISMATCH);
+    if (!own)
+        return revocation_for(REASON_LIMIT);
+    const struct decision decision = judge_again(passage, own);
+    if (!decision_allows(decision.reason))
+        return (struct revocation){.decision = decision};
+    if (passage->unread && passage_must_inspect(passage))
+        return revocation_for(REASON_NOT_INSPECTABLE);
+    passage->raw = decision.raw;
+    if (passage->needs_raw && !passage->raw)
+        return revocation_for(REASON_PROTOCOL);
+    if (!passage->sni)
+        return revocation_for(REASON_RULE);
+    return (struct revocation){judge_name(passage, reader_of(passage->sni), REASON_SNI_MISMATCH),
+                               .by_sni = true};
+}
+
+bool passage_review(struct passage *passage, struct revocation *out)
+{
+    passage->edition = passage->gate->edition;
+    *out = find_revocation(passage);
+    return decision_allows(out->decision.reason);
+}
+
+void passage_revoke(struct passage *passage, const struct revocation *revocation)
+{
+    if (revocation->by_sni)
+        refuse_name(passage, revocation->decision, reader_of(passage->sni));
+    else
+        refuse(passage, revocation->decision, NULL);
 }
 
 bool passage_check_name(struct passage *passage, struct reader claimed, enum reason mismatch)
 {
-    struct destination named = {.port = passage->destination.port};
-    struct decision refusal = {.reason = mismatch};
-    const struct host *host = &passage->destination.host;
-    if (host_parse(claimed, &named.host, NULL) &&
-        standin_restore(&passage->gate->standins, &named.host)) {
-        if (host_equal(&named.host, host))
-            return true;
-        if (host->is_address && !passage->secured && !passage_must_inspect(passage)) {
-            const struct policy *policy = passage->gate->policy;
-            const struct decision decision = decision_for_destination(policy, &named, NULL);
-            if (decision.reason == REASON_DENY_RULE)
-                refusal = decision;
-            else if (!(refusal.rule = inspection_cause(&(struct inspection){policy, &named, NULL})))
-                return true;
-        }
-    }
-    char shown[HOST_MAX_LENGTH + 1];
-    text_escape(claimed.data, claimed.length, shown, sizeof shown);
-    refuse(passage, refusal, shown);
+    const struct decision decision = judge_name(passage, claimed, mismatch);
+    if (decision_allows(decision.reason))
+        return true;
+    refuse_name(passage, decision, claimed);
     return false;
 }
 

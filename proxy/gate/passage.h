@@ -34,11 +34,12 @@ struct passage {
     enum guard_class guard;
     unsigned edition; /* of the policy that it was last judged by */
     bool listed;      /* a rule allowed it then */
-    bool raw;
-    bool unread;   /* no rule wanted its requests read, and they are not */
-    bool secured;  /* we speak TLS to the server, and have verified it */
-    bool upstream; /* what is dialled is the upstream proxy */
-    bool logged;   /* as allowed, so a close record is owed */
+    bool raw;         /* a rule lets its port carry any protocol */
+    bool needs_raw;   /* it has carried something that only such a rule allows */
+    bool unread;      /* no rule wanted its requests read, and they are not */
+    bool secured;     /* we speak TLS to the server, and have verified it */
+    bool upstream;    /* what is dialled is the upstream proxy */
+    bool logged;      /* as allowed, so a close record is owed */
     bool has_address;
     struct address address;
     int64_t started_ms;
@@ -46,6 +47,13 @@ struct passage {
     int dial_error;
     const char *failure;
     char *sni;
+    LIST_HEAD(, request_note) requests; /* those under way; request.c keeps this list */
+};
+
+/* Why new rules end an open passage. */
+struct revocation {
+    struct decision decision;
+    bool by_sni; /* the name in its ClientHello is at fault */
 };
 
 /* `wake` is the client's event. It is made active when passage_advance is worth another call. */
@@ -65,8 +73,15 @@ void passage_reject(struct passage *passage, enum via via, enum reason reason, s
 /* Goes as far as it can. Returns the upstream socket on becoming open, and otherwise -1. */
 int passage_advance(struct passage *passage);
 
-/* Refuses a passage that was allowed if new rules no longer do. Returns whether it may go on. */
-bool passage_review(struct passage *passage);
+/* Tells whether the rules have changed since an open passage was last judged. */
+bool passage_is_stale(const struct passage *passage);
+
+/* Judges a stale passage by the new rules. Returns whether it may go on, and otherwise fills `out`.
+ */
+bool passage_review(struct passage *passage, struct revocation *out);
+
+/* Refuses the passage for that cause. */
+void passage_revoke(struct passage *passage, const struct revocation *revocation);
 
 /*
  * Judges the name that a ClientHello or a request gives for an open passage, and refuses the

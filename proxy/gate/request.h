@@ -13,13 +13,16 @@ struct request {
     bool misleading;
 };
 
-/* A request that may pass, until its record is written. */
+/* A request that may pass, until it and its response have ended. */
 struct request_note;
 
 /* Tells whether a field by this name makes some servers use another method or path. */
 bool request_is_override(struct reader field_name);
 
-/* Returns NULL after logging a refusal and filling `denial`. That may refuse the passage too. */
+/*
+ * Judges a request, and logs that it is about to be sent. Returns NULL after logging a refusal and
+ * filling `denial`. That may refuse the passage too.
+ */
 struct request_note *request_admit(struct passage *passage, const struct request *request,
                                    struct denial *denial);
 
@@ -27,5 +30,17 @@ struct request_note *request_admit(struct passage *passage, const struct request
 bool request_swap(const struct passage *passage, struct request_note *note, struct reader name,
                   struct reader value, struct buffer *out);
 
-/* Writes the record, and frees the note. `status` is 0 if no response came. */
-void request_conclude(struct passage *passage, struct request_note *note, unsigned status);
+/* Writes the `request` record, unless that is done. `status` is 0 if no response came. */
+void request_log(struct passage *passage, struct request_note *note, unsigned status);
+
+/* Logs the request if that is still due, and frees the note. */
+void request_end(struct passage *passage, struct request_note *note);
+
+/* The same for all of a passage's requests, such as one that became a WebSocket. */
+void request_end_all(struct passage *passage);
+
+/*
+ * After a change of the rules, refuses an open passage if they no longer allow it, or one of the
+ * requests under way on it. Returns whether it may go on.
+ */
+bool request_review_all(struct passage *passage);

@@ -5,6 +5,8 @@
 #include "proxy/inspect/nghttp2.h"
 #include "proxy/wire/http.h"
 
+#include <sys/param.h>
+
 #include <sys/queue.h>
 
 enum {
@@ -19,6 +21,7 @@ struct half {
     int32_t id;           /* 0 while there is no such stream */
     struct fields fields; /* a head that is being read, and later the trailers */
     struct buffer data;
+    uint64_t passed; /* bytes of data */
     bool has_head;
     bool ended;
 };
@@ -27,7 +30,7 @@ struct stream {
     LIST_ENTRY(stream) link;
     struct half halves[2];
     void *note;
-    size_t head_size; /* the library may hold a copy for as long as the stream lasts */
+    size_t head_size; /* the library and the note may each hold a copy while the stream lasts */
     unsigned interim_count;
 };
 
@@ -41,6 +44,7 @@ struct peer {
 
 struct bridge {
     struct bridge_judge judge;
+    struct bridge_windows *windows;
     struct peer peers[2];
     LIST_HEAD(, stream) streams;
 };
@@ -48,13 +52,6 @@ struct bridge {
 static enum bridge_end opposite(enum bridge_end end)
 {
     return end == BRIDGE_CLIENT ? BRIDGE_SERVER : BRIDGE_CLIENT;
-}
-
-static void conclude(struct bridge *bridge, struct stream *stream, unsigned status)
-{
-    if (stream->note)
-        bridge->judge.conclude(bridge->judge.context, stream->note, status);
-    stream->note = NULL;
 }
 
 static void reset(struct bridge *bridge, const struct stream *stream, enum bridge_end end,
@@ -65,24 +62,59 @@ static void reset(struct bridge *bridge, const struct stream *stream, enum bridg
                                   stream->halves[end].id, code);
 }
 
-/* Drops data that came from a peer, which may then send as much again. */
+static bool is_bulk(const struct half *half)
+{
+    return half->passed >= BRIDGE_MIN_WINDOW / 2;
+}
+
+static size_t window_of(const struct bridge *bridge, const struct half *half)
+{
+    if (!is_bulk(half))
+        return BRIDGE_MIN_WINDOW;
+    const size_t share = BRIDGE_SHARED_WINDOW / bridge->windows->bulk_count;
+    return MAX(BRIDGE_MIN_WINDOW, MIN(share, BRIDGE_MAX_WINDOW));
+}
+
+/* Lets a peer send more on a stream, once half of what it may have in flight has gone out. */
+static void update_window(const struct bridge *bridge, const struct stream *stream,
+                          enum bridge_end from)
+{
+    const struct half *half = &stream->halves[from];
+    nghttp2_session *session = bridge->peers[from].session;
+    if (!session || !half->id || half->ended)
+        return;
+    const int32_t credit = nghttp2.session_get_stream_local_window_size(session, half->id);
+    const size_t in_flight = (size_t)MAX(credit, 0) + half->data.length;
+    const size_t window = window_of(bridge, half);
+    if (in_flight <= window / 2)
+        nghttp2.submit_window_update(session, NGHTTP2_FLAG_NONE, half->id,
+                                     (int32_t)(window - in_flight));
+}
+
+/* Drops data that came from a peer, which may then send more. */
 static void release(struct bridge *bridge, struct stream *stream, enum bridge_end from,
                     size_t count)
 {
     struct half *half = &stream->halves[from];
     const bool is_ours = from == BRIDGE_SERVER && !stream->halves[BRIDGE_CLIENT].has_head;
     buffer_drop(&half->data, count);
-    if (count > 0 && bridge->peers[from].session &&
-        !is_ours) /* a closed stream counts for the connection alone */
-        nghttp2.session_consume(bridge->peers[from].session, half->id ? half->id : INT32_MAX,
-                                count);
+    buffer_trim(&half->data);
+    if (count == 0 || !bridge->peers[from].session || is_ours)
+        return;
+    bridge->windows->bulk_count -= is_bulk(half);
+    half->passed += count;
+    bridge->windows->bulk_count += is_bulk(half);
+    nghttp2.session_consume_connection(bridge->peers[from].session, count);
+    update_window(bridge, stream, from);
 }
 
 static void free_stream(struct bridge *bridge, struct stream *stream)
 {
-    conclude(bridge, stream, 0);
+    if (stream->note)
+        bridge->judge.end(bridge->judge.context, stream->note);
     for (enum bridge_end end = BRIDGE_CLIENT; end <= BRIDGE_SERVER; end++) {
         release(bridge, stream, end, stream->halves[end].data.length);
+        bridge->windows->bulk_count -= is_bulk(&stream->halves[end]);
         fields_free(&stream->halves[end].fields);
     }
     LIST_REMOVE(stream, link);
@@ -169,7 +201,7 @@ static void pass_request(struct bridge *bridge, struct stream *stream, struct fi
         return;
     }
     request->has_head = true;
-    stream->head_size = head->packed.length + head->count * sizeof(nghttp2_nv);
+    stream->head_size = 2 * head->packed.length + head->count * sizeof(nghttp2_nv);
     AUTO_FREE nghttp2_nv *list = fields_list(head);
     const nghttp2_data_provider body = {{.ptr = stream}, measure_data};
     const int32_t id = server ? nghttp2.submit_request(server, NULL, list, head->count,
@@ -187,7 +219,7 @@ static void pass_response(struct bridge *bridge, struct stream *stream, const st
     uint64_t status = 0;
     text_to_number(text.data, text.length, 999, &status);
     if (status >= 200) {
-        conclude(bridge, stream, (unsigned)status);
+        bridge->judge.respond(bridge->judge.context, stream->note, (unsigned)status);
         respond(bridge, stream, head);
     } else if (stream->halves[BRIDGE_CLIENT].id && stream->interim_count++ < MAX_INTERIM) {
         AUTO_FREE nghttp2_nv *list = fields_list(head);
@@ -246,7 +278,7 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
     const struct peer *peer = context;
     struct stream *stream = nghttp2.session_get_stream_user_data(session, id);
     if (!stream || !stream->halves[opposite(peer->end)].id)
-        return nghttp2.session_consume(session, id, length);
+        return nghttp2.session_consume_connection(session, length);
     buffer_add(&stream->halves[peer->end].data, bytes, length);
     wake_sender(peer->bridge, stream, opposite(peer->end));
     return 0;
@@ -273,6 +305,8 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
             pass_response(peer->bridge, stream, &head);
     } else if (half->ended) {
         wake_sender(peer->bridge, stream, opposite(peer->end));
+    } else {
+        update_window(peer->bridge, stream, peer->end); /* padding and dropped data use it up too */
     }
     return 0;
 }
@@ -317,7 +351,7 @@ static void open_session(struct peer *peer, const nghttp2_session_callbacks *cal
 {
     const bool to_client = peer->end == BRIDGE_CLIENT;
     const nghttp2_settings_entry settings[] = {
-        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, BRIDGE_STREAM_WINDOW},
+        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, BRIDGE_MIN_WINDOW},
         {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, HTTP_MAX_HEAD},
         {to_client ? NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS : NGHTTP2_SETTINGS_ENABLE_PUSH,
          to_client ? BRIDGE_MAX_STREAMS : 0},
@@ -331,7 +365,7 @@ static void open_session(struct peer *peer, const nghttp2_session_callbacks *cal
         memory_checked(NULL);
 }
 
-struct bridge *bridge_new(struct bridge_judge judge)
+struct bridge *bridge_new(struct bridge_judge judge, struct bridge_windows *windows)
 {
     nghttp2_session_callbacks *callbacks = NULL;
     nghttp2_option *options = NULL;
@@ -352,6 +386,7 @@ struct bridge *bridge_new(struct bridge_judge judge)
 
     struct bridge *bridge = memory_zeroed(sizeof *bridge);
     bridge->judge = judge;
+    bridge->windows = windows;
     for (enum bridge_end end = BRIDGE_CLIENT; end <= BRIDGE_SERVER; end++) {
         bridge->peers[end] = (struct peer){.bridge = bridge, .end = end};
         open_session(&bridge->peers[end], callbacks, options);
@@ -424,17 +459,27 @@ bool bridge_has_streams(const struct bridge *bridge)
     return !LIST_EMPTY(&bridge->streams);
 }
 
-size_t bridge_memory(const struct bridge *bridge)
+struct bridge_memory bridge_memory(const struct bridge *bridge)
 {
-    size_t size = 0;
+    struct bridge_memory memory = {0};
     const struct stream *stream;
     LIST_FOREACH(stream, &bridge->streams, link) {
-        size += stream->head_size;
-        for (const struct half *half = stream->halves;
-             half < stream->halves + COUNT_OF(stream->halves); half++)
-            size += half->data.capacity + half->fields.packed.capacity;
+        memory.heads += stream->head_size;
+        for (enum bridge_end end = BRIDGE_CLIENT; end <= BRIDGE_SERVER; end++) {
+            memory.heads += stream->halves[end].fields.packed.capacity;
+            memory.data += stream->halves[end].data.capacity;
+        }
     }
-    return size;
+    return memory;
+}
+
+size_t bridge_queued(const struct bridge *bridge, enum bridge_end from)
+{
+    size_t count = 0;
+    const struct stream *stream;
+    LIST_FOREACH(stream, &bridge->streams, link)
+        count += stream->halves[from].data.length;
+    return count;
 }
 
 void bridge_free(struct bridge *bridge)

@@ -9,8 +9,20 @@
 
 enum {
     BRIDGE_MAX_STREAMS = 256,
-    BRIDGE_STREAM_WINDOW = 4 * 1024 * 1024,
+    BRIDGE_MIN_WINDOW = 128 * 1024, /* of a stream, and what each starts with */
+    BRIDGE_MAX_WINDOW = 4 * 1024 * 1024,
+    BRIDGE_SHARED_WINDOW = 16 * 1024 * 1024, /* what all bulk transfers divide among themselves */
     BRIDGE_CONNECTION_WINDOW = 16 * 1024 * 1024,
+};
+
+/* Shared by all bridges, so that many downloads at once each get a smaller window. */
+struct bridge_windows {
+    size_t bulk_count;
+};
+
+struct bridge_memory {
+    size_t heads;
+    size_t data;
 };
 
 enum bridge_end { BRIDGE_CLIENT, BRIDGE_SERVER };
@@ -22,15 +34,17 @@ struct bridge_judge {
      */
     void *(*admit)(void *context, struct fields *head, struct buffer *body);
 
-    /* Called once for each note, with the response's status or 0. */
-    void (*conclude)(void *context, void *note, unsigned status);
+    /* Called when the server's final response to an admitted request begins. */
+    void (*respond)(void *context, void *note, unsigned status);
+    /* Called once for each note, when its stream is gone. */
+    void (*end)(void *context, void *note);
 
     void *context;
 };
 
 struct bridge;
 
-struct bridge *bridge_new(struct bridge_judge judge);
+struct bridge *bridge_new(struct bridge_judge judge, struct bridge_windows *windows);
 
 /* Takes in all these bytes. Fails if that peer cannot be talked to any further. */
 bool bridge_receive(struct bridge *bridge, enum bridge_end from, struct reader bytes);
@@ -47,6 +61,9 @@ bool bridge_is_done(const struct bridge *bridge, enum bridge_end end);
 
 bool bridge_has_streams(const struct bridge *bridge);
 
-size_t bridge_memory(const struct bridge *bridge);
+struct bridge_memory bridge_memory(const struct bridge *bridge);
+
+/* How many bytes of data from this peer wait to go out to the other. */
+size_t bridge_queued(const struct bridge *bridge, enum bridge_end from);
 
 void bridge_free(struct bridge *bridge);

@@ -99,16 +99,30 @@ static struct cached *add_entry(struct resolver *resolver, const struct host *na
     return entry;
 }
 
+static struct cached *find_entry(const struct resolver *resolver, const struct host *name)
+{
+    struct cached *const *found = tfind(name, &resolver->by_name, compare_names);
+    return found ? *found : NULL;
+}
+
+static bool needs_query(const struct cached *entry)
+{
+    return !entry || (entry->lookup.state != LOOKUP_PENDING && entry->expires_ms <= clock_ms());
+}
+
+bool resolver_is_full(const struct resolver *resolver, const struct host *name)
+{
+    return resolver->pending == RESOLVER_MAX_PENDING && needs_query(find_entry(resolver, name));
+}
+
 const struct lookup *resolver_find(struct resolver *resolver, const struct host *name,
                                    struct waiter *waiter)
 {
-    static const struct lookup BUSY = {.state = LOOKUP_FAILED,
-                                       .error = "too many look-ups at once"};
-    struct cached *const *found = tfind(name, &resolver->by_name, compare_names);
-    struct cached *entry = found ? *found : NULL;
-    if (!entry || (entry->lookup.state != LOOKUP_PENDING && entry->expires_ms <= clock_ms())) {
+    static const struct lookup OVER_LIMIT = {.state = LOOKUP_OVER_LIMIT};
+    struct cached *entry = find_entry(resolver, name);
+    if (needs_query(entry)) {
         if (resolver->pending == RESOLVER_MAX_PENDING)
-            return &BUSY;
+            return &OVER_LIMIT;
         if (entry)
             TAILQ_REMOVE(&resolver->settled, entry, link);
         else

@@ -6,7 +6,13 @@
 
 enum { RESOLVER_MAX_ADDRESSES = 16, RESOLVER_MAX_PENDING = 512, RESOLVER_MAX_CACHED = 4096 };
 
-enum lookup_state { LOOKUP_PENDING, LOOKUP_FOUND, LOOKUP_NO_SUCH_NAME, LOOKUP_FAILED };
+enum lookup_state {
+    LOOKUP_PENDING,
+    LOOKUP_FOUND,
+    LOOKUP_NO_SUCH_NAME,
+    LOOKUP_FAILED,
+    LOOKUP_OVER_LIMIT
+};
 
 struct lookup {
     enum lookup_state state;
@@ -18,6 +24,9 @@ struct lookup {
 struct resolver;
 
 struct resolver *resolver_new(struct event_base *base);
+
+/* Tells whether resolver_find would refuse this name, as too many look-ups are under way. */
+bool resolver_is_full(const struct resolver *resolver, const struct host *name);
 
 /* Tells whether this name was looked up before. */
 bool resolver_knows(const struct resolver *resolver, const struct host *name);

@@ -17,13 +17,25 @@ static bool has_backlog(const struct flow *flow)
     return flow->piped > 0 || flow->out.length > 0 || side_has_backlog(flow->to);
 }
 
+static size_t read_size(const struct flow *flow)
+{
+    return flow->pace == FLOW_FULL_SPEED ? COPY_SIZE : FLOW_THROTTLED_READ;
+}
+
+static bool has_room(const struct flow *flow)
+{
+    if (flow->pace == FLOW_FULL_SPEED)
+        return flow->out.length < COPY_SIZE;
+    return flow->pace == FLOW_THROTTLED && flow_is_flushed(flow);
+}
+
 bool flow_read_ahead(struct flow *flow)
 {
     if (!can_read(flow->from) || flow->allowance > 0 || flow->held.length >= FLOW_MAX_HELD ||
-        flow->out.length >= COPY_SIZE)
+        !has_room(flow))
         return false;
     char bytes[COPY_SIZE];
-    const size_t count = side_read(flow->from, bytes, sizeof bytes);
+    const size_t count = side_read(flow->from, bytes, read_size(flow));
     buffer_add(&flow->held, bytes, count);
     return count > 0 || flow->from->ended;
 }
@@ -71,7 +83,7 @@ static size_t capped(const struct flow *flow, size_t size)
 static size_t pass_by_copy(struct flow *flow)
 {
     char bytes[COPY_SIZE];
-    const size_t count = side_read(flow->from, bytes, capped(flow, sizeof bytes));
+    const size_t count = side_read(flow->from, bytes, capped(flow, read_size(flow)));
     if (count == 0)
         return 0;
     spend(flow, count);
@@ -122,11 +134,16 @@ bool flow_is_flushed(const struct flow *flow)
     return !has_backlog(flow) || flow->to->deaf;
 }
 
-size_t flow_memory(const struct flow *flow)
+size_t flow_input_memory(const struct flow *flow)
+{
+    const struct session *session = flow->from->session;
+    return flow->held.capacity + (session ? session->early.capacity : 0);
+}
+
+size_t flow_output_memory(const struct flow *flow)
 {
     const struct session *session = flow->to->session;
-    return flow->held.capacity + flow->out.capacity +
-           (session ? session->records.capacity + session->early.capacity : 0);
+    return flow->out.capacity + (session ? session->records.capacity : 0);
 }
 
 void flow_finish(struct flow *flow)

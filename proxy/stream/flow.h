@@ -13,7 +13,14 @@
 
 #define FLOW_ALL UINT64_MAX
 
-enum { FLOW_MAX_HELD = 128 * 1024 };
+enum { FLOW_MAX_HELD = 128 * 1024, FLOW_THROTTLED_READ = 4096 };
+
+/* Back-pressure for when the proxy is short of memory. */
+enum flow_pace {
+    FLOW_FULL_SPEED,
+    FLOW_THROTTLED, /* it reads only a little, and only once all before that is written */
+    FLOW_PAUSED,    /* it does not read */
+};
 
 struct flow {
     struct side *from;
@@ -24,6 +31,7 @@ struct flow {
     uint64_t allowance; /* how much more may pass unseen; 0 unless `held` is empty */
     struct pipe pipe;   /* borrowed while `piped` is not 0; its bytes go before `out` */
     size_t piped;
+    enum flow_pace pace;
     bool bulk;
     bool finished; /* the end of the stream was passed on */
 };
@@ -40,7 +48,9 @@ bool flow_move(struct flow *flow);
 /* Tells whether all that was allowed so far and has arrived is written, or never can be. */
 bool flow_is_flushed(const struct flow *flow);
 
-size_t flow_memory(const struct flow *flow);
+/* The memory for bytes that wait to be judged, and for those that wait to be written. */
+size_t flow_input_memory(const struct flow *flow);
+size_t flow_output_memory(const struct flow *flow);
 
 /* Passes on the end of the stream as a half-close, once the flow is flushed. */
 void flow_finish(struct flow *flow);

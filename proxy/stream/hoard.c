@@ -1,33 +1,35 @@
 #include "proxy/stream/hoard.h"
 
-#include <stdbool.h>
-
-void hoard_init(struct hoard *hoard)
+void hoard_init(struct hoard *hoard, int64_t grace_ms)
 {
-    *hoard = (struct hoard){0};
-    TAILQ_INIT(&hoard->kinds[false].holdings);
-    TAILQ_INIT(&hoard->kinds[true].holdings);
+    *hoard = (struct hoard){.grace_ms = grace_ms};
+    TAILQ_INIT(&hoard->holdings);
 }
 
-void hoard_update(struct hoard *hoard, struct holding *holding, size_t size, uint64_t progress)
+void hoard_update(struct hoard *hoard, struct holding *holding, size_t size, uint64_t progress,
+                  int64_t now_ms)
 {
-    struct hoard_kind *before = &hoard->kinds[holding->progress > 0];
-    struct hoard_kind *after = &hoard->kinds[progress > 0];
     const bool stays = holding->size > 0 && size > 0 && progress == holding->progress;
     if (holding->size > 0 && !stays)
-        TAILQ_REMOVE(&before->holdings, holding, link);
-    if (size > 0 && !stays)
-        TAILQ_INSERT_TAIL(&after->holdings, holding, link);
-    before->size -= holding->size;
-    after->size += size;
+        TAILQ_REMOVE(&hoard->holdings, holding, link);
+    if (size > 0 && !stays) {
+        TAILQ_INSERT_TAIL(&hoard->holdings, holding, link);
+        holding->stalled_since_ms = now_ms;
+    }
+    hoard->size = hoard->size - holding->size + size;
     holding->size = size;
     holding->progress = progress;
 }
 
-void *hoard_victim(const struct hoard *hoard)
+bool hoard_is_exceeded(const struct hoard *hoard)
 {
-    const struct hoard_kind *kinds = hoard->kinds;
-    if (kinds[false].size + kinds[true].size <= HOARD_MAX_SIZE)
+    return hoard->size > HOARD_MAX_SIZE;
+}
+
+void *hoard_victim(const struct hoard *hoard, int64_t now_ms)
+{
+    if (!hoard_is_exceeded(hoard))
         return NULL;
-    return TAILQ_FIRST(&kinds[kinds[true].size > kinds[false].size].holdings)->owner;
+    const struct holding *oldest = TAILQ_FIRST(&hoard->holdings);
+    return now_ms - oldest->stalled_since_ms >= hoard->grace_ms ? oldest->owner : NULL;
 }

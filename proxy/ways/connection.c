@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "proxy/gate/request.h"
 #include "proxy/ways/entry.h"
 #include "proxy/ways/exchange.h"
 #include "proxy/ways/refusal.h"
@@ -15,6 +16,10 @@ enum { MAX_ROUNDS = 8 };
 
 /* Most connections are over by then, and are spared the system calls. */
 enum { KEEPALIVE_AFTER_MS = 1000 };
+
+/* No event tells a paused connection that others have freed memory, so it looks again this often.
+ */
+enum { PAUSE_MS = 100 };
 
 bool connection_enter(struct connection *connection, enum stage stage)
 {
@@ -42,6 +47,7 @@ void connection_drop_server(struct connection *connection, const char *error)
     struct side *server = &connection->server;
     exchange_end(connection);
     streams_end(connection);
+    request_end_all(&connection->passage);
     passage_end(&connection->passage, server->bytes_written, server->bytes_read, error);
     side_close(server, error != NULL);
     flow_cancel(&connection->up);
@@ -136,7 +142,8 @@ static void destroy(struct connection *connection)
     struct connections *set = connection->set;
     event_del(&connection->timer);
     buffer_free(&connection->up.held);
-    hoard_update(&set->hoard, &connection->holding, 0, 0);
+    hoard_update(&set->input_budget, &connection->input, 0, 0, 0);
+    hoard_update(&set->output_budget, &connection->output, 0, 0, 0);
     set->unwrapped_count -= connection->unwrapped;
     LIST_REMOVE(connection, link);
     free(connection);
@@ -158,18 +165,39 @@ static void evict(struct connection *connection)
 /* This may end any connection, also this one. */
 static void account_for_memory(struct connection *connection)
 {
-    struct hoard *hoard = &connection->set->hoard;
-    hoard_update(hoard, &connection->holding,
-                 flow_memory(&connection->up) + flow_memory(&connection->down) +
-                     (connection->bridge ? bridge_memory(connection->bridge) : 0),
-                 connection->client.bytes_written + connection->server.bytes_written);
-    for (struct connection *victim; (victim = hoard_victim(hoard));)
+    struct connections *set = connection->set;
+    buffer_trim(&connection->up.held);
+    buffer_trim(&connection->down.held);
+    const struct bridge_memory streams =
+        connection->bridge ? bridge_memory(connection->bridge) : (struct bridge_memory){0};
+    const size_t input =
+        flow_input_memory(&connection->up) + flow_input_memory(&connection->down) + streams.heads;
+    const size_t output =
+        flow_output_memory(&connection->up) + flow_output_memory(&connection->down) + streams.data;
+    const uint64_t progress = connection->client.bytes_written + connection->server.bytes_written;
+    const int64_t now = clock_ms();
+    hoard_update(&set->input_budget, &connection->input, input, progress, now);
+    hoard_update(&set->output_budget, &connection->output, output, progress, now);
+    for (struct connection *victim; (victim = hoard_victim(&set->input_budget, now));)
         evict(victim);
+    for (struct connection *victim; (victim = hoard_victim(&set->output_budget, now));)
+        evict(victim);
+}
+
+static enum flow_pace choose_pace(const struct connection *connection, enum bridge_end from)
+{
+    if (!hoard_is_exceeded(&connection->set->output_budget))
+        return FLOW_FULL_SPEED;
+    if (connection->bridge && bridge_queued(connection->bridge, from) >= FLOW_THROTTLED_READ)
+        return FLOW_PAUSED;
+    return FLOW_THROTTLED;
 }
 
 static bool run_round(struct connection *connection)
 {
     connection->deadline_ms = 0;
+    connection->up.pace = choose_pace(connection, BRIDGE_CLIENT);
+    connection->down.pace = choose_pace(connection, BRIDGE_SERVER);
     bool changed = flow_read_ahead(&connection->up);
     changed |= flow_read_ahead(&connection->down);
     while (run_stage(connection))
@@ -181,7 +209,7 @@ static bool run_round(struct connection *connection)
 
 static void drive(struct connection *connection)
 {
-    if (!passage_review(&connection->passage))
+    if (!request_review_all(&connection->passage))
         connection_end(connection, "no longer allowed");
     bool busy = connection->stage != STAGE_ENDED;
     for (int round = 0; busy && round < MAX_ROUNDS; round++)
@@ -190,6 +218,8 @@ static void drive(struct connection *connection)
         destroy(connection);
         return;
     }
+    if (connection->up.pace == FLOW_PAUSED || connection->down.pace == FLOW_PAUSED)
+        connection->deadline_ms = clock_ms() + PAUSE_MS;
     if (busy || connection->deadline_ms) {
         const int64_t left = connection->deadline_ms - clock_ms();
         const int64_t wait = busy ? 0 : left > 0 ? left : 1;
@@ -220,7 +250,8 @@ static void keep_alive(evutil_socket_t fd, short what, void *context)
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit)
 {
     *set = (struct connections){.gate = gate, .limit = limit};
-    hoard_init(&set->hoard);
+    hoard_init(&set->input_budget, 0);
+    hoard_init(&set->output_budget, CONNECTION_STALL_MS);
     pipes_init(&set->pipes, gate->base);
     evtimer_assign(&set->keepalive, gate->base, keep_alive, set);
 }
@@ -236,7 +267,8 @@ static struct connection *create(struct connections *set, int fd)
 {
     struct connection *connection = memory_zeroed(sizeof *connection);
     connection->set = set;
-    connection->holding.owner = connection;
+    connection->input.owner = connection;
+    connection->output.owner = connection;
     connection->server.fd = -1;
     connection->up =
         (struct flow){.from = &connection->client, .to = &connection->server, .pipes = &set->pipes};

@@ -16,6 +16,7 @@
 #pragma once
 
 #include "proxy/gate/passage.h"
+#include "proxy/inspect/bridge.h"
 #include "proxy/stream/flow.h"
 #include "proxy/stream/hoard.h"
 #include "proxy/wire/tls.h"
@@ -24,6 +25,7 @@ enum {
     CONNECTION_MAX_COUNT = 20000,
     CONNECTION_HANDSHAKE_MS = 30000, /* to finish a proxy request, a hello or a head */
     CONNECTION_LINGER_MS = 2000,     /* to deliver last bytes once the end is certain */
+    CONNECTION_STALL_MS = 30000,     /* to take some of its output while memory is short */
 };
 
 enum stage {
@@ -58,7 +60,9 @@ enum upstream_step {
 struct connections {
     struct gate *gate;
     struct pipes pipes;
-    struct hoard hoard;
+    struct hoard input_budget;  /* for unfinished heads, which no back-pressure can drain */
+    struct hoard output_budget; /* for bytes that a peer has yet to take */
+    struct bridge_windows windows;
     struct event keepalive;
     LIST_HEAD(, connection) all;
     size_t count;
@@ -77,7 +81,8 @@ struct connection {
     struct side server;
     struct flow up;
     struct flow down;
-    struct holding holding;
+    struct holding input;
+    struct holding output;
     struct passage passage;
     struct event timer;
     int64_t waiting_since_ms; /* 0: not waiting */

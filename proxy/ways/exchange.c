@@ -13,27 +13,27 @@ _Static_assert(BODY_UNBOUNDED == FLOW_ALL, "a body without end passes whole");
 struct exchange {
     struct body request;
     struct body response;
-    struct request_note *note; /* until the final head is through, and the request is logged */
+    struct request_note *note;
+    bool is_answered; /* the final response's head has passed */
     bool wants_websocket;
     bool is_head;
 };
 
 static void log_request(struct connection *connection, unsigned status)
 {
-    if (connection->exchange->note)
-        request_conclude(&connection->passage, connection->exchange->note, status);
-    connection->exchange->note = NULL;
+    request_log(&connection->passage, connection->exchange->note, status);
+    connection->exchange->is_answered = true;
 }
 
 bool exchange_is_answering(const struct connection *connection)
 {
-    return connection->exchange && !connection->exchange->note;
+    return connection->exchange && connection->exchange->is_answered;
 }
 
 void exchange_end(struct connection *connection)
 {
-    if (connection->exchange)
-        log_request(connection, 0);
+    if (connection->exchange && connection->exchange->note)
+        request_end(&connection->passage, connection->exchange->note);
     free(connection->exchange);
     connection->exchange = NULL;
 }
@@ -56,8 +56,14 @@ static struct request_note *admit(struct connection *connection, const struct ht
                                   struct denial *denial)
 {
     /* An upstream proxy may answer TRACE with the request that it got, our credentials and all. */
-    if (connection->proxied && reader_is(request->method, "TRACE"))
+    if (connection->proxied && reader_is(request->method, "TRACE") &&
+        connection->passage.state != PASSAGE_REFUSED)
         passage_refuse(&connection->passage, REASON_PROTOCOL);
+    /* Only `raw` lets a request to port 80 of a name leave out its host. */
+    const struct destination *destination = &connection->passage.destination;
+    connection->passage.needs_raw |= destination->port == PORT_HTTP &&
+                                     !destination->host.is_address && !request->has_host &&
+                                     request->form != HTTP_ABSOLUTE_FORM;
     const struct request facts = {
         .method = request->method,
         .target = request->path,
@@ -101,21 +107,31 @@ static bool is_for_another_server(const struct connection *connection,
             !host_equal(&wanted.host, &passage->destination.host));
 }
 
-static bool forward_head(struct connection *connection, const struct http_request *request)
+static void write_head(const struct connection *connection, const struct http_request *request,
+                       struct buffer *out)
 {
-    AUTO_BUFFER struct buffer head = {0};
     if (connection->proxied)
-        upstream_write_request(connection, request, &head);
+        upstream_write_request(connection, request, out);
     else
-        http_write_request(request, &head);
+        http_write_request(request, out);
+}
+
+/* Bytes that went ahead while their protocol was unclear must be the start of the head we send. */
+static bool continues_early_bytes(const struct connection *connection, struct reader head)
+{
     const size_t early = connection->sent_early;
-    if (early > head.length ||
-        memcmp(head.memory, buffer_bytes(&connection->up.held).data, early) != 0)
-        return refusal_begin(connection, REASON_PROTOCOL);
+    return early <= head.length &&
+           memcmp(head.data, buffer_bytes(&connection->up.held).data, early) == 0;
+}
+
+static bool forward_head(struct connection *connection, const struct http_request *request,
+                         struct reader head)
+{
+    const size_t early = connection->sent_early;
     if (connection->passage.secured)
-        add_with_secrets(connection, buffer_bytes(&head), &connection->up.out);
+        add_with_secrets(connection, head, &connection->up.out);
     else
-        buffer_add(&connection->up.out, head.memory + early, head.length - early);
+        buffer_add(&connection->up.out, head.data + early, head.length - early);
     buffer_drop(&connection->up.held, request->length);
     connection->sent_early = 0;
     return connection_enter(connection, STAGE_HTTP);
@@ -139,6 +155,10 @@ static bool start_request(struct connection *connection)
         connection_drop_server(connection, NULL);
         return connection_enter(connection, STAGE_PROXY_REQUEST);
     }
+    AUTO_BUFFER struct buffer head = {0};
+    write_head(connection, &request, &head);
+    if (!continues_early_bytes(connection, buffer_bytes(&head)))
+        passage_refuse(&connection->passage, REASON_PROTOCOL);
     AUTO_DENIAL struct denial denial = {0};
     struct request_note *note = admit(connection, &request, &denial);
     if (!note)
@@ -149,7 +169,7 @@ static bool start_request(struct connection *connection)
                           .note = note,
                           .wants_websocket = request.wants_websocket,
                           .is_head = reader_equals(request.method, reader_of("HEAD"))};
-    return forward_head(connection, &request);
+    return forward_head(connection, &request, buffer_bytes(&head));
 }
 
 /* Allows the next piece of a body, if there is one and the last has passed. */
@@ -192,6 +212,8 @@ static bool read_response_head(struct connection *connection)
     log_request(connection, response.status);
     exchange->response = response.status == STATUS_SWITCHING ? body_until_close() : response.body;
     if (response.status == STATUS_SWITCHING && exchange->wants_websocket) {
+        exchange->note =
+            NULL; /* the passage keeps it, so that a later rule can end the WebSocket */
         exchange_end(connection);
         tunnel_relay(connection);
     }
@@ -209,7 +231,7 @@ static bool continue_exchange(struct connection *connection)
     const enum parse_result sent = pass_piece(&exchange->request, &connection->up);
     if (sent != PARSE_INCOMPLETE)
         return sent == PARSE_DONE || refusal_begin(connection, REASON_PROTOCOL);
-    if (exchange->note)
+    if (!exchange->is_answered)
         return read_response_head(connection);
     const enum parse_result received = pass_piece(&exchange->response, &connection->down);
     if (received != PARSE_INCOMPLETE)

@@ -58,10 +58,12 @@ static void answer_datagram(evutil_socket_t fd, short what, void *context)
     struct datagram *datagram = context;
     struct nameserver *server = datagram->server;
     struct dns_answer answer;
-    if (gate_answer(server->gate, &datagram->query, &datagram->waiter, &answer))
-        reply_to_datagram(datagram, &answer);
-    else if (server->datagram_count > NAMESERVER_MAX_WAITING)
-        reply_to_datagram(datagram, &(struct dns_answer){.code = DNS_SERVER_FAILURE});
+    if (!gate_answer(server->gate, &datagram->query, &datagram->waiter, &answer)) {
+        if (server->datagram_count <= NAMESERVER_MAX_WAITING)
+            return;
+        answer = gate_refuse_query(server->gate, &datagram->query, REASON_LIMIT);
+    }
+    reply_to_datagram(datagram, &answer);
 }
 
 bool nameserver_receive(struct nameserver *server, int fd)
@@ -162,6 +164,7 @@ static void read_stream(evutil_socket_t fd, short what, void *context)
 void nameserver_start_stream(struct nameserver *server, int fd)
 {
     if (server->stream_count == NAMESERVER_MAX_STREAMS) {
+        gate_refuse_query(server->gate, &(struct dns_query){0}, REASON_LIMIT);
         close(fd);
         return;
     }

@@ -66,14 +66,21 @@ static void *admit(void *context, struct fields *head, struct buffer *body)
     return note;
 }
 
-static void conclude(void *passage, void *note, unsigned status)
+static void log_response(void *passage, void *note, unsigned status)
 {
-    request_conclude(passage, note, status);
+    request_log(passage, note, status);
+}
+
+static void end_request(void *passage, void *note)
+{
+    request_end(passage, note);
 }
 
 bool streams_begin(struct connection *connection)
 {
-    connection->bridge = bridge_new((struct bridge_judge){admit, conclude, &connection->passage});
+    connection->bridge =
+        bridge_new((struct bridge_judge){admit, log_response, end_request, &connection->passage},
+                   &connection->set->windows);
     return connection_enter(connection, STAGE_HTTP2);
 }
 

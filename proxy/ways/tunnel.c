@@ -49,8 +49,10 @@ static enum parse_result judge_hello(struct connection *connection, struct tls_h
         free(passage->sni);
         passage->sni = memory_checked(strndup(name.data, name.length));
         passage_check_name(passage, name, REASON_SNI_MISMATCH);
-    } else if (tunnel_is_strict(connection, PORT_HTTPS) && !passage->destination.host.is_address) {
-        passage_refuse(passage, REASON_SNI_MISMATCH);
+    } else if (passage->destination.port == PORT_HTTPS && !passage->destination.host.is_address) {
+        passage->needs_raw = true;
+        if (!passage->raw)
+            passage_refuse(passage, REASON_SNI_MISMATCH);
     }
     if (passage->state == PASSAGE_REFUSED) {
         connection_enter(connection, STAGE_REFUSING);
@@ -139,14 +141,24 @@ static bool screen_tls(struct connection *connection, bool must_inspect)
     return start_judging_both(connection, STAGE_TLS_START);
 }
 
+/* Tells whether these first bytes could be refused on this port if no rule said `raw`. */
+static bool needs_raw(uint16_t port, struct reader bytes, enum parse_result tls)
+{
+    if (port == PORT_HTTP)
+        return http_detect(bytes) != PARSE_DONE;
+    return port == PORT_HTTPS && tls != PARSE_DONE && detect_ssh(bytes) != PARSE_DONE;
+}
+
 bool tunnel_screen(struct connection *connection)
 {
+    struct passage *passage = &connection->passage;
     const struct reader bytes = buffer_bytes(&connection->up.held);
     if (bytes.length == 0)
         return false;
     if (tunnel_is_strict(connection, PORT_HTTP))
         return start_judging_both(connection, STAGE_HTTP);
     const enum parse_result tls = tls_detect(bytes);
+    passage->needs_raw = passage->raw && needs_raw(passage->destination.port, bytes, tls);
     const bool must_inspect = passage_must_inspect(&connection->passage);
     if (tls == PARSE_DONE)
         return screen_tls(connection, must_inspect);

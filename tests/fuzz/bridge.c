@@ -19,10 +19,15 @@ static void *admit(void *context, struct fields *head, struct buffer *body)
     return NULL;
 }
 
-static void conclude(void *context, void *note, unsigned status)
+static void respond(void *context, void *note, unsigned status)
 {
     (void)context;
-    REQUIRE(status == 0 || status >= 200);
+    REQUIRE(note && status >= 200);
+}
+
+static void end(void *context, void *note)
+{
+    (void)context;
     free(note);
 }
 
@@ -71,14 +76,16 @@ static bool step(struct bridge *bridge, nghttp2_session *witness, uint8_t action
         bridge_send(bridge, BRIDGE_SERVER, &to_server, action & SERVER_READS ? 200 : 0);
     nghttp2.session_mem_recv(witness, (const uint8_t *)buffer_bytes(&to_server).data,
                              to_server.length);
-    return sound && !bridge_is_done(bridge, BRIDGE_CLIENT) && bridge_memory(bridge) < SIZE_MAX;
+    return sound && !bridge_is_done(bridge, BRIDGE_CLIENT) &&
+           bridge_memory(bridge).data >= bridge_queued(bridge, BRIDGE_SERVER);
 }
 
 FUZZ(input)
 {
     static const struct reader SETTINGS = {"\0\0\0\4\0\0\0\0\0", 9};
     nghttp2_session *witness = new_witness();
-    struct bridge *bridge = bridge_new((struct bridge_judge){admit, conclude, NULL});
+    struct bridge_windows windows = {0};
+    struct bridge *bridge = bridge_new((struct bridge_judge){admit, respond, end, NULL}, &windows);
     REQUIRE(bridge_receive(bridge, BRIDGE_CLIENT, reader_of(NGHTTP2_CLIENT_MAGIC)) &&
             bridge_receive(bridge, BRIDGE_CLIENT, SETTINGS) &&
             bridge_receive(bridge, BRIDGE_SERVER, SETTINGS));
@@ -88,5 +95,6 @@ FUZZ(input)
                                 step(bridge, witness, action, payload);)
         continue;
     bridge_free(bridge);
+    REQUIRE(windows.bulk_count == 0);
     nghttp2.session_del(witness);
 }

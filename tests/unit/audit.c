@@ -53,7 +53,9 @@ static void expect_hosts(const char *expected)
     AUTO_JSON json_t *records = read_log();
     AUTO_BUFFER struct buffer hosts = {0};
     for (size_t i = 0; i < json_array_size(records); i++)
-        buffer_format(&hosts, "%s,", text_at(records, i, "host"));
+        buffer_format(
+            &hosts, "%s,",
+            strcmp(text_at(records, i, "event"), "gap") == 0 ? "gap" : text_at(records, i, "host"));
     cr_expect(same_text(buffer_bytes(&hosts), expected), "%s", shown(buffer_bytes(&hosts)));
 }
 
@@ -68,7 +70,11 @@ TEST(audit, records_have_the_documented_fields)
         "{'event':'close','id':7,'address':'192.0.2.1','sent':0,'received':5000000000,'ms':9,"
         "'sni':null,'error':null}",
         "{'event':'dns','host':'a.test','verdict':'allow','reason':'rule','rule':null}",
-        "{'event':'exit','status':0,'allowed':1,'denied':2,'sent':3,'received':4}",
+        "{'event':'request-start','id':7,'host':'a.test','method':'GET','path':'/"
+        "x','verdict':null}",
+        "{'event':'changed','path':'.envrc'}",
+        "{'event':'gap','count':1,'lost':1,'denied':1}",
+        "{'event':'exit','status':0,'allowed':0,'denied':3,'sent':0,'received':5000000000}",
         "{'event':'exit','status':125,'allowed':null}",
     };
     const struct audit audit = begin_after("");
@@ -85,11 +91,14 @@ TEST(audit, records_have_the_documented_fields)
         .id = 7, .host = "a.test", .method = "GET", .path = "/x", .status = 204};
     const struct audit_close closed = {
         .id = 7, .address = "192.0.2.1", .received = 5000000000, .ms = 9};
-    const struct audit_totals totals = {.allowed = 1, .denied = 2, .sent = 3, .received = 4};
+    for (int i = 0; i < 3; i++)
+        audit_count_refusal(&audit);
+    audit_mark_recorded(&audit, 2);
     cr_assert(audit_start(&audit, &start) && audit_connect(&audit, &connect, &denied) &&
               audit_request(&audit, &request, &ALLOWED) && audit_close(&audit, &closed) &&
-              audit_dns(&audit, "a.test", &ALLOWED) && audit_exit(&audit, 0, 1, &totals) &&
-              audit_exit(&audit, 125, 1, NULL));
+              audit_dns(&audit, "a.test", &ALLOWED) &&
+              audit_request_start(&audit, &request, &ALLOWED) && audit_changed(&audit, ".envrc") &&
+              audit_exit(&audit, 0, 1, true) && audit_exit(&audit, 125, 1, false));
 
     AUTO_JSON json_t *records = read_log();
     cr_assert(json_array_size(records) == COUNT_OF(EXPECTED));
@@ -155,7 +164,7 @@ TEST(audit, recovers_on_a_fresh_line_after_a_short_write)
     cr_expect(!write_with_room(&audit, "lost.test", 0) && audit_failure(&audit) == EFBIG);
     cr_expect(audit_dns(&audit, "b.test", &ALLOWED) && audit_failure(&audit) == 0);
     cr_expect(audit_dns(&audit, "c.test", &ALLOWED));
-    expect_hosts("a.test,(none),b.test,c.test,");
+    expect_hosts("a.test,(none),gap,b.test,c.test,");
 }
 
 TEST(audit, a_write_that_left_nothing_costs_no_line)
@@ -163,7 +172,40 @@ TEST(audit, a_write_that_left_nothing_costs_no_line)
     const struct audit audit = begin_after("{\"host\":\"old.test\"}\n");
     cr_expect(!write_with_room(&audit, "lost.test", 0));
     cr_expect(audit_dns(&audit, "a.test", &ALLOWED));
-    expect_hosts("old.test,a.test,");
+    expect_hosts("old.test,gap,a.test,");
+}
+
+TEST(audit, a_record_that_lacks_only_its_newline_counts)
+{
+    const struct audit audit = begin_after("");
+    cr_assert(audit_dns(&audit, "a.test", &ALLOWED));
+    cr_expect(write_with_room(&audit, "b.test", (rlim_t)lseek(audit.fd, 0, SEEK_END) - 1));
+    cr_expect(audit_dns(&audit, "c.test", &ALLOWED));
+    expect_hosts("a.test,b.test,c.test,");
+}
+
+TEST(audit, no_record_is_lost_to_a_writer_of_half_lines)
+{
+    enum { COUNT = 5000 };
+    struct audit audit = begin_after("");
+    audit.has_other_writers = true;
+    const pid_t other = fork();
+    if (other == 0) {
+        const int fd = open("log", O_WRONLY | O_APPEND);
+        for (int i = 0; i < 4 * COUNT && write(fd, "half", 4) > 0; i++)
+            continue;
+        _exit(0);
+    }
+    for (int i = 0; i < COUNT; i++) {
+        AUTO_FREE char *host = memory_format("%d", i);
+        cr_assert(audit_dns(&audit, host, &ALLOWED));
+    }
+    cr_assert(waitpid(other, NULL, 0) == other && audit_retry(&audit, "no"));
+    AUTO_JSON json_t *records = read_log();
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(records); i++)
+        count += strcmp(text_at(records, i, "event"), "dns") == 0;
+    cr_expect_eq(count, COUNT, "%zu", count);
 }
 
 TEST(audit, starts_on_a_fresh_line_in_a_damaged_log)

@@ -1,0 +1,29 @@
+/*
+ * Unused TCP sockets in the sandbox's network namespace, one of each family. Only init can make
+ * them, and it may be slow to answer, so they are requested ahead of their use.
+ */
+#pragma once
+
+#include "allowlist/address.h"
+
+enum inner_socket_state { INNER_SOCKET_NONE, INNER_SOCKET_REQUESTED, INNER_SOCKET_ANSWERED };
+
+struct inner_sockets {
+    int channel; /* to init, or -1 if the run has no network namespace */
+    struct inner_socket {
+        enum inner_socket_state state;
+        int fd;
+        int error; /* an errno, if `fd` is -1 */
+    } by_family[2];
+};
+
+/* Takes in init's replies, and requests what is missing. Tells whether both can now be taken. */
+bool inner_sockets_poll(struct inner_sockets *sockets);
+
+/* Waits until both can be taken. It is for use before the event loop starts. */
+bool inner_sockets_wait(struct inner_sockets *sockets, int timeout_ms);
+
+/* Returns the socket of that family, or -1 with errno set. */
+int inner_sockets_take(struct inner_sockets *sockets, enum address_family family);
+
+void inner_sockets_close(struct inner_sockets *sockets);

@@ -1,0 +1,29 @@
+#include "launcher/supervisor/startup.h"
+
+#include "common/memory.h"
+#include "launcher/supervisor/signals.h"
+
+#include <poll.h>
+
+/* A signal that arrives during a normal start stays pending, and is passed on to the command. */
+enum { NORMAL_START_MS = 1000 };
+
+enum startup_result startup_await(int channel, const char *child, int timeout_ms,
+                                  struct message *message, int *fd, struct error *error)
+{
+    struct pollfd watched[] = {{channel, POLLIN, 0}, {-1, POLLIN, 0}};
+    if (poll(watched, 1, NORMAL_START_MS) <= 0) {
+        watched[1].fd = signals_open_ending();
+        poll(watched, COUNT_OF(watched), timeout_ms);
+        close(watched[1].fd);
+    }
+    const enum message_result result = message_receive(channel, message, fd);
+    if (result != MESSAGE_NONE)
+        return result == MESSAGE_RECEIVED ? STARTUP_READY : STARTUP_ENDED;
+    if (watched[1].revents)
+        error_format(error, "interrupted while %s was starting", child);
+    else
+        error_format(error, "%s did not start within %d s; is a network file system not answering?",
+                     child, timeout_ms / 1000);
+    return STARTUP_ABANDONED;
+}
