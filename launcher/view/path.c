@@ -133,6 +133,47 @@ bool path_read_file(const char *path, size_t limit, struct buffer *out)
     return fd >= 0 && buffer_read_file(out, fd, limit);
 }
 
+/* A short write sets no errno. The next one fails with the cause. */
+static bool write_and_close(int fd, struct reader content)
+{
+    while (content.length > 0) {
+        const ssize_t count = write(fd, content.data, content.length);
+        if (count < 0) {
+            memory_auto_close(&fd);
+            return false;
+        }
+        reader_take(&content, (size_t)count, NULL);
+    }
+    return close(fd) == 0;
+}
+
+bool path_replace_file(const char *folder, const char *name, struct reader content)
+{
+    AUTO_FREE char *draft = path_join(folder, ".sbx-net-XXXXXX");
+    AUTO_FREE char *place = path_join(folder, name);
+    const int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool is_written = write_and_close(fd, content);
+    if (is_written && rename(draft, place) == 0)
+        return true;
+    const int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
+}
+
+char *path_find_closed_folder(const char *path)
+{
+    AUTO_FREE char *above = memory_string(path);
+    struct stat status;
+    while (lstat(above, &status) < 0) {
+        if (errno != EACCES || !path_go_up(above))
+            return NULL;
+    }
+    return strcmp(above, path) != 0 && status.st_uid == geteuid() ? memory_string(above) : NULL;
+}
+
 void path_free(struct path *path)
 {
     free(path->text);

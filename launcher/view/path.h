@@ -31,6 +31,18 @@ bool path_is_unchanged(const struct stat *then, const struct stat *now);
 /* Reads a regular file. A pipe or a device fails at once, so one that was planted stops nothing. */
 bool path_read_file(const char *path, size_t limit, struct buffer *out);
 
+/*
+ * Puts a file with mode 0600 in place of `name`, and follows no link there. A failure sets errno,
+ * and leaves the folder as it was.
+ */
+bool path_replace_file(const char *folder, const char *name, struct reader content);
+
+/*
+ * The folder above a resolved path that keeps it out of reach, if that folder is the user's own, so
+ * that a command could open it again. Otherwise NULL.
+ */
+char *path_find_closed_folder(const char *path);
+
 /* Takes an exclusive lock on a folder, and returns the descriptor that holds it, or -1 with errno
  * set. */
 int path_lock_folder(const char *folder, int wait_ms);
