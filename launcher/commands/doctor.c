@@ -50,7 +50,8 @@ static struct probe_result try_run(const struct layers *layers)
     const struct settings *settings = &layers->settings;
     for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
          line++) {
-        AUTO_FREE char *option = memory_format("--%s=%s", line->key->name, line->value);
+        AUTO_FREE char *option =
+            memory_format("--%s=%s", line->key->name, line->pattern ? line->written : line->value);
         if (line->layer == LAYER_OPTION)
             memory_strings_add(&words, option);
     }

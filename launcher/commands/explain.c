@@ -5,6 +5,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
 #include "launcher/inspection/binding.h"
+#include "launcher/run/files.h"
 #include "launcher/sandbox/environment.h"
 #include "launcher/settings/keys.h"
 #include "launcher/settings/rules.h"
@@ -163,22 +164,40 @@ static int explain_host(const struct layers *layers, const char *text,
     return !decision_allows(answer.refusal.reason);
 }
 
-static void print_finding(const char *kind, const char *name, const char *verdict, const char *why,
-                          const char *remedy, bool json)
+struct finding {
+    const char *kind; /* "path" or "variable" */
+    const char *name;
+    const char *verdict;
+    const char *why;
+    const char *remedy;  /* an option, or empty */
+    const char *pattern; /* or NULL */
+};
+
+static void print_finding(const struct finding *finding, bool json)
 {
     if (json) {
-        output_json(json_pack("{so ss so so*}", kind, value_of_text(name), "verdict", verdict,
-                              "reason", value_of_text(why), "suggestion",
-                              *remedy ? value_of_text(remedy) : NULL));
+        output_json(json_pack("{so ss so so* so*}", finding->kind, value_of_text(finding->name),
+                              "verdict", finding->verdict, "reason", value_of_text(finding->why),
+                              "suggestion",
+                              *finding->remedy ? value_of_text(finding->remedy) : NULL, "pattern",
+                              finding->pattern ? value_of_text(finding->pattern) : NULL));
         return;
     }
-    output_line("%s is %s: %s", name, verdict, why);
-    if (*remedy)
-        output_line("  to change that: %s", remedy);
+    output_line("%s is %s: %s", finding->name, finding->verdict, finding->why);
+    if (*finding->remedy)
+        output_line("  to change that: %s", finding->remedy);
 }
 
-static int explain_path(const struct grants *grants, const struct view *view,
-                        const struct subject *subject)
+static bool plan_files(struct run *run, struct error *error)
+{
+    if (run->layers.settings.enforcement == ENFORCEMENT_OFF)
+        return grants_resolve_none(&run->layers, &run->grants, error);
+    if (!grants_resolve(&run->layers, &run->grants, error))
+        return false;
+    return files_preview(run, error);
+}
+
+static int explain_path(struct run *run, const struct subject *subject)
 {
     static const char *const VERDICTS[] = {[REACH_WRITABLE] = "writable",
                                            [REACH_READ_ONLY] = "read-only",
@@ -186,22 +205,27 @@ static int explain_path(const struct grants *grants, const struct view *view,
                                            [REACH_HIDDEN] = "hidden"};
     struct error error;
     AUTO_PATH struct path path = {0};
-    if (!path_resolve_typed(grants->home.text, subject->path, &path, &error))
+    if (!plan_files(run, &error))
         return output_failure(&error);
-    const struct reach reach = reach_of(grants, view, path.text);
-    print_finding("path", path.text, VERDICTS[reach.kind], reach.why.text, reach.remedy.text,
+    if (!path_resolve_typed(run->grants.home.text, subject->path, &path, &error))
+        return output_failure(&error);
+    const struct reach reach = reach_of(&run->grants, &run->view, &path);
+    print_finding(&(struct finding){"path", path.text, VERDICTS[reach.kind], reach.why.text,
+                                    reach.remedy.text, reach.pattern},
                   subject->json);
     return reach.kind >= REACH_REPLACED;
 }
 
 /* No value is printed, since the ones that people ask about are mostly keys. */
-static int explain_variable(const struct settings *settings, const struct view *view,
-                            const struct subject *subject)
+static int explain_variable(struct run *run, const struct subject *subject)
 {
+    struct error ignored; /* where no run could start, the variables are still known */
+    plan_files(run, &ignored);
+    const struct settings *settings = &run->layers.settings;
     const char *name = subject->variable;
     AUTO_FREE char *probe = memory_format("%s=caller's", name);
     AUTO_STRINGS struct strings built =
-        environment_build((char *[]){probe, NULL}, settings, &view->variables, "", "/");
+        environment_build((char *[]){probe, NULL}, settings, &run->view.variables, "", "/");
     const char *inside = environment_find(&built, name);
     struct error why = {"it is not on the list of harmless variables"};
     if (inside)
@@ -221,38 +245,28 @@ static int explain_variable(const struct settings *settings, const struct view *
             error_format(&why, "it holds a placeholder, by secret = %s (%s)", line->value, origin);
     }
     AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);
-    print_finding("variable", name,
-                  !inside                      ? "dropped"
-                  : strcmp(inside, probe) == 0 ? "passed"
-                                               : "set",
-                  why.text, remedy, subject->json);
+    const char *verdict = !inside ? "dropped" : strcmp(inside, probe) == 0 ? "passed" : "set";
+    print_finding(&(struct finding){"variable", name, verdict, why.text, remedy, NULL},
+                  subject->json);
     return !inside;
 }
 
 int commands_explain(char *const *arguments)
 {
-    AUTO_LAYERS struct layers layers = {0};
+    __attribute__((cleanup(run_free))) struct run run = {0};
     struct subject subject = {0};
     const struct option_group groups[] = {{"Options", OPTIONS, &subject, NULL},
                                           {NULL, OUTPUT_OPTIONS, &subject.json, NULL},
-                                          KEYS_ALL_GROUPS(&layers.settings),
+                                          KEYS_ALL_GROUPS(&run.layers.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count + !!subject.path + !!subject.variable != 1)
         options_fail(&USAGE, "name one host, URL, --path or --variable");
 
     struct error error;
-    if (!layers_load(&layers, LAYERS_WITH_PROJECT, NULL, &error))
+    if (!layers_load(&run.layers, LAYERS_WITH_PROJECT, NULL, &error))
         return output_failure(&error);
     if (operands.count > 0)
-        return explain_host(&layers, operands.items[0], &subject);
-    AUTO_GRANTS struct grants grants = {0};
-    AUTO_VIEW struct view view = {0};
-    /* Where no run could start, the variables are still known. */
-    if ((!grants_resolve(&layers, &grants, &error) ||
-         !view_plan(&grants, &(struct strings){0}, false, &view, &error)) &&
-        subject.path)
-        return output_failure(&error);
-    return subject.path ? explain_path(&grants, &view, &subject)
-                        : explain_variable(&layers.settings, &view, &subject);
+        return explain_host(&run.layers, operands.items[0], &subject);
+    return subject.path ? explain_path(&run, &subject) : explain_variable(&run, &subject);
 }

@@ -1,7 +1,6 @@
 /* `sbx-net run`: reads the settings, runs the command in the sandbox or without, and reports. */
 #include "common/clock.h"
 #include "launcher/commands/commands.h"
-#include "launcher/config/expand.h"
 #include "launcher/run/bare.h"
 #include "launcher/run/confined.h"
 #include "launcher/run/enforcement.h"
@@ -27,7 +26,7 @@ static void build_command(struct run *run, const struct strings *typed, bool con
     memory_strings_add(&run->command, typed->items[0]);
     SETTINGS_EACH(line, settings, "args") {
         if (confined || line->layer == LAYER_OPTION || line->layer == LAYER_CONFIG)
-            expand_words(line->value, &run->command, NULL);
+            memory_strings_add_all(&run->command, &line->words);
     }
     for (size_t i = 1; i < typed->count; i++)
         memory_strings_add(&run->command, typed->items[i]);
@@ -78,7 +77,7 @@ static _Noreturn void run_again(char *const *arguments, size_t command_length,
 int commands_run(char *const *arguments)
 {
     streams_fill();
-    struct run run = {.started_ms = clock_ms()};
+    struct run run = {.started_ms = clock_ms(), .layers.starts_run = true};
     const struct option_group groups[] = {KEYS_ALL_GROUPS(&run.layers.settings), {0}};
     AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);
     if (typed.count == 0)

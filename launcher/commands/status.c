@@ -45,9 +45,13 @@ static void add_setting(json_t *items, const struct option_spec *key, const stru
 {
     AUTO_FREE char *value = line ? settings_shown_value(line) : NULL;
     AUTO_FREE char *origin = line ? settings_origin(line) : memory_string("default");
-    json_array_append_new(items, json_pack("{ss so? so}", "key", key->name, "value",
+    AUTO_FREE char *pattern =
+        line && line->pattern ? memory_format("%s%s", line->is_negation ? "!" : "", line->pattern)
+                              : NULL;
+    json_array_append_new(items, json_pack("{ss so? so so*}", "key", key->name, "value",
                                            value ? value_of_text(value) : NULL, "source",
-                                           value_of_text(origin)));
+                                           value_of_text(origin), "pattern",
+                                           pattern ? value_of_text(pattern) : NULL));
 }
 
 static json_t *list_settings(const struct settings *settings)
@@ -88,7 +92,7 @@ static void print_text(const json_t *status)
     const json_t *settings = json_object_get(status, "settings");
     for (size_t i = 0; i < json_array_size(settings); i++) {
         const json_t *item = json_array_get(settings, i);
-        const char *value = scan_text(item, "value");
+        const char *value = scan_text(item, json_object_get(item, "pattern") ? "pattern" : "value");
         output_line("%-17s %-48s %s", scan_text(item, "key"), *value ? value : "-",
                     scan_text(item, "source"));
     }

@@ -3,7 +3,6 @@
 #include "common/text.h"
 
 #include <string.h>
-#include <wordexp.h>
 
 static const char *closing_brace(const char *text)
 {
@@ -15,9 +14,14 @@ static const char *closing_brace(const char *text)
     return NULL;
 }
 
+static bool starts_at_home(const char *text)
+{
+    return text[0] == '~' && (text[1] == '/' || text[1] == '\0');
+}
+
 char *expand_start(const char *text, const char *home)
 {
-    if (text[0] == '~' && (text[1] == '/' || text[1] == '\0'))
+    if (starts_at_home(text))
         return memory_format("%s%s", home, text + 1);
     const char *end = text_starts_with(text, "${") ? closing_brace(text) : NULL;
     if (!end)
@@ -34,13 +38,10 @@ char *expand_start(const char *text, const char *home)
     return start ? memory_format("%s%s", start, end + 1) : NULL;
 }
 
-bool expand_words(const char *text, struct strings *out, struct error *error)
+const char *expand_rest(const char *text)
 {
-    wordexp_t split;
-    if (wordexp(text, &split, WRDE_NOCMD | WRDE_UNDEF) != 0)
-        return error_set(error, "write plain words, with quotes around any of | & ; < > ( ) { } $");
-    for (size_t i = 0; i < split.we_wordc; i++)
-        memory_strings_add(out, split.we_wordv[i]);
-    wordfree(&split);
-    return true;
+    if (starts_at_home(text))
+        return text + 1;
+    const char *end = text_starts_with(text, "${") ? closing_brace(text) : NULL;
+    return end ? end + 1 : text;
 }

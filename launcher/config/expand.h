@@ -9,5 +9,5 @@
  */
 char *expand_start(const char *text, const char *home);
 
-/* Splits text into words, with quotes and variables but without running anything. */
-bool expand_words(const char *text, struct strings *out, struct error *error);
+/* The end of the text that expand_start leaves as it is. */
+const char *expand_rest(const char *text);

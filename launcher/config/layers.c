@@ -7,6 +7,7 @@
 #include "launcher/config/profile.h"
 #include "launcher/config/trust.h"
 #include "launcher/view/path.h"
+#include "launcher/view/pattern.h"
 
 static bool add_config(struct layers *layers, struct error *error)
 {
@@ -27,22 +28,51 @@ static bool add_project_file(struct layers *layers, struct error *error)
 {
     const struct setting *pin = settings_last(&layers->settings, "trust-sha256");
     AUTO_TRUST struct trust trust;
-    return trust_find(&layers->places, &layers->project, &trust, error) &&
-           trust_check(&trust, pin ? pin->value : NULL, error) &&
-           ini_add_text(&layers->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,
+    if (!trust_look_up(&layers->places, &layers->project, &trust, error))
+        return false;
+    if (layers->starts_run && trust.is_inherited && !trust_accept(&trust, error))
+        return false;
+    if (!trust_check(&trust, pin ? pin->value : NULL, error))
+        return false;
+    return ini_add_text(&layers->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,
                         error);
 }
 
 /* Settings that hold in every project mean that project's files, and an allowlist is never one. */
+static char *starting_folder(const struct layers *layers, const struct setting *line)
+{
+    if (line->layer != LAYER_PROJECT && strcmp(line->key->name, "allowlist") != 0)
+        return memory_string(layers->project.workspace);
+    AUTO_FREE char *folder = memory_string(line->source);
+    return path_go_up(folder) ? memory_string(folder) : NULL;
+}
+
 static char *full_path(const struct layers *layers, const struct setting *line)
 {
     AUTO_FREE char *path = expand_start(line->value, layers->places.home);
     if (!path || *path == '/' || line->layer == LAYER_OPTION)
         return path ? memory_string(path) : NULL;
-    if (line->layer != LAYER_PROJECT && strcmp(line->key->name, "allowlist") != 0)
-        return path_join(layers->project.workspace, path);
-    AUTO_FREE char *folder = memory_string(line->source);
-    return path_go_up(folder) ? path_join(folder, path) : memory_string(path);
+    AUTO_FREE char *folder = starting_folder(layers, line);
+    return folder ? path_join(folder, path) : memory_string(path);
+}
+
+/* What ~ or a variable stands for is a path, so any wildcard character in it is escaped. */
+static bool find_pattern(const struct layers *layers, struct setting *line)
+{
+    line->is_negation = line->written[0] == '!' && line->written[1];
+    const char *text = line->written + line->is_negation;
+    const char *rest = expand_rest(text);
+    if (!line->is_negation && !pattern_is_meant(rest))
+        return true;
+    AUTO_FREE char *start = expand_start(text, layers->places.home);
+    if (!start)
+        return false;
+    start[strlen(start) - strlen(rest)] = '\0';
+    AUTO_FREE char *escaped = pattern_escape(start);
+    AUTO_FREE char *whole = memory_format("%s%s", escaped, rest);
+    AUTO_FREE char *folder = starting_folder(layers, line);
+    line->pattern = pattern_anchor(folder, whole);
+    return true;
 }
 
 static char *full_variable(const struct layers *layers, const struct setting *line)
@@ -57,6 +87,7 @@ static char *full_variable(const struct layers *layers, const struct setting *li
 static bool apply(const struct layers *layers, struct settings *settings, struct setting *line,
                   struct error *error)
 {
+    static const struct error UNSET = {"that variable is not set; write ${NAME:-OTHER}"};
     const struct option_spec *key = line->key;
     const bool is_workspace = strcmp(key->name, "workspace") == 0;
     if (((key->traits & KEY_PATH) && !is_workspace) || strcmp(key->name, "env") == 0) {
@@ -66,15 +97,17 @@ static bool apply(const struct layers *layers, struct settings *settings, struct
         if (!value && line->layer == LAYER_DEFAULT)
             return true;
         if (!value)
-            return settings_refuse(
-                line, &(struct error){"that variable is not set; write ${NAME:-OTHER}"}, error);
-        free(line->value);
+            return settings_refuse(line, &UNSET, error);
+        line->written = line->value;
         line->value = value;
     }
-    line->idle = settings->skips_profile_args && line->layer == LAYER_PROFILE &&
-                 strcmp(key->name, "args") == 0;
+    if ((key->traits & KEY_PATTERN) && !find_pattern(layers, line))
+        return settings_refuse(line, &UNSET, error);
+    const bool is_args = strcmp(key->name, "args") == 0;
+    line->idle = settings->skips_profile_args && line->layer == LAYER_PROFILE && is_args;
+    void *field = is_args ? (void *)&line->words : (char *)settings + key->offset;
     struct error cause;
-    return line->idle || key->parse(line->value, (char *)settings + key->offset, &cause) ||
+    return line->idle || key->parse(line->value, field, &cause) ||
            settings_refuse(line, &cause, error);
 }
 

@@ -10,6 +10,7 @@ struct layers {
     struct settings settings;
     struct places places;
     struct project project;
+    bool starts_run; /* if not, these settings answer a query, which starts and creates nothing */
 };
 
 #define AUTO_LAYERS __attribute__((cleanup(layers_free)))

@@ -33,23 +33,21 @@ static bool read_file(struct trust *trust, const struct stat *status, struct err
 }
 
 /* A new worktree starts with what was accepted in the main one. */
-static bool inherit(const struct places *places, const struct project *project, struct trust *trust,
-                    struct error *error)
+static void inherit(const struct places *places, const struct project *project, struct trust *trust)
 {
     if (!project->checkout.root || !path_within(trust->path, project->checkout.root))
-        return true;
+        return;
     AUTO_FREE char *twin =
         memory_format("%s%s", project->root, trust->path + strlen(project->checkout.root));
     AUTO_FREE char *record = record_of(places, twin);
-    if (!holds(record, trust->hash))
-        return true;
-    trust->state = TRUST_TRUSTED;
-    return trust_accept(trust, error);
+    trust->is_inherited = holds(record, trust->hash);
+    if (trust->is_inherited)
+        trust->state = TRUST_TRUSTED;
 }
 
 /* Above the checkout only a file that was once accepted matters, so /tmp cannot stop a run. */
-bool trust_find(const struct places *places, const struct project *project, struct trust *out,
-                struct error *error)
+bool trust_look_up(const struct places *places, const struct project *project, struct trust *out,
+                   struct error *error)
 {
     *out = (struct trust){0};
     const char *top = project->checkout.root ? project->checkout.root : project->workspace;
@@ -71,9 +69,18 @@ bool trust_find(const struct places *places, const struct project *project, stru
         out->state = !recorded                       ? TRUST_UNTRUSTED
                      : holds(out->record, out->hash) ? TRUST_TRUSTED
                                                      : TRUST_CHANGED;
-        return recorded || inherit(places, project, out, error);
+        if (!recorded)
+            inherit(places, project, out);
     } while (out->state == TRUST_NO_FILE && path_go_up(folder));
     return true;
+}
+
+bool trust_find(const struct places *places, const struct project *project, struct trust *out,
+                struct error *error)
+{
+    if (!trust_look_up(places, project, out, error))
+        return false;
+    return !out->is_inherited || trust_accept(out, error);
 }
 
 bool trust_check(const struct trust *trust, const char *pin, struct error *error)
@@ -94,7 +101,6 @@ bool trust_check(const struct trust *trust, const char *pin, struct error *error
                      TROUBLES[trust->state]);
 }
 
-/* A record that is cut short matches no file, which errs on the safe side. */
 bool trust_accept(const struct trust *trust, struct error *error)
 {
     if (trust->state == TRUST_GONE)
@@ -104,9 +110,8 @@ bool trust_accept(const struct trust *trust, struct error *error)
     path_go_up(folder);
     if (!places_make_folder(folder, error))
         return false;
-    AUTO_CLOSE const int fd =
-        open(trust->record, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    return (fd >= 0 && dprintf(fd, "%s  %s\n", trust->hash, trust->path) > 0) ||
+    AUTO_FREE char *text = memory_format("%s  %s\n", trust->hash, trust->path);
+    return path_replace_file(folder, basename(trust->record), reader_of(text)) ||
            error_set(error, "cannot write %s: %m", trust->record);
 }
 

@@ -19,11 +19,16 @@ struct trust {
     char *record; /* the file, outside the workspace, that holds the accepted hash */
     struct buffer text;
     char hash[DIGEST_TEXT_SIZE];
+    bool is_inherited; /* it is trusted in the main worktree, and has no record of its own yet */
 };
 
 #define AUTO_TRUST __attribute__((cleanup(trust_free)))
 
 /* Finds and reads the nearest such file at or above the workspace. */
+bool trust_look_up(const struct places *places, const struct project *project, struct trust *out,
+                   struct error *error);
+
+/* The same, and records trust that is inherited. */
 bool trust_find(const struct places *places, const struct project *project, struct trust *out,
                 struct error *error);
 

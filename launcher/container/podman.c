@@ -61,8 +61,18 @@ static bool add_workspace(const struct plan *plan, const char *workspace, struct
         struct stat status;
         const bool twice = node + 1 < plan->nodes + plan->count && strcmp(node[1].path, path) == 0;
         if (twice || !path_within(path, workspace) ||
-            !(node->kind == NODE_WRITE || plan_is_guard(node->kind)) || lstat(path, &status) < 0 ||
-            S_ISLNK(status.st_mode))
+            !(node->kind == NODE_WRITE || plan_is_guard(node->kind)))
+            continue;
+        /* A volume inside a hidden folder would show that part of it. */
+        if (node->kind != NODE_MASK && plan_is_under(plan, NODE_MASK, path))
+            continue;
+        AUTO_FREE char *closed = path_find_closed_folder(path);
+        if (closed && !plan_is_under(plan, NODE_MASK, closed))
+            return error_set(error,
+                             "--backend podman cannot protect %s, as %s is closed.\n"
+                             "To open it, run: chmod u+x %s",
+                             path, closed, closed);
+        if (lstat(path, &status) < 0 || S_ISLNK(status.st_mode))
             continue;
         if (strchr(path, ':'))
             return error_set(error, "--backend podman cannot mount %s, as it has a colon", path);
@@ -98,16 +108,17 @@ static void add_limits(const struct restraint *restraint, struct strings *words)
 /* On the command line, every user could read their values. */
 static bool add_variables(const struct sandbox *sandbox, struct strings *words, struct error *error)
 {
-    AUTO_FREE char *path = path_join(sandbox->annex, "variables");
-    AUTO_FCLOSE FILE *file = fopen(path, "wxe");
-    for (char *const *variable = sandbox->environment; file && *variable; variable++) {
+    static const char NAME[] = "variables";
+    AUTO_BUFFER struct buffer text = {0};
+    for (char *const *variable = sandbox->environment; *variable; variable++) {
         if (strpbrk(*variable, "\r\n"))
             return error_set(error, "--backend podman cannot pass %.*s, as it has several lines",
                              (int)strcspn(*variable, "="), *variable);
-        fprintf(file, "%s\n", *variable);
+        buffer_format(&text, "%s\n", *variable);
     }
-    add(words, "--env-file=%s", path);
-    return (file && fflush(file) == 0) || error_set(error, "cannot write %s: %m", path);
+    add(words, "--env-file=%s/%s", sandbox->annex, NAME);
+    return path_replace_file(sandbox->annex, NAME, buffer_bytes(&text)) ||
+           error_set(error, "cannot write %s/%s: %m", sandbox->annex, NAME);
 }
 
 bool podman_describe(const struct sandbox *sandbox, const struct grants *grants, const char *name,

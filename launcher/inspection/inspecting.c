@@ -1,6 +1,8 @@
 #include "launcher/inspection/inspecting.h"
 
+#include "launcher/inspection/binding.h"
 #include "launcher/inspection/vault.h"
+#include "launcher/outside/program.h"
 
 const char *const INSPECTING_SYSTEM_BUNDLES[] = {
     "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
@@ -30,10 +32,11 @@ static bool add_roots(const struct grants *grants, struct inspecting *out, struc
 {
     const char *chosen = getenv("SSL_CERT_FILE");
     if (chosen && *chosen)
-        return add_bundle(grants, "SSL_CERT_FILE", chosen, &out->roots, &out->files, error);
+        return add_bundle(grants, "SSL_CERT_FILE", chosen, &out->roots, &out->bundles, error);
     for (const char *const *name = INSPECTING_SYSTEM_BUNDLES; *name; name++) {
         if (access(*name, R_OK) == 0)
-            return add_bundle(grants, "the system's roots", *name, &out->roots, &out->files, error);
+            return add_bundle(grants, "the system's roots", *name, &out->roots, &out->bundles,
+                              error);
     }
     return out->extra_roots.length > 0 ||
            error_set(
@@ -42,18 +45,53 @@ static bool add_roots(const struct grants *grants, struct inspecting *out, struc
                "Install ca-certificates, or name a file with --upstream-ca.");
 }
 
-bool inspecting_prepare(const struct grants *grants, const struct policy *policy,
-                        struct inspecting *out, struct error *error)
+/* Gives the hosts and the files that vault_open would, but fetches no value. */
+static bool list_secrets(const struct grants *grants, struct secrets *out, struct strings *files,
+                         struct error *error)
+{
+    const struct settings *settings = &grants->layers->settings;
+    SETTINGS_EACH(line, settings, "secret") {
+        if (!binding_conceals(settings, line))
+            continue;
+        const struct secret secret = {
+            .name = binding_name(line->value), .value = memory_string(""), .hosts = policy_new()};
+        MEMORY_APPEND(out->items, out->count, secret);
+        if (!binding_parse(line->value, secret.hosts, error))
+            return false;
+        const struct setting *command = binding_find_command(settings, secret.name);
+        AUTO_PROGRAM struct program program = {0};
+        if (command && !program_prepare("--secret-command", strchr(command->value, '=') + 1, grants,
+                                        &program, error))
+            return false;
+        memory_strings_add_all(files, &program.files);
+    }
+    return true;
+}
+
+static bool gather(const struct grants *grants, const struct policy *policy, bool fetches_values,
+                   struct inspecting *out, struct error *error)
 {
     SETTINGS_EACH(line, &grants->layers->settings, "upstream-ca") {
-        if (!add_bundle(grants, "--upstream-ca", line->value, &out->extra_roots, &out->files,
+        if (!add_bundle(grants, "--upstream-ca", line->value, &out->extra_roots, &out->bundles,
                         error))
             return false;
     }
-    if (!vault_open(grants, &out->secrets, &out->files, error))
+    if (!(fetches_values ? vault_open : list_secrets)(grants, &out->secrets, &out->programs, error))
         return false;
     out->scope = scope_of(policy, &out->secrets);
     return scope_is_empty(&out->scope) || add_roots(grants, out, error);
+}
+
+bool inspecting_prepare(const struct grants *grants, const struct policy *policy,
+                        struct inspecting *out, struct error *error)
+{
+    return gather(grants, policy, true, out, error);
+}
+
+bool inspecting_preview(const struct grants *grants, const struct policy *policy,
+                        struct inspecting *out, struct error *error)
+{
+    return gather(grants, policy, false, out, error);
 }
 
 struct inspector_settings inspecting_settings(const struct inspecting *inspecting)
@@ -69,5 +107,6 @@ void inspecting_free(struct inspecting *inspecting)
     scope_free(&inspecting->scope);
     buffer_free(&inspecting->roots);
     buffer_free(&inspecting->extra_roots);
-    memory_strings_free(&inspecting->files);
+    memory_strings_free(&inspecting->bundles);
+    memory_strings_free(&inspecting->programs);
 }

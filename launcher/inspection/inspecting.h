@@ -12,13 +12,18 @@ struct inspecting {
     struct scope scope;
     struct buffer roots;       /* what this machine trusts */
     struct buffer extra_roots; /* --upstream-ca */
-    struct strings files;      /* that all this rests on, which the command must not change */
+    struct strings bundles;    /* the files that those came from */
+    struct strings programs;   /* the files of secret commands */
 };
 
 /* Where systems keep their roots. It ends with NULL. */
 extern const char *const INSPECTING_SYSTEM_BUNDLES[];
 
 bool inspecting_prepare(const struct grants *grants, const struct policy *policy,
+                        struct inspecting *out, struct error *error);
+
+/* The same for a query: no secret command is run, and the secrets get no values. */
+bool inspecting_preview(const struct grants *grants, const struct policy *policy,
                         struct inspecting *out, struct error *error);
 
 /* It points into `inspecting`. */

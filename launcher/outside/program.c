@@ -1,6 +1,6 @@
 #include "launcher/outside/program.h"
 
-#include "launcher/config/expand.h"
+#include "launcher/config/words.h"
 #include "launcher/confine/privileges.h"
 
 #include <fcntl.h>
@@ -47,7 +47,7 @@ bool program_prepare(const char *option, const char *text, const struct grants *
 {
     *out = (struct program){.option = option, .search_path = grants_search_path(grants)};
     AUTO_STRINGS struct strings words = {0};
-    if (!expand_words(text, &words, error)) {
+    if (!words_split(text, &words, error)) {
         error_prefix(error, "%s: ", option);
         return false;
     }

@@ -17,7 +17,7 @@ struct program {
 /* Finds an executable as a shell would. Returns NULL if there is none. */
 char *program_locate(const char *search_path, const char *name);
 
-/* Splits the text into words as a shell would, and settles now which files those mean. */
+/* Splits the text into words, and settles now which files those mean. */
 bool program_prepare(const char *option, const char *text, const struct grants *grants,
                      struct program *out, struct error *error);
 

@@ -4,9 +4,9 @@
 #include "launcher/confine/seccomp.h"
 #include "launcher/container/driver.h"
 #include "launcher/inspection/vault.h"
+#include "launcher/run/files.h"
 #include "launcher/sandbox/environment.h"
 #include "launcher/supervisor/listen.h"
-#include "launcher/tools/outfit.h"
 #include "launcher/view/annex.h"
 #include "launcher/view/sensitive.h"
 #include "launcher/view/stores.h"
@@ -14,11 +14,6 @@
 static bool is_native(const struct run *run)
 {
     return run->layers.settings.backend == BACKEND_NATIVE;
-}
-
-static bool covers_all_sockets(const struct run *run)
-{
-    return is_native(run) && run->shields.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES;
 }
 
 static bool check_backend(struct run *run, struct error *error)
@@ -54,21 +49,17 @@ static bool plan_trust(struct run *run, struct error *error)
         return true;
     if (!proxy_process_await_authority(&run->supervisor.proxy, &authority, error))
         return false;
-    outfit_certificates(&(struct outfit){&run->grants, &run->view.plan, &run->view.variables},
-                        buffer_bytes(&run->inspecting.roots), buffer_bytes(&authority));
+    files_plan_authority(run, buffer_bytes(&authority));
     return true;
 }
 
 static bool plan_view(struct run *run, struct error *error)
 {
-    AUTO_STRINGS struct strings ours = {0};
-    memory_strings_add(&ours, "/proc/self/exe");
-    memory_strings_add(&ours, run->log.text);
-    memory_strings_add_all(&ours, &run->delegate.program.files);
-    memory_strings_add_all(&ours, &run->inspecting.files);
-    if ((is_native(run) && !stores_prepare(&run->grants, error)) ||
-        !view_plan(&run->grants, &ours, !covers_all_sockets(run), &run->view, error) ||
-        !plan_trust(run, error))
+    if (is_native(run) && !stores_prepare(&run->grants, error))
+        return false;
+    if (!files_plan(run, error))
+        return false;
+    if (!plan_trust(run, error))
         return false;
     return (is_native(run) && run->shields.mounts) ||
            (run->annex = annex_make(&run->view.plan, error));
@@ -148,7 +139,7 @@ static bool log_start(const struct run *run, bool capturing, struct error *error
     const struct audit_start record = {
         .landlock_abi = is_native(run) ? run->shields.landlock_abi : 0,
         .capture = capturing,
-        .all_sockets_covered = covers_all_sockets(run),
+        .all_sockets_covered = files_covers_all_sockets(run),
         .nested_userns = settings->nested_userns || !is_native(run) || !run->shields.seccomp,
         .read_scope =
             settings_scope_name(is_native(run) ? settings->read_scope : READ_SCOPE_RESTRICTED),

@@ -36,7 +36,11 @@ void settings_add(struct settings *settings, const struct option_spec *key, cons
     settings->lines = memory_grow(settings->lines, settings->count, sizeof *settings->lines);
     struct setting *slot = &settings->lines[place];
     memmove(slot + 1, slot, (settings->count++ - place) * sizeof *slot);
-    *slot = (struct setting){key, memory_string(value), layer, memory_string(source), line, false};
+    *slot = (struct setting){.key = key,
+                             .value = memory_string(value),
+                             .layer = layer,
+                             .source = memory_string(source),
+                             .line = line};
 }
 
 static void add_option(void *settings, const struct option_spec *key, const char *value)
@@ -81,6 +85,13 @@ char *settings_origin(const struct setting *line)
                      : memory_string(line->source);
 }
 
+char *settings_label(const struct setting *line)
+{
+    AUTO_FREE char *origin = settings_origin(line);
+    return line->layer == LAYER_OPTION ? memory_string(origin)
+                                       : memory_format("%s: %s", origin, line->key->name);
+}
+
 char *settings_shown_value(const struct setting *line)
 {
     const char *value = line->value;
@@ -102,7 +113,8 @@ char *settings_shown_value(const struct setting *line)
 bool settings_refuse(const struct setting *line, const struct error *cause, struct error *error)
 {
     AUTO_FREE char *origin = settings_origin(line);
-    AUTO_FREE char *value = settings_shown_value(line);
+    AUTO_FREE char *value =
+        line->pattern ? memory_string(line->written) : settings_shown_value(line);
     const struct error copy = *cause;
     if (line->layer == LAYER_OPTION)
         return error_set(error, "%s '%.200s': %s", origin, value, copy.text);
@@ -145,6 +157,9 @@ void settings_free(struct settings *settings)
     for (size_t i = 0; i < settings->count; i++) {
         free(settings->lines[i].value);
         free(settings->lines[i].source);
+        free(settings->lines[i].written);
+        free(settings->lines[i].pattern);
+        memory_strings_free(&settings->lines[i].words);
     }
     free(settings->lines);
     memory_strings_free(&settings->files);

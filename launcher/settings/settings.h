@@ -19,6 +19,7 @@ enum key_trait {
     KEY_FOR_ADMIN = 32,   /* policy.ini can add to it or, unless it is a list, lock it */
     KEY_LOOSENS = 64,     /* it can take the sandbox away */
     KEY_NATIVE = 128,     /* the container back end cannot honour it */
+    KEY_PATTERN = 256,    /* its path can be a pattern */
 };
 
 struct setting {
@@ -28,6 +29,11 @@ struct setting {
     char *source;  /* a file, or the option */
     unsigned line; /* for an option, which of its uses this is */
     bool idle;     /* it does not apply here */
+
+    char *written;        /* of a path: the value before it was expanded */
+    char *pattern;        /* if the path is also a pattern: that pattern, made absolute */
+    bool is_negation;     /* the pattern was written after a ! */
+    struct strings words; /* of `args` */
 };
 
 enum read_scope { READ_SCOPE_BROAD, READ_SCOPE_RESTRICTED };
@@ -110,6 +116,9 @@ struct setting *settings_last(const struct settings *settings, const char *name)
 
 /* Where a line comes from: "--write", "FILE:LINE", "default" or "profile NAME". */
 char *settings_origin(const struct setting *line);
+
+/* The same with the key, to put before a message: "--write" or "FILE:LINE: write". */
+char *settings_label(const struct setting *line);
 
 /* The value, without any password. */
 char *settings_shown_value(const struct setting *line);

@@ -2,7 +2,7 @@
 
 #include "allowlist/rule.h"
 #include "common/text.h"
-#include "launcher/config/expand.h"
+#include "launcher/config/words.h"
 #include "launcher/inspection/binding.h"
 #include "launcher/settings/settings.h"
 #include "router/family.h"
@@ -79,11 +79,9 @@ bool values_check_secret_command(const char *value, void *field, struct error *e
     return binding_check_command(value, error);
 }
 
-bool values_check_words(const char *value, void *field, struct error *error)
+bool values_words(const char *value, void *field, struct error *error)
 {
-    (void)field;
-    AUTO_STRINGS struct strings words = {0};
-    return expand_words(value, &words, error);
+    return words_split(value, field, error);
 }
 
 bool values_approval(const char *value, void *field, struct error *error)

@@ -11,7 +11,6 @@ option_parser values_check_allow;
 option_parser values_check_deny;
 option_parser values_check_port_pair;
 option_parser values_check_hash;
-option_parser values_check_words;
 option_parser values_check_secret;
 option_parser values_check_secret_command;
 
@@ -27,6 +26,7 @@ option_parser values_count;
 option_parser values_percent;
 option_parser values_enforcement;
 option_parser values_backend;
+option_parser values_words; /* its field is the `words` of the line itself */
 
 /* Reads [FIRST:]SECOND. One port stands for both. */
 bool values_split_ports(const char *value, uint16_t *first, uint16_t *second, struct error *error);

@@ -52,22 +52,35 @@ static void show_public_files(const struct outfit *outfit, const char *source, c
     }
 }
 
+static bool connect_agent(const struct outfit *outfit, const char *folder, const char *place,
+                          struct error *error)
+{
+    AUTO_FREE char *launched = ask_gpgconf(outfit->grants, "--launch", "gpg-agent");
+    AUTO_FREE char *source = ask_gpgconf(outfit->grants, "--list-dirs", "homedir");
+    AUTO_FREE char *socket = ask_gpgconf(outfit->grants, "--list-dirs", "agent-extra-socket");
+    if (!launched || !source || !socket)
+        return error_set(error, "%s: gpgconf is missing, or cannot start the agent", OPTION);
+    show_public_files(outfit, source, folder);
+    return outfit_put_socket(outfit, OPTION, place, socket, error);
+}
+
 bool outfit_gpg(const struct outfit *outfit, struct error *error)
 {
     const struct grants *grants = outfit->grants;
     if (!grants->layers->settings.gpg_agent)
         return true;
-    AUTO_FREE char *launched = ask_gpgconf(grants, "--launch", "gpg-agent");
-    AUTO_FREE char *source = ask_gpgconf(grants, "--list-dirs", "homedir");
-    AUTO_FREE char *socket = ask_gpgconf(grants, "--list-dirs", "agent-extra-socket");
-    if (!launched || !source || !socket)
-        return error_set(error, "%s: gpgconf is missing, or cannot start the agent", OPTION);
     AUTO_FREE char *folder = path_join(grants->home.text, ".gnupg");
     if (!outfit_has_room(outfit, folder))
         return error_set(error, "%s needs %s for itself, so no other setting may name it", OPTION,
                          folder);
     plan_put(outfit->plan, NODE_TEMP, folder, NULL)->is_private = true;
-    show_public_files(outfit, source, folder);
     AUTO_FREE char *place = path_join(folder, "S.gpg-agent");
-    return outfit_put_socket(outfit, OPTION, place, socket, error);
+    if (grants->layers->starts_run)
+        return connect_agent(outfit, folder, place, error);
+
+    /* A query does without gpgconf, which can create folders even when it only lists them. */
+    const char *chosen = getenv("GNUPGHOME");
+    show_public_files(outfit, chosen && *chosen ? chosen : folder, folder);
+    plan_put(outfit->plan, NODE_SOCKET, place, NULL);
+    return true;
 }

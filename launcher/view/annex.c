@@ -3,18 +3,17 @@
 #include "launcher/sandbox/environment.h"
 #include "launcher/tools/outfit.h"
 
-#include <fcntl.h>
 #include <ftw.h>
 
 enum { MAX_OPEN_FOLDERS = 32 };
 
 static bool put_node(const char *files, const struct node *node)
 {
-    AUTO_FREE char *path = memory_format("%s%s", files, node->path + strlen(OUTFIT_FOLDER));
-    if (node->kind == NODE_SOCKET)
-        return symlink(node->text, path) == 0;
-    AUTO_CLOSE const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
-    return fd >= 0 && write(fd, node->text, node->length) == (ssize_t)node->length;
+    const char *name = node->path + strlen(OUTFIT_FOLDER "/");
+    if (node->kind == NODE_FILE)
+        return path_replace_file(files, name, (struct reader){node->text, node->length});
+    AUTO_FREE char *path = path_join(files, name);
+    return symlink(node->text, path) == 0;
 }
 
 char *annex_make(const struct plan *plan, struct error *error)
@@ -30,7 +29,7 @@ char *annex_make(const struct plan *plan, struct error *error)
     }
     if (made)
         return memory_string(annex);
-    error_format(error, "cannot make a folder in /tmp: %m");
+    error_format(error, "cannot put the run's files in /tmp: %m");
     annex_remove(exists ? annex : NULL);
     return NULL;
 }

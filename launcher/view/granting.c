@@ -1,8 +1,10 @@
 /* Turns the settings' paths into grants, and refuses those by which a run could widen the next. */
+#include "launcher/config/expand.h"
 #include "launcher/view/grants.h"
+#include "launcher/view/matches.h"
 #include "launcher/view/stores.h"
 
-static bool check_links(const struct grants *grants, const char *option, const struct path *path,
+bool grants_check_links(const struct grants *grants, const char *option, const struct path *path,
                         struct error *error)
 {
     for (size_t i = 0; i < path->links.count; i++) {
@@ -33,25 +35,34 @@ static bool resolve(const struct grants *grants, const char *option, const char 
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
                          struct path *out, struct error *error)
 {
-    return resolve(grants, option, text, out, error) && check_links(grants, option, out, error);
+    return resolve(grants, option, text, out, error) &&
+           grants_check_links(grants, option, out, error);
 }
 
-static char *label_of(const struct setting *line)
+bool grants_refuse_or_warn(const struct setting *line, const struct error *cause,
+                           struct error *error)
 {
-    AUTO_FREE char *origin = settings_origin(line);
-    return line->layer == LAYER_OPTION ? memory_string(origin)
-                                       : memory_format("%s: %s", origin, line->key->name);
+    if (line->layer == LAYER_OPTION)
+        return settings_refuse(line, cause, error);
+    struct error warning;
+    settings_refuse(line, cause, &warning);
+    error_report("%s", warning.text);
+    return true;
 }
 
 /* Tells whether a layer after `layer` names this path, or with `around` a folder above, in `key`.
  */
 static bool is_named_later(const struct grants *grants, const char *key, enum layer layer,
-                           const char *path, bool around)
+                           const struct path *path, bool around)
 {
     SETTINGS_EACH(line, &grants->layers->settings, key) {
         AUTO_PATH struct path named = {0};
-        if (line->layer > layer && path_resolve(grants->folder, line->value, &named, NULL) &&
-            (around ? path_within(path, named.text) : strcmp(path, named.text) == 0))
+        if (line->layer <= layer)
+            continue;
+        if (matches_cover(grants, line, path, around))
+            return true;
+        if (path_resolve(grants->folder, line->value, &named, NULL) &&
+            (around ? path_within(path->text, named.text) : strcmp(path->text, named.text) == 0))
             return true;
     }
     return false;
@@ -92,33 +103,73 @@ static bool is_left_out(const struct grants *grants, const struct grant_list *li
     if (line->layer == LAYER_OPTION || list == &grants->hide || list == &grants->readonly)
         return false;
     if (is_unfit(grants, list, path, NULL) ||
-        is_named_later(grants, "hide", line->layer, path->text, true) ||
-        (list != &grants->read &&
-         is_named_later(grants, "readonly", line->layer, path->text, false)))
+        is_named_later(grants, "hide", line->layer, path, true) ||
+        (list != &grants->read && is_named_later(grants, "readonly", line->layer, path, false)))
         return true;
     const bool is_ours = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
     return list == &grants->stores && is_ours &&
            (grants_writable_tree(grants, path->text) || !grants->home.exists ||
-            is_named_later(grants, "read", line->layer, path->text, false));
+            is_named_later(grants, "read", line->layer, path, false));
 }
 
+/* Brackets alone are no sign of a pattern, as many real names have them. */
+static bool has_star(const struct setting *line)
+{
+    return line->written && strpbrk(expand_rest(line->written), "*?");
+}
+
+static bool report_no_match(const struct grants *grants, const struct grant_list *list,
+                            const struct setting *line, struct error *error)
+{
+    struct error cause;
+    error_format(&cause, "nothing matches %s, and a pattern covers only what exists at the start",
+                 line->pattern);
+    if (list == &grants->readonly)
+        return settings_refuse(line, &cause, error);
+    error_report("--hide '%s': %s", line->written, cause.text);
+    return true;
+}
+
+/* A pattern also stands for the path that is spelt like it, which is added here. */
 static bool add(struct grants *grants, struct grant_list *list, const struct setting *line,
                 struct error *error)
 {
-    AUTO_FREE char *label = label_of(line);
+    AUTO_FREE char *label = settings_label(line);
     AUTO_PATH struct path path = {0};
     /* Links in writable trees can be checked only once all of those are known. */
     if (!(list == &grants->writable ? resolve : grants_resolve_path)(grants, label, line->value,
                                                                      &path, error))
         return line->layer == LAYER_DEFAULT && grants->writable.count > 0 && list != &grants->hide;
+    if (line->pattern && line->layer == LAYER_OPTION && !path.exists) {
+        if (line->is_negation || matches_any(grants, line))
+            return true;
+        if (has_star(line))
+            return report_no_match(grants, list, line, error);
+    }
     if (grants->writable.count > 0 && is_left_out(grants, list, line, &path))
         return true;
     if (line->layer == LAYER_OPTION && list != &grants->hide &&
         is_unfit(grants, list, &path, error))
         return settings_refuse(line, error, error);
     char *store = list == &grants->stores ? stores_folder(grants->layers, line, path.text) : NULL;
-    MEMORY_APPEND(list->items, list->count, (struct grant){path, line, store});
+    MEMORY_APPEND(list->items, list->count, (struct grant){path, line, store, GRANT_NAMED});
     path = (struct path){0};
+    return true;
+}
+
+/* In any other key a wildcard is part of a name, which is a mistake unless that name exists. */
+static bool check_wildcards(const struct grants *grants, struct error *error)
+{
+    static const struct error CAUSE = {
+        "there is no such path, and only hide and readonly take patterns"};
+    const struct settings *settings = &grants->layers->settings;
+    for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
+         line++) {
+        const unsigned traits = line->key->traits & (KEY_PATH | KEY_LIST | KEY_PATTERN);
+        if (traits == (KEY_PATH | KEY_LIST) && has_star(line) && access(line->value, F_OK) < 0 &&
+            !grants_refuse_or_warn(line, &CAUSE, error))
+            return false;
+    }
     return true;
 }
 
@@ -135,16 +186,15 @@ static bool add_all(struct grants *grants, struct grant_list *list, const char *
 /* A commit from a subfolder, a linked worktree or a submodule writes outside the workspace. */
 static void add_for_git(struct grants *grants, struct grant_list *list, const char *text)
 {
-    struct grant grant = {0};
-    if (!text || grants_writable_tree(grants, text) ||
-        is_named_later(grants, "hide", LAYER_DEFAULT, text, true) ||
-        (list == &grants->writable &&
-         is_named_later(grants, "readonly", LAYER_DEFAULT, text, true)))
+    AUTO_PATH struct path path = {0};
+    if (!text || grants_writable_tree(grants, text) || !path_resolve("/", text, &path, NULL))
         return;
-    if (path_resolve("/", text, &grant.path, NULL) && grant.path.exists)
-        MEMORY_APPEND(list->items, list->count, grant);
-    else
-        path_free(&grant.path);
+    if (!path.exists || is_named_later(grants, "hide", LAYER_DEFAULT, &path, true) ||
+        (list == &grants->writable &&
+         is_named_later(grants, "readonly", LAYER_DEFAULT, &path, true)))
+        return;
+    MEMORY_APPEND(list->items, list->count, (struct grant){.path = path});
+    path = (struct path){0};
 }
 
 enum overlap { OVERLAP_AROUND, OVERLAP_ANY };
@@ -186,8 +236,8 @@ static bool check_writable(const struct grants *grants, struct error *error)
     const struct places *places = &grants->layers->places;
     const struct strings *files = &grants->layers->settings.files;
     GRANTS_EACH(grant, &grants->writable) {
-        if (!check_links(grants, grant == grants->writable.items ? "--workspace" : "--write",
-                         &grant->path, error))
+        if (!grants_check_links(grants, grant == grants->writable.items ? "--workspace" : "--write",
+                                &grant->path, error))
             return false;
     }
     if (!keep_out(grants, places->home, "your home folder", OVERLAP_AROUND, error) ||
@@ -237,14 +287,24 @@ bool grants_keep_out_list(const struct grants *grants, const char *path, struct 
 bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error)
 {
     const struct checkout *checkout = &layers->project.checkout;
-    if (!grants_resolve_none(layers, out, error) ||
-        !add(out, &out->writable, settings_last(&layers->settings, "workspace"), error) ||
+    if (!grants_resolve_none(layers, out, error))
+        return false;
+    if (!check_wildcards(out, error))
+        return false;
+    if (!matches_parse(out, error))
+        return false;
+    if (!add(out, &out->writable, settings_last(&layers->settings, "workspace"), error) ||
         !add_all(out, &out->writable, "write", error))
         return false;
     add_for_git(out, &out->writable, checkout->repository);
     add_for_git(out, &out->read, checkout->repository ? checkout->root : NULL);
-    return check_writable(out, error) && add_all(out, &out->read, "read", error) &&
-           add_all(out, &out->readonly, "readonly", error) &&
+    if (!check_writable(out, error))
+        return false;
+    if (!add_all(out, &out->read, "read", error))
+        return false;
+    if (!matches_find(out, error))
+        return false;
+    return add_all(out, &out->readonly, "readonly", error) &&
            add_all(out, &out->hide, "hide", error) && add_all(out, &out->stores, "cache", error) &&
            add_all(out, &out->stores, "state", error) &&
            add_all(out, &out->sockets, "socket", error) && check_admin_hiding(out, error);

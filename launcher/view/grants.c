@@ -67,7 +67,8 @@ char *grants_search_path(const struct grants *grants)
 void grants_free(struct grants *grants)
 {
     struct grant_list *const lists[] = {&grants->writable, &grants->read,   &grants->readonly,
-                                        &grants->hide,     &grants->stores, &grants->sockets};
+                                        &grants->hide,     &grants->stores, &grants->sockets,
+                                        &grants->links};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (size_t j = 0; j < lists[i]->count; j++) {
             path_free(&lists[i]->items[j].path);
@@ -75,6 +76,11 @@ void grants_free(struct grants *grants)
         }
         free(lists[i]->items);
     }
+    for (size_t i = 0; i < grants->rule_count; i++) {
+        pattern_free(&grants->rules[i].pattern);
+        path_free(&grants->rules[i].base);
+    }
+    free(grants->rules);
     path_free(&grants->home);
     free(grants->folder);
 }

@@ -3,16 +3,31 @@
 
 #include "launcher/config/layers.h"
 #include "launcher/view/path.h"
+#include "launcher/view/pattern.h"
+
+enum grant_origin {
+    GRANT_NAMED,
+    GRANT_MATCHED,    /* by the line's pattern */
+    GRANT_UNSEARCHED, /* a folder that could not be searched for that pattern */
+};
 
 struct grant {
     struct path path;
     const struct setting *line; /* NULL for what git needs */
     char *store;                /* for a cache or a state: the folder of ours that appears there */
+    enum grant_origin origin;
 };
 
 struct grant_list {
     struct grant *items;
     size_t count;
+};
+
+struct pattern_rule {
+    const struct setting *line;
+    struct pattern pattern;
+    struct path base; /* the pattern's, with the links that lead there */
+    bool has_matched;
 };
 
 struct grants {
@@ -25,6 +40,9 @@ struct grants {
     struct grant_list hide;
     struct grant_list stores;
     struct grant_list sockets;
+    struct pattern_rule *rules; /* in the order of their lines */
+    size_t rule_count;
+    struct grant_list links; /* symbolic links that a pattern matched */
 };
 
 #define AUTO_GRANTS __attribute__((cleanup(grants_free)))
@@ -41,6 +59,14 @@ bool grants_resolve_none(const struct layers *layers, struct grants *out, struct
 /* Resolves one more path from the user, refusing a link that leads out of a writable tree. */
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
                          struct path *out, struct error *error);
+
+/* That check of links alone, for a path that is resolved already. */
+bool grants_check_links(const struct grants *grants, const char *option, const struct path *path,
+                        struct error *error);
+
+/* Refuses an option. A file's line holds in many places, so it only gets a warning. */
+bool grants_refuse_or_warn(const struct setting *line, const struct error *cause,
+                           struct error *error);
 
 /* Fails, saying what to do, if the command could change this allowlist. */
 bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error);

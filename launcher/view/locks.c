@@ -11,12 +11,14 @@ void locks_pin_links(const struct grants *grants, const struct path *path, struc
 static void lock(const struct grants *grants, const struct path *path, struct plan *plan)
 {
     locks_pin_links(grants, path, plan);
-    if (path->exists && grants_writable_tree(grants, path->text))
+    /* An earlier run may have closed a folder above the path. Init can still mount there. */
+    AUTO_FREE char *closed = path->exists ? NULL : path_find_closed_folder(path->text);
+    if ((path->exists || closed) && grants_writable_tree(grants, path->text))
         plan_add_guard(plan, NODE_LOCK, path->text);
 }
 
 bool locks_plan(const struct grants *grants, const struct strings *liftable,
-                const struct strings *fixed, struct plan *plan, struct error *error)
+                struct fixed_files *fixed, struct plan *plan, struct error *error)
 {
     for (size_t i = 0; i < liftable->count; i++) {
         AUTO_PATH struct path path = {0};
@@ -33,10 +35,13 @@ bool locks_plan(const struct grants *grants, const struct strings *liftable,
     AUTO_STRINGS struct strings unliftable = {0};
     for (size_t i = 0; i < fixed->count; i++) {
         AUTO_PATH struct path path = {0};
-        if (!path_resolve("/", fixed->items[i], &path, error))
+        if (!path_resolve("/", fixed->items[i].path, &path, error))
             return false;
+        path.exists = true; /* a run creates its log before it plans, but a query does not */
         lock(grants, &path, plan);
         memory_strings_add(&unliftable, path.text);
+        free(fixed->items[i].path);
+        fixed->items[i].path = memory_string(path.text);
     }
 
     /* A --write inside a lock opens that part again. Other nested ones need no mount. */

@@ -9,7 +9,9 @@ struct reach {
     enum reach_kind kind;
     struct error why;
     struct error remedy; /* an option, or empty */
+    const char *pattern; /* the one that `why` names, or NULL */
 };
 
-/* `path` must be resolved. */
-struct reach reach_of(const struct grants *grants, const struct view *view, const char *path);
+/* With enforcement off, the grants and the view need not be planned. */
+struct reach reach_of(const struct grants *grants, const struct view *view,
+                      const struct path *path);

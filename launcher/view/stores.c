@@ -2,8 +2,6 @@
 
 #include "launcher/settings/digest.h"
 
-#include <fcntl.h>
-
 enum { MAX_COPY = 64 * 1024 * 1024 };
 
 static bool is_state(const struct setting *line)
@@ -42,20 +40,6 @@ static bool is_newer(const struct timespec *a, const struct timespec *b)
     return a->tv_sec != b->tv_sec ? a->tv_sec > b->tv_sec : a->tv_nsec > b->tv_nsec;
 }
 
-/* The folder's content is the command's, so no name in it is followed. */
-static bool put_copy(int folder, const char *name, const char *source)
-{
-    AUTO_BUFFER struct buffer bytes = {0};
-    if (!path_read_file(source, MAX_COPY, &bytes))
-        return false;
-    AUTO_FREE char *draft = memory_format(".sbx-net-copy-%d", getpid());
-    unlinkat(folder, draft, 0);
-    AUTO_CLOSE const int fd =
-        openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    return fd >= 0 && write(fd, buffer_bytes(&bytes).data, bytes.length) == (ssize_t)bytes.length &&
-           renameat(folder, draft, folder, name) == 0;
-}
-
 static bool copy(const struct grants *grants, const struct setting *line, bool once,
                  struct error *error)
 {
@@ -69,13 +53,16 @@ static bool copy(const struct grants *grants, const struct setting *line, bool o
     if (!state || !source.exists || (hiding && hiding->line->layer != LAYER_DEFAULT))
         return true;
     chmod(state->store, S_IRWXU);
-    AUTO_CLOSE const int folder = open(state->store, O_PATH | O_DIRECTORY | O_CLOEXEC);
     const char *name = basename(line->value);
+    AUTO_FREE char *place = path_join(state->store, name);
     struct stat present;
-    if (fstatat(folder, name, &present, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (lstat(place, &present) == 0 &&
         (once || !is_newer(&source.status.st_ctim, &present.st_ctim)))
         return true;
-    return put_copy(folder, name, source.text) ||
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (!path_read_file(source.text, MAX_COPY, &bytes))
+        return error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
+    return path_replace_file(state->store, name, buffer_bytes(&bytes)) ||
            error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
 }
 

@@ -7,7 +7,7 @@
 #include "launcher/git/obeyed.h"
 #include "launcher/tools/outfit.h"
 #include "launcher/view/hiding.h"
-#include "launcher/view/locks.h"
+#include "launcher/view/matches.h"
 #include "launcher/view/system.h"
 
 #include <sys/sysinfo.h>
@@ -51,13 +51,12 @@ static uint64_t quarter_of_memory(void)
     return (uint64_t)system.totalram * system.mem_unit / 4;
 }
 
-bool view_plan(const struct grants *grants, const struct strings *ours, bool mask_sockets,
-               struct view *out, struct error *error)
+bool view_plan(const struct grants *grants, bool mask_sockets, struct view *out,
+               struct error *error)
 {
     const struct settings *settings = &grants->layers->settings;
-    *out = (struct view){.plan.tmp_size =
-                             settings->tmp_size ? settings->tmp_size : quarter_of_memory()};
     struct plan *plan = &out->plan;
+    plan->tmp_size = settings->tmp_size ? settings->tmp_size : quarter_of_memory();
     system_plan_folders(plan, settings->read_scope);
     plan_grants(grants, plan);
     system_plan_names(plan, &grants->layers->places);
@@ -65,9 +64,10 @@ bool view_plan(const struct grants *grants, const struct strings *ours, bool mas
     struct obeyed obeyed = {0};
     const bool listed = list_obeyed(grants, &obeyed, error);
     out->watched = obeyed.paths;
-    if (!listed || !locks_plan(grants, &obeyed.paths, ours, plan, error) ||
+    if (!listed || !locks_plan(grants, &obeyed.paths, &out->fixed, plan, error) ||
         !hiding_plan(grants, plan, error))
         return false;
+    matches_plan_links(grants, plan);
     GRANTS_EACH(grant, &grants->readonly) {
         if (!grant->path.exists)
             memory_strings_add(&out->watched, grant->path.text);
@@ -83,6 +83,9 @@ bool view_plan(const struct grants *grants, const struct strings *ours, bool mas
 void view_free(struct view *view)
 {
     plan_free(&view->plan);
+    for (size_t i = 0; i < view->fixed.count; i++)
+        free(view->fixed.items[i].path);
+    free(view->fixed.items);
     memory_strings_free(&view->variables);
     memory_strings_free(&view->watched);
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "launcher/view/grants.h"
-#include "launcher/view/plan.h"
+#include "launcher/view/locks.h"
 
 struct view {
     struct plan plan;
+    struct fixed_files fixed;
     struct strings variables; /* for the command, so that tools find what was put there for them */
     struct strings watched;   /* paths that should not change, even those that cannot be locked */
 };
@@ -13,10 +14,10 @@ struct view {
 #define AUTO_VIEW __attribute__((cleanup(view_free)))
 
 /*
- * `ours` lists files that stay read-only whatever the grants say. `mask_sockets` is for a Landlock
- * that cannot keep the command from socket files.
+ * `out` must be empty but for `fixed`. `mask_sockets` is for a Landlock that cannot keep the
+ * command from socket files.
  */
-bool view_plan(const struct grants *grants, const struct strings *ours, bool mask_sockets,
-               struct view *out, struct error *error);
+bool view_plan(const struct grants *grants, bool mask_sockets, struct view *out,
+               struct error *error);
 
 void view_free(struct view *view);

@@ -2,6 +2,14 @@
 
 #include "tests/unit/support.h"
 
+TEST(expand, rest_is_what_stays_as_written)
+{
+    static const char *const CASES[][2] = {
+        {"~/*.pem", "/*.pem"}, {"~*", "~*"}, {"${A:-${B}/*}/?", "/?"}, {"${A", "${A"}, {"~", ""}};
+    for (EACH(row, CASES))
+        expect_text(expand_rest((*row)[0]), (*row)[1], (*row)[0]);
+}
+
 TEST(expand, replaces_only_the_start)
 {
     static const char *const CASES[][2] = {
