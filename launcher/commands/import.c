@@ -2,8 +2,11 @@
 #include "audit/value.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/config/expand.h"
 #include "launcher/config/foreign.h"
 #include "launcher/config/ini.h"
+
+#include <sys/stat.h>
 
 static const struct usage USAGE = {
     "import",
@@ -33,6 +36,18 @@ static json_t *read_json(const char *path, struct error *error)
     if (!value)
         error_format(error, "%s:%d: %s", path, fault.line, fault.text);
     return value;
+}
+
+static bool is_user_wide(const char *path)
+{
+    const char *home = getenv("HOME");
+    AUTO_FREE char *usual =
+        expand_start("${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json", home ? home : "");
+    struct stat given;
+    struct stat users;
+    if (stat(path, &given) < 0 || stat(usual, &users) < 0)
+        return false;
+    return given.st_dev == users.st_dev && given.st_ino == users.st_ino;
 }
 
 static void print(const struct foreign *foreign, bool json)
@@ -67,7 +82,7 @@ int commands_import(char *const *arguments)
     json_t *file = read_json(operands.items[0], &error);
     if (!file)
         return output_failure(&error);
-    struct foreign foreign;
+    struct foreign foreign = {.is_user_wide = is_user_wide(operands.items[0])};
     const bool converted = foreign_convert(file, &foreign, &error);
     if (converted)
         print(&foreign, json);

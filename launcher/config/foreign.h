@@ -9,10 +9,12 @@
 struct foreign {
     struct buffer network; /* lines for these sections */
     struct buffer filesystem;
-    struct strings notes; /* what could not be carried over, and why */
+    struct strings notes;      /* what could not be carried over, and why */
+    struct strings unwritable; /* the values of `hide` and `readonly` so far */
+    bool is_user_wide;         /* the caller sets this for Claude Code's ~/.claude/settings.json */
 };
 
-/* Fails if this is neither's file. */
+/* `out` must be empty but for `is_user_wide`. Fails if this is neither's file. */
 bool foreign_convert(json_t *file, struct foreign *out, struct error *error);
 
 void foreign_free(struct foreign *foreign);
