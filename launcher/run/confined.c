@@ -7,6 +7,7 @@
 #include "launcher/run/files.h"
 #include "launcher/sandbox/environment.h"
 #include "launcher/supervisor/listen.h"
+#include "launcher/supervisor/startup.h"
 #include "launcher/view/annex.h"
 #include "launcher/view/sensitive.h"
 #include "launcher/view/stores.h"
@@ -103,8 +104,8 @@ static bool start_sandbox(struct run *run, int proxy, struct error *error)
         .proxy = proxy,
     };
     supervisor->sandbox = channel[0];
-    supervisor->ports =
-        (struct ports){.init = run->shields.network ? ports[0] : -1, .reserved = sandbox.ports};
+    supervisor->ports = (struct ports){.sockets.channel = run->shields.network ? ports[0] : -1,
+                                       .reserved = sandbox.ports};
     supervisor->terminal = terminal_open(&sandbox.pty);
     supervisor->init_clears_up = !is_native(run) || !run->shields.namespaces;
     supervisor->init = is_native(run)
@@ -155,8 +156,19 @@ static bool log_start(const struct run *run, bool capturing, struct error *error
 static bool await_readiness(struct run *run, int *master, struct error *error)
 {
     struct message ready;
-    const bool built = message_await(run->supervisor.sandbox, -1, &ready, master);
-    if (!run_await_proxy(run, error) || !built)
+    /* Podman may first have to pull an image, which can take any time. */
+    const int timeout_ms = is_native(run) ? STARTUP_TIMEOUT_MS : STARTUP_NO_TIMEOUT;
+    const enum startup_result result =
+        startup_await(run->supervisor.sandbox, "the sandbox", timeout_ms, &ready, master, error);
+    if (result == STARTUP_ABANDONED) {
+        /* That reaches a Podman that is still at work, and the driver then cleans up. */
+        if (is_native(run))
+            kill(run->supervisor.init, SIGKILL);
+        else
+            killpg(run->supervisor.init, SIGTERM);
+        return false;
+    }
+    if (!run_await_proxy(run, error) || result != STARTUP_READY)
         return false;
     if (!ready.value && run->shields.network)
         error_report(ROUTER_NO_CAPTURE);

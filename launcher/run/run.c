@@ -57,7 +57,7 @@ int run_start_proxy(struct run *run, const struct address_range *clients, size_t
                                       .delegate = &run->delegate,
                                       .syslog = &run->syslog,
                                       .server.fd = -1,
-                                      .ports.init = -1};
+                                      .ports.sockets.channel = -1};
     supervisor->signals = signals_block(&run->signal_mask);
     int channel[2];
     message_channel(channel);

@@ -34,7 +34,7 @@ struct inbound {
 };
 
 struct ports {
-    int init; /* the channel on which it makes sockets */
+
     struct inner_sockets sockets;
     struct router_ports reserved;
     const struct proxy_process *proxy;

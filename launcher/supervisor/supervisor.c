@@ -289,7 +289,7 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
         set_deadline(supervisor, supervisor->restraint->limits.timeout_ms);
     if (supervisor->terminal)
         terminal_start(supervisor->terminal, base, master);
-    supervisor->ports.sockets.channel = supervisor->ports.init;
+
     open_desk(supervisor);
     server_start(&supervisor->server, base, &supervisor->desk, &supervisor->ports, facts);
     if (!supervisor->init || open_ports(supervisor)) {

@@ -43,15 +43,14 @@ END
 }
 
 @test "a start that hangs can be interrupted" {
-    strace -f -o /dev/null -e trace=pivot_root -e inject=pivot_root:delay_enter=30s \
+    strace -f -o /dev/null -e trace=pivot_root -e inject=pivot_root:delay_enter=4s \
         sbx-net run -- touch started 2>~/notices 3>&- &
     tracer=$!
     eventually proxy_pid
     kill -TERM "$(pgrep -P "$tracer" -x sbx-net)"
-    proxy_is_gone() { ! pgrep -r D,R,S,T,t -x 'sbx-net proxy'; }
-    eventually grep -q 'interrupted while the sandbox was starting' ~/notices
-    eventually proxy_is_gone
-    kill -KILL "$tracer"
+    wait "$tracer" || same $? 125
+    grep 'interrupted while the sandbox was starting' ~/notices
+    nothing_left
     [[ ! -e started ]]
     box -- touch started
 }
