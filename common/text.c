@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -98,12 +99,31 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+/* Tells whether a colon in a URL's authority is followed by something other than a port. */
+static bool has_bad_port(const char *authority, size_t length)
+{
+    const char *colon = *authority == '[' ? NULL : memchr(authority, ':', length);
+    if (!colon)
+        return false;
+    const size_t digits = strspn(colon + 1, "0123456789");
+    return digits == 0 || isalpha((unsigned char)colon[1 + digits]);
+}
+
+/* People paste passwords without encoding them, so a slash or a space may come before the @. */
+static const char *end_of_userinfo(const char *authority)
+{
+    const char *next_url = strstr(authority, "://");
+    const size_t rest = next_url ? (size_t)(next_url - authority) : strlen(authority);
+    const size_t length = MIN(rest, strcspn(authority, "/ \t\n"));
+    const char *at = memrchr(authority, '@', length);
+    return at || !has_bad_port(authority, length) ? at : memchr(authority, '@', rest);
+}
+
 void text_drop_userinfo(char *text)
 {
     while ((text = strstr(text, "://"))) {
         text += strlen("://");
-        const char *at = memrchr(text, '@', strcspn(text, "/ "));
-        if (at)
+        for (const char *at; (at = end_of_userinfo(text));)
             memmove(text, at + 1, strlen(at + 1) + 1);
     }
 }

@@ -1,0 +1,31 @@
+/* Recognises credentials among variables and among the settings in other tools' files. */
+#pragma once
+
+#include "common/reader.h"
+
+/*
+ * Tells whether a name looks like a credential's, as API_KEY, _authToken and npmAuthIdent do, and
+ * MAX_OUTPUT_TOKENS, SKIP_AUTH and keyFile do not. A leading @scope or URL is not looked at.
+ */
+bool credential_is_name(struct reader name);
+
+/* Tells whether a name is that of a proxy. The host's is out of reach, and may have a password. */
+bool credential_is_proxy(struct reader name);
+
+/* The last word of a name, where words are split by punctuation and by camelCase. */
+struct reader credential_last_word(struct reader name);
+
+/* Tells whether a value is true or false, and so harmless under any name. */
+bool credential_is_switch(struct reader value);
+
+/* Cuts USER:PASSWORD@ and parameters such as ?token= out of every URL in the text. */
+void credential_strip_urls(char *text);
+
+/*
+ * A setting's value, to be freed, with a leading variable replaced and with its URLs stripped.
+ * The variable is missing in the sandbox, where the tool would fall back to its default.
+ */
+char *credential_clean_value(const char *value);
+
+/* Tells whether a BUNDLE_ setting is known to be harmless. Bundler names a login after its host. */
+bool credential_is_bundler_setting(struct reader name, struct reader value);

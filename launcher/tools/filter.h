@@ -1,0 +1,21 @@
+/*
+ * Copies a package manager's settings without the credentials, and without comments, where people
+ * keep old ones. Each filter fails if it cannot tell the two apart. The text holds no NUL byte.
+ */
+#pragma once
+
+#include "common/buffer.h"
+
+typedef bool filter_function(struct reader text, struct buffer *out);
+
+/* These two leave out a line that they do not understand, as their tools do, and never fail. */
+bool filter_npmrc(struct reader text, struct buffer *out);
+bool filter_bundler(struct reader text, struct buffer *out);
+
+/* In these two a credential becomes an empty string, since its key can tie a scope to a registry.
+ */
+bool filter_yaml(struct reader text, struct buffer *out);
+bool filter_toml(struct reader text, struct buffer *out);
+
+/* For NuGet and Maven. */
+bool filter_xml(struct reader text, struct buffer *out);

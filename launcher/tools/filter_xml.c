@@ -1,0 +1,115 @@
+/* Copies NuGet's and Maven's XML piece by piece, and leaves out whole elements. */
+#include "launcher/tools/filter.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "launcher/tools/credential.h"
+
+/*
+ * Maven's properties have free names, and often hold passwords. Its local repository has to stay at
+ * the usual place, where the project's cache is.
+ */
+static const char *const LEFT_OUT[] = {"clientCertificates", "servers", "proxies", "properties",
+                                       "localRepository"};
+
+struct document {
+    struct buffer *out;
+    size_t depth;
+    size_t skipped_depth; /* that of the element being left out, or 0 */
+    bool in_config;       /* NuGet's <config>, where an attribute names each setting */
+};
+
+static const char *after(const char *text, const char *mark)
+{
+    const char *found = strstr(text, mark);
+    return found ? found + strlen(mark) : NULL;
+}
+
+/* Returns the end of the text, tag or comment at `text`, or NULL. */
+static const char *end_of_piece(const char *text)
+{
+    if (*text != '<')
+        return text + strcspn(text, "<");
+    if (text_starts_with(text, "<!--"))
+        return after(text + strlen("<!--"), "-->");
+    if (text_starts_with(text, "<![CDATA["))
+        return after(text, "]]>");
+    if (text[1] == '!') /* A document type can define entities, which may hold anything. */
+        return NULL;
+    for (const char *c = text; c && *(c += strcspn(c, "\"'>"));) {
+        if (*c == '>')
+            return c + 1;
+        c = after(c + 1, *c == '"' ? "\"" : "'");
+    }
+    return NULL;
+}
+
+static bool has_secret_key(const char *tag)
+{
+    for (const char *c = tag; (c = after(c, "key"));) {
+        c += strspn(c, " \t\r\n=");
+        if (*c != '"' && *c != '\'')
+            continue;
+        const struct reader key = {c + 1, strcspn(c + 1, "\"'")};
+        if (credential_is_name(key) || memmem(key.data, key.length, "proxy", strlen("proxy")))
+            return true;
+    }
+    return false;
+}
+
+static bool is_left_out(const struct document *document, struct reader name, const char *tag)
+{
+    for (size_t i = 0; i < COUNT_OF(LEFT_OUT); i++) {
+        if (reader_is(name, LEFT_OUT[i]))
+            return true;
+    }
+    /* Maven's <passphrase> and NuGet's <apikeys> and <packageSourceCredentials> are among these. */
+    return credential_is_name(name) || (document->in_config && has_secret_key(tag));
+}
+
+static void open_element(struct document *document, const char *tag)
+{
+    const struct reader name = {tag + 1, strcspn(tag + 1, " \t\r\n/>")};
+    document->depth++;
+    if (document->depth == 2)
+        document->in_config = reader_is(name, "config");
+    if (document->skipped_depth == 0 && is_left_out(document, name, tag))
+        document->skipped_depth = document->depth;
+}
+
+static bool add_piece(struct document *document, char *piece)
+{
+    if (text_starts_with(piece, "<!--"))
+        return true;
+    const bool is_tag = *piece == '<' && !strchr("!?", piece[1]);
+    const bool closes = is_tag && (piece[1] == '/' || text_ends_with(piece, "/>"));
+    if (is_tag && piece[1] != '/')
+        open_element(document, piece);
+    if (document->skipped_depth == 0) {
+        credential_strip_urls(piece);
+        buffer_format(document->out, "%s", piece);
+    }
+    if (!closes)
+        return true;
+    if (document->depth == 0)
+        return false;
+    if (document->skipped_depth == document->depth)
+        document->skipped_depth = 0;
+    document->depth--;
+    return true;
+}
+
+bool filter_xml(struct reader text, struct buffer *out)
+{
+    AUTO_FREE char *copy = memory_format("%.*s", (int)text.length, text.length ? text.data : "");
+    struct document document = {.out = out};
+    for (const char *start = copy, *end; *start; start = end) {
+        end = end_of_piece(start);
+        if (!end)
+            return false;
+        AUTO_FREE char *piece = memory_checked(strndup(start, (size_t)(end - start)));
+        if (!add_piece(&document, piece))
+            return false;
+    }
+    return document.depth == 0;
+}
