@@ -22,6 +22,11 @@ void profile_add_defaults(struct settings *settings)
         error_fatal("%s", error.text);
 }
 
+bool profile_is_built_in(const struct setting *line)
+{
+    return line->layer == LAYER_PROFILE && *line->source != '/';
+}
+
 static bool refuse_name(const char *name, const char *path, struct error *error)
 {
     AUTO_BUFFER struct buffer names = {0};

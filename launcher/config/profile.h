@@ -6,6 +6,9 @@
 
 void profile_add_defaults(struct settings *settings);
 
+/* Tells whether a line comes from a built-in profile, and not from something the user wrote. */
+bool profile_is_built_in(const struct setting *line);
+
 /* Adds the profile that the settings name or else, if there is one, that of the command's name. */
 bool profile_add(struct settings *settings, const struct places *places, const char *command,
                  struct error *error);

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "launcher/config/expand.h"
+#include "launcher/config/profile.h"
 #include "launcher/settings/digest.h"
 
 #include <ctype.h>
@@ -36,10 +37,24 @@ static char *host_of_url(const char *url, struct error *error)
     return memory_string(text);
 }
 
+/* A region stands in the middle of a host's name. Returns NULL if a variable is not set. */
+static char *expand_host(const char *written)
+{
+    AUTO_FREE char *start = expand_start(written, "~");
+    if (!start)
+        return NULL;
+    text_drop_userinfo(start);
+    const char *inner = strstr(start, "${");
+    if (!inner)
+        return memory_string(start);
+    AUTO_FREE char *rest = expand_start(inner, "~");
+    return rest ? memory_format("%.*s%s", (int)(inner - start), start, rest) : NULL;
+}
+
 static bool add_host(struct reader item, struct policy *hosts, struct error *error)
 {
     AUTO_FREE char *written = memory_format("%.*s", (int)item.length, item.data);
-    AUTO_FREE char *expanded = expand_start(written, "~");
+    AUTO_FREE char *expanded = expand_host(written);
     if (!expanded)
         return error_set(error, "that variable is not set; write ${NAME:-OTHER}");
     AUTO_FREE char *text =
@@ -96,8 +111,18 @@ const struct setting *binding_find_command(const struct settings *settings, cons
     return find_assignment(settings, "secret-command", name);
 }
 
+bool binding_lacks_host(const struct setting *line)
+{
+    if (!profile_is_built_in(line))
+        return false;
+    AUTO_FREE char *host = expand_host(strchr(line->value, '@') + 1);
+    return !host;
+}
+
 bool binding_applies(const struct settings *settings, const struct setting *line)
 {
+    if (binding_lacks_host(line))
+        return false;
     AUTO_FREE char *name = binding_name(line->value);
     const char *value = getenv(name);
     const struct setting *given = find_assignment(settings, "env", name);

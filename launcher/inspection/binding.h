@@ -17,6 +17,9 @@ char *binding_name(const char *text);
 /* The --secret-command for this name, or NULL. */
 const struct setting *binding_find_command(const struct settings *settings, const char *name);
 
+/* Tells whether a built-in profile takes the secret's host from a variable that is not set. */
+bool binding_lacks_host(const struct setting *line);
+
 /* A file's secret holds in many places, so it is left out where it has no value, or --env gives
  * one. */
 bool binding_applies(const struct settings *settings, const struct setting *line);

@@ -1,7 +1,9 @@
 #include "launcher/sandbox/environment.h"
 
 #include "common/text.h"
+#include "launcher/config/profile.h"
 #include "launcher/inspection/binding.h"
+#include "launcher/sandbox/wildcard.h"
 
 #include <ctype.h>
 
@@ -24,13 +26,20 @@ static const char *const SAFE[] = {
     "BUN_INSTALL", "NODE_PATH", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "VIRTUAL_ENV",
     "CONDA_PREFIX", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "SDKMAN_DIR",
     "PKG_CONFIG_PATH", "LD_LIBRARY_PATH", "MANPATH", "CC", "CXX",
-    "PLAYWRIGHT_BROWSERS_PATH", "UV_PYTHON_INSTALL_DIR", "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
+    "PLAYWRIGHT_BROWSERS_PATH", "UV_PYTHON_INSTALL_DIR",
+    /* where their settings are */
+    "PNPM_CONFIG_HOME", "BUNDLE_USER_HOME", "BUNDLE_CONFIG", "HELM_CONFIG_HOME", "HELM_REPOSITORY_CONFIG",
 };
 
-/* Without these, the names of private packages would go to public registries. They lose any password. */
-static const char *const REGISTRIES[] = {
-    "npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
-    "UV_INDEX_URL", "UV_DEFAULT_INDEX", "GOPROXY", "GOSUMDB",
+/*
+ * Without these, the names of private packages would go to public registries, and guards such as
+ * ignore-scripts would be off. wildcard.c takes the credentials out.
+ */
+static const char *const PACKAGE_SETTINGS[] = {
+    "npm_config_*", "NPM_CONFIG_*", "pnpm_config_*", "PNPM_CONFIG_*", "YARN_*", "BUN_CONFIG_*",
+    "COREPACK_*", "PIP_*", "PIPENV_PYPI_MIRROR", "UV_*", "BUNDLE_*", "CARGO_REGISTRIES_*",
+    "CARGO_REGISTRY_*", "CARGO_NET_*", "GOPROXY", "GOSUMDB", "GOFLAGS", "GOVCS", "GOTOOLCHAIN",
+    "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
 };
 /* clang-format on */
 
@@ -73,6 +82,15 @@ bool environment_matches(const char *pattern, const char *variable)
            (pattern[length] == '*' || name_length(variable) == length);
 }
 
+static bool is_package_setting(const char *variable)
+{
+    for (size_t i = 0; i < COUNT_OF(PACKAGE_SETTINGS); i++) {
+        if (environment_matches(PACKAGE_SETTINGS[i], variable))
+            return true;
+    }
+    return false;
+}
+
 static void pass(struct strings *environment, char *const *callers, const char *pattern)
 {
     for (; *callers; callers++) {
@@ -82,23 +100,76 @@ static void pass(struct strings *environment, char *const *callers, const char *
     }
 }
 
+static void pass_package_settings(struct strings *environment, char *const *callers,
+                                  bool has_hosts_files)
+{
+    for (; *callers; callers++) {
+        const char *equals = strchr(*callers, '=');
+        if (!equals || !is_package_setting(*callers) || (!has_hosts_files && equals[1] == '/'))
+            continue;
+        AUTO_FREE char *variable = wildcard_filter(*callers, WILDCARD_PACKAGES, NULL);
+        if (variable)
+            put(environment, variable);
+    }
+}
+
+/* The user's own pattern passes all that it matches, even if a profile has the same one. */
+static bool is_built_in_wildcard(const struct settings *settings, const char *pattern)
+{
+    bool found = false;
+    SETTINGS_EACH(line, settings, "env") {
+        if (strcmp(line->value, pattern) != 0)
+            continue;
+        if (!profile_is_built_in(line))
+            return false;
+        found = true;
+    }
+    return found && text_ends_with(pattern, "*");
+}
+
+static const struct setting *find_secret(const struct settings *settings, const char *variable)
+{
+    SETTINGS_EACH(line, settings, "secret") {
+        if (strncmp(line->value, variable, name_length(variable)) == 0 &&
+            line->value[name_length(variable)] == '@' && !binding_lacks_host(line))
+            return line;
+    }
+    return NULL;
+}
+
+/* A secret's variable gets its placeholder later, or stays with a warning if its API has no TLS. */
+static void pass_harmless(struct strings *environment, char *const *callers, const char *pattern,
+                          const struct settings *settings)
+{
+    for (; *callers; callers++) {
+        if (!environment_matches(pattern, *callers) || !strchr(*callers, '='))
+            continue;
+        AUTO_FREE char *variable = find_secret(settings, *callers)
+                                       ? memory_string(*callers)
+                                       : wildcard_filter(*callers, WILDCARD_AGENT, NULL);
+        if (variable)
+            put(environment, variable);
+    }
+}
+
 struct strings environment_build(char *const *callers, const struct settings *settings,
                                  const struct strings *ours, const char *run, const char *folder)
 {
     struct strings environment = {0};
     const struct strings *added = &settings->env;
-    for (size_t i = 0; i < COUNT_OF(REGISTRIES); i++)
-        pass(&environment, callers, REGISTRIES[i]);
-    for (size_t i = 0; i < environment.count; i++)
-        text_drop_userinfo(environment.items[i]);
     const bool has_hosts_files = settings->backend == BACKEND_NATIVE;
+    pass_package_settings(&environment, callers, has_hosts_files);
     for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
         if (has_hosts_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
             strcmp(SAFE[i], "CI") == 0)
             pass(&environment, callers, SAFE[i]);
     }
     for (size_t i = 0; i < added->count; i++) {
-        if (!strchr(added->items[i], '='))
+        if (is_built_in_wildcard(settings, added->items[i]))
+            pass_harmless(&environment, callers, added->items[i], settings);
+    }
+    for (size_t i = 0; i < added->count; i++) {
+        if (!strchr(added->items[i], '=') && !is_built_in_wildcard(settings, added->items[i]))
             pass(&environment, callers, added->items[i]);
     }
 
@@ -135,4 +206,41 @@ const char *environment_find(const struct strings *environment, const char *vari
             return environment->items[i];
     }
     return NULL;
+}
+
+static bool is_safe(const char *variable)
+{
+    for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
+        if (environment_matches(SAFE[i], variable))
+            return true;
+    }
+    return false;
+}
+
+void environment_explain_wildcard(const struct settings *settings, const char *variable,
+                                  struct error *why)
+{
+    const struct setting *wildcard = NULL;
+    SETTINGS_EACH(line, settings, "env") {
+        if (!environment_matches(line->value, variable))
+            continue;
+        if (!is_built_in_wildcard(settings, line->value))
+            return;
+        wildcard = line;
+    }
+    if (is_safe(variable) || (!wildcard && !is_package_setting(variable)))
+        return;
+    const char *change = NULL;
+    AUTO_FREE char *filtered =
+        wildcard_filter(variable, wildcard ? WILDCARD_AGENT : WILDCARD_PACKAGES, &change);
+    if (!change)
+        return;
+    if (!wildcard)
+        error_format(why, "it is a package manager's setting, but %s", change);
+    else if (find_secret(settings, variable))
+        error_format(why, "env = %s (%s), and it is a secret once it has a value", wildcard->value,
+                     wildcard->source);
+    else
+        error_format(why, "env = %s (%s) matches it, but %s", wildcard->value, wildcard->source,
+                     change);
 }

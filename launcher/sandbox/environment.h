@@ -14,3 +14,8 @@ const char *environment_find(const struct strings *environment, const char *vari
 
 /* Tells whether a value of --env is about this variable. */
 bool environment_matches(const char *pattern, const char *variable);
+
+/* If a built-in wildcard withholds or changes this NAME=VALUE, says why. Else leaves `why` alone.
+ */
+void environment_explain_wildcard(const struct settings *settings, const char *variable,
+                                  struct error *why);

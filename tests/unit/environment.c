@@ -113,3 +113,27 @@ TEST(environment, the_env_option_refuses_unclear_patterns)
         cr_expect(!apply_option(&settings, "env", *text), "'%s'", *text);
     cr_expect(apply_option(&settings, "env", "A*") && settings.env.count == 1);
 }
+
+TEST(environment, says_why_a_built_in_wildcard_withholds_or_changes_a_variable)
+{
+    static const char *const CASES[][2] = {
+        {"APP_KEY=x",
+         "env = APP_* (profile app) matches it, but its name looks like a credential's"},
+        {"APP_WORK=sk-x",
+         "env = APP_* (profile app) matches it, but its value looks like an API key"},
+        {"UV_INDEX=https://me:x@a.test",
+         "it is a package manager's setting, but the credentials in its value are removed"},
+        {"APP_MAX_TOKENS=9", ""},
+        {"APP_OWN_KEY=x", ""},
+        {"PNPM_CONFIG_HOME=/x", ""},
+        {"OTHER_KEY=x", ""},
+    };
+    AUTO_SETTINGS struct settings settings = settings_defaults();
+    settings_add(&settings, settings_find_key("env"), "APP_*", LAYER_PROFILE, "profile app", 1);
+    settings_add(&settings, settings_find_key("env"), "APP_OWN_*", LAYER_OPTION, "--env", 1);
+    for (EACH(row, CASES)) {
+        struct error why = {""};
+        environment_explain_wildcard(&settings, (*row)[0], &why);
+        expect_text(why.text, (*row)[1], (*row)[0]);
+    }
+}

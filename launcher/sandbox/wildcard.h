@@ -1,0 +1,11 @@
+/* Decides what a built-in wildcard such as ANTHROPIC_* or UV_* passes: settings, and no credential.
+ */
+#pragma once
+
+enum wildcard_kind { WILDCARD_AGENT, WILDCARD_PACKAGES };
+
+/*
+ * Returns NAME=VALUE as the command gets it, to be freed, or NULL to withhold it. `change`, unless
+ * NULL, gets a clause that says why, or NULL if the variable passes as it is.
+ */
+char *wildcard_filter(const char *variable, enum wildcard_kind kind, const char **change);
