@@ -1,78 +1,104 @@
-/* Without its registry settings, npm would ask the public registry about private packages. */
+/*
+ * Shows package managers their hidden settings without the credentials. Without those settings they
+ * would ask a public registry about private packages, and run scripts that the user has turned off.
+ */
 #include "launcher/tools/outfit.h"
 
-#include "allowlist/file.h"
 #include "common/text.h"
+#include "launcher/tools/filter.h"
+#include "launcher/view/secrets.h"
 
-/* A proxy of the host's is out of reach inside, and its address may hold a password too. */
-static bool is_withheld(const char *key)
-{
-    static const char *const WORDS[] = {"auth", "token",    "pass",  "secret",   "key",
-                                        "otp",  "username", "proxy", "store-dir"};
-    const char *colon = strrchr(key, ':'); /* what is before it names a scope or a registry */
-    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
-        if (strcasestr(colon ? colon : key, WORDS[i]))
-            return !text_starts_with(key, "init-author");
-    }
-    return false;
-}
+enum { MAX_SETTINGS = 256 * 1024 };
 
-/* Comments go too, as people park old tokens there. */
-static void add_harmless_lines(const struct outfit *outfit, const char *path, struct buffer *out)
-{
-    AUTO_BUFFER struct buffer file = {0};
-    outfit_read(outfit, path, &file);
-    struct reader text = buffer_bytes(&file);
-    reader_skip(&text, "\xef\xbb\xbf");
-    while (text.length > 0) {
-        struct reader line = file_next_line(&text);
-        line = reader_item(&line, '#');
-        line = reader_item(&line, ';');
-        struct reader name;
-        if (!reader_until(&line, '=', &name))
-            continue;
-        name = reader_trimmed(name);
-        line = reader_trimmed(line);
-        AUTO_FREE char *key = memory_format("%.*s", (int)name.length, name.data);
-        AUTO_FREE char *value = memory_format("%.*s", (int)line.length, line.data);
-        text_drop_userinfo(value);
-        if (!is_withheld(key))
-            buffer_format(out, "%s=%s\n", key, value);
-    }
-}
+static filter_function *const FILTERS[SECRET_KIND_COUNT] = {
+    [SECRET_NPMRC] = filter_npmrc, [SECRET_BUNDLER] = filter_bundler, [SECRET_YAML] = filter_yaml,
+    [SECRET_TOML] = filter_toml,   [SECRET_XML] = filter_xml,
+};
+
+/* This is a syntax error in YAML, TOML and XML, so the tool stops and does not use its defaults. */
+static const char UNREADABLE[] = "[sbx-net hides this file, as it cannot remove the credentials\n";
 
 /* Where it cannot link from its store, pnpm makes another in the project, and then reinstalls. */
-static void fix_pnpm_store(const struct outfit *outfit, struct buffer *settings)
+static const char *pnpm_store(const struct grants *grants)
 {
-    GRANTS_EACH(grant, &outfit->grants->stores) {
-        if (text_ends_with(grant->line->value, "pnpm/store")) {
-            outfit_set(outfit, "pnpm_config_store_dir", grant->line->value); /* from version 11 */
-            buffer_format(settings, "store-dir=%s\n", grant->line->value);
-        }
+    const char *store = NULL;
+    GRANTS_EACH(grant, &grants->stores) {
+        if (text_ends_with(grant->line->value, "pnpm/store"))
+            store = grant->line->value;
     }
+    return store;
 }
 
-static void offer(const struct outfit *outfit, const char *folder, const char *name,
-                  struct buffer *added)
+static void report_hidden(const char *place, const char *cause)
 {
-    AUTO_PATH struct path parent = {0};
-    if (!path_resolve("/", folder, &parent, NULL))
+    error_report("WARNING: %s is hidden with its registries and other settings, as %s.\n"
+                 "To show it, credentials included, add: --read %s",
+                 place, cause, place);
+}
+
+static void add_filtered(const struct outfit *outfit, const char *place, filter_function *filter,
+                         struct buffer *out)
+{
+    AUTO_BUFFER struct buffer file = {0};
+    if (!outfit_read(outfit, place, &file))
         return;
-    AUTO_FREE char *place = path_join(parent.text, name);
-    if (!outfit_has_room(outfit, place))
+    const struct reader text = buffer_bytes(&file);
+    if (text.length > MAX_SETTINGS)
+        report_hidden(place, "it has more than 256 KiB");
+    else if (reader_contains(text, '\0'))
+        report_hidden(place, "it is not UTF-8");
+    else if (!filter(text, out))
+        report_hidden(place, "sbx-net cannot tell its credentials from the rest");
+    else
         return;
-    add_harmless_lines(outfit, place, added);
-    if (added->length > 0)
-        outfit_put_file(outfit, place, buffer_bytes(added));
+    buffer_free(out);
+    buffer_format(out, "%s", UNREADABLE);
+}
+
+/* The host's file would be missing from the sandbox's own /tmp, or with --cache ~/.nuget. */
+static bool is_in_private_folder(const struct outfit *outfit, const char *place)
+{
+    const enum node_kind ground = plan_ground_of(outfit->plan, place)->kind;
+    const struct grant *store = grants_holder(&outfit->grants->stores, place);
+    return ground == NODE_TEMP ||
+           (ground == NODE_STORE && store && strcmp(store->line->key->name, "cache") == 0);
+}
+
+static void offer(const struct outfit *outfit, const struct secret_path *secret)
+{
+    AUTO_FREE char *place = path_join(secret->folder, secret->name);
+    const char *store = text_ends_with(place, "/pnpm/rc") ? pnpm_store(outfit->grants) : NULL;
+    const bool exists = access(place, R_OK) == 0;
+    if (!exists && !store)
+        return;
+    AUTO_PATH struct path target = {0};
+    path_resolve(secret->folder, secret->name, &target, NULL);
+    const struct grant *hiding = grants_holder(&outfit->grants->hide, target.text);
+    if (hiding && hiding->line->layer != LAYER_DEFAULT)
+        return;
+    /* A copy in the place of a file in the workspace could be committed, and the original lost. */
+    if (grants_writable_tree(outfit->grants, place)) {
+        if (exists && !plan_is_visible(outfit->plan, target.text))
+            report_hidden(place, "it lies in a writable folder");
+        return;
+    }
+    if (!outfit_has_room(outfit, place) && !(exists && is_in_private_folder(outfit, place)))
+        return;
+    AUTO_BUFFER struct buffer content = {0};
+    if (store)
+        buffer_format(&content, "store-dir=%s\n", store);
+    add_filtered(outfit, place, FILTERS[secret->kind], &content);
+    if (content.length > 0)
+        outfit_put_file(outfit, place, buffer_bytes(&content));
 }
 
 void outfit_npm(const struct outfit *outfit)
 {
-    const struct places *places = &outfit->grants->layers->places;
-    AUTO_BUFFER struct buffer npm = {0};
-    offer(outfit, places->home, ".npmrc", &npm);
-    AUTO_BUFFER struct buffer pnpm = {0};
-    fix_pnpm_store(outfit, &pnpm);
-    AUTO_FREE char *folder = path_join(places->config_home, "pnpm");
-    offer(outfit, folder, "rc", &pnpm);
+    const char *store = pnpm_store(outfit->grants);
+    if (store)
+        outfit_set(outfit, "pnpm_config_store_dir", store); /* from version 11 */
+    AUTO_SECRET_PATHS struct secret_paths secrets = {0};
+    secrets_list_settings(outfit->grants, &secrets);
+    for (size_t i = 0; i < secrets.count; i++)
+        offer(outfit, &secrets.items[i]);
 }

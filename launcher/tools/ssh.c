@@ -47,7 +47,15 @@ static void offer(const struct outfit *outfit, const char *folder, const char *p
     const bool writable = grants_writable_tree(outfit->grants, source.text);
     const bool is_own = path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
                         !strstr(path, "/../") && outfit_has_room(outfit, path);
-    if (is_own && !memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"))) {
+    const bool has_key = memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"));
+    /* A config may include a stowed file by its real path, which is hidden as a link's target. */
+    const bool is_hidden_elsewhere =
+        !path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
+        plan_ground_of(outfit->plan, source.text)->kind == NODE_ABSENT &&
+        outfit_has_room(outfit, source.text);
+    if (is_hidden_elsewhere && !has_key) {
+        outfit_put_file(outfit, source.text, text);
+    } else if (is_own && !has_key) {
         const bool is_main = strcmp(path + strlen(folder), "/config") == 0;
         AUTO_FREE char *copy =
             memory_format("%s%.*s", is_main ? OVERRIDES : "", (int)text.length, text.data);

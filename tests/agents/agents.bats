@@ -93,3 +93,20 @@ approves() {
     shows 'Ask Codex'
     approves 'OpenAI Codex'
 }
+
+@test "Claude Code finishes a turn through Foundry with a key that it never holds" {
+    project
+    export CLAUDE_CODE_USE_FOUNDRY=1 ANTHROPIC_FOUNDRY_BASE_URL=https://api.anthropic.com ANTHROPIC_FOUNDRY_API_KEY=fake-key
+    run -0 box -- claude -p --allowedTools Bash -- "$EDIT"
+    said 'The turn is over.'
+    held_only_a_placeholder
+}
+
+@test "Claude Code starts from its own folder, with no profile and through a shell" {
+    write ~/.claude/history.jsonl private
+    mkdir ~/.claude/local
+    cp -L "$(command -v claude)" ~/.claude/local/claude
+    run -0 box -- sh -c '~/.claude/local/claude --version && ! cat ~/.claude/history.jsonl'
+    said 'Claude Code'
+    rm -r ~/.claude/local
+}

@@ -145,3 +145,105 @@ tries_pnpm() {
     run -0 box --allow good.test --nested-userns -- "${browse[@]}"
     said 'hello from good.test'
 }
+
+@test "npm reads the same settings inside as outside, but for the credentials" {
+    export COMPANY_REGISTRY=https://good.test/from-variable/ npm_config_audit_level=high
+    printf '%s\r\n' $'\xef\xbb\xbfignore-scripts' ' save-exact ; hush' '"fund" = false' 'omit[]=dev' 'omit[] = "peer"' \
+        'message="v%s; #1 \"x\""' "tag-version-prefix='a#b'" 'preid=a\;b\\c\d#hush' 'save-prefix=' 'tag="next" ; hush' \
+        'init-author-name=Zoë = me' 'init.author.email=me@good.test' "include='[\"optional\"]'" 'auth-type=legacy' \
+        '@auth:registry=https://good.test/auth/' '@var:registry=${COMPANY_REGISTRY}' $'fetch-retries=7\rdepth=3' \
+        '//good.test/:_authToken="hush;x"' '# _auth=hush' ' [indented]' 'offline=true' '[section]' 'force=true' >~/.npmrc
+    list='npm config list --json 2>/dev/null | jq -S "del(.proxy, .[\"https-proxy\"], .noproxy, .[\"[indented]\"])"'
+    same "$(box -- sh -c "$list")" "$(sh -c "$list")"
+    get=(npm config get --loglevel=error ignore-scripts save-exact omit message force @var:registry audit-level)
+    run -0 box -- "${get[@]}"
+    same "$output" "$("${get[@]}")"
+    said ignore-scripts=true
+    run -1 box -- grep hush ~/.npmrc
+}
+
+@test "npm runs no install script that the user has turned off" {
+    echo '{"name": "app", "version": "1.0.0", "scripts": {"postinstall": "touch ran"}}' >package.json
+    npm_config_ignore_scripts=true box -- npm install --offline --no-audit
+    write ~/.npmrc ignore-scripts
+    box -- npm install --offline --no-audit
+    [[ ! -e ran ]]
+    box -- npm install --offline --no-audit --no-ignore-scripts
+    [[ -e ran ]]
+}
+
+# Installs a package that only the private registry has, and asks no other host.
+installs_privately() { # COMMAND...
+    echo '{"name": "app", "version": "1.0.0", "dependencies": {"@acme/greet": "1.0.0"}}' >package.json
+    rm -rf node_modules ./*lock* ~/.local/state/sbx-net/caches
+    box --allow good.test --fail-on-deny -- "$@"
+    same "$(node -e 'require("@acme/greet")')" greeted
+    same "$(box -- sh -c 'env | grep hush; grep -rs hush ~/.config ~/.bunfig.toml; echo started')" started
+}
+
+@test "pnpm keeps the scoped registries of auth.ini, config.yaml and its variable" {
+    install=(/mnt/extra/node_modules/pnpm/pnpm install --config.update-notifier=false)
+    write ~/.config/pnpm/auth.ini '@acme:registry=https://good.test/npm/' '//good.test/npm/:_authToken=hush'
+    installs_privately "${install[@]}"
+    rm ~/.config/pnpm/auth.ini
+    write ~/.config/pnpm/config.yaml _auth: '  https://good.test/npm/:' '    "@acme":' '      authToken: hush' \
+        'httpsProxy: http://me:hush@proxy.test'
+    installs_privately "${install[@]}"
+    rm ~/.config/pnpm/config.yaml
+    pnpm_config__auth='{"https://good.test/npm/":{"@acme":{"authToken":"hush"}}}' installs_privately "${install[@]}"
+}
+
+@test "Bun keeps its scoped registries" {
+    for scope in '{ url = "https://good.test/npm/", token = "hush" }' '"https://me:hush@good.test/npm/"' \
+        '{ username = "me", password = "hush", url = "https://good.test/npm/" }'; do
+        write ~/.bunfig.toml '[install.scopes]' "\"@acme\" = $scope"
+        installs_privately bun install
+    done
+}
+
+@test "uv keeps its further indexes" {
+    for name in UV_INDEX UV_EXTRA_INDEX_URL; do
+        rm -rf .venv
+        env $name=https://me:hush@good.test/simple/ sbx-net run --allow good.test --fail-on-deny -- \
+            sh -ec 'uv venv -q; uv pip install greet; ! env | grep hush'
+    done
+}
+
+@test "Bundler keeps its mirror and guards, and loses its logins" {
+    touch Gemfile
+    bundle config set --global good.test me:hush
+    bundle config set --global mirror.https://example.org https://good.test/gems
+    bundle config set --global frozen true
+    bundle config set --global trust-policy HighSecurity
+    for key in mirror.https://example.org frozen trust-policy; do
+        same "$(box -- bundle config get $key)" "$(bundle config get $key)"
+    done
+    run -1 box -- grep hush ~/.bundle/config
+}
+
+@test "Helm keeps its repositories, and loses their passwords" {
+    write /mnt/www/charts/index.yaml 'apiVersion: v1' 'entries: {}'
+    helm repo add acme https://good.test/charts --username me --password 'hush: #1'
+    same "$(box -- helm repo list)" "$(helm repo list)"
+    box --allow good.test -- helm repo update
+    run -1 box -- grep hush ~/.config/helm/repositories.yaml
+}
+
+@test "NuGet keeps its sources, and loses their passwords" {
+    dotnet=(env DOTNET_NOLOGO=1 DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+        /mnt/extra/dotnet/lib/dotnet/dotnet nuget)
+    "${dotnet[@]}" add source https://good.test/nuget -n acme -u me -p hush --store-password-in-clear-text
+    run -0 box --cache ~/.nuget --cache ~/.dotnet -- "${dotnet[@]}" list source
+    said https://good.test/nuget
+    said "$("${dotnet[@]}" list source)"
+    run -1 box -- grep hush ~/.nuget/NuGet/NuGet.Config
+}
+
+@test "Maven keeps its mirror, and loses its passwords" {
+    write ~/.m2/settings.xml '<settings><servers><server><id>acme</id><password>hush</password></server></servers>' \
+        '<mirrors><mirror><id>acme</id><mirrorOf>*</mirrorOf><url>https://good.test/packages</url></mirror></mirrors></settings>'
+    write pom.xml '<project><modelVersion>4.0.0</modelVersion><artifactId>app</artifactId>' \
+        '<parent><groupId>test</groupId><artifactId>greet</artifactId><version>1</version></parent></project>'
+    box --allow good.test --fail-on-deny --env "MAVEN_OPTS=$JAVA_TRUST" -- mvn -B validate
+    run -1 box -- grep hush ~/.m2/settings.xml
+}
