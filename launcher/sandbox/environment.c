@@ -231,8 +231,7 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
     if (is_safe(variable) || (!wildcard && !is_package_setting(variable)))
         return;
     const char *change = NULL;
-    AUTO_FREE char *filtered =
-        wildcard_filter(variable, wildcard ? WILDCARD_AGENT : WILDCARD_PACKAGES, &change);
+    free(wildcard_filter(variable, wildcard ? WILDCARD_AGENT : WILDCARD_PACKAGES, &change));
     if (!change)
         return;
     if (!wildcard)
@@ -243,4 +242,15 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
     else
         error_format(why, "env = %s (%s) matches it, but %s", wildcard->value, wildcard->source,
                      change);
+}
+
+char *environment_probe(const struct settings *settings, const char *name)
+{
+    bool value_matters = is_package_setting(name);
+    SETTINGS_EACH(line, settings, "env") {
+        if (environment_matches(line->value, name) && is_built_in_wildcard(settings, line->value))
+            value_matters = true;
+    }
+    const char *value = value_matters ? getenv(name) : NULL;
+    return memory_format("%s=%s", name, value ? value : "caller's");
 }

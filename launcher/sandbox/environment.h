@@ -19,3 +19,6 @@ bool environment_matches(const char *pattern, const char *variable);
  */
 void environment_explain_wildcard(const struct settings *settings, const char *variable,
                                   struct error *why);
+
+/* A NAME=VALUE to try the rules on, to be freed. It has the real value where a rule reads that. */
+char *environment_probe(const struct settings *settings, const char *name);

@@ -90,7 +90,7 @@ static void add_value(struct buffer *out, const char *value)
 static bool is_option_name(const char *key)
 {
     const char *end = key + strspn(key, "abcdefghijklmnopqrstuvwxyz-");
-    return *key == '@' || !*end || strcmp(end, "[]") == 0;
+    return !*end || strcmp(end, "[]") == 0 || text_ends_with(key, ":registry");
 }
 
 static bool is_harmless(const char *key, const char *value)

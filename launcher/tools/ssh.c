@@ -53,16 +53,15 @@ static void offer(const struct outfit *outfit, const char *folder, const char *p
         !path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
         plan_ground_of(outfit->plan, source.text)->kind == NODE_ABSENT &&
         outfit_has_room(outfit, source.text);
-    if (is_hidden_elsewhere && !has_key) {
-        outfit_put_file(outfit, source.text, text);
-    } else if (is_own && !has_key) {
+    const bool is_foreign = !is_own && !writable && source.status.st_uid != geteuid() &&
+                            plan_is_visible(outfit->plan, source.text) &&
+                            strcmp(path, "/etc/ssh/ssh_config") != 0;
+    if (is_own && !has_key) {
         const bool is_main = strcmp(path + strlen(folder), "/config") == 0;
         AUTO_FREE char *copy =
             memory_format("%s%.*s", is_main ? OVERRIDES : "", (int)text.length, text.data);
         outfit_put_file(outfit, path, reader_of(copy));
-    } else if (!is_own && !writable && source.status.st_uid != geteuid() &&
-               plan_is_visible(outfit->plan, source.text) &&
-               strcmp(path, "/etc/ssh/ssh_config") != 0) {
+    } else if (is_foreign || (is_hidden_elsewhere && !has_key)) {
         outfit_put_file(outfit, source.text, text);
     }
     if (!writable) /* else the command could choose what else we copy */

@@ -106,7 +106,7 @@ approves() {
     write ~/.claude/history.jsonl private
     mkdir ~/.claude/local
     cp -L "$(command -v claude)" ~/.claude/local/claude
-    run -0 box -- sh -c '~/.claude/local/claude --version && ! cat ~/.claude/history.jsonl'
+    run -0 box -- sh -c 'cd ~/.claude && local/claude --version && ! cat history.jsonl'
     said 'Claude Code'
     rm -r ~/.claude/local
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Agents' folders, other tools' credentials, stowed keys, and keys in variables.
+# shellcheck disable=SC2030,SC2031 # Each test sets its own variables.
 load common
 
 # Each file holds "hush". The sandbox must start, and find that in none of them.
@@ -211,6 +212,9 @@ program() {
     for pattern in ANTHROPIC_ADMIN_KEY 'ANTHROPIC_*'; do
         same "$(box --profile claude --env "$pattern" -- printenv ANTHROPIC_ADMIN_KEY)" hush
     done
+    KEY=hush-hush ANTHROPIC_CUSTOM_HEADERS='X-Key: hush-hush' run -0 box --profile claude --secret KEY@good.test \
+        --env ANTHROPIC_CUSTOM_HEADERS -- printenv ANTHROPIC_CUSTOM_HEADERS
+    said 'X-Key: sbx-net-placeholder-'
     write ~/.config/sbx-net/profiles/mine.ini '[environment]' 'env = ANTHROPIC_*'
     same "$(box --profile mine -- printenv ANTHROPIC_ADMIN_KEY)" hush
     same "$(OPENCODE_SERVER_PASSWORD=guard box --profile opencode -- printenv OPENCODE_SERVER_PASSWORD)" guard

@@ -18,6 +18,7 @@ static const struct {
     {filter_npmrc, "@auth:registry=https://a.test/:_authToken=hush\nauth-type=web",
      "@auth:registry=https://a.test/\nauth-type=web\n"},
     {filter_npmrc, "[a]\nfund=false\n [b]\n[tokens.secret]\nx=hush", "[a]\nfund=false\n"},
+    {filter_npmrc, "@a:_authToken:hush\n@a:registry=", "@a:registry=\n"},
     {filter_bundler, "---\r\nBUNDLE_FROZEN: \"true\"\r\nBUNDLE_NEXUS: \"me:hush\"\r\n",
      "---\nBUNDLE_FROZEN: \"true\"\n"},
     {filter_bundler, "BUNDLE_MIRROR__A__TEST: 'me:hush'\nBUNDLE_BUILD__A__TEST: hush", "---\n"},
