@@ -211,9 +211,9 @@ coverage:
 check-vm: all $(HELPERS)
 	tests/vm/run $(OUT) '$(FILTER)' $(TESTS)
 
-# TESTS names files in tests/e2e, and FILTER is a pattern for test names.
+# TESTS names files in tests/e2e, FILTER is a pattern for test names, and NETWORKS files run at once.
 check-e2e: all manual $(HELPERS)
-	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' $(TESTS)
+	tests/e2e/parallel $(OUT) '$(FILTER)' $(TESTS)
 
 # These two download programs into build/extra, and are too slow for every change.
 check-tools check-agents: check-%: all $(HELPERS)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# What the command can see and change. These run at several Landlock ABIs, and as root.
+# What the command can see and change.
+# passes: abi-2 abi-4 abi-6 root root-abi-2
 load common
 
 @test "writes, chmod and truncation fail outside the workspace and work inside it" {

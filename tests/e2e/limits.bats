@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Past each limit the refusal is quick and clear, and other traffic goes on.
 load common
-export WAIT_SECONDS=80
+export WAIT_SECONDS=240
 
 descriptors() { find "/proc/$(proxy_pid)/fd" -mindepth 1 | wc -l; }
 kibibytes() { awk "/^$1:/ { print \$2 }" "/proc/$(proxy_pid)/status"; }

@@ -4,11 +4,12 @@ load common
 
 @test "--timeout ends the run with 124, also if the command ignores SIGTERM" {
     box --timeout 1m -- true
-    run -124 box --timeout 200ms -- sh -c 'trap "echo asked; exit 0" TERM; sleep 60 & wait'
+    # On a busy machine, the shell needs a while to set its trap.
+    run -124 box --timeout 2s -- sh -c 'trap "echo asked; exit 0" TERM; sleep 60 & wait'
     said asked
     said 'ended by the --timeout limit'
     same "$(records '.event == "limit" or .event == "exit"' '.limit // .status' | xargs)" 'timeout 124'
-    run -124 box --quiet --timeout 200ms -- sh -c 'trap "" TERM; sleep 60'
+    run -124 box --quiet --timeout 2s -- sh -c 'trap "" TERM; sleep 60'
     same "$output" ''
     nothing_left
     run -124 box --enforcement off --timeout 200ms -- sleep 60
