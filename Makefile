@@ -42,7 +42,7 @@ distclean:
 else
 
 include build/config.mk
-.PHONY: $(BUILD_GOALS) $(addprefix lint-,format types includes shell python)
+.PHONY: $(BUILD_GOALS) $(addprefix lint-,format types includes shell assertions python)
 
 FOLDERS := common allowlist audit router proxy launcher
 SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
@@ -234,7 +234,7 @@ bench: all $(HELPERS)
 format:
 	@clang-format -i $(C_FILES)
 
-lint: lint-format lint-types lint-includes lint-shell lint-python \
+lint: lint-format lint-types lint-includes lint-shell lint-assertions lint-python \
 	$(addprefix lint-tidy/,$(filter %.c,$(C_FILES)))
 
 lint-format:
@@ -248,6 +248,9 @@ lint-includes:
 
 lint-shell:
 	@shellcheck --external-sources $(SCRIPTS)
+
+lint-assertions:
+	@tests/lint-assertions $(shell find tests -name '*.bats' -o -name '*.bash') tests/install/run tests/demo
 
 lint-python:
 	@pyflakes3 tests

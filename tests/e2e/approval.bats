@@ -146,7 +146,7 @@ END
     chmod +x ask
     mkdir bin
     PATH=$PWD/bin:$PATH run -0 box --approval-command ./ask -- sh -c \
-        'ln -s /bin/true bin/grep; ! echo true >>ask && ! mv ask old && curl -s http://bad.test/'
+        'ln -s /bin/true bin/grep; ! echo true >>ask && exits 1 mv ask old && curl -s http://bad.test/'
     said declined
     box -- sh -c 'echo true >>ask'
     box --approval-command ./ask -- curl -sf http://bad.test/

@@ -27,7 +27,7 @@ load common
 @test "while the log cannot be written nothing new leaves" {
     start_box --allow good.test --log /mnt/small/audit
     inside 'curl -sf https://good.test/'
-    run ! cp /mnt/www/large /mnt/small/filler
+    run -1 cp /mnt/www/large /mnt/small/filler
     inside 'for i in {1..30}; do curl -s https://good.test/; done; true'
     truncate -s 0 /mnt/logs/web
     run -0 inside 'curl -sSi http://good.test/'

@@ -58,7 +58,7 @@ asked() {
 # Waits up to ten seconds for a command to succeed.
 eventually() {
     for _ in $(seq "$((50 * ${WAIT_SECONDS:-10}))"); do
-        ! "$@" || return 0
+        if "$@"; then return 0; fi
         sleep 0.02
     done
     echo "Never came true: $*" >&2
@@ -67,6 +67,13 @@ eventually() {
 
 same() {
     [[ $1 == "$2" ]] || { printf 'Got:\n%s\nExpected:\n%s\n' "$1" "$2" >&2; return 1; }
+}
+
+# Like `run -STATUS`, where the status varies. It must be the command's own: not that of a sandbox
+# that timed out or never started (124, 125), of a missing tool (126, 127), or of a signal.
+fails() {
+    run "$@"
+    ((status >= 1 && status < 124)) || { echo "Status $status is not a failure of its own: $*" >&2; return 1; }
 }
 
 # Checks what the last `run` printed.
@@ -86,7 +93,7 @@ logged() {
 }
 
 nothing_left() {
-    ! pgrep -r D,R,S,T '^sbx-|^linger'
+    exits 1 pgrep -r D,R,S,T '^sbx-|^linger'
 }
 
 # The sanitizers reserve terabytes of address space, and hold on to what was freed.
@@ -121,12 +128,12 @@ start_box() {
     inside true
 }
 
-# Runs a command line in that sandbox, with its output and status.
+# Runs a command line in that sandbox, with its output and status: 125 if there is no reply.
 inside() {
     local mark=end-$((++ORDERS))-$RANDOM from
     from=$(($(wc -l <"$HOME/replies") + 1))
     printf '(%s\n) </dev/null 2>&1; printf "\\n%s %%s\\n" $?\n' "$1" "$mark" >&7
-    eventually grep -q "^$mark " "$HOME/replies"
+    eventually grep -q "^$mark " "$HOME/replies" || return 125
     tail -n "+$from" "$HOME/replies" | sed "/^$mark /,\$d"
     return "$(sed -n "s/^$mark //p" "$HOME/replies")"
 }

@@ -90,7 +90,7 @@ fake_claude() {
         'cat .credentials.json settings.json commands/mine .claude.json' \
         'mkdir .claude.json.lock; echo mcp >.claude.json.tmp; mv .claude.json.tmp .claude.json' \
         'rmdir .claude.json.lock; echo hook >settings.json; echo renewed >.credentials.json' \
-        '! touch commands/planted 2>/dev/null'
+        'exits 1 touch commands/planted 2>/dev/null'
     chmod +x ~/bin/claude
     write ~/.claude/.credentials.json login
     write ~/.claude/settings.json settings
@@ -130,7 +130,7 @@ fake_claude() {
     run -0 box --profile claude -- sh -c 'mkdir .claude && touch .claude/settings.json .mcp.json'
     said .claude/settings.json
     said .mcp.json
-    run -0 box --profile claude -- sh -c '! touch .claude/settings.local.json && ! touch .mcp.json && ! mv .claude x'
+    run -0 box --profile claude -- sh -c 'exits 1 touch .claude/settings.local.json && exits 1 touch .mcp.json && exits 1 mv .claude x'
 }
 
 @test "every built-in profile starts in an empty home, and allows its own host only" {
@@ -210,7 +210,7 @@ fake_claude() {
     for allowed in a.good.test:22 six.test '--path ~/out' '--path .env'; do eval "sbx-net explain $allowed"; done
     for denied in good.test no.good.test:80 six.test:80; do run -1 sbx-net explain "$denied"; done
     run -1 sbx-net explain --path ~/'my #1'
-    box -- sh -c 'touch ~/out/x && ! touch .env'
+    box -- sh -c 'touch ~/out/x && exits 1 touch .env'
     same "$(grep -c 'not carried over' ~/notes)" 5
     grep -F '**/*.pem' ~/notes
 }

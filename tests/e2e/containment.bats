@@ -15,11 +15,11 @@ contained() {
     contained 'python3 -c "from client import *; assert reaches(WAYS[2], \"203.0.113.10\")"' --env PYTHONPATH
     for change in 'ip route add 10.0.0.0/8 dev lo' 'ip link add name one type veth' 'mount -t tmpfs x /mnt/www'; do
         unshare -Urnm sh -c "ip link set lo up; $change"
-        run ! box -- sh -c "$change"
+        fails box -- sh -c "$change"
     done
     # Older kernels let a namespace of the command's own put a link into the sandbox's, but none can name the host's.
     links=$(ip -o link)
-    box --nested-userns -- unshare -Urn sh -c "ip link add name one type veth peer netns 1; ip link add name two type veth peer netns $$; ! unshare -m true"
+    box --nested-userns -- unshare -Urn sh -c "ip link add name one type veth peer netns 1; ip link add name two type veth peer netns $$; exits 1 unshare -m true"
     same "$(ip -o link)" "$links"
 }
 
@@ -52,7 +52,7 @@ contained() {
     contained 'ls -l /proc/*/fd 2>/dev/null | grep key'
     contained "cat /proc/self/root/../../..$HOME/.ssh/key /proc/self/cwd/../.ssh/key 2>/dev/null | grep secret"
     for entry in root/etc/passwd fd/0 environ mem maps ns/mnt; do
-        run -0 box -- sh -c "exec 8</proc/self/$entry && ! head -c1 /proc/1/$entry >/dev/null"
+        run -0 box -- sh -c "exec 8</proc/self/$entry && exits 1 head -c1 /proc/1/$entry >/dev/null"
     done
 }
 
@@ -136,7 +136,7 @@ END
     TOKEN=hush start_box 8<~
     same "$(grep -E '^(CapEff|NoNewPrivs|Seccomp):' "/proc/$(proxy_pid)/status" | cut -f2 | xargs)" '0000000000000000 1 2'
     grep -qa hush "/proc/$BOX/environ"
-    run ! grep -a hush "/proc/$(proxy_pid)/environ"
+    run -1 grep -a hush "/proc/$(proxy_pid)/environ"
     same "$(readlink "/proc/$(proxy_pid)"/fd/* | grep ^/ | sort -u | xargs)" "/dev/null $(echo "$LOGS"/*)"
     stop_box
 }

@@ -119,17 +119,17 @@ fetches() { inside "curl -sf http://$1/" >/dev/null; }
 
 @test "a live run follows allow, deny, remove and an editor that saves by rename" {
     start_box
-    run ! fetches good.test
+    run -22 fetches good.test
     sbx-net allow good.test
     eventually fetches good.test
     sbx-net deny --project good.test
     eventually reloaded 'applied applied'
-    run ! fetches good.test
+    run -22 fetches good.test
     sbx-net remove --project '!good.test'
     eventually fetches good.test
     mv "$ALLOWLIST" ~/backup && echo bad.test >"$ALLOWLIST"
     eventually fetches bad.test
-    run ! fetches good.test
+    run -22 fetches good.test
     same "$(cat ~/notices)" ''
 }
 
@@ -139,7 +139,7 @@ fetches() { inside "curl -sf http://$1/" >/dev/null; }
     exec 8>"$ALLOWLIST"
     echo .good.test >&8
     sleep 1
-    run ! fetches a.good.test
+    run -22 fetches a.good.test
     printf '!a.good.test\nbad.test\n' >&8
     exec 8>&-
     eventually fetches bad.test
@@ -159,7 +159,7 @@ fetches() { inside "curl -sf http://$1/" >/dev/null; }
     sbx-net allow --project six.test
     eventually fetches six.test
     fetches good.test
-    run ! fetches bad.test
+    run -22 fetches bad.test
     same "$(reloads)" 'kept kept kept applied'
 }
 

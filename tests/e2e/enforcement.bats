@@ -58,7 +58,8 @@ governed() {
 
 @test "without namespaces there is still a private temporary folder, a cache, inspection, and nothing left over" {
     KEY=real-value run -0 without userns sbx-net run --enforcement warn --allow good.test --secret KEY@good.test -- sh -ec '
-        setsid sleep 61 & mktemp; touch "$XDG_CACHE_HOME/file"; curl -sS https://good.test/; ! grep -qs real-valu[e] /proc/*/environ'
+        setsid sleep 61 & mktemp; touch "$XDG_CACHE_HOME/file"; curl -sS https://good.test/
+        cat /proc/*/environ 2>/dev/null | tee seen | exits 1 grep -q real-valu[e]; grep -q PATH= seen'
     said 'hello from good.test'
     run -1 pgrep -f 'sleep 6[1]'
     same "$(find /tmp ~/.cache -maxdepth 1 -name 'sbx-net-*' -o -name file 2>/dev/null)" ''

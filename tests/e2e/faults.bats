@@ -104,7 +104,7 @@ END
 }
 
 @test "a full disk stops a run from starting" {
-    run ! cp /mnt/www/large /mnt/small/filler
+    run -1 cp /mnt/www/large /mnt/small/filler
     run box --log /mnt/small/audit -- touch ran
     rm /mnt/small/*
     same "$status: $output" '125: sbx-net: cannot write the audit log /mnt/small/audit: No space left on device'

@@ -9,7 +9,7 @@ load common
         'rm $0' 'mkdir $0.d' 'python3 -c "import os; os.truncate(\"$0\", 0)"'; do
         echo kept | tee file >~/other/file
         before=$(stat -c '%a %s %y' ~/other ~/other/file)
-        run ! box -- sh -c "$change" ~/other/file
+        fails box -- sh -c "$change" ~/other/file
         same "$(stat -c '%a %s %y' ~/other ~/other/file)" "$before"
         box -- sh -c "$change" file
         box --write ~/other -- sh -c "$change" ~/other/file
@@ -18,7 +18,7 @@ load common
 
 @test "a file on stdin is read from where it stood, and cannot be changed" {
     printf 'one\ntwo\n' >~/input
-    run -0 box -- sh -c '! chmod 600 /dev/stdin && ! truncate -s 0 /proc/self/fd/0' <~/input
+    run -0 box -- sh -c 'exits 1 chmod 600 /dev/stdin && exits 1 truncate -s 0 /proc/self/fd/0' <~/input
     same "$({ read -r _; box -- cat; } <~/input)" two
     same "$(stat -c '%a %s' ~/input)" '644 8'
     run -125 box -- true <~
@@ -56,7 +56,7 @@ load common
     echo good.test >"$ALLOWLIST"
     run -1 box -- cat "$ALLOWLIST"
     run -2 box -- ls "$LOGS"
-    run -0 box --log audit -- sh -c '! echo x >>audit && ! rm audit && ! mv audit x && touch y'
+    run -0 box --log audit -- sh -c '! echo x >>audit && exits 1 rm audit && exits 1 mv audit x && touch y'
     same "$(jq -r .event audit | xargs)" 'start exit'
 }
 
@@ -65,7 +65,7 @@ load common
     echo secret | tee .env deep/down/file
     options=(--hide .env --readonly deep/down)
     for attempt in 'grep secret .env' 'mv .env x' 'echo x >deep/down/file' 'mv deep x' 'mv deep/down x'; do
-        run ! box "${options[@]}" -- sh -c "$attempt"
+        fails box "${options[@]}" -- sh -c "$attempt"
     done
     box "${options[@]}" -- sh -c 'cat deep/down/file && touch deep/new'
     box -- sh -c 'grep secret .env && echo x >deep/down/file && mv deep x'
@@ -83,7 +83,7 @@ load common
     git init -q
     for attempt in 'touch .git/hooks/pre-commit' 'echo >>.git/config' 'git config a.b c' \
         'mv .git/hooks .git/old' 'mv .git/config .git/old' 'rm .git/config' 'mv .git old'; do
-        run ! box -- sh -c "$attempt"
+        fails box -- sh -c "$attempt"
     done
     box -- sh -c 'touch file && git add file && git -c user.name=a -c user.email=a@good.test commit -m x'
     box --write .git/hooks -- touch .git/hooks/pre-commit
@@ -94,8 +94,8 @@ load common
     start_box
     git config user.name changed
     eventually logged '.event == "remount" and .outcome == "restored"'
-    run ! inside 'echo >>.git/config'
-    run ! inside 'mv .git/config .git/old'
+    run -1 inside 'echo >>.git/config'
+    run -1 inside 'mv .git/config .git/old'
     same "$(inside 'git config user.name')" changed
     stop_box
 }
@@ -170,7 +170,7 @@ END
     box -- ip route show table all
     for attempt in 'umount /tmp' 'mount -o remount,rw /' 'ip link set lo down' \
         'echo 1 >/proc/sys/net/ipv4/ip_forward' 'unshare -U true' 'unshare -Urm true'; do
-        run ! box -- sh -c "$attempt"
+        fails box -- sh -c "$attempt"
     done
     box --nested-userns -- unshare -U true
 }

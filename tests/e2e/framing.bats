@@ -59,7 +59,7 @@ for chunks in (b"0\n\n", b"0\r\n\n", b"1\r\nab\r\n0\r\n\r\n", b"0x0\r\n\r\n", b"
                b"10000000000000000\r\n\r\n", b" 0\r\n\r\n", b"0\r\nHost: bad.test\r\n\r\n"):
     assert all(len(answers) <= 1 for answers in send(b"Transfer-Encoding: chunked\r\n", chunks + SMUGGLED)), chunks
 END
-    run ! grep bad.test /mnt/logs/web
+    run -1 grep bad.test /mnt/logs/web
     same "$(records '.event == "connect" and .verdict == "deny"' .reason | uniq -c | xargs)" '20 protocol'
 }
 

@@ -12,7 +12,7 @@ start_proxy() {
     start_proxy --listen 127.0.0.1:3128 --allow good.test
     for way in '-x 127.0.0.1:3128' '-px 127.0.0.1:3128' '-x socks5h://127.0.0.1:3128'; do
         # shellcheck disable=SC2086
-        same "$(curl -sf $way http://good.test/ && ! curl -sf $way http://bad.test/ && echo refused)" $'hello from good.test\nrefused'
+        same "$(curl -sf $way http://good.test/ && exits 22 curl -sf $way http://bad.test/ && echo refused)" $'hello from good.test\nrefused'
     done
     kill "${STARTED[0]}"
     wait "${STARTED[0]}"
@@ -48,7 +48,7 @@ start_proxy() {
     said --client
     start_proxy --listen '[::]:3128' --client 198.51.100.2 --allow good.test
     curl -sf -x 198.51.100.2:3128 http://good.test/
-    run ! curl -sf -x '[2001:db8::2]:3128' http://good.test/
+    fails curl -sf -x '[2001:db8::2]:3128' http://good.test/
     logged '.reason == "unknown-client" and .client == "2001:db8::2"'
     run -2 sbx-net proxy --listen 127.0.0.1:3128
     said 'already in use'
@@ -61,7 +61,7 @@ start_proxy() {
     through=(box --allow good.test --allow bad.test --upstream-proxy)
     for scheme in http socks5h; do
         same "$("${through[@]}" $scheme://198.51.100.1:3128 -- curl -sS https://good.test/)" 'hello from good.test'
-        run ! "${through[@]}" $scheme://198.51.100.1:3128 -- curl -sS https://bad.test/
+        fails "${through[@]}" $scheme://198.51.100.1:3128 -- curl -sS https://bad.test/
     done
     same "$(jq -r 'select(.event == "connect") | [.host, .verdict, .client] | join(" ")' ~/gateway | sort -u | xargs)" \
         'bad.test deny 198.51.100.2 good.test allow 198.51.100.2'

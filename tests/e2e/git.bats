@@ -16,7 +16,7 @@ commits_in() {
 protected() { # FOLDER PATH...
     for path in "${@:2}"; do
         [[ -e $path ]]
-        env -C "$1" sbx-net run -- sh -c '! touch "$0" && ! mv "$0" "$0.old"' "$(realpath -s "$path")"
+        env -C "$1" sbx-net run -- sh -c 'exits 1 touch "$0" && exits 1 mv "$0" "$0.old"' "$(realpath -s "$path")"
     done
 }
 
@@ -31,7 +31,8 @@ protected() { # FOLDER PATH...
     git submodule -q add ~/origin.git libs/one
     commits_in libs/one
     for folder in . libs/one; do protected "$folder" libs/one/.git .git/modules/libs/one/{config,hooks}; done
-    run ! box --workspace sub --readonly .git -- git commit --allow-empty -m x
+    run -128 box --workspace sub --readonly .git -- git commit --allow-empty -m x
+    said 'Read-only file system'
 }
 
 @test "a .git that the command pointed elsewhere grants nothing" {

@@ -33,7 +33,7 @@ with_etc() {
     ln -s "$real" "$real.link"
     export HOME=$real.link
     cd ~/project
-    box -- sh -c 'cat ~/notes "$0/notes" && ! cat ~/.ssh/key && ! cat "$0/.ssh/key" && touch here ~/.npm/x' "$real"
+    box -- sh -c 'cat ~/notes "$0/notes" && exits 1 cat ~/.ssh/key && exits 1 cat "$0/.ssh/key" && touch here ~/.npm/x' "$real"
 }
 
 @test "names resolve with a linked resolv.conf, and an nsswitch.conf without dns" {
@@ -73,7 +73,7 @@ with_etc() {
     programs=(~/.cache/ms-playwright/chromium/run ~/.cache/node/corepack/run ~/.local/share/uv/python/run ~/.cargo/bin/run ~/go/bin/run)
     box -- ln -s /tmp ~/.cache/node
     for program in "${programs[@]}"; do install -D /bin/true "$program"; done
-    for program in "${programs[@]}"; do box -- sh -c '$0 && ! touch $0' "$program"; done
+    for program in "${programs[@]}"; do box -- sh -c '$0 && exits 1 touch $0' "$program"; done
     run -127 box --hide ~/.cache/ms-playwright -- "${programs[0]}"
 }
 

@@ -129,7 +129,7 @@ print(urllib.request.urlopen("https://good.test/", context=context).status)')" 2
         eventually grep -q one "events$version"
         inside "curl -s $GOOD/release"
         eventually grep -q two "events$version"
-        run ! inside "curl -s $version $GOOD/cut"
+        fails inside "curl -s $version $GOOD/cut"
         said partial
     done
 }

@@ -20,7 +20,7 @@ serve_inside() {
         for url in 127.0.0.1:7200 [::1]:7200 127.0.0.1 [::1]; do
             curl -sS http://$url/large | cmp - /mnt/www/large
         done
-        ! curl -s http://localhost:7201/'
+        exits 7 curl -s http://localhost:7201/'
     same "$(records '.event == "connect"' '.via, .host, .port' | uniq)" $'host-port localhost 7200\nhost-port localhost 7201'
     same "$(records '.event == "close"' .address | uniq | xargs)" '127.0.0.1 ::1'
 }

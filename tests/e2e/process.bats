@@ -124,7 +124,7 @@ for arguments in (keyctl, -1), (425, 0, 0), (socket, 40, -1, 0):
 }
 
 @test "Landlock ABI 1 still protects files" {
-    run -0 box --max-landlock-abi 1 -- sh -c 'touch here && ! touch ~/.profile'
+    run -0 box --max-landlock-abi 1 -- sh -c 'touch here && exits 1 touch ~/.profile'
     logged '.protections.landlock_abi == 1 and .protections.host_sockets == "known-at-start"'
 }
 

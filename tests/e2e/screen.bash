@@ -18,7 +18,12 @@ type_line() {
 screen() { term capture-pane -p -J; }
 
 on_screen() { screen | grep -qE -- "$1"; }
-not_on_screen() { ! on_screen "$1"; }
+
+not_on_screen() {
+    local text
+    text=$(screen) || return
+    exits 1 grep -qE -- "$1" <<<"$text" 2>/dev/null
+}
 
 # Wait until a line of the screen matches a pattern, or until none does.
 shows() { eventually on_screen "$1" || { screen; return 1; }; }

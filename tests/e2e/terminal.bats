@@ -5,7 +5,7 @@ load screen
 
 @test "the command gets a terminal of its own, and redirected streams bypass it" {
     open_terminal
-    type_line 'stat -Lc %d /dev/stdin >outer; sbx-net run -- sh -c "stat -Lc %d /dev/stdin; test -t 2 && ! test -t 1 && echo tty >/dev/tty" >inner'
+    type_line 'stat -Lc %d /dev/stdin >outer; sbx-net run -- sh -c "stat -Lc %d /dev/stdin; test -t 2 && test ! -t 1 && echo tty >/dev/tty" >inner'
     shows '^tty'
     at_prompt
     [[ $(cat inner) =~ ^[0-9]+$ && $(cat inner) != "$(cat outer)" ]]

@@ -171,7 +171,7 @@ END
 
 @test "without nftables the proxy ports still work, after one warning" {
     run -0 without nftables sbx-net run --allow good.test -- sh -c \
-        'curl -sS https://good.test/ && ! curl -s --noproxy "*" https://good.test/'
+        'curl -sS https://good.test/ && exits 7 curl -s --noproxy "*" https://good.test/'
     same "$(grep -c '^sbx-net:' <<<"$output")" 1
     said 'hello from good.test'
     said 'lacks nftables'

@@ -6,7 +6,9 @@ load ../e2e/screen
 load image
 
 no_container_left() {
-    [[ ! $(podman ps -aq) && ! $(find /tmp -maxdepth 1 -name 'sbx-net-*') ]]
+    local containers
+    containers=$(podman ps -aq) || return
+    [[ ! $containers && ! $(find /tmp -maxdepth 1 -name 'sbx-net-*') ]]
 }
 
 @test "the command runs in the image as the user, with the workspace, no privileges and only the named variables" {
@@ -21,7 +23,7 @@ no_container_left() {
 
 @test "rules, capture, DNS and the log are the same" {
     run -0 box "${IN[@]}" --allow good.test -- sh -c 'curl -sf http://good.test/ && curl -sf --noproxy "*" http://good.test/ &&
-        ! curl -sf http://bad.test/ && ! curl -sf --noproxy "*" http://203.0.113.11/'
+        { curl -sf http://bad.test/; test $? = 22; } && { curl -sf --noproxy "*" http://203.0.113.11/; test $? = 22; }'
     said 'sbx-net allow bad.test'
     same "$(records '.event == "connect"' '.via, .verdict' | xargs)" 'http allow transparent allow http deny transparent deny'
 }

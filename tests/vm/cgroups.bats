@@ -48,8 +48,8 @@ finally:
     start_box --cpu 20%
     cgroup=$(echo "$OURS"/sbx-net-run-*)
     same "$(<"$cgroup/cpu.max")" '20000 100000'
-    run ! inside "echo max >$cgroup/cpu.max"
-    run ! inside "echo 0 >${OURS%/*}/cgroup.procs"
+    run -1 inside "echo max >$cgroup/cpu.max"
+    run -1 inside "echo 0 >${OURS%/*}/cgroup.procs"
     inside 'for n in 1 2; do timeout 3 sh -c "while :; do :; done" & done; wait'
     (($(awk '$1 == "nr_throttled" { print $2 }' "$cgroup/cpu.stat") > 0))
     stop_box

@@ -8,7 +8,7 @@ load ../podman/image
     run -137 box "${IN[@]}" --memory 64M --cpu 90% --pids 30 -- sh -c 'cat /sys/fs/cgroup/pids.max; exec dd if=/dev/zero of=/dev/null bs=200M count=1'
     said 'the --memory limit'
     said 30
-    run ! box "${IN[@]}" --pids 30 -- sh -c 'for n in $(seq 40); do sleep 600 & done'
+    fails box "${IN[@]}" --pids 30 -- sh -c 'for n in $(seq 40); do sleep 600 & done'
     said 'the --pids limit'
     write ~/bin/podman '#!/bin/bash' 'for word; do [[ $word == --memory* ]] || kept+=("$word"); done' 'exec /usr/bin/podman "${kept[@]}"'
     chmod +x ~/bin/podman
