@@ -1,15 +1,17 @@
-/* A sleeping process that restores the terminal's modes if the supervisor is killed outright. */
+/* A sleeping process that puts the terminal back in order when the supervisor ends or is killed. */
 #pragma once
 
-#include <stdbool.h>
+#include "launcher/terminal/modes.h"
+
 #include <sys/types.h>
 #include <termios.h>
 
 /* Memory that both processes see. */
 struct keeper_note {
     bool raw;
-    struct termios saved;   /* while raw: the modes that were found */
-    struct termios applied; /* and those that we set */
+    struct termios saved;        /* while raw: the modes that were found */
+    struct termios applied;      /* and those that we set */
+    struct mode_changes changes; /* what the output so far may have changed */
 };
 
 struct keeper {
@@ -18,5 +20,8 @@ struct keeper {
     struct keeper_note *note;
 };
 
-struct keeper keeper_start(int terminal);
+/* `input` and `output` are the terminal's descriptors. */
+struct keeper keeper_start(int input, int output);
+
+/* Returns once the keeper has undone what the note holds. */
 void keeper_stop(const struct keeper *keeper);

@@ -111,7 +111,7 @@ END
     in_background 'curl -sS http://bad.test/'
     shows '^ +bad.test:80'
     shows "In $PWD"
-    sleep 0.6
+    outlast_key_guard
     press p
     shows 'Press Enter'
     press Enter

@@ -65,6 +65,13 @@ eventually() {
     return 1
 }
 
+# File times advance in steps. This waits until a file written next is newer than all written so far.
+await_newer_file_time() {
+    local file=$BATS_TEST_TMPDIR/clock
+    touch "$file.before"
+    eventually sh -c 'touch "$0" && test "$0" -nt "$0.before"' "$file"
+}
+
 same() {
     [[ $1 == "$2" ]] || { printf 'Got:\n%s\nExpected:\n%s\n' "$1" "$2" >&2; return 1; }
 }

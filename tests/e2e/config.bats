@@ -105,7 +105,7 @@ fake_claude() {
     mkdir ~/second
     same "$(box --workspace ~/second -- ~/bin/claude | tail -n 4 | xargs)" 'renewed hook command mcp'
     same "$(cat ~/.claude/{.credentials.json,settings.json} ~/.claude.json | xargs)" 'login settings state'
-    sleep 0.02
+    await_newer_file_time
     write ~/.claude/settings.json newer
     same "$(box -- ~/bin/claude | tail -n 4 | xargs)" 'renewed newer command mcp'
     run -2 box --profile none -- ~/bin/claude
@@ -119,7 +119,7 @@ fake_claude() {
     fake_claude
     write ~/victim kept
     box --profile claude -- sh -c 'ln -sf ~/victim ~/.claude/settings.json; ln -s ~/.ssh ~/.claude/skills'
-    sleep 0.02
+    await_newer_file_time
     write ~/.claude/settings.json newer
     write ~/.claude/skills/one skill
     same "$(box --profile claude -- cat ~/.claude/{settings.json,skills/one} | xargs)" 'newer skill'

@@ -125,7 +125,7 @@ END
     same "$output" shown
     box --profile claude -- sh -c 'ln -sf ~/.ssh/key ~/.claude/settings.json; ln -s ~/.ssh ~/.claude/skills'
     mkdir ~/.claude/skills
-    sleep 0.02
+    await_newer_file_time
     touch ~/.claude/settings.json
     run -0 box --profile claude -- sh -c 'cat ~/.claude/settings.json; ls ~/.claude/skills'
     same "$output" '{}'

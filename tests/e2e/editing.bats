@@ -133,12 +133,16 @@ fetches() { inside "curl -sf http://$1/" >/dev/null; }
     same "$(cat ~/notices)" ''
 }
 
+# The passing of time is the subject here: a run polls its files four times a second, and a poll that
+# rightly applies nothing leaves no trace to wait for.
+outlast_several_polls() { sleep 1; }
+
 @test "a file that is still being written is not applied" {
     printf '.good.test\n!a.good.test\n' >"$ALLOWLIST"
     start_box
     exec 8>"$ALLOWLIST"
     echo .good.test >&8
-    sleep 1
+    outlast_several_polls
     run -22 fetches a.good.test
     printf '!a.good.test\nbad.test\n' >&8
     exec 8>&-

@@ -8,7 +8,7 @@ restore_resolver() { echo 'nameserver 203.0.113.53' >/etc/resolv.conf; }
     # Each call is one that only init, or only the proxy, makes; strace kills it there.
     for call in unshare mount open_tree pivot_root setns epoll_create1 epoll_wait accept4; do
         ASAN_OPTIONS=detect_leaks=0 run -125 strace -fqo /dev/null -e "inject=$call:signal=KILL" -e "trace=$call" \
-            sbx-net run --allow good.test -- sh -c 'curl -s http://good.test/; sleep 5; touch finished'
+            sbx-net run --allow good.test -- sh -c 'curl -s http://good.test/; sleep 60; touch finished'
         same "$call: $(grep -c '^sbx-net: ' <<<"$output")" "$call: 1"
         eventually nothing_left
     done

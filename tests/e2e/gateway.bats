@@ -31,7 +31,7 @@ start_proxy() {
     curl -sf -x 127.0.0.1:3128 http://good.test/
     serve curl -sfo ~/first -x 127.0.0.1:3128 http://bad.test/
     shows bad.test:80
-    sleep 0.6
+    outlast_key_guard
     press y
     eventually grep -qs hello ~/first
     serve curl -sfo ~/second -x 127.0.0.1:3128 http://a.good.test/

@@ -129,7 +129,9 @@ print(urllib.request.urlopen("https://good.test/", context=context).status)')" 2
         eventually grep -q one "events$version"
         inside "curl -s $GOOD/release"
         eventually grep -q two "events$version"
-        fails inside "curl -s $version $GOOD/cut"
+        fails inside "curl -sN $version $GOOD/cut >cut$version &
+            until grep -qs partial cut$version; do sleep 0.02; done
+            curl -s $GOOD/cut-now; cat cut$version; wait \$!"
         said partial
     done
 }

@@ -110,13 +110,13 @@ busy_run() {
     rm -f /mnt/servers/log
     run -125 box --syslog -- true
     said 'cannot reach the system log'
-    serve python3 -uc 'import socket, time
+    serve python3 -uc 'import os, socket, time
 log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 log.bind("/mnt/servers/log")
-time.sleep(0.7)
+while not os.path.exists("sent"): time.sleep(0.02)
 while True: print(log.recv(65536).decode())' >~/syslog
     eventually test -S /mnt/servers/log
-    box --quiet --syslog -- curl -s 'http://n[1-1000].bad.test/' >out
+    box --quiet --syslog -- sh -c 'curl -s "http://n[1-1000].bad.test/" && touch sent' >out
     eventually grep -q '"exit"' ~/syslog
     cmp <(sed -E 's/^<1[34]>sbx-net\[[0-9]+\]: //' ~/syslog) "$LOGS"/*
 }

@@ -34,7 +34,7 @@ load common
 
 @test "nothing is left when the command ends, or when the supervisor is killed" {
     cp /bin/sleep lingerer
-    box -- sh -c 'setsid ./lingerer 60 & sleep 0.1'
+    box -- sh -c 'setsid ./lingerer 60 & until pgrep -x lingerer; do sleep 0.02; done'
     nothing_left
     mounts=$(cat /proc/self/mountinfo)
     files=$(find /tmp /run ~ -path '/tmp/bats*' -prune -o ! -name '*.jsonl' -print)

@@ -14,10 +14,9 @@ open_box() {
 
 fetch() { type_line "curl -sS ${2-} http://$1/"; }
 
-# The pause is the product's: a key in the first half second is no answer.
 answer() {
     shows "^ +$1\$"
-    sleep 0.6
+    outlast_key_guard
     press "${@:2}"
 }
 
@@ -113,10 +112,12 @@ def read_to(text, seen=b""):
         seen += os.read(terminal, 4096)
     return seen
 read_to(b"stop asking")
+# Time is the subject: the typing goes on past the first half second, with no gap of 0.3 s until its end.
+KEY_GAP_SECONDS, PAUSE_SECONDS = 0.05, 0.8
 for _ in range(20):
     os.write(terminal, b"y")
-    time.sleep(0.05)
-time.sleep(0.5)
+    time.sleep(KEY_GAP_SECONDS)
+time.sleep(PAUSE_SECONDS)
 os.write(terminal, b"n")
 read_to(b"declined")
 os.write(terminal, b"!\r")
@@ -136,8 +137,10 @@ def read_to(text, seen=b""):
     while text not in seen:
         seen += os.read(terminal, 4096)
 read_to(b"stop asking")
+# Time is the subject: each piece comes after a pause that would let a key count.
+PAUSE_SECONDS = 0.6
 for piece in b"\x1b[?1;2$", b"y", b"\x1b]l", b"y", b"\x1b\\", b"\x9b?1$y", b"\x1b[M yy", b"n":
-    time.sleep(0.6)
+    time.sleep(PAUSE_SECONDS)
     os.write(terminal, piece)
 read_to(b"over")
 END
@@ -157,7 +160,7 @@ END
     shows '^ +bad.test:80$'
     not_on_screen good.test
     [[ $(term capture-pane -pe) != *$'\e[8m'* ]]
-    sleep 1
+    outlast_key_guard
     same "$(answers)" ''
     press y
     eventually grep -q hello out
@@ -213,9 +216,11 @@ END
 
 @test "in a pipeline the question comes between the lines, and no output is lost" {
     open_terminal
-    type_line "sbx-net run -- sh -c 'curl -s http://bad.test/ & sleep 0.3; echo meanwhile; wait' | cat"
+    type_line "sbx-net run -- sh -c 'curl -s http://bad.test/ & until test -e go; do sleep 0.02; done; echo meanwhile; touch printed; wait' | cat"
     shows "$QUESTION"
-    sleep 0.6
+    touch go
+    eventually test -e printed
+    outlast_key_guard
     not_on_screen '^meanwhile'
     press y
     shows '^meanwhile'
@@ -241,7 +246,7 @@ END
     full() { [[ $(sbx-net approve --list | wc -l) == 32 ]]; }
     eventually full
     logged '.reason == "limit"'
-    sleep 0.6
+    outlast_key_guard
     press s
     shows '^over'
     type_line 'curl -s http://six.test/ http://good.test/'
@@ -250,12 +255,15 @@ END
     same "$(looked_up)" good.test
 }
 
-# Starts a program, has a connection made from beside it, and compares the screens.
-comes_back() {
+cursor_is_at() { [[ $(term display -p '#{cursor_x},#{cursor_y}') == "$1" ]]; }
+
+# Starts a program, has a connection made from beside it, and compares the screens. The program has
+# drawn its screen when that shows the pattern, and the cursor is in its place.
+comes_back() { # COMMAND PATTERN CURSOR
     open_terminal
     type_line "clear; sbx-net run -- sh -c '(until test -e go; do sleep 0.05; done; curl -s http://bad.test/ >out) & exec $1'"
     shows "$2"
-    sleep 0.2
+    eventually cursor_is_at "$3"
     before=$(term capture-pane -pe \; display -p '#{cursor_x} #{cursor_y} #{alternate_on} #{mouse_any_flag}')
     touch go
     answer bad.test:80 y
@@ -267,16 +275,16 @@ comes_back() {
 @test "vim's screen comes back" {
     seq 100 >text
     echo 'set mouse=a ttymouse=sgr number' >vimrc
-    comes_back 'vim -N -u vimrc --cmd "set shortmess+=F" +12 text' ' 20 20'
+    comes_back 'vim -N -u vimrc --cmd "set shortmess+=F" +12 text' ' 20 20' 4,11
 }
 
 @test "less's screen comes back" {
     seq 100 >text
-    comes_back 'less -Ps: text' '^29$'
+    comes_back 'less -Ps: text' '^29$' 1,29
 }
 
 @test "a shell's screen comes back" {
-    comes_back 'env PS1=box: bash --norc' '^box:'
+    comes_back 'env PS1=box: bash --norc' '^box:' 4,0
 }
 
 @test "an inline interface that redraws itself carries on in place" {
@@ -284,5 +292,5 @@ comes_back() {
 printf 'history\n\033[1;32m\n\n'
 while sleep 0.01; do printf '\033[2A\033[J╭ working ╮\n╰─────────╯\n'; done
 END
-    comes_back 'sh agent' working
+    comes_back 'sh agent' working 0,3
 }

@@ -16,7 +16,7 @@ load common
 }
 
 @test "--cpu-seconds kills a busy loop, even one that ignores the warning" {
-    box --cpu-seconds 1 -- sleep 1.2
+    box --cpu-seconds 1 -- sleep 1.2 # time that passes without computing does not count
     run -152 box --cpu-seconds 1 -- sh -c 'while :; do :; done'
     said 'killed by the --cpu-seconds limit'
     run -137 box --cpu-seconds 1 -- sh -c 'trap "" XCPU; ulimit -t unlimited; while :; do :; done'

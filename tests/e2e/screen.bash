@@ -8,6 +8,10 @@ open_terminal() {
     shows 'host>'
 }
 
+# The passing of time is the subject here: a key is no answer in a question's first half second, and
+# nothing on the screen tells when that is over. The rest is a margin for a busy machine.
+outlast_key_guard() { sleep 0.8; }
+
 press() { term send-keys "$@"; }
 
 type_line() {

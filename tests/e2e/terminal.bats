@@ -30,7 +30,8 @@ import os, signal
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 os.write(2, b"ready\n")
 count = int(bool(signal.sigwait([signal.SIGINT])))
-while signal.sigtimedwait([signal.SIGINT], 0.3):
+QUIET_SECONDS = 0.3  # no event tells that a second signal will not come
+while signal.sigtimedwait([signal.SIGINT], QUIET_SECONDS):
     count += 1
 os.write(2, b"got %d\n" % count)
 END
@@ -116,7 +117,7 @@ END
         'pkill -KILL -x sbx-net.proxy' 'pkill -KILL -ox sbx-net'; do
         rm -f end ready after
         # dash, unlike an interactive bash, does not put the modes back itself.
-        type_line "dash -c 'stty -g >before; sbx-net run -- sh -c \"stty raw -echo; touch ready; until test -e end; do sleep 0.05; done\"; sleep 0.3; stty -g >after'"
+        type_line "dash -c 'stty -g >before; sbx-net run -- sh -c \"stty raw -echo; touch ready; until test -e end; do sleep 0.05; done\"; while pgrep -r D,R,S -x sbx-keeper; do sleep 0.02; done; stty -g >after'"
         eventually test -e ready
         $ending
         eventually test -s after

@@ -21,6 +21,7 @@ function git(request, response, url) {
     });
 }
 
+const doomed = []; // the connections of /cut, each of which waits for a request to /cut-now
 const ROUTES = {
     "/count": (request, response) => {
         let size = 0;
@@ -33,7 +34,8 @@ const ROUTES = {
     "/stall": () => {},
     "/events": (request, response) => waiting.push(response) && response.write("data: one\n\n"),
     "/release": (request, response) => waiting.pop().end("data: two\n\n") && response.end(),
-    "/cut": (request, response) => response.write("partial", () => setTimeout(() => request.socket.destroy(new Error()), 100)),
+    "/cut": (request, response) => doomed.push(request.socket) && response.write("partial"),
+    "/cut-now": (request, response) => (doomed.pop().destroy(new Error()), response.end()),
     "/away": (request, response) => response.writeHead(302, { location: "https://bad.test:9443/landed" }).end(),
 };
 

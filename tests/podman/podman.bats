@@ -77,7 +77,7 @@ no_container_left() {
     press C-c
     type_line 'stty size; curl http://good.test/'
     shows good.test:80
-    sleep 0.6
+    outlast_key_guard
     press y
     shows 'hello from good.test'
     shows '^30 100'

@@ -4,8 +4,9 @@
 load ../e2e/common
 
 OURS=/sys/fs/cgroup/tester/shell
-# Each of its processes holds 40 MiB.
-HOG='for n in $(seq "$0"); do { dd if=/dev/zero bs=40M count=1 2>/dev/null || touch killed; } | sleep 8 & done; wait'
+# Each of its processes holds 40 MiB, until all of them have got theirs or been killed.
+HOG='for n in $(seq "$0"); do { dd if=/dev/zero bs=40M count=1 2>/dev/null || touch killed; } | {
+    head -c 1 >/dev/null; echo >>"ready$0"; until test "$(wc -l <"ready$0")" = "$0"; do sleep 0.2; done; } & done; wait'
 
 left_as_it_was() {
     same "$(find "$OURS" -mindepth 1 -type d)$(<"$OURS/cgroup.subtree_control")" ''
