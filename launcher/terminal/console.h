@@ -9,7 +9,8 @@ struct console {
     bool raw;
     bool held;
     struct termios saved; /* while raw */
-    struct keeper keeper; /* from the first time that it is raw */
+    struct modes modes;   /* as what was written has left them */
+    struct keeper keeper; /* from the first time that there is something to restore */
 };
 
 /* Fails if no standard stream is a terminal. */
@@ -24,4 +25,11 @@ void console_set_raw(struct console *console, bool raw);
 /* Stops or restarts the output of every program on the terminal, as Ctrl-S and Ctrl-Q do. */
 void console_hold(struct console *console, bool held);
 
+/* Like write, and notes which of the terminal's modes that changes. */
+ssize_t console_write(struct console *console, struct reader bytes);
+
+/* Leaves the modes that the output has changed so far as they are. */
+void console_keep_modes(struct console *console);
+
+/* Puts back whatever is still changed. */
 void console_close(struct console *console);

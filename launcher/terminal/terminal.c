@@ -94,14 +94,28 @@ static void watch(const struct terminal *terminal, enum watch which, bool wanted
         event_add(terminal->events[which], which == TICK ? CLOCK_AFTER(TICK_MS) : NULL);
 }
 
-/* Writes what it can, and fails only if nothing more can ever be written. */
-static bool flush(struct buffer *pending, int fd)
+/* Takes the result of a write, and fails only if nothing more can ever be written. */
+static bool drop_written(struct buffer *pending, ssize_t count)
 {
-    const ssize_t count =
-        pending->length ? write(fd, buffer_bytes(pending).data, pending->length) : 0;
     if (count > 0)
         buffer_drop(pending, (size_t)count);
     return count >= 0 || errno == EAGAIN;
+}
+
+static bool flush_keys(struct terminal *terminal)
+{
+    const struct reader keys = buffer_bytes(&terminal->keys);
+    if (keys.length == 0)
+        return true;
+    return drop_written(&terminal->keys, write(terminal->master, keys.data, keys.length));
+}
+
+static bool flush_output(struct terminal *terminal)
+{
+    const struct reader output = buffer_bytes(&terminal->output);
+    if (output.length == 0)
+        return true;
+    return drop_written(&terminal->output, console_write(&terminal->console, output));
 }
 
 /* A terminal that is not raw adds the carriage returns itself. */
@@ -253,9 +267,9 @@ static void on_event(evutil_socket_t fd, short what, void *context)
     else if (what & EV_READ)
         alive = read_keys(terminal);
 
-    if (!flush(&terminal->keys, terminal->master))
+    if (!flush_keys(terminal))
         buffer_free(&terminal->keys);
-    if (alive && flush(&terminal->output, terminal->console.output))
+    if (alive && flush_output(terminal))
         update(terminal);
     else
         hang_up(terminal);
@@ -293,8 +307,10 @@ void terminal_start(struct terminal *terminal, struct event_base *base, int mast
 void terminal_refresh(struct terminal *terminal)
 {
     struct winsize size;
-    if (terminal->master >= 0 && ioctl(terminal->console.output, TIOCGWINSZ, &size) == 0)
+    if (terminal->master >= 0 && ioctl(terminal->console.output, TIOCGWINSZ, &size) == 0) {
         ioctl(terminal->master, TIOCSWINSZ, &size);
+        terminal->console.modes.rows = size.ws_row;
+    }
     terminal->resting = terminal->released = terminal->nudged = false;
     terminal->dialog.drawn &= terminal->dialog.in_line;
     update(terminal);
@@ -345,10 +361,15 @@ void terminal_release(struct terminal *terminal, int interrupt)
          total += count)
         count = read_output(terminal, CHUNK_SIZE);
     struct pollfd ready[] = {{terminal->console.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
-    while (flush(&terminal->output, terminal->console.output) && terminal->output.length > 0 &&
+    while (flush_output(terminal) && terminal->output.length > 0 &&
            poll(ready, COUNT_OF(ready), -1) > 0 && !ready[1].revents)
         continue;
     console_set_raw(&terminal->console, false);
+}
+
+void terminal_keep_modes(struct terminal *terminal)
+{
+    console_keep_modes(&terminal->console);
 }
 
 void terminal_close(struct terminal *terminal)

@@ -51,4 +51,8 @@ bool terminal_say(struct terminal *terminal, const char *text);
 /* Writes out all pending output and restores the modes. Gives up if `interrupt` is readable. */
 void terminal_release(struct terminal *terminal, int interrupt);
 
+/* Makes terminal_close leave the modes that the command has set, as `tput civis` means to. */
+void terminal_keep_modes(struct terminal *terminal);
+
+/* Also leaves the alternate screen, and undoes the other modes that the output has left changed. */
 void terminal_close(struct terminal *terminal);
