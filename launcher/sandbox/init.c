@@ -99,7 +99,11 @@ static int become_command(void *context)
     command_execute(launch->init->sandbox, launch->init->terminal, launch->filter);
 }
 
-/* As in posix_spawn, the child borrows our memory until its exec, which spares copying it. */
+/*
+ * As in posix_spawn, the child borrows our memory until its exec, which spares copying it. It also
+ * borrows libc's record of our thread, so it must not start one. Init has no other thread by now,
+ * and is suspended meanwhile, so no lock is held.
+ */
 static void start_command(struct init *init, int filter)
 {
     mend_guards(init);

@@ -2,12 +2,11 @@
 
 #include "common/memory.h"
 #include "launcher/doctor/remedy.h"
+#include "launcher/sandbox/clone.h"
 
 #include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 enum {
     NAMESPACES =
@@ -31,7 +30,7 @@ pid_t namespaces_fork(struct error *error)
 {
     const uid_t user = geteuid();
     const gid_t group = getegid();
-    const long pid = syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
+    const pid_t pid = clone_process(NAMESPACES);
     if (pid < 0)
         remedy_explain("cannot make a user namespace", error);
     if (pid == 0) {
@@ -39,7 +38,7 @@ pid_t namespaces_fork(struct error *error)
         write_setting("/proc/self/setgroups", "deny");
         map_id("/proc/self/gid_map", group);
     }
-    return (pid_t)pid;
+    return pid;
 }
 
 void namespaces_make_network(struct router_ports ports, struct router *out)

@@ -11,6 +11,7 @@
 #include "launcher/sandbox/sandbox.h"
 
 #include "launcher/confine/privileges.h"
+#include "launcher/sandbox/clone.h"
 #include "launcher/sandbox/init.h"
 #include "launcher/sandbox/mounts.h"
 #include "launcher/sandbox/namespaces.h"
@@ -25,6 +26,8 @@ struct network {
     const struct sandbox *sandbox;
     bool capturing;
     int namespace;
+    bool has_thread;
+    pthread_t thread;
 };
 
 /* If the supervisor died before the death signal was set, its closed channel ends us later. */
@@ -65,9 +68,25 @@ static void *set_up_network(void *context)
     return NULL;
 }
 
-static void join_network(pthread_t thread, const struct network *network)
+static void start_network(struct network *network)
 {
-    if (pthread_join(thread, NULL) != 0 || setns(network->namespace, CLONE_NEWNET) < 0)
+    network->has_thread = clone_can_start_threads();
+    if (!network->has_thread) {
+        set_up_network(network);
+        return;
+    }
+    mallopt(M_ARENA_MAX, 1); /* a heap of its own takes longer to make than it could save */
+    errno = pthread_create(&network->thread, NULL, set_up_network, network);
+    if (errno != 0)
+        error_fatal("cannot start a thread: %m");
+}
+
+static void join_network(const struct network *network)
+{
+    errno = network->has_thread ? pthread_join(network->thread, NULL) : 0;
+    if (errno != 0)
+        error_fatal("cannot wait for a thread: %m");
+    if (setns(network->namespace, CLONE_NEWNET) < 0)
         error_fatal("cannot enter the network namespace: %m");
     close(network->namespace);
 }
@@ -76,11 +95,9 @@ static _Noreturn void become_init(const struct sandbox *sandbox)
 {
     isolate(sandbox);
     struct network network = {.sandbox = sandbox, .namespace = -1};
-    pthread_t thread;
-    mallopt(M_ARENA_MAX, 1); /* a heap of its own takes longer to make than it could save */
     const bool has_network = sandbox->shields.network;
-    if (has_network && (errno = pthread_create(&thread, NULL, set_up_network, &network)) != 0)
-        error_fatal("cannot start a thread: %m");
+    if (has_network)
+        start_network(&network);
 
     struct mounts mounts;
     struct init init = {.sandbox = sandbox, .terminal = -1, .original_input = -1};
@@ -91,7 +108,7 @@ static _Noreturn void become_init(const struct sandbox *sandbox)
         mounts_finish(&mounts);
     }
     if (has_network)
-        join_network(thread, &network);
+        join_network(&network);
     else
         close(sandbox->proxy);
 
