@@ -67,9 +67,11 @@ VARIANT := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 FUZZ_MAIN := -fsanitize=fuzzer
 else ifeq ($(BUILD),coverage)
 OUT := build/coverage
-VARIANT := --coverage -fprofile-update=atomic
+# tests/coverage/counters.c shares the counters. gcc's own fork and exec would set them to zero.
+VARIANT := --coverage -fprofile-update=atomic -fdata-sections \
+	$(addprefix -fno-builtin-,fork execl execle execlp execv execve execvp)
 COUNTERS := $(OUT)/tests/coverage/counters.o
-$(OUT)/sbx-net: LDFLAGS += -Wl,--wrap=cell_enter,--wrap=proxy_run
+$(OUT)/sbx-net $(OUT)/unit-tests: LDFLAGS += -Wl,--wrap=__gcov_exit,-T,tests/coverage/counters.ld
 else
 OUT := build/plain
 VARIANT := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
@@ -164,7 +166,7 @@ deb: dist
 check-install: deb
 	tests/install/run $(RELEASE).tar.gz sbx-net_$(VERSION)_*.deb $(SUITE)
 
-$(OUT)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
+$(OUT)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) $(COUNTERS)
 	@echo LINK $@
 	@$(LINK) -o $@ $^ $(DEPS_LIBS) -lcriterion
 
@@ -202,11 +204,11 @@ fuzz:
 fuzz/%: $(FUZZERS)
 	@tests/fuzz/run $(SECONDS) $*
 
-coverage:
+coverage: manual
 	@tests/install-packages gcovr
 	@$(MAKE) --no-print-directory BUILD=coverage build/coverage/sbx-net build/coverage/unit-tests \
 		$(HELPER_SOURCES:%.c=build/coverage/%)
-	@tests/coverage/run
+	@tests/coverage/run '$(FILTER)' $(TESTS)
 
 check-vm: all $(HELPERS)
 	tests/vm/run $(OUT) '$(FILTER)' $(TESTS)

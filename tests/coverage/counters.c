@@ -16,7 +16,9 @@ extern char counters_start[], counters_end[];
 void __gcov_dump(void);
 
 /* Takes the place of the saving at exit, which would count everything many times. */
-void __wrap___gcov_exit(void) {}
+void __wrap___gcov_exit(void)
+{
+}
 
 /* Inside a sandbox, a further sbx-net cannot open the file, and goes uncounted. */
 __attribute__((constructor)) static void share_counters(void)
