@@ -11,8 +11,10 @@ start_proxy() {
 @test "HTTP and SOCKS5 share the port, meet the same gate, and are logged with the client" {
     start_proxy --listen 127.0.0.1:3128 --allow good.test
     for way in '-x 127.0.0.1:3128' '-px 127.0.0.1:3128' '-x socks5h://127.0.0.1:3128'; do
+        refused=22
+        [[ $way != *socks* ]] || refused=97
         # shellcheck disable=SC2086
-        same "$(curl -sf $way http://good.test/ && exits 22 curl -sf $way http://bad.test/ && echo refused)" $'hello from good.test\nrefused'
+        same "$(curl -sf $way http://good.test/ && exits $refused curl -sf $way http://bad.test/ && echo refused)" $'hello from good.test\nrefused'
     done
     kill "${STARTED[0]}"
     wait "${STARTED[0]}"
