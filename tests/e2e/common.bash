@@ -80,7 +80,7 @@ same() {
 # that timed out or never started (124, 125), of a missing tool (126, 127), or of a signal.
 fails() {
     run "$@"
-    ((status >= 1 && status < 124)) || { echo "Status $status is not a failure of its own: $*" >&2; return 1; }
+    ((${status-0} >= 1 && status < 124)) || { echo "Status $status is not a failure of its own: $*" >&2; return 1; }
 }
 
 # Checks what the last `run` printed.
