@@ -307,6 +307,10 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
     supervisor->typed_interrupt =
         supervisor->terminal && terminal_saw_interrupt(supervisor->terminal);
     finish(supervisor);
+    const bool succeeded = supervisor->init && supervisor->exited &&
+                           supervisor->ending.wait_status == 0 && !supervisor->ending.timed_out;
+    if (supervisor->terminal && succeeded)
+        terminal_keep_modes(supervisor->terminal);
     if (supervisor->terminal)
         terminal_close(supervisor->terminal);
     event_base_free(base);

@@ -116,3 +116,8 @@ except OSError:
         same "$(bytes_of sbx-net run -- sh -c "$command")" "$expected"
     done
 }
+
+@test "a command that succeeds keeps the modes that it has set" {
+    same "$(bytes_of sbx-net run -- tput civis)" '^[[?25l'
+    same "$(bytes_of sbx-net run -- sh -c 'tput civis; exit 1')" '^[[?25l^[[?25h'
+}
