@@ -29,5 +29,22 @@ static inline uint64_t clock_cpu_ms(const struct rusage *usage)
                       (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1000);
 }
 
+/*
+ * RLIMIT_CPU goes by a clock that is sampled at each tick, and on a busy machine runs well ahead of
+ * the exact time that wait4 reports. The low bits of a CPU clock's id say which kind it is; 0 is
+ * that one.
+ */
+static inline uint64_t clock_sampled_cpu_ms(pid_t pid)
+{
+    enum { CLOCK_KIND_BITS = 3 };
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0)
+        return 0;
+    if (clock_gettime(clock & ~CLOCK_KIND_BITS, &used) < 0)
+        return 0;
+    return (uint64_t)(used.tv_sec * 1000 + used.tv_nsec / 1000000);
+}
+
 /* A pointer to `ms` as a timeval, for libevent. It lasts until the end of the block. */
 #define CLOCK_AFTER(ms) (&(const struct timeval){(ms) / 1000, (ms) % 1000 * 1000L})

@@ -223,7 +223,7 @@ static int explain_variable(struct run *run, const struct subject *subject)
     plan_files(run, &ignored);
     const struct settings *settings = &run->layers.settings;
     const char *name = subject->variable;
-    AUTO_FREE char *probe = memory_format("%s=caller's", name);
+    AUTO_FREE char *probe = environment_probe(settings, name);
     AUTO_STRINGS struct strings built =
         environment_build((char *[]){probe, NULL}, settings, &run->view.variables, "", "/");
     const char *inside = environment_find(&built, name);
@@ -238,6 +238,7 @@ static int explain_variable(struct run *run, const struct subject *subject)
         if (environment_matches(line->value, name) && passes == !strchr(line->value, '='))
             error_format(&why, "env = %s (%s)", value, origin);
     }
+    environment_explain_wildcard(settings, probe, &why);
     SETTINGS_EACH(line, settings, "secret") {
         AUTO_FREE char *origin = settings_origin(line);
         AUTO_FREE char *bound = binding_name(line->value);

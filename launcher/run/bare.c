@@ -4,6 +4,7 @@
 #include "launcher/config/expand.h"
 #include "launcher/sandbox/command.h"
 
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -68,6 +69,7 @@ static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
                            ? clock_ms() + run->restraint.limits.timeout_ms
                            : INT64_MAX;
     struct rusage usage;
+    uint64_t sampled_ms = 0; /* That clock is gone once the command is reaped. */
     while (wait4(pid, &ending->wait_status, WNOHANG, &usage) == 0) {
         const int64_t left = deadline - clock_ms();
         siginfo_t info;
@@ -82,8 +84,9 @@ static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
             if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
                 kill(pid, info.si_signo);
         }
+        sampled_ms = clock_sampled_cpu_ms(pid);
     }
-    ending->cpu_ms = clock_cpu_ms(&usage);
+    ending->cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage));
     run->supervisor.exited = true;
 }
 

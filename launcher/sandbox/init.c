@@ -47,29 +47,12 @@ static _Noreturn void finish(const struct init *init, const struct message *last
     _exit(0);
 }
 
-/*
- * RLIMIT_CPU goes by a clock that is sampled at each tick, and on a busy machine runs well ahead of
- * the exact time that wait4 reports. The low bits of a CPU clock's id say which kind it is; 0 is
- * that one.
- */
-static uint64_t sampled_cpu_ms(pid_t pid)
-{
-    enum { CLOCK_KIND_BITS = 3 };
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(pid, &clock) != 0)
-        return 0;
-    if (clock_gettime(clock & ~CLOCK_KIND_BITS, &used) < 0)
-        return 0;
-    return (uint64_t)(used.tv_sec * 1000 + used.tv_nsec / 1000000);
-}
-
 static void reap(const struct init *init, int signals)
 {
     struct signalfd_siginfo ignored;
     while (read(signals, &ignored, sizeof ignored) > 0)
         continue;
-    const uint64_t sampled_ms = sampled_cpu_ms(init->command); /* gone once it is reaped */
+    const uint64_t sampled_ms = clock_sampled_cpu_ms(init->command); /* gone once it is reaped */
     int status;
     struct rusage usage;
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {

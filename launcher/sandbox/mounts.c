@@ -87,8 +87,12 @@ static int new_file(struct mounts *mounts, const struct node *node)
     AUTO_CLOSE const int fd =
         openat(guards->workshop, name, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
     const ssize_t length = (ssize_t)(node->length ? node->length : strlen(node->text));
-    return write(fd, node->text, (size_t)length) != length ? -1
-                                                           : tree_clone(guards->workshop, name);
+    if (fd < 0)
+        return -1;
+    errno = ENOSPC; /* A short write sets no error of its own. */
+    if (write(fd, node->text, (size_t)length) != length)
+        return -1;
+    return tree_clone(guards->workshop, name);
 }
 
 static int new_tree(struct mounts *mounts, const struct node *node)

@@ -17,7 +17,7 @@ struct outfit {
 };
 
 void outfit_git(const struct outfit *outfit, bool sets_push_default);
-void outfit_npm(const struct outfit *outfit);
+void outfit_package_managers(const struct outfit *outfit);
 bool outfit_ssh(const struct outfit *outfit, struct error *error);
 bool outfit_gpg(const struct outfit *outfit, struct error *error);
 

@@ -75,7 +75,7 @@ bool view_plan(const struct grants *grants, bool mask_sockets, struct view *out,
 
     const struct outfit outfit = {grants, plan, &out->variables};
     outfit_git(&outfit, obeyed.sets_push_default);
-    outfit_npm(&outfit);
+    outfit_package_managers(&outfit);
     return outfit_ssh(&outfit, error) && outfit_gpg(&outfit, error) &&
            (!mask_sockets || hiding_plan_sockets(plan, error));
 }

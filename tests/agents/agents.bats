@@ -35,7 +35,7 @@ approves() {
     press Enter
     eventually asked bad.test || eventually asked bad.test
     shows '^ +bad.test:80$'
-    sleep 0.6
+    outlast_key_guard
     press y
     shows 'The turn is over'
     shows "$1"
@@ -106,7 +106,7 @@ approves() {
     write ~/.claude/history.jsonl private
     mkdir ~/.claude/local
     cp -L "$(command -v claude)" ~/.claude/local/claude
-    run -0 box -- sh -c 'cd ~/.claude && local/claude --version && ! cat history.jsonl'
+    run -0 box -- sh -c 'cd ~/.claude && local/claude --version && exits 1 cat history.jsonl'
     said 'Claude Code'
     rm -r ~/.claude/local
 }

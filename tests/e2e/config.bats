@@ -211,8 +211,8 @@ fake_claude() {
     for denied in good.test no.good.test:80 six.test:80; do run -1 sbx-net explain "$denied"; done
     run -1 sbx-net explain --path ~/'my #1'
     box -- sh -c 'touch ~/out/x && exits 1 touch .env'
-    same "$(grep -c 'not carried over' ~/notes)" 5
-    grep -F '**/*.pem' ~/notes
+    same "$(grep -c 'not carried over' ~/notes)" 4
+    grep -Fx 'hide = **/*.pem' "$CONFIG"
 }
 
 @test "import reads Claude Code's settings too" {

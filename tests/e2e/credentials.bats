@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Agents' folders, other tools' credentials, stowed keys, and keys in variables.
 # shellcheck disable=SC2030,SC2031 # Each test sets its own variables.
+# passes: abi-2
 load common
 
 # Each file holds "hush". The sandbox must start, and find that in none of them.
@@ -128,7 +129,7 @@ program() {
     ln -s ~/dotfiles/gemini.env ~/.gemini/next-year
     unreadable "${files[@]}"
     unreadable "${files[@]}" -- --workspace ~/dotfiles
-    box --workspace ~/dotfiles -- sh -c 'echo more >>vimrc && ! mv ssh moved 2>/dev/null'
+    box --workspace ~/dotfiles -- sh -c 'echo more >>vimrc && exits 1 mv ssh moved 2>/dev/null'
     same "$(box --read ~/.ssh -- cat ~/.ssh/{id_ed25519,keys/work} | xargs)" 'hush hush'
     same "$(box --read ~/.ssh/id_ed25519 -- cat ~/.ssh/id_ed25519)" hush
 }
@@ -192,7 +193,7 @@ program() {
     same "$(box --ssh-agent -- ssh -F ~/.ssh/config -TG work | grep -E '^(user|port) ' | xargs)" 'user stowed port 2222'
     box --ssh-agent -- ssh-add -T ~/.ssh/id_ed25519.pub
     run -1 box --ssh-agent -- cat ~/dotfiles/ssh/id_ed25519
-    box --ssh-agent --workspace ~/dotfiles -- sh -c 'grep -q Include ~/.ssh/config && ! cat ssh/id_ed25519'
+    box --ssh-agent --workspace ~/dotfiles -- sh -c 'grep -q Include ~/.ssh/config && exits 1 cat ssh/id_ed25519'
 }
 
 @test "a profile's wildcard passes settings and no credential" {
@@ -209,6 +210,7 @@ program() {
     said ANTHROPIC_BEDROCK_BASE_URL=https://good.test/v1
     run -1 sbx-net explain --profile claude --variable ANTHROPIC_ADMIN_KEY
     said '--env ANTHROPIC_ADMIN_KEY'
+    said "looks like a credential's"
     for pattern in ANTHROPIC_ADMIN_KEY 'ANTHROPIC_*'; do
         same "$(box --profile claude --env "$pattern" -- printenv ANTHROPIC_ADMIN_KEY)" hush
     done

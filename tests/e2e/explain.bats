@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `explain --path` says what a run does, and no query starts or creates anything.
 # shellcheck disable=SC2016
+# passes: abi-2
 load common
 
 # Checks that with these options a run cannot write the file, and that explain gives the reason.

@@ -33,7 +33,7 @@ noted() { same "$(sed 's/: .*//' ~/notes)" "$(printf '%s\n' "$@")"; }
         'readonly = ./src/**/*.ts' 'readonly = "a (1)/b"' 'write = ~/out' 'write = ../docs'
     noted
     write a/.env text
-    box -- sh -c 'touch ~/docs/a ~/out/a && ! cat a/.env'
+    box -- sh -c 'touch ~/docs/a ~/out/a && exits 1 cat a/.env'
 }
 
 @test "in the user's own settings, relative paths start at ~/.claude" {

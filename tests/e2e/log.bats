@@ -25,15 +25,15 @@ busy_run() {
     busy_run
     events() { sbx-net log --json "$@" | jq -r .event | sort | xargs; }
     same "$(events --denied)" 'connect connect'
-    same "$(events --host A.good.test)" 'close connect dns request'
-    same "$(events --host good.test)" 'close close connect connect dns dns request'
+    same "$(events --host A.good.test)" 'close connect dns request request-start'
+    same "$(events --host good.test)" 'close close connect connect dns dns request request-start'
     same "$(events --host ood.test)" ''
     sed -i '1s/"time":"[^"]*"/"time":"2020-06-01T12:00:00.500Z"/' "$LOGS"/*
     for since in 1h 2020-06-02 2020-06-01T12:00:00.501Z '2020-06-01 08:01' 2020-06-01T14:01+02:00; do
-        [[ $(TZ=EDT4 events --since "$since") == close*request ]]
+        [[ $(TZ=EDT4 events --since "$since") == close*request-start ]]
     done
     for since in 2000w 2020-06-01T12:00:00.500Z '2020-06-01 08:00' 2020-06-01T14:00+02:00; do
-        [[ $(TZ=EDT4 events --since "$since") == *start ]]
+        [[ $(TZ=EDT4 events --since "$since") == *' start' ]]
     done
     run -2 sbx-net log --since 30
 }

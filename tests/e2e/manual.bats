@@ -31,7 +31,7 @@ page() { MANWIDTH=200 LC_ALL=C man --warnings -l "/mnt/manual/$1" 2>&1; }
     done
     same "$({ page sbx-net-config.5 | sed -n '/^KEYS/,/^AN ADM/s/^ \{7\}\([a-z][a-z0-9-]*\).*/\1/p'; echo config; } | sort)" "$(keys)"
     for name in sbx-net.1 sbx-net-{allowlist,config}.5; do
-        same "$(page "$name" | grep -E 'warning:.*\[|^troff|\]\(|\*\*' || true)" ''
+        same "$(page "$name" | grep -E 'warning:.*\[|^troff|\]\(|\*\*[A-Za-z]' || true)" ''
     done
     page sbx-net-allowlist.5 | grep -q 'methods=GET,HEAD'
 }

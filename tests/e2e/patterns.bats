@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Patterns in `hide` and `readonly`.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2088
+# passes: abi-2
 load common
 
 files() {
@@ -37,7 +38,7 @@ with_policy() {
     same "$(readable a.pem a/b.pem -- --hide './*.pem')" 'a/b.pem end'
     same "$(readable a.pem a/b.pem -- --hide a.pem --hide b.pem)" 'a/b.pem end'
     same "$(writable "${all[@]}" -- --readonly '*.pem')" '.env a/b/.env.local a/env end'
-    box --hide 'a/*/.env*' -- sh -c '! mv a moved && ! mv a/b a/c && ! rm a/b/.env.local && touch a/b/new'
+    box --hide 'a/*/.env*' -- sh -c 'exits 1 mv a moved && exits 1 mv a/b a/c && exits 1 rm a/b/.env.local && touch a/b/new'
 }
 
 @test "a trailing slash matches folders, and a trailing ** covers the folder itself" {
@@ -110,7 +111,7 @@ with_policy() {
     write ~/policy.ini '[filesystem]' 'hide = *.key'
     for options in '' '--hide=*.key --hide=!*.key' '--hide=a* --read=a'; do
         read -ra words <<<"$options"
-        with_policy sbx-net run "${words[@]}" -- sh -c 'grep -q text a/c.txt && ! grep -q text a/b.key'
+        with_policy sbx-net run "${words[@]}" -- sh -c 'grep -q text a/c.txt && exits 1 cat a/b.key'
     done
     run -125 with_policy sbx-net run --read a/b.key -- true
     said /etc/sbx-net/policy.ini:2
@@ -131,7 +132,7 @@ with_policy() {
     ln -s .env .env.alias
     same "$(readable .env.alias -- --hide '.env*' 2>&1)" end
     ln -s ~/outside/.env a.lock
-    box --readonly '*.lock' -- sh -c '! rm a.lock && ! echo >>a.lock'
+    box --readonly '*.lock' -- sh -c 'exits 1 rm a.lock && exits 1 tee -a a.lock'
     run -125 box --hide 'folder/.e*' -- true
     said 'an earlier run may have planted it'
 }
@@ -139,7 +140,7 @@ with_policy() {
 @test "a link before the first wildcard cannot be pointed elsewhere" {
     files real/a.key
     ln -s real keys
-    box --hide 'keys/*.key' -- sh -c '! cat real/a.key && ! rm keys'
+    box --hide 'keys/*.key' -- sh -c 'exits 1 cat real/a.key && exits 1 rm keys'
 }
 
 @test "a folder that cannot be searched is covered whole" {
@@ -147,7 +148,7 @@ with_policy() {
     for mode in 000 100 400; do
         for pattern in '.env*' 'a/b/.env*'; do
             chmod "$mode" a
-            run -0 box --hide "$pattern" -- sh -c 'chmod 700 a; ! grep -q text a/b/.env'
+            run -0 box --hide "$pattern" -- sh -c 'chmod 700 a; exits 1 cat a/b/.env'
             [[ $pattern == a/* ]] || said "$PWD/a cannot be searched"
             box --readonly "$pattern" -- sh -c 'chmod 700 a; ! echo >>a/b/.env'
         done
@@ -162,18 +163,18 @@ with_policy() {
     run -1 inside 'cat secrets/deep/a.pem'
     write new text
     mv new other
-    eventually inside '! grep -q text other'
+    eventually inside 'exits 1 cat other'
     stop_box
 }
 
 @test "too many matches, or too deep a tree, stop the run" {
     mkdir many
     (cd many && seq -f %g.pem 5999 | xargs touch)
-    box --hide '*.pem' -- sh -c '! cat many/5999.pem'
+    box --hide '*.pem' -- sh -c 'exits 1 cat many/5999.pem'
     touch a.pem
     run -125 box --hide '*.pem' -- true
     said 'are more than 6000'
-    box --hide '*.pem' --hide '!many/**' -- sh -c '! cat a.pem'
+    box --hide '*.pem' --hide '!many/**' -- sh -c 'exits 1 cat a.pem'
     mkdir -p "$(printf 'd/%.0s' {1..256})"
     run -125 box --hide '*.key' -- true
     said 'more than 256 deep'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Package managers' settings appear without credentials. tests/tools has the real programs read them.
+# passes: abi-2
 load common
 
 shows() { # FILE TEXT [OPTION...]

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What scripts can ask of a saved home. Trust is recorded by path, so that home is always here.
 SAVED_HOME=/mnt/homes/saved
 

@@ -205,7 +205,7 @@ installs_privately() { # COMMAND...
     for name in UV_INDEX UV_EXTRA_INDEX_URL; do
         rm -rf .venv
         env $name=https://me:hush@good.test/simple/ sbx-net run --allow good.test --fail-on-deny -- \
-            sh -ec 'uv venv -q; uv pip install greet; ! env | grep hush'
+            sh -ec 'uv venv -q; uv pip install greet; env | exits 1 grep hush'
     done
 }
 

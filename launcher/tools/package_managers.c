@@ -92,7 +92,7 @@ static void offer(const struct outfit *outfit, const struct secret_path *secret)
         outfit_put_file(outfit, place, buffer_bytes(&content));
 }
 
-void outfit_npm(const struct outfit *outfit)
+void outfit_package_managers(const struct outfit *outfit)
 {
     const char *store = pnpm_store(outfit->grants);
     if (store)
