@@ -20,6 +20,7 @@ struct rule_file {
         *retained;    /* restrictions that hold beside `text` until the file settles; or NULL */
     struct stat read; /* how it was just before it was last read; zero if it was missing */
     struct stat seen; /* and when it was last looked at */
+    bool is_changing; /* that look found it different from the one before */
 };
 
 struct rules {

@@ -99,17 +99,19 @@ static bool look_at(const struct reload *reload, struct rule_file *file, enum re
     const struct stat before = file->seen;
     if (stat(file->list.path, &file->seen) < 0)
         file->seen = (struct stat){0};
+    const bool was_changing = file->is_changing;
+    file->is_changing = !path_is_unchanged(&before, &file->seen);
     if (path_is_unchanged(&file->read, &file->seen))
         return false;
-    const bool is_first_look = path_is_unchanged(&file->read, &before);
-    if (is_first_look && haste == RELOAD_WHEN_STILL)
+    const bool is_still = haste == RELOAD_AT_ONCE || !file->is_changing;
+    if (!is_still && !was_changing) /* most edits are over by the next look */
         return false;
 
     /* A lease is refused while anyone has the file open for writing, and keeps writers out. */
     AUTO_CLOSE const int lease =
         open(file->list.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     const bool has_writer = lease >= 0 && fcntl(lease, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
-    const bool is_still = haste == RELOAD_AT_ONCE || path_is_unchanged(&before, &file->seen);
+
     if (is_still && !has_writer)
         return apply_settled(reload, file);
     return apply_unsettled(reload, file, has_writer);

@@ -7,7 +7,17 @@ peak_kibibytes() { awk '/VmHWM/ { print $2 }' "/proc/$(proxy_pid)/status"; }
 
 @test "40 steady, inspected HTTP/2 downloads all finish" {
     start_box --allow 'good.test inspect'
-    inside 'seq 40 | xargs -P 40 -I{} curl -sSf --http2 --limit-rate 5M -o /dev/null https://good.test/large'
+    cat >steady.js <<'END'
+// The small window keeps the bytes in the proxy, and not in the kernel's buffers.
+const client = require("http2").connect;
+for (let n = 0; n < 40; n++) {
+    const session = client("https://good.test", { settings: { initialWindowSize: 1 << 18 } });
+    session.on("connect", () => session.setLocalWindowSize(1 << 18));
+    const stream = session.request({ ":path": "/large" }).on("end", () => session.close());
+    stream.on("data", () => (stream.pause(), setTimeout(() => stream.resume(), 2)));
+}
+END
+    inside 'node steady.js'
     sanitized || (($(peak_kibibytes) < 128 * 1024))
     stop_box
     same "$(records '.event == "close"' '.received > 20971520' | uniq -c | xargs)" '40 true'

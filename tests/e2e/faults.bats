@@ -84,8 +84,8 @@ for n, stream in enumerate(waiting):
     stream.sendall(b"CONNECT n%d.good.test:7001 HTTP/1.1\r\n\r\n" % n)
 assert reaches("connect", "good.test")
 answers = [read_all(stream) for stream in waiting]
-assert all(b"502 Bad Gateway" in answer for answer in answers)
-assert sum(b"too many look-ups at once" in answer for answer in answers) == 1
+assert sum(b"502 Bad Gateway" in answer for answer in answers) == 512
+assert sum(b"X-Proxy-Error: limit" in answer for answer in answers) == 1
 END
     restore_resolver
     same "$status" 0
