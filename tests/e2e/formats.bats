@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a release stored, and what scripts asked of it, still works. tests/formats/save makes the fixtures.
+# shellcheck disable=SC2317 # for_each_format calls the checks
 load common
 load ../formats/queries
 

@@ -167,8 +167,8 @@ static void check_requests(struct world *world, struct peer *server)
 {
     static const char *const RESPONSES[] = {
         "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok",
-        "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: "
-        "chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n",
+        ("HTTP/1.1 100 Continue\r\n\r\n"
+         "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n"),
         "HTTP/1.1 200 OK\r\n\r\nuntil the end",
         "nonsense\r\n\r\n",
     };
