@@ -1,7 +1,7 @@
 /* What the rules say about a destination. Everything here is a pure function. */
 #pragma once
 
-#include "allowlist/guard.h"
+#include "allowlist/address_class.h"
 #include "allowlist/policy.h"
 
 enum reason {

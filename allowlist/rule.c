@@ -1,6 +1,6 @@
 #include "allowlist/rule.h"
 
-#include "allowlist/guard.h"
+#include "allowlist/address_class.h"
 #include "allowlist/preset.h"
 #include "allowlist/requests/pattern.h"
 #include "common/memory.h"

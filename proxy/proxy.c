@@ -1,9 +1,9 @@
 #include "proxy/proxy.h"
 
-#include "allowlist/parcel.h"
+#include "allowlist/serialize.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "proxy/ways/listener.h"
+#include "proxy/conn/listener.h"
 
 #include <sys/resource.h>
 

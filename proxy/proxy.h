@@ -3,7 +3,7 @@
 
 #include "allowlist/decision.h"
 #include "audit/audit.h"
-#include "proxy/gate/route.h"
+#include "proxy/gate/upstream.h"
 #include "proxy/inspect/inspector.h"
 
 struct proxy_settings {

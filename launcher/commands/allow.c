@@ -1,9 +1,9 @@
 /* `sbx-net allow`, `deny` and `remove`. */
 #include "allowlist/edit.h"
 #include "allowlist/lint.h"
-#include "launcher/commands/choose.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 
 enum verb { VERB_ALLOW, VERB_DENY, VERB_REMOVE };
 

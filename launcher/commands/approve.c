@@ -1,9 +1,9 @@
 /* `sbx-net approve`: answers the questions of live runs from outside them. */
 #include "audit/value.h"
+#include "launcher/commands/approve_interactive.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
 #include "launcher/control/client.h"
-#include "launcher/control/counter.h"
 
 #include "allowlist/rule.h"
 

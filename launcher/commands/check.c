@@ -3,9 +3,9 @@
 #include "allowlist/lint.h"
 #include "audit/scan.h"
 #include "audit/value.h"
-#include "launcher/commands/choose.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 
 enum { MAX_FINDINGS = 100 };
 

@@ -1,11 +1,11 @@
 /* `sbx-net doctor`: tries each step of a run, and then a whole one. */
 #include "audit/value.h"
+#include "launcher/backend/native/probe.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/config/layers.h"
-#include "launcher/doctor/probe.h"
-#include "launcher/settings/keys.h"
-#include "launcher/view/path.h"
+#include "launcher/config/keys.h"
+#include "launcher/config/load.h"
+#include "launcher/util/path.h"
 
 static const struct usage USAGE = {
     "doctor",

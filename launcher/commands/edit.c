@@ -1,8 +1,8 @@
 /* `sbx-net edit`: the editor works on a draft, which replaces the list only if it is valid. */
 #include "allowlist/file.h"
-#include "launcher/commands/choose.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 
 #include <fcntl.h>
 #include <signal.h>

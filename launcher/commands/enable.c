@@ -4,10 +4,10 @@
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
 #include "launcher/config/admin.h"
+#include "launcher/config/allowlist_file.h"
 #include "launcher/config/ini.h"
-#include "launcher/settings/keys.h"
-#include "launcher/settings/lists.h"
-#include "launcher/view/path.h"
+#include "launcher/config/keys.h"
+#include "launcher/util/path.h"
 
 static const struct usage USAGES[] = {
     [ENFORCEMENT_REQUIRE] = {"enable",

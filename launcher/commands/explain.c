@@ -1,16 +1,16 @@
 /* `sbx-net explain`: what a run would do about a host, a path or a variable, without touching the
  * network. */
-#include "allowlist/requests/inspection.h"
+#include "allowlist/requests/match.h"
 #include "audit/value.h"
+#include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/inspection/binding.h"
-#include "launcher/run/files.h"
-#include "launcher/sandbox/environment.h"
-#include "launcher/settings/keys.h"
-#include "launcher/settings/rules.h"
-#include "launcher/view/reach.h"
-#include "proxy/names/interfaces.h"
+#include "launcher/config/keys.h"
+#include "launcher/config/ruleset.h"
+#include "launcher/config/secret_spec.h"
+#include "launcher/fs/access.h"
+#include "launcher/run/plan_fs.h"
+#include "proxy/dns/local_addresses.h"
 
 #include <ctype.h>
 

@@ -1,10 +1,10 @@
 /* `sbx-net import`: prints another sandbox's settings as ours. */
+#include "launcher/config/import.h"
 #include "audit/value.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/config/expand.h"
-#include "launcher/config/foreign.h"
 #include "launcher/config/ini.h"
+#include "launcher/util/expand.h"
 
 #include <sys/stat.h>
 

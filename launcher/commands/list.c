@@ -3,8 +3,8 @@
 #include "audit/value.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/settings/keys.h"
-#include "launcher/settings/rules.h"
+#include "launcher/config/keys.h"
+#include "launcher/config/ruleset.h"
 
 static const struct usage USAGE = {
     "list",

@@ -1,14 +1,14 @@
 /* `sbx-net log`: streams records through a filter into one of the reports. */
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/report/archive.h"
-#include "launcher/report/cells.h"
-#include "launcher/report/query.h"
-#include "launcher/report/requests.h"
-#include "launcher/report/suggest.h"
-#include "launcher/report/table.h"
-#include "launcher/report/traffic.h"
-#include "launcher/supervisor/logfile.h"
+#include "launcher/log/logdir.h"
+#include "launcher/log/query.h"
+#include "launcher/log/reports.h"
+#include "launcher/log/request_rows.h"
+#include "launcher/log/suggest.h"
+#include "launcher/log/table.h"
+#include "launcher/run/logfile.h"
+#include "launcher/util/print.h"
 
 #include <fcntl.h>
 #include <time.h>

@@ -1,7 +1,7 @@
 /* What the commands that report have in common. */
 #pragma once
 
-#include "launcher/settings/options.h"
+#include "launcher/util/options.h"
 
 #include <jansson.h>
 

@@ -3,9 +3,9 @@
 #include "common/text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
+#include "launcher/config/values.h"
 #include "launcher/control/client.h"
-#include "launcher/settings/values.h"
-#include "launcher/view/path.h"
+#include "launcher/util/path.h"
 
 static const struct usage PUBLISH = {
     "publish",

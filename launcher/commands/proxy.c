@@ -1,11 +1,11 @@
 /* `sbx-net proxy`: the gate, the log, live rules and approval, for clients that are not in a
  * sandbox of ours. */
 #include "common/clock.h"
+#include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
+#include "launcher/config/keys.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/run/run.h"
-#include "launcher/sandbox/streams.h"
-#include "launcher/settings/keys.h"
 #include "launcher/supervisor/listen.h"
 
 static const struct usage USAGE = {

@@ -1,12 +1,12 @@
 /* `sbx-net run`: reads the settings, runs the command in the sandbox or without, and reports. */
 #include "common/clock.h"
+#include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
-#include "launcher/run/bare.h"
-#include "launcher/run/confined.h"
+#include "launcher/config/keys.h"
 #include "launcher/run/enforcement.h"
 #include "launcher/run/retry.h"
-#include "launcher/sandbox/streams.h"
-#include "launcher/settings/keys.h"
+#include "launcher/run/sandboxed.h"
+#include "launcher/run/unsandboxed.h"
 
 static const struct usage USAGE = {
     "run",

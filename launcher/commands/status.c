@@ -1,13 +1,13 @@
 /* `sbx-net status`: the settings that a run here would have, and the live runs. */
 #include "audit/scan.h"
 #include "audit/value.h"
+#include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/config/layers.h"
+#include "launcher/config/keys.h"
+#include "launcher/config/load.h"
 #include "launcher/control/client.h"
-#include "launcher/report/cells.h"
-#include "launcher/sandbox/environment.h"
-#include "launcher/settings/keys.h"
+#include "launcher/util/print.h"
 
 static const struct usage USAGE = {
     "status",

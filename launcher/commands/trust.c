@@ -5,8 +5,8 @@
 #include "common/text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/output.h"
-#include "launcher/config/layers.h"
-#include "launcher/settings/keys.h"
+#include "launcher/config/keys.h"
+#include "launcher/config/load.h"
 
 static const struct usage USAGE = {
     "trust",

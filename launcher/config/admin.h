@@ -2,7 +2,7 @@
  * there. */
 #pragma once
 
-#include "launcher/settings/settings.h"
+#include "launcher/config/settings.h"
 
 #define ADMIN_FOLDER "/etc/sbx-net"
 #define ADMIN_POLICY ADMIN_FOLDER "/policy.ini"

@@ -6,7 +6,7 @@
 
 #include "allowlist/file.h"
 #include "common/text.h"
-#include "launcher/settings/guess.h"
+#include "launcher/util/spelling.h"
 
 #include <ctype.h>
 #include <fcntl.h>

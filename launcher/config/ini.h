@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "launcher/settings/settings.h"
+#include "launcher/config/settings.h"
 
 enum { INI_MAX_SIZE = 1024 * 1024 };
 

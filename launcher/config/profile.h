@@ -1,8 +1,8 @@
 /* The built-in defaults, and profiles: the user's own, or else those compiled in from profiles/. */
 #pragma once
 
-#include "launcher/settings/places.h"
-#include "launcher/settings/settings.h"
+#include "launcher/config/settings.h"
+#include "launcher/util/xdg.h"
 
 void profile_add_defaults(struct settings *settings);
 

@@ -1,7 +1,7 @@
 #include "launcher/config/trust.h"
 
 #include "launcher/config/ini.h"
-#include "launcher/view/path.h"
+#include "launcher/util/path.h"
 
 #include <fcntl.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "launcher/settings/digest.h"
-#include "launcher/settings/project.h"
+#include "launcher/config/project.h"
+#include "launcher/util/sha256.h"
 
 enum trust_state {
     TRUST_NO_FILE,

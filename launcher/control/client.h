@@ -2,8 +2,8 @@
 #pragma once
 
 #include "audit/audit.h"
-#include "launcher/approval/prompt.h"
-#include "launcher/control/wire.h"
+#include "launcher/control/protocol.h"
+#include "launcher/terminal/prompt.h"
 
 struct run_question {
     char run[AUDIT_RUN_SIZE];

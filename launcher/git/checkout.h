@@ -1,7 +1,7 @@
 /* Finds a git checkout and its repository, without running git and without taking a file's word. */
 #pragma once
 
-#include "launcher/view/path.h"
+#include "launcher/util/path.h"
 
 struct checkout {
     char *root; /* the top of the working tree, or NULL if there is none */

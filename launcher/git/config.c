@@ -2,7 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
-#include "launcher/view/path.h"
+#include "launcher/util/path.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 #include "launcher/run/enforcement.h"
 
+#include "launcher/backend/native/probe.h"
 #include "launcher/confine/landlock.h"
-#include "launcher/doctor/probe.h"
 
 static const char *consequence_for_network(int abi)
 {

@@ -3,10 +3,10 @@
 #include "audit/value.h"
 #include "common/clock.h"
 #include "common/text.h"
-#include "launcher/settings/project_index.h"
-#include "launcher/supervisor/logfile.h"
+#include "launcher/backend/staging.h"
+#include "launcher/config/project_index.h"
+#include "launcher/run/logfile.h"
 #include "launcher/supervisor/signals.h"
-#include "launcher/view/annex.h"
 
 #include <sys/wait.h>
 

@@ -1,9 +1,9 @@
 /* The state of one run, and the steps that every kind of run has. A proxy on its own is one too. */
 #pragma once
 
-#include "launcher/inspection/inspecting.h"
+#include "launcher/fs/layout.h"
+#include "launcher/run/tls_setup.h"
 #include "launcher/supervisor/supervisor.h"
-#include "launcher/view/view.h"
 
 enum { RUN_DENIED_STATUS = 123, RUN_TIMEOUT_STATUS = 124 };
 

@@ -1,7 +1,7 @@
 #include "launcher/supervisor/proxy_process.h"
 
-#include "launcher/confine/cell.h"
 #include "launcher/confine/privileges.h"
+#include "launcher/confine/proxy_sandbox.h"
 #include "launcher/supervisor/startup.h"
 
 #include <fcntl.h>

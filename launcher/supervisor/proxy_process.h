@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/message.h"
-#include "launcher/confine/shields.h"
-#include "launcher/settings/settings.h"
+#include "launcher/config/settings.h"
+#include "launcher/confine/features.h"
 #include "proxy/proxy.h"
 
 #include <sys/types.h>

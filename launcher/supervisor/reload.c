@@ -1,7 +1,7 @@
 #include "launcher/supervisor/reload.h"
 
 #include "allowlist/file.h"
-#include "allowlist/parcel.h"
+#include "allowlist/serialize.h"
 #include "launcher/terminal/notice.h"
 
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* Keeps a live run's rules in step with the allowlist files. */
 #pragma once
 
-#include "launcher/settings/rules.h"
+#include "launcher/config/ruleset.h"
+#include "launcher/fs/grants.h"
 #include "launcher/supervisor/proxy_process.h"
 #include "launcher/terminal/terminal.h"
-#include "launcher/view/grants.h"
 
 /* Closing an inotify descriptor takes longer than a whole short run, so the files are polled. */
 enum { RELOAD_INTERVAL_MS = 250 };

@@ -1,12 +1,12 @@
 /* The event loop of the process that the user started, from the command's start to its end. */
 #pragma once
 
-#include "launcher/control/server.h"
-#include "launcher/limits/restraint.h"
+#include "launcher/confine/limits.h"
+#include "launcher/fs/mount_plan.h"
+#include "launcher/supervisor/control_server.h"
 #include "launcher/supervisor/summary.h"
 #include "launcher/supervisor/syslog.h"
 #include "launcher/terminal/terminal.h"
-#include "launcher/view/plan.h"
 
 #include <signal.h>
 

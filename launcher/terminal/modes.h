@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "launcher/terminal/sequence.h"
+#include "launcher/terminal/escape.h"
 
 enum { MODES_MAIN_SCREEN, MODES_ALTERNATE_SCREEN, MODES_SCREEN_COUNT };
 

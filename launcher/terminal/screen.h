@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "launcher/terminal/sequence.h"
+#include "launcher/terminal/escape.h"
 
 struct screen {
     struct sequence sequence;

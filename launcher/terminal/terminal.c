@@ -4,7 +4,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "launcher/terminal/console.h"
+#include "launcher/terminal/tty.h"
 
 #include <fcntl.h>
 #include <poll.h>

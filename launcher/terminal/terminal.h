@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "launcher/sandbox/streams.h"
-#include "launcher/terminal/dialog.h"
+#include "launcher/backend/stdio.h"
+#include "launcher/terminal/overlay.h"
 
 #include <event2/event.h>
 

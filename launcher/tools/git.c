@@ -2,7 +2,7 @@
  * With its config read-only, git cannot note which remote branch a new one follows, and `git
  * switch` then gives up. So in that repository it is told not to try, and to push by name.
  */
-#include "launcher/tools/outfit.h"
+#include "launcher/tools/tools.h"
 
 static const char SETTINGS[] = OUTFIT_FOLDER "/gitconfig";
 

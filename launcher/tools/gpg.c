@@ -2,7 +2,7 @@
  * --gpg-agent: a scratch ~/.gnupg with the public keyring, and the agent's extra socket. That one
  * is meant for forwarding, and refuses to export keys or change the agent's settings.
  */
-#include "launcher/tools/outfit.h"
+#include "launcher/tools/tools.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,9 +2,9 @@
  * Java reads its roots from a key store. A variable could name another, but every JVM would then
  * announce that on stderr. So the stores that we can find are replaced, in the JKS format.
  */
-#include "launcher/tools/outfit.h"
+#include "launcher/tools/tools.h"
 
-#include "launcher/outside/program.h"
+#include "launcher/tools/subprocess.h"
 
 #include <arpa/inet.h>
 #include <nettle/base64.h>

@@ -2,11 +2,11 @@
  * Shows package managers their hidden settings without the credentials. Without those settings they
  * would ask a public registry about private packages, and run scripts that the user has turned off.
  */
-#include "launcher/tools/outfit.h"
+#include "launcher/tools/tools.h"
 
 #include "common/text.h"
+#include "launcher/fs/hidden_paths.h"
 #include "launcher/tools/filter.h"
-#include "launcher/view/secrets.h"
 
 enum { MAX_SETTINGS = 256 * 1024 };
 

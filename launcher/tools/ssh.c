@@ -3,7 +3,7 @@
  * nobody. So such files are replaced by copies. With --ssh-agent, the public parts of ~/.ssh are
  * copied too.
  */
-#include "launcher/tools/outfit.h"
+#include "launcher/tools/tools.h"
 
 #include "allowlist/file.h"
 #include "common/text.h"

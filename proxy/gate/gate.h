@@ -1,13 +1,13 @@
 /* What every way in shares: the rules, the names, and the books. */
 #pragma once
 
-#include "proxy/gate/consent.h"
-#include "proxy/gate/ledger.h"
-#include "proxy/gate/route.h"
+#include "proxy/dns/fake_ip.h"
+#include "proxy/dns/local_addresses.h"
+#include "proxy/dns/resolver.h"
+#include "proxy/gate/access_log.h"
+#include "proxy/gate/ask.h"
+#include "proxy/gate/upstream.h"
 #include "proxy/inspect/inspector.h"
-#include "proxy/names/interfaces.h"
-#include "proxy/names/resolver.h"
-#include "proxy/names/standin.h"
 #include "proxy/wire/dns.h"
 
 struct gate {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "proxy/gate/denial.h"
+#include "proxy/gate/error_page.h"
 
 struct request {
     struct reader method;

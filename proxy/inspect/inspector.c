@@ -1,8 +1,8 @@
 #include "proxy/inspect/inspector.h"
 
-#include "proxy/inspect/authority.h"
+#include "proxy/inspect/ca.h"
 #include "proxy/inspect/nghttp2.h"
-#include "proxy/inspect/openssl.h"
+#include "proxy/io/openssl.h"
 
 enum { READ_BUFFER_SIZE = 66 * 1024 };
 

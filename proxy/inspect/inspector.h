@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "proxy/inspect/scope.h"
-#include "proxy/stream/session.h"
+#include "proxy/inspect/ca_scope.h"
+#include "proxy/io/tls_socket.h"
 #include "proxy/wire/tls.h"
 
 enum { INSPECTOR_MAX_CONNECTIONS = 1024, INSPECTOR_CACHED_HOSTS = 64 };

@@ -1,9 +1,9 @@
 /* Files that a project or a command can supply: .sbx-net.ini, settings to import, git's config. */
 #include "launcher/git/config.h"
-#include "launcher/config/foreign.h"
+#include "launcher/config/import.h"
 #include "launcher/config/ini.h"
-#include "launcher/config/layers.h"
-#include "proxy/gate/route.h"
+#include "launcher/config/load.h"
+#include "proxy/gate/upstream.h"
 #include "tests/fuzz/fuzz.h"
 
 static void note_key(const char *key, const char *value, void *total)

@@ -1,9 +1,9 @@
 /* Log records. Any text survives writing, and no file makes a report steer the terminal. */
 #include "audit/record.h"
 #include "audit/value.h"
-#include "launcher/report/suggest.h"
-#include "launcher/report/table.h"
-#include "launcher/report/traffic.h"
+#include "launcher/log/reports.h"
+#include "launcher/log/suggest.h"
+#include "launcher/log/table.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_writing(struct reader input)

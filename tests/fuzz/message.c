@@ -1,6 +1,6 @@
 /* What our processes send each other. The supervisor must survive a proxy that was taken over. */
 #include "common/message.h"
-#include "allowlist/parcel.h"
+#include "allowlist/serialize.h"
 #include "launcher/supervisor/summary.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -3,7 +3,7 @@
 #include "proxy/gate/request.h"
 #include "allowlist/file.h"
 #include "allowlist/requests/pattern.h"
-#include "launcher/inspection/binding.h"
+#include "launcher/config/secret_spec.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Decodes until nothing changes, and takes a backslash for a slash, as the most careless server

@@ -3,7 +3,7 @@
 #include "allowlist/edit.h"
 #include "allowlist/file.h"
 #include "allowlist/lint.h"
-#include "allowlist/parcel.h"
+#include "allowlist/serialize.h"
 #include "tests/fuzz/fuzz.h"
 
 static void compare(const struct policy *first, const struct policy *second, size_t index)

@@ -1,5 +1,5 @@
 /* The value of `args`, which a project's settings can supply. */
-#include "launcher/config/words.h"
+#include "launcher/util/words.h"
 #include "tests/fuzz/fuzz.h"
 
 FUZZ(input)

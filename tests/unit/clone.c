@@ -1,4 +1,4 @@
-#include "launcher/sandbox/clone.h"
+#include "launcher/backend/native/clone.h"
 
 #include "tests/unit/support.h"
 

@@ -3,7 +3,7 @@
  * servers send in random pieces, half-close and reset, while the rules change and the log fails at
  * random. After every step, whatever has reached a server must already have its record.
  */
-#include "proxy/ways/connection.h"
+#include "proxy/conn/connection.h"
 #include "audit/scan.h"
 #include "tests/unit/support.h"
 

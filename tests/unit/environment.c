@@ -1,4 +1,4 @@
-#include "launcher/sandbox/environment.h"
+#include "launcher/backend/environment.h"
 #include "tests/unit/support.h"
 
 static const char *const CALLERS[] = {"PATH=/bin",

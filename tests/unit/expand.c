@@ -1,4 +1,4 @@
-#include "launcher/config/expand.h"
+#include "launcher/util/expand.h"
 
 #include "tests/unit/support.h"
 

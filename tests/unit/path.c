@@ -1,4 +1,4 @@
-#include "launcher/view/path.h"
+#include "launcher/util/path.h"
 #include "tests/unit/support.h"
 
 TestSuite(path, .fini = scratch_remove);

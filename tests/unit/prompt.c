@@ -1,4 +1,4 @@
-#include "launcher/approval/prompt.h"
+#include "launcher/terminal/prompt.h"
 
 #include "tests/unit/support.h"
 

@@ -1,4 +1,4 @@
-#include "launcher/config/words.h"
+#include "launcher/util/words.h"
 
 #include "tests/unit/support.h"
 

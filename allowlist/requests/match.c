@@ -1,0 +1,129 @@
+#include "allowlist/requests/match.h"
+
+#include "allowlist/requests/pattern.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+struct filter {
+    uint16_t port;
+    bool deny_only;
+    policy_visitor *visit;
+    void *context;
+};
+
+static void pass_if_inspecting(const struct rule *rule, void *context)
+{
+    const struct filter *filter = context;
+    if (rule_inspects(rule) && rule_find_port(rule, filter->port) &&
+        (rule->deny || !filter->deny_only))
+        filter->visit(rule, filter->context);
+}
+
+static void visit_address(const struct policy *policy, const struct address *address,
+                          struct filter *filter)
+{
+    const struct address unwrapped = address_unwrapped(address);
+    policy_visit_address(policy, &unwrapped, pass_if_inspecting, filter);
+    if (!address_equal(&unwrapped, address))
+        policy_visit_address(policy, address, pass_if_inspecting, filter);
+}
+
+void inspection_visit(const struct inspection *inspection, policy_visitor *visit, void *context)
+{
+    const struct policy *policy = inspection->policy;
+    const struct host *host = &inspection->destination->host;
+    struct filter filter = {inspection->destination->port, false, visit, context};
+    if (!policy_inspects(policy))
+        return;
+    if (host->is_address) {
+        visit_address(policy, &host->address, &filter);
+        filter.deny_only = guard_classify(&host->address, NULL) != GUARD_PUBLIC;
+        policy_visit_any(policy, pass_if_inspecting, &filter);
+        return;
+    }
+    policy_visit_name(policy, host->text, pass_if_inspecting, &filter);
+    if (inspection->resolved) {
+        /* A range that lifts the guard for a name does so on its own terms. */
+        filter.deny_only = guard_classify(inspection->resolved, NULL) == GUARD_PUBLIC;
+        visit_address(policy, inspection->resolved, &filter);
+    }
+}
+
+static void keep_first(const struct rule *rule, void *context)
+{
+    const struct rule **first = context;
+    if (!*first)
+        *first = rule;
+}
+
+const struct rule *inspection_cause(const struct inspection *inspection)
+{
+    const struct rule *first = NULL;
+    inspection_visit(inspection, keep_first, &first);
+    return first;
+}
+
+/* The first rule of each kind. */
+struct findings {
+    const struct inspected_request *request;
+    const struct rule *puzzled;
+    const struct rule *denying;
+    const struct rule *restricting;
+    const struct rule *allowing;
+};
+
+static void try_rule(const struct rule *rule, void *context)
+{
+    struct findings *findings = context;
+    const struct inspected_request *request = findings->request;
+    const enum pattern_use use = rule->deny ? PATTERN_TO_DENY : PATTERN_TO_ALLOW;
+    if (!rule_restricts(rule))
+        return;
+    if (!rule->deny)
+        keep_first(rule, &findings->restricting);
+    if (request->misleading || (rule->path && !pattern_can_judge(request->path)))
+        keep_first(rule, &findings->puzzled);
+    else if ((!rule->methods || pattern_has_method(rule->methods, request->method, use)) &&
+             (!rule->path || pattern_matches_path(rule->path, request->path, use)))
+        keep_first(rule, rule->deny ? &findings->denying : &findings->allowing);
+}
+
+struct decision inspection_decide(const struct inspection *inspection,
+                                  const struct inspected_request *request)
+{
+    struct findings findings = {.request = request};
+    inspection_visit(inspection, try_rule, &findings);
+    if (findings.denying)
+        return (struct decision){.reason = REASON_DENY_RULE, .rule = findings.denying};
+    if (findings.puzzled)
+        return (struct decision){.reason = REASON_AMBIGUOUS, .rule = findings.puzzled};
+    if (findings.restricting && !findings.allowing)
+        return (struct decision){.reason = REASON_RESTRICTED, .rule = findings.restricting};
+    return (struct decision){.reason = REASON_RULE, .rule = findings.allowing};
+}
+
+static bool is_plain(struct reader text)
+{
+    for (uint8_t c; reader_u8(&text, &c);) {
+        if (!isalnum(c) && !reader_contains(reader_of("/._-~@%+:"), (char)c))
+            return false;
+    }
+    return true;
+}
+
+bool inspection_advise(const struct destination *destination,
+                       const struct inspected_request *request, char out[RULE_TEXT_SIZE])
+{
+    const struct reader method = request->method;
+    const struct reader path = request->path;
+    if (!is_plain(method) || !is_plain(path) || method.length > PATTERN_MAX_METHODS ||
+        path.length > PATTERN_MAX_PATH)
+        return false;
+    advice_plain_rule(destination, out);
+    const size_t used = strlen(out);
+    snprintf(out + used, RULE_TEXT_SIZE - used, " methods=%.*s path=%.*s", (int)method.length,
+             method.data, (int)path.length, path.data);
+    AUTO_RULE struct rule rule;
+    return rule_parse(reader_of(out), false, &rule, NULL);
+}

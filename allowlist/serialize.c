@@ -1,0 +1,42 @@
+/* Each rule is three fields that end in NUL: its source, its line, and its canonical spelling. */
+#include "allowlist/serialize.h"
+
+#include "common/text.h"
+
+#include <limits.h>
+
+void parcel_pack(const struct policy *policy, struct buffer *out)
+{
+    for (size_t i = 0; i < policy_count(policy); i++) {
+        const struct rule *rule = policy_rule(policy, i);
+        char text[RULE_TEXT_SIZE];
+        rule_format(rule, text);
+        buffer_format(out, "%s%c%u%c%s%c", rule->source, '\0', rule->line, '\0', text, '\0');
+    }
+}
+
+static bool take_rule(struct reader *bytes, struct policy *policy)
+{
+    struct reader source;
+    struct reader number;
+    struct reader text;
+    uint64_t line;
+    struct rule rule;
+    return reader_until(bytes, '\0', &source) && reader_until(bytes, '\0', &number) &&
+           reader_until(bytes, '\0', &text) &&
+           text_to_number(number.data, number.length, UINT_MAX, &line) &&
+           rule_parse(text, false, &rule, NULL) &&
+           policy_add(policy, &rule, source.data, (unsigned)line, NULL);
+}
+
+struct policy *parcel_unpack(struct reader bytes)
+{
+    struct policy *policy = policy_new();
+    while (bytes.length > 0) {
+        if (!take_rule(&bytes, policy)) {
+            policy_free(policy);
+            return NULL;
+        }
+    }
+    return policy;
+}

@@ -1,9 +1,0 @@
-/* Finds which program in the sandbox has a connection. It names itself, so this is only a hint. */
-#pragma once
-
-#include "launcher/approval/prompt.h"
-
-#include <sys/types.h>
-
-/* `port` is the connection's own. Gives an empty name if the program is not found quickly. */
-void caller_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE]);

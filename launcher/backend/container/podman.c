@@ -1,0 +1,169 @@
+#include "launcher/backend/container/podman.h"
+
+#include "launcher/tools/tools.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+/* Each of these would only grant more. So one from a file, which holds in many places, can be left
+ * out. */
+static bool check_keys(const struct settings *settings, struct error *error)
+{
+    AUTO_BUFFER struct buffer left_out = {0};
+    for (const struct option_spec *key = NULL; (key = settings_next_key(key));) {
+        const struct setting *line =
+            key->traits & KEY_NATIVE ? settings_last(settings, key->name) : NULL;
+        if (line && line->layer == LAYER_OPTION)
+            return settings_refuse(line, &(struct error){"--backend podman cannot honour this"},
+                                   error);
+        if (line && line->layer != LAYER_DEFAULT)
+            buffer_format(&left_out, " %s", key->name);
+    }
+    if (left_out.length > 0)
+        error_report("--backend podman mounts only the workspace, so these keys are left out:%.*s",
+                     (int)left_out.length, left_out.memory);
+    return true;
+}
+
+bool podman_prepare(const struct grants *grants, struct program *engine, struct error *error)
+{
+    const struct settings *settings = &grants->layers->settings;
+    if (!settings->image || *settings->image == '-')
+        return error_set(error, "--backend podman needs the name of an image: --image IMAGE");
+    if (settings->enforcement == ENFORCEMENT_WARN)
+        return settings_refuse(settings_last(settings, "enforcement"),
+                               &(struct error){"--backend podman cannot honour this"}, error);
+    return check_keys(settings, error) &&
+           (program_prepare("podman", "podman", grants, engine, error) ||
+            error_set(error, "--backend podman: there is no podman on your PATH. Install it, or "
+                             "leave out --backend."));
+}
+
+static void add(struct strings *words, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static void add(struct strings *words, const char *format, ...)
+{
+    char *word;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&word, format, arguments);
+    va_end(arguments);
+    memory_strings_add(words, memory_checked(length < 0 ? NULL : word));
+    free(word);
+}
+
+/* With `z`, SELinux stays on, and the files get a label that containers may use. */
+static bool add_workspace(const struct plan *plan, const char *workspace, struct strings *words,
+                          struct error *error)
+{
+    for (const struct node *node = plan->nodes; node < plan->nodes + plan->count; node++) {
+        const char *path = node->path;
+        struct stat status;
+        const bool twice = node + 1 < plan->nodes + plan->count && strcmp(node[1].path, path) == 0;
+        if (twice || !path_within(path, workspace) ||
+            !(node->kind == NODE_WRITE || plan_is_guard(node->kind)))
+            continue;
+        /* A volume inside a hidden folder would show that part of it. */
+        if (node->kind != NODE_MASK && plan_is_under(plan, NODE_MASK, path))
+            continue;
+        AUTO_FREE char *closed = path_find_closed_folder(path);
+        if (closed && !plan_is_under(plan, NODE_MASK, closed))
+            return error_set(error,
+                             "--backend podman cannot protect %s, as %s is closed.\n"
+                             "To open it, run: chmod u+x %s",
+                             path, closed, closed);
+        if (lstat(path, &status) < 0 || S_ISLNK(status.st_mode))
+            continue;
+        if (strchr(path, ':'))
+            return error_set(error, "--backend podman cannot mount %s, as it has a colon", path);
+        if (node->kind != NODE_MASK)
+            add(words, "--volume=%s:%s:%s,z", path, path,
+                plan_is_under(plan, NODE_LOCK, path) ? "ro" : "rw");
+        else if (S_ISDIR(status.st_mode))
+            add(words, "--tmpfs=%s:ro,notmpcopyup", path);
+        else
+            add(words, "--volume=/dev/null:%s:ro", path);
+    }
+    return true;
+}
+
+static void add_limits(const struct restraint *restraint, struct strings *words)
+{
+    const struct limits *limits = &restraint->limits;
+    for (size_t i = 0; i < restraint->rlimit_count; i++) {
+        const struct rlimit *limit = &restraint->rlimits[i].limit;
+        add(words, "--ulimit=%s=%ju:%ju", restraint->rlimits[i].name, (uintmax_t)limit->rlim_cur,
+            (uintmax_t)limit->rlim_max);
+    }
+    if (restraint->whole_tree && limits->memory) {
+        add(words, "--memory=%" PRIu64, limits->memory);
+        add(words, "--memory-swap=%" PRIu64, limits->memory);
+    }
+    if (restraint->whole_tree && limits->cpu_percent)
+        add(words, "--cpus=%d.%02d", limits->cpu_percent / 100, limits->cpu_percent % 100);
+    if (restraint->whole_tree && limits->pids)
+        add(words, "--pids-limit=%d", limits->pids);
+}
+
+/* On the command line, every user could read their values. */
+static bool add_variables(const struct sandbox *sandbox, struct strings *words, struct error *error)
+{
+    static const char NAME[] = "variables";
+    AUTO_BUFFER struct buffer text = {0};
+    for (char *const *variable = sandbox->environment; *variable; variable++) {
+        if (strpbrk(*variable, "\r\n"))
+            return error_set(error, "--backend podman cannot pass %.*s, as it has several lines",
+                             (int)strcspn(*variable, "="), *variable);
+        buffer_format(&text, "%s\n", *variable);
+    }
+    add(words, "--env-file=%s/%s", sandbox->annex, NAME);
+    return path_replace_file(sandbox->annex, NAME, buffer_bytes(&text)) ||
+           error_set(error, "cannot write %s/%s: %m", sandbox->annex, NAME);
+}
+
+bool podman_describe(const struct sandbox *sandbox, const struct grants *grants, const char *name,
+                     struct strings *words, struct error *error)
+{
+    static const char *const ALWAYS[] = {
+        "create",
+        "--network=none",
+        "--cap-drop=all",
+        "--security-opt=no-new-privileges",
+        "--pid=private",
+        "--ipc=private",
+        "--http-proxy=false",
+        "--env-host=false",
+        "--init",
+        "--interactive",
+        "--entrypoint=",
+        "--log-driver=none",
+        "--no-healthcheck",
+        "--image-volume=ignore",
+    };
+    for (size_t i = 0; i < COUNT_OF(ALWAYS); i++)
+        add(words, "%s", ALWAYS[i]);
+    add(words, "--name=%s", name);
+    add(words, "--workdir=%s", sandbox->folder);
+    add(words, "--user=%u:%u", geteuid(), getegid());
+    if (geteuid() != 0)
+        add(words, "--userns=keep-id");
+    if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
+        add(words, "--tty");
+    if (!path_within("/tmp", grants_workspace(grants)))
+        add(words, "--tmpfs=/tmp:exec,mode=1777,size=%" PRIu64, sandbox->plan->tmp_size);
+    for (const struct node *node = sandbox->plan->nodes;
+         node < sandbox->plan->nodes + sandbox->plan->count; node++) {
+        if (node->kind == NODE_FILE && path_within(node->path, OUTFIT_FOLDER)) {
+            add(words, "--volume=%s/files:%s:ro,Z", sandbox->annex, OUTFIT_FOLDER);
+            break;
+        }
+    }
+    add_limits(sandbox->restraint, words);
+    if (!add_workspace(sandbox->plan, grants_workspace(grants), words, error) ||
+        !add_variables(sandbox, words, error))
+        return false;
+    add(words, "%s", grants->layers->settings.image);
+    for (char *const *word = sandbox->command; *word; word++)
+        add(words, "%s", *word);
+    return true;
+}

@@ -1,0 +1,12 @@
+/* What to tell Podman, so that its container stands in for our own sandbox. */
+#pragma once
+
+#include "launcher/backend/native/native.h"
+#include "launcher/tools/subprocess.h"
+
+/* Finds the engine, and refuses options that it cannot honour. */
+bool podman_prepare(const struct grants *grants, struct program *engine, struct error *error);
+
+/* Appends the arguments of `podman create`, and writes the file of variables that they name. */
+bool podman_describe(const struct sandbox *sandbox, const struct grants *grants, const char *name,
+                     struct strings *words, struct error *error);

@@ -1,0 +1,225 @@
+#include "launcher/backend/container/shim.h"
+
+#include "common/text.h"
+#include "launcher/backend/native/init.h"
+#include "launcher/backend/staging.h"
+#include "launcher/confine/cgroup.h"
+#include "launcher/confine/privileges.h"
+
+#include <fcntl.h>
+#include <linux/nsfs.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum { MAX_OUTPUT = 4096 };
+
+struct driver {
+    const struct sandbox *sandbox;
+    const struct program *engine;
+    char *name;
+    int container; /* a pidfd of its first process */
+    int terminal;
+    char *cgroup; /* if limits are set there */
+};
+
+static struct program engine_with(const struct driver *driver, const char *const *arguments)
+{
+    struct program program = {.option = "podman",
+                              .search_path = memory_string(driver->engine->search_path)};
+    memory_strings_add_all(&program.words, &driver->engine->words);
+    while (*arguments)
+        memory_strings_add(&program.words, *arguments++);
+    return program;
+}
+
+/* Returns the first line of its output, to be freed, or NULL once it has said why it failed. */
+static char *ask(const struct driver *driver, const char *const *arguments)
+{
+    AUTO_PROGRAM struct program program = engine_with(driver, arguments);
+    AUTO_BUFFER struct buffer output = {0};
+    if (!program_collect(&program, MAX_OUTPUT, &output))
+        return NULL;
+    struct reader text = buffer_bytes(&output);
+    const struct reader line = reader_item(&text, '\n');
+    return memory_format("%.*s", (int)line.length, line.data);
+}
+
+static _Noreturn void finish(const struct driver *driver, const char *failure)
+{
+    if (failure)
+        error_report("%s", failure);
+    syscall(SYS_pidfd_send_signal, driver->container, SIGKILL, NULL, 0);
+    free(ask(driver, (const char *[]){"rm", "--force", "--ignore", "--volumes", "--time=0",
+                                      driver->name, NULL}));
+    annex_remove(driver->sandbox->annex);
+    _exit(0);
+}
+
+/* It stays outside the container's processes, and makes the sockets for forwarded ports. */
+static _Noreturn void become_router(const struct sandbox *sandbox, pid_t container, int report)
+{
+    AUTO_FREE char *path = memory_format("/proc/%d/ns/net", container);
+    const int network = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat theirs;
+    struct stat ours;
+    if (fstat(network, &theirs) < 0 || stat("/proc/self/ns/net", &ours) < 0 ||
+        theirs.st_ino == ours.st_ino)
+        error_fatal("cannot find a network namespace of the container's own: %m");
+    /* EINVAL says that we are in that user namespace already. */
+    if ((setns(ioctl(network, NS_GET_USERNS), CLONE_NEWUSER) < 0 && errno != EINVAL) ||
+        setns(network, CLONE_NEWNET) < 0)
+        error_fatal("cannot enter the container's network namespace: %m");
+    struct router router;
+    struct error error;
+    if (!router_set_up(sandbox->ports, &router, &error))
+        error_fatal("%s", error.text);
+    sandbox_hand_over(&router, sandbox->proxy);
+    message_send_value(report, MESSAGE_SANDBOX_READY, router.capturing);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    privileges_close_others(&sandbox->ports_channel, 1);
+    while (poll(&(struct pollfd){sandbox->ports_channel, POLLIN, 0}, 1, -1) > 0 &&
+           init_make_socket(sandbox->ports_channel))
+        continue;
+    _exit(0);
+}
+
+/* `podman init` builds the container, and leaves its first process waiting to exec. */
+static pid_t build(struct driver *driver, const struct strings *words)
+{
+    AUTO_FREE char *created = ask(driver, (const char *const *)words->items);
+    AUTO_FREE char *built =
+        created ? ask(driver, (const char *[]){"init", driver->name, NULL}) : NULL;
+    AUTO_FREE char *text =
+        built ? ask(driver,
+                    (const char *[]){"inspect", "--format={{.State.Pid}}", driver->name, NULL})
+              : NULL;
+    uint64_t pid;
+    if (!text || !text_to_number(text, strlen(text), INT32_MAX, &pid) ||
+        (driver->container = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0)) < 0)
+        finish(driver, "podman could not set up the container");
+
+    /* Podman drops limits that it cannot set, with no more than a warning. */
+    const struct restraint *restraint = driver->sandbox->restraint;
+    driver->cgroup = restraint->whole_tree ? cgroup_of((pid_t)pid) : NULL;
+    if (restraint->whole_tree &&
+        (!driver->cgroup || !cgroup_has_limits(driver->cgroup, &restraint->limits)))
+        finish(driver, "podman did not apply --memory, --cpu or --pids; it needs those cgroup "
+                       "controllers delegated to you");
+    return (pid_t)pid;
+}
+
+static struct message attach_router(const struct driver *driver, pid_t container)
+{
+    int report[2];
+    message_channel(report);
+    if (fork() == 0)
+        become_router(driver->sandbox, container, report[1]);
+    close(report[1]);
+    close(driver->sandbox->proxy);
+    close(driver->sandbox->ports_channel);
+    struct message ready;
+    if (!message_await(report[0], -1, &ready, NULL))
+        finish(driver, "the container has no way out, so the command was not started");
+    return ready;
+}
+
+static pid_t start_command(const struct driver *driver)
+{
+    const pid_t pid = fork();
+    if (pid != 0)
+        return pid;
+    const struct program start =
+        engine_with(driver, (const char *[]){"start", "--attach", "--interactive",
+                                             "--detach-keys=", driver->name, NULL});
+    if (setpgid(0, 0) < 0 || (driver->terminal >= 0 && tcsetpgrp(driver->terminal, getpid()) < 0))
+        error_fatal("cannot give the command its terminal: %m");
+    program_become(&start);
+}
+
+static int watch_events(const struct driver *driver, const char *file)
+{
+    AUTO_FREE char *path = driver->cgroup ? path_join(driver->cgroup, file) : NULL;
+    return path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+/* The cgroup goes with the container, so its events are noted as they come. Reading rearms the
+ * watch. */
+static bool has_happened(const struct driver *driver, struct pollfd *watch, const char *file,
+                         const char *event)
+{
+    char first;
+    if (watch->revents && pread(watch->fd, &first, 1, 0) < 0)
+        watch->fd = -1;
+    return watch->revents && cgroup_count(driver->cgroup, file, event) > 0;
+}
+
+/* Podman's client cannot stop the container with itself, so Ctrl-Z is not passed on. */
+static void serve(const struct driver *driver)
+{
+    const int supervisor = driver->sandbox->supervisor;
+    struct pollfd watched[] = {{supervisor, POLLIN, 0},
+                               {-1, POLLIN, 0},
+                               {watch_events(driver, "memory.events"), POLLPRI, 0},
+                               {watch_events(driver, "pids.events"), POLLPRI, 0}};
+    struct message end = {.type = MESSAGE_EXITED};
+    pid_t client = -1;
+    while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[1].revents) {
+        end.detail |=
+            has_happened(driver, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
+        end.detail |= has_happened(driver, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
+        if (!watched[0].revents)
+            continue;
+        struct message order;
+        AUTO_CLOSE int unused = -1;
+        if (!message_await(supervisor, 0, &order, &unused))
+            return;
+        if (order.type == MESSAGE_START &&
+            (watched[1].fd = (int)syscall(SYS_pidfd_open, client = start_command(driver), 0)) < 0)
+            return;
+        if (order.type != MESSAGE_START && order.value != SIGTSTP)
+            syscall(SYS_pidfd_send_signal, driver->container, (int)order.value, NULL, 0);
+    }
+    int status;
+    if (client < 0 || waitpid(client, &status, 0) < 0)
+        return;
+    end.value = (uint32_t)status;
+    message_send(supervisor, &end, -1);
+}
+
+static _Noreturn void become_driver(struct driver *driver, const struct strings *words)
+{
+    const struct sandbox *sandbox = driver->sandbox;
+    const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
+    privileges_close_others(keep, COUNT_OF(keep));
+    if (setsid() < 0 || prctl(PR_SET_NAME, "sbx-net driver") < 0)
+        error_fatal("cannot start the container's driver: %m");
+    const struct message ready = attach_router(driver, build(driver, words));
+    const int master =
+        sandbox->pty.wanted ? streams_make_pty(&sandbox->pty, &driver->terminal) : -1;
+    const bool heard = message_send(sandbox->supervisor, &ready, master);
+    memory_auto_close(&master);
+    if (heard)
+        serve(driver);
+    finish(driver, NULL);
+}
+
+pid_t driver_start(const struct sandbox *sandbox, const struct grants *grants,
+                   const struct program *engine, const char *run, struct error *error)
+{
+    AUTO_FREE char *name = memory_format("sbx-net-%s", run);
+    AUTO_STRINGS struct strings words = {0};
+    if (!podman_describe(sandbox, grants, name, &words, error))
+        return -1;
+    const pid_t pid = fork();
+    if (pid < 0)
+        error_format(error, "cannot start a process: %m");
+    if (pid == 0)
+        become_driver(&(struct driver){sandbox, engine, name, -1, -1, NULL}, &words);
+    return pid;
+}

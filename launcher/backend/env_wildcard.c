@@ -1,0 +1,68 @@
+#include "launcher/backend/env_wildcard.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "launcher/tools/credential.h"
+#include "launcher/tools/filter.h"
+
+/* Such a folder of the host's is read-only inside, where the tool's usual one is a private cache.
+ */
+static bool names_folder(struct reader name)
+{
+    static const char *const WORDS[] = {"dir", "path", "home",  "cache",       "folder",
+                                        "tmp", "log",  "store", "environment", "gemfile"};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        if (reader_is(credential_last_word(name), WORDS[i]))
+            return true;
+    }
+    return false;
+}
+
+static const char *why_withheld(struct reader name, const char *value, enum wildcard_kind kind)
+{
+    if (credential_is_switch(reader_of(value)) || strcmp(value, "0") == 0 ||
+        strcmp(value, "1") == 0)
+        return NULL;
+    /* aider's variable sets further ones, mostly keys. */
+    if (credential_is_name(name) || reader_is(name, "AIDER_SET_ENV"))
+        return "its name looks like a credential's";
+    if (text_starts_with(value, "sk-"))
+        return "its value looks like an API key";
+    if (credential_is_proxy(name))
+        return "it names a proxy, which is out of reach in the sandbox";
+    if (kind == WILDCARD_PACKAGES && names_folder(name))
+        return "it names a place of the host's, which the sandbox may be unable to write";
+    if (text_starts_with(name.data, "BUNDLE_") &&
+        !credential_is_bundler_setting(name, reader_of(value)))
+        return "it may be Bundler's login for a host";
+    return NULL;
+}
+
+/* This JSON also ties scopes to their registries, so it passes with empty tokens. */
+static char *without_pnpm_tokens(struct reader name, const char *value)
+{
+    AUTO_BUFFER struct buffer filtered = {0};
+    if (!reader_is(name, "pnpm_config__auth") || *value != '{')
+        return NULL;
+    if (!filter_yaml(reader_of(value), &filtered))
+        return NULL;
+    const struct reader json = buffer_bytes(&filtered);
+    return memory_format("%.*s=%.*s", (int)name.length, name.data, (int)json.length - 1, json.data);
+}
+
+char *wildcard_filter(const char *variable, enum wildcard_kind kind, const char **change)
+{
+    const struct reader name = {variable, strcspn(variable, "=")};
+    const char *value = variable + name.length + 1;
+    char *filtered = without_pnpm_tokens(name, value);
+    const char *reason = filtered ? NULL : why_withheld(name, value, kind);
+    if (!filtered && !reason) {
+        filtered = memory_string(variable);
+        credential_strip_urls(filtered);
+    }
+    if (filtered && strcmp(filtered, variable) != 0)
+        reason = "the credentials in its value are removed";
+    if (change)
+        *change = reason;
+    return filtered;
+}

@@ -1,0 +1,256 @@
+#include "launcher/backend/environment.h"
+
+#include "common/text.h"
+#include "launcher/backend/env_wildcard.h"
+#include "launcher/config/profile.h"
+#include "launcher/config/secret_spec.h"
+
+#include <ctype.h>
+
+/* clang-format off */
+static const char *const SAFE[] = {
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "CI", "TZ", "EDITOR", "VISUAL", "PAGER",
+    "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
+    /* the terminal */
+    "TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERMINFO", "TERMINFO_DIRS",
+    "COLUMNS", "LINES", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "COLORFGBG",
+    /* the locale */
+    "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY",
+    "LC_NUMERIC", "LC_TIME", "LOCALE_ARCHIVE",
+    /* certificate authorities */
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+    "GIT_SSL_CAINFO",
+    /* where toolchains are */
+    "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "GOPATH", "GOROOT", "GOBIN", "JAVA_HOME",
+    "MAVEN_HOME", "GRADLE_HOME", "ANDROID_HOME", "DOTNET_ROOT", "NVM_DIR", "VOLTA_HOME", "PNPM_HOME",
+    "BUN_INSTALL", "NODE_PATH", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "VIRTUAL_ENV",
+    "CONDA_PREFIX", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "SDKMAN_DIR",
+    "PKG_CONFIG_PATH", "LD_LIBRARY_PATH", "MANPATH", "CC", "CXX",
+    "PLAYWRIGHT_BROWSERS_PATH", "UV_PYTHON_INSTALL_DIR",
+    /* where their settings are */
+    "PNPM_CONFIG_HOME", "BUNDLE_USER_HOME", "BUNDLE_CONFIG", "HELM_CONFIG_HOME", "HELM_REPOSITORY_CONFIG",
+};
+
+/*
+ * Without these, the names of private packages would go to public registries, and guards such as
+ * ignore-scripts would be off. wildcard.c takes the credentials out.
+ */
+static const char *const PACKAGE_SETTINGS[] = {
+    "npm_config_*", "NPM_CONFIG_*", "pnpm_config_*", "PNPM_CONFIG_*", "YARN_*", "BUN_CONFIG_*",
+    "COREPACK_*", "PIP_*", "PIPENV_PYPI_MIRROR", "UV_*", "BUNDLE_*", "CARGO_REGISTRIES_*",
+    "CARGO_REGISTRY_*", "CARGO_NET_*", "GOPROXY", "GOSUMDB", "GOFLAGS", "GOVCS", "GOTOOLCHAIN",
+    "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
+};
+/* clang-format on */
+
+static size_t name_length(const char *variable)
+{
+    return strcspn(variable, "=");
+}
+
+static void put(struct strings *environment, const char *variable)
+{
+    for (size_t i = 0; i < environment->count; i++) {
+        if (strncmp(environment->items[i], variable, name_length(variable) + 1) == 0) {
+            free(environment->items[i]);
+            environment->items[i] = memory_string(variable);
+            return;
+        }
+    }
+    memory_strings_add(environment, variable);
+}
+
+void environment_set(struct strings *environment, const char *name, const char *value)
+{
+    AUTO_FREE char *variable = memory_format("%s=%s", name, value);
+    put(environment, variable);
+}
+
+static void set_in_both_cases(struct strings *environment, const char *name, const char *value)
+{
+    AUTO_FREE char *lower = memory_string(name);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    environment_set(environment, name, value);
+    environment_set(environment, lower, value);
+}
+
+bool environment_matches(const char *pattern, const char *variable)
+{
+    const size_t length = strcspn(pattern, "*=");
+    return strncmp(variable, pattern, length) == 0 &&
+           (pattern[length] == '*' || name_length(variable) == length);
+}
+
+static bool is_package_setting(const char *variable)
+{
+    for (size_t i = 0; i < COUNT_OF(PACKAGE_SETTINGS); i++) {
+        if (environment_matches(PACKAGE_SETTINGS[i], variable))
+            return true;
+    }
+    return false;
+}
+
+static void pass(struct strings *environment, char *const *callers, const char *pattern)
+{
+    for (; *callers; callers++) {
+        if (**callers == *pattern && environment_matches(pattern, *callers) &&
+            strchr(*callers, '='))
+            put(environment, *callers);
+    }
+}
+
+static void pass_package_settings(struct strings *environment, char *const *callers,
+                                  bool has_hosts_files)
+{
+    for (; *callers; callers++) {
+        const char *equals = strchr(*callers, '=');
+        if (!equals || !is_package_setting(*callers) || (!has_hosts_files && equals[1] == '/'))
+            continue;
+        AUTO_FREE char *variable = wildcard_filter(*callers, WILDCARD_PACKAGES, NULL);
+        if (variable)
+            put(environment, variable);
+    }
+}
+
+/* The user's own pattern passes all that it matches, even if a profile has the same one. */
+static bool is_built_in_wildcard(const struct settings *settings, const char *pattern)
+{
+    bool found = false;
+    SETTINGS_EACH(line, settings, "env") {
+        if (strcmp(line->value, pattern) != 0)
+            continue;
+        if (!profile_is_built_in(line))
+            return false;
+        found = true;
+    }
+    return found && text_ends_with(pattern, "*");
+}
+
+static const struct setting *find_secret(const struct settings *settings, const char *variable)
+{
+    SETTINGS_EACH(line, settings, "secret") {
+        if (strncmp(line->value, variable, name_length(variable)) == 0 &&
+            line->value[name_length(variable)] == '@' && !binding_lacks_host(line))
+            return line;
+    }
+    return NULL;
+}
+
+/* A secret's variable gets its placeholder later, or stays with a warning if its API has no TLS. */
+static void pass_harmless(struct strings *environment, char *const *callers, const char *pattern,
+                          const struct settings *settings)
+{
+    for (; *callers; callers++) {
+        if (!environment_matches(pattern, *callers) || !strchr(*callers, '='))
+            continue;
+        AUTO_FREE char *variable = find_secret(settings, *callers)
+                                       ? memory_string(*callers)
+                                       : wildcard_filter(*callers, WILDCARD_AGENT, NULL);
+        if (variable)
+            put(environment, variable);
+    }
+}
+
+struct strings environment_build(char *const *callers, const struct settings *settings,
+                                 const struct strings *ours, const char *run, const char *folder)
+{
+    struct strings environment = {0};
+    const struct strings *added = &settings->env;
+    const bool has_hosts_files = settings->backend == BACKEND_NATIVE;
+    pass_package_settings(&environment, callers, has_hosts_files);
+    for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
+        if (has_hosts_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
+            strcmp(SAFE[i], "CI") == 0)
+            pass(&environment, callers, SAFE[i]);
+    }
+    for (size_t i = 0; i < added->count; i++) {
+        if (is_built_in_wildcard(settings, added->items[i]))
+            pass_harmless(&environment, callers, added->items[i], settings);
+    }
+    for (size_t i = 0; i < added->count; i++) {
+        if (!strchr(added->items[i], '=') && !is_built_in_wildcard(settings, added->items[i]))
+            pass(&environment, callers, added->items[i]);
+    }
+
+    /* The caller's own proxy is out of reach in there, so only an explicit value beats these. */
+    AUTO_FREE char *proxy = memory_format("http://127.0.0.1:%u", settings->ports.http);
+    set_in_both_cases(&environment, "HTTP_PROXY", proxy);
+    set_in_both_cases(&environment, "HTTPS_PROXY", proxy);
+    set_in_both_cases(&environment, "ALL_PROXY", proxy);
+    set_in_both_cases(&environment, "NO_PROXY", "localhost,127.0.0.1,::1");
+    environment_set(&environment, "SBX_NET_RUN", run);
+    environment_set(&environment, "PWD", folder);
+    for (size_t i = 0; i < ours->count; i++)
+        put(&environment, ours->items[i]);
+    for (size_t i = 0; i < added->count; i++) {
+        if (strchr(added->items[i], '='))
+            put(&environment, added->items[i]);
+    }
+    SETTINGS_EACH(line, settings, "secret") {
+        if (!binding_conceals(settings, line))
+            continue;
+        AUTO_FREE char *name = binding_name(line->value);
+        AUTO_FREE char *placeholder = binding_placeholder(name);
+        environment_set(&environment, name, placeholder);
+    }
+    return environment;
+}
+
+const char *environment_find(const struct strings *environment, const char *variable)
+{
+    const size_t length = name_length(variable);
+    for (size_t i = 0; i < environment->count; i++) {
+        if (name_length(environment->items[i]) == length &&
+            strncmp(environment->items[i], variable, length) == 0)
+            return environment->items[i];
+    }
+    return NULL;
+}
+
+static bool is_safe(const char *variable)
+{
+    for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
+        if (environment_matches(SAFE[i], variable))
+            return true;
+    }
+    return false;
+}
+
+void environment_explain_wildcard(const struct settings *settings, const char *variable,
+                                  struct error *why)
+{
+    const struct setting *wildcard = NULL;
+    SETTINGS_EACH(line, settings, "env") {
+        if (!environment_matches(line->value, variable))
+            continue;
+        if (!is_built_in_wildcard(settings, line->value))
+            return;
+        wildcard = line;
+    }
+    if (is_safe(variable) || (!wildcard && !is_package_setting(variable)))
+        return;
+    const char *change = NULL;
+    free(wildcard_filter(variable, wildcard ? WILDCARD_AGENT : WILDCARD_PACKAGES, &change));
+    if (!change)
+        return;
+    if (!wildcard)
+        error_format(why, "it is a package manager's setting, but %s", change);
+    else if (find_secret(settings, variable))
+        error_format(why, "env = %s (%s), and it is a secret once it has a value", wildcard->value,
+                     wildcard->source);
+    else
+        error_format(why, "env = %s (%s) matches it, but %s", wildcard->value, wildcard->source,
+                     change);
+}
+
+char *environment_probe(const struct settings *settings, const char *name)
+{
+    bool value_matters = is_package_setting(name);
+    SETTINGS_EACH(line, settings, "env") {
+        if (environment_matches(line->value, name) && is_built_in_wildcard(settings, line->value))
+            value_matters = true;
+    }
+    const char *value = value_matters ? getenv(name) : NULL;
+    return memory_format("%s=%s", name, value ? value : "caller's");
+}

@@ -1,0 +1,55 @@
+#include "launcher/backend/native/exec.h"
+
+#include "launcher/backend/native/landlock_rules.h"
+#include "launcher/confine/privileges.h"
+#include "launcher/confine/seccomp.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* execvp also says "permission denied" when it merely could not search a folder on the path. */
+static bool is_on_path(const char *name)
+{
+    const char *variable = getenv("PATH");
+    AUTO_FREE char *folders = memory_string(variable ? variable : "/bin:/usr/bin");
+    for (char *rest = folders; rest;) {
+        const char *folder = strsep(&rest, ":");
+        AUTO_FREE char *path = path_join(*folder ? folder : ".", name);
+        if (access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+void command_report_failure(const char *name, const char *place)
+{
+    const int cause = errno;
+    if (strchr(name, '/') ? cause == ENOENT && access(name, F_OK) < 0 : !is_on_path(name)) {
+        error_report("%s: command not found%s", name, place);
+        _exit(COMMAND_NOT_FOUND);
+    }
+    error_report("%s: cannot execute: %s", name,
+                 cause == ENOENT ? "its interpreter is missing" : strerror(cause));
+    _exit(COMMAND_CANNOT_EXECUTE);
+}
+
+void command_execute(const struct sandbox *sandbox, int terminal, int filter)
+{
+    /* As a job of its own under init, it can be stopped from its terminal. */
+    if (setpgid(0, 0) < 0 || (terminal >= 0 && tcsetpgrp(terminal, getpid()) < 0))
+        error_fatal("cannot give the command its terminal: %m");
+    if (chdir(sandbox->folder) < 0)
+        error_fatal("cannot change to %s in the sandbox: %m", sandbox->folder);
+    privileges_drop();
+    if (sandbox->shields.landlock_abi > 0)
+        fence_raise(sandbox);
+    if (sandbox->shields.seccomp)
+        seccomp_load_compiled(filter);
+    restraint_take_on(sandbox->restraint);
+    privileges_close_others(NULL, 0);
+    sigprocmask(SIG_SETMASK, &sandbox->signal_mask, NULL);
+
+    environ = sandbox->environment;
+    execvp(sandbox->command[0], sandbox->command);
+    command_report_failure(sandbox->command[0], " in the sandbox");
+}

@@ -1,0 +1,12 @@
+/* The last steps before the command runs, taken in its own process. */
+#pragma once
+
+#include "launcher/backend/native/native.h"
+
+enum { COMMAND_CANNOT_EXECUTE = 126, COMMAND_NOT_FOUND = 127 };
+
+/* `terminal` is the pty's slave or -1, and `filter` the compiled seccomp filter. */
+_Noreturn void command_execute(const struct sandbox *sandbox, int terminal, int filter);
+
+/* Says why an exec has just failed, and exits as a shell would. `place` ends the message. */
+_Noreturn void command_report_failure(const char *name, const char *place);

@@ -1,0 +1,186 @@
+#include "launcher/backend/native/init.h"
+
+#include "common/clock.h"
+#include "launcher/backend/native/exec.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+/* Room for execvp to copy the longest list of arguments, which it does for a script. */
+enum { LAUNCH_STACK_SIZE = 8 * 1024 * 1024 };
+
+/* Outside a namespace of our own, orphans come to us one generation at a time. */
+static void kill_children(void)
+{
+    AUTO_FCLOSE FILE *file = fopen("/proc/thread-self/children", "re");
+    if (!file)
+        error_fatal("cannot end the command's processes: %m");
+    AUTO_FREE char *word = NULL;
+    for (size_t size = 0; getdelim(&word, &size, ' ', file) > 1;)
+        kill((pid_t)strtol(word, NULL, 10), SIGKILL);
+}
+
+static void kill_all(void)
+{
+    const bool is_first = getpid() == 1;
+    if (is_first)
+        kill(-1, SIGKILL);
+    do {
+        if (!is_first)
+            kill_children();
+    } while (wait(NULL) > 0);
+}
+
+/* When the supervisor hears of the end, nothing of the command's is left to change anything. */
+static _Noreturn void finish(const struct init *init, const struct message *last)
+{
+    kill_all();
+    if (init->original_input >= 0) /* the caller's next program reads on from there */
+        lseek(init->original_input, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
+    fcntl(init->sandbox->supervisor, F_SETFL, 0);
+    message_send(init->sandbox->supervisor, last, -1);
+    _exit(0);
+}
+
+static void reap(const struct init *init, int signals)
+{
+    struct signalfd_siginfo ignored;
+    while (read(signals, &ignored, sizeof ignored) > 0)
+        continue;
+    const uint64_t sampled_ms = clock_sampled_cpu_ms(init->command); /* gone once it is reaped */
+    int status;
+    struct rusage usage;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
+        if (pid == init->command && WIFSTOPPED(status))
+            message_send_value(init->sandbox->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
+        else if (pid == init->command)
+            finish(init, &(struct message){.type = MESSAGE_EXITED,
+                                           .value = (uint32_t)status,
+                                           .count = MAX(sampled_ms, clock_cpu_ms(&usage))});
+    }
+}
+
+static void mend_guards(const struct init *init)
+{
+    const struct plan *plan = init->sandbox->plan;
+    for (uint32_t i = 0; init->guards && i < plan->count; i++) {
+        if (!plan_is_guard(plan->nodes[i].kind))
+            continue;
+        const enum guards_outcome outcome = guards_mend(init->guards, plan, i);
+        if (outcome == GUARDS_FAILED)
+            finish(init, &(struct message){
+                             .type = MESSAGE_UNPROTECTED, .id = i, .value = (uint32_t)errno});
+        if (outcome == GUARDS_LAID)
+            message_send(init->sandbox->supervisor,
+                         &(struct message){.type = MESSAGE_REMOUNTED, .id = i}, -1);
+    }
+}
+
+static bool has_guards(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan_is_guard(plan->nodes[i].kind))
+            return true;
+    }
+    return false;
+}
+
+struct launch {
+    const struct init *init;
+    int filter;
+};
+
+static int become_command(void *context)
+{
+    const struct launch *launch = context;
+    command_execute(launch->init->sandbox, launch->init->terminal, launch->filter);
+}
+
+/*
+ * As in posix_spawn, the child borrows our memory until its exec, which spares copying it. It also
+ * borrows libc's record of our thread, so it must not start one. Init has no other thread by now,
+ * and is suspended meanwhile, so no lock is held.
+ */
+static void start_command(struct init *init, int filter)
+{
+    mend_guards(init);
+#ifdef __SANITIZE_ADDRESS__ /* which cannot follow a change of stack */
+    init->command = fork();
+    if (init->command == 0)
+        become_command(&(struct launch){init, filter});
+#else
+    AUTO_FREE char *stack = memory_checked(malloc(LAUNCH_STACK_SIZE));
+    init->command = clone(become_command, stack + LAUNCH_STACK_SIZE,
+                          CLONE_VM | CLONE_VFORK | SIGCHLD, &(struct launch){init, filter});
+#endif
+    if (init->command < 0)
+        error_fatal("cannot start a process in the sandbox: %m");
+}
+
+static void obey(struct init *init)
+{
+    struct message order;
+    AUTO_CLOSE int filter = -1;
+    const enum message_result result = message_receive(init->sandbox->supervisor, &order, &filter);
+    if (result == MESSAGE_CLOSED) {
+        kill_all();
+        _exit(ERROR_EXIT_STATUS);
+    }
+    if (result == MESSAGE_NONE)
+        return;
+    const int signal = (int)order.value;
+    const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
+    if (order.type == MESSAGE_START)
+        start_command(init, filter);
+    else if (order.type == MESSAGE_SIGNAL && init->command)
+        kill(init->command, signal);
+    else if (order.type == MESSAGE_SIGNAL_GROUP && init->command)
+        killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
+}
+
+bool init_make_socket(int channel)
+{
+    struct message order;
+    const enum message_result result = message_receive(channel, &order, NULL);
+    if (result != MESSAGE_RECEIVED)
+        return result == MESSAGE_NONE;
+    AUTO_CLOSE const int fd =
+        socket((int)order.value, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    order.value = fd < 0 ? (uint32_t)errno : 0;
+    message_send(channel, &order, fd);
+    return true;
+}
+
+void init_run(struct init *init)
+{
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &children, NULL);
+    struct pollfd watched[] = {
+        {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
+        {init->sandbox->supervisor, POLLIN, 0},
+        {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
+        {init->sandbox->ports_channel, POLLIN, 0},
+    };
+    if (watched[0].fd < 0 || watched[2].fd < 0)
+        error_fatal("cannot watch the sandbox: %m");
+
+    for (const int timeout = has_guards(init->sandbox->plan) ? INIT_CHECK_MS : -1;;) {
+        /* The command can make this fail, by lowering our limit on descriptors. */
+        if (poll(watched, COUNT_OF(watched), timeout) < 0 && errno != EINTR)
+            _exit(ERROR_EXIT_STATUS);
+        if (watched[0].revents)
+            reap(init, watched[0].fd);
+        if (watched[3].revents && !init_make_socket(watched[3].fd))
+            watched[3].fd = -1;
+        if (watched[1].revents)
+            obey(init);
+        mend_guards(init); /* on every turn, or a stream of orphans could put it off for ever */
+    }
+}

@@ -1,0 +1,70 @@
+#include "launcher/backend/native/mount_api.h"
+
+#include "common/memory.h"
+
+#include <fcntl.h>
+#include <linux/mount.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+int tree_open(int root, const char *path)
+{
+    const struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
+                                 .resolve = RESOLVE_NO_SYMLINKS};
+    return (int)syscall(SYS_openat2, root, path[1] ? path + 1 : ".", &how, sizeof how);
+}
+
+int tree_clone(int folder, const char *name)
+{
+    return (int)syscall(SYS_open_tree, folder, name,
+                        OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH |
+                            AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT);
+}
+
+int tree_new(const char *type, const char *const *options, unsigned attributes)
+{
+    AUTO_CLOSE const int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+    if (context < 0)
+        return -1;
+    for (; *options; options += 2) {
+        if (syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, options[0], options[1], 0) < 0)
+            return -1;
+    }
+    if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
+}
+
+bool tree_attach(int tree, int folder, const char *name)
+{
+    return tree >= 0 && syscall(SYS_move_mount, tree, "", folder, name,
+                                MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
+}
+
+bool tree_restrict(int tree, uint64_t attributes, bool recursive)
+{
+    const struct mount_attr change = {.attr_set = attributes};
+    return tree >= 0 &&
+           syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | (recursive ? AT_RECURSIVE : 0),
+                   &change, sizeof change) == 0;
+}
+
+bool tree_make_place(int tree, int folder, const char *name)
+{
+    struct stat status;
+    if (tree < 0 || fstat(tree, &status) < 0)
+        return false;
+    const bool is_folder = S_ISDIR(status.st_mode);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if ((is_folder ? mkdirat(folder, name, S_IRWXU)
+                       : mknodat(folder, name, S_IFREG | S_IRUSR | S_IWUSR, 0)) == 0)
+            return true;
+        if (errno != EEXIST || fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return false;
+        if (is_folder ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode))
+            return true;
+        unlinkat(folder, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+    }
+    return false;
+}

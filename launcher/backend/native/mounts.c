@@ -1,0 +1,301 @@
+/*
+ * The new root is stacked on the old one, where paths do not see it, and is filled through
+ * descriptors. Our own folders are all in one tmpfs, the workshop, which lies under /proc.
+ */
+#include "launcher/backend/native/mounts.h"
+
+#include "launcher/backend/native/diagnose.h"
+#include "launcher/backend/native/mount_api.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
+
+enum {
+    INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+    FOLDER_MODE = 0755,
+    FILE_MODE = 0644,
+    TEMP_MODE = 01777,
+    BYTES_PER_INODE = 4096, /* empty files take memory too */
+    SPARE_INODES = 1024,
+};
+
+static const char TEMP_STORE[] = "temp";
+
+static void require(bool done, const char *step, const char *path)
+{
+    if (!done)
+        error_fatal("cannot %s %s in the sandbox: %m", step, path);
+}
+
+static int open_source(const struct mounts *mounts, const struct node *node)
+{
+    const int fd = tree_open(mounts->host, node->text ? node->text : node->path);
+    struct stat status = {0};
+    require(fd >= 0 && fstat(fd, &status) == 0, "open", node->path);
+    if (!node->text && (status.st_dev != node->device || status.st_ino != node->inode))
+        error_fatal("%s was replaced while the sandbox was starting; try again", node->path);
+    return fd;
+}
+
+static void set_aside(struct mounts *mounts, enum node_kind kind)
+{
+    for (size_t i = 0; i < mounts->plan->count; i++) {
+        const struct node *node = &mounts->plan->nodes[i];
+        if (node->kind != kind)
+            continue;
+        AUTO_CLOSE const int source = open_source(mounts, node);
+        mounts->trees[i] = tree_clone(source, "");
+        require(tree_restrict(mounts->trees[i],
+                              path_within(node->path, "/dev") ? MOUNT_ATTR_NOSUID : INERT, true),
+                "mount", node->path);
+    }
+}
+
+void mounts_begin(struct mounts *mounts, const struct plan *plan)
+{
+    *mounts = (struct mounts){.plan = plan, .host = open("/", O_PATH | O_CLOEXEC)};
+    mounts->trees = memory_zeroed(plan->count * sizeof *mounts->trees);
+    for (size_t i = 0; i < plan->count; i++)
+        mounts->trees[i] = -1;
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        remedy_fatal("cannot mount in the new user namespace");
+    set_aside(mounts, NODE_WRITE);
+    set_aside(mounts, NODE_STORE);
+    require(tree_restrict(mounts->host, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID, true), "protect",
+            "/");
+}
+
+/* Makes a folder in the workshop, under `store`, and returns a mount of it. */
+static int new_folder(struct mounts *mounts, const char *store, mode_t mode)
+{
+    struct guards *guards = &mounts->guards;
+    AUTO_FREE char *name = memory_format("%s/%u", store, guards->serial++);
+    return mkdirat(guards->workshop, name, mode) < 0 ? -1 : tree_clone(guards->workshop, name);
+}
+
+static int new_file(struct mounts *mounts, const struct node *node)
+{
+    struct guards *guards = &mounts->guards;
+    AUTO_FREE char *name = memory_format("%u", guards->serial++);
+    AUTO_CLOSE const int fd =
+        openat(guards->workshop, name, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
+    const ssize_t length = (ssize_t)(node->length ? node->length : strlen(node->text));
+    if (fd < 0)
+        return -1;
+    errno = ENOSPC; /* A short write sets no error of its own. */
+    if (write(fd, node->text, (size_t)length) != length)
+        return -1;
+    return tree_clone(guards->workshop, name);
+}
+
+static int new_tree(struct mounts *mounts, const struct node *node)
+{
+    if (node->kind == NODE_READ || node->kind == NODE_SOCKET) {
+        AUTO_CLOSE const int source = open_source(mounts, node);
+        return tree_clone(source, "");
+    }
+    if (node->kind == NODE_PROC)
+        return tree_new("proc", (const char *[]){NULL}, INERT | MOUNT_ATTR_NOEXEC);
+    if (node->kind == NODE_DEVPTS)
+        return tree_new("devpts", (const char *[]){"ptmxmode", "0666", "mode", "0600", NULL},
+                        MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
+    if (node->kind == NODE_FILE)
+        return new_file(mounts, node);
+    if (node->kind == NODE_TEMP)
+        return new_folder(mounts, TEMP_STORE, node->is_private ? S_IRWXU : TEMP_MODE);
+    return new_folder(mounts, ".", FOLDER_MODE);
+}
+
+/* An entry that vanishes or changes while we copy is simply left out. */
+static bool mirror_entry(int source, int folder, const struct dirent *entry)
+{
+    char target[PATH_MAX] = {0};
+    if ((entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) &&
+        readlinkat(source, entry->d_name, target, sizeof target - 1) > 0)
+        return symlinkat(target, folder, entry->d_name) == 0;
+    if (entry->d_type == DT_SOCK || entry->d_type == DT_FIFO)
+        return true;
+    AUTO_CLOSE const int tree = tree_clone(source, entry->d_name);
+    return (tree_make_place(tree, folder, entry->d_name) &&
+            tree_attach(tree, folder, entry->d_name)) ||
+           errno == ENOENT || errno == EACCES || errno == ENOTCONN;
+}
+
+static void fill_mirror(const struct mounts *mounts, const struct node *node, int folder)
+{
+    AUTO_CLOSE const int source = open_source(mounts, node);
+    DIR *listing = fdopendir(openat(source, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!listing) /* not ours to list, so the command finds it empty */
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        AUTO_FREE char *path = path_join(node->path, entry->d_name);
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+            !plan_ground_at(mounts->plan, path))
+            require(mirror_entry(source, folder, entry), "mount", path);
+    }
+    closedir(listing);
+}
+
+/* Much of /proc belongs to the whole machine, and user 0 may write it without any capability. */
+static void seal_proc(int proc)
+{
+    struct stat status;
+    if (fstatat(proc, "sys", &status, 0) == 0 && status.st_uid != geteuid())
+        return;
+    DIR *listing = fdopendir(openat(proc, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    require(listing != NULL, "list", "/proc");
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (entry->d_type == DT_LNK || !isalpha((unsigned char)entry->d_name[0]))
+            continue;
+        AUTO_CLOSE const int tree = tree_clone(proc, entry->d_name);
+        require(tree_restrict(tree, MOUNT_ATTR_RDONLY, true) &&
+                    tree_attach(tree, proc, entry->d_name),
+                "protect", "/proc");
+    }
+    closedir(listing);
+}
+
+/* Opens the folder that a node goes into. Missing ones are made, but only in a folder of ours. */
+static int open_parent(const struct mounts *mounts, const char *path, bool *ours)
+{
+    AUTO_FREE char *parent = memory_string(path);
+    path_go_up(parent);
+    int fd = tree_open(mounts->guards.root, parent);
+    struct stat status = {0};
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISDIR(status.st_mode)) {
+        memory_auto_close(&fd);
+        AUTO_CLOSE const int above =
+            strcmp(parent, "/") == 0 ? -1 : open_parent(mounts, parent, ours);
+        errno = ENOENT;
+        if (above < 0 || !*ours)
+            return -1;
+        unlinkat(above, basename(parent), 0); /* what an earlier run left in a store */
+        mkdirat(above, basename(parent), FOLDER_MODE);
+        return tree_open(mounts->guards.root, parent);
+    }
+    *ours = plan_ground_of(mounts->plan, parent)->kind == NODE_STORE;
+    for (size_t i = 0; i < COUNT_OF(mounts->own); i++)
+        *ours |= status.st_dev == mounts->own[i];
+    return fd;
+}
+
+static bool copy_file(const struct mounts *mounts, const struct node *node, int folder)
+{
+    AUTO_CLOSE const int found = open_source(mounts, node);
+    AUTO_FREE char *again = memory_format("/proc/self/fd/%d", found);
+    AUTO_CLOSE const int source = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE const int copy = openat(folder, basename(node->path),
+                                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    ssize_t count;
+    while ((count = sendfile(copy, source, NULL, INT_MAX)) > 0)
+        continue;
+    return count == 0;
+}
+
+static void place(struct mounts *mounts, size_t index)
+{
+    const struct node *node = &mounts->plan->nodes[index];
+    const char *name = basename(node->path);
+    bool ours = false;
+    AUTO_CLOSE const int parent = open_parent(mounts, node->path, &ours);
+    require(parent >= 0, "make a place for", node->path);
+    if (node->kind == NODE_LINK) {
+        if (ours)
+            unlinkat(parent, name, 0);
+        require(!ours || symlinkat(node->text, parent, name) == 0 || errno == EEXIST, "link",
+                node->path);
+        return;
+    }
+    if (node->kind == NODE_COPY) {
+        require(ours && copy_file(mounts, node, parent), "copy", node->path);
+        return;
+    }
+    int *tree = &mounts->trees[index];
+    if (*tree < 0)
+        *tree = new_tree(mounts, node);
+    if (*tree < 0 && node->kind == NODE_PROC)
+        remedy_fatal("cannot mount /proc in the sandbox");
+    require((!ours || tree_make_place(*tree, parent, name)) && tree_attach(*tree, parent, name),
+            "mount", node->path);
+}
+
+static int new_tmpfs(struct mounts *mounts, enum own_store store, const char *const *options)
+{
+    const int tree = tree_new("tmpfs", options, INERT);
+    struct stat status;
+    require(tree >= 0 && fstat(tree, &status) == 0, "mount", "a tmpfs");
+    mounts->own[store] = status.st_dev;
+    return tree;
+}
+
+static void lay_foundation(struct mounts *mounts)
+{
+    const struct plan *plan = mounts->plan;
+    const char *const plain[] = {"mode", "0755", NULL};
+    const bool from_host = plan->nodes[0].kind == NODE_READ;
+    const int root = from_host ? tree_clone(mounts->host, "") : new_tmpfs(mounts, OWN_ROOT, plain);
+    const int workshop = new_tmpfs(mounts, OWN_WORKSHOP, plain);
+    mounts->trees[0] = root;
+    require(tree_attach(root, mounts->host, "") &&
+                (from_host || tree_make_place(workshop, root, "proc")) &&
+                tree_attach(workshop, root, "proc") &&
+                guards_init(&mounts->guards, plan, root, workshop),
+            "mount", "/");
+
+    AUTO_FREE char *size = memory_format("%" PRIu64, plan->tmp_size);
+    AUTO_FREE char *inodes =
+        memory_format("%" PRIu64, plan->tmp_size / BYTES_PER_INODE + SPARE_INODES);
+    AUTO_CLOSE const int temp =
+        new_tmpfs(mounts, OWN_TEMP, (const char *[]){"size", size, "nr_inodes", inodes, NULL});
+    require(tree_make_place(temp, workshop, TEMP_STORE) && tree_attach(temp, workshop, TEMP_STORE),
+            "mount", "/tmp");
+}
+
+static void build(struct mounts *mounts, size_t index)
+{
+    const struct node *node = &mounts->plan->nodes[index];
+    if (plan_is_guard(node->kind))
+        require(guards_lay(&mounts->guards, mounts->plan, index) != GUARDS_FAILED, "protect",
+                node->path);
+    else if (index > 0 && node->kind != NODE_ABSENT)
+        place(mounts, index);
+    if (node->kind == NODE_MIRROR)
+        fill_mirror(mounts, node, mounts->trees[index]);
+    if (node->kind == NODE_PROC)
+        seal_proc(mounts->trees[index]);
+}
+
+void mounts_finish(struct mounts *mounts)
+{
+    const struct plan *plan = mounts->plan;
+    const mode_t mask = umask(0);
+    set_aside(mounts, NODE_DEVICE);
+    require(tree_restrict(mounts->host, MOUNT_ATTR_NODEV, true), "protect", "/");
+    lay_foundation(mounts);
+    for (size_t i = 0; i < plan->count; i++)
+        build(mounts, i);
+    for (size_t i = 0; i < plan->count; i++) {
+        const enum node_kind kind = plan->nodes[i].kind;
+        /* A folder of ours that leads to a grant is made after its pin's turn has come. */
+        if (kind == NODE_PIN)
+            require(guards_mend(&mounts->guards, plan, i) != GUARDS_FAILED, "protect",
+                    plan->nodes[i].path);
+        if (kind == NODE_EMPTY || kind == NODE_MIRROR || kind == NODE_FILE)
+            require(tree_restrict(mounts->trees[i], MOUNT_ATTR_RDONLY, false), "protect",
+                    plan->nodes[i].path);
+        if (i > 0)
+            memory_auto_close(&mounts->trees[i]);
+    }
+    require(fchdir(mounts->guards.root) == 0 && syscall(SYS_pivot_root, ".", ".") == 0 &&
+                umount2(".", MNT_DETACH) == 0 && chdir("/") == 0,
+            "change to", "the new root");
+    close(mounts->host);
+    umask(mask);
+}

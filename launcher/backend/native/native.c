@@ -1,0 +1,131 @@
+/*
+ * The stages, in the order in which they have to come:
+ *
+ *   isolate  keeps nothing of the supervisor's but three channels and the standard streams
+ *   network  opens the listeners and hands them to the proxy, in a thread beside the next stage
+ *   files    builds the new root; this must precede Landlock, which forbids mounting
+ *   init.c   starts the command, which confines itself further, and looks after it
+ *
+ * Init keeps its capabilities, to mend guards. The command has none, so it cannot trace init.
+ */
+#include "launcher/backend/native/native.h"
+
+#include "launcher/backend/native/clone.h"
+#include "launcher/backend/native/init.h"
+#include "launcher/backend/native/mounts.h"
+#include "launcher/backend/native/namespaces.h"
+#include "launcher/confine/privileges.h"
+
+#include <linux/sockios.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+struct network {
+    const struct sandbox *sandbox;
+    bool capturing;
+    int namespace;
+    bool has_thread;
+    pthread_t thread;
+};
+
+/* If the supervisor died before the death signal was set, its closed channel ends us later. */
+static void isolate(const struct sandbox *sandbox)
+{
+    const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
+    privileges_close_others(keep, COUNT_OF(keep));
+    privileges_forget_origin();
+    if ((sandbox->shields.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
+                                     : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
+        prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
+        error_fatal("cannot isolate the sandbox: %m");
+}
+
+void sandbox_hand_over(const struct router *router, int proxy)
+{
+    for (size_t i = 0; i < router->socket_count; i++) {
+        const struct message message = {.type = MESSAGE_SOCKET, .value = router->sockets[i].role};
+        /* If the proxy is gone, the supervisor knows why, and starts no command. */
+        if (!message_send(proxy, &message, router->sockets[i].fd) && errno != EPIPE &&
+            errno != ECONNRESET)
+            error_fatal("cannot hand a socket to the proxy: %m");
+        close(router->sockets[i].fd);
+    }
+    close(proxy);
+}
+
+/* This is the slowest namespace to make, which is why it gets a thread. */
+static void *set_up_network(void *context)
+{
+    struct network *network = context;
+    const struct sandbox *sandbox = network->sandbox;
+    struct router router;
+    namespaces_make_network(sandbox->ports, &router);
+    network->capturing = router.capturing;
+    network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
+    sandbox_hand_over(&router, sandbox->proxy);
+    return NULL;
+}
+
+static void start_network(struct network *network)
+{
+    network->has_thread = clone_can_start_threads();
+    if (!network->has_thread) {
+        set_up_network(network);
+        return;
+    }
+    mallopt(M_ARENA_MAX, 1); /* a heap of its own takes longer to make than it could save */
+    errno = pthread_create(&network->thread, NULL, set_up_network, network);
+    if (errno != 0)
+        error_fatal("cannot start a thread: %m");
+}
+
+static void join_network(const struct network *network)
+{
+    errno = network->has_thread ? pthread_join(network->thread, NULL) : 0;
+    if (errno != 0)
+        error_fatal("cannot wait for a thread: %m");
+    if (setns(network->namespace, CLONE_NEWNET) < 0)
+        error_fatal("cannot enter the network namespace: %m");
+    close(network->namespace);
+}
+
+static _Noreturn void become_init(const struct sandbox *sandbox)
+{
+    isolate(sandbox);
+    struct network network = {.sandbox = sandbox, .namespace = -1};
+    const bool has_network = sandbox->shields.network;
+    if (has_network)
+        start_network(&network);
+
+    struct mounts mounts;
+    struct init init = {.sandbox = sandbox, .terminal = -1, .original_input = -1};
+    if (sandbox->shields.mounts) {
+        mounts_begin(&mounts, sandbox->plan);
+        init.guards = &mounts.guards;
+        init.original_input = streams_reopen();
+        mounts_finish(&mounts);
+    }
+    if (has_network)
+        join_network(&network);
+    else
+        close(sandbox->proxy);
+
+    const int master = sandbox->pty.wanted ? streams_make_pty(&sandbox->pty, &init.terminal) : -1;
+    const struct message ready = {.type = MESSAGE_SANDBOX_READY, .value = network.capturing};
+    if (!message_send(sandbox->supervisor, &ready, master))
+        _exit(ERROR_EXIT_STATUS);
+    memory_auto_close(&master);
+    init_run(&init);
+}
+
+pid_t sandbox_start(const struct sandbox *sandbox, struct error *error)
+{
+    const pid_t pid = sandbox->shields.namespaces ? namespaces_fork(error) : fork();
+    if (pid < 0 && !sandbox->shields.namespaces)
+        error_format(error, "cannot start a process: %m");
+    if (pid == 0)
+        become_init(sandbox);
+    return pid;
+}

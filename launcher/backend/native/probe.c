@@ -1,0 +1,154 @@
+#include "launcher/backend/native/probe.h"
+
+#include "launcher/backend/native/mounts.h"
+#include "launcher/backend/native/namespaces.h"
+#include "launcher/confine/landlock.h"
+#include "launcher/confine/privileges.h"
+#include "launcher/confine/seccomp.h"
+#include "launcher/fs/base_mounts.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+enum { TMP_SIZE = 1024 * 1024 };
+
+/* It says what there is to say on stderr, and fails as it would in a run: by ending the process. */
+typedef enum probe_outcome probe_step(const void *argument);
+
+static enum probe_outcome try_nothing(const void *unused)
+{
+    (void)unused;
+    return PROBE_WORKS;
+}
+
+static enum probe_outcome try_mounts(const void *unused)
+{
+    (void)unused;
+    struct plan plan = {.tmp_size = TMP_SIZE};
+    struct mounts mounts;
+    system_plan_folders(&plan, READ_SCOPE_BROAD);
+    mounts_begin(&mounts, &plan);
+    mounts_finish(&mounts);
+    if (unlockpt(posix_openpt(O_RDWR | O_NOCTTY)) < 0)
+        error_fatal("cannot make a terminal in the sandbox: %m");
+    return PROBE_WORKS;
+}
+
+static enum probe_outcome try_network(const void *unused)
+{
+    (void)unused;
+    struct router router;
+    namespaces_make_network((struct router_ports){.http = 2, .socks = 3}, &router);
+    if (router.capturing)
+        return PROBE_WORKS;
+    error_report("%s", ROUTER_NO_CAPTURE);
+    return PROBE_WEAKER;
+}
+
+static enum probe_outcome try_landlock(const void *max_abi)
+{
+    int abi;
+    struct error error;
+    if (!landlock_find_abi(*(const int *)max_abi, &abi, &error))
+        error_fatal("%s", error.text);
+    privileges_drop();
+    const struct landlock ruleset = landlock_begin(abi);
+    landlock_enforce(&ruleset);
+    if (open("/", O_RDONLY) >= 0)
+        error_fatal("Landlock accepts rules, but does not enforce them");
+    const bool whole = abi >= LANDLOCK_ABI_SOCKET_FILES;
+    error_report(
+        "ABI %d%s%s", abi,
+        whole ? ""
+              : ". A Unix socket of the host stays reachable if it is bound during a run,\n"
+                "outside the hidden and temporary folders. Linux 7.1 closes that gap.",
+        abi > 1 ? "" : "\nRenaming or linking across folders fails. Linux 5.19 allows that.");
+    return whole ? PROBE_WORKS : PROBE_WEAKER;
+}
+
+static enum probe_outcome try_seccomp(const void *unused)
+{
+    (void)unused;
+    privileges_drop();
+    seccomp_load_compiled(seccomp_compile_for_command(false));
+    seccomp_confine_proxy();
+    return PROBE_WORKS;
+}
+
+static enum probe_outcome try_program(const void *arguments)
+{
+    dup2(open("/dev/null", O_RDWR | O_CLOEXEC), STDIN_FILENO);
+    dup2(STDIN_FILENO, STDOUT_FILENO);
+    execv("/proc/self/exe", arguments);
+    error_fatal("cannot execute sbx-net: %m");
+}
+
+/* Takes off what error_report puts in front of each line. */
+static void read_detail(int file, struct error *out)
+{
+    struct error raw = {""};
+    AUTO_BUFFER struct buffer text = {0};
+    const ssize_t length = pread(file, raw.text, sizeof raw.text - 1, 0);
+    for (struct reader rest = {raw.text, length > 0 ? (size_t)length : 0}; rest.length > 0;) {
+        struct reader line = reader_item(&rest, '\n');
+        if (!reader_skip(&line, "sbx-net: "))
+            reader_skip(&line, "  ");
+        buffer_format(&text, "%s%.*s", text.length ? "\n" : "", (int)line.length, line.data);
+    }
+    error_format(out, "%.*s", (int)text.length, buffer_bytes(&text).data);
+}
+
+static struct probe_result attempt(probe_step *step, const void *argument, bool in_namespaces)
+{
+    struct probe_result result = {.outcome = PROBE_FAILED, .detail = {"cannot start a process"}};
+    AUTO_CLOSE const int words = memfd_create("probe", MFD_CLOEXEC);
+    AUTO_CLOSE const int ours = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(words, STDERR_FILENO);
+    const pid_t pid = in_namespaces ? namespaces_fork(&result.detail) : fork();
+    if (pid == 0)
+        _exit((int)step(argument));
+    dup2(ours, STDERR_FILENO);
+    int status;
+    if (pid < 0 || waitpid(pid, &status, 0) < 0)
+        return result;
+    read_detail(words, &result.detail);
+    if (WIFEXITED(status) && WEXITSTATUS(status) < PROBE_FAILED)
+        result.outcome = WEXITSTATUS(status);
+    return result;
+}
+
+static const struct {
+    const char *name;
+    probe_step *step;
+    bool in_namespaces;
+} PROBES[PROBE_COUNT] = {
+    [PROBE_NAMESPACES] = {"namespaces", try_nothing, true},
+    [PROBE_MOUNTS] = {"mounts", try_mounts, true},
+    [PROBE_NETWORK] = {"network", try_network, true},
+    [PROBE_LANDLOCK] = {"landlock", try_landlock, false},
+    [PROBE_SECCOMP] = {"seccomp", try_seccomp, false},
+};
+
+const char *probe_name(enum probe probe)
+{
+    return PROBES[probe].name;
+}
+
+void probe_all(int max_abi, struct probe_result out[PROBE_COUNT])
+{
+    signal(SIGCHLD, SIG_DFL);
+    for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
+        const bool blocked = probe != PROBE_NAMESPACES && PROBES[probe].in_namespaces &&
+                             out[PROBE_NAMESPACES].outcome == PROBE_FAILED;
+        out[probe] = blocked ? (struct probe_result){PROBE_UNTRIED, {"it needs namespaces"}}
+                             : attempt(PROBES[probe].step, &max_abi, PROBES[probe].in_namespaces);
+    }
+}
+
+struct probe_result probe_program(char *const *arguments)
+{
+    struct probe_result result = attempt(try_program, arguments, false);
+    result.outcome = result.outcome == PROBE_WORKS ? PROBE_WORKS : PROBE_FAILED;
+    return result;
+}

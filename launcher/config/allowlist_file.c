@@ -1,0 +1,101 @@
+#include "launcher/config/allowlist_file.h"
+
+#include "allowlist/file.h"
+#include "common/text.h"
+#include "launcher/util/path.h"
+
+#include <fcntl.h>
+
+struct list lists_of_user(const struct settings *settings, const struct places *places)
+{
+    static const char TEMPLATE[] =
+        "# The hosts that sbx-net lets a command reach, one rule a line.\n"
+        "# @default is the common package registries and git hosts.\n"
+        "@default\n";
+    if (settings->allowlist)
+        return (struct list){memory_string(settings->allowlist), NULL, places->config};
+    return (struct list){memory_string(places->allowlist), memory_string(TEMPLATE), places->config};
+}
+
+struct list lists_of_project(const struct project *project, const struct places *places)
+{
+    char root[RULE_MAX_LINE];
+    text_for_terminal(project->root, root, sizeof root);
+    return (struct list){memory_string(project->list),
+                         memory_format(LISTS_PROJECT_HEADING "%s\n", root), places->config};
+}
+
+bool lists_read(const struct list *list, struct buffer *text, struct error *error)
+{
+    struct stat status;
+    if (!list->template || lstat(list->path, &status) == 0 || errno != ENOENT)
+        return file_read(list->path, text, error);
+    buffer_add(text, list->template, strlen(list->template));
+    return true;
+}
+
+/* The lock is on our own folder, which no sandbox can open, so no command can hold it. */
+static int take_lock(const char *folder, int wait_ms, struct error *error)
+{
+    if (!places_make_folder(folder, error))
+        return -1;
+    const int fd = path_lock_folder(folder, wait_ms);
+    if (fd < 0 && errno == EWOULDBLOCK)
+        error_format(error, "another sbx-net is editing an allowlist; try again when it has ended");
+    else if (fd < 0)
+        error_format(error, "cannot lock %s: %m", folder);
+    return fd;
+}
+
+static bool write_copy(const char *name, const struct path *original, struct reader text)
+{
+    unlink(name); /* left by an edit that was killed */
+    AUTO_CLOSE const int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const struct stat *status = &original->status;
+    errno = fd < 0 ? errno : ENOSPC;
+    return fd >= 0 && write(fd, text.data, text.length) == (ssize_t)text.length &&
+           (!original->exists || (fchown(fd, status->st_uid, status->st_gid) == 0 &&
+                                  fchmod(fd, status->st_mode & ALLPERMS) == 0)) &&
+           fsync(fd) == 0;
+}
+
+static bool replace(const char *path, struct reader text, struct error *error)
+{
+    AUTO_PATH struct path target = {0};
+    if (!path_resolve_typed(NULL, path, &target, error))
+        return false;
+    if (text.length > FILE_MAX_SIZE)
+        return error_set(error, "%s: an allowlist has at most %d MiB", path, FILE_MAX_SIZE >> 20);
+    if (target.exists && (!S_ISREG(target.status.st_mode) || access(target.text, W_OK) < 0))
+        return error_set(error, "cannot change %s: it is read-only, or not a regular file", path);
+
+    AUTO_FREE char *folder = memory_string(target.text);
+    path_go_up(folder);
+    AUTO_FREE char *copy = memory_format("%s/.%s.sbx-net-new", folder, basename(target.text));
+    if (!places_make_folder(folder, error))
+        return false;
+    if (write_copy(copy, &target, text) && rename(copy, target.text) == 0)
+        return true;
+    error_format(error, "cannot write %s: %m", path);
+    unlink(copy);
+    return false;
+}
+
+bool lists_change(const struct list *list, int wait_ms, list_editor *edit, void *context,
+                  struct error *error)
+{
+    AUTO_CLOSE const int lock = take_lock(list->lock_folder, wait_ms, error);
+    AUTO_BUFFER struct buffer before = {0};
+    AUTO_BUFFER struct buffer after = {0};
+    return lock >= 0 && lists_read(list, &before, error) &&
+           edit(buffer_bytes(&before), &after, context, error) &&
+           (reader_equals(buffer_bytes(&before), buffer_bytes(&after)) ||
+            replace(list->path, buffer_bytes(&after), error));
+}
+
+void lists_free(struct list *list)
+{
+    free(list->path);
+    free(list->template);
+    *list = (struct list){0};
+}

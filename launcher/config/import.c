@@ -1,0 +1,251 @@
+#include "launcher/config/import.h"
+
+#include "allowlist/rule.h"
+#include "common/text.h"
+#include "launcher/config/import_paths.h"
+
+static void note(struct foreign *out, const char *key, const char *value, const char *why)
+{
+    AUTO_FREE char *text =
+        memory_format("%s%s%s: %s", key, value ? " " : "", value ? value : "", why);
+    memory_strings_add(&out->notes, text);
+}
+
+/* There, a name without a port means every port. */
+static void add_domain(struct foreign *out, const char *from, const char *to, const char *value)
+{
+    struct reader host;
+    struct reader port;
+    const bool deny = strcmp(to, "deny") == 0;
+    const bool complete = deny || host_split_port(reader_of(value), &host, &port);
+    AUTO_FREE char *text = memory_format(complete                              ? "%s"
+                                         : strchr(value, ':') && *value != '[' ? "[%s]:*"
+                                                                               : "%s:*",
+                                         value);
+    AUTO_RULE struct rule rule = {0};
+    struct error error = {"that is not a host"};
+    if (strpbrk(value, " \t!@#") || *value == '.' ||
+        !rule_parse(reader_of(text), deny, &rule, &error) || rule.kind == RULE_BLANK) {
+        note(out, from, value, error.text);
+        return;
+    }
+    char spelling[RULE_TEXT_SIZE];
+    rule_format(&rule, spelling);
+    buffer_format(&out->network, "%s = %s\n", to, spelling + deny);
+}
+
+/* There, a denial wins over a grant to write. Here, `write` would lift it. */
+static bool is_denied(const struct foreign *out, const char *path)
+{
+    for (size_t i = 0; i < out->unwritable.count; i++) {
+        if (foreign_paths_cover(out->unwritable.items[i], path))
+            return true;
+    }
+    return false;
+}
+
+/* Returns why the value cannot be used, or NULL. */
+static const char *add_line(struct foreign *out, const char *to, const char *path, bool denies)
+{
+    const bool writes = strcmp(to, "write") == 0;
+    const bool is_everything = strcmp(path, "~") == 0 || strcmp(path, "/") == 0 ||
+                               strcmp(path, "/home") == 0 || strcmp(path, "/Users") == 0;
+    if (is_everything && strcmp(to, "hide") == 0) {
+        buffer_format(&out->filesystem, "read-scope = restricted\n");
+        return NULL;
+    }
+    if (is_everything && writes)
+        return "the command may never write your whole home folder";
+    if (writes && (strcmp(path, "/tmp") == 0 || strcmp(path, "/var/tmp") == 0))
+        return "the command has a private one instead";
+    if (!denies && strcmp(path, ".") == 0) /* that is the workspace */
+        return NULL;
+    if (writes && is_denied(out, path))
+        return "the file also denies that path, and `write` would lift the denial";
+    if (denies)
+        memory_strings_add(&out->unwritable, path);
+    buffer_format(&out->filesystem, strpbrk(path, " #;'") ? "%s = \"%s\"\n" : "%s = %s\n", to,
+                  path);
+    return NULL;
+}
+
+/* Fails, saying why, if the path is not carried over. */
+static bool add_path(struct foreign *out, const char *to, enum foreign_syntax syntax,
+                     const char *text, struct error *error)
+{
+    const bool denies = strcmp(to, "hide") == 0 || strcmp(to, "readonly") == 0;
+    const struct foreign_path path = {syntax, text, denies, out->is_user_wide};
+    AUTO_STRINGS struct strings values = {0};
+    if (!foreign_paths_convert(&path, &values, error))
+        return false;
+    for (size_t i = 0; i < values.count; i++) {
+        const char *why = add_line(out, to, values.items[i], denies);
+        if (why)
+            return error_set(error, "%s", why);
+    }
+    return true;
+}
+
+static void add_glob(struct foreign *out, const char *from, const char *to, const char *value)
+{
+    struct error error;
+    if (!add_path(out, to, FOREIGN_GLOB, value, &error))
+        note(out, from, value, error.text);
+}
+
+static void add_folder(struct foreign *out, const char *from, const char *to, const char *value)
+{
+    struct error error;
+    if (!add_path(out, to, FOREIGN_FOLDER, value, &error))
+        note(out, from, value, error.text);
+}
+
+static void note_socket(struct foreign *out, const char *from, const char *to, const char *value)
+{
+    AUTO_FREE char *why =
+        memory_format("that applies only on macOS; to allow it here, add `%s` by hand", to);
+    note(out, from, value, why);
+}
+
+/* Claude Code's sandbox also follows its WebFetch, Read and Edit rules. `to` is the rule's verdict.
+ */
+static void add_rule(struct foreign *out, const char *from, const char *to, const char *rule)
+{
+    const bool denies = strcmp(to, "deny") == 0;
+    AUTO_FREE char *tool = memory_checked(strndup(rule, strcspn(rule, "(")));
+    const char *rest = rule + strlen(tool);
+    AUTO_FREE char *argument =
+        text_ends_with(rest, ")")
+            ? memory_format("%.*s", (int)(strlen(rest) - strlen("()")), rest + 1)
+            : memory_string("");
+    const bool fetches = strcmp(tool, "WebFetch") == 0;
+    const bool reads = strcmp(tool, "Read") == 0;
+    const bool edits = strcmp(tool, "Edit") == 0;
+    struct error error = {"that is a rule for one of Claude Code's tools, not for a sandbox"};
+    if (strcmp(to, "ask") == 0) {
+        note(out, from, rule, "only Claude Code itself asks about that");
+    } else if (fetches && text_starts_with(argument, "domain:")) {
+        add_domain(out, from, to, argument + strlen("domain:"));
+    } else if (reads && *argument && !denies) {
+        note(out, from, rule,
+             "all is readable unless it is hidden; to lift that, add `read` by hand");
+    } else if ((reads || edits) && *argument) {
+        if (!add_path(out,
+                      reads    ? "hide"
+                      : denies ? "readonly"
+                               : "write",
+                      FOREIGN_RULE, argument, &error))
+            note(out, from, rule, error.text);
+    } else if (denies || fetches || reads || edits) {
+        note(out, from, rule, error.text);
+    }
+}
+
+/* The denials of paths come before the grants that they override. */
+static const struct list {
+    const char *section;
+    const char *name;
+    const char *to;
+    void (*add)(struct foreign *out, const char *from, const char *to, const char *value);
+} LISTS[] = {
+    {"network", "allowedDomains", "allow", add_domain},
+    {"network", "deniedDomains", "deny", add_domain},
+    {"network", "allowUnixSockets", "socket", note_socket},
+    {"filesystem", "denyRead", "hide", add_glob},
+    {"filesystem", "denyWrite", "readonly", add_glob},
+    {"permissions", "deny", "deny", add_rule},
+    {"filesystem", "allowRead", "read", add_glob},
+    {"filesystem", "allowWrite", "write", add_glob},
+    {"permissions", "allow", "allow", add_rule},
+    {"permissions", "ask", "ask", add_rule},
+    {"permissions", "additionalDirectories", "write", add_folder},
+};
+
+static void convert_list(struct foreign *out, const struct list *list, const json_t *parent)
+{
+    const json_t *items = json_object_get(json_object_get(parent, list->section), list->name);
+    AUTO_FREE char *key = memory_format("%s.%s", list->section, list->name);
+    if (items && !json_is_array(items) && !json_is_null(items))
+        note(out, key, NULL, "it is not a list");
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const char *text = json_string_value(json_array_get(items, i));
+        if (text)
+            list->add(out, key, list->to, text);
+        else
+            note(out, key, NULL, "an entry is not a string");
+    }
+}
+
+static bool is_list(const char *section, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
+        if (strcmp(section, LISTS[i].section) == 0 && strcmp(name, LISTS[i].name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void note_value(struct foreign *out, const char *key, const json_t *value)
+{
+    const bool says_nothing =
+        json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0) ||
+        (strcmp(key, "enabled") == 0 ? json_is_true(value) : json_is_false(value));
+    if (!says_nothing)
+        note(out, key, NULL, "sbx-net has no such setting");
+}
+
+/* Notes whatever a key holds beside the lists that are converted. */
+static void note_others(struct foreign *out, const char *name, json_t *value)
+{
+    if (!json_is_object(value))
+        note_value(out, name, value);
+    const char *inner_name;
+    json_t *inner;
+    json_object_foreach(value, inner_name, inner) {
+        AUTO_FREE char *key = memory_format("%s.%s", name, inner_name);
+        if (!is_list(name, inner_name))
+            note_value(out, key, inner);
+    }
+}
+
+/* All of srt's file is about the sandbox, but most of Claude Code's is not. */
+static void note_top_level(struct foreign *out, json_t *file, bool is_srt)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach(file, name, value) {
+        if (strcmp(name, "env") == 0 && json_object_size(value) > 0)
+            note(out, name, NULL,
+                 "Claude Code sets these itself; for other commands, add `env` by hand");
+        else if (strcmp(name, "sandbox") == 0 ? !json_is_object(value)
+                                              : is_srt || strcmp(name, "permissions") == 0)
+            note_others(out, name, value);
+    }
+}
+
+bool foreign_convert(json_t *file, struct foreign *out, struct error *error)
+{
+    json_t *sandbox = json_object_get(file, "sandbox");
+    const bool is_srt = json_object_get(file, "network") || json_object_get(file, "filesystem");
+    if (!is_srt && !json_is_object(sandbox) && !json_object_get(file, "permissions"))
+        return error_set(
+            error, "it has no \"sandbox\", \"permissions\", \"network\" or \"filesystem\" key");
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
+        convert_list(out, &LISTS[i], sandbox);
+        convert_list(out, &LISTS[i], file);
+    }
+    const char *name;
+    json_t *value;
+    json_object_foreach(sandbox, name, value)
+        note_others(out, name, value);
+    note_top_level(out, file, is_srt);
+    return true;
+}
+
+void foreign_free(struct foreign *foreign)
+{
+    buffer_free(&foreign->network);
+    buffer_free(&foreign->filesystem);
+    memory_strings_free(&foreign->notes);
+    memory_strings_free(&foreign->unwritable);
+}

@@ -1,0 +1,189 @@
+#include "launcher/config/load.h"
+
+#include "common/text.h"
+#include "launcher/config/admin.h"
+#include "launcher/config/ini.h"
+#include "launcher/config/profile.h"
+#include "launcher/config/trust.h"
+#include "launcher/util/expand.h"
+#include "launcher/util/path.h"
+#include "launcher/util/path_pattern.h"
+
+static bool add_config(struct layers *layers, struct error *error)
+{
+    const struct setting *option = settings_last(&layers->settings, "config");
+    AUTO_FREE char *named = option ? expand_start(option->value, layers->places.home) : NULL;
+    AUTO_FREE char *path =
+        named ? memory_string(named) : path_join(layers->places.config, "config.ini");
+    struct stat status;
+    if (!option && lstat(path, &status) < 0 && errno == ENOENT)
+        return true;
+    AUTO_BUFFER struct buffer text = {0};
+    memory_strings_add(&layers->settings.files, path);
+    return ini_read(path, &text, error) &&
+           ini_add_text(&layers->settings, buffer_bytes(&text), LAYER_CONFIG, path, error);
+}
+
+static bool add_project_file(struct layers *layers, struct error *error)
+{
+    const struct setting *pin = settings_last(&layers->settings, "trust-sha256");
+    AUTO_TRUST struct trust trust;
+    if (!trust_look_up(&layers->places, &layers->project, &trust, error))
+        return false;
+    if (layers->starts_run && trust.is_inherited && !trust_accept(&trust, error))
+        return false;
+    if (!trust_check(&trust, pin ? pin->value : NULL, error))
+        return false;
+    return ini_add_text(&layers->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,
+                        error);
+}
+
+/* Settings that hold in every project mean that project's files, and an allowlist is never one. */
+static char *starting_folder(const struct layers *layers, const struct setting *line)
+{
+    if (line->layer != LAYER_PROJECT && strcmp(line->key->name, "allowlist") != 0)
+        return memory_string(layers->project.workspace);
+    AUTO_FREE char *folder = memory_string(line->source);
+    return path_go_up(folder) ? memory_string(folder) : NULL;
+}
+
+static char *full_path(const struct layers *layers, const struct setting *line)
+{
+    AUTO_FREE char *path = expand_start(line->value, layers->places.home);
+    if (!path || *path == '/' || line->layer == LAYER_OPTION)
+        return path ? memory_string(path) : NULL;
+    AUTO_FREE char *folder = starting_folder(layers, line);
+    return folder ? path_join(folder, path) : memory_string(path);
+}
+
+/* What ~ or a variable stands for is a path, so any wildcard character in it is escaped. */
+static bool find_pattern(const struct layers *layers, struct setting *line)
+{
+    line->is_negation = line->written[0] == '!' && line->written[1];
+    const char *text = line->written + line->is_negation;
+    const char *rest = expand_rest(text);
+    if (!line->is_negation && !pattern_is_meant(rest))
+        return true;
+    AUTO_FREE char *start = expand_start(text, layers->places.home);
+    if (!start)
+        return false;
+    start[strlen(start) - strlen(rest)] = '\0';
+    AUTO_FREE char *escaped = pattern_escape(start);
+    AUTO_FREE char *whole = memory_format("%s%s", escaped, rest);
+    AUTO_FREE char *folder = starting_folder(layers, line);
+    line->pattern = pattern_anchor(folder, whole);
+    return true;
+}
+
+static char *full_variable(const struct layers *layers, const struct setting *line)
+{
+    const char *equals = strchr(line->value, '=');
+    if (!equals || line->layer == LAYER_OPTION)
+        return memory_string(line->value);
+    AUTO_FREE char *value = expand_start(equals + 1, layers->places.home);
+    return value ? memory_format("%.*s=%s", (int)(equals - line->value), line->value, value) : NULL;
+}
+
+static bool apply(const struct layers *layers, struct settings *settings, struct setting *line,
+                  struct error *error)
+{
+    static const struct error UNSET = {"that variable is not set; write ${NAME:-OTHER}"};
+    const struct option_spec *key = line->key;
+    const bool is_workspace = strcmp(key->name, "workspace") == 0;
+    if (((key->traits & KEY_PATH) && !is_workspace) || strcmp(key->name, "env") == 0) {
+        char *value =
+            key->traits & KEY_PATH ? full_path(layers, line) : full_variable(layers, line);
+        line->idle = !value;
+        if (!value && line->layer == LAYER_DEFAULT)
+            return true;
+        if (!value)
+            return settings_refuse(line, &UNSET, error);
+        line->written = line->value;
+        line->value = value;
+    }
+    if ((key->traits & KEY_PATTERN) && !find_pattern(layers, line))
+        return settings_refuse(line, &UNSET, error);
+    const bool is_args = strcmp(key->name, "args") == 0;
+    line->idle = settings->skips_profile_args && line->layer == LAYER_PROFILE && is_args;
+    void *field = is_args ? (void *)&line->words : (char *)settings + key->offset;
+    struct error cause;
+    return line->idle || key->parse(line->value, field, &cause) ||
+           settings_refuse(line, &cause, error);
+}
+
+static bool apply_all(const struct layers *layers, struct settings *settings, struct error *error)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        if (!apply(layers, settings, &settings->lines[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_project(struct layers *layers, struct error *error)
+{
+    struct setting *line = settings_last(&layers->settings, "workspace");
+    char *folder = expand_start(line->value, layers->places.home);
+    if (!folder)
+        return settings_refuse(line, &(struct error){"that variable is not set"}, error);
+    free(line->value);
+    line->value = folder;
+    return project_find(&layers->places, folder, &layers->project, error);
+}
+
+static void add_proxy_variable(struct settings *settings)
+{
+    static const char *const NAMES[] = {"https_proxy", "HTTPS_PROXY", "all_proxy",
+                                        "ALL_PROXY",   "http_proxy",  "HTTP_PROXY"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *value = getenv(NAMES[i]);
+        if (value && *value) {
+            settings_add(settings, settings_find_key("upstream-proxy"), value, LAYER_DEFAULT,
+                         NAMES[i], 0);
+            return;
+        }
+    }
+}
+
+/* A project must not set through a profile of the user's what it cannot set itself. */
+static bool check_profile(const struct settings *settings, struct error *error)
+{
+    const struct setting *choice = settings_last(settings, "profile");
+    for (size_t i = 0; choice && choice->layer == LAYER_PROJECT && i < settings->count; i++) {
+        const struct setting *line = &settings->lines[i];
+        if (line->layer == LAYER_PROFILE && (line->key->traits & KEY_LOOSENS))
+            return settings_refuse(
+                line,
+                &(struct error){"a project cannot choose a profile that sets this; use --profile"},
+                error);
+    }
+    return true;
+}
+
+bool layers_load(struct layers *layers, enum layers_reach reach, const char *command,
+                 struct error *error)
+{
+    profile_add_defaults(&layers->settings);
+    add_proxy_variable(&layers->settings);
+    return places_find(&layers->places, error) && add_config(layers, error) &&
+           find_project(layers, error) &&
+           (reach == LAYERS_PERSONAL || add_project_file(layers, error)) &&
+           profile_add(&layers->settings, &layers->places, command, error) &&
+           check_profile(&layers->settings, error) && admin_add(&layers->settings, error) &&
+           apply_all(layers, &layers->settings, error);
+}
+
+bool layers_try_project_file(const struct layers *layers, struct reader text, const char *path,
+                             struct error *error)
+{
+    AUTO_SETTINGS struct settings trial = {0};
+    return ini_add_text(&trial, text, LAYER_PROJECT, path, error) &&
+           apply_all(layers, &trial, error);
+}
+
+void layers_free(struct layers *layers)
+{
+    settings_free(&layers->settings);
+    places_free(&layers->places);
+    project_free(&layers->project);
+}

@@ -1,0 +1,48 @@
+#include "launcher/config/project.h"
+
+#include "launcher/config/project_index.h"
+
+static void add_outer(struct project *project, const struct places *places, const char *root)
+{
+    AUTO_STRINGS struct strings lists = project_index_lists(places, root);
+    for (size_t i = 0; i < lists.count; i++) {
+        const char *list = lists.items[i];
+        if (strcmp(list, project->list) != 0 && !memory_strings_have(&project->outer_lists, list))
+            memory_strings_add(&project->outer_lists, list);
+    }
+}
+
+bool project_find(const struct places *places, const char *workspace, struct project *out,
+                  struct error *error)
+{
+    *out = (struct project){0};
+    AUTO_PATH struct path home = {0};
+    AUTO_PATH struct path folder = {0};
+    if (!path_resolve("/", places->home, &home, error) ||
+        !path_resolve_typed(places->home, workspace, &folder, error))
+        return false;
+    if (!folder.exists || !S_ISDIR(folder.status.st_mode))
+        return error_set(error, "--workspace %s: there is no such folder", workspace);
+    out->workspace = memory_string(folder.text);
+    out->checkout = checkout_around(folder.text, home.text);
+    out->root = out->checkout.root ? checkout_owner(&out->checkout) : memory_string(folder.text);
+    out->list = project_index_list(places, out->root);
+    do {
+        AUTO_CHECKOUT struct checkout checkout = checkout_at(folder.text);
+        AUTO_FREE char *owner = checkout.is_linked ? checkout_owner(&checkout) : NULL;
+        add_outer(out, places, folder.text);
+        if (owner)
+            add_outer(out, places, owner);
+    } while (path_go_up(folder.text));
+    return true;
+}
+
+void project_free(struct project *project)
+{
+    free(project->workspace);
+    checkout_free(&project->checkout);
+    free(project->root);
+    free(project->list);
+    memory_strings_free(&project->outer_lists);
+    *project = (struct project){0};
+}

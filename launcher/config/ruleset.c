@@ -1,0 +1,181 @@
+#include "launcher/config/ruleset.h"
+
+#include "allowlist/file.h"
+
+static bool add_deny_rules(struct policy *policy, const struct rule_file *file, struct error *error)
+{
+    AUTO_POLICY struct policy *whole = policy_new();
+    bool valid = file_add_text(whole, buffer_bytes(&file->text), file->list.path, error);
+    for (size_t i = 0; valid && i < policy_count(whole); i++) {
+        if (!policy_rule(whole, i)->deny)
+            continue;
+        struct rule copy = rule_copy(policy_rule(whole, i));
+        valid = policy_add(policy, &copy, copy.source, copy.line, error);
+    }
+    return valid;
+}
+
+static bool add_lines(struct policy *policy, const struct settings *settings, bool deny,
+                      struct error *error)
+{
+    SETTINGS_EACH(line, settings, deny ? "deny" : "allow") {
+        struct rule rule;
+        if (!rule_parse(reader_of(line->value), deny, &rule, error) ||
+            !policy_add(policy, &rule, line->source, line->line, error))
+            return settings_refuse(line, error, error);
+    }
+    return true;
+}
+
+static bool add_missing(struct policy *policy, const struct rule *rule, struct error *error)
+{
+    if (policy_contains(policy, rule))
+        return true;
+    struct rule copy = rule_copy(rule);
+    return policy_add(policy, &copy, rule->source, rule->line, error);
+}
+
+static bool add_retained(struct policy *policy, const struct policy *retained, struct error *error)
+{
+    for (size_t i = 0; retained && i < policy_count(retained); i++) {
+        if (!add_missing(policy, policy_rule(retained, i), error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_all(struct policy *policy, const struct rules *rules, struct error *error)
+{
+    for (size_t i = 0; i < rules->file_count; i++) {
+        const struct rule_file *file = &rules->files[i];
+        if (i < RULES_FIRST_OUTER
+                ? !file_add_text(policy, buffer_bytes(&file->text), file->list.path, error)
+                : !add_deny_rules(policy, file, error))
+            return false;
+        if (!add_retained(policy, file->retained, error))
+            return false;
+    }
+    return add_lines(policy, rules->settings, false, error) &&
+           add_lines(policy, rules->settings, true, error);
+}
+
+static bool build(struct rules *rules, struct error *error)
+{
+    struct policy *policy = policy_new();
+    const bool built = add_all(policy, rules, error);
+    policy_free(built ? rules->policy : policy);
+    if (built)
+        rules->policy = policy;
+    return built;
+}
+
+static void add_file(struct rules *rules, struct list list)
+{
+    MEMORY_APPEND(rules->files, rules->file_count, (struct rule_file){.list = list});
+}
+
+bool rules_load(const struct layers *layers, struct rules *out, struct error *error)
+{
+    const struct project *project = &layers->project;
+    *out = (struct rules){.settings = &layers->settings};
+    add_file(out, lists_of_user(&layers->settings, &layers->places));
+    add_file(out, lists_of_project(project, &layers->places));
+    for (size_t i = 0; i < project->outer_lists.count; i++)
+        add_file(out, (struct list){.path = memory_string(project->outer_lists.items[i])});
+
+    for (struct rule_file *file = out->files; file < out->files + out->file_count; file++) {
+        stat(file->list.path, &file->read);
+        file->seen = file->read;
+        if (!lists_read(&file->list, &file->text, error))
+            return false;
+    }
+    return build(out, error);
+}
+
+static bool swap_text(struct rules *rules, struct rule_file *file, struct buffer *text,
+                      struct error *error)
+{
+    struct buffer old = file->text;
+    file->text = *text;
+    if (!build(rules, error)) {
+        file->text = old;
+        return false;
+    }
+    *text = (struct buffer){0};
+    buffer_free(&old);
+    return true;
+}
+
+bool rules_replace(struct rules *rules, struct rule_file *file, struct buffer *text,
+                   struct error *error)
+{
+    struct policy *retained = file->retained;
+    file->retained = NULL;
+    if (!swap_text(rules, file, text, error)) {
+        file->retained = retained;
+        return false;
+    }
+    policy_free(retained);
+    return true;
+}
+
+enum retention { RETAIN_DENIALS, RETAIN_RESTRICTIONS };
+
+/* Returns whether any of the rules that it retains is not in force yet. */
+static bool retain(const struct rules *rules, struct rule_file *file, struct reader text,
+                   enum retention retention)
+{
+    AUTO_POLICY struct policy *valid = policy_new();
+    for (unsigned number = 1; text.length > 0; number++)
+        file_add_line(valid, file_next_line(&text), file->list.path, number, NULL);
+    if (!file->retained)
+        file->retained = policy_new();
+    bool has_news = false;
+    for (size_t i = 0; i < policy_count(valid); i++) {
+        const struct rule *rule = policy_rule(valid, i);
+        if (!rule->deny && !(retention == RETAIN_RESTRICTIONS && rule_restricts(rule)))
+            continue;
+        has_news |= !policy_contains(rules->policy, rule);
+        add_missing(file->retained, rule, NULL);
+    }
+    return has_news;
+}
+
+bool rules_replace_keeping_restrictions(struct rules *rules, struct rule_file *file,
+                                        struct buffer *text)
+{
+    const bool is_outer = file >= rules->files + RULES_FIRST_OUTER;
+    retain(rules, file, buffer_bytes(&file->text), is_outer ? RETAIN_DENIALS : RETAIN_RESTRICTIONS);
+    return swap_text(rules, file, text, NULL);
+}
+
+bool rules_add_denials(struct rules *rules, struct rule_file *file, struct reader text)
+{
+    if (!retain(rules, file, text, RETAIN_DENIALS))
+        return false;
+    return build(rules, NULL);
+}
+
+void rules_hash(const struct policy *policy, char out[RULES_HASH_SIZE])
+{
+    AUTO_BUFFER struct buffer lines = {0};
+    for (size_t i = 0; i < policy_count(policy); i++) {
+        char text[RULE_TEXT_SIZE];
+        rule_format(policy_rule(policy, i), text);
+        buffer_add(&lines, text, strlen(text));
+        buffer_add(&lines, "\n", 1);
+    }
+    digest_text(buffer_bytes(&lines), stpcpy(out, "sha256:"));
+}
+
+void rules_free(struct rules *rules)
+{
+    for (size_t i = 0; i < rules->file_count; i++) {
+        lists_free(&rules->files[i].list);
+        buffer_free(&rules->files[i].text);
+        policy_free(rules->files[i].retained);
+    }
+    free(rules->files);
+    policy_free(rules->policy);
+    *rules = (struct rules){0};
+}

@@ -1,0 +1,144 @@
+#include "launcher/config/secret_spec.h"
+
+#include "common/text.h"
+#include "launcher/config/profile.h"
+#include "launcher/util/expand.h"
+#include "launcher/util/sha256.h"
+
+#include <ctype.h>
+
+enum { PLACEHOLDER_DIGITS = 32 };
+
+static size_t name_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+char *binding_name(const char *text)
+{
+    return memory_format("%.*s", (int)name_length(text), text);
+}
+
+/* Agents take the address of their API from a variable, as a URL with a path. */
+static char *host_of_url(const char *url, struct error *error)
+{
+    struct destination destination;
+    if (strncasecmp(url, "https://", strlen("https://")) != 0) {
+        error_format(error, "a secret is sent only over https");
+        return NULL;
+    }
+    char text[DESTINATION_TEXT_SIZE];
+    if (!rule_parse_destination(url, &destination, error))
+        return NULL;
+    host_format_destination(&destination, text);
+    return memory_string(text);
+}
+
+/* A region stands in the middle of a host's name. Returns NULL if a variable is not set. */
+static char *expand_host(const char *written)
+{
+    AUTO_FREE char *start = expand_start(written, "~");
+    if (!start)
+        return NULL;
+    text_drop_userinfo(start);
+    const char *inner = strstr(start, "${");
+    if (!inner)
+        return memory_string(start);
+    AUTO_FREE char *rest = expand_start(inner, "~");
+    return rest ? memory_format("%.*s%s", (int)(inner - start), start, rest) : NULL;
+}
+
+static bool add_host(struct reader item, struct policy *hosts, struct error *error)
+{
+    AUTO_FREE char *written = memory_format("%.*s", (int)item.length, item.data);
+    AUTO_FREE char *expanded = expand_host(written);
+    if (!expanded)
+        return error_set(error, "that variable is not set; write ${NAME:-OTHER}");
+    AUTO_FREE char *text =
+        strstr(expanded, "://") ? host_of_url(expanded, error) : memory_string(expanded);
+    AUTO_RULE struct rule rule = {0};
+    if (!text || !rule_parse(reader_of(text), false, &rule, error))
+        return false;
+    const bool one_address =
+        rule.kind == RULE_RANGE && rule.range.prefix == address_bits(&rule.range.base);
+    if (rule.deny || strpbrk(text, " \t") ||
+        !(one_address || (rule.name && rule.kind != RULE_PRESET)))
+        return error_set(error,
+                         "a secret is for named hosts, as in GH_TOKEN@github.com,api.github.com");
+    struct rule on_every_port;
+    return !hosts || (rule_parse(reader_of(text), true, &on_every_port, error) &&
+                      policy_add(hosts, &on_every_port, "", 0, error));
+}
+
+bool binding_parse(const char *text, struct policy *hosts, struct error *error)
+{
+    const size_t length = name_length(text);
+    if (length == 0 || text[length] != '@')
+        return error_set(
+            error, "write NAME@HOST, and give the value in that variable or by --secret-command");
+    struct reader rest = reader_of(text + length + 1);
+    for (bool more = true; more;) {
+        more = reader_contains(rest, ',');
+        if (!add_host(reader_trimmed(reader_item(&rest, ',')), hosts, error))
+            return false;
+    }
+    return true;
+}
+
+bool binding_check_command(const char *text, struct error *error)
+{
+    const size_t length = name_length(text);
+    return (length > 0 && text[length] == '=' && text[length + 1]) ||
+           error_set(error, "write NAME=COMMAND");
+}
+
+static const struct setting *find_assignment(const struct settings *settings, const char *key,
+                                             const char *name)
+{
+    const struct setting *last = NULL;
+    SETTINGS_EACH(line, settings, key) {
+        if (text_starts_with(line->value, name) && line->value[strlen(name)] == '=')
+            last = line;
+    }
+    return last;
+}
+
+const struct setting *binding_find_command(const struct settings *settings, const char *name)
+{
+    return find_assignment(settings, "secret-command", name);
+}
+
+bool binding_lacks_host(const struct setting *line)
+{
+    if (!profile_is_built_in(line))
+        return false;
+    AUTO_FREE char *host = expand_host(strchr(line->value, '@') + 1);
+    return !host;
+}
+
+bool binding_applies(const struct settings *settings, const struct setting *line)
+{
+    if (binding_lacks_host(line))
+        return false;
+    AUTO_FREE char *name = binding_name(line->value);
+    const char *value = getenv(name);
+    const struct setting *given = find_assignment(settings, "env", name);
+    return line->layer == LAYER_OPTION ||
+           (((value && *value) || binding_find_command(settings, name)) &&
+            (!given || given->layer <= line->layer));
+}
+
+bool binding_conceals(const struct settings *settings, const struct setting *line)
+{
+    return binding_applies(settings, line) && binding_parse(line->value, NULL, NULL);
+}
+
+char *binding_placeholder(const char *name)
+{
+    char digest[DIGEST_TEXT_SIZE];
+    digest_text(reader_of(name), digest);
+    return memory_format("sbx-net-placeholder-%.*s", PLACEHOLDER_DIGITS, digest);
+}

@@ -1,0 +1,169 @@
+#include "launcher/config/settings.h"
+
+#include "common/text.h"
+#include "launcher/config/keys.h"
+
+const struct option_spec *settings_next_key(const struct option_spec *previous)
+{
+    static const struct option_spec *const GROUPS[] = {
+        KEYS_SOURCES, KEYS_POLICY, KEYS_APPROVAL, KEYS_UPSTREAM, KEYS_NETWORK,    KEYS_SECRETS,
+        KEYS_FILES,   KEYS_LIMITS, KEYS_RUN,      KEYS_LOG,      KEYS_ENFORCEMENT};
+    if (!previous || previous[1].name)
+        return previous ? previous + 1 : GROUPS[0];
+    for (size_t i = 0; i + 1 < COUNT_OF(GROUPS); i++) {
+        for (const struct option_spec *key = GROUPS[i]; key->name; key++) {
+            if (key == previous)
+                return GROUPS[i + 1];
+        }
+    }
+    return NULL;
+}
+
+const struct option_spec *settings_find_key(const char *name)
+{
+    const struct option_spec *key = NULL;
+    while ((key = settings_next_key(key)) && strcasecmp(key->name, name) != 0)
+        continue;
+    return key;
+}
+
+void settings_add(struct settings *settings, const struct option_spec *key, const char *value,
+                  enum layer layer, const char *source, unsigned line)
+{
+    size_t place = settings->count;
+    while (place > 0 && settings->lines[place - 1].layer > layer)
+        place--;
+    settings->lines = memory_grow(settings->lines, settings->count, sizeof *settings->lines);
+    struct setting *slot = &settings->lines[place];
+    memmove(slot + 1, slot, (settings->count++ - place) * sizeof *slot);
+    *slot = (struct setting){.key = key,
+                             .value = memory_string(value),
+                             .layer = layer,
+                             .source = memory_string(source),
+                             .line = line};
+}
+
+static void add_option(void *settings, const struct option_spec *key, const char *value)
+{
+    const struct setting *previous = settings_last(settings, key->name);
+    AUTO_FREE char *option = memory_format("--%s", key->name);
+    settings_add(settings, key, value, LAYER_OPTION, option, previous ? previous->line + 1 : 1);
+}
+
+struct option_group settings_group(const char *title, const struct option_spec *keys,
+                                   struct settings *settings)
+{
+    return (struct option_group){title, keys, settings, add_option};
+}
+
+const struct setting *settings_next(const struct settings *settings, const char *name,
+                                    const struct setting *previous)
+{
+    for (size_t i = previous ? (size_t)(previous - settings->lines) + 1 : 0; i < settings->count;
+         i++) {
+        if (!settings->lines[i].idle && strcmp(settings->lines[i].key->name, name) == 0)
+            return &settings->lines[i];
+    }
+    return NULL;
+}
+
+struct setting *settings_last(const struct settings *settings, const char *name)
+{
+    for (size_t i = settings->count; i-- > 0;) {
+        if (strcmp(settings->lines[i].key->name, name) == 0)
+            return &settings->lines[i];
+    }
+    return NULL;
+}
+
+char *settings_origin(const struct setting *line)
+{
+    const bool in_a_file = line->layer == LAYER_CONFIG || line->layer == LAYER_ADMIN ||
+                           line->layer == LAYER_PROJECT ||
+                           (line->layer == LAYER_PROFILE && *line->source == '/');
+    return in_a_file ? memory_format("%s:%u", line->source, line->line)
+                     : memory_string(line->source);
+}
+
+char *settings_label(const struct setting *line)
+{
+    AUTO_FREE char *origin = settings_origin(line);
+    return line->layer == LAYER_OPTION ? memory_string(origin)
+                                       : memory_format("%s: %s", origin, line->key->name);
+}
+
+char *settings_shown_value(const struct setting *line)
+{
+    const char *value = line->value;
+    const char *at = strrchr(value, '@');
+    const char *equals = strchr(value, '=');
+    if (at && strcmp(line->key->name, "upstream-proxy") == 0) {
+        const char *scheme_end = strstr(value, "://");
+        return memory_format("%.*s***%s",
+                             scheme_end && scheme_end < at ? (int)(scheme_end - value) + 3 : 0,
+                             value, at);
+    }
+    const bool may_hold_key =
+        strcmp(line->key->name, "env") == 0 || text_starts_with(line->key->name, "secret");
+    if (equals && may_hold_key && line->layer != LAYER_PROFILE)
+        return memory_format("%.*s=***", (int)(equals - value), value);
+    return memory_string(value);
+}
+
+bool settings_refuse(const struct setting *line, const struct error *cause, struct error *error)
+{
+    AUTO_FREE char *origin = settings_origin(line);
+    AUTO_FREE char *value =
+        line->pattern ? memory_string(line->written) : settings_shown_value(line);
+    const struct error copy = *cause;
+    if (line->layer == LAYER_OPTION)
+        return error_set(error, "%s '%.200s': %s", origin, value, copy.text);
+    return error_set(error, "%s: %s '%.200s': %s", origin, line->key->name, value, copy.text);
+}
+
+const char *settings_scope_name(enum read_scope scope)
+{
+    return scope == READ_SCOPE_BROAD ? "broad" : "restricted";
+}
+
+const char *settings_enforcement_name(enum enforcement enforcement)
+{
+    return enforcement == ENFORCEMENT_REQUIRE ? "require"
+           : enforcement == ENFORCEMENT_WARN  ? "warn"
+                                              : "off";
+}
+
+const char *settings_backend_name(enum backend backend)
+{
+    return backend == BACKEND_NATIVE ? "native" : "podman";
+}
+
+enum unlisted settings_unlisted(const struct settings *settings)
+{
+    if (settings->learn)
+        return UNLISTED_LEARN;
+    if (settings->approval == APPROVAL_AUTOMATIC)
+        return settings->approval_command || isatty(STDIN_FILENO) ? UNLISTED_ASK : UNLISTED_DENY;
+    return settings->approval == APPROVAL_ASK ? UNLISTED_ASK : UNLISTED_DENY;
+}
+
+const char *settings_unlisted_name(enum unlisted unlisted)
+{
+    return unlisted == UNLISTED_ASK ? "ask" : unlisted == UNLISTED_DENY ? "deny" : "learn";
+}
+
+void settings_free(struct settings *settings)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        free(settings->lines[i].value);
+        free(settings->lines[i].source);
+        free(settings->lines[i].written);
+        free(settings->lines[i].pattern);
+        memory_strings_free(&settings->lines[i].words);
+    }
+    free(settings->lines);
+    memory_strings_free(&settings->files);
+    memory_strings_free(&settings->env);
+
+    *settings = (struct settings){0};
+}

@@ -1,0 +1,137 @@
+/*
+ * Everything that the user can set for a run. Each option is also a key of the same name. What any
+ * source says is kept as a line, with its origin. Keys with one value then fill the fields.
+ */
+#pragma once
+
+#include "allowlist/decision.h"
+#include "launcher/util/options.h"
+#include "router/router.h"
+
+enum layer { LAYER_DEFAULT, LAYER_CONFIG, LAYER_PROFILE, LAYER_PROJECT, LAYER_OPTION, LAYER_ADMIN };
+
+enum key_trait {
+    KEY_LIST = 1,         /* its lines add up */
+    KEY_PATH = 2,         /* ~ and a leading ${NAME} are expanded */
+    KEY_WORDS = 4,        /* its quotes are a shell's */
+    KEY_ACTS_OUTSIDE = 8, /* so .sbx-net.ini cannot set it */
+    KEY_FINDS_FILES = 16, /* it is needed before profiles and .sbx-net.ini are read */
+    KEY_FOR_ADMIN = 32,   /* policy.ini can add to it or, unless it is a list, lock it */
+    KEY_LOOSENS = 64,     /* it can take the sandbox away */
+    KEY_NATIVE = 128,     /* the container back end cannot honour it */
+    KEY_PATTERN = 256,    /* its path can be a pattern */
+};
+
+struct setting {
+    const struct option_spec *key;
+    char *value;
+    enum layer layer;
+    char *source;  /* a file, or the option */
+    unsigned line; /* for an option, which of its uses this is */
+    bool idle;     /* it does not apply here */
+
+    char *written;        /* of a path: the value before it was expanded */
+    char *pattern;        /* if the path is also a pattern: that pattern, made absolute */
+    bool is_negation;     /* the pattern was written after a ! */
+    struct strings words; /* of `args` */
+};
+
+enum read_scope { READ_SCOPE_BROAD, READ_SCOPE_RESTRICTED };
+enum approval { APPROVAL_AUTOMATIC, APPROVAL_ASK, APPROVAL_DENY };
+
+enum enforcement { ENFORCEMENT_REQUIRE, ENFORCEMENT_WARN, ENFORCEMENT_OFF };
+
+enum backend { BACKEND_NATIVE, BACKEND_PODMAN };
+
+/* Each is 0 for none. */
+struct limits {
+    uint64_t memory; /* in bytes */
+    int cpu_percent; /* of one core */
+    int pids;
+    int cpu_seconds;
+    int64_t timeout_ms;
+};
+
+struct settings {
+    struct setting *lines; /* the later wins */
+    size_t count;
+    struct strings files; /* the user's own files that were read */
+    bool skips_profile_args;
+
+    const char *allowlist;
+    enum approval approval;
+    int64_t approval_timeout_ms;
+    const char *approval_command;
+    bool learn;
+    struct router_ports ports;
+    struct address_range dns_range;
+    const char *upstream_proxy;
+
+    const char *workspace;
+    enum read_scope read_scope;
+    bool ssh_agent;
+    bool gpg_agent;
+    uint64_t tmp_size; /* in bytes; 0: a quarter of the memory */
+
+    struct strings env;
+    const char *profile;
+
+    const char *log;
+    bool syslog;
+    bool quiet;
+    bool fail_on_deny;
+    bool nested_userns;
+    int max_landlock_abi; /* 0: no cap */
+
+    struct limits limits;
+    enum enforcement enforcement;
+    bool offer_retry;
+    enum backend backend;
+    const char *image;
+};
+
+#define AUTO_SETTINGS __attribute__((cleanup(settings_free)))
+
+/* Walks the lines of one key. */
+#define SETTINGS_EACH(line, settings, name) \
+    for (const struct setting *(line) = NULL; ((line) = settings_next(settings, name, line));)
+
+/* Walks the keys. Start with NULL. */
+const struct option_spec *settings_next_key(const struct option_spec *previous);
+
+/* In any letter case. Returns NULL if there is none. */
+const struct option_spec *settings_find_key(const char *name);
+
+/* Adds a line after the others of its layer. */
+void settings_add(struct settings *settings, const struct option_spec *key, const char *value,
+                  enum layer layer, const char *source, unsigned line);
+
+/* An option group for these keys, which adds lines. */
+struct option_group settings_group(const char *title, const struct option_spec *keys,
+                                   struct settings *settings);
+
+const struct setting *settings_next(const struct settings *settings, const char *name,
+                                    const struct setting *previous);
+struct setting *settings_last(const struct settings *settings, const char *name);
+
+/* Where a line comes from: "--write", "FILE:LINE", "default" or "profile NAME". */
+char *settings_origin(const struct setting *line);
+
+/* The same with the key, to put before a message: "--write" or "FILE:LINE: write". */
+char *settings_label(const struct setting *line);
+
+/* The value, without any password. */
+char *settings_shown_value(const struct setting *line);
+
+/* Fills `error` with the line, its origin and the cause, and returns false. */
+bool settings_refuse(const struct setting *line, const struct error *cause, struct error *error);
+
+const char *settings_scope_name(enum read_scope scope);
+const char *settings_enforcement_name(enum enforcement enforcement);
+const char *settings_backend_name(enum backend backend);
+
+/* What a run with these settings and this stdin does about a host that no rule covers. */
+enum unlisted settings_unlisted(const struct settings *settings);
+const char *settings_unlisted_name(enum unlisted unlisted);
+
+void settings_free(struct settings *settings);

@@ -1,0 +1,199 @@
+#include "launcher/config/values.h"
+
+#include "allowlist/rule.h"
+#include "common/text.h"
+#include "launcher/config/secret_spec.h"
+#include "launcher/config/settings.h"
+#include "launcher/util/words.h"
+#include "router/family.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+enum {
+    MIN_DNS_PREFIX = 8,
+    MAX_DNS_PREFIX = 30,
+    MIN_SIZE = 4096,
+    HASH_LENGTH = 64,
+    MAX_COUNT = 4000000
+};
+
+bool values_check_text(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return *value || error_set(error, "the value is empty");
+}
+
+static bool check_rule(const char *value, bool deny, struct error *error)
+{
+    AUTO_RULE struct rule rule;
+    return rule_parse(reader_of(value), deny, &rule, error) &&
+           (rule.kind != RULE_BLANK || error_set(error, "there is no rule in it"));
+}
+
+bool values_check_allow(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return check_rule(value, false, error);
+}
+
+bool values_check_deny(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return check_rule(value, true, error);
+}
+
+bool values_split_ports(const char *value, uint16_t *first, uint16_t *second, struct error *error)
+{
+    struct reader rest = reader_of(value);
+    struct reader start = rest;
+    reader_until(&rest, ':', &start);
+    return (host_parse_port(start, first) && host_parse_port(rest, second)) ||
+           error_set(error, "write one port from 1 to 65535, or two with a colon between");
+}
+
+bool values_check_port_pair(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    uint16_t port;
+    return values_split_ports(value, &port, &port, error);
+}
+
+bool values_check_hash(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return (strspn(value, "0123456789abcdefABCDEF") == HASH_LENGTH && !value[HASH_LENGTH]) ||
+           error_set(error, "write the 64 digits that sha256sum prints");
+}
+
+/* Hosts that come from a variable are checked only if the secret applies. */
+bool values_check_secret(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return strstr(value, "@${") || binding_parse(value, NULL, error);
+}
+
+bool values_check_secret_command(const char *value, void *field, struct error *error)
+{
+    (void)field;
+    return binding_check_command(value, error);
+}
+
+bool values_words(const char *value, void *field, struct error *error)
+{
+    return words_split(value, field, error);
+}
+
+bool values_approval(const char *value, void *field, struct error *error)
+{
+    const bool ask = strcasecmp(value, "ask") == 0;
+    *(enum approval *)field = ask ? APPROVAL_ASK : APPROVAL_DENY;
+    return ask || strcasecmp(value, "deny") == 0 || error_set(error, "it must be ask or deny");
+}
+
+bool values_timeout(const char *value, void *field, struct error *error)
+{
+    return options_duration(value, field, error) &&
+           (*(int64_t *)field > 0 || error_set(error, "it must be more than zero"));
+}
+
+bool values_port(const char *value, void *field, struct error *error)
+{
+    uint16_t *port = field;
+    if (!host_parse_port(reader_of(value), port) || *port == FAMILY_DNS_PORT)
+        return error_set(error, "a port is a number from 1 to 65535, and 53 is taken by DNS");
+    return true;
+}
+
+bool values_dns_range(const char *value, void *field, struct error *error)
+{
+    struct address_range *range = field;
+    if (!address_range_parse(reader_of(value), range, error))
+        return false;
+    if (range->base.family != ADDRESS_V4 || range->prefix < MIN_DNS_PREFIX ||
+        range->prefix > MAX_DNS_PREFIX)
+        return error_set(error, "it must be an IPv4 range from /%d to /%d", MIN_DNS_PREFIX,
+                         MAX_DNS_PREFIX);
+    const struct address source = address_from_bytes(ADDRESS_V4, FAMILY_V4.source);
+    const enum guard_class class = guard_classify(&range->base, NULL);
+    if (class == GUARD_LOOPBACK || class == GUARD_MULTICAST ||
+        address_range_contains(range, &source))
+        return error_set(error, "connections to this range cannot be captured; try 100.64.0.0/15");
+    return true;
+}
+
+bool values_scope(const char *value, void *field, struct error *error)
+{
+    for (enum read_scope scope = READ_SCOPE_BROAD; scope <= READ_SCOPE_RESTRICTED; scope++) {
+        if (strcasecmp(value, settings_scope_name(scope)) == 0) {
+            *(enum read_scope *)field = scope;
+            return true;
+        }
+    }
+    return error_set(error, "it must be broad or restricted");
+}
+
+bool values_size(const char *value, void *field, struct error *error)
+{
+    static const char *const UNITS[] = {"K", "M", "G", "T"};
+    const size_t digits = strspn(value, "0123456789");
+    const size_t places = value[digits] == '.' ? strspn(value + digits + 1, "0123456789") : 0;
+    struct reader unit = reader_trimmed(reader_of(value + digits + (places ? places + 1 : 0)));
+    size_t shift = 0;
+    for (size_t i = 0; i < COUNT_OF(UNITS) && shift == 0; i++)
+        shift = reader_skip(&unit, UNITS[i]) ? 10 * (i + 1) : 0;
+    uint64_t fraction = 0;
+    for (size_t i = places; i > 0; i--)
+        fraction = (fraction + ((uint64_t)(value[digits + i] - '0') << shift)) / 10;
+    uint64_t number;
+    if ((unit.length > 0 && !reader_is(unit, "B") && !reader_is(unit, "iB")) ||
+        !text_to_number(value, digits, (uint64_t)INT64_MAX >> shift, &number) ||
+        (number << shift) + fraction < MIN_SIZE)
+        return error_set(error, "write a size of at least 4K, such as 512M or 2G");
+    *(uint64_t *)field = (number << shift) + fraction;
+    return true;
+}
+
+bool values_variable(const char *value, void *field, struct error *error)
+{
+    const char *end = value;
+    while (isalnum((unsigned char)*end) || (*end && strchr("_.-", *end)))
+        end++;
+    if (end == value || (*end && *end != '=' && strcmp(end, "*") != 0))
+        return error_set(error, "write NAME, 'PREFIX_*' or NAME=VALUE");
+    return options_list(value, field, error);
+}
+
+bool values_count(const char *value, void *field, struct error *error)
+{
+    uint64_t number;
+    if (!text_to_number(value, strlen(value), MAX_COUNT, &number) || number == 0)
+        return error_set(error, "it must be a number from 1 to %d", MAX_COUNT);
+    *(int *)field = (int)number;
+    return true;
+}
+
+bool values_percent(const char *value, void *field, struct error *error)
+{
+    AUTO_FREE char *number = memory_format("%.*s", (int)strcspn(value, "%"), value);
+    return (strcmp(value + strlen(number), "%") == 0 && values_count(number, field, NULL)) ||
+           error_set(error, "write a share of one core, such as 50%% or 150%%");
+}
+
+bool values_enforcement(const char *value, void *field, struct error *error)
+{
+    for (enum enforcement mode = ENFORCEMENT_REQUIRE; mode <= ENFORCEMENT_OFF; mode++) {
+        *(enum enforcement *)field = mode;
+        if (strcasecmp(value, settings_enforcement_name(mode)) == 0)
+            return true;
+    }
+    return error_set(error, "it must be require, warn or off");
+}
+
+bool values_backend(const char *value, void *field, struct error *error)
+{
+    const bool native = strcasecmp(value, "native") == 0;
+    *(enum backend *)field = native ? BACKEND_NATIVE : BACKEND_PODMAN;
+    return native || strcasecmp(value, "podman") == 0 ||
+           error_set(error, "it must be native or podman");
+}

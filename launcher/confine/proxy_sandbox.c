@@ -1,0 +1,38 @@
+#include "launcher/confine/proxy_sandbox.h"
+
+#include "launcher/confine/landlock.h"
+#include "launcher/confine/privileges.h"
+#include "launcher/confine/seccomp.h"
+#include "launcher/util/path.h"
+
+#include <resolv.h>
+#include <sys/resource.h>
+
+/* Resolver files are replaced by rename, which a rule for a file does not follow. */
+static void allow_resolver_files(const struct landlock *ruleset)
+{
+    static const char *const FILES[] = {_PATH_RESCONF, "/etc/hosts"};
+    landlock_allow(ruleset, "/etc", LANDLOCK_READ);
+    landlock_allow(ruleset, "/dev/urandom", LANDLOCK_READ); /* c-ares seeds its query ids there */
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        AUTO_PATH struct path path = {0};
+        if (path_resolve("/", FILES[i], &path, NULL) && path_go_up(path.text) &&
+            strcmp(path.text, "/") != 0)
+            landlock_allow(ruleset, path.text, LANDLOCK_READ);
+    }
+}
+
+void cell_enter(const struct shields *shields)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    privileges_drop();
+    if (shields->landlock_abi > 0) {
+        const struct landlock ruleset = landlock_begin(shields->landlock_abi);
+        allow_resolver_files(&ruleset);
+        landlock_enforce(&ruleset);
+    }
+    if (shields->seccomp)
+        seccomp_confine_proxy();
+}

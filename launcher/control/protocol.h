@@ -1,0 +1,27 @@
+/*
+ * A run's control socket. It has an abstract name, so it leaves no file behind, and no sandbox can
+ * see it: such names belong to a network namespace. Each side checks that the other is the same
+ * user. A client sends one JSON packet, and gets one back with the state of the run.
+ */
+#pragma once
+
+#include "launcher/util/xdg.h"
+
+#include <jansson.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* What the names of this user's sockets start with. The run's name follows. */
+char *wire_prefix(const struct places *places);
+
+/* Returns the length of the address. */
+socklen_t wire_address(const struct places *places, const char *run, struct sockaddr_un *out);
+
+int wire_socket(void);
+
+/* Returns the peer's process id, which is 0 if we cannot see it, or -1 if it is another user. */
+pid_t wire_peer(int fd);
+
+/* Neither waits. */
+bool wire_send(int fd, const json_t *packet);
+json_t *wire_receive(int fd);

@@ -1,0 +1,140 @@
+#include "launcher/fs/base_mounts.h"
+
+#include "common/buffer.h"
+#include "common/text.h"
+
+#include <sys/utsname.h>
+
+enum { MAX_SYSTEM_FILE = 64 * 1024 * 1024 };
+
+static void add_existing(struct plan *plan, enum node_kind kind, const char *const *paths,
+                         size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        AUTO_PATH struct path path = {0};
+        if (path_resolve("/", paths[i], &path, NULL) && path.exists)
+            plan_add_source(plan, kind, &path);
+    }
+}
+
+static void plan_devices(struct plan *plan)
+{
+    static const char *const DEVICES[] = {"/dev/null",   "/dev/zero",    "/dev/full",
+                                          "/dev/random", "/dev/urandom", "/dev/tty"};
+    plan_add(plan, NODE_EMPTY, "/dev", NULL);
+    add_existing(plan, NODE_DEVICE, DEVICES, COUNT_OF(DEVICES));
+    plan_add(plan, NODE_DEVPTS, "/dev/pts", NULL);
+    plan_add(plan, NODE_TEMP, "/dev/shm", NULL);
+    plan_add(plan, NODE_LINK, "/dev/ptmx", "pts/ptmx");
+    plan_add(plan, NODE_LINK, "/dev/fd", "/proc/self/fd");
+    plan_add(plan, NODE_LINK, "/dev/stdin", "/proc/self/fd/0");
+    plan_add(plan, NODE_LINK, "/dev/stdout", "/proc/self/fd/1");
+    plan_add(plan, NODE_LINK, "/dev/stderr", "/proc/self/fd/2");
+}
+
+void system_plan_folders(struct plan *plan, enum read_scope scope)
+{
+    static const char *const ROOT[] = {"/"};
+    static const char *const SYSTEM[] = {"/usr",    "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+                                         "/libx32", "/etc", "/opt",  "/sys", "/nix"};
+    static const char *const TEMPORARY[] = {"/tmp", "/var/tmp", "/run", "/var/run"};
+    static const char *const PROGRAMS_IN_RUN[] = {"/run/current-system"}; /* NixOS */
+    plan_add(plan, NODE_EMPTY, "/", NULL);
+    if (scope == READ_SCOPE_BROAD)
+        add_existing(plan, NODE_READ, ROOT, COUNT_OF(ROOT));
+    else
+        add_existing(plan, NODE_READ, SYSTEM, COUNT_OF(SYSTEM));
+    add_existing(plan, NODE_TEMP, TEMPORARY, COUNT_OF(TEMPORARY));
+    add_existing(plan, NODE_READ, PROGRAMS_IN_RUN, COUNT_OF(PROGRAMS_IN_RUN));
+    plan_add(plan, NODE_PROC, "/proc", NULL);
+    plan_devices(plan);
+}
+
+/* The file is often a link into /run, so it is the target that is replaced. */
+static void replace_file(struct plan *plan, const char *name, const char *content)
+{
+    AUTO_PATH struct path path = {0};
+    if (!path_resolve("/", name, &path, NULL))
+        return;
+    if (!path.exists && plan_ground_of(plan, path.text)->kind != NODE_TEMP)
+        return;
+    plan_add(plan, NODE_FILE, path.text, content);
+    plan_add_source(plan, NODE_FILE, &path);
+}
+
+/* A name with any other address would reach the proxy as that address, and its rule would miss. */
+static void copy_loopback_names(struct buffer *out)
+{
+    AUTO_FCLOSE FILE *file = fopen("/etc/hosts", "re");
+    AUTO_FREE char *line = NULL;
+    for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
+        const char *text = line + strspn(line, " \t");
+        if (text_starts_with(text, "127.") || text_starts_with(text, "::1 ") ||
+            text_starts_with(text, "::1\t"))
+            buffer_format(out, "%.*s\n", (int)strcspn(text, "\n"), text);
+    }
+}
+
+/* Daemons such as systemd-resolved are out of reach inside, and may be all that the host asks. */
+static void plan_lookup_order(struct plan *plan)
+{
+    static const char NAME[] = "/etc/nsswitch.conf";
+    AUTO_BUFFER struct buffer file = {0};
+    AUTO_BUFFER struct buffer copy = {0};
+    path_read_file(NAME, MAX_SYSTEM_FILE, &file);
+    bool differs = false;
+    for (struct reader text = buffer_bytes(&file); text.length > 0;) {
+        struct reader line = reader_trimmed(reader_item(&text, '\n'));
+        if (reader_skip(&line, "hosts:"))
+            differs |= !reader_is(reader_trimmed(line), "files dns");
+        else
+            buffer_format(&copy, "%.*s\n", (int)line.length, line.data);
+    }
+    buffer_format(&copy, "hosts: files dns\n%c", '\0');
+    if (differs)
+        replace_file(plan, NAME, copy.memory);
+}
+
+/* So are those that know of directory accounts, and ssh will not run for an unknown user. */
+static void plan_account(struct plan *plan, const struct places *places)
+{
+    static const char NAME[] = "/etc/passwd";
+    AUTO_BUFFER struct buffer file = {0};
+    buffer_add(&file, "\n", 1);
+    AUTO_FREE char *start = memory_format("\n%s:", places->user);
+    if (!path_read_file(NAME, MAX_SYSTEM_FILE, &file) ||
+        memmem(file.memory, file.length, start, strlen(start)))
+        return;
+    AUTO_FREE char *copy = memory_format(
+        "%s:x:%u:%u::%s:/bin/sh%.*s", places->user, geteuid(), getegid(),
+        places->account_home ? places->account_home : places->home, (int)file.length, file.memory);
+    replace_file(plan, NAME, copy);
+}
+
+void system_plan_names(struct plan *plan, const struct places *places)
+{
+    struct utsname system;
+    uname(&system);
+    AUTO_BUFFER struct buffer hosts = {0};
+    copy_loopback_names(&hosts);
+    buffer_format(&hosts, "127.0.0.1 localhost\n127.0.0.1 %s\n", system.nodename);
+    buffer_add(&hosts, "", 1);
+    replace_file(plan, "/etc/hosts", hosts.memory);
+    replace_file(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
+    plan_lookup_order(plan);
+    plan_account(plan, places);
+}
+
+bool system_list_sockets(struct strings *out)
+{
+    AUTO_FCLOSE FILE *file = fopen("/proc/net/unix", "re");
+    AUTO_FREE char *line = NULL;
+    for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
+        int path_at = 0;
+        sscanf(line, "%*s %*s %*s %*s %*s %*s %*s %n", &path_at);
+        line[strcspn(line, "\n")] = '\0';
+        if (line[path_at] == '/')
+            memory_strings_add(out, line + path_at);
+    }
+    return file != NULL;
+}

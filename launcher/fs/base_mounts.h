@@ -1,0 +1,15 @@
+/* The part of the sandbox's tree that is the same for every project. */
+#pragma once
+
+#include "launcher/config/settings.h"
+#include "launcher/fs/mount_plan.h"
+#include "launcher/util/xdg.h"
+
+/* Adds the root, the system's folders, /proc, /dev and the temporary folders. */
+void system_plan_folders(struct plan *plan, enum read_scope scope);
+
+/* Adds a resolv.conf and a hosts file that send every outside name to the sandbox's DNS. */
+void system_plan_names(struct plan *plan, const struct places *places);
+
+/* Lists the socket files that are bound in this network namespace. Fails with errno set. */
+bool system_list_sockets(struct strings *out);

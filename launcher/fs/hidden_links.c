@@ -1,0 +1,222 @@
+#include "launcher/fs/hidden_links.h"
+
+#include <dirent.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+
+/* clang-format off */
+/* What everyone may read in these is a program or a public file, whatever links to it. */
+static const char *const SYSTEM_FOLDERS[] = {
+    "/usr", "/bin", "/sbin", "/lib", "/lib64", "/opt", "/snap", "/nix", "/gnu", "/proc", "/sys",
+    "/dev", "/var/lib/flatpak", "/etc/ssl", "/etc/pki", "/etc/ca-certificates", "/etc/ssh", NULL,
+};
+
+/* Tools fill these themselves, with thousands of files, so they are not searched. */
+static const char *const GENERATED[] = {
+    ".git", "cache", "http-cache", "logs", "buildx", "desktop", "scout", "models", "virtenv",
+    "node_modules", NULL,
+};
+
+static const char *const PUBLIC[] = {"*.pub", "*.crt", "*.md", "cli-plugins", NULL};
+
+/* People link these from an agent's folder to projects that they share and work on. */
+static const char *const AGENT_EXTENSIONS[] = {
+    "agent", "agents", "command", "commands", "extensions", "hooks", "output-styles", "plugin",
+    "plugins", "prompts", "rules", "scripts", "skill", "skills", "themes", "tool", "tools", NULL,
+};
+/* clang-format on */
+
+struct search {
+    const struct grants *grants;
+    const char *root;
+    enum secret_kind kind;
+    size_t entries;
+    struct strings folders; /* the linked ones that were searched, since links can form a circle */
+    struct strings *out;
+    struct error *error;
+};
+
+static bool matches_one_of(const char *name, const char *const *patterns)
+{
+    for (; *patterns; patterns++) {
+        if (fnmatch(*patterns, name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool holds(const char *folder, const char *text)
+{
+    AUTO_PATH struct path path = {0};
+    return text && *text == '/' && path_resolve("/", text, &path, NULL) &&
+           path_within(path.text, folder);
+}
+
+bool links_holds_too_much(const struct grants *grants, const char *folder)
+{
+    const struct places *places = &grants->layers->places;
+    for (const char *const *system = SYSTEM_FOLDERS; *system; system++) {
+        if (path_within(*system, folder))
+            return true;
+    }
+    return path_within(grants->home.text, folder) || holds(folder, places->account_home) ||
+           holds(folder, places->config_home) || holds(folder, places->data_home);
+}
+
+static bool holds_programs(const char *folder)
+{
+    const char *variable = getenv("PATH");
+    AUTO_FREE char *search_path = memory_string(variable ? variable : "");
+    for (char *rest = search_path; rest;) {
+        if (holds(folder, strsep(&rest, ":")))
+            return true;
+    }
+    return false;
+}
+
+/* The mode is not enough: on a Windows drive every file is executable, keys included. */
+static bool is_program(const struct path *file)
+{
+    if (!(file->status.st_mode & S_IXUSR))
+        return false;
+    char start[SELFMAG];
+    AUTO_CLOSE const int fd = open(file->text, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 || read(fd, start, sizeof start) != sizeof start)
+        return false;
+    return memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, "#!", strlen("#!")) == 0;
+}
+
+static bool is_public_system_file(const struct path *target)
+{
+    for (const char *const *system = SYSTEM_FOLDERS; *system; system++) {
+        if (path_within(target->text, *system))
+            return target->status.st_mode & S_IROTH;
+    }
+    return false;
+}
+
+static bool can_hide_folder(const struct search *search, const char *link, const char *folder)
+{
+    if (links_holds_too_much(search->grants, folder) || holds_programs(folder))
+        return false;
+    GRANTS_EACH(grant, &search->grants->writable) {
+        if (!path_within(grant->path.text, folder))
+            continue;
+        if (search->kind == SECRET_KEYS && !grants_lift(search->grants, folder, true))
+            error_report(
+                "WARNING: %s leads to %s, which holds a writable folder and is not hidden.", link,
+                folder);
+        return false;
+    }
+    return search->kind != SECRET_AGENT || !grants_writable_tree(search->grants, folder);
+}
+
+static bool should_hide(const struct search *search, const char *link, const struct path *target)
+{
+    /* The key may be on a volume that is mounted later. */
+    if (!target->exists)
+        return path_within(target->text, search->grants->home.text) &&
+               !grants_writable_tree(search->grants, target->text);
+    if (is_public_system_file(target))
+        return false;
+    if (S_ISDIR(target->status.st_mode))
+        return can_hide_folder(search, link, target->text);
+    return S_ISREG(target->status.st_mode) && !is_program(target);
+}
+
+static bool refuse(const struct search *search, int limit, const char *what)
+{
+    return error_set(search->error,
+                     "%s is hidden, but has more than %d %s, so not all that its links lead to can "
+                     "be hidden",
+                     search->root, limit, what);
+}
+
+static bool search_folder(struct search *search, const char *folder, unsigned depth);
+
+static bool follow(struct search *search, const char *folder, const char *name, unsigned depth)
+{
+    if (matches_one_of(name, PUBLIC))
+        return true;
+    if (search->kind == SECRET_AGENT &&
+        (matches_one_of(name, AGENT_EXTENSIONS) || matches_one_of(name, SECRETS_AGENT_PROGRAMS)))
+        return true;
+    AUTO_FREE char *link = path_join(folder, name);
+    AUTO_PATH struct path target = {0};
+    if (!path_resolve(folder, name, &target, NULL) || path_within(target.text, search->root))
+        return true;
+    if (memory_strings_have(&search->folders, target.text) || !should_hide(search, link, &target))
+        return true;
+    if (search->out->count == LINKS_MAX_TARGETS)
+        return refuse(search, LINKS_MAX_TARGETS, "links");
+    memory_strings_add(search->out, link);
+    if (search->kind != SECRET_KEYS || !target.exists || !S_ISDIR(target.status.st_mode))
+        return true;
+    if (matches_one_of(name, GENERATED) || grants_lift(search->grants, target.text, true))
+        return true;
+    memory_strings_add(&search->folders, target.text);
+    return search_folder(search, target.text, depth + 1);
+}
+
+static unsigned char type_of(DIR *listing, const struct dirent *entry)
+{
+    struct stat status;
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type;
+    if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return DT_UNKNOWN;
+    return (unsigned char)IFTODT(status.st_mode);
+}
+
+static bool search_entry(struct search *search, const char *folder, const char *name,
+                         unsigned char type, unsigned depth)
+{
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return true;
+    if (++search->entries > LINKS_MAX_ENTRIES)
+        return refuse(search, LINKS_MAX_ENTRIES, "entries");
+    if (type == DT_LNK)
+        return follow(search, folder, name, depth);
+    if (type != DT_DIR || search->kind != SECRET_KEYS || matches_one_of(name, GENERATED))
+        return true;
+    AUTO_FREE char *inner = path_join(folder, name);
+    return search_folder(search, inner, depth + 1);
+}
+
+/* A folder that the user names with --hide has a search of its own, which is one level deep. */
+static bool is_named_by_user(const struct grants *grants, const char *folder)
+{
+    GRANTS_EACH(grant, &grants->hide) {
+        if (grant->line->layer != LAYER_DEFAULT && strcmp(grant->path.text, folder) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool search_folder(struct search *search, const char *folder, unsigned depth)
+{
+    if (depth > 0 && is_named_by_user(search->grants, folder))
+        return true;
+    if (depth > LINKS_MAX_DEPTH)
+        return refuse(search, LINKS_MAX_DEPTH, "levels of folders");
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return errno == EACCES || errno == ENOENT || errno == ENOTDIR ||
+               error_set(search->error, "cannot search the hidden %s for links: %m", folder);
+    bool searched = true;
+    for (const struct dirent *entry; searched && (entry = readdir(listing));)
+        searched = search_entry(search, folder, entry->d_name, type_of(listing, entry), depth);
+    closedir(listing);
+    return searched;
+}
+
+bool links_find(const struct grants *grants, const char *folder, enum secret_kind kind,
+                struct strings *out, struct error *error)
+{
+    struct search search = {
+        .grants = grants, .root = folder, .kind = kind, .out = out, .error = error};
+    const bool searched = search_folder(&search, folder, 0);
+    memory_strings_free(&search.folders);
+    return searched;
+}

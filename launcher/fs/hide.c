@@ -1,0 +1,275 @@
+#include "launcher/fs/hide.h"
+
+#include "launcher/fs/base_mounts.h"
+#include "launcher/fs/hidden_links.h"
+#include "launcher/fs/hidden_paths.h"
+#include "launcher/fs/readonly.h"
+
+struct hiding {
+    struct plan *plan;
+    const struct grants *grants;
+    struct strings homes;
+    struct strings hidden;
+    struct strings agents; /* those of the hidden paths that are an agent's folder */
+};
+
+/* Lists a path's target and, if it is itself a link outside writable trees, that link. */
+static void list_hidden(struct hiding *hiding, const struct path *path, const char *name)
+{
+    if (grants_lift(hiding->grants, path->text, true))
+        return;
+    locks_pin_links(hiding->grants, path, hiding->plan);
+    memory_strings_add(&hiding->hidden, path->text);
+    for (size_t i = 0; name && i < path->links.count; i++) {
+        const char *link = path->links.items[i];
+        if (strcmp(basename(link), basename(name)) == 0 &&
+            !grants_writable_tree(hiding->grants, link) && !plan_ground_at(hiding->plan, link))
+            memory_strings_add(&hiding->hidden, link);
+    }
+}
+
+/* Lists what was found even if the search ends at a limit. */
+static bool list_link_targets(struct hiding *hiding, const struct path *folder,
+                              enum secret_kind kind, struct error *error)
+{
+    if (!folder->exists || !S_ISDIR(folder->status.st_mode) ||
+        grants_lift(hiding->grants, folder->text, true))
+        return true;
+    AUTO_STRINGS struct strings links = {0};
+    const bool searched = links_find(hiding->grants, folder->text, kind, &links, error);
+    for (size_t i = 0; i < links.count; i++) {
+        AUTO_PATH struct path target = {0};
+        if (path_resolve("/", links.items[i], &target, NULL))
+            list_hidden(hiding, &target, NULL);
+    }
+    return searched;
+}
+
+static bool require_link_targets(struct hiding *hiding, const struct path *folder,
+                                 enum secret_kind kind, struct error *error)
+{
+    if (list_link_targets(hiding, folder, kind, error))
+        return true;
+    const struct error cause = *error;
+    return error_set(error,
+                     "%s.\nRemove what you do not need, or name its large subfolders with --hide, "
+                     "which searches one level only.",
+                     cause.text);
+}
+
+/* In a writable folder the agent uses its folder in place, so only the known logins are hidden. */
+static bool list_agent(struct hiding *hiding, const struct path *path, struct error *error)
+{
+    if (grants_writable_tree(hiding->grants, path->text))
+        return true;
+    if (path->exists && links_holds_too_much(hiding->grants, path->text))
+        return true;
+    list_hidden(hiding, path, NULL);
+    if (!grants_holder(&hiding->grants->hide, path->text))
+        memory_strings_add(&hiding->agents, path->text);
+    return require_link_targets(hiding, path, SECRET_AGENT, error);
+}
+
+static bool list_secret(struct hiding *hiding, const struct secret_path *secret,
+                        struct error *error)
+{
+    AUTO_PATH struct path path = {0};
+    /* A link that goes in circles leads to no secret. */
+    if (!path_resolve(secret->folder, secret->name, &path, error))
+        return errno == ELOOP || errno == ENOENT;
+    if (secret->kind == SECRET_AGENT)
+        return list_agent(hiding, &path, error);
+    const bool may_be_folder = secret->kind == SECRET_KEYS || secret->kind == SECRET_BULKY;
+    if (!may_be_folder && path.exists && !S_ISREG(path.status.st_mode))
+        return true;
+    list_hidden(hiding, &path, secret->name);
+    return require_link_targets(hiding, &path, secret->kind, error);
+}
+
+static bool list_grant(struct hiding *hiding, const struct grant *grant, struct error *error)
+{
+    const struct path *path = &grant->path;
+    const bool is_writable = grants_writable_tree(hiding->grants, path->text);
+    if (!path->exists && grant->line->layer == LAYER_OPTION && is_writable)
+        error_report("--hide %s: it does not exist yet. If it appears, it can be read for up to "
+                     "a second.",
+                     path->text);
+    list_hidden(hiding, path, NULL);
+    if (grant->line->layer == LAYER_DEFAULT)
+        return require_link_targets(hiding, path, SECRET_KEYS, error);
+    /* The user may hide a folder of any size. A link in a writable one may be the command's. */
+    struct error cause;
+    if (!is_writable && !list_link_targets(hiding, path, SECRET_BULKY, &cause))
+        error_report("WARNING: %s.", cause.text);
+    return true;
+}
+
+static bool list_our_own(struct hiding *hiding, struct error *error)
+{
+    const struct layers *layers = hiding->grants->layers;
+    /* These can hold a proxy's password, or values of variables. */
+    for (size_t i = 0; i < layers->settings.files.count; i++) {
+        AUTO_PATH struct path path = {0};
+        if (path_resolve(hiding->grants->folder, layers->settings.files.items[i], &path, NULL) &&
+            path.exists && S_ISREG(path.status.st_mode))
+            list_hidden(hiding, &path, NULL);
+    }
+    const char *const folders[] = {layers->places.config, layers->places.state,
+                                   layers->places.runtime};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        AUTO_PATH struct path path = {0};
+        if (path_resolve("/", folders[i], &path, error))
+            list_hidden(hiding, &path, folders[i]);
+        else if (errno != ELOOP && errno != ENOENT)
+            return false;
+    }
+    return true;
+}
+
+static bool list_homes(struct hiding *hiding, struct error *error)
+{
+    const struct places *places = &hiding->grants->layers->places;
+    const char *const homes[] = {places->home, places->account_home};
+    for (size_t i = 0; i < COUNT_OF(homes) && homes[i]; i++) {
+        AUTO_PATH struct path path = {0};
+        if (!path_resolve("/", homes[i], &path, error))
+            return false;
+        if (path.exists)
+            memory_strings_add(&hiding->homes, path.text);
+    }
+    return true;
+}
+
+static bool list_all_hidden(struct hiding *hiding, struct error *error)
+{
+    if (!list_homes(hiding, error))
+        return false;
+    GRANTS_EACH(grant, &hiding->grants->hide) {
+        if (!list_grant(hiding, grant, error))
+            return false;
+    }
+    AUTO_SECRET_PATHS struct secret_paths secrets = {0};
+    secrets_list(hiding->grants, &secrets);
+    for (size_t i = 0; i < secrets.count; i++) {
+        if (!list_secret(hiding, &secrets.items[i], error))
+            return false;
+    }
+    return list_our_own(hiding, error);
+}
+
+static bool is_in_a_home(const struct hiding *hiding, const char *path)
+{
+    for (size_t i = 0; i < hiding->homes.count; i++) {
+        if (path_within(path, hiding->homes.items[i]))
+            return true;
+    }
+    return false;
+}
+
+/* In a home, every folder up to the path is mirrored, so the host may replace any of them. */
+static void mirror_above(const struct hiding *hiding, const char *path)
+{
+    AUTO_FREE char *above = memory_string(path);
+    for (bool mirrored = false; path_go_up(above);) {
+        const struct node *ground = plan_ground_at(hiding->plan, above);
+        if ((ground && ground->kind == NODE_MIRROR) || (mirrored && !is_in_a_home(hiding, above)) ||
+            !plan_is_visible(hiding->plan, above))
+            break;
+        struct path folder = {.text = above};
+        if (lstat(above, &folder.status) == 0 && S_ISDIR(folder.status.st_mode)) {
+            plan_add_source(hiding->plan, NODE_MIRROR, &folder);
+            mirrored = true;
+        }
+    }
+}
+
+static bool check_grants_inside(const struct hiding *hiding, const struct grant_list *list,
+                                const char *hidden, struct error *error)
+{
+    GRANTS_EACH(grant, list) {
+        if (path_within(grant->path.text, hidden) &&
+            (grants_writable_tree(hiding->grants, hidden) ||
+             grant == hiding->grants->writable.items))
+            return error_set(
+                error, "%s lies inside %s, which is hidden.\nTo show all of that, add: --read %s",
+                grant->path.text, hidden, hidden);
+    }
+    return true;
+}
+
+/* A link is only repeated, so that it shows nothing that would not be visible anyway. */
+static void show_programs(const struct hiding *hiding, const char *folder)
+{
+    if (access(folder, F_OK) < 0)
+        return;
+    for (const char *const *name = SECRETS_AGENT_PROGRAMS; *name; name++) {
+        AUTO_PATH struct path path = {0};
+        if (!path_resolve(folder, *name, &path, NULL) || !path.exists ||
+            !S_ISDIR(path.status.st_mode))
+            continue;
+        if (path.links.count > 0)
+            plan_add(hiding->plan, NODE_LINK, path.links.items[0], path.targets.items[0]);
+        else
+            plan_add_source(hiding->plan, NODE_READ, &path);
+    }
+}
+
+static bool hide(const struct hiding *hiding, const char *path, struct error *error)
+{
+    const struct node *ground = plan_ground_at(hiding->plan, path);
+    if (!plan_is_visible(hiding->plan, path))
+        return true;
+    if (memory_strings_have(&hiding->agents, path))
+        show_programs(hiding, path);
+    else if (!check_grants_inside(hiding, &hiding->grants->writable, path, error))
+        return false;
+    if (!check_grants_inside(hiding, &hiding->grants->read, path, error))
+        return false;
+    if (grants_writable_tree(hiding->grants, path)) {
+        plan_add_guard(hiding->plan, NODE_MASK, path);
+    } else if (!ground || ground->kind != NODE_LINK) {
+        plan_add(hiding->plan, NODE_ABSENT, path, NULL);
+        mirror_above(hiding, path);
+    }
+    return true;
+}
+
+/* Only a mirror has room for one that the host lacks, and a state must not uncover a login. */
+static void make_room_for_stores(const struct hiding *hiding)
+{
+    GRANTS_EACH(grant, &hiding->grants->stores) {
+        if (!grants_writable_tree(hiding->grants, grant->path.text) &&
+            (!grant->path.exists || strcmp(grant->line->key->name, "state") == 0))
+            mirror_above(hiding, grant->path.text);
+    }
+}
+
+bool hiding_plan(const struct grants *grants, struct plan *plan, struct error *error)
+{
+    struct hiding hiding = {.plan = plan, .grants = grants};
+    bool planned = list_all_hidden(&hiding, error);
+    memory_strings_sort(
+        &hiding.hidden); /* outer paths first, which makes inner ones invisible already */
+    for (size_t i = 0; planned && i < hiding.hidden.count; i++)
+        planned = hide(&hiding, hiding.hidden.items[i], error);
+    make_room_for_stores(&hiding);
+    memory_strings_free(&hiding.homes);
+    memory_strings_free(&hiding.hidden);
+    memory_strings_free(&hiding.agents);
+    return planned;
+}
+
+bool hiding_plan_sockets(struct plan *plan, struct error *error)
+{
+    AUTO_STRINGS struct strings sockets = {0};
+    if (!system_list_sockets(&sockets))
+        return error_set(error, "cannot list this machine's Unix sockets: %m");
+    for (size_t i = 0; i < sockets.count; i++) {
+        AUTO_PATH struct path path = {0};
+        if ((i == 0 || strcmp(sockets.items[i], sockets.items[i - 1]) != 0) &&
+            path_resolve("/", sockets.items[i], &path, NULL) && path.exists &&
+            S_ISSOCK(path.status.st_mode) && plan_is_visible(plan, path.text))
+            plan_add_guard(plan, NODE_MASK, path.text);
+    }
+    return true;
+}

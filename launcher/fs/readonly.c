@@ -1,0 +1,56 @@
+#include "launcher/fs/readonly.h"
+
+void locks_pin_links(const struct grants *grants, const struct path *path, struct plan *plan)
+{
+    for (size_t i = 0; i < path->links.count; i++) {
+        if (grants_writable_tree(grants, path->links.items[i]))
+            plan_add_guard(plan, NODE_PIN, path->links.items[i]);
+    }
+}
+
+static void lock(const struct grants *grants, const struct path *path, struct plan *plan)
+{
+    locks_pin_links(grants, path, plan);
+    /* An earlier run may have closed a folder above the path. Init can still mount there. */
+    AUTO_FREE char *closed = path->exists ? NULL : path_find_closed_folder(path->text);
+    if ((path->exists || closed) && grants_writable_tree(grants, path->text))
+        plan_add_guard(plan, NODE_LOCK, path->text);
+}
+
+bool locks_plan(const struct grants *grants, const struct strings *liftable,
+                struct fixed_files *fixed, struct plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < liftable->count; i++) {
+        AUTO_PATH struct path path = {0};
+        const bool resolved = path_resolve("/", liftable->items[i], &path, error);
+        if (!resolved && errno != ENOENT)
+            return false;
+        if (resolved && !grants_lift(grants, path.text, false))
+            lock(grants, &path, plan);
+    }
+    GRANTS_EACH(grant, &grants->readonly) {
+        if (!grants_lift(grants, grant->path.text, false))
+            lock(grants, &grant->path, plan);
+    }
+    AUTO_STRINGS struct strings unliftable = {0};
+    for (size_t i = 0; i < fixed->count; i++) {
+        AUTO_PATH struct path path = {0};
+        if (!path_resolve("/", fixed->items[i].path, &path, error))
+            return false;
+        path.exists = true; /* a run creates its log before it plans, but a query does not */
+        lock(grants, &path, plan);
+        memory_strings_add(&unliftable, path.text);
+        free(fixed->items[i].path);
+        fixed->items[i].path = memory_string(path.text);
+    }
+
+    /* A --write inside a lock opens that part again. Other nested ones need no mount. */
+    GRANTS_EACH(grant, &grants->writable) {
+        const struct path *tree = &grant->path;
+        if (grants_lift(grants, tree->text, false) &&
+            !memory_strings_have(&unliftable, tree->text) &&
+            plan_is_under(plan, NODE_LOCK, tree->text))
+            plan_add_source(plan, NODE_WRITE, tree);
+    }
+    return true;
+}

@@ -1,0 +1,85 @@
+#include "launcher/fs/volumes.h"
+
+#include "launcher/util/sha256.h"
+
+enum { MAX_COPY = 64 * 1024 * 1024 };
+
+static bool is_state(const struct setting *line)
+{
+    return strcmp(line->key->name, "state") == 0;
+}
+
+/* They lie with our state, which no sandbox can see, and not with the caches, which one may. */
+char *stores_folder(const struct layers *layers, const struct setting *line, const char *path)
+{
+    const char *profile = layers->settings.profile;
+    AUTO_FREE char *owner = is_state(line) ? memory_string(profile ? profile : "none")
+                                           : digest_name(layers->project.root);
+    AUTO_FREE char *name = digest_name(path);
+    AUTO_PATH struct path base = {0};
+    path_resolve("/", layers->places.state, &base, NULL);
+    return memory_format("%s/%s/%s/%s", base.text, is_state(line) ? "profiles" : "caches", owner,
+                         name);
+}
+
+/* A file goes to the state that stands in for its folder, or else to the first. */
+static const struct grant *state_for(const struct grants *grants, const char *file)
+{
+    AUTO_FREE char *folder = memory_string(file);
+    path_go_up(folder);
+    const struct grant *found = NULL;
+    GRANTS_EACH(grant, &grants->stores) {
+        if (is_state(grant->line) && (!found || strcmp(grant->line->value, folder) == 0))
+            found = grant;
+    }
+    return found;
+}
+
+static bool is_newer(const struct timespec *a, const struct timespec *b)
+{
+    return a->tv_sec != b->tv_sec ? a->tv_sec > b->tv_sec : a->tv_nsec > b->tv_nsec;
+}
+
+static bool copy(const struct grants *grants, const struct setting *line, bool once,
+                 struct error *error)
+{
+    const struct grant *state = state_for(grants, line->value);
+    if (!state && line->layer == LAYER_OPTION)
+        return settings_refuse(line, &(struct error){"there is no --state to copy it to"}, error);
+    AUTO_PATH struct path source = {0};
+    if (!grants_resolve_path(grants, line->key->name, line->value, &source, error))
+        return false;
+    const struct grant *hiding = grants_holder(&grants->hide, source.text);
+    if (!state || !source.exists || (hiding && hiding->line->layer != LAYER_DEFAULT))
+        return true;
+    chmod(state->store, S_IRWXU);
+    const char *name = basename(line->value);
+    AUTO_FREE char *place = path_join(state->store, name);
+    struct stat present;
+    if (lstat(place, &present) == 0 &&
+        (once || !is_newer(&source.status.st_ctim, &present.st_ctim)))
+        return true;
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (!path_read_file(source.text, MAX_COPY, &bytes))
+        return error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
+    return path_replace_file(state->store, name, buffer_bytes(&bytes)) ||
+           error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
+}
+
+bool stores_prepare(const struct grants *grants, struct error *error)
+{
+    const struct settings *settings = &grants->layers->settings;
+    GRANTS_EACH(grant, &grants->stores) {
+        if (!places_make_folder(grant->store, error))
+            return false;
+    }
+    SETTINGS_EACH(line, settings, "copy") {
+        if (!copy(grants, line, false, error))
+            return false;
+    }
+    SETTINGS_EACH(line, settings, "copy-once") {
+        if (!copy(grants, line, true, error))
+            return false;
+    }
+    return true;
+}

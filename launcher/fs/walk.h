@@ -1,0 +1,39 @@
+/*
+ * Finds what patterns match. The walk starts at their bases, lists only folders in which one can
+ * still match, and follows no symbolic link. Patterns with the same base share one pass.
+ */
+#pragma once
+
+#include "launcher/util/path_pattern.h"
+
+enum { WALK_MAX_ENTRIES = 2000000, WALK_MAX_DEPTH = 256 };
+
+enum walk_kind {
+    WALK_FILE, /* anything but a folder or a link */
+    WALK_FOLDER,
+    WALK_LINK,
+    WALK_UNREADABLE, /* a folder that cannot be listed, and whose content a command might reach */
+};
+
+struct walk_match {
+    size_t pattern; /* its index */
+    const char *path;
+    enum walk_kind kind;
+};
+
+enum walk_reply {
+    WALK_PRUNE,   /* look for this pattern no further inside the match */
+    WALK_DESCEND, /* go on inside it too */
+    WALK_FAIL,    /* the visitor has filled the error */
+};
+
+struct walk {
+    const struct pattern *const *patterns; /* their bases are resolved, and need not exist */
+    size_t count;
+    size_t max_entries;
+    enum walk_reply (*visit)(const struct walk_match *match, void *context, struct error *error);
+    void *context;
+};
+
+/* Calls the visitor for each match. On failure, `culprit` is the index of a pattern to blame. */
+bool walk_run(const struct walk *walk, size_t *culprit, struct error *error);

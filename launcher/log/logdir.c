@@ -1,0 +1,157 @@
+#include "launcher/log/logdir.h"
+
+#include "audit/scan.h"
+#include "audit/value.h"
+#include "common/text.h"
+#include "launcher/commands/output.h"
+#include "launcher/run/logfile.h"
+#include "launcher/util/path.h"
+#include "launcher/util/print.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <time.h>
+
+/* A run locks its log a moment after it has made it. */
+enum { NEWBORN_MS = 60000, TAIL_SIZE = 1024 };
+
+static const char ENDING[] = ".jsonl";
+
+bool archive_list(const char *folder, struct strings *out, struct error *error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return errno == ENOENT || error_set(error, "cannot list %s: %m", folder);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        AUTO_FREE char *path = path_join(folder, entry->d_name);
+        if (text_ends_with(entry->d_name, ENDING))
+            memory_strings_add(out, path);
+    }
+    closedir(listing);
+    memory_strings_sort(out);
+    return true;
+}
+
+static char *run_of(const char *log)
+{
+    return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(ENDING)));
+}
+
+char *archive_find(const char *folder, const char *part, struct error *error)
+{
+    AUTO_STRINGS struct strings logs = {0};
+    if (!archive_list(folder, &logs, error))
+        return NULL;
+    const char *found = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i < logs.count; i++) {
+        AUTO_FREE char *run = run_of(logs.items[i]);
+        if (!part || text_starts_with(run, part) || text_ends_with(run, part)) {
+            found = logs.items[i];
+            matches++;
+        }
+    }
+    if (found && (!part || matches == 1))
+        return memory_string(found);
+    if (part)
+        error_format(error, "'%s' names %s.\nTo list the runs: sbx-net log --runs", part,
+                     matches ? "more than one run" : "no run and no file");
+    else
+        error_format(error, "there are no logs yet in %s", folder);
+    return NULL;
+}
+
+static void copy_fields(json_t *run, const json_t *record, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_object_set(run, *keys, json_object_get(record, *keys));
+}
+
+static json_t *describe(const char *log)
+{
+    AUTO_FREE char *name = run_of(log);
+    struct scan scan = {.fd = open(log, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    json_t *run = json_pack("{so so sb}", "run", value_of_text(name), "log", value_of_text(log),
+                            "live", scan.fd >= 0 && logfile_is_live(scan.fd));
+    json_t *record = scan_next(&scan, false);
+    copy_fields(run, record, (const char *[]){"time", "command", "workspace", NULL});
+    json_decref(record);
+
+    buffer_free(&scan.pending);
+    if (lseek(scan.fd, -TAIL_SIZE, SEEK_END) < 0)
+        lseek(scan.fd, 0, SEEK_SET);
+    for (scan = (struct scan){.fd = scan.fd}; (record = scan_next(&scan, false));
+         json_decref(record)) {
+        if (strcmp(scan_text(record, "event"), "exit") == 0)
+            copy_fields(
+                run, record,
+                (const char *[]){"status", "ms", "allowed", "denied", "sent", "received", NULL});
+    }
+    scan_close(&scan);
+    return run;
+}
+
+/* Some `exit` records have no totals, which is not the same as zero. */
+static char *format_total(const json_t *run, const char *key)
+{
+    if (!json_object_get(run, key))
+        return memory_string("-");
+    return memory_format("%" PRIu64, scan_number(run, key));
+}
+
+static void print_run(const json_t *run)
+{
+    AUTO_FREE char *allowed = format_total(run, "allowed");
+    AUTO_FREE char *denied = format_total(run, "denied");
+    char time[CELLS_SIZE];
+    char duration[CELLS_SIZE];
+    cells_time(scan_text(run, "time"), time);
+    cells_duration(scan_number(run, "ms"), duration);
+    AUTO_FREE char *outcome =
+        json_object_get(run, "status")
+            ? memory_format("%6" PRIu64 "  %8s  %7s  %6s", scan_number(run, "status"), duration,
+                            allowed, denied)
+            : memory_format("%6s", json_is_true(json_object_get(run, "live")) ? "live" : "cut");
+    AUTO_FREE char *command = cells_command(run);
+    output_line("%-24s  %-19s  %-33s  %s", scan_text(run, "run"), time, outcome, command);
+}
+
+void archive_print(const struct strings *logs, bool json)
+{
+    if (!json)
+        printf("%-24s  %-19s  STATUS  DURATION  ALLOWED  DENIED  COMMAND\n", "RUN", "STARTED");
+    json_t *runs = json_array();
+    for (size_t i = 0; i < logs->count; i++) {
+        json_t *run = describe(logs->items[i]);
+        if (json)
+            json_array_append(runs, run);
+        else
+            print_run(run);
+        json_decref(run);
+    }
+    if (json)
+        output_json(runs);
+    else
+        json_decref(runs);
+}
+
+bool archive_prune(const struct strings *logs, int64_t age_ms, size_t *removed, struct error *error)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    for (size_t i = 0; i < logs->count; i++) {
+        AUTO_CLOSE const int fd =
+            open(logs->items[i], O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        struct stat status;
+        if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || logfile_is_live(fd))
+            continue;
+        const int64_t age = 1000 * (now.tv_sec - status.st_mtim.tv_sec) +
+                            (now.tv_nsec - status.st_mtim.tv_nsec) / 1000000;
+        if (age < age_ms || (status.st_size == 0 && age < NEWBORN_MS))
+            continue;
+        if (unlink(logs->items[i]) < 0)
+            return error_set(error, "cannot remove %s: %m", logs->items[i]);
+        ++*removed;
+    }
+    return true;
+}

@@ -1,0 +1,19 @@
+/* What `sbx-net log` can be asked for. */
+#pragma once
+
+#include "launcher/log/entry.h"
+#include "launcher/util/options.h"
+
+struct query {
+    struct entry_filter filter;
+    bool all;
+    bool follow;
+    bool json;
+    bool summary;
+    bool suggest;
+    bool runs;
+    int64_t prune_ms; /* negative unless asked for */
+};
+
+extern const struct option_spec QUERY_FILTERS[];
+extern const struct option_spec QUERY_REPORTS[];

@@ -1,0 +1,142 @@
+#include "launcher/log/request_rows.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+#include <inttypes.h>
+#include <search.h>
+
+/* The requests on one connection that have the same method and path, which HTTP/2 allows at once.
+ */
+struct pending_request {
+    char *key; /* first, so that a pointer to a key serves for searching */
+    json_t *record;
+    struct log_entry entry;
+    int64_t read_ms;
+    size_t waiting; /* those without a row */
+    size_t printed; /* those whose `request` record must not get a second one */
+    TAILQ_ENTRY(pending_request) link;
+};
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *key_of(const json_t *record)
+{
+    return memory_format("%s %" PRIu64 " %s %s", scan_text(record, "run"),
+                         scan_number(record, "id"), scan_text(record, "method"),
+                         scan_text(record, "path"));
+}
+
+void requests_init(struct requests *requests, requests_printer *print, void *context)
+{
+    *requests = (struct requests){.print = print, .context = context};
+    TAILQ_INIT(&requests->pending);
+}
+
+static struct pending_request *find(const struct requests *requests, const json_t *record)
+{
+    AUTO_FREE char *key = key_of(record);
+    struct pending_request *const *found = tfind(&key, &requests->by_key, compare_keys);
+    return found ? *found : NULL;
+}
+
+static void free_pending(void *item)
+{
+    struct pending_request *pending = item;
+    json_decref(pending->record);
+    free(pending->key);
+    free(pending);
+}
+
+static void forget(struct requests *requests, struct pending_request *pending)
+{
+    TAILQ_REMOVE(&requests->pending, pending, link);
+    tdelete(pending, &requests->by_key, compare_keys);
+    requests->count--;
+    free_pending(pending);
+}
+
+static void print_waiting(const struct requests *requests, struct pending_request *pending)
+{
+    for (; pending->waiting > 0; pending->waiting--, pending->printed++)
+        requests->print(&pending->entry, requests->context);
+}
+
+static void add_start(struct requests *requests, const struct log_entry *entry, json_t *record)
+{
+    struct pending_request *pending = find(requests, record);
+    if (pending) {
+        pending->waiting++;
+        return;
+    }
+    if (requests->count == REQUESTS_MAX_PENDING) {
+        print_waiting(requests, TAILQ_FIRST(&requests->pending));
+        forget(requests, TAILQ_FIRST(&requests->pending));
+    }
+    pending = memory_zeroed(sizeof *pending);
+    *pending = (struct pending_request){.key = key_of(record),
+                                        .record = json_incref(record),
+                                        .entry = *entry,
+                                        .read_ms = clock_ms(),
+                                        .waiting = 1};
+    memory_checked(tsearch(pending, &requests->by_key, compare_keys));
+    TAILQ_INSERT_TAIL(&requests->pending, pending, link);
+    requests->count++;
+}
+
+/* Returns whether the request still needs its row. */
+static bool add_end(struct requests *requests, const json_t *record)
+{
+    struct pending_request *pending = find(requests, record);
+    if (!pending)
+        return true;
+    const bool needs_row = pending->printed == 0;
+    if (needs_row)
+        pending->waiting--;
+    else
+        pending->printed--;
+    if (pending->waiting + pending->printed == 0)
+        forget(requests, pending);
+    return needs_row;
+}
+
+static void print_run(const struct requests *requests, const char *run)
+{
+    struct pending_request *pending;
+    TAILQ_FOREACH(pending, &requests->pending, link) {
+        if (strcmp(scan_text(pending->record, "run"), run) == 0)
+            print_waiting(requests, pending);
+    }
+}
+
+void requests_add(struct requests *requests, const struct log_entry *entry, json_t *record)
+{
+    if (strcmp(entry->event, "request-start") == 0) {
+        add_start(requests, entry, record);
+        return;
+    }
+    if (strcmp(entry->event, "exit") == 0)
+        print_run(requests, scan_text(record, "run"));
+    const bool ends_request = strcmp(entry->event, "request") == 0 && !entry->denied;
+    if (ends_request && !add_end(requests, record))
+        return;
+    requests->print(entry, requests->context);
+}
+
+void requests_print_waiting(struct requests *requests, int64_t age_ms)
+{
+    const int64_t now = clock_ms();
+    struct pending_request *pending;
+    TAILQ_FOREACH(pending, &requests->pending, link) {
+        if (now - pending->read_ms >= age_ms)
+            print_waiting(requests, pending);
+    }
+}
+
+void requests_free(struct requests *requests)
+{
+    tdestroy(requests->by_key, free_pending);
+}

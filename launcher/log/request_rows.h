@@ -1,0 +1,33 @@
+/*
+ * Pairs `request-start` records with their `request` records, so that the table has one row for
+ * each request. That row is the `request` record, which has the status. Where a run was killed
+ * before it wrote one, or is still waiting, the `request-start` record stands in.
+ */
+#pragma once
+
+#include "launcher/log/entry.h"
+
+#include <sys/queue.h>
+
+/* Past this many unanswered requests the oldest gets its row, and may later get a second. */
+enum { REQUESTS_MAX_PENDING = 16384 };
+
+typedef void requests_printer(const struct log_entry *entry, void *context);
+
+struct requests {
+    requests_printer *print;
+    void *context;
+    void *by_key;
+    TAILQ_HEAD(, pending_request) pending; /* oldest first */
+    size_t count;
+};
+
+void requests_init(struct requests *requests, requests_printer *print, void *context);
+
+/* Takes any record. It is printed now, unless it starts a request or that already has its row. */
+void requests_add(struct requests *requests, const struct log_entry *entry, json_t *record);
+
+/* Prints the requests that have waited for their `request` record for at least this long. */
+void requests_print_waiting(struct requests *requests, int64_t age_ms);
+
+void requests_free(struct requests *requests);

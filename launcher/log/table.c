@@ -1,0 +1,130 @@
+#include "launcher/log/table.h"
+
+#include "common/memory.h"
+#include "launcher/util/print.h"
+
+enum { TIME_WIDTH = 19, EVENT_WIDTH = 8, VERDICT_WIDTH = 7, HOST_WIDTH = 34 };
+
+/* Adds a field to a list with commas, if the record has it. */
+static void add_field(struct buffer *out, const json_t *record, const char *lead, const char *key)
+{
+    if (*scan_text(record, key))
+        buffer_format(out, "%s%s%s", out->length ? ", " : "", lead, scan_text(record, key));
+}
+
+static void add_traffic(struct buffer *out, const json_t *record)
+{
+    char sent[CELLS_SIZE];
+    char received[CELLS_SIZE];
+    char duration[CELLS_SIZE];
+    cells_bytes(scan_number(record, "sent"), sent);
+    cells_bytes(scan_number(record, "received"), received);
+    cells_duration(scan_number(record, "ms"), duration);
+    buffer_format(out, "sent %s, received %s, %s", sent, received, duration);
+}
+
+static void describe_verdict(struct buffer *out, const struct log_entry *entry)
+{
+    const json_t *record = entry->record;
+    if (strcmp(scan_text(record, "reason"), "rule") != 0)
+        add_field(out, record, "", "reason");
+    add_field(out, record, "", "guard");
+    add_field(out, record, "named ", "claimed");
+    add_field(out, record, "from ", "client");
+    add_field(out, record, "via ", "via");
+    add_field(out, record, "rule ", "rule");
+    if (entry->count > 1)
+        buffer_format(out, ", %" PRIu64 " times", entry->count);
+}
+
+/* A `request-start` record gets a row only where it stands in for the `request` record. */
+static bool is_request_start(const struct log_entry *entry)
+{
+    return strcmp(entry->event, "request-start") == 0;
+}
+
+static void describe_gap(struct buffer *out, const json_t *record)
+{
+    buffer_format(out, "%" PRIu64 " records were not written in time, %" PRIu64 " of them lost",
+                  scan_number(record, "count"), scan_number(record, "lost"));
+    if (!*scan_text(record, "since"))
+        return;
+    char since[CELLS_SIZE];
+    cells_time(scan_text(record, "since"), since);
+    buffer_format(out, ", since %s", since);
+}
+
+static void describe(struct buffer *out, const struct log_entry *entry)
+{
+    const json_t *record = entry->record;
+    if (strcmp(entry->event, "start") == 0) {
+        AUTO_FREE char *command = cells_command(record);
+        buffer_format(out, "%s (in %s)", command, scan_text(record, "workspace"));
+        if (strcmp(scan_text(record, "enforcement"), "require") != 0)
+            add_field(out, record, "enforcement ", "enforcement");
+        add_field(out, record, "unsandboxed ", "unsandboxed");
+    } else if (strcmp(entry->event, "exit") == 0) {
+        buffer_format(out, "status %" PRIu64 ", %" PRIu64 " allowed, %" PRIu64 " denied, ",
+                      scan_number(record, "status"), scan_number(record, "allowed"),
+                      scan_number(record, "denied"));
+        add_traffic(out, record);
+    } else if (strcmp(entry->event, "close") == 0) {
+        add_traffic(out, record);
+    } else if (strcmp(entry->event, "gap") == 0) {
+        describe_gap(out, record);
+    } else if (strcmp(entry->event, "request") == 0 || is_request_start(entry)) {
+        buffer_format(out, "%s %s", scan_text(record, "method"), scan_text(record, "path"));
+        if (scan_number(record, "status"))
+            buffer_format(out, ", status %" PRIu64, scan_number(record, "status"));
+        else if (!entry->denied)
+            buffer_format(out, ", no response");
+        describe_verdict(out, entry);
+    } else if (*scan_text(record, "verdict")) {
+        describe_verdict(out, entry);
+    } else {
+        add_field(out, record, "", "via");
+        add_field(out, record, "", "limit");
+        add_field(out, record, "", "file");
+        add_field(out, record, "", "path");
+        add_field(out, record, "", "answer");
+        add_field(out, record, "by ", "by");
+        add_field(out, record, "for ", "program");
+    }
+    add_field(out, record, "", "error");
+    buffer_add(out, "", 1);
+}
+
+static void print_cell(const char *text, int width, enum colour colour)
+{
+    cells_print(text, width, colour);
+    fputs("  ", stdout);
+}
+
+void table_print_heading(void)
+{
+    printf("%-*s  %-*s  %-*s  %-*s  DETAIL\n", TIME_WIDTH, "TIME", EVENT_WIDTH, "EVENT",
+           VERDICT_WIDTH, "VERDICT", HOST_WIDTH, "HOST");
+}
+
+void table_print_row(const struct log_entry *entry, bool coloured)
+{
+    const char *verdict = is_request_start(entry) ? "allow" : scan_text(entry->record, "verdict");
+    const enum colour colour = entry->denied ? COLOUR_RED : *verdict ? COLOUR_GREEN : COLOUR_YELLOW;
+    char time[CELLS_SIZE];
+    cells_time(scan_text(entry->record, "time"), time);
+    struct destination destination = {.port = entry->port};
+    if (!host_parse(reader_of(entry->host), &destination.host, NULL))
+        memcpy(destination.host.text, entry->host, sizeof entry->host);
+    char target[DESTINATION_TEXT_SIZE];
+    host_format_destination(&destination, target);
+    AUTO_BUFFER struct buffer detail = {0};
+    describe(&detail, entry);
+
+    print_cell(time, TIME_WIDTH, coloured ? COLOUR_DIM : COLOUR_NONE);
+    print_cell(is_request_start(entry) ? "request" : entry->event, EVENT_WIDTH, COLOUR_NONE);
+    print_cell(*verdict ? verdict : scan_text(entry->record, "outcome"), VERDICT_WIDTH,
+               coloured ? colour : COLOUR_NONE);
+    print_cell(target, HOST_WIDTH, COLOUR_NONE);
+    cells_print(detail.memory, 0, COLOUR_NONE);
+    putchar('\n');
+}

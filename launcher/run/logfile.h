@@ -1,0 +1,12 @@
+/* Opens the file that a run's audit log goes to. */
+#pragma once
+
+#include "launcher/fs/grants.h"
+
+/* Opens the --log file, or makes a new one for this run. Returns the descriptor, or -1. */
+int logfile_open(const struct settings *settings, const struct places *places,
+                 const struct grants *grants, const char *run, struct path *out,
+                 struct error *error);
+
+/* Tells whether a run is still writing to this log. */
+bool logfile_is_live(int fd);

@@ -1,0 +1,195 @@
+#include "launcher/run/sandboxed.h"
+
+#include "launcher/backend/container/shim.h"
+#include "launcher/backend/environment.h"
+#include "launcher/backend/staging.h"
+#include "launcher/confine/landlock.h"
+#include "launcher/confine/seccomp.h"
+#include "launcher/fs/changes.h"
+#include "launcher/fs/volumes.h"
+#include "launcher/run/plan_fs.h"
+#include "launcher/run/secret_values.h"
+#include "launcher/supervisor/listen.h"
+#include "launcher/supervisor/startup.h"
+
+static bool is_native(const struct run *run)
+{
+    return run->layers.settings.backend == BACKEND_NATIVE;
+}
+
+static bool check_backend(struct run *run, struct error *error)
+{
+    const struct settings *settings = &run->layers.settings;
+    const struct setting *image = settings_last(settings, "image");
+    if (!is_native(run))
+        return podman_prepare(&run->grants, &run->engine, error);
+    return !image || image->layer != LAYER_OPTION ||
+           settings_refuse(image, &(struct error){"that needs --backend podman"}, error);
+}
+
+/* Whatever can refuse the run does so here, before the proxy and the sandbox are started. */
+static bool prepare(struct run *run, struct error *error)
+{
+    const struct router_ports ports = run->layers.settings.ports;
+    if (ports.http == ports.socks)
+        return error_set(error, "--http-port and --socks-port must differ");
+    if (!streams_check(error) || !check_backend(run, error) || !run_prepare_gate(run, error) ||
+        !inspecting_prepare(&run->grants, run->rules.policy, &run->inspecting, error))
+        return false;
+    const enum restraint_place place = !is_native(run)           ? RESTRAINT_BY_ENGINE
+                                       : run->shields.namespaces ? RESTRAINT_UNDER_INIT
+                                                                 : RESTRAINT_ON_HOST;
+    return restraint_prepare(&run->grants, place, &run->restraint, error) &&
+           places_make_folder(run->layers.places.config, error) && run_open_log(run, error);
+}
+
+static bool plan_trust(struct run *run, struct error *error)
+{
+    AUTO_BUFFER struct buffer authority = {0};
+    if (scope_is_empty(&run->inspecting.scope))
+        return true;
+    if (!proxy_process_await_authority(&run->supervisor.proxy, &authority, error))
+        return false;
+    files_plan_authority(run, buffer_bytes(&authority));
+    return true;
+}
+
+static bool plan_view(struct run *run, struct error *error)
+{
+    if (is_native(run) && !stores_prepare(&run->grants, error))
+        return false;
+    if (!files_plan(run, error))
+        return false;
+    if (!plan_trust(run, error))
+        return false;
+    return (is_native(run) && run->shields.mounts) ||
+           (run->annex = annex_make(&run->view.plan, error));
+}
+
+static struct strings build_environment(struct run *run, const char *folder)
+{
+    struct strings environment =
+        environment_build(environ, &run->layers.settings, &run->view.variables, run->name, folder);
+    if (!run->shields.mounts)
+        annex_redirect(run->annex, &run->grants, &environment);
+    vault_conceal(&run->inspecting.secrets, &environment);
+    vault_conceal(&run->inspecting.secrets, &run->command);
+    secrets_free(&run->inspecting.secrets); /* the proxy has them, and init is to be our copy */
+    return environment;
+}
+
+static bool start_sandbox(struct run *run, int proxy, struct error *error)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    const char *workspace = grants_workspace(&run->grants);
+    const char *folder =
+        path_within(run->grants.folder, workspace) ? run->grants.folder : workspace;
+    AUTO_STRINGS struct strings environment = build_environment(run, folder);
+    int channel[2];
+    int ports[2];
+    message_channel(channel);
+    message_channel(ports);
+    struct sandbox sandbox = {
+        .plan = &run->view.plan,
+        .ports = run->layers.settings.ports,
+        .shields = run->shields,
+        .restraint = &run->restraint,
+        .annex = run->annex,
+        .command = run->command.items,
+        .environment = environment.items,
+        .folder = folder,
+        .signal_mask = run->signal_mask,
+        .supervisor = channel[1],
+        .ports_channel = ports[1],
+        .proxy = proxy,
+    };
+    supervisor->sandbox = channel[0];
+    supervisor->ports = (struct ports){.sockets.channel = run->shields.network ? ports[0] : -1,
+                                       .reserved = sandbox.ports};
+    supervisor->terminal = terminal_open(&sandbox.pty);
+    supervisor->init_clears_up = !is_native(run) || !run->shields.namespaces;
+    supervisor->init = is_native(run)
+                           ? sandbox_start(&sandbox, error)
+                           : driver_start(&sandbox, &run->grants, &run->engine, run->name, error);
+    close(channel[1]);
+    close(ports[1]);
+    return supervisor->init > 0;
+}
+
+static bool start(struct run *run, struct error *error)
+{
+    AUTO_CLOSE const int proxy = run_start_proxy(run, NULL, 0);
+    uint16_t *port = &run->layers.settings.ports.http;
+    if (!run->shields.network) {
+        *port = 0;
+        if (!listen_on_host(&ADDRESS_LOOPBACKS[ADDRESS_V4], port, proxy, error))
+            return false;
+    }
+    /* Where nothing keeps the command from the control socket, it could answer its own questions.
+     */
+    const bool has_control =
+        run->shields.network || run->shields.landlock_abi >= LANDLOCK_ABI_SCOPES;
+    return plan_view(run, error) && start_sandbox(run, proxy, error) &&
+           (!has_control ||
+            server_listen(&run->supervisor.server, &run->layers.places, run->name, error));
+}
+
+static bool log_start(const struct run *run, bool capturing, struct error *error)
+{
+    const struct settings *settings = &run->layers.settings;
+    const struct audit_start record = {
+        .landlock_abi = is_native(run) ? run->shields.landlock_abi : 0,
+        .capture = capturing,
+        .all_sockets_covered = files_covers_all_sockets(run),
+        .nested_userns = settings->nested_userns || !is_native(run) || !run->shields.seccomp,
+        .read_scope =
+            settings_scope_name(is_native(run) ? settings->read_scope : READ_SCOPE_RESTRICTED),
+        .enforcement = settings_enforcement_name(settings->enforcement),
+        .backend = settings_backend_name(settings->backend),
+        .missing = run->missing.items,
+        .offer_retry = settings->offer_retry,
+    };
+    return run_log_start(run, record, error);
+}
+
+/* An init that fails has said why itself, and then `error` is left empty. */
+static bool await_readiness(struct run *run, int *master, struct error *error)
+{
+    struct message ready;
+    /* Podman may first have to pull an image, which can take any time. */
+    const int timeout_ms = is_native(run) ? STARTUP_TIMEOUT_MS : STARTUP_NO_TIMEOUT;
+    const enum startup_result result =
+        startup_await(run->supervisor.sandbox, "the sandbox", timeout_ms, &ready, master, error);
+    if (result == STARTUP_ABANDONED) {
+        /* That reaches a Podman that is still at work, and the driver then cleans up. */
+        if (is_native(run))
+            kill(run->supervisor.init, SIGKILL);
+        else
+            killpg(run->supervisor.init, SIGTERM);
+        return false;
+    }
+    if (!run_await_proxy(run, error) || result != STARTUP_READY)
+        return false;
+    if (!ready.value && run->shields.network)
+        error_report(ROUTER_NO_CAPTURE);
+    return restraint_hold(&run->restraint, run->supervisor.init, error) &&
+           log_start(run, ready.value, error);
+}
+
+bool confined_run(struct run *run, struct error *error)
+{
+    if (!prepare(run, error) || !start(run, error))
+        return false;
+
+    /* Init is busy mounting, so these cost no time here. */
+    AUTO_CLOSE const int filter =
+        run->shields.seccomp ? seccomp_compile_for_command(run->layers.settings.nested_userns) : -1;
+    rules_hash(run->rules.policy, run->policy_hash);
+    struct sensitive *before = sensitive_note(&run->grants, &run->view.watched);
+    int master = -1;
+    const bool ready = await_readiness(run, &master, error);
+    if (ready)
+        supervisor_run(&run->supervisor, master, filter, run_describe(run));
+    run->changed = sensitive_changes(before);
+    return ready;
+}

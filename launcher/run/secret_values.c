@@ -1,0 +1,128 @@
+#include "launcher/run/secret_values.h"
+
+#include "launcher/config/secret_spec.h"
+#include "launcher/tools/subprocess.h"
+
+#include <ctype.h>
+
+/* A shorter value is no key, and would turn up inside innocent words. */
+enum { MIN_SOUGHT = 8 };
+
+static bool run_command(const struct grants *grants, const struct setting *line,
+                        struct buffer *value, struct strings *files, struct error *error)
+{
+    AUTO_PROGRAM struct program program;
+    if (!program_prepare("--secret-command", strchr(line->value, '=') + 1, grants, &program, error))
+        return false;
+    memory_strings_add_all(files, &program.files);
+    /* One that is too long is refused as such. */
+    return program_collect(&program, SECRETS_MAX_VALUE, value) ||
+           value->length > SECRETS_MAX_VALUE ||
+           settings_refuse(line, &(struct error){"the command failed"}, error);
+}
+
+static bool check_value(struct reader value, struct error *error)
+{
+    if (value.length == 0)
+        return error_set(error, "it has no value; export that variable, or use --secret-command");
+    if (value.length > SECRETS_MAX_VALUE)
+        return error_set(error, "a secret has at most %d bytes", SECRETS_MAX_VALUE);
+    for (uint8_t c; reader_u8(&value, &c);) {
+        if (iscntrl(c))
+            return error_set(
+                error,
+                "its value has several lines or a control character, so it cannot go in a header");
+    }
+    return true;
+}
+
+static bool fetch(const struct grants *grants, const struct setting *line, struct secret *secret,
+                  struct strings *files, struct error *error)
+{
+    const struct setting *command = binding_find_command(&grants->layers->settings, secret->name);
+    AUTO_BUFFER struct buffer output = {0};
+    if (command && !run_command(grants, command, &output, files, error))
+        return false;
+    const char *variable = getenv(secret->name);
+    struct reader value = command || !variable ? buffer_bytes(&output) : reader_of(variable);
+    while (value.length > 0 && value.length <= SECRETS_MAX_VALUE &&
+           isspace((unsigned char)value.data[value.length - 1]))
+        value.length--;
+    value = reader_trimmed(value);
+    if (!check_value(value, error))
+        return settings_refuse(command ? command : line, error, error);
+    free(secret->value);
+    secret->value = memory_checked(strndup(value.data, value.length));
+    if (output.memory)
+        explicit_bzero(output.memory, output.length);
+    return true;
+}
+
+static struct secret *find(const struct secrets *secrets, const char *name)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        if (strcmp(secrets->items[i].name, name) == 0)
+            return &secrets->items[i];
+    }
+    return NULL;
+}
+
+static bool add(const struct grants *grants, const struct setting *line, struct secrets *secrets,
+                struct strings *files, struct error *error)
+{
+    AUTO_FREE char *name = binding_name(line->value);
+    if (!find(secrets, name)) {
+        MEMORY_APPEND(secrets->items, secrets->count,
+                      (struct secret){memory_string(name), binding_placeholder(name),
+                                      memory_string(""), policy_new()});
+        if (!fetch(grants, line, &secrets->items[secrets->count - 1], files, error))
+            return false;
+    }
+    return binding_parse(line->value, find(secrets, name)->hosts, error);
+}
+
+bool vault_open(const struct grants *grants, struct secrets *out, struct strings *files,
+                struct error *error)
+{
+    const struct settings *settings = &grants->layers->settings;
+    SETTINGS_EACH(line, settings, "secret") {
+        if (!binding_applies(settings, line))
+            continue;
+        if (binding_parse(line->value, NULL, error)) {
+            if (!add(grants, line, out, files, error))
+                return false;
+        } else if (line->layer == LAYER_PROFILE) { /* a gateway on plain HTTP, say */
+            settings_refuse(line, error, error);
+            error_report("WARNING: the command gets this key itself. %s", error->text);
+            *error->text = '\0';
+        } else {
+            return settings_refuse(line, error, error);
+        }
+    }
+    SETTINGS_EACH(line, settings, "secret-command") {
+        AUTO_FREE char *name = binding_name(line->value);
+        if (line->layer == LAYER_OPTION && !find(out, name))
+            return settings_refuse(
+                line, &(struct error){"say which hosts it is for, with --secret NAME@HOST"}, error);
+    }
+    return true;
+}
+
+static void conceal(const struct secret *secret, char **text)
+{
+    char *concealed = memory_replaced(*text, secret->value, secret->placeholder);
+    explicit_bzero(*text, strlen(*text));
+    free(*text);
+    *text = concealed;
+}
+
+void vault_conceal(const struct secrets *secrets, struct strings *texts)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        const struct secret *secret = &secrets->items[i];
+        for (size_t j = 0; j < texts->count && strlen(secret->value) >= MIN_SOUGHT; j++) {
+            if (!strstr(secret->placeholder, secret->value))
+                conceal(secret, &texts->items[j]);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+/* Fetches the secrets' values for the proxy, and keeps them out of all that the command gets. */
+#pragma once
+
+#include "launcher/fs/grants.h"
+#include "proxy/inspect/secrets.h"
+
+/* Runs any --secret-command. `files` gets what those consist of. */
+bool vault_open(const struct grants *grants, struct secrets *out, struct strings *files,
+                struct error *error);
+
+/* Puts the placeholder wherever one of these texts has a value, as when a shell has expanded it. */
+void vault_conceal(const struct secrets *secrets, struct strings *texts);

@@ -1,0 +1,121 @@
+#include "launcher/run/unsandboxed.h"
+
+#include "common/clock.h"
+#include "launcher/backend/native/exec.h"
+#include "launcher/util/expand.h"
+
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* A link that the command could have planted disqualifies a program, wherever that leads. */
+static char *find_safe(const struct grants *grants, const char *search_path, const char *name)
+{
+    AUTO_FREE char *found = program_locate(search_path, name);
+    AUTO_PATH struct path real = {0};
+    if (!found || !grants_resolve_path(grants, "--unsandboxed", found, &real, NULL) ||
+        grants_writable_tree(grants, real.text) || grants_holder(&grants->stores, real.text))
+        return NULL;
+    return memory_string(real.text);
+}
+
+/* The names must agree too, since one file can be many programs. */
+char *bare_find_exemption(const struct grants *grants, const char *command)
+{
+    SETTINGS_EACH(line, &grants->layers->settings, "unsandboxed") {
+        AUTO_FREE char *name = expand_start(line->value, grants->layers->places.home);
+        if (!name || strcmp(basename(name), basename(command)) != 0)
+            continue;
+        AUTO_FREE char *safe_path = grants_search_path(grants);
+        AUTO_FREE char *exempt = find_safe(grants, safe_path, name);
+        const char *typed_path = getenv("PATH");
+        AUTO_FREE char *meant = find_safe(grants, typed_path ? typed_path : safe_path, command);
+        if (exempt && meant && strcmp(exempt, meant) == 0)
+            return memory_string(exempt);
+        error_report(
+            "%s is not the %s from outside all writable folders, so it runs in the sandbox",
+            command, line->value);
+    }
+    return NULL;
+}
+
+static _Noreturn void become_command(const struct run *run, const char *exempt)
+{
+    const char *workspace = run->layers.project.workspace;
+    struct error error;
+    if (!path_within(run->grants.folder, workspace) && chdir(workspace) < 0)
+        error_fatal("cannot change to %s: %m", workspace);
+    if (!restraint_hold(&run->restraint, getpid(), &error))
+        error_fatal("%s", error.text);
+    SETTINGS_EACH(line, &run->layers.settings, "env") {
+        if (strchr(line->value, '=') && line->layer != LAYER_PROFILE &&
+            (!exempt || line->layer != LAYER_PROJECT))
+            putenv(line->value);
+    }
+    if (exempt) /* its helpers must not come from the workspace either */
+        setenv("PATH", grants_search_path(&run->grants), true);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    restraint_take_on(&run->restraint);
+    sigprocmask(SIG_SETMASK, &run->signal_mask, NULL);
+    execvp(exempt ? exempt : run->command.items[0], run->command.items);
+    command_report_failure(run->command.items[0], "");
+}
+
+/* The command shares our job, so what the terminal sends reaches it without us. */
+static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
+{
+    struct ending *ending = &run->supervisor.ending;
+    int64_t deadline = run->restraint.limits.timeout_ms
+                           ? clock_ms() + run->restraint.limits.timeout_ms
+                           : INT64_MAX;
+    struct rusage usage;
+    uint64_t sampled_ms = 0; /* That clock is gone once the command is reaped. */
+    while (wait4(pid, &ending->wait_status, WNOHANG, &usage) == 0) {
+        const int64_t left = deadline - clock_ms();
+        siginfo_t info;
+        if (left <= 0) {
+            kill(pid, ending->timed_out ? SIGKILL : SIGTERM);
+            ending->timed_out = true;
+            deadline = clock_ms() + RESTRAINT_GRACE_MS;
+        } else if (sigtimedwait(signals, &info,
+                                &(struct timespec){left / 1000, left % 1000 * 1000000}) > 0 &&
+                   info.si_signo != SIGCHLD) {
+            run->supervisor.interrupted |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
+            if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
+                kill(pid, info.si_signo);
+        }
+        sampled_ms = clock_sampled_cpu_ms(pid);
+    }
+    ending->cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage));
+    run->supervisor.exited = true;
+}
+
+bool bare_run(struct run *run, const char *exempt, struct error *error)
+{
+    static const int SIGNALS[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    const struct audit_start record = {.enforcement = "off", .unsandboxed = exempt};
+    if (!restraint_prepare(&run->grants, RESTRAINT_ON_HOST, &run->restraint, error) ||
+        !run_open_log(run, error) || !run_log_start(run, record, error))
+        return false;
+    AUTO_FREE char *origin = settings_origin(
+        settings_last(&run->layers.settings, exempt ? "unsandboxed" : "enforcement"));
+    error_report("WARNING: %s runs with NO SANDBOX (%s): it has all your files, your keys and the "
+                 "whole network",
+                 exempt ? exempt : run->command.items[0], origin);
+    if (run->syslog.run)
+        syslog_send(&run->syslog);
+
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        sigaddset(&signals, SIGNALS[i]);
+    sigprocmask(SIG_BLOCK, &signals, &run->signal_mask);
+    signal(SIGCHLD, SIG_DFL);
+    const pid_t pid = fork();
+    if (pid < 0)
+        return error_set(error, "cannot start a process: %m");
+    if (pid == 0)
+        become_command(run, exempt);
+    await_command(run, pid, &signals);
+    return true;
+}

@@ -1,7 +1,0 @@
-/* The command's Landlock rules, from the plan. */
-#pragma once
-
-#include "launcher/sandbox/sandbox.h"
-
-/* Confines this process for good, or ends it. */
-void fence_raise(const struct sandbox *sandbox);

@@ -1,0 +1,242 @@
+#include "launcher/supervisor/port_forward.h"
+
+#include "common/clock.h"
+#include "launcher/config/values.h"
+#include "launcher/supervisor/listen.h"
+#include "router/family.h"
+
+#include <poll.h>
+
+/* A loopback answers at once, unless the server's queue is full. */
+enum { WAIT_MS = 50 };
+
+const char *ports_way_name(enum port_way way)
+{
+    return way == PORT_PUBLISHED ? "publish" : "host-port";
+}
+
+static int new_socket(struct ports *ports, bool inside, const struct address *address)
+{
+    const int family = address->family == ADDRESS_V4 ? AF_INET : AF_INET6;
+    const int fd = inside ? inner_sockets_take(&ports->sockets, address->family)
+                          : socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0)
+        listen_set_options(fd);
+    return fd;
+}
+
+static int listen_at(struct ports *ports, bool inside, const struct address *address, uint16_t port)
+{
+    union socket_address name;
+    const socklen_t length = address_to_socket(address, port, &name);
+    const int fd = new_socket(ports, inside, address);
+    if (fd < 0 || (bind(fd, &name.any, length) == 0 && listen(fd, SOMAXCONN) == 0))
+        return fd;
+    memory_auto_close(&fd);
+    return -1;
+}
+
+static void set_accepting(const struct ports *ports, bool accepting)
+{
+    for (const struct forward *item = ports->forwards; item < ports->forwards + ports->count;
+         item++) {
+        for (size_t i = 0; i < COUNT_OF(item->events) && item->events[i]; i++) {
+            if (accepting)
+                event_add(item->events[i], NULL);
+            else
+                event_del(item->events[i]);
+        }
+    }
+}
+
+static void end_wait(struct ports *ports)
+{
+    event_free(ports->wait);
+    ports->wait = NULL;
+    set_accepting(ports, true);
+}
+
+/* Further connections stay in the listeners' queues until `fd` is ready, or WAIT_MS have passed. */
+static void begin_wait(struct ports *ports, int fd, short what, event_callback_fn then)
+{
+    set_accepting(ports, false);
+    ports->wait = memory_checked(event_new(ports->base, fd, what, then, ports));
+    event_add(ports->wait, CLOCK_AFTER(WAIT_MS));
+}
+
+static void on_wait_over(evutil_socket_t fd, short what, void *ports)
+{
+    (void)fd;
+    (void)what;
+    end_wait(ports);
+}
+
+static void close_inbound(struct inbound *inbound)
+{
+    if (!inbound->forward)
+        return;
+    memory_auto_close(&inbound->outer);
+    memory_auto_close(&inbound->inner[ADDRESS_V4]);
+    memory_auto_close(&inbound->inner[ADDRESS_V6]);
+    inbound->forward = NULL;
+}
+
+/* `inner` is -1 if nothing listens inside. */
+static void hand_over_inbound(struct ports *ports, int inner)
+{
+    struct inbound *inbound = &ports->inbound;
+    proxy_process_tell(ports->proxy, &(struct message){.type = MESSAGE_VISITOR}, inbound->outer);
+    proxy_process_tell(ports->proxy,
+                       &(struct message){.type = MESSAGE_VISITED, .port = inbound->forward->outer},
+                       inner);
+    close_inbound(inbound);
+}
+
+static void on_connected(evutil_socket_t fd, short what, void *context);
+
+/* A server inside may listen on either loopback address. */
+static void connect_inside(struct ports *ports)
+{
+    struct inbound *inbound = &ports->inbound;
+    for (; inbound->family <= ADDRESS_V6; inbound->family++) {
+        union socket_address name;
+        const socklen_t length =
+            address_to_socket(&ADDRESS_LOOPBACKS[inbound->family], inbound->forward->inner, &name);
+        const int fd = inbound->inner[inbound->family];
+        if (connect(fd, &name.any, length) == 0 || errno == EINPROGRESS) {
+            begin_wait(ports, fd, EV_WRITE, on_connected);
+            return;
+        }
+    }
+    hand_over_inbound(ports, -1);
+}
+
+static void on_connected(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct ports *ports = context;
+    end_wait(ports);
+    struct pollfd attempt = {.fd = fd, .events = POLLOUT};
+    poll(&attempt, 1, 0);
+    if (!(attempt.revents & POLLERR)) {
+        hand_over_inbound(ports, fd);
+        return;
+    }
+    ports->inbound.family++;
+    connect_inside(ports);
+}
+
+static void on_visitor(evutil_socket_t listener, short what, void *context)
+{
+    (void)what;
+    const struct forward *forward = context;
+    struct ports *ports = forward->ports;
+    if (!inner_sockets_poll(&ports->sockets)) {
+        begin_wait(ports, ports->sockets.channel, EV_READ, on_wait_over);
+        return;
+    }
+    if (!proxy_process_has_room(ports->proxy)) {
+        begin_wait(ports, ports->proxy->channel, EV_WRITE, on_wait_over);
+        return;
+    }
+    const int outer = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (outer < 0)
+        return;
+    ports->inbound = (struct inbound){.forward = forward, .outer = outer, .family = ADDRESS_V4};
+    for (enum address_family family = ADDRESS_V4; family <= ADDRESS_V6; family++)
+        ports->inbound.inner[family] = new_socket(ports, true, &ADDRESS_LOOPBACKS[family]);
+    connect_inside(ports);
+}
+
+static bool check(const struct ports *ports, const struct forward *wanted, struct error *error)
+{
+    if (ports->sockets.channel < 0)
+        return error_set(error, "this run has no network namespace to forward a port to");
+    if (wanted->inner == ports->reserved.http || wanted->inner == ports->reserved.socks ||
+        wanted->inner == FAMILY_DNS_PORT)
+        return error_set(error, "port %u inside is sbx-net's own", wanted->inner);
+    for (size_t i = 0; i < ports->count; i++) {
+        if (ports->forwards[i].inner == wanted->inner && ports->forwards[i].way != wanted->way)
+            return error_set(error, "port %u inside is forwarded the other way already",
+                             wanted->inner);
+    }
+    return ports->count < MESSAGE_MAX_FORWARDS ||
+           error_set(error, "a run forwards at most %d ports", MESSAGE_MAX_FORWARDS);
+}
+
+static void start(struct ports *ports, struct forward *forward, size_t index, int fd)
+{
+    if (fd < 0)
+        return;
+    if (forward->way == PORT_FROM_HOST) {
+        proxy_process_tell(
+            ports->proxy, &(struct message){.type = MESSAGE_HOST_PORT, .port = forward->outer}, fd);
+        close(fd);
+        return;
+    }
+    forward->events[index] =
+        memory_checked(event_new(ports->base, fd, EV_READ | EV_PERSIST, on_visitor, forward));
+    if (!ports->wait)
+        event_add(forward->events[index], NULL);
+}
+
+bool ports_add(struct ports *ports, enum port_way way, const char *pair, struct error *error)
+{
+    struct forward wanted = {.ports = ports, .way = way};
+    const bool inside = way == PORT_FROM_HOST; /* where we listen, which is the port named first */
+    if (!values_split_ports(pair, inside ? &wanted.inner : &wanted.outer,
+                            inside ? &wanted.outer : &wanted.inner, error))
+        return false;
+    for (const struct forward *known = ports->forwards; known < ports->forwards + ports->count;
+         known++) {
+        if (known->way == way && known->inner == wanted.inner && known->outer == wanted.outer)
+            return true;
+    }
+    if (!check(ports, &wanted, error))
+        return false;
+
+    const uint16_t port = inside ? wanted.inner : wanted.outer;
+    const int v4 = listen_at(ports, inside, &ADDRESS_LOOPBACKS[0], port);
+    const int v6 = v4 < 0 ? -1 : listen_at(ports, inside, &ADDRESS_LOOPBACKS[1], port);
+    if (v4 < 0 || (v6 < 0 && errno != EAFNOSUPPORT && errno != EADDRNOTAVAIL)) {
+        memory_auto_close(&v4);
+        return error_set(error, "cannot listen on port %u %s: %m", port,
+                         inside ? "inside" : "of the host");
+    }
+    if (!audit_forward(ports->audit, ports_way_name(way), wanted.outer, wanted.inner)) {
+        memory_auto_close(&v4);
+        memory_auto_close(&v6);
+        return error_set(error, "cannot write the audit log: %m");
+    }
+    struct forward *forward = &ports->forwards[ports->count++];
+    *forward = wanted;
+    start(ports, forward, 0, v4);
+    start(ports, forward, 1, v6);
+    return true;
+}
+
+json_t *ports_describe(const struct ports *ports)
+{
+    json_t *items = json_array();
+    for (const struct forward *item = ports->forwards; item < ports->forwards + ports->count;
+         item++)
+        json_array_append_new(items, json_pack("{ss si si}", "via", ports_way_name(item->way),
+                                               "port", item->outer, "inner_port", item->inner));
+    return items;
+}
+
+void ports_close(struct ports *ports)
+{
+    if (ports->wait)
+        event_free(ports->wait);
+    close_inbound(&ports->inbound);
+    inner_sockets_close(&ports->sockets);
+    for (const struct forward *item = ports->forwards; item < ports->forwards + ports->count;
+         item++) {
+        for (size_t i = 0; i < COUNT_OF(item->events) && item->events[i]; i++) {
+            const int fd = event_get_fd(item->events[i]);
+            event_free(item->events[i]);
+            close(fd);
+        }
+    }
+}

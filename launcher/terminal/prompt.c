@@ -1,0 +1,66 @@
+#include "launcher/terminal/prompt.h"
+
+#include "common/memory.h"
+#include "launcher/terminal/overlay.h"
+
+/* In github.com.login.example.org, the eye stops too early. */
+static void add_cautions(struct buffer *text, const struct host *host)
+{
+    const char *ending = host->text;
+    size_t labels = 1;
+    for (const char *c = strchr(host->text, '\0'); c > host->text; c--) {
+        if (*c == '.' && ++labels == 3)
+            ending = c;
+    }
+    if (labels > 3 && !host->is_address)
+        buffer_format(text, "    Mind the end of the name: %s\r\n", ending);
+    if (strstr(host->text, "xn--"))
+        buffer_format(text, "    This is an international name, which can imitate another.\r\n");
+}
+
+char *prompt_text(const struct question *question)
+{
+    char target[DESTINATION_TEXT_SIZE];
+    host_format_destination(&question->destination, target);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format(&text, "sbx-net: allow a connection to\r\n\r\n    \033[1m%s\033[m\r\n", target);
+    add_cautions(&text, &question->destination.host);
+    if (*question->program)
+        buffer_format(&text, "    (the program calls itself \"%s\")\r\n", question->program);
+    buffer_format(&text, "\r\n");
+    for (int row = 0; row < CHOICE_PROJECT - CHOICE_ONCE; row++) {
+        const struct choice_spec *left = &CHOICES[CHOICE_ONCE + row];
+        const struct choice_spec *right = &CHOICES[CHOICE_PROJECT + row];
+        buffer_format(&text, "  %c  %-17s %c Enter  %s\r\n", left->key, left->label, right->key,
+                      right->label);
+    }
+    return memory_format("%.*s  %c  %s\r\n", (int)text.length, text.memory,
+                         CHOICES[CHOICE_STOP].key, CHOICES[CHOICE_STOP].label);
+}
+
+enum choice prompt_take(struct prompt *prompt, struct reader keys, int64_t age_ms)
+{
+    const enum choice selected = prompt->selected;
+    prompt->selected = CHOICE_NONE;
+    if (selected && reader_is(keys, "\r"))
+        return selected;
+
+    const bool entered = keys.length == 2 && keys.data[1] == '\r';
+    const enum choice choice =
+        keys.length == 1 || entered ? choice_for_key(keys.data[0]) : CHOICE_NONE;
+    if (choice == CHOICE_CANCEL)
+        return choice;
+    /* A second letter right after `a` makes a word, so selecting starts a pause too. */
+    const bool heard = choice && age_ms >= DIALOG_GRACE_MS && age_ms >= prompt->deaf_until_ms;
+    prompt->deaf_until_ms = age_ms + PROMPT_PAUSE_MS;
+    if (heard && (entered || !CHOICES[choice].confirmation))
+        return choice;
+    prompt->selected = heard ? choice : CHOICE_NONE;
+    return CHOICE_NONE;
+}
+
+const char *prompt_hint(const struct prompt *prompt)
+{
+    return prompt->selected ? CHOICES[prompt->selected].confirmation
+                            : "Pause a moment, then press one of these keys.";
+}

@@ -1,0 +1,79 @@
+#include "launcher/terminal/watchdog.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "launcher/confine/privileges.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* A terminal that takes no output for this long must not hold up the end of a run. */
+enum { WRITE_WAIT_MS = 1000 };
+
+/* An interactive shell may be quicker, and then the line settings are its business. */
+static void restore_line_settings(int input, const struct keeper_note *note)
+{
+    struct termios now;
+    tcflow(input, TCOON);
+    if (tcgetattr(input, &now) < 0)
+        return;
+    if (now.c_lflag == note->applied.c_lflag && now.c_oflag == note->applied.c_oflag)
+        tcsetattr(input, TCSANOW, &note->saved);
+}
+
+static void undo_changes(int output, const struct mode_changes *changes)
+{
+    AUTO_BUFFER struct buffer undo = {0};
+    modes_write_undo(changes, &undo);
+    const int64_t deadline = clock_ms() + WRITE_WAIT_MS;
+    for (int64_t left = WRITE_WAIT_MS; undo.length > 0 && left > 0; left = deadline - clock_ms()) {
+        if (poll(&(struct pollfd){.fd = output, .events = POLLOUT}, 1, (int)left) <= 0)
+            return;
+        const ssize_t count = write(output, buffer_bytes(&undo).data, undo.length);
+        if (count < 0 && errno != EAGAIN)
+            return;
+        if (count > 0)
+            buffer_drop(&undo, (size_t)count);
+    }
+}
+
+static _Noreturn void keep(int input, int output, int lifeline, const struct keeper_note *note)
+{
+    const int needed[] = {input, output, lifeline};
+    privileges_close_others(needed, COUNT_OF(needed));
+    close_range(STDIN_FILENO, STDERR_FILENO, 0);
+    privileges_forget_origin();
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "sbx-keeper");
+    char none;
+    if (read(lifeline, &none, sizeof none) != 0)
+        _exit(0);
+    if (note->raw)
+        restore_line_settings(input, note);
+    undo_changes(output, &note->changes);
+    _exit(0);
+}
+
+struct keeper keeper_start(int input, int output)
+{
+    struct keeper_note *note =
+        mmap(NULL, sizeof *note, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int ends[2];
+    const pid_t pid = note == MAP_FAILED || pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (pid < 0)
+        error_fatal("cannot start a process: %m");
+    if (pid == 0)
+        keep(input, output, ends[0], note);
+    close(ends[0]);
+    return (struct keeper){pid, ends[1], note};
+}
+
+void keeper_stop(const struct keeper *keeper)
+{
+    close(keeper->lifeline);
+    waitpid(keeper->pid, NULL, 0);
+    munmap(keeper->note, sizeof *keeper->note);
+}

@@ -1,0 +1,108 @@
+#include "launcher/tools/subprocess.h"
+
+#include "launcher/confine/privileges.h"
+#include "launcher/util/words.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static bool is_executable(const char *path)
+{
+    struct stat status;
+    return access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+char *program_locate(const char *search_path, const char *name)
+{
+    AUTO_FREE char *folders = memory_string(search_path);
+    for (char *rest = folders; rest && !strchr(name, '/');) {
+        const char *folder = strsep(&rest, ":");
+        AUTO_FREE char *path = path_join(*folder ? folder : ".", name);
+        if (is_executable(path))
+            return memory_string(path);
+    }
+    return strchr(name, '/') && is_executable(name) ? memory_string(name) : NULL;
+}
+
+/* It runs in /, so a file is passed by its full name. Links stay, as some programs go by those. */
+static bool add_word(struct program *program, const struct grants *grants, const char *word,
+                     struct error *error)
+{
+    struct stat status;
+    if (stat(word, &status) < 0 || !S_ISREG(status.st_mode)) {
+        memory_strings_add(&program->words, word);
+        return true;
+    }
+    AUTO_PATH struct path path = {0};
+    AUTO_FREE char *full = *word == '/' ? memory_string(word) : path_join(grants->folder, word);
+    memory_strings_add(&program->words, full);
+    memory_strings_add(&program->files, full);
+    return grants_resolve_path(grants, program->option, full, &path, error);
+}
+
+bool program_prepare(const char *option, const char *text, const struct grants *grants,
+                     struct program *out, struct error *error)
+{
+    *out = (struct program){.option = option, .search_path = grants_search_path(grants)};
+    AUTO_STRINGS struct strings words = {0};
+    if (!words_split(text, &words, error)) {
+        error_prefix(error, "%s: ", option);
+        return false;
+    }
+    AUTO_FREE char *found = words.count ? program_locate(out->search_path, words.items[0]) : NULL;
+    bool valid = found ? add_word(out, grants, found, error)
+                       : error_set(error, "%s '%s': there is no such executable", option,
+                                   words.count ? words.items[0] : "");
+    for (size_t i = 1; valid && i < words.count; i++)
+        valid = add_word(out, grants, words.items[i], error);
+    return valid;
+}
+
+void program_become(const struct program *program)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    if (chdir("/") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
+        setenv("PATH", program->search_path, true) < 0)
+        error_fatal("%s: cannot start it: %m", program->option);
+    privileges_close_others(NULL, 0);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execvp(program->words.items[0], program->words.items);
+    error_fatal("%s: cannot execute %s: %m", program->option, program->words.items[0]);
+}
+
+void program_execute(const struct program *program, int output)
+{
+    if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
+        (program->muted && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0))
+        error_fatal("%s: cannot start it: %m", program->option);
+    program_become(program);
+}
+
+bool program_collect(const struct program *program, size_t limit, struct buffer *output)
+{
+    int ends[2];
+    signal(SIGCHLD, SIG_DFL);
+    const pid_t pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (pid < 0)
+        error_fatal("%s: cannot start it: %m", program->option);
+    if (pid == 0)
+        program_execute(program, ends[1]);
+    close(ends[1]);
+    const bool whole = buffer_read_file(output, ends[0], limit);
+    close(ends[0]);
+    if (!whole)
+        kill(pid, SIGKILL);
+    int status = -1;
+    waitpid(pid, &status, 0);
+    return whole && status == 0;
+}
+
+void program_free(struct program *program)
+{
+    memory_strings_free(&program->words);
+    memory_strings_free(&program->files);
+    free(program->search_path);
+}

@@ -1,0 +1,146 @@
+#include "launcher/util/options.h"
+
+#include "common/text.h"
+#include "launcher/util/spelling.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+enum { HELP_COLUMN = 34 };
+
+bool options_flag(const char *value, void *field, struct error *error)
+{
+    static const char *const WORDS[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        if (strcasecmp(value, WORDS[i]) == 0) {
+            *(bool *)field = i % 2;
+            return true;
+        }
+    }
+    return error_set(error, "it must be true or false");
+}
+
+bool options_text(const char *value, void *field, struct error *error)
+{
+    *(const char **)field = value;
+    return *value || error_set(error, "the value is empty");
+}
+
+bool options_list(const char *value, void *field, struct error *error)
+{
+    memory_strings_add(field, value);
+    return *value || error_set(error, "the value is empty");
+}
+
+bool options_duration(const char *value, void *field, struct error *error)
+{
+    static const struct {
+        const char *name;
+        uint64_t ms;
+    } UNITS[] = {{"ms", 1},      {"", 1000},      {"s", 1000},     {"m", 60000},
+                 {"h", 3600000}, {"d", 86400000}, {"w", 604800000}};
+    const size_t digits = strspn(value, "0123456789");
+    uint64_t number;
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
+        if (strcmp(value + digits, UNITS[i].name) == 0 &&
+            text_to_number(value, digits, INT32_MAX, &number)) {
+            *(int64_t *)field = (int64_t)(number * UNITS[i].ms);
+            return true;
+        }
+    }
+    return error_set(error, "write a duration such as 90s, 30m, 12h or 7d");
+}
+
+void options_fail(const struct usage *usage, const char *format, ...)
+{
+    struct error error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error.text, sizeof error.text, format, arguments);
+    va_end(arguments);
+    error_report("%s\nSee: sbx-net %s --help", error.text, usage->command);
+    _exit(usage->failure_status);
+}
+
+static _Noreturn void print_help(const struct usage *usage, const struct option_group *groups)
+{
+    fputs(usage->text, stdout);
+    for (const struct option_group *group = groups; group->specs; group++) {
+        if (group->title)
+            printf("\n%s:\n", group->title);
+        for (const struct option_spec *spec = group->specs; spec->name; spec++) {
+            const int used =
+                printf("  --%s %s", spec->name, spec->value_name ? spec->value_name : "");
+            printf("%*s%s\n", used < HELP_COLUMN - 1 ? HELP_COLUMN - used : 2, "", spec->help);
+        }
+    }
+    fflush(stdout);
+    _exit(0);
+}
+
+/* Applies the option at `argument`, and returns the last argument that it used. */
+static char *const *apply(const struct usage *usage, const struct option_spec *spec,
+                          const struct option_group *group, char *const *argument)
+{
+    const char *equals = strchr(*argument, '=');
+    const char *value = equals ? equals + 1 : NULL;
+    if (spec->value_name && !value) {
+        value = *++argument;
+        if (!value || strcmp(value, "--") == 0)
+            options_fail(usage, "--%s needs a value: %s", spec->name, spec->value_name);
+    }
+    value = value ? value : "true";
+    struct error error;
+    if (group->keep)
+        group->keep(group->target, spec, value);
+    else if (!spec->parse(value, (char *)group->target + spec->offset, &error))
+        options_fail(usage, "--%s '%s': %s", spec->name, value, error.text);
+    return argument;
+}
+
+static const char *closest_option(const struct option_group *groups, const char *typed)
+{
+    struct guess guess = {.typed = typed};
+    for (const struct option_group *group = groups; group->specs; group++) {
+        for (const struct option_spec *spec = group->specs; spec->name; spec++)
+            guess_consider(&guess, spec->name);
+    }
+    return guess.closest;
+}
+
+static char *const *parse_one(const struct usage *usage, const struct option_group *groups,
+                              char *const *argument)
+{
+    if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0)
+        print_help(usage, groups);
+    const char *name = text_starts_with(*argument, "--") ? *argument + 2 : *argument;
+    AUTO_FREE char *typed = memory_format("%.*s", (int)strcspn(name, "="), name);
+    for (const struct option_group *group = groups; group->specs; group++) {
+        for (const struct option_spec *spec = group->specs; spec->name; spec++) {
+            if (strcmp(spec->name, typed) == 0)
+                return apply(usage, spec, group, argument);
+        }
+    }
+    const char *closest = name != *argument ? closest_option(groups, typed) : NULL;
+    AUTO_FREE char *hint =
+        closest ? memory_format("; did you mean --%s?", closest) : memory_string("");
+    options_fail(usage, "unknown option '%.*s'%s", (int)strcspn(*argument, "="), *argument, hint);
+}
+
+struct strings options_parse(const struct usage *usage, const struct option_group *groups,
+                             char *const *arguments)
+{
+    struct strings operands = {0};
+    bool options_ended = false;
+    for (char *const *argument = arguments; *argument; argument++) {
+        if (options_ended || (*argument)[0] != '-' || (*argument)[1] == '\0') {
+            memory_strings_add(&operands, *argument);
+            options_ended |= usage->stops_at_operand;
+        } else if (strcmp(*argument, "--") == 0) {
+            options_ended = true;
+        } else {
+            argument = parse_one(usage, groups, argument);
+        }
+    }
+    return operands;
+}

@@ -1,0 +1,183 @@
+#include "launcher/util/path.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+
+enum { MAX_LINKS = 40 };
+
+int path_lock_folder(const char *folder, int wait_ms)
+{
+    enum { RETRY_MS = 2 };
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int waited = 0; fd >= 0 && waited < wait_ms; waited += RETRY_MS) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return fd;
+        if (errno != EWOULDBLOCK)
+            break;
+        usleep(1000 * RETRY_MS);
+    }
+    memory_auto_close(&fd);
+    return -1;
+}
+
+bool path_within(const char *inner, const char *outer)
+{
+    const size_t length = strlen(outer);
+    return strncmp(inner, outer, length) == 0 &&
+           (length == 1 || inner[length] == '\0' || inner[length] == '/');
+}
+
+bool path_go_up(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (!slash || strcmp(path, "/") == 0)
+        return false;
+    slash[slash == path] = '\0';
+    return true;
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    char *path = memory_checked(malloc(strlen(folder) + strlen(name) + sizeof "/"));
+    stpcpy(stpcpy(stpcpy(path, strcmp(folder, "/") == 0 ? "" : folder), "/"), name);
+    return path;
+}
+
+static bool walk(struct path *path, const char *text);
+
+static bool follow_link(struct path *path)
+{
+    char target[PATH_MAX] = {0};
+    errno = ELOOP;
+    if (path->links.count == MAX_LINKS || readlink(path->text, target, sizeof target - 1) < 0)
+        return false;
+    memory_strings_add(&path->links, path->text);
+    memory_strings_add(&path->targets, target);
+    path_go_up(path->text);
+    path->status.st_mode = 0;
+    return walk(path, target);
+}
+
+static bool step(struct path *path, const char *name)
+{
+    if (*name == '\0' || strcmp(name, ".") == 0)
+        return true;
+    if (strcmp(name, "..") == 0) {
+        path_go_up(path->text);
+        path->status.st_mode = 0;
+        errno = ENOENT; /* what lies above a missing folder was never checked for links */
+        return path->exists;
+    }
+    char *longer = path_join(path->text, name);
+    free(path->text);
+    path->text = longer;
+    if (!path->exists)
+        return true;
+    if (lstat(path->text, &path->status) == 0)
+        return !S_ISLNK(path->status.st_mode) || follow_link(path);
+    path->exists = false;
+    return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+}
+
+static bool walk(struct path *path, const char *text)
+{
+    if (text[0] == '/')
+        path->text[1] = '\0';
+    AUTO_FREE char *copy = memory_string(text);
+    for (char *rest = copy; rest;) {
+        if (!step(path, strsep(&rest, "/")))
+            return false;
+    }
+    return true;
+}
+
+bool path_resolve(const char *base, const char *text, struct path *out, struct error *error)
+{
+    *out = (struct path){.text = memory_string(base), .exists = true};
+    if (!walk(out, text))
+        return error_set(error, "cannot resolve %s: %m", text);
+    /* The status is that of the last step, unless there was none, or it led back up. */
+    out->exists = out->exists && (out->status.st_mode || lstat(out->text, &out->status) == 0);
+    return true;
+}
+
+bool path_resolve_typed(const char *home, const char *text, struct path *out, struct error *error)
+{
+    *out = (struct path){0};
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return error_set(error, "cannot find the current folder: %m");
+    /* A shell leaves the tilde alone in --read=~/x. */
+    const bool in_home = home && text[0] == '~' && (text[1] == '/' || text[1] == '\0');
+    AUTO_FREE char *expanded = in_home ? path_join(home, text + 1) : memory_string(text);
+    return path_resolve(folder, expanded, out, error);
+}
+
+/* The change time is the one that no program can set back. */
+bool path_is_unchanged(const struct stat *then, const struct stat *now)
+{
+    return now->st_ino == then->st_ino && now->st_size == then->st_size &&
+           now->st_ctim.tv_sec == then->st_ctim.tv_sec &&
+           now->st_ctim.tv_nsec == then->st_ctim.tv_nsec;
+}
+
+bool path_read_file(const char *path, size_t limit, struct buffer *out)
+{
+    struct stat status;
+    errno = EINVAL;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return false;
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return fd >= 0 && buffer_read_file(out, fd, limit);
+}
+
+/* A short write sets no errno. The next one fails with the cause. */
+static bool write_and_close(int fd, struct reader content)
+{
+    while (content.length > 0) {
+        const ssize_t count = write(fd, content.data, content.length);
+        if (count < 0) {
+            memory_auto_close(&fd);
+            return false;
+        }
+        reader_take(&content, (size_t)count, NULL);
+    }
+    return close(fd) == 0;
+}
+
+bool path_replace_file(const char *folder, const char *name, struct reader content)
+{
+    AUTO_FREE char *draft = path_join(folder, ".sbx-net-XXXXXX");
+    AUTO_FREE char *place = path_join(folder, name);
+    const int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool is_written = write_and_close(fd, content);
+    if (is_written && rename(draft, place) == 0)
+        return true;
+    const int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
+}
+
+char *path_find_closed_folder(const char *path)
+{
+    AUTO_FREE char *above = memory_string(path);
+    struct stat status;
+    while (lstat(above, &status) < 0) {
+        if (errno != EACCES || !path_go_up(above))
+            return NULL;
+    }
+    return strcmp(above, path) != 0 && status.st_uid == geteuid() ? memory_string(above) : NULL;
+}
+
+void path_free(struct path *path)
+{
+    free(path->text);
+    memory_strings_free(&path->links);
+    memory_strings_free(&path->targets);
+    *path = (struct path){0};
+}

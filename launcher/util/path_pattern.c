@@ -1,0 +1,201 @@
+#include "launcher/util/path_pattern.h"
+
+#include "launcher/util/path.h"
+
+#include <fnmatch.h>
+
+/* Stands in `names` for any number of folders. */
+static const char ANY_DEPTH[] = "**";
+
+static const char *after_character(const char *text)
+{
+    return text + (text[0] == '\\' && text[1] ? 2 : 1);
+}
+
+/* Returns the ] that closes the set at `text`, or NULL if no set starts there. */
+static const char *end_of_set(const char *text)
+{
+    if (*text != '[')
+        return NULL;
+    const char *first = text + 1 + (text[1] == '!' || text[1] == '^');
+    for (const char *c = first; *c && *c != '/'; c = after_character(c)) {
+        if (*c == ']' && c != first)
+            return c;
+    }
+    return NULL;
+}
+
+static bool has_wildcard(const char *text)
+{
+    for (const char *c = text; *c; c = after_character(c)) {
+        if (*c == '*' || *c == '?' || end_of_set(c))
+            return true;
+    }
+    return false;
+}
+
+bool pattern_is_meant(const char *text)
+{
+    return strpbrk(text, "*?") || strstr(text, "\\[") || has_wildcard(text);
+}
+
+char *pattern_escape(const char *path)
+{
+    char *text = memory_zeroed(2 * strlen(path) + 1);
+    for (char *end = text; *path; path++) {
+        if (strchr("*?[\\", *path))
+            *end++ = '\\';
+        *end++ = *path;
+    }
+    return text;
+}
+
+char *pattern_anchor(const char *folder, const char *text)
+{
+    if (*text == '/')
+        return memory_string(text);
+    const char *slash = strchrnul(text, '/');
+    const bool at_any_depth = slash[strspn(slash, "/")] == '\0';
+    AUTO_FREE char *start = pattern_escape(folder);
+    return memory_format("%s/%s%s", start, at_any_depth ? "**/" : "", text);
+}
+
+static void add_to_base(struct pattern *pattern, const char *name)
+{
+    AUTO_FREE char *plain = memory_zeroed(strlen(name) + 1);
+    size_t length = 0;
+    for (const char *c = name; *c; c = after_character(c))
+        plain[length++] = after_character(c)[-1];
+    char *longer = path_join(pattern->base, plain);
+    free(pattern->base);
+    pattern->base = longer;
+}
+
+static bool is_any_depth(const struct pattern *pattern, size_t index)
+{
+    return index < pattern->names.count && strcmp(pattern->names.items[index], ANY_DEPTH) == 0;
+}
+
+static bool add_name(struct pattern *pattern, char *name, struct error *error)
+{
+    if (strcmp(name, "..") == 0)
+        return error_set(error, "a pattern cannot have .. after a wildcard");
+    if (pattern->names.count == PATTERN_MAX_NAMES)
+        return error_set(error, "a pattern has at most %d names from its first wildcard on",
+                         PATTERN_MAX_NAMES);
+    for (size_t i = 0; name[i]; i = (size_t)(after_character(name + i) - name)) {
+        const char *set_end = end_of_set(name + i);
+        if (name[i] == '\\' && !name[i + 1])
+            return error_set(error, "a name in a pattern cannot end with a single backslash");
+        if (set_end && name[i + 1] == '^') /* fnmatch takes ^ only without POSIXLY_CORRECT */
+            name[i + 1] = '!';
+        if (set_end)
+            i = (size_t)(set_end - name);
+    }
+    const size_t stars = strspn(name, "*");
+    if (stars < 2 || name[stars])
+        memory_strings_add(&pattern->names, name);
+    else if (!is_any_depth(pattern, pattern->names.count - 1))
+        memory_strings_add(&pattern->names, ANY_DEPTH);
+    return true;
+}
+
+bool pattern_parse(const char *text, struct pattern *out, struct error *error)
+{
+    *out = (struct pattern){.base = memory_string("/")};
+    if (strlen(text) > PATTERN_MAX_LENGTH)
+        return error_set(error, "a pattern has at most %d bytes", PATTERN_MAX_LENGTH);
+    AUTO_FREE char *copy = memory_string(text);
+    for (char *rest = copy; rest;) {
+        char *name = strsep(&rest, "/");
+        out->folders_only = !*name || strcmp(name, ".") == 0;
+        if (out->folders_only)
+            continue;
+        if (out->names.count == 0 && !has_wildcard(name))
+            add_to_base(out, name);
+        else if (!add_name(out, name, error))
+            return false;
+    }
+    if (is_any_depth(out, out->names.count - 1)) /* at the end, it needs at least one name */
+        memory_strings_add(&out->names, "*");
+    return true;
+}
+
+void pattern_widen_to_folder(struct pattern *pattern)
+{
+    struct strings *names = &pattern->names;
+    if (pattern->folders_only || names->count < 2 || !is_any_depth(pattern, names->count - 2) ||
+        strcmp(names->items[names->count - 1], "*") != 0)
+        return;
+    for (const size_t kept = names->count - 2; names->count > kept;) {
+        free(names->items[--names->count]);
+        names->items[names->count] = NULL;
+    }
+    pattern->folders_only = true;
+}
+
+static pattern_state bit(size_t index)
+{
+    return (pattern_state)1 << index;
+}
+
+static pattern_state state_at(const struct pattern *pattern, size_t index)
+{
+    return bit(index) | (is_any_depth(pattern, index) ? bit(index + 1) : 0);
+}
+
+pattern_state pattern_start(const struct pattern *pattern)
+{
+    return state_at(pattern, 0);
+}
+
+/* Unlike in git, [id] also matches the name [id], which web frameworks give to folders. */
+static bool name_matches(const char *wanted, const char *name)
+{
+    return fnmatch(wanted, name, 0) == 0 || strcmp(wanted, name) == 0;
+}
+
+pattern_state pattern_step(const struct pattern *pattern, pattern_state state, const char *name)
+{
+    pattern_state next = 0;
+    for (size_t i = 0; i < pattern->names.count; i++) {
+        if (!(state & bit(i)))
+            continue;
+        if (is_any_depth(pattern, i))
+            next |= state_at(pattern, i);
+        else if (name_matches(pattern->names.items[i], name))
+            next |= state_at(pattern, i + 1);
+    }
+    return next;
+}
+
+bool pattern_accepts(const struct pattern *pattern, pattern_state state, bool is_folder)
+{
+    return (state & bit(pattern->names.count)) && (is_folder || !pattern->folders_only);
+}
+
+bool pattern_goes_deeper(const struct pattern *pattern, pattern_state state)
+{
+    return (state & ~bit(pattern->names.count)) != 0;
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *path, bool is_folder)
+{
+    if (!path_within(path, pattern->base))
+        return false;
+    pattern_state state = pattern_start(pattern);
+    AUTO_FREE char *copy = memory_string(path + strlen(pattern->base));
+    for (char *rest = copy; rest;) {
+        const char *name = strsep(&rest, "/");
+        if (*name)
+            state = pattern_step(pattern, state, name);
+    }
+    return pattern_accepts(pattern, state, is_folder);
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    free(pattern->base);
+    memory_strings_free(&pattern->names);
+    *pattern = (struct pattern){0};
+}

@@ -1,0 +1,72 @@
+#include "launcher/util/print.h"
+
+#include "audit/scan.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <time.h>
+
+enum { MAX_COMMAND = 200, MAX_CELL = 2048 };
+
+bool cells_want_colour(void)
+{
+    const char *refused = getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(refused && *refused);
+}
+
+void cells_print(const char *text, int width, enum colour colour)
+{
+    static const char *const CODES[] = {[COLOUR_NONE] = "",
+                                        [COLOUR_RED] = "\033[31m",
+                                        [COLOUR_GREEN] = "\033[32m",
+                                        [COLOUR_YELLOW] = "\033[33m",
+                                        [COLOUR_DIM] = "\033[2m"};
+    char shown[MAX_CELL];
+    text_for_terminal(text, shown, sizeof shown);
+    printf("%s%-*s%s", CODES[colour], width, shown, colour ? "\033[m" : "");
+}
+
+void cells_bytes(uint64_t count, char out[CELLS_SIZE])
+{
+    static const char *const UNITS[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    double amount = (double)count;
+    size_t unit = 0;
+    for (; amount >= 999.5; unit++)
+        amount /= 1000;
+    snprintf(out, CELLS_SIZE, "%.*f %s", unit > 0 && amount < 99.95, amount, UNITS[unit]);
+}
+
+void cells_duration(uint64_t ms, char out[CELLS_SIZE])
+{
+    const uint64_t seconds = ms / 1000;
+    if (seconds == 0)
+        snprintf(out, CELLS_SIZE, "%" PRIu64 " ms", ms);
+    else if (seconds < 60)
+        snprintf(out, CELLS_SIZE, "%.1f s", (double)ms / 1000);
+    else if (seconds < 3600)
+        snprintf(out, CELLS_SIZE, "%" PRIu64 "m %02" PRIu64 "s", seconds / 60, seconds % 60);
+    else
+        snprintf(out, CELLS_SIZE, "%" PRIu64 "h %02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
+}
+
+void cells_time(const char *time, char out[CELLS_SIZE])
+{
+    struct tm parts = {0};
+    const time_t moment = strptime(time, "%FT%T", &parts) ? timegm(&parts) : -1;
+    if (moment == -1 || !strftime(out, CELLS_SIZE, "%F %T", localtime_r(&moment, &parts)))
+        text_copy(out, CELLS_SIZE, "?");
+}
+
+char *cells_command(const json_t *record)
+{
+    const json_t *words = json_object_get(record, "command");
+    AUTO_BUFFER struct buffer line = {0};
+    for (size_t i = 0; i < json_array_size(words) && line.length <= MAX_COMMAND; i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+        const char *quote = !word || !*word || strpbrk(word, " \t\n") ? "'" : "";
+        buffer_format(&line, "%s%s%s%s", i ? " " : "", quote, word ? word : "", quote);
+    }
+    const bool cut = line.length > MAX_COMMAND;
+    return memory_format("%.*s%s", cut ? MAX_COMMAND : (int)line.length, buffer_bytes(&line).data,
+                         cut ? "..." : "");
+}

@@ -1,0 +1,215 @@
+#include "proxy/conn/frontend.h"
+
+#include "proxy/conn/reject.h"
+#include "proxy/conn/sniff.h"
+#include "proxy/conn/upstream_handshake.h"
+#include "proxy/wire/socks.h"
+
+static bool open_unless_crowded(struct connection *connection)
+{
+    if (connection->set->count > connection->set->limit &&
+        connection->passage.state == PASSAGE_JUDGING)
+        passage_refuse(&connection->passage, REASON_LIMIT);
+    return connection_enter(connection, STAGE_OPENING);
+}
+
+static bool begin(struct connection *connection, enum via via,
+                  const struct destination *destination)
+{
+    passage_begin(&connection->passage, via, destination);
+    return open_unless_crowded(connection);
+}
+
+static bool reject(struct connection *connection, enum via via, enum reason reason,
+                   struct reader text)
+{
+    passage_reject(&connection->passage, via, reason, text);
+    return connection_enter(connection, STAGE_REFUSING);
+}
+
+/* Deals with a handshake that is not done. A client that leaves without a word is no refusal. */
+static bool unfinished(struct connection *connection, enum via via, enum parse_result result)
+{
+    const bool crowded = connection->set->count > connection->set->limit;
+    if (result == PARSE_INCOMPLETE && !crowded && !connection_gave_up(connection))
+        return false;
+    if (connection->up.held.length == 0 && !crowded)
+        return connection_enter(connection, STAGE_CLOSING);
+    return reject(connection, via, crowded ? REASON_LIMIT : REASON_PROTOCOL, reader_of(""));
+}
+
+static void begin_captured(struct connection *connection)
+{
+    union socket_address original;
+    struct address address;
+    uint16_t port;
+    connection->tunnelled = true;
+    if (getsockname(connection->client.fd, &original.any, &(socklen_t){sizeof original}) < 0 ||
+        !address_from_socket(&original.any, &address, &port) || port == 0)
+        reject(connection, VIA_TRANSPARENT, REASON_INVALID_HOST, reader_of(""));
+    else
+        begin(connection, VIA_TRANSPARENT,
+              &(struct destination){host_from_address(&address), port});
+}
+
+/* A stranger is reset before a byte of its is parsed. */
+static void begin_shared(struct connection *connection)
+{
+    const struct connections *set = connection->set;
+    union socket_address peer;
+    struct address address = {0};
+    bool known = getpeername(connection->client.fd, &peer.any, &(socklen_t){sizeof peer}) == 0 &&
+                 address_from_socket(&peer.any, &address, NULL) &&
+                 guard_classify(&address, NULL) == GUARD_LOOPBACK;
+    for (size_t i = 0; i < set->client_count; i++)
+        known |= address_range_contains(&set->clients[i], &address);
+    address_format(&address, connection->peer);
+    connection->passage.client = connection->peer;
+    connection_enter(connection, STAGE_EITHER_PROXY);
+    if (known)
+        return;
+    passage_reject(&connection->passage, VIA_CONNECT, REASON_UNKNOWN_CLIENT, reader_of(""));
+    connection_end(connection, "refused");
+}
+
+void entry_begin(struct connection *connection, enum socket_role role, uint16_t host_port)
+{
+    if (role == SOCKET_CAPTURE) {
+        begin_captured(connection);
+    } else if (role == SOCKET_SHARED) {
+        begin_shared(connection);
+    } else if (role == SOCKET_HOST_PORT) {
+        connection->tunnelled = true;
+        passage_begin_forward(&connection->passage, VIA_HOST_PORT, host_port);
+        open_unless_crowded(connection);
+    } else {
+        connection_enter(connection,
+                         role == SOCKET_SOCKS ? STAGE_SOCKS_GREETING : STAGE_PROXY_REQUEST);
+    }
+}
+
+void entry_begin_visit(struct connection *connection, uint16_t host_port)
+{
+    struct passage *passage = &connection->passage;
+    passage_begin_forward(passage, VIA_PUBLISH, host_port);
+    open_unless_crowded(connection);
+    if (passage->state == PASSAGE_REFUSED || !passage_admit_visitor(passage))
+        connection_end(connection, "refused");
+    else if (connection->server.fd < 0)
+        connection_end(connection, "nothing listens on that port inside");
+    else
+        tunnel_relay(connection);
+}
+
+bool entry_tell_apart(struct connection *connection)
+{
+    const struct reader bytes = buffer_bytes(&connection->up.held);
+    if (bytes.length == 0)
+        return unfinished(connection, VIA_HTTP, PARSE_INCOMPLETE);
+    return connection_enter(connection, *bytes.data == SOCKS_VERSION ? STAGE_SOCKS_GREETING
+                                                                     : STAGE_PROXY_REQUEST);
+}
+
+bool entry_greet_socks(struct connection *connection)
+{
+    struct socks_greeting greeting;
+    const enum parse_result result =
+        socks_parse_greeting(buffer_bytes(&connection->up.held), &greeting);
+    if (result != PARSE_DONE)
+        return unfinished(connection, VIA_SOCKS5, result);
+    buffer_drop(&connection->up.held, greeting.length);
+    socks_write_choice(greeting.offers_no_password, &connection->down.out);
+    return connection_enter(connection,
+                            greeting.offers_no_password ? STAGE_SOCKS_REQUEST : STAGE_CLOSING);
+}
+
+bool entry_read_socks(struct connection *connection)
+{
+    struct socks_request request;
+    const enum parse_result result =
+        socks_parse_request(buffer_bytes(&connection->up.held), &request);
+    if (result != PARSE_DONE)
+        return unfinished(connection, VIA_SOCKS5, result);
+
+    struct destination destination = {host_from_address(&request.address), request.port};
+    if (request.by_name && !host_parse(request.name, &destination.host, NULL))
+        return reject(connection, VIA_SOCKS5, REASON_INVALID_HOST, request.name);
+    if (!request.is_connect || request.port == 0)
+        return reject(connection, VIA_SOCKS5,
+                      request.is_connect ? REASON_INVALID_HOST : REASON_PROTOCOL,
+                      reader_of(destination.host.text));
+    buffer_drop(&connection->up.held, request.length);
+    return begin(connection, VIA_SOCKS5, &destination);
+}
+
+/* What a refusal may log of a target: never the password in front, nor the path behind. */
+static struct reader without_secrets(struct reader authority)
+{
+    while (reader_until(&authority, '@', NULL))
+        continue;
+    return reader_item(&authority, '/');
+}
+
+bool entry_read_http(struct connection *connection)
+{
+    struct http_request request;
+    const enum parse_result result =
+        http_parse_request(buffer_bytes(&connection->up.held), &request);
+    if (result != PARSE_DONE)
+        return unfinished(connection, VIA_HTTP, result);
+    if (request.form == HTTP_ORIGIN_FORM)
+        return reject(connection, VIA_HTTP, REASON_PROTOCOL, reader_of(""));
+
+    const enum via via = request.form == HTTP_CONNECT_FORM ? VIA_CONNECT : VIA_HTTP;
+    struct destination destination;
+    if (!host_parse_destination(request.authority, via == VIA_HTTP ? PORT_HTTP : 0, &destination))
+        return reject(connection, via, REASON_INVALID_HOST, without_secrets(request.authority));
+    /* A plain request stays held: it is judged like any other once the server is there. */
+    if (via == VIA_CONNECT)
+        buffer_drop(&connection->up.held, request.length);
+    return begin(connection, via, &destination);
+}
+
+bool entry_announce(struct connection *connection)
+{
+    const enum via via = connection->passage.via;
+    if (via == VIA_HOST_PORT)
+        return tunnel_relay(connection);
+    if (via == VIA_HTTP)
+        return connection_enter(connection, STAGE_HTTP);
+    if (via == VIA_CONNECT)
+        buffer_format(&connection->down.out, "HTTP/1.1 200 Connection established\r\n\r\n");
+    if (via == VIA_SOCKS5)
+        socks_write_reply(SOCKS_SUCCEEDED, &connection->down.out);
+    connection->tunnelled = true;
+    flow_allow(&connection->down, FLOW_ALL); /* some servers speak first */
+    return connection_enter(connection, STAGE_SCREENING);
+}
+
+/* HTTP proxies commonly refuse a tunnel to any port but 443, so plain requests go as they are. */
+static bool opened(struct connection *connection, int fd)
+{
+    const struct passage *passage = &connection->passage;
+    connection_attach_server(connection, fd);
+    connection->proxied = passage->upstream && passage->gate->route->kind == ROUTE_HTTP &&
+                          (passage->via == VIA_HTTP || tunnel_is_strict(connection, PORT_HTTP));
+    return passage->upstream && !connection->proxied ? upstream_begin(connection)
+                                                     : entry_announce(connection);
+}
+
+bool entry_open(struct connection *connection)
+{
+    const int fd = passage_advance(&connection->passage);
+    if (fd >= 0)
+        return opened(connection, fd);
+    const enum passage_state state = connection->passage.state;
+    if (state == PASSAGE_REFUSED || state == PASSAGE_FAILED)
+        return connection_enter(connection, STAGE_REFUSING);
+
+    /* A client that has only half-closed may still want its answer. */
+    const struct side *client = &connection->client;
+    const bool gone = client->ended && (client->error || connection->set->draining);
+    if (gone && (connection->up.held.length == 0 || !connection->tunnelled))
+        return connection_end(connection, "the client left");
+    return false;
+}

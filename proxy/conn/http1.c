@@ -1,0 +1,266 @@
+#include "proxy/conn/http1.h"
+
+#include "common/memory.h"
+#include "proxy/conn/reject.h"
+#include "proxy/conn/sniff.h"
+#include "proxy/conn/upstream_handshake.h"
+#include "proxy/gate/request.h"
+
+enum { STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
+
+_Static_assert(BODY_UNBOUNDED == FLOW_ALL, "a body without end passes whole");
+
+struct exchange {
+    struct body request;
+    struct body response;
+    struct request_note *note;
+    bool is_answered; /* the final response's head has passed */
+    bool wants_websocket;
+    bool is_head;
+};
+
+static void log_request(struct connection *connection, unsigned status)
+{
+    request_log(&connection->passage, connection->exchange->note, status);
+    connection->exchange->is_answered = true;
+}
+
+bool exchange_is_answering(const struct connection *connection)
+{
+    return connection->exchange && connection->exchange->is_answered;
+}
+
+void exchange_end(struct connection *connection)
+{
+    if (connection->exchange && connection->exchange->note)
+        request_end(&connection->passage, connection->exchange->note);
+    free(connection->exchange);
+    connection->exchange = NULL;
+}
+
+/* A server that expects no body here may take one for a second request. */
+static bool is_misleading(const struct http_request *request)
+{
+    struct reader name;
+    struct reader value;
+    for (struct reader fields = request->fields; http_next_field(&fields, &name, &value);) {
+        if (request_is_override(name))
+            return true;
+    }
+    return request->body.state != BODY_ENDED &&
+           (reader_is(request->method, "GET") || reader_is(request->method, "HEAD") ||
+            reader_is(request->method, "OPTIONS"));
+}
+
+static struct request_note *admit(struct connection *connection, const struct http_request *request,
+                                  struct denial *denial)
+{
+    /* An upstream proxy may answer TRACE with the request that it got, our credentials and all. */
+    if (connection->proxied && reader_is(request->method, "TRACE") &&
+        connection->passage.state != PASSAGE_REFUSED)
+        passage_refuse(&connection->passage, REASON_PROTOCOL);
+    /* Only `raw` lets a request to port 80 of a name leave out its host. */
+    const struct destination *destination = &connection->passage.destination;
+    connection->passage.needs_raw |= destination->port == PORT_HTTP &&
+                                     !destination->host.is_address && !request->has_host &&
+                                     request->form != HTTP_ABSOLUTE_FORM;
+    const struct request facts = {
+        .method = request->method,
+        .target = request->path,
+        .authority = request->form == HTTP_ABSOLUTE_FORM ? request->authority : (struct reader){0},
+        .host = request->has_host ? request->host : (struct reader){0},
+        .needs_host = tunnel_is_strict(connection, PORT_HTTP),
+        .misleading = policy_inspects(connection->set->gate->policy) && is_misleading(request),
+    };
+    return request_admit(&connection->passage, &facts, denial);
+}
+
+/* Copies a head that we have written, with the secrets in it. */
+static void add_with_secrets(struct connection *connection, struct reader head, struct buffer *out)
+{
+    struct reader fields = head;
+    struct reader name;
+    struct reader value;
+    for (reader_until(&fields, '\n', NULL); http_next_field(&fields, &name, &value);) {
+        AUTO_BUFFER struct buffer real = {0};
+        if (!request_swap(&connection->passage, connection->exchange->note, name, value, &real))
+            continue;
+        const size_t before = (size_t)(value.data - head.data);
+        buffer_add(out, head.data, before);
+        buffer_add(out, real.memory, real.length);
+        reader_take(&head, before + value.length, NULL);
+    }
+    buffer_add(out, head.data, head.length);
+}
+
+/* A client of the proxy port may name a new server in each request. */
+static bool is_for_another_server(const struct connection *connection,
+                                  const struct http_request *request)
+{
+    const struct passage *passage = &connection->passage;
+    struct destination wanted;
+    return !connection->tunnelled &&
+           (request->form != HTTP_ABSOLUTE_FORM ||
+            !host_parse_destination(request->authority, PORT_HTTP, &wanted) ||
+            !standin_restore(&passage->gate->standins, &wanted.host) ||
+            wanted.port != passage->destination.port ||
+            !host_equal(&wanted.host, &passage->destination.host));
+}
+
+static void write_head(const struct connection *connection, const struct http_request *request,
+                       struct buffer *out)
+{
+    if (connection->proxied)
+        upstream_write_request(connection, request, out);
+    else
+        http_write_request(request, out);
+}
+
+/* Bytes that went ahead while their protocol was unclear must be the start of the head we send. */
+static bool continues_early_bytes(const struct connection *connection, struct reader head)
+{
+    const size_t early = connection->sent_early;
+    return early <= head.length &&
+           memcmp(head.data, buffer_bytes(&connection->up.held).data, early) == 0;
+}
+
+static bool forward_head(struct connection *connection, const struct http_request *request,
+                         struct reader head)
+{
+    const size_t early = connection->sent_early;
+    if (connection->passage.secured)
+        add_with_secrets(connection, head, &connection->up.out);
+    else
+        buffer_add(&connection->up.out, head.data + early, head.length - early);
+    buffer_drop(&connection->up.held, request->length);
+    connection->sent_early = 0;
+    return connection_enter(connection, STAGE_HTTP);
+}
+
+static bool start_request(struct connection *connection)
+{
+    struct reader bytes = buffer_bytes(&connection->up.held);
+    struct http_request request;
+    const enum parse_result result = http_parse_request(bytes, &request);
+    if (result != PARSE_DONE) {
+        /* Some clients send a blank line after a body, and then nothing for a long time. */
+        if (connection->sent_early == 0 && reader_is(bytes, "\r\n")) {
+            buffer_free(&connection->up.held);
+            return true;
+        }
+        return (result == PARSE_INVALID || connection_gave_up(connection)) &&
+               refusal_begin(connection, REASON_PROTOCOL);
+    }
+    if (is_for_another_server(connection, &request)) {
+        connection_drop_server(connection, NULL);
+        return connection_enter(connection, STAGE_PROXY_REQUEST);
+    }
+    AUTO_BUFFER struct buffer head = {0};
+    write_head(connection, &request, &head);
+    if (!continues_early_bytes(connection, buffer_bytes(&head)))
+        passage_refuse(&connection->passage, REASON_PROTOCOL);
+    AUTO_DENIAL struct denial denial = {0};
+    struct request_note *note = admit(connection, &request, &denial);
+    if (!note)
+        return refusal_answer(connection, &denial);
+    connection->exchange = memory_zeroed(sizeof *connection->exchange);
+    *connection->exchange =
+        (struct exchange){.request = request.body,
+                          .note = note,
+                          .wants_websocket = request.wants_websocket,
+                          .is_head = reader_equals(request.method, reader_of("HEAD"))};
+    return forward_head(connection, &request, buffer_bytes(&head));
+}
+
+/* Allows the next piece of a body, if there is one and the last has passed. */
+static enum parse_result pass_piece(struct body *body, struct flow *flow)
+{
+    if (body->state == BODY_ENDED || flow->allowance > 0)
+        return PARSE_INCOMPLETE;
+    uint64_t span;
+    const enum parse_result result = body_next(body, buffer_bytes(&flow->held), &span);
+    if (result == PARSE_DONE)
+        flow_allow(flow, span);
+    const bool cut_short = result == PARSE_INCOMPLETE && flow->from->ended && flow->held.length > 0;
+    return cut_short ? PARSE_INVALID : result;
+}
+
+/* What we cannot frame is the client's to make sense of. No further request will follow it. */
+static bool pass_rest_unread(struct connection *connection)
+{
+    log_request(connection, 0);
+    connection->exchange->response = body_until_close();
+    return true;
+}
+
+static bool read_response_head(struct connection *connection)
+{
+    struct exchange *exchange = connection->exchange;
+    struct http_response response;
+    const enum parse_result result =
+        http_parse_response(buffer_bytes(&connection->down.held), exchange->is_head, &response);
+    if (result == PARSE_INCOMPLETE && !connection->server.ended)
+        return false;
+    if (connection->proxied && (result != PARSE_DONE || response.is_proxy_error))
+        return upstream_fail(connection, result == PARSE_DONE ? response.status : 0);
+    if (result != PARSE_DONE)
+        return pass_rest_unread(connection);
+
+    flow_allow(&connection->down, response.length);
+    if (response.status < STATUS_FIRST_FINAL && response.status != STATUS_SWITCHING)
+        return true;
+    log_request(connection, response.status);
+    exchange->response = response.status == STATUS_SWITCHING ? body_until_close() : response.body;
+    if (response.status == STATUS_SWITCHING && exchange->wants_websocket) {
+        exchange->note =
+            NULL; /* the passage keeps it, so that a later rule can end the WebSocket */
+        exchange_end(connection);
+        tunnel_relay(connection);
+    }
+    return true;
+}
+
+static bool is_through(const struct body *body, const struct flow *flow)
+{
+    return body->state == BODY_ENDED && flow->allowance == 0;
+}
+
+static bool continue_exchange(struct connection *connection)
+{
+    struct exchange *exchange = connection->exchange;
+    const enum parse_result sent = pass_piece(&exchange->request, &connection->up);
+    if (sent != PARSE_INCOMPLETE)
+        return sent == PARSE_DONE || refusal_begin(connection, REASON_PROTOCOL);
+    if (!exchange->is_answered)
+        return read_response_head(connection);
+    const enum parse_result received = pass_piece(&exchange->response, &connection->down);
+    if (received != PARSE_INCOMPLETE)
+        return received == PARSE_DONE || pass_rest_unread(connection);
+
+    if (!is_through(&exchange->request, &connection->up) || !flow_is_flushed(&connection->up))
+        return false;
+    if (is_through(&exchange->response, &connection->down)) {
+        exchange_end(connection);
+        return true;
+    }
+    /* The server will answer nothing more, so a request that is still held goes nowhere. */
+    const bool abandoned = connection->server.ended && connection->up.held.length > 0;
+    if (abandoned)
+        buffer_free(&connection->up.held);
+    return abandoned;
+}
+
+bool exchange_step(struct connection *connection)
+{
+    if (connection->exchange)
+        return continue_exchange(connection);
+    /* Between requests a server only speaks to say that it is leaving. */
+    if (connection->server.ended || connection->down.held.length > 0) {
+        if (connection->server.error)
+            return false;
+        flow_allow(&connection->down, connection->down.held.length);
+        connection_drop_server(connection, NULL);
+        return connection_enter(connection, STAGE_CLOSING);
+    }
+    return connection->up.held.length > 0 && start_request(connection);
+}

@@ -1,0 +1,12 @@
+/* HTTP/2 inside TLS that we have opened. A refused request ends only its own stream. */
+#pragma once
+
+#include "proxy/conn/connection.h"
+#include "proxy/inspect/h2_relay.h"
+
+bool streams_begin(struct connection *connection);
+
+bool streams_step(struct connection *connection);
+
+/* Forgets the streams, if any. Requests that got no response are logged now. */
+void streams_end(struct connection *connection);

@@ -1,0 +1,65 @@
+#include "proxy/conn/listener.h"
+
+#include "common/clock.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { MAX_PER_TURN = 32, MAX_AT_END = 8192, REST_MS = 100 };
+
+static bool take_one(struct listener *listener)
+{
+    const int socket = event_get_fd(&listener->event);
+    if (listener->role == SOCKET_DNS_DATAGRAM)
+        return nameserver_receive(listener->nameserver, socket);
+
+    const int fd = accept4(socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED) {
+        /* Out of descriptors, the socket stays readable, and the loop would spin. */
+        event_del(&listener->event);
+        evtimer_add(&listener->rest, CLOCK_AFTER(REST_MS));
+    }
+    if (fd < 0)
+        return false;
+    if (listener->role == SOCKET_DNS_STREAM)
+        nameserver_start_stream(listener->nameserver, fd);
+    else
+        connection_start(listener->connections, listener->role, listener->host_port, fd);
+    return true;
+}
+
+static void take_up_to(struct listener *listener, int count)
+{
+    while (count-- > 0 && take_one(listener))
+        continue;
+}
+
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    struct listener *listener = context;
+    if (what & EV_TIMEOUT)
+        event_add(&listener->event, NULL);
+    else
+        take_up_to(listener, MAX_PER_TURN);
+}
+
+void listener_start(struct listener *listener, int fd)
+{
+    struct event_base *base = listener->connections->gate->base;
+    event_assign(&listener->event, base, fd, EV_READ | EV_PERSIST, on_event, listener);
+    evtimer_assign(&listener->rest, base, on_event, listener);
+    event_add(&listener->event, NULL);
+}
+
+void listener_drain(struct listener *listener)
+{
+    take_up_to(listener, MAX_AT_END);
+}
+
+void listener_stop(struct listener *listener)
+{
+    event_del(&listener->rest);
+    event_del(&listener->event);
+    close(event_get_fd(&listener->event));
+}

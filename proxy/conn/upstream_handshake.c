@@ -1,0 +1,133 @@
+#include "proxy/conn/upstream_handshake.h"
+
+#include "common/memory.h"
+#include "proxy/conn/frontend.h"
+#include "proxy/wire/socks.h"
+
+#include <nettle/base64.h>
+
+enum {
+    STATUS_FORBIDDEN = 403,
+    STATUS_WANTS_CREDENTIALS = 407,
+    STATUS_OTHER = 502,
+    STATUS_TIMEOUT = 504
+};
+
+/* The header line, or "". */
+static char *credentials_of(const struct route *route)
+{
+    if (!*route->user)
+        return memory_string("");
+    AUTO_FREE char *pair = memory_format("%s:%s", route->user, route->password);
+    char encoded[BASE64_ENCODE_RAW_LENGTH(2 * ROUTE_CREDENTIAL_SIZE) + 1] = {0};
+    base64_encode_raw(encoded, strlen(pair), (const uint8_t *)pair);
+    return memory_format("Proxy-Authorization: Basic %s\r\n", encoded);
+}
+
+void upstream_write_request(const struct connection *connection, const struct http_request *request,
+                            struct buffer *out)
+{
+    char target[DESTINATION_TEXT_SIZE];
+    host_format_destination(&connection->passage.destination, target);
+    AUTO_FREE char *credentials = credentials_of(connection->set->gate->route);
+    http_write_proxied_request(request, target, credentials, out);
+}
+
+bool upstream_fail(struct connection *connection, unsigned status)
+{
+    struct passage *passage = &connection->passage;
+    passage->state = PASSAGE_FAILED;
+    passage->dial_error = status == STATUS_TIMEOUT ? ETIMEDOUT : 0;
+    passage->failure = status == STATUS_WANTS_CREDENTIALS
+                           ? "the upstream proxy wants other credentials"
+                       : status == STATUS_FORBIDDEN ? "the upstream proxy forbids it"
+                                                    : "the upstream proxy could not connect";
+    buffer_free(&connection->down.held);
+    flow_cancel(&connection->up);
+    if (!connection->proxied) /* all of it was our handshake */
+        side_close(&connection->server, true);
+    return connection_enter(connection, STAGE_REFUSING);
+}
+
+bool upstream_begin(struct connection *connection)
+{
+    const struct route *route = connection->set->gate->route;
+    if (route->kind == ROUTE_SOCKS) {
+        socks_write_greeting(*route->user, &connection->up.out);
+        connection->upstream = UPSTREAM_SOCKS_CHOICE;
+    } else {
+        char target[DESTINATION_TEXT_SIZE];
+        host_format_destination(&connection->passage.destination, target);
+        AUTO_FREE char *credentials = credentials_of(route);
+        buffer_format(&connection->up.out, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target,
+                      target, credentials);
+        connection->upstream = UPSTREAM_HTTP_REPLY;
+    }
+    return connection_enter(connection, STAGE_UPSTREAM);
+}
+
+/* The log counts the client's bytes, and not those of this handshake. */
+static bool succeed(struct connection *connection, size_t reply_length)
+{
+    buffer_drop(&connection->down.held, reply_length);
+    connection->server.bytes_written = 0;
+    connection->server.bytes_read = connection->down.held.length;
+    return entry_announce(connection);
+}
+
+static bool read_http_reply(struct connection *connection, struct reader bytes)
+{
+    struct http_response response;
+    const enum parse_result result = http_parse_response(bytes, true, &response);
+    if (result != PARSE_DONE)
+        return result == PARSE_INVALID && upstream_fail(connection, STATUS_OTHER);
+    return response.status / 100 == 2 ? succeed(connection, response.length)
+                                      : upstream_fail(connection, response.status);
+}
+
+static bool read_socks_reply(struct connection *connection, struct reader bytes)
+{
+    enum socks_reply reply;
+    size_t length;
+    const enum parse_result result = socks_parse_reply(bytes, &reply, &length);
+    if (result != PARSE_DONE)
+        return result == PARSE_INVALID && upstream_fail(connection, STATUS_OTHER);
+    return reply == SOCKS_SUCCEEDED
+               ? succeed(connection, length)
+               : upstream_fail(connection,
+                               reply == SOCKS_NOT_ALLOWED ? STATUS_FORBIDDEN : STATUS_OTHER);
+}
+
+/* The answers to a greeting and to a password are both a version and a code. 0 means go on. */
+static bool read_socks_code(struct connection *connection, struct reader bytes)
+{
+    const struct route *route = connection->set->gate->route;
+    uint8_t code;
+    if (!reader_take(&bytes, 1, NULL) || !reader_u8(&bytes, &code))
+        return false;
+    buffer_drop(&connection->down.held, 2);
+    if (code == 0) {
+        socks_write_request(&connection->passage.destination, &connection->up.out);
+        connection->upstream = UPSTREAM_SOCKS_REPLY;
+    } else if (code == SOCKS_METHOD_PASSWORD && connection->upstream == UPSTREAM_SOCKS_CHOICE &&
+               *route->user) {
+        socks_write_password(route->user, route->password, &connection->up.out);
+        connection->upstream = UPSTREAM_SOCKS_VERDICT;
+    } else {
+        return upstream_fail(connection, STATUS_WANTS_CREDENTIALS);
+    }
+    return true;
+}
+
+bool upstream_step(struct connection *connection)
+{
+    const struct reader bytes = buffer_bytes(&connection->down.held);
+    if (connection->upstream == UPSTREAM_HTTP_REPLY    ? read_http_reply(connection, bytes)
+        : connection->upstream == UPSTREAM_SOCKS_REPLY ? read_socks_reply(connection, bytes)
+                                                       : read_socks_code(connection, bytes))
+        return true;
+    if (connection->server.ended)
+        return upstream_fail(connection, STATUS_OTHER);
+    return connection_waited(connection, DIAL_TIMEOUT_MS) &&
+           upstream_fail(connection, STATUS_TIMEOUT);
+}

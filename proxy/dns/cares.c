@@ -1,0 +1,130 @@
+#include "proxy/dns/cares.h"
+
+#include "common/memory.h"
+
+#include <resolv.h>
+#include <sys/queue.h>
+#include <sys/stat.h>
+
+/* c-ares doubles the wait on each round, so a silent server costs seven seconds. */
+enum { FIRST_TIMEOUT_MS = 1000, TRIES = 3 };
+
+struct watch {
+    struct event *event;
+    LIST_ENTRY(watch) link;
+};
+
+struct channel {
+    struct event_base *base;
+    ares_channel ares;
+    struct stat settings;
+    struct event *timer;
+    LIST_HEAD(, watch) watches;
+};
+
+static void schedule(struct channel *channel)
+{
+    struct timeval space;
+    const struct timeval *wait = ares_timeout(channel->ares, NULL, &space);
+    if (wait)
+        event_add(channel->timer, wait);
+    else
+        event_del(channel->timer);
+}
+
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+    struct channel *channel = context;
+    if (!channel->ares)
+        return;
+    ares_process_fd(channel->ares, what & EV_READ ? fd : ARES_SOCKET_BAD,
+                    what & EV_WRITE ? fd : ARES_SOCKET_BAD);
+    schedule(channel);
+}
+
+static void on_socket_state(void *context, ares_socket_t fd, int readable, int writable)
+{
+    struct channel *channel = context;
+    struct watch *watch;
+    LIST_FOREACH(watch, &channel->watches, link) {
+        if (event_get_fd(watch->event) == fd) {
+            LIST_REMOVE(watch, link);
+            event_free(watch->event);
+            free(watch);
+            break;
+        }
+    }
+    if (!readable && !writable)
+        return;
+    const short what = (short)(EV_PERSIST | (readable ? EV_READ : 0) | (writable ? EV_WRITE : 0));
+    watch = memory_zeroed(sizeof *watch);
+    watch->event = memory_checked(event_new(channel->base, fd, what, on_event, channel));
+    event_add(watch->event, NULL);
+    LIST_INSERT_HEAD(&channel->watches, watch, link);
+}
+
+struct channel *channel_new(struct event_base *base)
+{
+    struct channel *channel = memory_zeroed(sizeof *channel);
+    channel->base = base;
+    channel->timer = memory_checked(evtimer_new(base, on_event, channel));
+    return channel;
+}
+
+static void stop(struct channel *channel)
+{
+    if (channel->ares)
+        ares_destroy(channel->ares);
+    channel->ares = NULL;
+}
+
+/* With a search domain, a name that we allowed could turn into one that we did not. */
+static int start(struct channel *channel)
+{
+    struct ares_options options = {
+        .flags = ARES_FLAG_NOSEARCH | ARES_FLAG_NOALIASES,
+        .ndomains = 0,
+        .timeout = FIRST_TIMEOUT_MS,
+        .tries = TRIES,
+        .sock_state_cb = on_socket_state,
+        .sock_state_cb_data = channel,
+    };
+    return ares_init_options(&channel->ares, &options,
+                             ARES_OPT_FLAGS | ARES_OPT_DOMAINS | ARES_OPT_TIMEOUTMS |
+                                 ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB);
+}
+
+static bool settings_changed(struct channel *channel)
+{
+    const struct stat before = channel->settings;
+    struct stat *now = &channel->settings;
+    if (stat(_PATH_RESCONF, now) < 0)
+        *now = (struct stat){0};
+    return now->st_ino != before.st_ino || now->st_size != before.st_size ||
+           now->st_ctim.tv_sec != before.st_ctim.tv_sec ||
+           now->st_ctim.tv_nsec != before.st_ctim.tv_nsec;
+}
+
+void channel_look_up(struct channel *channel, const char *name, ares_addrinfo_callback callback,
+                     void *context)
+{
+    if (settings_changed(channel))
+        stop(channel);
+    const int status = channel->ares ? ARES_SUCCESS : start(channel);
+    if (status != ARES_SUCCESS) {
+        channel->ares = NULL;
+        callback(context, status, 0, NULL);
+        return;
+    }
+    /* Sorting would connect to each address before we have checked it. */
+    const struct ares_addrinfo_hints hints = {.ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC};
+    ares_getaddrinfo(channel->ares, name, NULL, &hints, callback, context);
+    schedule(channel);
+}
+
+void channel_free(struct channel *channel)
+{
+    stop(channel);
+    event_free(channel->timer);
+    free(channel);
+}

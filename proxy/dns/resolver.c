@@ -1,0 +1,144 @@
+#include "proxy/dns/resolver.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "proxy/dns/cares.h"
+
+#include <search.h>
+
+/* Even a failure is kept for the shortest time, so that those who waited for it find it. */
+enum { MIN_TTL_SECONDS = 1, MAX_TTL_SECONDS = 300 };
+
+struct cached {
+    struct host name; /* first, so that a host serves as the key */
+    struct resolver *resolver;
+    struct lookup lookup;
+    int64_t expires_ms;
+    struct waiters waiters;
+    TAILQ_ENTRY(cached) link;
+};
+
+struct resolver {
+    struct channel *channel;
+    void *by_name;
+    TAILQ_HEAD(, cached) settled; /* oldest first */
+    size_t count;
+    size_t pending;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct host *)a)->text, ((const struct host *)b)->text);
+}
+
+struct resolver *resolver_new(struct event_base *base)
+{
+    struct resolver *resolver = memory_zeroed(sizeof *resolver);
+    resolver->channel = channel_new(base);
+    TAILQ_INIT(&resolver->settled);
+    return resolver;
+}
+
+bool resolver_knows(const struct resolver *resolver, const struct host *name)
+{
+    return tfind(name, &resolver->by_name, compare_names) != NULL;
+}
+
+/* Each family gets half of the room, so that a long list of one cannot crowd out the other. */
+static int take_addresses(const struct ares_addrinfo *result, struct lookup *lookup)
+{
+    int ttl = MAX_TTL_SECONDS;
+    size_t taken[] = {[ADDRESS_V4] = 0, [ADDRESS_V6] = 0};
+    for (const struct ares_addrinfo_node *node = result->nodes; node; node = node->ai_next) {
+        struct address address;
+        if (address_from_socket(node->ai_addr, &address, NULL) &&
+            taken[address.family]++ < RESOLVER_MAX_ADDRESSES / 2)
+            lookup->addresses[lookup->count++] = address;
+        ttl = node->ai_ttl < ttl ? node->ai_ttl : ttl;
+    }
+    for (const struct ares_addrinfo_cname *alias = result->cnames; alias; alias = alias->next)
+        ttl = alias->ttl < ttl ? alias->ttl : ttl;
+    return ttl;
+}
+
+static void on_result(void *context, int status, int timeouts, struct ares_addrinfo *result)
+{
+    (void)timeouts;
+    struct cached *entry = context;
+    struct lookup *lookup = &entry->lookup;
+    const int ttl = result ? take_addresses(result, lookup) : 0;
+    ares_freeaddrinfo(result);
+    if (lookup->count > 0)
+        lookup->state = LOOKUP_FOUND;
+    else if (status == ARES_SUCCESS || status == ARES_ENOTFOUND || status == ARES_ENODATA)
+        *lookup = (struct lookup){.state = LOOKUP_NO_SUCH_NAME, .error = "no such host"};
+    else
+        *lookup = (struct lookup){.state = LOOKUP_FAILED, .error = ares_strerror(status)};
+
+    const int64_t lifetime = lookup->count > 0 && ttl > MIN_TTL_SECONDS ? ttl : MIN_TTL_SECONDS;
+    entry->expires_ms = status == ARES_EDESTRUCTION ? 0 : clock_ms() + 1000 * lifetime;
+    entry->resolver->pending--;
+    TAILQ_INSERT_TAIL(&entry->resolver->settled, entry, link);
+    waiter_wake_all(&entry->waiters);
+}
+
+static struct cached *add_entry(struct resolver *resolver, const struct host *name)
+{
+    if (resolver->count == RESOLVER_MAX_CACHED) {
+        struct cached *oldest = TAILQ_FIRST(&resolver->settled);
+        TAILQ_REMOVE(&resolver->settled, oldest, link);
+        tdelete(oldest, &resolver->by_name, compare_names);
+        free(oldest);
+        resolver->count--;
+    }
+    struct cached *entry = memory_zeroed(sizeof *entry);
+    entry->name = *name;
+    entry->resolver = resolver;
+    memory_checked(tsearch(entry, &resolver->by_name, compare_names));
+    resolver->count++;
+    return entry;
+}
+
+static struct cached *find_entry(const struct resolver *resolver, const struct host *name)
+{
+    struct cached *const *found = tfind(name, &resolver->by_name, compare_names);
+    return found ? *found : NULL;
+}
+
+static bool needs_query(const struct cached *entry)
+{
+    return !entry || (entry->lookup.state != LOOKUP_PENDING && entry->expires_ms <= clock_ms());
+}
+
+bool resolver_is_full(const struct resolver *resolver, const struct host *name)
+{
+    return resolver->pending == RESOLVER_MAX_PENDING && needs_query(find_entry(resolver, name));
+}
+
+const struct lookup *resolver_find(struct resolver *resolver, const struct host *name,
+                                   struct waiter *waiter)
+{
+    static const struct lookup OVER_LIMIT = {.state = LOOKUP_OVER_LIMIT};
+    struct cached *entry = find_entry(resolver, name);
+    if (needs_query(entry)) {
+        if (resolver->pending == RESOLVER_MAX_PENDING)
+            return &OVER_LIMIT;
+        if (entry)
+            TAILQ_REMOVE(&resolver->settled, entry, link);
+        else
+            entry = add_entry(resolver, name);
+        entry->lookup = (struct lookup){.state = LOOKUP_PENDING};
+        resolver->pending++;
+        channel_look_up(resolver->channel, name->text, on_result, entry);
+    }
+    if (entry->lookup.state == LOOKUP_PENDING)
+        waiter_join(waiter, &entry->waiters);
+    return &entry->lookup;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+    channel_free(resolver->channel);
+    tdestroy(resolver->by_name, free);
+    free(resolver);
+}

@@ -1,0 +1,183 @@
+#include "proxy/gate/happy_eyeballs.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+#include <netinet/tcp.h>
+
+struct attempt {
+    struct dial *dial;
+    struct address address;
+    struct event *event; /* while it is under way */
+};
+
+struct dial {
+    struct event_base *base;
+    struct waiter *waiter;
+    struct event *timer;
+    int64_t deadline_ms;
+    uint16_t port;
+    bool done;
+    struct dial_result result;
+    size_t count;
+    size_t started;
+    size_t under_way;
+    struct attempt attempts[];
+};
+
+static void start_next(struct dial *dial);
+
+static int end_attempt(struct attempt *attempt)
+{
+    const int fd = event_get_fd(attempt->event);
+    event_free(attempt->event);
+    attempt->event = NULL;
+    attempt->dial->under_way--;
+    return fd;
+}
+
+static void stop(struct dial *dial)
+{
+    for (size_t i = 0; i < dial->started; i++) {
+        if (dial->attempts[i].event)
+            close(end_attempt(&dial->attempts[i]));
+    }
+    event_del(dial->timer);
+}
+
+static void conclude(struct dial *dial)
+{
+    stop(dial);
+    dial->done = true;
+    waiter_wake(dial->waiter);
+}
+
+/* That one family has no route says less than whatever became of the other. */
+static void note_failure(const struct attempt *attempt, int error)
+{
+    struct dial_result *result = &attempt->dial->result;
+    if (!result->error || (error != ENETUNREACH && error != EAFNOSUPPORT && error != EADDRNOTAVAIL))
+        *result = (struct dial_result){-1, error, attempt->address};
+}
+
+/* A server may answer and reset before we look. Asking for the error would then swallow it. */
+static int connect_error(int fd)
+{
+    struct tcp_info info;
+    int error = 0;
+    if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+        (info.tcpi_state != TCP_CLOSE || recv(fd, &error, 1, MSG_PEEK) >= 0))
+        return 0;
+    return errno;
+}
+
+static void on_connected(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct attempt *attempt = context;
+    struct dial *dial = attempt->dial;
+    end_attempt(attempt);
+    const int error = connect_error(fd);
+    if (error) {
+        close(fd);
+        note_failure(attempt, error);
+        start_next(dial);
+    } else {
+        dial->result = (struct dial_result){.fd = fd, .address = attempt->address};
+        conclude(dial);
+    }
+}
+
+/* With no linger, a proxy that dies resets the connection, so a cut upload never looks whole. */
+static bool set_options(int fd)
+{
+    const struct linger reset = {.l_onoff = 1};
+    return setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0 &&
+           setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0;
+}
+
+static bool start_attempt(struct attempt *attempt)
+{
+    struct dial *dial = attempt->dial;
+    union socket_address target;
+    const socklen_t length = address_to_socket(&attempt->address, dial->port, &target);
+    const int fd = socket(target.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || !set_options(fd) ||
+        (connect(fd, &target.any, length) < 0 && errno != EINPROGRESS)) {
+        note_failure(attempt, errno);
+        memory_auto_close(&fd);
+        return false;
+    }
+    attempt->event = memory_checked(event_new(dial->base, fd, EV_WRITE, on_connected, attempt));
+    event_add(attempt->event, NULL);
+    dial->under_way++;
+    return true;
+}
+
+static void start_next(struct dial *dial)
+{
+    while (dial->started < dial->count && !start_attempt(&dial->attempts[dial->started++]))
+        continue;
+    const int64_t left = dial->deadline_ms - clock_ms();
+    if (dial->under_way > 0 && left <= 0)
+        note_failure(&dial->attempts[0], ETIMEDOUT);
+    if (dial->under_way == 0 || left <= 0) {
+        conclude(dial);
+        return;
+    }
+    const int64_t wait = dial->started < dial->count ? DIAL_STAGGER_MS : left;
+    evtimer_add(dial->timer, CLOCK_AFTER(wait));
+}
+
+static void on_timer(evutil_socket_t fd, short what, void *dial)
+{
+    (void)fd;
+    (void)what;
+    start_next(dial);
+}
+
+static void interleave(struct dial *dial, const struct address *addresses, size_t count)
+{
+    size_t next[] = {[ADDRESS_V4] = 0, [ADDRESS_V6] = 0};
+    for (enum address_family family = ADDRESS_V6; dial->count < count;
+         family = family == ADDRESS_V6 ? ADDRESS_V4 : ADDRESS_V6) {
+        while (next[family] < count && addresses[next[family]].family != family)
+            next[family]++;
+        if (next[family] < count)
+            dial->attempts[dial->count++] = (struct attempt){dial, addresses[next[family]++], NULL};
+    }
+}
+
+struct dial *dial_start(struct event_base *base, const struct address *addresses, size_t count,
+                        uint16_t port, struct waiter *waiter)
+{
+    struct dial *dial = memory_zeroed(sizeof *dial + count * sizeof *dial->attempts);
+    dial->base = base;
+    dial->waiter = waiter;
+    dial->timer = memory_checked(evtimer_new(base, on_timer, dial));
+    dial->deadline_ms = clock_ms() + DIAL_TIMEOUT_MS;
+    dial->port = port;
+    dial->result.fd = -1;
+    interleave(dial, addresses, count);
+    start_next(dial);
+    return dial;
+}
+
+bool dial_take_result(struct dial *dial, struct dial_result *out)
+{
+    if (!dial->done)
+        return false;
+    *out = dial->result;
+    dial->result.fd = -1;
+    return true;
+}
+
+void dial_free(struct dial *dial)
+{
+    if (!dial)
+        return;
+    stop(dial);
+    memory_auto_close(&dial->result.fd);
+    event_free(dial->timer);
+    free(dial);
+}

@@ -1,0 +1,93 @@
+#include "proxy/inspect/ca.h"
+
+#include "proxy/io/openssl.h"
+
+#include <sys/random.h>
+
+/* A run may last long, and a clock may be set back. */
+enum { DAY = 24 * 60 * 60, HOST_DAYS = 365, AUTHORITY_DAYS = 3650 };
+
+static EVP_PKEY *new_key(void)
+{
+    EVP_PKEY *key = openssl.EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
+    openssl_require(key != NULL);
+    return key;
+}
+
+static X509 *begin(EVP_PKEY *key, long days, const char *field, const char *name)
+{
+    X509 *certificate = memory_checked(openssl.X509_new());
+    uint64_t serial;
+    openssl_require(
+        getrandom(&serial, sizeof serial, 0) == sizeof serial &&
+        openssl.X509_set_version(certificate, X509_VERSION_3) &&
+        openssl.ASN1_INTEGER_set_uint64(openssl.X509_get_serialNumber(certificate), serial | 1) &&
+        openssl.X509_gmtime_adj(openssl.X509_getm_notBefore(certificate), -DAY) &&
+        openssl.X509_gmtime_adj(openssl.X509_getm_notAfter(certificate), days * DAY) &&
+        openssl.X509_set_pubkey(certificate, key) &&
+        openssl.X509_NAME_add_entry_by_txt(openssl.X509_get_subject_name(certificate), field,
+                                           MBSTRING_ASC, (const unsigned char *)name, -1, -1, 0));
+    return certificate;
+}
+
+static void extend(X509 *certificate, X509 *issuer, const char *name, const char *value)
+{
+    X509V3_CTX context = {0};
+    openssl.X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
+    X509_EXTENSION *extension = openssl.X509V3_EXT_nconf(NULL, &context, name, value);
+    openssl_require(extension && openssl.X509_add_ext(certificate, extension, -1));
+    openssl.X509_EXTENSION_free(extension);
+}
+
+static void sign(X509 *certificate, const struct authority *authority)
+{
+    extend(certificate, authority->certificate, "subjectKeyIdentifier", "hash");
+    openssl_require(openssl.X509_set_issuer_name(
+                        certificate, openssl.X509_get_subject_name(authority->certificate)) &&
+                    openssl.X509_sign(certificate, authority->key, openssl.EVP_sha256()));
+}
+
+static void constrain(X509 *certificate, const struct strings *domains)
+{
+    AUTO_BUFFER struct buffer value = {0};
+    buffer_format(&value, "critical,excluded;IP:0.0.0.0/0.0.0.0,excluded;IP:::/::");
+    for (size_t i = 0; i < domains->count; i++)
+        buffer_format(&value, ",permitted;DNS:%s", domains->items[i]);
+    buffer_add(&value, "", 1);
+    extend(certificate, certificate, "nameConstraints", value.memory);
+}
+
+struct authority authority_make(const struct scope *scope, const char *run)
+{
+    struct authority authority = {.key = new_key(), .host_key = new_key()};
+    AUTO_FREE char *name = memory_format("sbx-net run %s", run);
+    X509 *certificate = authority.certificate = begin(authority.key, AUTHORITY_DAYS, "CN", name);
+    extend(certificate, certificate, "basicConstraints", "critical,CA:TRUE,pathlen:0");
+    extend(certificate, certificate, "keyUsage", "critical,keyCertSign");
+    if (!scope->any)
+        constrain(certificate, &scope->domains);
+    sign(certificate, &authority);
+    return authority;
+}
+
+bool authority_write(const struct authority *authority, int fd)
+{
+    BIO *file = memory_checked(openssl.BIO_new_fd(fd, BIO_NOCLOSE));
+    const bool written = openssl.PEM_write_bio_X509(file, authority->certificate);
+    openssl.BIO_free(file);
+    return written;
+}
+
+/* The subject has no common name, which a long host name would not fit in. */
+X509 *authority_issue(const struct authority *authority, const struct host *host)
+{
+    X509 *certificate = begin(authority->host_key, HOST_DAYS, "O", "sbx-net");
+    AUTO_FREE char *name = memory_format("%s:%s", host->is_address ? "IP" : "DNS", host->text);
+    extend(certificate, authority->certificate, "subjectAltName", name);
+    extend(certificate, authority->certificate, "basicConstraints", "critical,CA:FALSE");
+    extend(certificate, authority->certificate, "keyUsage", "critical,digitalSignature");
+    extend(certificate, authority->certificate, "extendedKeyUsage", "serverAuth");
+    extend(certificate, authority->certificate, "authorityKeyIdentifier", "keyid");
+    sign(certificate, authority);
+    return certificate;
+}

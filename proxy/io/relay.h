@@ -1,0 +1,59 @@
+/*
+ * Bytes going one way between two sockets. The same code serves both directions.
+ *
+ * No byte moves until it is allowed. Whoever judges the stream reads ahead into `held`, and then
+ * allows a number of bytes, which may be more than has arrived. Those go from socket to socket
+ * unseen: by copy while they are few, and by splice once they are many.
+ */
+#pragma once
+
+#include "common/buffer.h"
+#include "proxy/io/pipe_pool.h"
+#include "proxy/io/socket.h"
+
+#define FLOW_ALL UINT64_MAX
+
+enum { FLOW_MAX_HELD = 128 * 1024, FLOW_THROTTLED_READ = 4096 };
+
+/* Back-pressure for when the proxy is short of memory. */
+enum flow_pace {
+    FLOW_FULL_SPEED,
+    FLOW_THROTTLED, /* it reads only a little, and only once all before that is written */
+    FLOW_PAUSED,    /* it does not read */
+};
+
+struct flow {
+    struct side *from;
+    struct side *to;
+    struct pipes *pipes;
+    struct buffer held; /* read, and not yet judged */
+    struct buffer out;  /* allowed or made by us, and not yet written */
+    uint64_t allowance; /* how much more may pass unseen; 0 unless `held` is empty */
+    struct pipe pipe;   /* borrowed while `piped` is not 0; its bytes go before `out` */
+    size_t piped;
+    enum flow_pace pace;
+    bool bulk;
+    bool finished; /* the end of the stream was passed on */
+};
+
+/* Reads more into `held`, if the next bytes need judging. Returns whether anything changed. */
+bool flow_read_ahead(struct flow *flow);
+
+/* Allows the next `count` bytes, or FLOW_ALL. */
+void flow_allow(struct flow *flow, uint64_t count);
+
+/* Makes one round of writes and reads. Returns whether anything changed. */
+bool flow_move(struct flow *flow);
+
+/* Tells whether all that was allowed so far and has arrived is written, or never can be. */
+bool flow_is_flushed(const struct flow *flow);
+
+/* The memory for bytes that wait to be judged, and for those that wait to be written. */
+size_t flow_input_memory(const struct flow *flow);
+size_t flow_output_memory(const struct flow *flow);
+
+/* Passes on the end of the stream as a half-close, once the flow is flushed. */
+void flow_finish(struct flow *flow);
+
+/* Drops what was allowed and not yet written, and any further allowance. Keeps `held`. */
+void flow_cancel(struct flow *flow);

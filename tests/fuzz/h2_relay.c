@@ -1,0 +1,100 @@
+/*
+ * HTTP/2 from both peers, as frames that start with two bytes: who sends it and what happens next,
+ * and a length. Whatever they do, a server that reads our output gets only admitted requests.
+ */
+#include "proxy/inspect/h2_relay.h"
+#include "proxy/inspect/nghttp2.h"
+#include "tests/fuzz/fuzz.h"
+
+enum { FROM_SERVER = 1, CLIENT_READS = 2, SERVER_READS = 4, LOSES_SERVER = 0xf8 };
+
+static void *admit(void *context, struct fields *head, struct buffer *body)
+{
+    (void)context;
+    if (reader_equals(fields_find(head, ":path"), reader_of("/")))
+        return malloc(1);
+    fields_free(head);
+    fields_add_text(head, ":status", "403");
+    buffer_format(body, "refused");
+    return NULL;
+}
+
+static void respond(void *context, void *note, unsigned status)
+{
+    (void)context;
+    REQUIRE(note && status >= 200);
+}
+
+static void end(void *context, void *note)
+{
+    (void)context;
+    free(note);
+}
+
+static int witness_field(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,
+                         size_t name_length, const uint8_t *value, size_t value_length,
+                         uint8_t flags, void *context)
+{
+    (void)session, (void)frame, (void)flags, (void)context;
+    REQUIRE(!reader_is((struct reader){(const char *)name, name_length}, ":path") ||
+            (value_length == 1 && *value == '/'));
+    return 0;
+}
+
+static nghttp2_session *new_witness(void)
+{
+    nghttp2_session_callbacks *callbacks;
+    nghttp2_session *witness;
+    REQUIRE(nghttp2.option_new || nghttp2_load(NULL));
+    nghttp2.session_callbacks_new(&callbacks);
+    nghttp2.session_callbacks_set_on_header_callback(callbacks, witness_field);
+    nghttp2.session_server_new2(&witness, callbacks, NULL, NULL);
+    nghttp2.session_callbacks_del(callbacks);
+    return witness;
+}
+
+static bool step(struct bridge *bridge, nghttp2_session *witness, uint8_t action,
+                 struct reader payload)
+{
+    AUTO_BUFFER struct buffer frame = {0};
+    AUTO_BUFFER struct buffer to_client = {0};
+    AUTO_BUFFER struct buffer to_server = {0};
+    struct reader header; /* type, flags and stream */
+    if (reader_take(&payload, 3, &header)) {
+        buffer_add(&frame,
+                   (char[]){0, 0, (char)payload.length, header.data[0], header.data[1], 0, 0, 0,
+                            header.data[2]},
+                   9);
+        buffer_add(&frame, payload.data, payload.length);
+    }
+    if (action >= LOSES_SERVER)
+        bridge_lose_server(bridge);
+    const bool sound =
+        bridge_receive(bridge, action & FROM_SERVER ? BRIDGE_SERVER : BRIDGE_CLIENT,
+                       buffer_bytes(&frame)) &&
+        bridge_send(bridge, BRIDGE_CLIENT, &to_client, action & CLIENT_READS ? 100 : 0) &&
+        bridge_send(bridge, BRIDGE_SERVER, &to_server, action & SERVER_READS ? 200 : 0);
+    nghttp2.session_mem_recv(witness, (const uint8_t *)buffer_bytes(&to_server).data,
+                             to_server.length);
+    return sound && !bridge_is_done(bridge, BRIDGE_CLIENT) &&
+           bridge_memory(bridge).data >= bridge_queued(bridge, BRIDGE_SERVER);
+}
+
+FUZZ(input)
+{
+    static const struct reader SETTINGS = {"\0\0\0\4\0\0\0\0\0", 9};
+    nghttp2_session *witness = new_witness();
+    struct bridge_windows windows = {0};
+    struct bridge *bridge = bridge_new((struct bridge_judge){admit, respond, end, NULL}, &windows);
+    REQUIRE(bridge_receive(bridge, BRIDGE_CLIENT, reader_of(NGHTTP2_CLIENT_MAGIC)) &&
+            bridge_receive(bridge, BRIDGE_CLIENT, SETTINGS) &&
+            bridge_receive(bridge, BRIDGE_SERVER, SETTINGS));
+    uint8_t action;
+    for (struct reader payload; reader_u8(&input, &action) &&
+                                reader_prefixed(&input, 1, &payload) &&
+                                step(bridge, witness, action, payload);)
+        continue;
+    bridge_free(bridge);
+    REQUIRE(windows.bulk_count == 0);
+    nghttp2.session_del(witness);
+}

@@ -1,0 +1,26 @@
+#include "launcher/backend/native/diagnose.h"
+#include "tests/unit/support.h"
+
+TEST(remedy, names_a_fix_for_each_obstacle_and_for_no_other)
+{
+    static const struct {
+        struct obstacles obstacles;
+        const char *fix;
+    } ROWS[] = {
+        {{.no_namespaces_left = true}, "sysctl user.max_user_namespaces="},
+        {{.root_only = true}, "sysctl kernel.unprivileged_userns_clone=1"},
+        {{.apparmor_restricts = true, .executable = "/a b/sbx-net"},
+         "profile sbx-net \"/a b/sbx-net\" flags=(unconfined) { userns, }"},
+        {{.seccomp_filter = true}, "--security-opt seccomp=unconfined"},
+        {{.container_apparmor = true}, "--security-opt apparmor=unconfined"},
+        {{.masked_proc = true}, "--security-opt systempaths=unconfined"},
+        {{0}, "None of the usual obstacles"},
+    };
+    for (EACH(row, ROWS)) {
+        struct error advice;
+        remedy_describe(&row->obstacles, &advice);
+        for (EACH(other, ROWS))
+            cr_expect((strstr(advice.text, other->fix) != NULL) == (other == row), "%s",
+                      advice.text);
+    }
+}
