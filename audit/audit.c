@@ -2,7 +2,6 @@
 
 #include "audit/append.h"
 #include "audit/record.h"
-#include "audit/value.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"

@@ -1,6 +1,7 @@
 #include "audit/scan.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 64 * 1024 };
@@ -73,4 +74,10 @@ void scan_close(struct scan *scan)
 {
     buffer_free(&scan->pending);
     close(scan->fd);
+}
+
+bool scan_is_live(int fd)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }

@@ -29,3 +29,6 @@ uint64_t scan_number(const json_t *record, const char *key);
 
 /* Closes the file. */
 void scan_close(struct scan *scan);
+
+/* Tells whether a run is still writing to this log. */
+bool scan_is_live(int fd);

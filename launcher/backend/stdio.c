@@ -2,12 +2,11 @@
 
 #include "common/memory.h"
 
+#include "launcher/util/fd.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-
-static const char *const NAMES[] = {"standard input", "standard output", "standard error"};
 
 static int socket_option(int fd, int option)
 {
@@ -37,15 +36,15 @@ bool streams_check(struct error *error)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         struct stat status;
         if (fstat(fd, &status) < 0) {
-            return error_set(error, "cannot examine %s: %m", NAMES[fd]);
+            return error_set(error, "cannot examine %s: %m", FD_STREAM_NAMES[fd]);
         } else if (S_ISDIR(status.st_mode)) {
             return error_set(error, "%s is a folder, which would lead out of the sandbox",
-                             NAMES[fd]);
+                             FD_STREAM_NAMES[fd]);
         } else if (S_ISSOCK(status.st_mode) && !is_plain_socket(fd)) {
             return error_set(error,
                              "%s is a socket that could be aimed at any address.\n"
                              "Pass it through a pipe, for instance with cat.",
-                             NAMES[fd]);
+                             FD_STREAM_NAMES[fd]);
         }
     }
     return true;
@@ -77,10 +76,10 @@ static bool reopen(int fd)
         after.st_dev != before.st_dev)
         error_fatal("cannot protect the file on %s from changes.\n"
                     "Pass it through a pipe, for instance with cat.",
-                    NAMES[fd]);
+                    FD_STREAM_NAMES[fd]);
     lseek(copy, lseek(fd, 0, SEEK_CUR), SEEK_SET);
     if (dup2(copy, fd) < 0)
-        error_fatal("cannot replace %s: %m", NAMES[fd]);
+        error_fatal("cannot replace %s: %m", FD_STREAM_NAMES[fd]);
     return true;
 }
 
@@ -93,19 +92,4 @@ int streams_reopen(void)
         return original;
     close(original);
     return -1;
-}
-
-int streams_make_pty(const struct pty_request *request, int *slave)
-{
-    const int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
-    if (master < 0 || unlockpt(master) < 0 ||
-        (*slave = open(ptsname(master), O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0 ||
-        ioctl(*slave, TIOCSCTTY, 0) < 0 || ioctl(*slave, TIOCSWINSZ, &request->size) < 0 ||
-        (request->has_modes && tcsetattr(*slave, TCSANOW, &request->modes) < 0))
-        error_fatal("cannot make a terminal in the sandbox: %m");
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (isatty(fd) && dup2(*slave, fd) < 0)
-            error_fatal("cannot replace %s: %m", NAMES[fd]);
-    }
-    return master;
 }

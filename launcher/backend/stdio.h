@@ -6,14 +6,6 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
-/* What the command's own terminal starts with. */
-struct pty_request {
-    bool wanted;
-    bool has_modes;
-    struct termios modes;
-    struct winsize size;
-};
-
 /* Opens /dev/null on any closed stream. Call it first, or the log could get that number. */
 void streams_fill(void);
 
@@ -25,9 +17,3 @@ bool streams_check(struct error *error);
  * Returns a copy of the original stdin if that was replaced, or else -1.
  */
 int streams_reopen(void);
-
-/*
- * Makes a pty, with this process as its session's leader, and puts it in place of each stream that
- * is a terminal. Returns the master, and the slave in `slave`.
- */
-int streams_make_pty(const struct pty_request *request, int *slave);

@@ -2,7 +2,6 @@
 #include "allowlist/edit.h"
 #include "allowlist/lint.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
 #include "launcher/commands/shared.h"
 
 enum verb { VERB_ALLOW, VERB_DENY, VERB_REMOVE };

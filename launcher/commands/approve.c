@@ -1,8 +1,8 @@
 /* `sbx-net approve`: answers the questions of live runs from outside them. */
-#include "audit/value.h"
+#include "audit/record.h"
 #include "launcher/commands/approve_interactive.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/control/client.h"
 
 #include "allowlist/rule.h"

@@ -1,10 +1,9 @@
 /* `sbx-net check`: every problem in an allowlist, where a run would stop at the first. */
 #include "allowlist/file.h"
 #include "allowlist/lint.h"
+#include "audit/record.h"
 #include "audit/scan.h"
-#include "audit/value.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
 #include "launcher/commands/shared.h"
 
 enum { MAX_FINDINGS = 100 };

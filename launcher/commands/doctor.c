@@ -1,8 +1,8 @@
 /* `sbx-net doctor`: tries each step of a run, and then a whole one. */
-#include "audit/value.h"
+#include "audit/record.h"
 #include "launcher/backend/native/probe.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/keys.h"
 #include "launcher/config/load.h"
 #include "launcher/util/path.h"

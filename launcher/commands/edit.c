@@ -1,7 +1,6 @@
 /* `sbx-net edit`: the editor works on a draft, which replaces the list only if it is valid. */
 #include "allowlist/file.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
 #include "launcher/commands/shared.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  */
 #include "allowlist/file.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/admin.h"
 #include "launcher/config/allowlist_file.h"
 #include "launcher/config/ini.h"

@@ -1,10 +1,10 @@
 /* `sbx-net explain`: what a run would do about a host, a path or a variable, without touching the
  * network. */
 #include "allowlist/requests/match.h"
-#include "audit/value.h"
+#include "audit/record.h"
 #include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/keys.h"
 #include "launcher/config/ruleset.h"
 #include "launcher/config/secret_spec.h"

@@ -1,8 +1,8 @@
 /* `sbx-net import`: prints another sandbox's settings as ours. */
 #include "launcher/config/import.h"
-#include "audit/value.h"
+#include "audit/record.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/ini.h"
 #include "launcher/util/expand.h"
 

@@ -1,8 +1,8 @@
 /* `sbx-net list`: the rules that a run would have, and where each comes from. */
 #include "allowlist/file.h"
-#include "audit/value.h"
+#include "audit/record.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/keys.h"
 #include "launcher/config/ruleset.h"
 

@@ -1,13 +1,11 @@
 /* `sbx-net log`: streams records through a filter into one of the reports. */
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/log/logdir.h"
 #include "launcher/log/query.h"
 #include "launcher/log/reports.h"
 #include "launcher/log/request_rows.h"
-#include "launcher/log/suggest.h"
 #include "launcher/log/table.h"
-#include "launcher/run/logfile.h"
 #include "launcher/util/print.h"
 
 #include <fcntl.h>
@@ -70,7 +68,7 @@ static bool read_log(struct reading *reading, const char *path, bool of_one_run,
     if (scan.fd < 0)
         return error_set(error, "cannot read %s: %m", path);
     for (bool following = true; following && !scan.error && !ferror(stdout);) {
-        const bool live = logfile_is_live(scan.fd);
+        const bool live = scan_is_live(scan.fd);
         following = reading->query->follow && (live || !of_one_run);
         for (json_t *record; (record = scan_next(&scan, live || following)); json_decref(record))
             take(reading, record);

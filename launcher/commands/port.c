@@ -2,7 +2,7 @@
 #include "audit/scan.h"
 #include "common/text.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/values.h"
 #include "launcher/control/client.h"
 #include "launcher/util/path.h"

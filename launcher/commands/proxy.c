@@ -6,7 +6,7 @@
 #include "launcher/config/keys.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/run/run.h"
-#include "launcher/supervisor/listen.h"
+#include "launcher/supervisor/port_forward.h"
 
 static const struct usage USAGE = {
     "proxy",

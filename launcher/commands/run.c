@@ -3,7 +3,6 @@
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
 #include "launcher/config/keys.h"
-#include "launcher/run/enforcement.h"
 #include "launcher/run/retry.h"
 #include "launcher/run/sandboxed.h"
 #include "launcher/run/unsandboxed.h"

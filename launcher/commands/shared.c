@@ -1,6 +1,7 @@
 #include "launcher/commands/shared.h"
 
-#include "launcher/commands/output.h"
+#include "common/text.h"
+#include "launcher/commands/commands.h"
 #include "launcher/config/keys.h"
 #include "launcher/config/project_index.h"
 
@@ -35,4 +36,15 @@ void choose_free(struct chosen *chosen)
     lists_free(&chosen->list);
     memory_strings_free(&chosen->operands);
     layers_free(&chosen->layers);
+}
+
+const struct option_spec OUTPUT_OPTIONS[] = {
+    {"json", NULL, options_flag, 0, .help = "print JSON"},
+    {0},
+};
+
+int output_failure(const struct error *error)
+{
+    error_report("%s", error->text);
+    return COMMANDS_USAGE_STATUS;
 }

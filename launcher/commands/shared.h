@@ -2,6 +2,9 @@
 #pragma once
 
 #include "launcher/config/ruleset.h"
+#include "launcher/util/options.h"
+#include "launcher/util/print.h"
+#include <jansson.h>
 
 struct chosen {
     struct layers layers;
@@ -18,3 +21,9 @@ void choose_list(struct chosen *out, const struct usage *usage, bool reports,
                  char *const *arguments);
 
 void choose_free(struct chosen *chosen);
+
+/* The --json option. Its target is a bool. */
+extern const struct option_spec OUTPUT_OPTIONS[];
+
+/* Reports an error, and returns the status for bad input. */
+int output_failure(const struct error *error);

@@ -1,9 +1,9 @@
 /* `sbx-net status`: the settings that a run here would have, and the live runs. */
+#include "audit/record.h"
 #include "audit/scan.h"
-#include "audit/value.h"
 #include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/keys.h"
 #include "launcher/config/load.h"
 #include "launcher/control/client.h"

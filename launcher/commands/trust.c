@@ -4,7 +4,7 @@
 #include "allowlist/file.h"
 #include "common/text.h"
 #include "launcher/commands/commands.h"
-#include "launcher/commands/output.h"
+#include "launcher/commands/shared.h"
 #include "launcher/config/keys.h"
 #include "launcher/config/load.h"
 

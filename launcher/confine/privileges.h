@@ -6,8 +6,5 @@
 /* Drops every capability, and makes sure that no exec gives any back, even to user 0. */
 void privileges_drop(void);
 
-/* Closes every descriptor from 3 up, except these. */
-void privileges_close_others(const int *keep, size_t count);
-
 /* Erases the arguments and environment that this process started with, which /proc shows. */
 void privileges_forget_origin(void);

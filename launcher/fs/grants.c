@@ -1,5 +1,8 @@
 /* Questions to the grants. granting.c makes them. */
 #include "launcher/fs/grants.h"
+#include "launcher/fs/pattern_matches.h"
+#include "launcher/fs/volumes.h"
+#include "launcher/util/expand.h"
 
 const char *grants_workspace(const struct grants *grants)
 {
@@ -83,4 +86,310 @@ void grants_free(struct grants *grants)
     free(grants->rules);
     path_free(&grants->home);
     free(grants->folder);
+}
+
+bool grants_check_links(const struct grants *grants, const char *option, const struct path *path,
+                        struct error *error)
+{
+    for (size_t i = 0; i < path->links.count; i++) {
+        const struct path *tree = grants_writable_tree(grants, path->links.items[i]);
+        if (tree && !path_within(path->text, tree->text))
+            return error_set(error,
+                             "%s: the link %s leads out of a writable folder, and an earlier run "
+                             "may have planted it.\nIf you do mean %s, name that.",
+                             option, path->links.items[i], path->text);
+    }
+    return true;
+}
+
+static bool resolve(const struct grants *grants, const char *option, const char *text,
+                    struct path *out, struct error *error)
+{
+    if (!path_resolve_typed(grants->home.text, text, out, error)) {
+        error_prefix(error, "%s: ", option);
+        return false;
+    }
+    if (path_within(out->text, "/proc") || strcmp(out->text, "/dev") == 0 ||
+        path_within(out->text, "/dev/pts"))
+        return error_set(error, "%s %s: the sandbox has a /proc and a /dev of its own", option,
+                         text);
+    return true;
+}
+
+bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
+                         struct path *out, struct error *error)
+{
+    return resolve(grants, option, text, out, error) &&
+           grants_check_links(grants, option, out, error);
+}
+
+bool grants_refuse_or_warn(const struct setting *line, const struct error *cause,
+                           struct error *error)
+{
+    if (line->layer == LAYER_OPTION)
+        return settings_refuse(line, cause, error);
+    struct error warning;
+    settings_refuse(line, cause, &warning);
+    error_report("%s", warning.text);
+    return true;
+}
+
+/* Tells whether a layer after `layer` names this path, or with `around` a folder above, in `key`.
+ */
+static bool is_named_later(const struct grants *grants, const char *key, enum layer layer,
+                           const struct path *path, bool around)
+{
+    SETTINGS_EACH(line, &grants->layers->settings, key) {
+        AUTO_PATH struct path named = {0};
+        if (line->layer <= layer)
+            continue;
+        if (matches_cover(grants, line, path, around))
+            return true;
+        if (path_resolve(grants->folder, line->value, &named, NULL) &&
+            (around ? path_within(path->text, named.text) : strcmp(path->text, named.text) == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool is_unfit_store(const struct grants *grants, const struct path *path,
+                           struct error *error)
+{
+    if (strcmp(path->text, "/") == 0 || strcmp(path->text, grants_workspace(grants)) == 0)
+        error_format(error, "that cannot be replaced");
+    else if (path->exists && !S_ISDIR(path->status.st_mode))
+        error_format(error, "that is not a folder");
+    else if (!path->exists && grants_writable_tree(grants, path->text))
+        error_format(error, "sbx-net creates nothing in a writable folder, so make it first");
+    else
+        return false;
+    return true;
+}
+
+static bool is_unfit(const struct grants *grants, const struct grant_list *list,
+                     const struct path *path, struct error *error)
+{
+    if (list == &grants->stores)
+        return is_unfit_store(grants, path, error);
+    if (!path->exists)
+        error_format(error, "there is no such file or folder; make it first");
+    else if (list == &grants->sockets && !S_ISSOCK(path->status.st_mode))
+        error_format(error, "that is not a socket");
+    else
+        return false;
+    return true;
+}
+
+/* A file's settings hold in many places, so one that would only grant more can be left out. */
+static bool is_left_out(const struct grants *grants, const struct grant_list *list,
+                        const struct setting *line, const struct path *path)
+{
+    if (line->layer == LAYER_OPTION || list == &grants->hide || list == &grants->readonly)
+        return false;
+    if (is_unfit(grants, list, path, NULL) ||
+        is_named_later(grants, "hide", line->layer, path, true) ||
+        (list != &grants->read && is_named_later(grants, "readonly", line->layer, path, false)))
+        return true;
+    const bool is_ours = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
+    return list == &grants->stores && is_ours &&
+           (grants_writable_tree(grants, path->text) || !grants->home.exists ||
+            is_named_later(grants, "read", line->layer, path, false));
+}
+
+/* Brackets alone are no sign of a pattern, as many real names have them. */
+static bool has_star(const struct setting *line)
+{
+    return line->written && strpbrk(expand_rest(line->written), "*?");
+}
+
+static bool report_no_match(const struct grants *grants, const struct grant_list *list,
+                            const struct setting *line, struct error *error)
+{
+    struct error cause;
+    error_format(&cause, "nothing matches %s, and a pattern covers only what exists at the start",
+                 line->pattern);
+    if (list == &grants->readonly)
+        return settings_refuse(line, &cause, error);
+    error_report("--hide '%s': %s", line->written, cause.text);
+    return true;
+}
+
+/* A pattern also stands for the path that is spelt like it, which is added here. */
+static bool add(struct grants *grants, struct grant_list *list, const struct setting *line,
+                struct error *error)
+{
+    AUTO_FREE char *label = settings_label(line);
+    AUTO_PATH struct path path = {0};
+    /* Links in writable trees can be checked only once all of those are known. */
+    if (!(list == &grants->writable ? resolve : grants_resolve_path)(grants, label, line->value,
+                                                                     &path, error))
+        return line->layer == LAYER_DEFAULT && grants->writable.count > 0 && list != &grants->hide;
+    if (line->pattern && line->layer == LAYER_OPTION && !path.exists) {
+        if (line->is_negation || matches_any(grants, line))
+            return true;
+        if (has_star(line))
+            return report_no_match(grants, list, line, error);
+    }
+    if (grants->writable.count > 0 && is_left_out(grants, list, line, &path))
+        return true;
+    if (line->layer == LAYER_OPTION && list != &grants->hide &&
+        is_unfit(grants, list, &path, error))
+        return settings_refuse(line, error, error);
+    char *store = list == &grants->stores ? stores_folder(grants->layers, line, path.text) : NULL;
+    MEMORY_APPEND(list->items, list->count, (struct grant){path, line, store, GRANT_NAMED});
+    path = (struct path){0};
+    return true;
+}
+
+/* In any other key a wildcard is part of a name, which is a mistake unless that name exists. */
+static bool check_wildcards(const struct grants *grants, struct error *error)
+{
+    static const struct error CAUSE = {
+        "there is no such path, and only hide and readonly take patterns"};
+    const struct settings *settings = &grants->layers->settings;
+    for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
+         line++) {
+        const unsigned traits = line->key->traits & (KEY_PATH | KEY_LIST | KEY_PATTERN);
+        if (traits == (KEY_PATH | KEY_LIST) && has_star(line) && access(line->value, F_OK) < 0 &&
+            !grants_refuse_or_warn(line, &CAUSE, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_all(struct grants *grants, struct grant_list *list, const char *key,
+                    struct error *error)
+{
+    SETTINGS_EACH(line, &grants->layers->settings, key) {
+        if (!add(grants, list, line, error))
+            return false;
+    }
+    return true;
+}
+
+/* A commit from a subfolder, a linked worktree or a submodule writes outside the workspace. */
+static void add_for_git(struct grants *grants, struct grant_list *list, const char *text)
+{
+    AUTO_PATH struct path path = {0};
+    if (!text || grants_writable_tree(grants, text) || !path_resolve("/", text, &path, NULL))
+        return;
+    if (!path.exists || is_named_later(grants, "hide", LAYER_DEFAULT, &path, true) ||
+        (list == &grants->writable &&
+         is_named_later(grants, "readonly", LAYER_DEFAULT, &path, true)))
+        return;
+    MEMORY_APPEND(list->items, list->count, (struct grant){.path = path});
+    path = (struct path){0};
+}
+
+enum overlap { OVERLAP_AROUND, OVERLAP_ANY };
+
+static bool touches(const struct path *tree, const struct path *kept, enum overlap overlap)
+{
+    for (size_t i = 0; i < kept->links.count; i++) {
+        if (path_within(kept->links.items[i], tree->text))
+            return true;
+    }
+    return path_within(kept->text, tree->text) ||
+           (overlap == OVERLAP_ANY && path_within(tree->text, kept->text));
+}
+
+/* Refuses a writable tree that holds `text` or a link to it, or with OVERLAP_ANY lies inside it. */
+static bool keep_out(const struct grants *grants, const char *text, const char *what,
+                     enum overlap overlap, struct error *error)
+{
+    AUTO_PATH struct path kept = {0};
+    if (!path_resolve(grants->folder, text, &kept, error))
+        return false;
+    for (size_t i = 0; i < grants->writable.count; i++) {
+        const struct path *tree = &grants->writable.items[i].path;
+        if (!touches(tree, &kept, overlap))
+            continue;
+        return error_set(
+            error, "%s %s would let the command change %s (%s).\n%s",
+            i == 0 ? "the workspace" : "--write", tree->text, what, text,
+            i > 0 ? "Name a folder that does not hold it."
+            : S_ISREG(kept.status.st_mode) && kept.exists
+                ? "Move that file out of the workspace, or pass what it says as options."
+                : "Change to a project's folder first, or name one with --workspace.");
+    }
+    return true;
+}
+
+static bool check_writable(const struct grants *grants, struct error *error)
+{
+    const struct places *places = &grants->layers->places;
+    const struct strings *files = &grants->layers->settings.files;
+    GRANTS_EACH(grant, &grants->writable) {
+        if (!grants_check_links(grants, grant == grants->writable.items ? "--workspace" : "--write",
+                                &grant->path, error))
+            return false;
+    }
+    if (!keep_out(grants, places->home, "your home folder", OVERLAP_AROUND, error) ||
+        !keep_out(grants, places->runtime, "your runtime folder", OVERLAP_AROUND, error) ||
+        !keep_out(grants, places->config, "sbx-net's settings", OVERLAP_ANY, error) ||
+        !keep_out(grants, places->state, "sbx-net's state", OVERLAP_ANY, error) ||
+        !keep_out(grants, places->logs, "sbx-net's logs", OVERLAP_ANY, error))
+        return false;
+    for (size_t i = 0; i < files->count; i++) {
+        if (!keep_out(grants, files->items[i], "sbx-net's settings", OVERLAP_AROUND, error))
+            return false;
+    }
+    return true;
+}
+
+/* A grant of a hidden path, or of a part of one, would show it. */
+static bool check_admin_hiding(const struct grants *grants, struct error *error)
+{
+    const struct grant_list *const lists[] = {&grants->writable, &grants->read, &grants->sockets};
+    GRANTS_EACH(hidden, &grants->hide) {
+        for (size_t i = 0; hidden->line->layer == LAYER_ADMIN && i < COUNT_OF(lists); i++) {
+            GRANTS_EACH(grant, lists[i]) {
+                if (path_within(grant->path.text, hidden->path.text))
+                    return error_set(error,
+                                     "%s cannot be shown: your administrator hides %s, in %s:%u",
+                                     grant->path.text, hidden->path.text, hidden->line->source,
+                                     hidden->line->line);
+            }
+        }
+    }
+    return true;
+}
+
+bool grants_resolve_none(const struct layers *layers, struct grants *out, struct error *error)
+{
+    *out = (struct grants){.layers = layers, .folder = getcwd(NULL, 0)};
+    if (!out->folder)
+        return error_set(error, "cannot find the current folder: %m");
+    return path_resolve("/", layers->places.home, &out->home, error);
+}
+
+bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error)
+{
+    return keep_out(grants, path, "an allowlist", OVERLAP_AROUND, error);
+}
+
+bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error)
+{
+    const struct checkout *checkout = &layers->project.checkout;
+    if (!grants_resolve_none(layers, out, error))
+        return false;
+    if (!check_wildcards(out, error))
+        return false;
+    if (!matches_parse(out, error))
+        return false;
+    if (!add(out, &out->writable, settings_last(&layers->settings, "workspace"), error) ||
+        !add_all(out, &out->writable, "write", error))
+        return false;
+    add_for_git(out, &out->writable, checkout->repository);
+    add_for_git(out, &out->read, checkout->repository ? checkout->root : NULL);
+    if (!check_writable(out, error))
+        return false;
+    if (!add_all(out, &out->read, "read", error))
+        return false;
+    if (!matches_find(out, error))
+        return false;
+    return add_all(out, &out->readonly, "readonly", error) &&
+           add_all(out, &out->hide, "hide", error) && add_all(out, &out->stores, "cache", error) &&
+           add_all(out, &out->stores, "state", error) &&
+           add_all(out, &out->sockets, "socket", error) && check_admin_hiding(out, error);
 }

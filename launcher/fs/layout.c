@@ -1,6 +1,6 @@
 /*
  * The order matters. First comes all that is visible, then what is locked inside writable trees,
- * then what is hidden, and last what tools are given in the place of hidden things.
+ * and last what is hidden.
  */
 #include "launcher/fs/layout.h"
 
@@ -8,7 +8,6 @@
 #include "launcher/fs/hide.h"
 #include "launcher/fs/pattern_matches.h"
 #include "launcher/git/protected_paths.h"
-#include "launcher/tools/tools.h"
 
 #include <sys/sysinfo.h>
 
@@ -51,8 +50,7 @@ static uint64_t quarter_of_memory(void)
     return (uint64_t)system.totalram * system.mem_unit / 4;
 }
 
-bool view_plan(const struct grants *grants, bool mask_sockets, struct view *out,
-               struct error *error)
+bool view_plan(const struct grants *grants, struct view *out, struct error *error)
 {
     const struct settings *settings = &grants->layers->settings;
     struct plan *plan = &out->plan;
@@ -73,11 +71,8 @@ bool view_plan(const struct grants *grants, bool mask_sockets, struct view *out,
             memory_strings_add(&out->watched, grant->path.text);
     }
 
-    const struct outfit outfit = {grants, plan, &out->variables};
-    outfit_git(&outfit, obeyed.sets_push_default);
-    outfit_package_managers(&outfit);
-    return outfit_ssh(&outfit, error) && outfit_gpg(&outfit, error) &&
-           (!mask_sockets || hiding_plan_sockets(plan, error));
+    out->sets_push_default = obeyed.sets_push_default;
+    return true;
 }
 
 void view_free(struct view *view)

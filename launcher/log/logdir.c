@@ -1,10 +1,8 @@
 #include "launcher/log/logdir.h"
 
+#include "audit/record.h"
 #include "audit/scan.h"
-#include "audit/value.h"
 #include "common/text.h"
-#include "launcher/commands/output.h"
-#include "launcher/run/logfile.h"
 #include "launcher/util/path.h"
 #include "launcher/util/print.h"
 
@@ -72,7 +70,7 @@ static json_t *describe(const char *log)
     AUTO_FREE char *name = run_of(log);
     struct scan scan = {.fd = open(log, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     json_t *run = json_pack("{so so sb}", "run", value_of_text(name), "log", value_of_text(log),
-                            "live", scan.fd >= 0 && logfile_is_live(scan.fd));
+                            "live", scan.fd >= 0 && scan_is_live(scan.fd));
     json_t *record = scan_next(&scan, false);
     copy_fields(run, record, (const char *[]){"time", "command", "workspace", NULL});
     json_decref(record);
@@ -143,7 +141,7 @@ bool archive_prune(const struct strings *logs, int64_t age_ms, size_t *removed, 
         AUTO_CLOSE const int fd =
             open(logs->items[i], O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         struct stat status;
-        if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || logfile_is_live(fd))
+        if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || scan_is_live(fd))
             continue;
         const int64_t age = 1000 * (now.tv_sec - status.st_mtim.tv_sec) +
                             (now.tv_nsec - status.st_mtim.tv_nsec) / 1000000;

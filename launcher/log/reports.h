@@ -19,3 +19,8 @@ void traffic_print(struct traffic *traffic, bool coloured);
 json_t *traffic_as_json(struct traffic *traffic);
 
 void traffic_free(struct traffic *traffic);
+
+enum { SUGGEST_MAX_RULES = 100000 };
+
+/* Adds the entry's rule, if it has one, to the keys of `rules`. Fails if there is no room. */
+bool suggest_add(json_t *rules, const struct log_entry *entry);

@@ -33,13 +33,7 @@ int logfile_open(const struct settings *settings, const struct places *places,
     out->exists = fd >= 0 && fstat(fd, &out->status) == 0;
     if (fd < 0)
         error_format(error, "cannot open the audit log %s: %m", out->text);
-    else /* where a file system has no locks, logfile_is_live errs on the side of keeping */
+    else /* where a file system has no locks, scan_is_live errs on the side of keeping */
         fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
     return fd;
-}
-
-bool logfile_is_live(int fd)
-{
-    struct flock lock = {.l_type = F_WRLCK};
-    return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }

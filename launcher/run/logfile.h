@@ -7,6 +7,3 @@
 int logfile_open(const struct settings *settings, const struct places *places,
                  const struct grants *grants, const char *run, struct path *out,
                  struct error *error);
-
-/* Tells whether a run is still writing to this log. */
-bool logfile_is_live(int fd);

@@ -1,6 +1,7 @@
 #include "launcher/run/plan_fs.h"
 
 #include "launcher/confine/landlock.h"
+#include "launcher/fs/hide.h"
 #include "launcher/tools/tools.h"
 
 bool files_covers_all_sockets(const struct run *run)
@@ -29,7 +30,19 @@ bool files_plan(struct run *run, struct error *error)
     add_all_fixed(fixed, &run->delegate.program.files, "part of the approval command");
     add_all_fixed(fixed, &run->inspecting.bundles, "a list of trusted certificate authorities");
     add_all_fixed(fixed, &run->inspecting.programs, "part of a secret command");
-    return view_plan(&run->grants, !files_covers_all_sockets(run), &run->view, error);
+    if (!view_plan(&run->grants, &run->view, error))
+        return false;
+
+    const struct outfit outfit = {&run->grants, &run->view.plan, &run->view.variables};
+    outfit_git(&outfit, run->view.sets_push_default);
+    outfit_package_managers(&outfit);
+    if (!outfit_ssh(&outfit, error))
+        return false;
+    if (!outfit_gpg(&outfit, error))
+        return false;
+    if (files_covers_all_sockets(run))
+        return true;
+    return hiding_plan_sockets(&run->view.plan, error);
 }
 
 void files_plan_authority(struct run *run, struct reader authority)

@@ -1,6 +1,6 @@
 #include "launcher/run/run.h"
 
-#include "audit/value.h"
+#include "audit/record.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "launcher/backend/staging.h"

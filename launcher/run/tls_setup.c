@@ -3,10 +3,7 @@
 #include "launcher/config/secret_spec.h"
 #include "launcher/run/secret_values.h"
 #include "launcher/tools/subprocess.h"
-
-const char *const INSPECTING_SYSTEM_BUNDLES[] = {
-    "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-    "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", NULL};
+#include "launcher/tools/tools.h"
 
 static bool add_bundle(const struct grants *grants, const char *label, const char *name,
                        struct buffer *out, struct strings *files, struct error *error)
@@ -33,7 +30,7 @@ static bool add_roots(const struct grants *grants, struct inspecting *out, struc
     const char *chosen = getenv("SSL_CERT_FILE");
     if (chosen && *chosen)
         return add_bundle(grants, "SSL_CERT_FILE", chosen, &out->roots, &out->bundles, error);
-    for (const char *const *name = INSPECTING_SYSTEM_BUNDLES; *name; name++) {
+    for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {
         if (access(*name, R_OK) == 0)
             return add_bundle(grants, "the system's roots", *name, &out->roots, &out->bundles,
                               error);

@@ -16,9 +16,6 @@ struct inspecting {
     struct strings programs;   /* the files of secret commands */
 };
 
-/* Where systems keep their roots. It ends with NULL. */
-extern const char *const INSPECTING_SYSTEM_BUNDLES[];
-
 bool inspecting_prepare(const struct grants *grants, const struct policy *policy,
                         struct inspecting *out, struct error *error);
 

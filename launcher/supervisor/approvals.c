@@ -5,7 +5,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "launcher/supervisor/socket_owner.h"
-#include "launcher/terminal/notice.h"
+#include "launcher/terminal/terminal.h"
 
 #include <sys/wait.h>
 

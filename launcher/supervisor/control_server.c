@@ -1,7 +1,7 @@
 #include "launcher/supervisor/control_server.h"
 
+#include "audit/record.h"
 #include "audit/scan.h"
-#include "audit/value.h"
 #include "common/clock.h"
 
 enum { BACKLOG = 64, REQUEST_MS = 2000, RETRY_MS = 5 };

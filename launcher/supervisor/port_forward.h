@@ -9,8 +9,17 @@
 #include "launcher/supervisor/proxy_process.h"
 #include "router/router.h"
 
+#include "allowlist/address.h"
 #include <event2/event.h>
 #include <jansson.h>
+
+/* For a socket that the proxy will get. Accepted ones inherit this. With no linger, a proxy that
+ * dies resets its peers. */
+void listen_set_options(int fd);
+
+/* Sends the proxy a listener for HTTP and SOCKS5 on `channel`. A `port` of 0 becomes a free one. */
+bool listen_on_host(const struct address *address, uint16_t *port, int channel,
+                    struct error *error);
 
 enum port_way { PORT_FROM_HOST, PORT_PUBLISHED };
 

@@ -4,6 +4,7 @@
 #include "launcher/confine/proxy_sandbox.h"
 #include "launcher/supervisor/startup.h"
 
+#include "launcher/util/fd.h"
 #include <fcntl.h>
 #include <netdb.h>
 #include <poll.h>
@@ -39,7 +40,7 @@ static _Noreturn void become_proxy(struct proxy_settings *settings, int last_wor
         prctl(PR_SET_NAME, "sbx-net proxy") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         error_fatal("cannot start the proxy: %m");
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
-    privileges_close_others(keep, COUNT_OF(keep));
+    fd_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
     if (!scope_is_empty(settings->inspection.scope))
         prepare_inspection(settings);

@@ -2,7 +2,7 @@
 
 #include "allowlist/file.h"
 #include "allowlist/serialize.h"
-#include "launcher/terminal/notice.h"
+#include "launcher/terminal/terminal.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "launcher/supervisor/signals.h"
-#include "launcher/terminal/notice.h"
+#include "launcher/terminal/terminal.h"
 
 #include <sys/signalfd.h>
 #include <sys/wait.h>

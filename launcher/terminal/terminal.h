@@ -8,9 +8,10 @@
  */
 #pragma once
 
-#include "launcher/backend/stdio.h"
 #include "launcher/terminal/overlay.h"
+#include "launcher/util/pty.h"
 
+#include "common/error.h"
 #include <event2/event.h>
 
 struct terminal;
@@ -56,3 +57,6 @@ void terminal_keep_modes(struct terminal *terminal);
 
 /* Also leaves the alternate screen, and undoes the other modes that the output has left changed. */
 void terminal_close(struct terminal *terminal);
+
+/* Like error_report, but never waits. `terminal` may be NULL. */
+void notice_say(struct terminal *terminal, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "launcher/confine/privileges.h"
 
+#include "launcher/util/fd.h"
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -43,7 +44,7 @@ static void undo_changes(int output, const struct mode_changes *changes)
 static _Noreturn void keep(int input, int output, int lifeline, const struct keeper_note *note)
 {
     const int needed[] = {input, output, lifeline};
-    privileges_close_others(needed, COUNT_OF(needed));
+    fd_close_others(needed, COUNT_OF(needed));
     close_range(STDIN_FILENO, STDERR_FILENO, 0);
     privileges_forget_origin();
     setpgid(0, 0);

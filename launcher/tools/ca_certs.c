@@ -1,7 +1,9 @@
 /* Makes clients trust the run's authority beside whatever they trust outside. */
 #include "launcher/tools/tools.h"
 
-#include "launcher/run/tls_setup.h"
+const char *const TOOLS_CA_BUNDLES[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", NULL};
 
 static const char BUNDLE[] = OUTFIT_FOLDER "/ca-bundle.pem";
 static const char ALONE[] = OUTFIT_FOLDER "/ca.pem";
@@ -48,7 +50,7 @@ void outfit_certificates(const struct outfit *outfit, struct reader roots, struc
     point(outfit, "NODE_EXTRA_CA_CERTS", ALONE, roots, authority);
 
     /* This is for programs that heed no variable, or are started without any. */
-    for (const char *const *name = INSPECTING_SYSTEM_BUNDLES; *name; name++) {
+    for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {
         AUTO_PATH struct path path = {0};
         AUTO_BUFFER struct buffer text = {0};
         if (path_resolve("/", *name, &path, NULL) && plan_is_visible(outfit->plan, path.text) &&

@@ -1,8 +1,8 @@
 #include "launcher/tools/subprocess.h"
 
-#include "launcher/confine/privileges.h"
 #include "launcher/util/words.h"
 
+#include "launcher/util/fd.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -67,7 +67,7 @@ void program_become(const struct program *program)
     if (chdir("/") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
         setenv("PATH", program->search_path, true) < 0)
         error_fatal("%s: cannot start it: %m", program->option);
-    privileges_close_others(NULL, 0);
+    fd_close_others(NULL, 0);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execvp(program->words.items[0], program->words.items);
     error_fatal("%s: cannot execute %s: %m", program->option, program->words.items[0]);

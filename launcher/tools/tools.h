@@ -21,6 +21,9 @@ void outfit_package_managers(const struct outfit *outfit);
 bool outfit_ssh(const struct outfit *outfit, struct error *error);
 bool outfit_gpg(const struct outfit *outfit, struct error *error);
 
+/* Where systems keep their roots. It ends with NULL. */
+extern const char *const TOOLS_CA_BUNDLES[];
+
 /* Both are PEM. */
 void outfit_certificates(const struct outfit *outfit, struct reader roots, struct reader authority);
 void outfit_java(const struct outfit *outfit, struct reader roots, struct reader authority);

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <stdarg.h>
 #include <time.h>
 
 enum { MAX_COMMAND = 200, MAX_CELL = 2048 };
@@ -69,4 +70,23 @@ char *cells_command(const json_t *record)
     const bool cut = line.length > MAX_COMMAND;
     return memory_format("%.*s%s", cut ? MAX_COMMAND : (int)line.length, buffer_bytes(&line).data,
                          cut ? "..." : "");
+}
+
+void output_json(json_t *value)
+{
+    json_dumpf(memory_checked(value), stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+    json_decref(value);
+    putchar('\n');
+}
+
+void output_line(const char *format, ...)
+{
+    struct error line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line.text, sizeof line.text, format, arguments);
+    va_end(arguments);
+    char shown[TEXT_ESCAPED_SIZE(sizeof line.text)];
+    text_for_terminal(line.text, shown, sizeof shown);
+    puts(shown);
 }

@@ -1,6 +1,7 @@
 /* Values as the tables for people show them. */
 #pragma once
 
+#include "common/error.h"
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -24,3 +25,9 @@ void cells_time(const char *time, char out[CELLS_SIZE]);
 
 /* The start of a record's `command`, on one line. */
 char *cells_command(const json_t *record);
+
+/* Prints a value on one line, and releases it. */
+void output_json(json_t *value);
+
+/* Prints a line in which control characters are made visible. */
+void output_line(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -1,8 +1,6 @@
 /* Log records. Any text survives writing, and no file makes a report steer the terminal. */
 #include "audit/record.h"
-#include "audit/value.h"
 #include "launcher/log/reports.h"
-#include "launcher/log/suggest.h"
 #include "launcher/log/table.h"
 #include "tests/fuzz/fuzz.h"
 

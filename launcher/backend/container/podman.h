@@ -1,7 +1,7 @@
 /* What to tell Podman, so that its container stands in for our own sandbox. */
 #pragma once
 
-#include "launcher/backend/native/native.h"
+#include "launcher/backend/backend.h"
 #include "launcher/tools/subprocess.h"
 
 /* Finds the engine, and refuses options that it cannot honour. */

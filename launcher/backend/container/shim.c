@@ -1,11 +1,11 @@
 #include "launcher/backend/container/shim.h"
 
 #include "common/text.h"
-#include "launcher/backend/native/init.h"
 #include "launcher/backend/staging.h"
 #include "launcher/confine/cgroup.h"
-#include "launcher/confine/privileges.h"
 
+#include "launcher/backend/netns.h"
+#include "launcher/util/fd.h"
 #include <fcntl.h>
 #include <linux/nsfs.h>
 #include <poll.h>
@@ -77,14 +77,14 @@ static _Noreturn void become_router(const struct sandbox *sandbox, pid_t contain
     struct error error;
     if (!router_set_up(sandbox->ports, &router, &error))
         error_fatal("%s", error.text);
-    sandbox_hand_over(&router, sandbox->proxy);
+    netns_hand_over(&router, sandbox->proxy);
     message_send_value(report, MESSAGE_SANDBOX_READY, router.capturing);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
-    privileges_close_others(&sandbox->ports_channel, 1);
+    fd_close_others(&sandbox->ports_channel, 1);
     while (poll(&(struct pollfd){sandbox->ports_channel, POLLIN, 0}, 1, -1) > 0 &&
-           init_make_socket(sandbox->ports_channel))
+           netns_serve_socket(sandbox->ports_channel))
         continue;
     _exit(0);
 }
@@ -196,12 +196,11 @@ static _Noreturn void become_driver(struct driver *driver, const struct strings 
 {
     const struct sandbox *sandbox = driver->sandbox;
     const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
-    privileges_close_others(keep, COUNT_OF(keep));
+    fd_close_others(keep, COUNT_OF(keep));
     if (setsid() < 0 || prctl(PR_SET_NAME, "sbx-net driver") < 0)
         error_fatal("cannot start the container's driver: %m");
     const struct message ready = attach_router(driver, build(driver, words));
-    const int master =
-        sandbox->pty.wanted ? streams_make_pty(&sandbox->pty, &driver->terminal) : -1;
+    const int master = sandbox->pty.wanted ? pty_open(&sandbox->pty, &driver->terminal) : -1;
     const bool heard = message_send(sandbox->supervisor, &ready, master);
     memory_auto_close(&master);
     if (heard)

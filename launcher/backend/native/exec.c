@@ -4,6 +4,7 @@
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/seccomp.h"
 
+#include "launcher/util/fd.h"
 #include <fcntl.h>
 #include <string.h>
 
@@ -46,7 +47,7 @@ void command_execute(const struct sandbox *sandbox, int terminal, int filter)
     if (sandbox->shields.seccomp)
         seccomp_load_compiled(filter);
     restraint_take_on(sandbox->restraint);
-    privileges_close_others(NULL, 0);
+    fd_close_others(NULL, 0);
     sigprocmask(SIG_SETMASK, &sandbox->signal_mask, NULL);
 
     environ = sandbox->environment;

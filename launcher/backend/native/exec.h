@@ -1,7 +1,7 @@
 /* The last steps before the command runs, taken in its own process. */
 #pragma once
 
-#include "launcher/backend/native/native.h"
+#include "launcher/backend/backend.h"
 
 enum { COMMAND_CANNOT_EXECUTE = 126, COMMAND_NOT_FOUND = 127 };
 

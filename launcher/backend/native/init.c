@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "launcher/backend/native/exec.h"
 
+#include "launcher/backend/netns.h"
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -143,19 +144,6 @@ static void obey(struct init *init)
         killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
 }
 
-bool init_make_socket(int channel)
-{
-    struct message order;
-    const enum message_result result = message_receive(channel, &order, NULL);
-    if (result != MESSAGE_RECEIVED)
-        return result == MESSAGE_NONE;
-    AUTO_CLOSE const int fd =
-        socket((int)order.value, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    order.value = fd < 0 ? (uint32_t)errno : 0;
-    message_send(channel, &order, fd);
-    return true;
-}
-
 void init_run(struct init *init)
 {
     sigset_t children;
@@ -177,7 +165,7 @@ void init_run(struct init *init)
             _exit(ERROR_EXIT_STATUS);
         if (watched[0].revents)
             reap(init, watched[0].fd);
-        if (watched[3].revents && !init_make_socket(watched[3].fd))
+        if (watched[3].revents && !netns_serve_socket(watched[3].fd))
             watched[3].fd = -1;
         if (watched[1].revents)
             obey(init);

@@ -1,7 +1,7 @@
 /* Process 1 of a finished sandbox: starts the command, reaps, passes signals, and mends guards. */
 #pragma once
 
-#include "launcher/backend/native/native.h"
+#include "launcher/backend/backend.h"
 #include "launcher/backend/native/overmounts.h"
 
 /* A file renamed aside on the host keeps its mount, so the mount table does not tell of it. */
@@ -16,6 +16,3 @@ struct init {
 };
 
 _Noreturn void init_run(struct init *init);
-
-/* Serves one order for a socket in this network namespace. Returns false when no more will come. */
-bool init_make_socket(int channel);

@@ -1,7 +1,7 @@
 /* The command's Landlock rules, from the plan. */
 #pragma once
 
-#include "launcher/backend/native/native.h"
+#include "launcher/backend/backend.h"
 
 /* Confines this process for good, or ends it. */
 void fence_raise(const struct sandbox *sandbox);

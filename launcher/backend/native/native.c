@@ -16,6 +16,9 @@
 #include "launcher/backend/native/namespaces.h"
 #include "launcher/confine/privileges.h"
 
+#include "launcher/backend/netns.h"
+#include "launcher/backend/stdio.h"
+#include "launcher/util/fd.h"
 #include <linux/sockios.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -34,25 +37,12 @@ struct network {
 static void isolate(const struct sandbox *sandbox)
 {
     const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
-    privileges_close_others(keep, COUNT_OF(keep));
+    fd_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
     if ((sandbox->shields.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
                                      : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
         prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
         error_fatal("cannot isolate the sandbox: %m");
-}
-
-void sandbox_hand_over(const struct router *router, int proxy)
-{
-    for (size_t i = 0; i < router->socket_count; i++) {
-        const struct message message = {.type = MESSAGE_SOCKET, .value = router->sockets[i].role};
-        /* If the proxy is gone, the supervisor knows why, and starts no command. */
-        if (!message_send(proxy, &message, router->sockets[i].fd) && errno != EPIPE &&
-            errno != ECONNRESET)
-            error_fatal("cannot hand a socket to the proxy: %m");
-        close(router->sockets[i].fd);
-    }
-    close(proxy);
 }
 
 /* This is the slowest namespace to make, which is why it gets a thread. */
@@ -64,7 +54,7 @@ static void *set_up_network(void *context)
     namespaces_make_network(sandbox->ports, &router);
     network->capturing = router.capturing;
     network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
-    sandbox_hand_over(&router, sandbox->proxy);
+    netns_hand_over(&router, sandbox->proxy);
     return NULL;
 }
 
@@ -112,7 +102,7 @@ static _Noreturn void become_init(const struct sandbox *sandbox)
     else
         close(sandbox->proxy);
 
-    const int master = sandbox->pty.wanted ? streams_make_pty(&sandbox->pty, &init.terminal) : -1;
+    const int master = sandbox->pty.wanted ? pty_open(&sandbox->pty, &init.terminal) : -1;
     const struct message ready = {.type = MESSAGE_SANDBOX_READY, .value = network.capturing};
     if (!message_send(sandbox->supervisor, &ready, master))
         _exit(ERROR_EXIT_STATUS);

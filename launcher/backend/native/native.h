@@ -1,33 +1,7 @@
 /* Starts init, the first process of the new namespaces, which builds the sandbox from inside. */
 #pragma once
 
-#include "launcher/backend/stdio.h"
-#include "launcher/confine/features.h"
-#include "launcher/confine/limits.h"
-#include "launcher/fs/mount_plan.h"
-#include "router/router.h"
-
-#include <signal.h>
-
-/* Nothing here may point into the original arguments or environment, which init erases. */
-struct sandbox {
-    const struct plan *plan;
-    struct router_ports ports;
-    struct shields shields;
-    const struct restraint *restraint;
-    const char *annex; /* a private folder on the host, where mounts of our own are lacking */
-    char *const *command;
-    char **environment;
-    const char *folder; /* to start in */
-    struct pty_request pty;
-    sigset_t signal_mask; /* as the caller had it */
-    int supervisor;       /* the channel to it */
-    int ports_channel;    /* on which the supervisor asks for sockets */
-    int proxy;            /* the channel for the listening sockets */
-};
+#include "launcher/backend/backend.h"
 
 /* Returns init's process id, or -1. When init ends, so does everything in the sandbox. */
 pid_t sandbox_start(const struct sandbox *sandbox, struct error *error);
-
-/* Sends the proxy the router's sockets, and closes them and its channel. */
-void sandbox_hand_over(const struct router *router, int proxy);

@@ -1,0 +1,31 @@
+#include "launcher/backend/netns.h"
+
+#include "common/memory.h"
+
+#include <sys/socket.h>
+
+void netns_hand_over(const struct router *router, int proxy)
+{
+    for (size_t i = 0; i < router->socket_count; i++) {
+        const struct message message = {.type = MESSAGE_SOCKET, .value = router->sockets[i].role};
+        /* If the proxy is gone, the supervisor knows why, and starts no command. */
+        if (!message_send(proxy, &message, router->sockets[i].fd) && errno != EPIPE &&
+            errno != ECONNRESET)
+            error_fatal("cannot hand a socket to the proxy: %m");
+        close(router->sockets[i].fd);
+    }
+    close(proxy);
+}
+
+bool netns_serve_socket(int channel)
+{
+    struct message order;
+    const enum message_result result = message_receive(channel, &order, NULL);
+    if (result != MESSAGE_RECEIVED)
+        return result == MESSAGE_NONE;
+    AUTO_CLOSE const int fd =
+        socket((int)order.value, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    order.value = fd < 0 ? (uint32_t)errno : 0;
+    message_send(channel, &order, fd);
+    return true;
+}

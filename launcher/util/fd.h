@@ -1,0 +1,11 @@
+/* File descriptors that a child process inherits. */
+#pragma once
+
+#include <stddef.h>
+
+/* Closes every descriptor from 3 up, except these. */
+void fd_close_others(const int *keep, size_t count);
+
+/* For messages, by descriptor number. */
+static const char *const FD_STREAM_NAMES[] = {"standard input", "standard output",
+                                              "standard error"};
