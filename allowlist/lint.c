@@ -1,6 +1,6 @@
 #include "allowlist/lint.h"
 
-#include "allowlist/requests/pattern.h"
+#include "allowlist/request_pattern.h"
 #include "common/memory.h"
 
 /* Ranges at least this wide are called very broad. */

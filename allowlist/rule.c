@@ -2,7 +2,7 @@
 
 #include "allowlist/address_class.h"
 #include "allowlist/preset.h"
-#include "allowlist/requests/pattern.h"
+#include "allowlist/request_pattern.h"
 #include "common/memory.h"
 #include "common/text.h"
 

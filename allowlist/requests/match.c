@@ -1,6 +1,6 @@
 #include "allowlist/requests/match.h"
 
-#include "allowlist/requests/pattern.h"
+#include "allowlist/request_pattern.h"
 
 #include <ctype.h>
 #include <stdio.h>

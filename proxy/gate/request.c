@@ -1,6 +1,6 @@
 #include "proxy/gate/request.h"
 
-#include "allowlist/requests/pattern.h"
+#include "allowlist/request_pattern.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "proxy/wire/http.h"

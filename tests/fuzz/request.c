@@ -2,7 +2,7 @@
  */
 #include "proxy/gate/request.h"
 #include "allowlist/file.h"
-#include "allowlist/requests/pattern.h"
+#include "allowlist/request_pattern.h"
 #include "launcher/config/secret_spec.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,5 +1,5 @@
 #include "allowlist/requests/match.h"
-#include "allowlist/requests/pattern.h"
+#include "allowlist/request_pattern.h"
 #include "tests/unit/support.h"
 
 static const char *reason_for(const char *rules, const char *method, const char *path)

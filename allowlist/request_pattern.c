@@ -1,4 +1,4 @@
-#include "allowlist/requests/pattern.h"
+#include "allowlist/request_pattern.h"
 
 #include "common/buffer.h"
 #include "common/memory.h"
