@@ -3,16 +3,16 @@
 
 #include "allowlist/address.h"
 
-enum guard_class {
-    GUARD_PUBLIC,
-    GUARD_PRIVATE, /* the only class that the `private` option lifts */
-    GUARD_OWN,
-    GUARD_LINK_LOCAL,
-    GUARD_METADATA,
-    GUARD_MULTICAST,
-    GUARD_RESERVED,
-    GUARD_LOOPBACK, /* includes unspecified addresses, which lead there too; never lifted */
-    GUARD_CLASS_COUNT
+enum address_class {
+    ADDRESS_CLASS_PUBLIC,
+    ADDRESS_CLASS_PRIVATE, /* the only class that the `private` option lifts */
+    ADDRESS_CLASS_OWN,
+    ADDRESS_CLASS_LINK_LOCAL,
+    ADDRESS_CLASS_METADATA,
+    ADDRESS_CLASS_MULTICAST,
+    ADDRESS_CLASS_RESERVED,
+    ADDRESS_CLASS_LOOPBACK, /* includes unspecified addresses, which lead there too; never lifted */
+    ADDRESS_CLASS_COUNT
 };
 
 /* The addresses of this host's interfaces. */
@@ -22,10 +22,10 @@ struct own_addresses {
 };
 
 /* Classifies an address, judging IPv4 inside IPv6 as IPv4. `own` may be NULL. */
-enum guard_class guard_classify(const struct address *address, const struct own_addresses *own);
+enum address_class address_class_of(const struct address *address, const struct own_addresses *own);
 
 /* The class as the log spells it. */
-const char *guard_name(enum guard_class class);
+const char *address_class_name(enum address_class class);
 
 /* A phrase such as "a private address". */
-const char *guard_describe(enum guard_class class);
+const char *address_class_describe(enum address_class class);

@@ -8,7 +8,7 @@ enum { ADVICE_TEXT_SIZE = RULE_TEXT_SIZE + 32 };
 struct refusal {
     struct destination destination; /* port 0: only the name was looked up */
     enum reason reason;
-    enum guard_class guard;
+    enum address_class guard;
     bool of_request; /* others to the same destination may pass */
 };
 
@@ -21,6 +21,6 @@ void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT
 /* Writes the rule that would allow it. Fails where no rule helps or none should be suggested. */
 bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE]);
 
-/* Writes the `sbx-net allow` line for such a rule, or one from inspection_advise, ready for a
+/* Writes the `sbx-net allow` line for such a rule, or one from match_advise, ready for a
  * shell. */
 void advice_command(const char *rule, char out[ADVICE_TEXT_SIZE]);

@@ -60,11 +60,11 @@ static void add_to_match(const struct rule *rule, void *context)
     match->raw |= rule->raw;
 }
 
-static struct decision conclude(const struct match *match, enum guard_class guard)
+static struct decision conclude(const struct match *match, enum address_class guard)
 {
     if (match->deny)
         return (struct decision){.reason = REASON_DENY_RULE, .rule = match->deny};
-    if (guard == GUARD_LOOPBACK || (guard != GUARD_PUBLIC && !match->allow))
+    if (guard == ADDRESS_CLASS_LOOPBACK || (guard != ADDRESS_CLASS_PUBLIC && !match->allow))
         return (struct decision){.reason = REASON_GUARDED_ADDRESS, .guard = guard};
     if (!match->allow)
         return (struct decision){.reason = REASON_NOT_LISTED};
@@ -76,12 +76,12 @@ static struct decision conclude(const struct match *match, enum guard_class guar
 
 /* IPv4 inside IPv6 meets the rules for both forms, but only an IPv4 rule lifts its guard. */
 static struct match match_ranges(const struct policy *policy, const struct address *address,
-                                 uint16_t port, enum guard_class guard)
+                                 uint16_t port, enum address_class guard)
 {
     struct match match = {.port = port};
     const struct address unwrapped = address_unwrapped(address);
     policy_visit_address(policy, &unwrapped, add_to_match, &match);
-    match.deny_only = guard != GUARD_PUBLIC;
+    match.deny_only = guard != ADDRESS_CLASS_PUBLIC;
     if (!address_equal(&unwrapped, address))
         policy_visit_address(policy, address, add_to_match, &match);
     return match;
@@ -93,24 +93,25 @@ struct decision decision_for_destination(const struct policy *policy,
 {
     const struct host *host = &destination->host;
     if (host->is_address) {
-        const enum guard_class guard = guard_classify(&host->address, own);
+        const enum address_class guard = address_class_of(&host->address, own);
         struct match match = match_ranges(policy, &host->address, destination->port, guard);
         policy_visit_any(policy, add_to_match, &match);
         return conclude(&match, guard);
     }
     struct match match = {.port = destination->port};
     policy_visit_name(policy, host->text, add_to_match, &match);
-    return conclude(&match, host_is_localhost(host) ? GUARD_LOOPBACK : GUARD_PUBLIC);
+    return conclude(&match,
+                    host_is_localhost(host) ? ADDRESS_CLASS_LOOPBACK : ADDRESS_CLASS_PUBLIC);
 }
 
 struct decision decision_for_resolved(const struct policy *policy, const struct decision *named,
                                       const struct address *address, uint16_t port,
                                       const struct own_addresses *own)
 {
-    const enum guard_class guard = guard_classify(address, own);
+    const enum address_class guard = address_class_of(address, own);
     const struct match match = match_ranges(policy, address, port, guard);
-    const bool lifted = guard == GUARD_PRIVATE && named->private_ok;
-    const struct decision decision = conclude(&match, lifted ? GUARD_PUBLIC : guard);
+    const bool lifted = guard == ADDRESS_CLASS_PRIVATE && named->private_ok;
+    const struct decision decision = conclude(&match, lifted ? ADDRESS_CLASS_PUBLIC : guard);
     if (decision.reason == REASON_DENY_RULE || decision.reason == REASON_GUARDED_ADDRESS)
         return decision;
     return *named;
@@ -148,7 +149,7 @@ static const struct rule *denies_all(const struct rule_list *list, struct port_r
 struct decision decision_for_name(const struct policy *policy, const struct host *name)
 {
     if (host_is_localhost(name))
-        return conclude(&(struct match){0}, GUARD_LOOPBACK);
+        return conclude(&(struct match){0}, ADDRESS_CLASS_LOOPBACK);
     struct rule_list list = {0};
     policy_visit_name(policy, name->text, add_to_list, &list);
 
@@ -161,5 +162,5 @@ struct decision decision_for_name(const struct policy *policy, const struct host
         }
     }
     free(list.items);
-    return conclude(&match, GUARD_PUBLIC);
+    return conclude(&match, ADDRESS_CLASS_PUBLIC);
 }

@@ -122,7 +122,7 @@ static struct reader find_unusual_method(const struct rule *rule)
                                 "MKCOL,MOVE,PROPFIND,PROPPATCH,REPORT,UNLOCK";
     for (struct reader rest = reader_of(rule->methods ? rule->methods : ""); rest.length > 0;) {
         const struct reader method = reader_item(&rest, ',');
-        if (!pattern_has_method(USUAL, method, PATTERN_TO_ALLOW))
+        if (!request_pattern_has_method(USUAL, method, REQUEST_PATTERN_TO_ALLOW))
             return method;
     }
     return reader_of("");

@@ -22,10 +22,10 @@ static char *capitals_of(struct reader method)
     return copy;
 }
 
-char *pattern_parse_methods(struct reader text, struct error *error)
+char *request_pattern_parse_methods(struct reader text, struct error *error)
 {
     AUTO_STRINGS struct strings methods = {0};
-    bool valid = text.length <= PATTERN_MAX_METHODS && !reader_contains(text, '\0');
+    bool valid = text.length <= REQUEST_PATTERN_MAX_METHODS && !reader_contains(text, '\0');
     for (bool more = true; valid && more;) {
         more = reader_contains(text, ',');
         AUTO_FREE char *method = capitals_of(reader_item(&text, ','));
@@ -36,7 +36,7 @@ char *pattern_parse_methods(struct reader text, struct error *error)
     if (!valid) {
         error_format(error,
                      "write methods without spaces, as in methods=GET,HEAD, in at most %d bytes",
-                     PATTERN_MAX_METHODS);
+                     REQUEST_PATTERN_MAX_METHODS);
         return NULL;
     }
     memory_strings_sort(&methods);
@@ -46,12 +46,14 @@ char *pattern_parse_methods(struct reader text, struct error *error)
     return memory_format("%.*s", (int)list.length, list.memory);
 }
 
-bool pattern_has_method(const char *methods, struct reader method, enum pattern_use use)
+bool request_pattern_has_method(const char *methods, struct reader method,
+                                enum request_pattern_use use)
 {
     for (struct reader rest = reader_of(methods); rest.length > 0;) {
         const struct reader item = reader_item(&rest, ',');
-        if (item.length == method.length && (use == PATTERN_TO_DENY ? strncasecmp : strncmp)(
-                                                item.data, method.data, item.length) == 0)
+        if (item.length == method.length &&
+            (use == REQUEST_PATTERN_TO_DENY ? strncasecmp : strncmp)(item.data, method.data,
+                                                                     item.length) == 0)
             return true;
     }
     return false;
@@ -124,7 +126,7 @@ static bool is_clear(struct reader path)
             (*rest.data == '%' && !starts_with_escape(rest)))
             return false;
     }
-    char space[PATTERN_MAX_JUDGED];
+    char space[REQUEST_PATTERN_MAX_CHECKED];
     struct reader decoded = read_as(path, READING_DECODES_SLASH, space);
     for (struct reader rest = decoded; rest.length > 0; reader_take(&rest, 1, NULL)) {
         if (iscntrl((unsigned char)*rest.data) || *rest.data == '\\' || starts_with_escape(rest) ||
@@ -138,19 +140,19 @@ static bool is_clear(struct reader path)
     return true;
 }
 
-bool pattern_can_judge(struct reader path)
+bool request_pattern_can_check(struct reader path)
 {
-    return path.length > 0 && path.length <= PATTERN_MAX_JUDGED && *path.data == '/' &&
+    return path.length > 0 && path.length <= REQUEST_PATTERN_MAX_CHECKED && *path.data == '/' &&
            is_clear(path);
 }
 
-char *pattern_parse_path(struct reader text, struct error *error)
+char *request_pattern_parse_path(struct reader text, struct error *error)
 {
     AUTO_FREE char *path = memory_format("%.*s", (int)text.length, text.data);
     if (*path != '/' && *path != '*')
         error_format(error, "a path starts with / or *, as in path=/repos/acme/*");
-    else if (text.length > PATTERN_MAX_PATH)
-        error_format(error, "a rule's path has at most %d bytes", PATTERN_MAX_PATH);
+    else if (text.length > REQUEST_PATTERN_MAX_PATH)
+        error_format(error, "a rule's path has at most %d bytes", REQUEST_PATTERN_MAX_PATH);
     else if (strchr(path, '?'))
         error_format(error, "a rule cannot look at the query, so its path has no '?'");
     else if (!is_clear(text) || strchr(path, ';') || strstr(path, "//") || strcasestr(path, "%2a"))
@@ -187,13 +189,13 @@ static void lower(char *text, size_t length)
 }
 
 static bool reading_matches(const char *pattern, struct reader path, unsigned reading,
-                            enum pattern_use use)
+                            enum request_pattern_use use)
 {
-    char pattern_space[PATTERN_MAX_PATH];
-    char space[PATTERN_MAX_JUDGED + 1];
+    char pattern_space[REQUEST_PATTERN_MAX_PATH];
+    char space[REQUEST_PATTERN_MAX_CHECKED + 1];
     const struct reader wanted = read_as(reader_of(pattern), reading, pattern_space);
     const size_t length = read_as(path, reading, space).length;
-    if (use == PATTERN_TO_ALLOW)
+    if (use == REQUEST_PATTERN_TO_ALLOW)
         return glob_matches(wanted, (struct reader){space, length});
 
     /* Many servers care neither for letter case nor for a final slash. */
@@ -205,12 +207,13 @@ static bool reading_matches(const char *pattern, struct reader path, unsigned re
            glob_matches(wanted, (struct reader){space, has_slash ? length - 1 : length + 1});
 }
 
-bool pattern_matches_path(const char *pattern, struct reader path, enum pattern_use use)
+bool request_pattern_matches_path(const char *pattern, struct reader path,
+                                  enum request_pattern_use use)
 {
     const bool one_reading = !strchr(pattern, '%') && !reader_contains(path, '%') &&
                              !reader_contains(path, ';') &&
                              !memmem(path.data, path.length, "//", 2);
-    const bool decisive = use == PATTERN_TO_DENY;
+    const bool decisive = use == REQUEST_PATTERN_TO_DENY;
     for (unsigned reading = one_reading ? READING_ALL : 0; reading <= READING_ALL; reading++) {
         if (reading_matches(pattern, path, reading, use) == decisive)
             return decisive;

@@ -9,20 +9,26 @@
 #include "common/error.h"
 #include "common/reader.h"
 
-enum { PATTERN_MAX_METHODS = 128, PATTERN_MAX_PATH = 384, PATTERN_MAX_JUDGED = 8192 };
+enum {
+    REQUEST_PATTERN_MAX_METHODS = 128,
+    REQUEST_PATTERN_MAX_PATH = 384,
+    REQUEST_PATTERN_MAX_CHECKED = 8192
+};
 
-enum pattern_use { PATTERN_TO_ALLOW, PATTERN_TO_DENY };
+enum request_pattern_use { REQUEST_PATTERN_TO_ALLOW, REQUEST_PATTERN_TO_DENY };
 
 /* Returns the list in capitals, sorted and without repeats, or NULL. */
-char *pattern_parse_methods(struct reader text, struct error *error);
+char *request_pattern_parse_methods(struct reader text, struct error *error);
 
 /* Returns a copy, or NULL. */
-char *pattern_parse_path(struct reader text, struct error *error);
+char *request_pattern_parse_path(struct reader text, struct error *error);
 
-bool pattern_has_method(const char *methods, struct reader method, enum pattern_use use);
+bool request_pattern_has_method(const char *methods, struct reader method,
+                                enum request_pattern_use use);
 
 /* Tells whether a path, without its query, is free of all that could lead a server anywhere. */
-bool pattern_can_judge(struct reader path);
+bool request_pattern_can_check(struct reader path);
 
 /* The path must be one that can be judged. */
-bool pattern_matches_path(const char *pattern, struct reader path, enum pattern_use use);
+bool request_pattern_matches_path(const char *pattern, struct reader path,
+                                  enum request_pattern_use use);

@@ -134,7 +134,7 @@ static bool parse_range(struct reader text, struct rule *rule, struct error *err
     /* A range wider than loopback itself stays valid; the guard keeps loopback out of it. */
     const unsigned loopback_prefix = rule->range.base.family == ADDRESS_V4 ? 8 : 127;
     if (!rule->deny && rule->range.prefix >= loopback_prefix &&
-        guard_classify(&rule->range.base, NULL) == GUARD_LOOPBACK)
+        address_class_of(&rule->range.base, NULL) == ADDRESS_CLASS_LOOPBACK)
         return refuse_loopback(error);
     return true;
 }
@@ -230,9 +230,9 @@ static bool parse_pattern(struct reader text, char *(*parse)(struct reader, stru
 static bool parse_option(struct reader word, struct rule *rule, struct error *error)
 {
     if (reader_skip(&word, "methods="))
-        return parse_pattern(word, pattern_parse_methods, &rule->methods, error);
+        return parse_pattern(word, request_pattern_parse_methods, &rule->methods, error);
     if (reader_skip(&word, "path="))
-        return parse_pattern(word, pattern_parse_path, &rule->path, error);
+        return parse_pattern(word, request_pattern_parse_path, &rule->path, error);
     rule->private_ok |= reader_is(word, "private");
     rule->raw |= reader_is(word, "raw");
     rule->inspect |= reader_is(word, "inspect");
@@ -343,9 +343,9 @@ static char *format_ports(const struct rule *rule, char *end)
     return end;
 }
 
-_Static_assert(RULE_TEXT_SIZE > sizeof "!*. private inspect methods= path=" + PATTERN_MAX_METHODS +
-                                    PATTERN_MAX_PATH + HOST_MAX_LENGTH +
-                                    RULE_MAX_PORT_RANGES * sizeof "65535-65535",
+_Static_assert(RULE_TEXT_SIZE > sizeof "!*. private inspect methods= path=" +
+                                    REQUEST_PATTERN_MAX_METHODS + REQUEST_PATTERN_MAX_PATH +
+                                    HOST_MAX_LENGTH + RULE_MAX_PORT_RANGES * sizeof "65535-65535",
                "the longest rule must fit");
 
 void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])

@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-void parcel_pack(const struct policy *policy, struct buffer *out)
+void serialize_policy(const struct policy *policy, struct buffer *out)
 {
     for (size_t i = 0; i < policy_count(policy); i++) {
         const struct rule *rule = policy_rule(policy, i);
@@ -29,7 +29,7 @@ static bool take_rule(struct reader *bytes, struct policy *policy)
            policy_add(policy, &rule, source.data, (unsigned)line, NULL);
 }
 
-struct policy *parcel_unpack(struct reader bytes)
+struct policy *serialize_parse_policy(struct reader bytes)
 {
     struct policy *policy = policy_new();
     while (bytes.length > 0) {

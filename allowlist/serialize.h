@@ -4,7 +4,7 @@
 #include "allowlist/policy.h"
 #include "common/buffer.h"
 
-void parcel_pack(const struct policy *policy, struct buffer *out);
+void serialize_policy(const struct policy *policy, struct buffer *out);
 
 /* Returns NULL unless all of it is well formed. */
-struct policy *parcel_unpack(struct reader bytes);
+struct policy *serialize_parse_policy(struct reader bytes);

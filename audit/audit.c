@@ -182,7 +182,7 @@ static json_t *list_of(char *const *words)
 {
     json_t *list = json_array();
     for (; *words; words++)
-        json_array_append_new(list, value_of_text(*words));
+        json_array_append_new(list, record_string(*words));
     return list;
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-json_t *value_of_text(const char *text)
+json_t *record_string(const char *text)
 {
     json_t *value = json_string(text);
     if (value)
@@ -70,7 +70,7 @@ static bool needs_escaping(const char *text)
 void record_text(struct buffer *record, const char *key, const char *text)
 {
     if (text && needs_escaping(text)) {
-        record_value(record, key, value_of_text(text));
+        record_value(record, key, record_string(text));
     } else if (text) {
         add_key(record, key);
         add(record, "\"");

@@ -9,7 +9,7 @@
 #include <jansson.h>
 
 /* JSON cannot hold bytes that are not UTF-8, so a text with any is escaped as \xNN throughout. */
-json_t *value_of_text(const char *text);
+json_t *record_string(const char *text);
 
 /* Starts the line with the fields that every record has. */
 struct buffer record_begin(unsigned version, const char *run, const char *event);

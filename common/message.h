@@ -26,25 +26,26 @@ enum message_type {
     MESSAGE_MAKE_SOCKET, /* on a channel of its own; value: the family. The reply has errno there */
 
     /* the supervisor to the proxy */
-    MESSAGE_HOST_PORT, /* carries a listener inside; port: where it leads on the host */
-    MESSAGE_VISITOR,   /* carries a connection to a published port. The next message is its other
-                          half: */
-    MESSAGE_VISITED, /* carries the one made inside, unless nothing listens there; port: the host's
-                      */
-    MESSAGE_RULES,   /* carries a file with the policy that replaces the one in force */
-    MESSAGE_ANSWER,  /* text, port, value: enum reason ("rule": judge anew), detail: its scope */
+    MESSAGE_HOST_PORT,     /* carries a listener inside; port: where it leads on the host */
+    MESSAGE_INBOUND_OUTER, /* carries a connection to a published port. The next message is its
+                        other half: */
+    MESSAGE_INBOUND_INNER, /* carries the one made inside, unless nothing listens there; port: the
+                            * host's
+                            */
+    MESSAGE_RULES,         /* carries a file with the policy that replaces the one in force */
+    MESSAGE_ANSWER, /* text, port, value: enum reason ("rule": judge anew), detail: its scope */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
 
     /* the proxy to the supervisor */
-    MESSAGE_AUTHORITY, /* only in a run that inspects; carries a file with its certificate */
+    MESSAGE_CA_CERTIFICATE, /* only in a run that inspects; carries a file with its certificate */
     MESSAGE_PROXY_READY,
-    MESSAGE_QUESTION,   /* text, port, detail: the client's own port */
-    MESSAGE_LOG_FAILED, /* value: errno */
-    MESSAGE_TALLY,      /* text, port, value: enum reason, detail: enum guard_class, count, id: of
-                           requests? */
-    MESSAGE_FINISHED,   /* its last message; count: the refusals that are in no tally */
+    MESSAGE_QUESTION,     /* text, port, detail: the client's own port */
+    MESSAGE_LOG_FAILED,   /* value: errno */
+    MESSAGE_DENIAL_COUNT, /* text, port, value: enum reason, detail: enum guard_class, count, id: of
+                      requests? */
+    MESSAGE_FINISHED,     /* its last message; count: the refusals that are in no tally */
 
     MESSAGE_TYPE_COUNT
 };

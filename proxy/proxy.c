@@ -16,10 +16,10 @@ enum {
 struct proxy {
     struct gate gate;
     struct connections connections;
-    struct nameserver nameserver;
+    struct dns_server dns_server;
     struct listener listeners[MAX_LISTENERS];
     size_t listener_count;
-    int visitor; /* waiting for its other half */
+    int inbound; /* waiting for its other half */
 };
 
 /* A connection is accepted only while a descriptor is left for its other side. */
@@ -41,7 +41,7 @@ static void add_listener(struct proxy *proxy, uint32_t role, uint16_t host_port,
     listener->role = role;
     listener->host_port = host_port;
     listener->connections = &proxy->connections;
-    listener->nameserver = &proxy->nameserver;
+    listener->dns_server = &proxy->dns_server;
     listener_start(listener, fd);
 }
 
@@ -58,7 +58,7 @@ static void begin_finishing(struct proxy *proxy)
 {
     if (proxy->gate.unlisted == UNLISTED_ASK)
         proxy->gate.unlisted = UNLISTED_DENY;
-    consent_clear(&proxy->gate.consent);
+    ask_clear(&proxy->gate.asks);
     gate_set_paused(&proxy->gate, false);
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_drain(&proxy->listeners[i]);
@@ -70,8 +70,9 @@ static void take_rules(struct proxy *proxy, int fd)
 {
     AUTO_CLOSE const int file = fd;
     AUTO_BUFFER struct buffer bytes = {0};
-    struct policy *policy =
-        buffer_read_file(&bytes, file, SIZE_MAX / 2) ? parcel_unpack(buffer_bytes(&bytes)) : NULL;
+    struct policy *policy = buffer_read_file(&bytes, file, SIZE_MAX / 2)
+                                ? serialize_parse_policy(buffer_bytes(&bytes))
+                                : NULL;
     if (!policy)
         error_fatal("the proxy cannot read the new rules");
     gate_set_policy(&proxy->gate, policy);
@@ -93,12 +94,12 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
         take_rules(proxy, file);
     if (message.type == MESSAGE_HOST_PORT)
         add_listener(proxy, SOCKET_HOST_PORT, message.port, file);
-    if (message.type == MESSAGE_VISITOR)
-        proxy->visitor = file;
-    if (message.type == MESSAGE_VISITED)
-        connection_start_visit(&proxy->connections, message.port, file, proxy->visitor);
+    if (message.type == MESSAGE_INBOUND_OUTER)
+        proxy->inbound = file;
+    if (message.type == MESSAGE_INBOUND_INNER)
+        connection_start_inbound(&proxy->connections, message.port, file, proxy->inbound);
     if (message.type == MESSAGE_ANSWER)
-        consent_take_answer(&proxy->gate.consent, &message);
+        ask_take_answer(&proxy->gate.asks, &message);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
         gate_set_paused(&proxy->gate, message.type == MESSAGE_PAUSE);
     if (message.type == MESSAGE_FINISH)
@@ -114,15 +115,15 @@ static struct proxy *start(const struct proxy_settings *settings)
         error_fatal("the proxy cannot use epoll");
     gate->policy = settings->policy;
     gate->unlisted = settings->unlisted;
-    gate->consent.supervisor = settings->supervisor;
+    gate->asks.supervisor = settings->supervisor;
     gate->route = settings->route;
     gate->secrets = settings->inspection.secrets;
     gate->scope = settings->inspection.scope;
     gate->inspector = settings->inspector;
-    gate->standins.range = settings->dns_range;
+    gate->fake_ips.range = settings->dns_range;
     gate->resolver = resolver_new(gate->base);
-    ledger_init(&gate->ledger, gate->base, settings->audit, settings->supervisor);
-    proxy->nameserver.gate = gate;
+    access_log_init(&gate->access_log, gate->base, settings->audit, settings->supervisor);
+    proxy->dns_server.gate = gate;
     connection_init_all(&proxy->connections, gate, connection_limit());
     proxy->connections.clients = settings->clients;
     proxy->connections.client_count = settings->client_count;
@@ -133,14 +134,14 @@ static void stop(struct proxy *proxy)
 {
     struct gate *gate = &proxy->gate;
     connection_end_all(&proxy->connections);
-    consent_clear(&gate->consent);
-    nameserver_free(&proxy->nameserver);
-    ledger_finish(&gate->ledger);
+    ask_clear(&gate->asks);
+    dns_server_free(&proxy->dns_server);
+    access_log_finish(&gate->access_log);
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_stop(&proxy->listeners[i]);
     resolver_free(gate->resolver);
-    interfaces_free(&gate->interfaces);
-    standin_free_all(&gate->standins);
+    local_addresses_free(&gate->interfaces);
+    fake_ip_free_all(&gate->fake_ips);
     event_base_free(gate->base);
     free(proxy);
 }

@@ -10,7 +10,7 @@ struct proxy_settings {
     struct policy *policy; /* taken over */
     enum unlisted unlisted;
     struct address_range dns_range;
-    const struct route *route;
+    const struct upstream_route *route;
     const struct audit *audit;
     struct inspector_settings inspection;
     struct inspector *inspector; /* made from those, unless their scope is empty */

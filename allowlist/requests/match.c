@@ -29,7 +29,7 @@ static void visit_address(const struct policy *policy, const struct address *add
         policy_visit_address(policy, address, pass_if_inspecting, filter);
 }
 
-void inspection_visit(const struct inspection *inspection, policy_visitor *visit, void *context)
+void match_visit(const struct match_target *inspection, policy_visitor *visit, void *context)
 {
     const struct policy *policy = inspection->policy;
     const struct host *host = &inspection->destination->host;
@@ -38,14 +38,14 @@ void inspection_visit(const struct inspection *inspection, policy_visitor *visit
         return;
     if (host->is_address) {
         visit_address(policy, &host->address, &filter);
-        filter.deny_only = guard_classify(&host->address, NULL) != GUARD_PUBLIC;
+        filter.deny_only = address_class_of(&host->address, NULL) != ADDRESS_CLASS_PUBLIC;
         policy_visit_any(policy, pass_if_inspecting, &filter);
         return;
     }
     policy_visit_name(policy, host->text, pass_if_inspecting, &filter);
     if (inspection->resolved) {
         /* A range that lifts the guard for a name does so on its own terms. */
-        filter.deny_only = guard_classify(inspection->resolved, NULL) == GUARD_PUBLIC;
+        filter.deny_only = address_class_of(inspection->resolved, NULL) == ADDRESS_CLASS_PUBLIC;
         visit_address(policy, inspection->resolved, &filter);
     }
 }
@@ -57,16 +57,16 @@ static void keep_first(const struct rule *rule, void *context)
         *first = rule;
 }
 
-const struct rule *inspection_cause(const struct inspection *inspection)
+const struct rule *match_cause(const struct match_target *inspection)
 {
     const struct rule *first = NULL;
-    inspection_visit(inspection, keep_first, &first);
+    match_visit(inspection, keep_first, &first);
     return first;
 }
 
 /* The first rule of each kind. */
 struct findings {
-    const struct inspected_request *request;
+    const struct match_request *request;
     const struct rule *puzzled;
     const struct rule *denying;
     const struct rule *restricting;
@@ -76,24 +76,25 @@ struct findings {
 static void try_rule(const struct rule *rule, void *context)
 {
     struct findings *findings = context;
-    const struct inspected_request *request = findings->request;
-    const enum pattern_use use = rule->deny ? PATTERN_TO_DENY : PATTERN_TO_ALLOW;
+    const struct match_request *request = findings->request;
+    const enum request_pattern_use use =
+        rule->deny ? REQUEST_PATTERN_TO_DENY : REQUEST_PATTERN_TO_ALLOW;
     if (!rule_restricts(rule))
         return;
     if (!rule->deny)
         keep_first(rule, &findings->restricting);
-    if (request->misleading || (rule->path && !pattern_can_judge(request->path)))
+    if (request->misleading || (rule->path && !request_pattern_can_check(request->path)))
         keep_first(rule, &findings->puzzled);
-    else if ((!rule->methods || pattern_has_method(rule->methods, request->method, use)) &&
-             (!rule->path || pattern_matches_path(rule->path, request->path, use)))
+    else if ((!rule->methods || request_pattern_has_method(rule->methods, request->method, use)) &&
+             (!rule->path || request_pattern_matches_path(rule->path, request->path, use)))
         keep_first(rule, rule->deny ? &findings->denying : &findings->allowing);
 }
 
-struct decision inspection_decide(const struct inspection *inspection,
-                                  const struct inspected_request *request)
+struct decision match_decide(const struct match_target *inspection,
+                             const struct match_request *request)
 {
     struct findings findings = {.request = request};
-    inspection_visit(inspection, try_rule, &findings);
+    match_visit(inspection, try_rule, &findings);
     if (findings.denying)
         return (struct decision){.reason = REASON_DENY_RULE, .rule = findings.denying};
     if (findings.puzzled)
@@ -112,13 +113,13 @@ static bool is_plain(struct reader text)
     return true;
 }
 
-bool inspection_advise(const struct destination *destination,
-                       const struct inspected_request *request, char out[RULE_TEXT_SIZE])
+bool match_advise(const struct destination *destination, const struct match_request *request,
+                  char out[RULE_TEXT_SIZE])
 {
     const struct reader method = request->method;
     const struct reader path = request->path;
-    if (!is_plain(method) || !is_plain(path) || method.length > PATTERN_MAX_METHODS ||
-        path.length > PATTERN_MAX_PATH)
+    if (!is_plain(method) || !is_plain(path) || method.length > REQUEST_PATTERN_MAX_METHODS ||
+        path.length > REQUEST_PATTERN_MAX_PATH)
         return false;
     advice_plain_rule(destination, out);
     const size_t used = strlen(out);

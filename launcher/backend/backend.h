@@ -9,12 +9,12 @@
 #include <signal.h>
 
 /* Nothing here may point into the original arguments or environment, which init erases. */
-struct sandbox {
-    const struct plan *plan;
+struct sandbox_spec {
+    const struct mount_plan *plan;
     struct router_ports ports;
-    struct shields shields;
-    const struct restraint *restraint;
-    const char *annex; /* a private folder on the host, where mounts of our own are lacking */
+    struct sandbox_features features;
+    const struct limit_state *limit_state;
+    const char *staging; /* a private folder on the host, where mounts of our own are lacking */
     char *const *command;
     char **environment;
     const char *folder; /* to start in */

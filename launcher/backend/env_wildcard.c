@@ -18,7 +18,7 @@ static bool names_folder(struct reader name)
     return false;
 }
 
-static const char *why_withheld(struct reader name, const char *value, enum wildcard_kind kind)
+static const char *why_withheld(struct reader name, const char *value, enum env_wildcard_kind kind)
 {
     if (credential_is_switch(reader_of(value)) || strcmp(value, "0") == 0 ||
         strcmp(value, "1") == 0)
@@ -30,7 +30,7 @@ static const char *why_withheld(struct reader name, const char *value, enum wild
         return "its value looks like an API key";
     if (credential_is_proxy(name))
         return "it names a proxy, which is out of reach in the sandbox";
-    if (kind == WILDCARD_PACKAGES && names_folder(name))
+    if (kind == ENV_WILDCARD_PACKAGES && names_folder(name))
         return "it names a place of the host's, which the sandbox may be unable to write";
     if (text_starts_with(name.data, "BUNDLE_") &&
         !credential_is_bundler_setting(name, reader_of(value)))
@@ -50,7 +50,7 @@ static char *without_pnpm_tokens(struct reader name, const char *value)
     return memory_format("%.*s=%.*s", (int)name.length, name.data, (int)json.length - 1, json.data);
 }
 
-char *wildcard_filter(const char *variable, enum wildcard_kind kind, const char **change)
+char *env_wildcard_filter(const char *variable, enum env_wildcard_kind kind, const char **change)
 {
     const struct reader name = {variable, strcspn(variable, "=")};
     const char *value = variable + name.length + 1;

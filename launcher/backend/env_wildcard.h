@@ -2,10 +2,10 @@
  */
 #pragma once
 
-enum wildcard_kind { WILDCARD_AGENT, WILDCARD_PACKAGES };
+enum env_wildcard_kind { ENV_WILDCARD_AGENT, ENV_WILDCARD_PACKAGES };
 
 /*
  * Returns NAME=VALUE as the command gets it, to be freed, or NULL to withhold it. `change`, unless
  * NULL, gets a clause that says why, or NULL if the variable passes as it is.
  */
-char *wildcard_filter(const char *variable, enum wildcard_kind kind, const char **change);
+char *env_wildcard_filter(const char *variable, enum env_wildcard_kind kind, const char **change);

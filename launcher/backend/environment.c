@@ -107,7 +107,7 @@ static void pass_package_settings(struct strings *environment, char *const *call
         const char *equals = strchr(*callers, '=');
         if (!equals || !is_package_setting(*callers) || (!has_hosts_files && equals[1] == '/'))
             continue;
-        AUTO_FREE char *variable = wildcard_filter(*callers, WILDCARD_PACKAGES, NULL);
+        AUTO_FREE char *variable = env_wildcard_filter(*callers, ENV_WILDCARD_PACKAGES, NULL);
         if (variable)
             put(environment, variable);
     }
@@ -131,7 +131,7 @@ static const struct setting *find_secret(const struct settings *settings, const 
 {
     SETTINGS_EACH(line, settings, "secret") {
         if (strncmp(line->value, variable, name_length(variable)) == 0 &&
-            line->value[name_length(variable)] == '@' && !binding_lacks_host(line))
+            line->value[name_length(variable)] == '@' && !secret_spec_lacks_host(line))
             return line;
     }
     return NULL;
@@ -146,7 +146,7 @@ static void pass_harmless(struct strings *environment, char *const *callers, con
             continue;
         AUTO_FREE char *variable = find_secret(settings, *callers)
                                        ? memory_string(*callers)
-                                       : wildcard_filter(*callers, WILDCARD_AGENT, NULL);
+                                       : env_wildcard_filter(*callers, ENV_WILDCARD_AGENT, NULL);
         if (variable)
             put(environment, variable);
     }
@@ -188,10 +188,10 @@ struct strings environment_build(char *const *callers, const struct settings *se
             put(&environment, added->items[i]);
     }
     SETTINGS_EACH(line, settings, "secret") {
-        if (!binding_conceals(settings, line))
+        if (!secret_spec_gives_placeholder(settings, line))
             continue;
-        AUTO_FREE char *name = binding_name(line->value);
-        AUTO_FREE char *placeholder = binding_placeholder(name);
+        AUTO_FREE char *name = secret_spec_name(line->value);
+        AUTO_FREE char *placeholder = secret_spec_placeholder(name);
         environment_set(&environment, name, placeholder);
     }
     return environment;
@@ -231,7 +231,8 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
     if (is_safe(variable) || (!wildcard && !is_package_setting(variable)))
         return;
     const char *change = NULL;
-    free(wildcard_filter(variable, wildcard ? WILDCARD_AGENT : WILDCARD_PACKAGES, &change));
+    free(env_wildcard_filter(variable, wildcard ? ENV_WILDCARD_AGENT : ENV_WILDCARD_PACKAGES,
+                             &change));
     if (!change)
         return;
     if (!wildcard)

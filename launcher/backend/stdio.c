@@ -23,7 +23,7 @@ static bool is_plain_socket(int fd)
            getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0;
 }
 
-void streams_fill(void)
+void stdio_fill(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
@@ -31,7 +31,7 @@ void streams_fill(void)
     }
 }
 
-bool streams_check(struct error *error)
+bool stdio_check(struct error *error)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         struct stat status;
@@ -83,7 +83,7 @@ static bool reopen(int fd)
     return true;
 }
 
-int streams_reopen(void)
+int stdio_reopen(void)
 {
     reopen(STDOUT_FILENO);
     reopen(STDERR_FILENO);

@@ -57,10 +57,10 @@ static void parse_rules(const struct strings *words, enum verb verb, struct stri
 }
 
 /* Above all, an allow rule that a deny rule overrides must not look like success. */
-static void warn(const struct chosen *chosen, const struct edit *edit)
+static void warn(const struct chosen_list *chosen, const struct edit *edit)
 {
-    AUTO_RULES struct rules rules = {0};
-    if (!rules_load(&chosen->layers, &rules, NULL))
+    AUTO_RULESET struct ruleset rules = {0};
+    if (!ruleset_load(&chosen->config, &rules, NULL))
         return;
     for (size_t i = 0; i < policy_count(rules.policy); i++) {
         const struct rule *rule = policy_rule(rules.policy, i);
@@ -75,24 +75,25 @@ static void warn(const struct chosen *chosen, const struct edit *edit)
 
 static int change(enum verb verb, char *const *arguments)
 {
-    AUTO_CHOSEN struct chosen chosen;
-    choose_list(&chosen, &USAGES[verb], false, arguments);
+    AUTO_CHOSEN_LIST struct chosen_list chosen;
+    shared_choose_list(&chosen, &USAGES[verb], false, arguments);
     AUTO_EDIT struct edit edit = {.source = chosen.list.path, .remove = verb == VERB_REMOVE};
     parse_rules(&chosen.operands, verb, &edit.rules);
 
     struct error error;
-    if (!lists_change(&chosen.list, LISTS_COMMAND_WAIT_MS, edit_apply, &edit, &error)) {
+    if (!allowlist_file_change(&chosen.list, ALLOWLIST_FILE_COMMAND_WAIT_MS, edit_apply, &edit,
+                               &error)) {
         if (getenv("SBX_NET_RUN"))
             error_prefix(&error, "rules can be changed only outside the sandbox: ");
-        const int status = output_failure(&error);
+        const int status = shared_fail(&error);
         return edit.lacking ? 1 : status;
     }
     for (size_t i = 0; i < edit.rules.count; i++) {
         const char *rule = edit.rules.items[i];
         if (!memory_strings_have(&edit.changed, rule))
-            output_line("%s is already in %s", rule, edit.source);
+            print_line("%s is already in %s", rule, edit.source);
         else
-            output_line(edit.remove ? "Removed %s from %s" : "Added %s to %s", rule, edit.source);
+            print_line(edit.remove ? "Removed %s from %s" : "Added %s to %s", rule, edit.source);
     }
     fflush(stdout);
     if (!edit.remove)

@@ -45,14 +45,13 @@ static void print_questions(const struct run_question *questions, size_t count, 
                                                    question->destination.port, "program",
                                                    *question->program ? question->program : NULL,
                                                    "waiting", question->waiting, "run", item->run,
-                                                   "workspace", value_of_text(item->workspace)));
+                                                   "workspace", record_string(item->workspace)));
         else
-            output_line("%-32s %-7s %-15s %s  %s", target,
-                        question->waiting ? "waiting" : "refused",
-                        *question->program ? question->program : "-", item->run, item->workspace);
+            print_line("%-32s %-7s %-15s %s  %s", target, question->waiting ? "waiting" : "refused",
+                       *question->program ? question->program : "-", item->run, item->workspace);
     }
     if (json)
-        output_json(items);
+        print_json(items);
     else
         json_decref(items);
 }
@@ -67,7 +66,7 @@ static struct destination parse_destination(const char *text)
 }
 
 /* Without a port, the answer is for whichever ports of that host were asked about. */
-static bool answer(const struct places *places, const struct run_question *questions, size_t count,
+static bool answer(const struct xdg_dirs *xdg, const struct run_question *questions, size_t count,
                    const char *text, enum choice choice)
 {
     const struct destination wanted = parse_destination(text);
@@ -78,12 +77,12 @@ static bool answer(const struct places *places, const struct run_question *quest
         const struct destination *asked = &item->question.destination;
         if ((wanted.port ? host_compare_services(asked, &wanted) != 0
                          : !host_equal(&asked->host, &wanted.host)) ||
-            !client_answer(places, item->run, asked, choice, &error))
+            !control_client_answer(xdg, item->run, asked, choice, &error))
             continue;
         char target[DESTINATION_TEXT_SIZE];
         host_format_destination(asked, target);
-        output_line("%s %s for run %s", choice == CHOICE_RUN ? "Allowed" : "Denied", target,
-                    item->run);
+        print_line("%s %s for run %s", choice == CHOICE_RUN ? "Allowed" : "Denied", target,
+                   item->run);
         answered++;
     }
     if (answered == 0)
@@ -94,23 +93,23 @@ static bool answer(const struct places *places, const struct run_question *quest
 static int serve(const struct request *request)
 {
     struct error error;
-    AUTO_PLACES struct places places = {0};
-    if (!places_find(&places, &error))
-        return output_failure(&error);
+    AUTO_XDG struct xdg_dirs xdg = {0};
+    if (!xdg_find(&xdg, &error))
+        return shared_fail(&error);
     if (!request->list && !request->json && request->allow.count + request->deny.count == 0)
-        return counter_serve(&places, &error) ? 0 : output_failure(&error);
+        return approve_interactive(&xdg, &error) ? 0 : shared_fail(&error);
 
     AUTO_FREE struct run_question *questions = NULL;
     size_t count;
-    if (!client_list_questions(&places, &questions, &count, &error))
-        return output_failure(&error);
+    if (!control_client_list_questions(&xdg, &questions, &count, &error))
+        return shared_fail(&error);
     if (request->list || request->json)
         print_questions(questions, count, request->json);
     bool all = true;
     for (size_t i = 0; i < request->deny.count; i++)
-        all &= answer(&places, questions, count, request->deny.items[i], CHOICE_DECLINE);
+        all &= answer(&xdg, questions, count, request->deny.items[i], CHOICE_DECLINE);
     for (size_t i = 0; i < request->allow.count; i++)
-        all &= answer(&places, questions, count, request->allow.items[i], CHOICE_RUN);
+        all &= answer(&xdg, questions, count, request->allow.items[i], CHOICE_RUN);
     return !all;
 }
 
@@ -118,7 +117,7 @@ int commands_approve(char *const *arguments)
 {
     struct request request = {0};
     const struct option_group groups[] = {
-        {"Options", OPTIONS, &request, NULL}, {NULL, OUTPUT_OPTIONS, &request.json, NULL}, {0}};
+        {"Options", OPTIONS, &request, NULL}, {NULL, SHARED_JSON_OPTION, &request.json, NULL}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "to answer about a host, use --allow HOST or --deny HOST");

@@ -12,8 +12,8 @@
 enum { LOOK_MS = 200 };
 
 struct counter {
-    const struct places *places;
-    struct console console;
+    const struct xdg_dirs *xdg;
+    struct tty tty;
     bool posing;
     struct run_question posed;
     struct prompt prompt;
@@ -56,7 +56,7 @@ static bool look(struct counter *counter, struct error *error)
 {
     AUTO_FREE struct run_question *questions = NULL;
     size_t count;
-    if (!client_list_questions(counter->places, &questions, &count, error))
+    if (!control_client_list_questions(counter->xdg, &questions, &count, error))
         return false;
     const struct run_question *next = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -78,7 +78,7 @@ static void answer(struct counter *counter, enum choice choice)
     const struct run_question *posed = &counter->posed;
     struct error outcome;
     error_format(&outcome, "Answered: %s.", CHOICES[choice].label);
-    client_answer(counter->places, posed->run, &posed->question.destination, choice, &outcome);
+    control_client_answer(counter->xdg, posed->run, &posed->question.destination, choice, &outcome);
     say(outcome.text);
     counter->posing = false;
 }
@@ -86,10 +86,10 @@ static void answer(struct counter *counter, enum choice choice)
 /* Returns false when the user leaves. */
 static bool listen_for_keys(struct counter *counter)
 {
-    if (poll(&(struct pollfd){.fd = counter->console.input, .events = POLLIN}, 1, LOOK_MS) <= 0)
+    if (poll(&(struct pollfd){.fd = counter->tty.input, .events = POLLIN}, 1, LOOK_MS) <= 0)
         return true;
     char bytes[4096];
-    const ssize_t count = read(counter->console.input, bytes, sizeof bytes);
+    const ssize_t count = read(counter->tty.input, bytes, sizeof bytes);
     if (count <= 0)
         return count < 0 && errno == EAGAIN;
     const struct reader keys = {bytes, (size_t)count};
@@ -105,19 +105,19 @@ static bool listen_for_keys(struct counter *counter)
     return true;
 }
 
-bool counter_serve(const struct places *places, struct error *error)
+bool approve_interactive(const struct xdg_dirs *xdg, struct error *error)
 {
-    struct counter counter = {.places = places};
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !console_open(&counter.console))
+    struct counter counter = {.xdg = xdg};
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !tty_open(&counter.tty))
         return error_set(error,
                          "this needs a terminal; scripts can use --list, --allow and --deny");
-    if (!console_is_ours(&counter.console))
+    if (!tty_is_ours(&counter.tty))
         raise(SIGTTIN);
-    console_set_raw(&counter.console, true);
+    tty_set_raw(&counter.tty, true);
     say("Waiting for questions from your runs. Press q to leave.");
     bool sound;
     while ((sound = look(&counter, error)) && listen_for_keys(&counter))
         continue;
-    console_close(&counter.console);
+    tty_close(&counter.tty);
     return sound;
 }

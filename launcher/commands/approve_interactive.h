@@ -4,4 +4,4 @@
 #include "launcher/util/xdg.h"
 
 /* Goes on until the user leaves. */
-bool counter_serve(const struct places *places, struct error *error);
+bool approve_interactive(const struct xdg_dirs *xdg, struct error *error);

@@ -20,7 +20,7 @@ static const struct usage USAGE = {
 static void add_finding(json_t *findings, unsigned line, const struct error *finding)
 {
     json_array_append_new(
-        findings, json_pack("{si so}", "line", line, "message", value_of_text(finding->text)));
+        findings, json_pack("{si so}", "line", line, "message", record_string(finding->text)));
 }
 
 static json_t *find_errors(struct policy *policy, struct reader text, const char *path)
@@ -51,7 +51,7 @@ static json_t *find_warnings(const struct policy *policy, const char *path)
 static void print_findings(json_t *findings)
 {
     for (size_t i = 0; i < json_array_size(findings); i++)
-        output_line("%s", scan_text(json_array_get(findings, i), "message"));
+        print_line("%s", scan_text(json_array_get(findings, i), "message"));
     json_decref(findings);
 }
 
@@ -62,30 +62,32 @@ static int check(const char *path, struct reader text, bool json)
     json_t *warnings = find_warnings(policy, path);
     const bool faulty = json_array_size(errors) > 0;
     if (json) {
-        output_json(json_pack("{so sI so so}", "file", value_of_text(path), "rules",
-                              (json_int_t)policy_count(policy), "errors", errors, "warnings",
-                              warnings));
+        print_json(json_pack("{so sI so so}", "file", record_string(path), "rules",
+                             (json_int_t)policy_count(policy), "errors", errors, "warnings",
+                             warnings));
         return faulty;
     }
     print_findings(errors);
     print_findings(warnings);
     if (!faulty)
-        output_line("%s: %zu rule%s, no errors", path, policy_count(policy),
-                    policy_count(policy) == 1 ? "" : "s");
+        print_line("%s: %zu rule%s, no errors", path, policy_count(policy),
+                   policy_count(policy) == 1 ? "" : "s");
     return faulty;
 }
 
 int commands_check(char *const *arguments)
 {
-    AUTO_CHOSEN struct chosen chosen;
-    choose_list(&chosen, &USAGE, true, arguments);
+    AUTO_CHOSEN_LIST struct chosen_list chosen;
+    shared_choose_list(&chosen, &USAGE, true, arguments);
     if (chosen.operands.count + chosen.project > 1)
         options_fail(&USAGE, "name one list at most");
 
-    const struct list list =
-        chosen.operands.count ? (struct list){.path = chosen.operands.items[0]} : chosen.list;
+    const struct allowlist_file list =
+        chosen.operands.count ? (struct allowlist_file){.path = chosen.operands.items[0]}
+                              : chosen.list;
     struct error error;
     AUTO_BUFFER struct buffer text = {0};
-    return lists_read(&list, &text, &error) ? check(list.path, buffer_bytes(&text), chosen.json)
-                                            : output_failure(&error);
+    return allowlist_file_read(&list, &text, &error)
+               ? check(list.path, buffer_bytes(&text), chosen.json)
+               : shared_fail(&error);
 }

@@ -25,13 +25,13 @@ static void show(json_t *checks, const char *name, const struct probe_result *re
     const char *word = WORDS[result->outcome];
     if (checks) {
         json_array_append_new(checks, json_pack("{ss ss so}", "name", name, "outcome", word,
-                                                "detail", value_of_text(result->detail.text)));
+                                                "detail", record_string(result->detail.text)));
         return;
     }
     struct error detail = result->detail;
     for (char *rest = detail.text; rest; word = name = "") {
         const char *line = strsep(&rest, "\n");
-        output_line("%-8s%-*s%s", word, *line ? 12 : 0, name, line);
+        print_line("%-8s%-*s%s", word, *line ? 12 : 0, name, line);
     }
 }
 
@@ -43,11 +43,11 @@ static void add_words(struct strings *words, const char *const *list)
 
 /* People ask from their home folder, where no run may start. That says nothing about the machine.
  */
-static struct probe_result try_run(const struct layers *layers)
+static struct probe_result try_run(const struct config *config)
 {
     AUTO_STRINGS struct strings words = {0};
     add_words(&words, (const char *[]){"sbx-net", "run", NULL});
-    const struct settings *settings = &layers->settings;
+    const struct settings *settings = &config->settings;
     for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
          line++) {
         AUTO_FREE char *option =
@@ -56,12 +56,12 @@ static struct probe_result try_run(const struct layers *layers)
             memory_strings_add(&words, option);
     }
     AUTO_PATH struct path home = {0};
-    const bool at_home = path_resolve("/", layers->places.home, &home, NULL) &&
-                         path_within(home.text, layers->project.workspace);
+    const bool at_home = path_resolve("/", config->xdg.home, &home, NULL) &&
+                         path_within(home.text, config->project.workspace);
     if (at_home)
         memory_strings_add(&words, "--workspace=/usr");
     /* A log under the usual name would pass for the latest run's. */
-    AUTO_FREE char *log = memory_format("%s/doctor-%d", layers->places.logs, getpid());
+    AUTO_FREE char *log = memory_format("%s/doctor-%d", config->xdg.logs, getpid());
     if (!settings->log)
         add_words(&words, (const char *[]){"--log", log, NULL});
     if (settings_last(settings, "enforcement")->layer != LAYER_ADMIN)
@@ -79,37 +79,37 @@ static struct probe_result try_run(const struct layers *layers)
 int commands_doctor(char *const *arguments)
 {
     bool json = false;
-    AUTO_LAYERS struct layers layers = {0};
+    AUTO_CONFIG struct config config = {0};
     const struct option_group groups[] = {
-        {"Output", OUTPUT_OPTIONS, &json, NULL}, KEYS_ALL_GROUPS(&layers.settings), {0}};
+        {"Output", SHARED_JSON_OPTION, &json, NULL}, KEYS_ALL_GROUPS(&config.settings), {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "it takes only options");
 
     struct probe_result settings = {0};
-    if (!layers_load(&layers, LAYERS_WITH_PROJECT, NULL, &settings.detail))
+    if (!config_load(&config, CONFIG_WITH_PROJECT, NULL, &settings.detail))
         settings.outcome = PROBE_FAILED;
     else
         settings.detail = (struct error){""};
-    if (settings.outcome == PROBE_WORKS && layers.settings.enforcement == ENFORCEMENT_OFF)
+    if (settings.outcome == PROBE_WORKS && config.settings.enforcement == ENFORCEMENT_OFF)
         settings = (struct probe_result){
             PROBE_WEAKER,
             {"enforcement is off, so runs have no sandbox. To change that: sbx-net enable"}};
     struct probe_result results[PROBE_COUNT];
-    probe_all(layers.settings.max_landlock_abi, results);
+    probe_all(config.settings.max_landlock_abi, results);
 
     json_t *checks = json ? json_array() : NULL;
     bool sound = settings.outcome < PROBE_FAILED;
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
         show(checks, probe_name(probe), &results[probe]);
-        sound &= results[probe].outcome < PROBE_FAILED || layers.settings.backend != BACKEND_NATIVE;
+        sound &= results[probe].outcome < PROBE_FAILED || config.settings.backend != BACKEND_NATIVE;
     }
     show(checks, "settings", &settings);
     const struct probe_result run =
-        sound ? try_run(&layers)
+        sound ? try_run(&config)
               : (struct probe_result){PROBE_UNTRIED, {"it needs what failed above"}};
     show(checks, "run", &run);
     if (json)
-        output_json(json_pack("{sb so}", "works", run.outcome == PROBE_WORKS, "checks", checks));
+        print_json(json_pack("{sb so}", "works", run.outcome == PROBE_WORKS, "checks", checks));
     return run.outcome != PROBE_WORKS;
 }

@@ -21,10 +21,10 @@ struct draft {
     struct buffer text;
 };
 
-static bool write_draft(const struct chosen *chosen, struct draft *draft, struct error *error)
+static bool write_draft(const struct chosen_list *chosen, struct draft *draft, struct error *error)
 {
-    if (!lists_read(&chosen->list, &draft->original, error) ||
-        !places_make_folder(chosen->layers.places.config, error))
+    if (!allowlist_file_read(&chosen->list, &draft->original, error) ||
+        !xdg_make_folder(chosen->config.xdg.config, error))
         return false;
     AUTO_CLOSE const int fd = mkostemp(draft->path, O_CLOEXEC);
     const struct reader bytes = buffer_bytes(&draft->original);
@@ -79,12 +79,13 @@ static bool put_draft(struct reader before, struct buffer *after, void *context,
            error_set(error, "the list was changed while you were editing it");
 }
 
-static bool edit(const struct list *list, struct draft *draft, struct error *error)
+static bool edit(const struct allowlist_file *list, struct draft *draft, struct error *error)
 {
     while (run_editor(draft->path, error)) {
         if (is_valid(draft, error))
             return reader_equals(buffer_bytes(&draft->text), buffer_bytes(&draft->original)) ||
-                   lists_change(list, LISTS_COMMAND_WAIT_MS, put_draft, draft, error);
+                   allowlist_file_change(list, ALLOWLIST_FILE_COMMAND_WAIT_MS, put_draft, draft,
+                                         error);
         if (!wants_another_try(error))
             break;
     }
@@ -93,17 +94,17 @@ static bool edit(const struct list *list, struct draft *draft, struct error *err
 
 int commands_edit(char *const *arguments)
 {
-    AUTO_CHOSEN struct chosen chosen;
-    choose_list(&chosen, &USAGE, false, arguments);
+    AUTO_CHOSEN_LIST struct chosen_list chosen;
+    shared_choose_list(&chosen, &USAGE, false, arguments);
     if (chosen.operands.count > 0)
         options_fail(&USAGE, "to edit another file, use --allowlist FILE");
 
-    AUTO_FREE char *path = memory_format("%s/draft-XXXXXX", chosen.layers.places.config);
+    AUTO_FREE char *path = memory_format("%s/draft-XXXXXX", chosen.config.xdg.config);
     struct draft draft = {.path = path};
     struct error error;
     int status = 0;
     if (!write_draft(&chosen, &draft, &error)) {
-        status = output_failure(&error);
+        status = shared_fail(&error);
     } else if (edit(&chosen.list, &draft, &error)) {
         unlink(path);
     } else {

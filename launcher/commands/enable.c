@@ -81,20 +81,20 @@ static int set_enforcement(enum enforcement mode, char *const *arguments)
         options_fail(&USAGES[mode], "it takes only options");
 
     struct error error;
-    AUTO_PLACES struct places places = {0};
+    AUTO_XDG struct xdg_dirs xdg = {0};
     AUTO_SETTINGS struct settings wanted = {0};
     struct change change = {.value = settings_enforcement_name(mode)};
     settings_add(&wanted, settings_find_key("enforcement"), change.value, LAYER_OPTION,
                  "enforcement", 0);
-    if (!places_find(&places, &error) || !admin_add(&wanted, &error))
-        return output_failure(&error);
-    AUTO_LIST struct list file = {chosen ? memory_string(chosen)
-                                         : path_join(places.config, "config.ini"),
-                                  memory_string(""), places.config};
+    if (!xdg_find(&xdg, &error) || !admin_add(&wanted, &error))
+        return shared_fail(&error);
+    AUTO_ALLOWLIST_FILE struct allowlist_file file = {chosen ? memory_string(chosen)
+                                                             : path_join(xdg.config, "config.ini"),
+                                                      memory_string(""), xdg.config};
     change.path = file.path;
-    if (!lists_change(&file, LISTS_COMMAND_WAIT_MS, set_key, &change, &error))
-        return output_failure(&error);
-    output_line("Set enforcement = %s in %s", change.value, file.path);
+    if (!allowlist_file_change(&file, ALLOWLIST_FILE_COMMAND_WAIT_MS, set_key, &change, &error))
+        return shared_fail(&error);
+    print_line("Set enforcement = %s in %s", change.value, file.path);
     if (mode == ENFORCEMENT_OFF)
         error_report("WARNING: new runs have NO SANDBOX until you run: sbx-net enable");
     return 0;

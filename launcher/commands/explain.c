@@ -50,17 +50,17 @@ struct answer {
     char *path;
 };
 
-static struct inspected_request request_of(const struct answer *answer)
+static struct match_request request_of(const struct answer *answer)
 {
-    return (struct inspected_request){reader_of(answer->method), reader_of(answer->path), false};
+    return (struct match_request){reader_of(answer->method), reader_of(answer->path), false};
 }
 
 static bool suggest(const struct answer *answer, char out[RULE_TEXT_SIZE])
 {
     if (!answer->method || answer->refusal.reason != REASON_RESTRICTED)
         return advice_rule(&answer->refusal, out);
-    const struct inspected_request request = request_of(answer);
-    return inspection_advise(&answer->refusal.destination, &request, out);
+    const struct match_request request = request_of(answer);
+    return match_advise(&answer->refusal.destination, &request, out);
 }
 
 static void print_text(const struct answer *answer)
@@ -74,22 +74,22 @@ static void print_text(const struct answer *answer)
                                  : memory_string(host);
     advice_cause(refusal, text);
     if (decision_allows(refusal->reason))
-        output_line("%s is allowed%s", target,
-                    answer->inspected && !answer->method ? ", and each request is inspected" : "");
+        print_line("%s is allowed%s", target,
+                   answer->inspected && !answer->method ? ", and each request is inspected" : "");
     else
-        output_line("%s is denied (%s): %s", target, decision_reason_name(refusal->reason), text);
+        print_line("%s is denied (%s): %s", target, decision_reason_name(refusal->reason), text);
     if (answer->rule) {
         rule_format(answer->rule, text);
-        output_line("  rule: %s  (%s:%u)", text, answer->rule->source, answer->rule->line);
+        print_line("  rule: %s  (%s:%u)", text, answer->rule->source, answer->rule->line);
     }
     char rule[RULE_TEXT_SIZE];
     if (suggest(answer, rule)) {
         advice_command(rule, text);
-        output_line("  to allow it: %s", text);
+        print_line("  to allow it: %s", text);
     }
 }
 
-static void print_json(const struct answer *answer)
+static void print_answer_json(const struct answer *answer)
 {
     const struct refusal *refusal = &answer->refusal;
     char text[RULE_TEXT_SIZE];
@@ -100,22 +100,22 @@ static void print_json(const struct answer *answer)
     if (answer->rule) {
         AUTO_FREE char *place = memory_format("%s:%u", answer->rule->source, answer->rule->line);
         rule_format(answer->rule, text);
-        json_object_set_new(result, "rule", value_of_text(place));
-        json_object_set_new(result, "text", value_of_text(text));
+        json_object_set_new(result, "rule", record_string(place));
+        json_object_set_new(result, "text", record_string(text));
     }
     if (answer->inspected)
         json_object_set_new(result, "inspected", json_true());
     if (answer->method) {
-        json_object_set_new(result, "method", value_of_text(answer->method));
-        json_object_set_new(result, "path", value_of_text(answer->path));
+        json_object_set_new(result, "method", record_string(answer->method));
+        json_object_set_new(result, "path", record_string(answer->path));
     }
     if (suggest(answer, text))
-        json_object_set_new(result, "suggestion", value_of_text(text));
-    output_json(result);
+        json_object_set_new(result, "suggestion", record_string(text));
+    print_json(result);
 }
 
-static void judge_request(const struct inspection *inspection, const char *url, const char *method,
-                          struct answer *answer)
+static void judge_request(const struct match_target *inspection, const char *url,
+                          const char *method, struct answer *answer)
 {
     const char *scheme_end = strstr(url, "://");
     const char *path = scheme_end ? scheme_end + strlen("://") : "";
@@ -125,14 +125,14 @@ static void judge_request(const struct inspection *inspection, const char *url, 
     answer->method = memory_string(method ? method : "GET");
     for (char *c = answer->method; *c; c++)
         *c = (char)toupper((unsigned char)*c);
-    const struct inspected_request request = request_of(answer);
-    const struct decision decision = inspection_decide(inspection, &request);
+    const struct match_request request = request_of(answer);
+    const struct decision decision = match_decide(inspection, &request);
     answer->refusal.reason = decision.reason;
     answer->refusal.of_request = true;
     answer->rule = decision.rule ? decision.rule : answer->rule;
 }
 
-static int explain_host(const struct layers *layers, const char *text,
+static int explain_host(const struct config *config, const char *text,
                         const struct subject *subject)
 {
     struct error error;
@@ -141,24 +141,24 @@ static int explain_host(const struct layers *layers, const char *text,
         options_fail(&USAGE, "'%s': %s", text, error.text);
     if (destination.port == 0)
         destination.port = PORT_HTTPS;
-    AUTO_RULES struct rules rules = {0};
-    if (!rules_load(layers, &rules, &error))
-        return output_failure(&error);
+    AUTO_RULESET struct ruleset rules = {0};
+    if (!ruleset_load(config, &rules, &error))
+        return shared_fail(&error);
 
-    struct interfaces interfaces = {0};
-    const struct own_addresses *own = interfaces_addresses(&interfaces);
+    struct local_addresses interfaces = {0};
+    const struct own_addresses *own = local_addresses_get(&interfaces);
     if (!own)
         error_fatal("cannot list this machine's addresses: %m");
     const struct decision decision = decision_for_destination(rules.policy, &destination, own);
-    interfaces_free(&interfaces);
-    const struct inspection inspection = {rules.policy, &destination, NULL};
+    local_addresses_free(&interfaces);
+    const struct match_target inspection = {rules.policy, &destination, NULL};
     const bool allowed = decision_allows(decision.reason);
     struct answer answer = {{destination, decision.reason, decision.guard, false},
                             decision.rule,
-                            .inspected = allowed && inspection_cause(&inspection)};
+                            .inspected = allowed && match_cause(&inspection)};
     if (allowed && (subject->method || (answer.inspected && strstr(text, "://"))))
         judge_request(&inspection, text, subject->method, &answer);
-    (subject->json ? print_json : print_text)(&answer);
+    (subject->json ? print_answer_json : print_text)(&answer);
     free(answer.method);
     free(answer.path);
     return !decision_allows(answer.refusal.reason);
@@ -176,44 +176,43 @@ struct finding {
 static void print_finding(const struct finding *finding, bool json)
 {
     if (json) {
-        output_json(json_pack("{so ss so so* so*}", finding->kind, value_of_text(finding->name),
-                              "verdict", finding->verdict, "reason", value_of_text(finding->why),
-                              "suggestion",
-                              *finding->remedy ? value_of_text(finding->remedy) : NULL, "pattern",
-                              finding->pattern ? value_of_text(finding->pattern) : NULL));
+        print_json(json_pack("{so ss so so* so*}", finding->kind, record_string(finding->name),
+                             "verdict", finding->verdict, "reason", record_string(finding->why),
+                             "suggestion", *finding->remedy ? record_string(finding->remedy) : NULL,
+                             "pattern", finding->pattern ? record_string(finding->pattern) : NULL));
         return;
     }
-    output_line("%s is %s: %s", finding->name, finding->verdict, finding->why);
+    print_line("%s is %s: %s", finding->name, finding->verdict, finding->why);
     if (*finding->remedy)
-        output_line("  to change that: %s", finding->remedy);
+        print_line("  to change that: %s", finding->remedy);
 }
 
 static bool plan_files(struct run *run, struct error *error)
 {
-    if (run->layers.settings.enforcement == ENFORCEMENT_OFF)
-        return grants_resolve_none(&run->layers, &run->grants, error);
-    if (!grants_resolve(&run->layers, &run->grants, error))
+    if (run->config.settings.enforcement == ENFORCEMENT_OFF)
+        return grants_resolve_none(&run->config, &run->grants, error);
+    if (!grants_resolve(&run->config, &run->grants, error))
         return false;
-    return files_preview(run, error);
+    return run_preview_fs(run, error);
 }
 
 static int explain_path(struct run *run, const struct subject *subject)
 {
-    static const char *const VERDICTS[] = {[REACH_WRITABLE] = "writable",
-                                           [REACH_READ_ONLY] = "read-only",
-                                           [REACH_REPLACED] = "replaced",
-                                           [REACH_HIDDEN] = "hidden"};
+    static const char *const VERDICTS[] = {[ACCESS_WRITABLE] = "writable",
+                                           [ACCESS_READ_ONLY] = "read-only",
+                                           [ACCESS_REPLACED] = "replaced",
+                                           [ACCESS_HIDDEN] = "hidden"};
     struct error error;
     AUTO_PATH struct path path = {0};
     if (!plan_files(run, &error))
-        return output_failure(&error);
+        return shared_fail(&error);
     if (!path_resolve_typed(run->grants.home.text, subject->path, &path, &error))
-        return output_failure(&error);
-    const struct reach reach = reach_of(&run->grants, &run->view, &path);
+        return shared_fail(&error);
+    const struct path_access reach = access_of(&run->grants, &run->layout, &path);
     print_finding(&(struct finding){"path", path.text, VERDICTS[reach.kind], reach.why.text,
                                     reach.remedy.text, reach.pattern},
                   subject->json);
-    return reach.kind >= REACH_REPLACED;
+    return reach.kind >= ACCESS_REPLACED;
 }
 
 /* No value is printed, since the ones that people ask about are mostly keys. */
@@ -221,11 +220,11 @@ static int explain_variable(struct run *run, const struct subject *subject)
 {
     struct error ignored; /* where no run could start, the variables are still known */
     plan_files(run, &ignored);
-    const struct settings *settings = &run->layers.settings;
+    const struct settings *settings = &run->config.settings;
     const char *name = subject->variable;
     AUTO_FREE char *probe = environment_probe(settings, name);
     AUTO_STRINGS struct strings built =
-        environment_build((char *[]){probe, NULL}, settings, &run->view.variables, "", "/");
+        environment_build((char *[]){probe, NULL}, settings, &run->layout.variables, "", "/");
     const char *inside = environment_find(&built, name);
     struct error why = {"it is not on the list of harmless variables"};
     if (inside)
@@ -241,8 +240,8 @@ static int explain_variable(struct run *run, const struct subject *subject)
     environment_explain_wildcard(settings, probe, &why);
     SETTINGS_EACH(line, settings, "secret") {
         AUTO_FREE char *origin = settings_origin(line);
-        AUTO_FREE char *bound = binding_name(line->value);
-        if (strcmp(bound, name) == 0 && binding_conceals(settings, line))
+        AUTO_FREE char *bound = secret_spec_name(line->value);
+        if (strcmp(bound, name) == 0 && secret_spec_gives_placeholder(settings, line))
             error_format(&why, "it holds a placeholder, by secret = %s (%s)", line->value, origin);
     }
     AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);
@@ -257,17 +256,17 @@ int commands_explain(char *const *arguments)
     __attribute__((cleanup(run_free))) struct run run = {0};
     struct subject subject = {0};
     const struct option_group groups[] = {{"Options", OPTIONS, &subject, NULL},
-                                          {NULL, OUTPUT_OPTIONS, &subject.json, NULL},
-                                          KEYS_ALL_GROUPS(&run.layers.settings),
+                                          {NULL, SHARED_JSON_OPTION, &subject.json, NULL},
+                                          KEYS_ALL_GROUPS(&run.config.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count + !!subject.path + !!subject.variable != 1)
         options_fail(&USAGE, "name one host, URL, --path or --variable");
 
     struct error error;
-    if (!layers_load(&run.layers, LAYERS_WITH_PROJECT, NULL, &error))
-        return output_failure(&error);
+    if (!config_load(&run.config, CONFIG_WITH_PROJECT, NULL, &error))
+        return shared_fail(&error);
     if (operands.count > 0)
-        return explain_host(&run.layers, operands.items[0], &subject);
+        return explain_host(&run.config, operands.items[0], &subject);
     return subject.path ? explain_path(&run, &subject) : explain_variable(&run, &subject);
 }

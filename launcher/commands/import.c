@@ -50,45 +50,45 @@ static bool is_user_wide(const char *path)
     return given.st_dev == users.st_dev && given.st_ino == users.st_ino;
 }
 
-static void print(const struct foreign *foreign, bool json)
+static void print(const struct import *import, bool json)
 {
-    const struct reader network = buffer_bytes(&foreign->network);
-    const struct reader files = buffer_bytes(&foreign->filesystem);
+    const struct reader network = buffer_bytes(&import->network);
+    const struct reader files = buffer_bytes(&import->filesystem);
     AUTO_FREE char *text =
         memory_format("\n[network]\n%.*s\n[filesystem]\n%.*s", (int)network.length, network.data,
                       (int)files.length, files.data);
     if (json) {
         json_t *notes = json_array();
-        for (size_t i = 0; i < foreign->notes.count; i++)
-            json_array_append_new(notes, value_of_text(foreign->notes.items[i]));
-        output_json(json_pack("{so so}", "config", value_of_text(text), "not_carried_over", notes));
+        for (size_t i = 0; i < import->notes.count; i++)
+            json_array_append_new(notes, record_string(import->notes.items[i]));
+        print_json(json_pack("{so so}", "config", record_string(text), "not_carried_over", notes));
         return;
     }
     fputs(text, stdout);
     fflush(stdout);
-    for (size_t i = 0; i < foreign->notes.count; i++)
-        error_report("not carried over: %s", foreign->notes.items[i]);
+    for (size_t i = 0; i < import->notes.count; i++)
+        error_report("not carried over: %s", import->notes.items[i]);
     error_report("%s", DIFFERENCES);
 }
 
 int commands_import(char *const *arguments)
 {
     bool json = false;
-    const struct option_group groups[] = {{"Output", OUTPUT_OPTIONS, &json, NULL}, {0}};
+    const struct option_group groups[] = {{"Output", SHARED_JSON_OPTION, &json, NULL}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count != 1)
         options_fail(&USAGE, "name one file");
     struct error error;
     json_t *file = read_json(operands.items[0], &error);
     if (!file)
-        return output_failure(&error);
-    struct foreign foreign = {.is_user_wide = is_user_wide(operands.items[0])};
-    const bool converted = foreign_convert(file, &foreign, &error);
+        return shared_fail(&error);
+    struct import import = {.is_user_wide = is_user_wide(operands.items[0])};
+    const bool converted = import_convert(file, &import, &error);
     if (converted)
-        print(&foreign, json);
+        print(&import, json);
     else
         error_prefix(&error, "%s: ", operands.items[0]);
-    foreign_free(&foreign);
+    import_free(&import);
     json_decref(file);
-    return converted ? 0 : output_failure(&error);
+    return converted ? 0 : shared_fail(&error);
 }

@@ -30,36 +30,36 @@ static void print_rules(const struct policy *policy, bool json)
             json_array_append_new(items,
                                   json_pack("{ss ss so si}", "text", text, "verdict",
                                             rule->deny ? "deny" : "allow", "source",
-                                            value_of_text(rule->source), "line", rule->line));
+                                            record_string(rule->source), "line", rule->line));
         else
-            output_line("%-39s # %s:%u", text, rule->source, rule->line);
+            print_line("%-39s # %s:%u", text, rule->source, rule->line);
     }
     if (json)
-        output_json(items);
+        print_json(items);
     else
         json_decref(items);
 }
 
 int commands_list(char *const *arguments)
 {
-    AUTO_LAYERS struct layers layers = {0};
+    AUTO_CONFIG struct config config = {0};
     bool project = false;
     bool json = false;
-    const struct option_group groups[] = {settings_group("Rules", KEYS_POLICY, &layers.settings),
-                                          settings_group(NULL, KEYS_SOURCES, &layers.settings),
+    const struct option_group groups[] = {settings_group("Rules", KEYS_POLICY, &config.settings),
+                                          settings_group(NULL, KEYS_SOURCES, &config.settings),
                                           {"Output", PROJECT, &project, NULL},
-                                          {NULL, OUTPUT_OPTIONS, &json, NULL},
+                                          {NULL, SHARED_JSON_OPTION, &json, NULL},
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "to ask about one host, use: sbx-net explain");
 
     struct error error;
-    AUTO_RULES struct rules rules = {0};
-    if (!layers_load(&layers, LAYERS_WITH_PROJECT, NULL, &error) ||
-        !rules_load(&layers, &rules, &error))
-        return output_failure(&error);
-    const struct rule_file *file = &rules.files[RULES_PROJECT];
+    AUTO_RULESET struct ruleset rules = {0};
+    if (!config_load(&config, CONFIG_WITH_PROJECT, NULL, &error) ||
+        !ruleset_load(&config, &rules, &error))
+        return shared_fail(&error);
+    const struct ruleset_file *file = &rules.files[RULESET_PROJECT];
     AUTO_POLICY struct policy *own = policy_new();
     file_add_text(own, buffer_bytes(&file->text), file->list.path, NULL);
     print_rules(project ? own : rules.policy, json);

@@ -28,8 +28,8 @@ struct reading {
     const struct query *query;
     bool coloured;
     struct entry_reader entries;
-    struct requests requests;
-    struct traffic traffic;
+    struct request_rows requests;
+    struct traffic_report traffic;
     json_t *rules;
     bool too_many_rules;
 };
@@ -47,17 +47,17 @@ static void take(struct reading *reading, json_t *record)
     struct log_entry entry;
     entry_read(&reading->entries, record, &entry);
     if (!query->summary && !query->suggest && !query->json) {
-        requests_add(&reading->requests, &entry, record);
+        request_rows_add(&reading->requests, &entry, record);
         return;
     }
     if (!entry_passes(&query->filter, &entry))
         return;
     if (query->summary)
-        traffic_add(&reading->traffic, &entry);
+        reports_traffic_add(&reading->traffic, &entry);
     else if (query->suggest)
-        reading->too_many_rules |= !suggest_add(reading->rules, &entry);
+        reading->too_many_rules |= !reports_suggest_add(reading->rules, &entry);
     else
-        output_json(json_incref(record));
+        print_json(json_incref(record));
 }
 
 /* A run's own log ends with the run. Any other file may get more runs, and is followed for ever. */
@@ -72,7 +72,7 @@ static bool read_log(struct reading *reading, const char *path, bool of_one_run,
         following = reading->query->follow && (live || !of_one_run);
         for (json_t *record; (record = scan_next(&scan, live || following)); json_decref(record))
             take(reading, record);
-        requests_print_waiting(&reading->requests, following ? SLOW_REQUEST_MS : 0);
+        request_rows_print_waiting(&reading->requests, following ? SLOW_REQUEST_MS : 0);
         fflush(stdout);
         if (following)
             usleep(1000 * FOLLOW_MS);
@@ -95,32 +95,32 @@ static void print_suggestions(const struct reading *reading)
             puts(json_object_iter_key(item));
     }
     if (reading->query->json)
-        output_json(json_incref(lines));
+        print_json(json_incref(lines));
     json_decref(lines);
     if (reading->too_many_rules)
-        error_report("these are only the first %d", SUGGEST_MAX_RULES);
+        error_report("these are only the first %d", REPORTS_SUGGEST_MAX_RULES);
 }
 
 static bool report(const struct query *query, const struct strings *logs, const char *folder,
                    struct error *error)
 {
     struct reading reading = {
-        .query = query, .coloured = cells_want_colour(), .rules = json_object()};
-    requests_init(&reading.requests, print_row, &reading);
+        .query = query, .coloured = print_wants_colour(), .rules = json_object()};
+    request_rows_init(&reading.requests, print_row, &reading);
     if (!query->summary && !query->suggest && !query->json)
         table_print_heading();
     bool read = true;
     for (size_t i = 0; read && i < logs->count; i++)
         read = read_log(&reading, logs->items[i], path_within(logs->items[i], folder), error);
     if (read && query->summary && query->json)
-        output_json(traffic_as_json(&reading.traffic));
+        print_json(reports_traffic_as_json(&reading.traffic));
     else if (read && query->summary)
-        traffic_print(&reading.traffic, reading.coloured);
+        reports_traffic_print(&reading.traffic, reading.coloured);
     else if (read && query->suggest)
         print_suggestions(&reading);
     entry_reader_free(&reading.entries);
-    requests_free(&reading.requests);
-    traffic_free(&reading.traffic);
+    request_rows_free(&reading.requests);
+    reports_traffic_free(&reading.traffic);
     json_decref(reading.rules);
     return read;
 }
@@ -129,7 +129,7 @@ static bool add_log(const char *folder, const char *name, struct strings *logs, 
 {
     AUTO_FREE char *path = name && (strchr(name, '/') || access(name, F_OK) == 0)
                                ? memory_string(name)
-                               : archive_find(folder, name, error);
+                               : logdir_find(folder, name, error);
     if (path)
         memory_strings_add(logs, path);
     return path != NULL;
@@ -138,11 +138,11 @@ static bool add_log(const char *folder, const char *name, struct strings *logs, 
 static bool prune(const struct query *query, const struct strings *logs, struct error *error)
 {
     size_t removed = 0;
-    const bool done = archive_prune(logs, query->prune_ms, &removed, error);
+    const bool done = logdir_prune(logs, query->prune_ms, &removed, error);
     if (query->json)
-        output_json(json_pack("{sI}", "removed", (json_int_t)removed));
+        print_json(json_pack("{sI}", "removed", (json_int_t)removed));
     else
-        output_line("Removed %zu of %zu logs.", removed, logs->count);
+        print_line("Removed %zu of %zu logs.", removed, logs->count);
     return done;
 }
 
@@ -151,7 +151,7 @@ static bool serve(const struct query *query, const struct strings *names, const 
 {
     AUTO_STRINGS struct strings logs = {0};
     const bool whole_folder = query->all || query->runs || query->prune_ms >= 0;
-    bool found = whole_folder ? archive_list(folder, &logs, error)
+    bool found = whole_folder ? logdir_list(folder, &logs, error)
                               : names->count > 0 || add_log(folder, NULL, &logs, error);
     for (size_t i = 0; found && i < names->count; i++)
         found = add_log(folder, names->items[i], &logs, error);
@@ -160,7 +160,7 @@ static bool serve(const struct query *query, const struct strings *names, const 
     if (query->prune_ms >= 0)
         return prune(query, &logs, error);
     if (query->runs)
-        archive_print(&logs, query->json);
+        logdir_print(&logs, query->json);
     return query->runs || report(query, &logs, folder, error);
 }
 
@@ -183,14 +183,13 @@ int commands_log(char *const *arguments)
     struct query query = {.prune_ms = -1};
     const struct option_group groups[] = {{"Which records", QUERY_FILTERS, &query, NULL},
                                           {"Instead of the table", QUERY_REPORTS, &query, NULL},
-                                          {NULL, OUTPUT_OPTIONS, &query.json, NULL},
+                                          {NULL, SHARED_JSON_OPTION, &query.json, NULL},
                                           {0}};
     tzset();
     AUTO_STRINGS struct strings names = options_parse(&USAGE, groups, arguments);
     check_usage(&query, names.count);
     struct error error;
-    AUTO_PLACES struct places places = {0};
-    return places_find(&places, &error) && serve(&query, &names, places.logs, &error)
-               ? 0
-               : output_failure(&error);
+    AUTO_XDG struct xdg_dirs xdg = {0};
+    return xdg_find(&xdg, &error) && serve(&query, &names, xdg.logs, &error) ? 0
+                                                                             : shared_fail(&error);
 }

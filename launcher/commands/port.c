@@ -64,16 +64,16 @@ static int forward(const struct usage *usage, char *const *arguments)
     if (operands.count != 1 || !values_split_ports(operands.items[0], &port, &port, &error))
         options_fail(usage, "%s", error.text);
 
-    AUTO_PLACES struct places places = {0};
-    json_t *states = places_find(&places, &error) ? client_survey(&places, &error) : NULL;
+    AUTO_XDG struct xdg_dirs xdg = {0};
+    json_t *states = xdg_find(&xdg, &error) ? control_client_list_runs(&xdg, &error) : NULL;
     AUTO_FREE char *run = states ? choose_run(states, part, &error) : NULL;
     json_decref(states);
-    if (!run ||
-        !client_order(&places, run, json_pack("{ss}", usage->command, operands.items[0]), &error)) {
+    if (!run || !control_client_request(
+                    &xdg, run, json_pack("{ss}", usage->command, operands.items[0]), &error)) {
         error_report("%s", error.text);
         return 1;
     }
-    output_line("Added --%s %s to run %s", usage->command, operands.items[0], run);
+    print_line("Added --%s %s to run %s", usage->command, operands.items[0], run);
     return 0;
 }
 

@@ -59,20 +59,22 @@ static bool is_loopback(const struct address *address)
 
 static bool start(struct run *run, struct port *port, struct error *error)
 {
-    run->shields.seccomp = true;
-    if (!layers_load(&run->layers, LAYERS_WITH_PROJECT, NULL, error) ||
-        !grants_resolve_none(&run->layers, &run->grants, error) ||
-        !landlock_find_abi(0, &run->shields.landlock_abi, error) || !run_prepare_gate(run, error) ||
-        !run_open_log(run, error))
+    run->features.seccomp = true;
+    if (!config_load(&run->config, CONFIG_WITH_PROJECT, NULL, error) ||
+        !grants_resolve_none(&run->config, &run->grants, error) ||
+        !landlock_find_abi(0, &run->features.landlock_abi, error) ||
+        !run_prepare_gate(run, error) || !run_open_log(run, error))
         return false;
-    const struct rule *unreadable = scope_find_stranger(&run->inspecting.scope, run->rules.policy);
+    const struct rule *unreadable =
+        ca_scope_find_uncovered(&run->tls_setup.scope, run->rules.policy);
     if (unreadable)
         error_report("%s:%u: TLS to inspected hosts is refused, as no client trusts a proxy on its "
                      "own to open it",
                      unreadable->source, unreadable->line);
     AUTO_CLOSE const int channel = run_start_proxy(run, port->clients, port->client_count);
-    return listen_on_host(&port->listen.host.address, &port->listen.port, channel, error) &&
-           server_listen(&run->supervisor.server, &run->layers.places, run->name, error);
+    return port_forward_listen_on_host(&port->listen.host.address, &port->listen.port, channel,
+                                       error) &&
+           control_server_listen(&run->supervisor.server, &run->config.xdg, run->name, error);
 }
 
 static bool serve(struct run *run, struct port *port, struct error *error)
@@ -83,10 +85,10 @@ static bool serve(struct run *run, struct port *port, struct error *error)
     memory_strings_add(&run->command, place);
     if (!start(run, port, error) || !run_await_proxy(run, error))
         return false;
-    rules_hash(run->rules.policy, run->policy_hash);
+    ruleset_hash(run->rules.policy, run->policy_hash);
     if (!run_log_start(run, (struct audit_start){.listen = place}, error))
         return false;
-    if (!run->layers.settings.quiet)
+    if (!run->config.settings.quiet)
         error_report("listening on %s. Log: %s", place, run->log.text);
     int master = -1;
     run->supervisor.terminal =
@@ -97,9 +99,9 @@ static bool serve(struct run *run, struct port *port, struct error *error)
 
 int commands_proxy(char *const *arguments)
 {
-    streams_fill();
+    stdio_fill();
     struct run run = {.started_ms = clock_ms()};
-    struct settings *settings = &run.layers.settings;
+    struct settings *settings = &run.config.settings;
     struct port port = {0};
     const struct option_group groups[] = {
         {"Options", OPTIONS, &port, NULL},

@@ -21,7 +21,7 @@ static const struct usage USAGE = {
 /* A profile's arguments turn off the agent's own sandbox, which is wanted only inside ours. */
 static void build_command(struct run *run, const struct strings *typed, bool confined)
 {
-    const struct settings *settings = &run->layers.settings;
+    const struct settings *settings = &run->config.settings;
     memory_strings_add(&run->command, typed->items[0]);
     SETTINGS_EACH(line, settings, "args") {
         if (confined || line->layer == LAYER_OPTION || line->layer == LAYER_CONFIG)
@@ -31,24 +31,24 @@ static void build_command(struct run *run, const struct strings *typed, bool con
         memory_strings_add(&run->command, typed->items[i]);
 }
 
-static bool take_place(struct run *run, const struct strings *typed, struct error *error)
+static bool load_and_run(struct run *run, const struct strings *typed, struct error *error)
 {
-    const struct settings *settings = &run->layers.settings;
-    if (!layers_load(&run->layers, LAYERS_WITH_PROJECT, typed->items[0], error))
+    const struct settings *settings = &run->config.settings;
+    if (!config_load(&run->config, CONFIG_WITH_PROJECT, typed->items[0], error))
         return false;
     const bool off = settings->enforcement == ENFORCEMENT_OFF;
-    if (!(off ? grants_resolve_none : grants_resolve)(&run->layers, &run->grants, error))
+    if (!(off ? grants_resolve_none : grants_resolve)(&run->config, &run->grants, error))
         return false;
-    AUTO_FREE char *exempt = off ? NULL : bare_find_exemption(&run->grants, typed->items[0]);
-    if (!off && !exempt && !enforcement_find_shields(run, error))
+    AUTO_FREE char *exempt = off ? NULL : unsandboxed_find_exemption(&run->grants, typed->items[0]);
+    if (!off && !exempt && !sandboxed_find_features(run, error))
         return false;
-    build_command(run, typed, run->shields.landlock_abi > 0 || run->shields.mounts);
+    build_command(run, typed, run->features.landlock_abi > 0 || run->features.mounts);
     if (off || exempt)
-        return bare_run(run, exempt, error);
+        return unsandboxed_run(run, exempt, error);
     if (settings->offer_retry)
         error_report("--offer-retry is on: if the command fails after refusals, you may be asked "
                      "to run it again");
-    return confined_run(run, error);
+    return sandboxed_run(run, error);
 }
 
 /* The further options go last, so that they win. */
@@ -75,15 +75,15 @@ static _Noreturn void run_again(char *const *arguments, size_t command_length,
 
 int commands_run(char *const *arguments)
 {
-    streams_fill();
-    struct run run = {.started_ms = clock_ms(), .layers.starts_run = true};
-    const struct option_group groups[] = {KEYS_ALL_GROUPS(&run.layers.settings), {0}};
+    stdio_fill();
+    struct run run = {.started_ms = clock_ms(), .config.starts_run = true};
+    const struct option_group groups[] = {KEYS_ALL_GROUPS(&run.config.settings), {0}};
     AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);
     if (typed.count == 0)
         options_fail(&USAGE, "name a command to run");
 
     struct error error = {""};
-    if (!take_place(&run, &typed, &error)) {
+    if (!load_and_run(&run, &typed, &error)) {
         run_abandon(&run, &error);
         run_free(&run);
         return ERROR_EXIT_STATUS;

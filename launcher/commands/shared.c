@@ -5,45 +5,46 @@
 #include "launcher/config/keys.h"
 #include "launcher/config/project_index.h"
 
-void choose_list(struct chosen *out, const struct usage *usage, bool reports,
-                 char *const *arguments)
+void shared_choose_list(struct chosen_list *out, const struct usage *usage, bool reports,
+                        char *const *arguments)
 {
     static const struct option_spec PROJECT[] = {
         {"project", NULL, options_flag, 0, .help = "use this project's list, not your own"},
         {0},
     };
-    *out = (struct chosen){0};
-    const struct option_group groups[] = {{"Options", PROJECT, &out->project, NULL},
-                                          settings_group(NULL, KEYS_SOURCES, &out->layers.settings),
-                                          {NULL, reports ? OUTPUT_OPTIONS : NULL, &out->json, NULL},
-                                          {0}};
+    *out = (struct chosen_list){0};
+    const struct option_group groups[] = {
+        {"Options", PROJECT, &out->project, NULL},
+        settings_group(NULL, KEYS_SOURCES, &out->config.settings),
+        {NULL, reports ? SHARED_JSON_OPTION : NULL, &out->json, NULL},
+        {0}};
     out->operands = options_parse(usage, groups, arguments);
-    struct layers *layers = &out->layers;
-    if (out->project && settings_last(&layers->settings, "allowlist"))
+    struct config *config = &out->config;
+    if (out->project && settings_last(&config->settings, "allowlist"))
         options_fail(usage, "choose either --project or --allowlist");
 
     struct error error;
-    if (!layers_load(layers, LAYERS_PERSONAL, NULL, &error))
-        _exit(output_failure(&error));
+    if (!config_load(config, CONFIG_PERSONAL, NULL, &error))
+        _exit(shared_fail(&error));
     if (out->project && !reports)
-        project_index_update(&layers->places, layers->project.root);
-    out->list = out->project ? lists_of_project(&layers->project, &layers->places)
-                             : lists_of_user(&layers->settings, &layers->places);
+        project_index_update(&config->xdg, config->project.root);
+    out->list = out->project ? allowlist_file_of_project(&config->project, &config->xdg)
+                             : allowlist_file_of_user(&config->settings, &config->xdg);
 }
 
-void choose_free(struct chosen *chosen)
+void shared_free_chosen(struct chosen_list *chosen)
 {
-    lists_free(&chosen->list);
+    allowlist_file_free(&chosen->list);
     memory_strings_free(&chosen->operands);
-    layers_free(&chosen->layers);
+    config_free(&chosen->config);
 }
 
-const struct option_spec OUTPUT_OPTIONS[] = {
+const struct option_spec SHARED_JSON_OPTION[] = {
     {"json", NULL, options_flag, 0, .help = "print JSON"},
     {0},
 };
 
-int output_failure(const struct error *error)
+int shared_fail(const struct error *error)
 {
     error_report("%s", error->text);
     return COMMANDS_USAGE_STATUS;

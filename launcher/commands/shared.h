@@ -6,24 +6,24 @@
 #include "launcher/util/print.h"
 #include <jansson.h>
 
-struct chosen {
-    struct layers layers;
+struct chosen_list {
+    struct config config;
     bool project;
     bool json;
     struct strings operands;
-    struct list list;
+    struct allowlist_file list;
 };
 
-#define AUTO_CHOSEN __attribute__((cleanup(choose_free)))
+#define AUTO_CHOSEN_LIST __attribute__((cleanup(shared_free_chosen)))
 
 /* Parses the arguments, with --json if `reports`, and finds the list. Exits on any error. */
-void choose_list(struct chosen *out, const struct usage *usage, bool reports,
-                 char *const *arguments);
+void shared_choose_list(struct chosen_list *out, const struct usage *usage, bool reports,
+                        char *const *arguments);
 
-void choose_free(struct chosen *chosen);
+void shared_free_chosen(struct chosen_list *chosen);
 
 /* The --json option. Its target is a bool. */
-extern const struct option_spec OUTPUT_OPTIONS[];
+extern const struct option_spec SHARED_JSON_OPTION[];
 
 /* Reports an error, and returns the status for bad input. */
-int output_failure(const struct error *error);
+int shared_fail(const struct error *error);

@@ -21,24 +21,24 @@ static const struct usage USAGE = {
 static void print_run(const json_t *state)
 {
     const bool stopped = json_object_get(state, "stopped");
-    output_line("%s  pid %" PRIu64 "%s", scan_text(state, "run"), scan_number(state, "pid"),
-                stopped ? "  stopped" : "");
+    print_line("%s  pid %" PRIu64 "%s", scan_text(state, "run"), scan_number(state, "pid"),
+               stopped ? "  stopped" : "");
     if (stopped)
         return;
-    AUTO_FREE char *command = cells_command(state);
+    AUTO_FREE char *command = print_format_command(state);
     const size_t questions = json_array_size(json_object_get(state, "questions"));
-    output_line("  command    %s", command);
-    output_line("  workspace  %s", scan_text(state, "workspace"));
-    output_line("  new hosts  %s", scan_text(state, "approval"));
-    output_line("  log        %s", scan_text(state, "log"));
+    print_line("  command    %s", command);
+    print_line("  workspace  %s", scan_text(state, "workspace"));
+    print_line("  new hosts  %s", scan_text(state, "approval"));
+    print_line("  log        %s", scan_text(state, "log"));
     const json_t *ports = json_object_get(state, "ports");
     for (size_t i = 0; i < json_array_size(ports); i++) {
         const json_t *port = json_array_get(ports, i);
-        output_line("  %-10s %" PRIu64 " on the host, %" PRIu64 " inside", scan_text(port, "via"),
-                    scan_number(port, "port"), scan_number(port, "inner_port"));
+        print_line("  %-10s %" PRIu64 " on the host, %" PRIu64 " inside", scan_text(port, "via"),
+                   scan_number(port, "port"), scan_number(port, "inner_port"));
     }
     if (questions > 0)
-        output_line("  questions  %zu; answer with: sbx-net approve", questions);
+        print_line("  questions  %zu; answer with: sbx-net approve", questions);
 }
 
 static void add_setting(json_t *items, const struct option_spec *key, const struct setting *line)
@@ -49,9 +49,9 @@ static void add_setting(json_t *items, const struct option_spec *key, const stru
         line && line->pattern ? memory_format("%s%s", line->is_negation ? "!" : "", line->pattern)
                               : NULL;
     json_array_append_new(items, json_pack("{ss so? so so*}", "key", key->name, "value",
-                                           value ? value_of_text(value) : NULL, "source",
-                                           value_of_text(origin), "pattern",
-                                           pattern ? value_of_text(pattern) : NULL));
+                                           value ? record_string(value) : NULL, "source",
+                                           record_string(origin), "pattern",
+                                           pattern ? record_string(pattern) : NULL));
 }
 
 static json_t *list_settings(const struct settings *settings)
@@ -83,7 +83,7 @@ static json_t *list_dropped(const struct settings *settings)
     memory_strings_sort(&names);
     json_t *items = json_array();
     for (size_t i = 0; i < names.count; i++)
-        json_array_append_new(items, value_of_text(names.items[i]));
+        json_array_append_new(items, record_string(names.items[i]));
     return items;
 }
 
@@ -93,14 +93,14 @@ static void print_text(const json_t *status)
     for (size_t i = 0; i < json_array_size(settings); i++) {
         const json_t *item = json_array_get(settings, i);
         const char *value = scan_text(item, json_object_get(item, "pattern") ? "pattern" : "value");
-        output_line("%-17s %-48s %s", scan_text(item, "key"), *value ? value : "-",
-                    scan_text(item, "source"));
+        print_line("%-17s %-48s %s", scan_text(item, "key"), *value ? value : "-",
+                   scan_text(item, "source"));
     }
     const json_t *dropped = json_object_get(status, "dropped_variables");
     fputs("\nDropped variables:", stdout);
     for (size_t i = 0; i < json_array_size(dropped); i++) {
         putchar(' ');
-        cells_print(json_string_value(json_array_get(dropped, i)), 0, COLOUR_NONE);
+        print_padded(json_string_value(json_array_get(dropped, i)), 0, COLOUR_NONE);
     }
     const json_t *runs = json_object_get(status, "runs");
     puts(json_array_size(runs) ? "\n\nLive runs:" : "\n\nNo live runs.");
@@ -108,36 +108,36 @@ static void print_text(const json_t *status)
         print_run(json_array_get(runs, i));
 }
 
-static bool load(struct layers *layers, enum layers_reach reach, bool *json, char *const *arguments,
+static bool load(struct config *config, enum config_scope reach, bool *json, char *const *arguments,
                  struct error *error)
 {
     const struct option_group groups[] = {
-        {"Output", OUTPUT_OPTIONS, json, NULL}, KEYS_ALL_GROUPS(&layers->settings), {0}};
+        {"Output", SHARED_JSON_OPTION, json, NULL}, KEYS_ALL_GROUPS(&config->settings), {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "for an agent's settings, use --profile NAME");
-    return layers_load(layers, reach, NULL, error);
+    return config_load(config, reach, NULL, error);
 }
 
 int commands_status(char *const *arguments)
 {
     bool json = false;
     struct error error;
-    AUTO_LAYERS struct layers layers = {0};
-    if (!load(&layers, LAYERS_WITH_PROJECT, &json, arguments, &error)) {
+    AUTO_CONFIG struct config config = {0};
+    if (!load(&config, CONFIG_WITH_PROJECT, &json, arguments, &error)) {
         const struct error first = error;
-        layers_free(&layers);
-        if (!load(&layers, LAYERS_PERSONAL, &json, arguments, &error))
-            return output_failure(&error);
+        config_free(&config);
+        if (!load(&config, CONFIG_PERSONAL, &json, arguments, &error))
+            return shared_fail(&error);
         error_report("no run can start here: %s", first.text);
     }
-    json_t *runs = client_survey(&layers.places, &error);
+    json_t *runs = control_client_list_runs(&config.xdg, &error);
     if (!runs)
-        return output_failure(&error);
-    json_t *status = json_pack("{so so so}", "settings", list_settings(&layers.settings),
-                               "dropped_variables", list_dropped(&layers.settings), "runs", runs);
+        return shared_fail(&error);
+    json_t *status = json_pack("{so so so}", "settings", list_settings(&config.settings),
+                               "dropped_variables", list_dropped(&config.settings), "runs", runs);
     if (json)
-        output_json(json_incref(status));
+        print_json(json_incref(status));
     else
         print_text(status);
     json_decref(status);

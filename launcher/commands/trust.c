@@ -25,8 +25,8 @@ static const struct option_spec OPTIONS[] = {
 /* No line is cut short, or its end could hold anything. */
 static void show(const struct trust *trust)
 {
-    output_line(trust->state == TRUST_GONE ? "%s is gone, and its settings with it." : "%s:",
-                trust->path);
+    print_line(trust->state == TRUST_GONE ? "%s is gone, and its settings with it." : "%s:",
+               trust->path);
     for (struct reader text = buffer_bytes(&trust->text); text.length > 0;) {
         const struct reader line = file_next_line(&text);
         AUTO_FREE char *plain = memory_checked(strndup(line.data, line.length));
@@ -37,7 +37,7 @@ static void show(const struct trust *trust)
         printf("  | %s\n", shown);
     }
     if (trust->state != TRUST_GONE)
-        output_line("sha256: %s", trust->hash);
+        print_line("sha256: %s", trust->hash);
     fflush(stdout);
 }
 
@@ -51,10 +51,10 @@ static bool agrees(void)
 
 int commands_trust(char *const *arguments)
 {
-    AUTO_LAYERS struct layers layers = {0};
+    AUTO_CONFIG struct config config = {0};
     bool yes = false;
     const struct option_group groups[] = {{"Options", OPTIONS, &yes, NULL},
-                                          settings_group(NULL, KEYS_SOURCES, &layers.settings),
+                                          settings_group(NULL, KEYS_SOURCES, &config.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
@@ -62,20 +62,20 @@ int commands_trust(char *const *arguments)
 
     struct error error;
     AUTO_TRUST struct trust trust = {0};
-    if (!layers_load(&layers, LAYERS_PERSONAL, NULL, &error) ||
-        !trust_find(&layers.places, &layers.project, &trust, &error))
-        return output_failure(&error);
+    if (!config_load(&config, CONFIG_PERSONAL, NULL, &error) ||
+        !trust_find(&config.xdg, &config.project, &trust, &error))
+        return shared_fail(&error);
     if (trust.state == TRUST_NO_FILE)
-        return output_failure(&(struct error){"this project has no .sbx-net.ini"});
+        return shared_fail(&(struct error){"this project has no .sbx-net.ini"});
     show(&trust);
-    if (!layers_try_project_file(&layers, buffer_bytes(&trust.text), trust.path, &error))
-        return output_failure(&error);
+    if (!config_try_project_file(&config, buffer_bytes(&trust.text), trust.path, &error))
+        return shared_fail(&error);
     if (trust.state != TRUST_TRUSTED && !yes && !isatty(STDIN_FILENO))
         options_fail(&USAGE, "there is no terminal to ask on; to accept it, add --yes");
     if (trust.state != TRUST_TRUSTED && !yes && !agrees())
         return 1;
     if (!trust_accept(&trust, &error))
-        return output_failure(&error);
-    output_line("Trusted.");
+        return shared_fail(&error);
+    print_line("Trusted.");
     return 0;
 }

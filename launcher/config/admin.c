@@ -33,7 +33,7 @@ static bool check_line(const struct settings *settings, const struct setting *li
     const struct setting *last = settings_last(settings, line->key->name);
     if (line->layer == LAYER_DEFAULT || line->layer == LAYER_ADMIN)
         return true;
-    if (strcmp(line->key->name, "unsandboxed") == 0 && admin_forbids_bare(settings))
+    if (strcmp(line->key->name, "unsandboxed") == 0 && admin_forbids_unsandboxed(settings))
         last = settings_last(settings, "enforcement");
     else if (last->layer != LAYER_ADMIN || (line->key->traits & KEY_LIST) || !differ(line, last))
         return true;
@@ -59,7 +59,7 @@ bool admin_add(struct settings *settings, struct error *error)
     return true;
 }
 
-bool admin_forbids_bare(const struct settings *settings)
+bool admin_forbids_unsandboxed(const struct settings *settings)
 {
     const struct setting *line = settings_last(settings, "enforcement");
     return line && line->layer == LAYER_ADMIN && strcasecmp(line->value, "off") != 0;

@@ -11,4 +11,4 @@
 bool admin_add(struct settings *settings, struct error *error);
 
 /* Tells whether the policy rules out running a command with no sandbox. */
-bool admin_forbids_bare(const struct settings *settings);
+bool admin_forbids_unsandboxed(const struct settings *settings);

@@ -6,26 +6,31 @@
 
 #include <fcntl.h>
 
-struct list lists_of_user(const struct settings *settings, const struct places *places)
+struct allowlist_file allowlist_file_of_user(const struct settings *settings,
+                                             const struct xdg_dirs *xdg)
 {
     static const char TEMPLATE[] =
         "# The hosts that sbx-net lets a command reach, one rule a line.\n"
         "# @default is the common package registries and git hosts.\n"
         "@default\n";
     if (settings->allowlist)
-        return (struct list){memory_string(settings->allowlist), NULL, places->config};
-    return (struct list){memory_string(places->allowlist), memory_string(TEMPLATE), places->config};
+        return (struct allowlist_file){memory_string(settings->allowlist), NULL, xdg->config};
+    return (struct allowlist_file){memory_string(xdg->allowlist), memory_string(TEMPLATE),
+                                   xdg->config};
 }
 
-struct list lists_of_project(const struct project *project, const struct places *places)
+struct allowlist_file allowlist_file_of_project(const struct project *project,
+                                                const struct xdg_dirs *xdg)
 {
     char root[RULE_MAX_LINE];
     text_for_terminal(project->root, root, sizeof root);
-    return (struct list){memory_string(project->list),
-                         memory_format(LISTS_PROJECT_HEADING "%s\n", root), places->config};
+    return (struct allowlist_file){memory_string(project->list),
+                                   memory_format(ALLOWLIST_FILE_PROJECT_HEADING "%s\n", root),
+                                   xdg->config};
 }
 
-bool lists_read(const struct list *list, struct buffer *text, struct error *error)
+bool allowlist_file_read(const struct allowlist_file *list, struct buffer *text,
+                         struct error *error)
 {
     struct stat status;
     if (!list->template || lstat(list->path, &status) == 0 || errno != ENOENT)
@@ -37,7 +42,7 @@ bool lists_read(const struct list *list, struct buffer *text, struct error *erro
 /* The lock is on our own folder, which no sandbox can open, so no command can hold it. */
 static int take_lock(const char *folder, int wait_ms, struct error *error)
 {
-    if (!places_make_folder(folder, error))
+    if (!xdg_make_folder(folder, error))
         return -1;
     const int fd = path_lock_folder(folder, wait_ms);
     if (fd < 0 && errno == EWOULDBLOCK)
@@ -72,7 +77,7 @@ static bool replace(const char *path, struct reader text, struct error *error)
     AUTO_FREE char *folder = memory_string(target.text);
     path_go_up(folder);
     AUTO_FREE char *copy = memory_format("%s/.%s.sbx-net-new", folder, basename(target.text));
-    if (!places_make_folder(folder, error))
+    if (!xdg_make_folder(folder, error))
         return false;
     if (write_copy(copy, &target, text) && rename(copy, target.text) == 0)
         return true;
@@ -81,21 +86,21 @@ static bool replace(const char *path, struct reader text, struct error *error)
     return false;
 }
 
-bool lists_change(const struct list *list, int wait_ms, list_editor *edit, void *context,
-                  struct error *error)
+bool allowlist_file_change(const struct allowlist_file *list, int wait_ms, list_editor *edit,
+                           void *context, struct error *error)
 {
     AUTO_CLOSE const int lock = take_lock(list->lock_folder, wait_ms, error);
     AUTO_BUFFER struct buffer before = {0};
     AUTO_BUFFER struct buffer after = {0};
-    return lock >= 0 && lists_read(list, &before, error) &&
+    return lock >= 0 && allowlist_file_read(list, &before, error) &&
            edit(buffer_bytes(&before), &after, context, error) &&
            (reader_equals(buffer_bytes(&before), buffer_bytes(&after)) ||
             replace(list->path, buffer_bytes(&after), error));
 }
 
-void lists_free(struct list *list)
+void allowlist_file_free(struct allowlist_file *list)
 {
     free(list->path);
     free(list->template);
-    *list = (struct list){0};
+    *list = (struct allowlist_file){0};
 }

@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "launcher/config/import_paths.h"
 
-static void note(struct foreign *out, const char *key, const char *value, const char *why)
+static void note(struct import *out, const char *key, const char *value, const char *why)
 {
     AUTO_FREE char *text =
         memory_format("%s%s%s: %s", key, value ? " " : "", value ? value : "", why);
@@ -12,7 +12,7 @@ static void note(struct foreign *out, const char *key, const char *value, const 
 }
 
 /* There, a name without a port means every port. */
-static void add_domain(struct foreign *out, const char *from, const char *to, const char *value)
+static void add_domain(struct import *out, const char *from, const char *to, const char *value)
 {
     struct reader host;
     struct reader port;
@@ -35,17 +35,17 @@ static void add_domain(struct foreign *out, const char *from, const char *to, co
 }
 
 /* There, a denial wins over a grant to write. Here, `write` would lift it. */
-static bool is_denied(const struct foreign *out, const char *path)
+static bool is_denied(const struct import *out, const char *path)
 {
     for (size_t i = 0; i < out->unwritable.count; i++) {
-        if (foreign_paths_cover(out->unwritable.items[i], path))
+        if (import_paths_cover(out->unwritable.items[i], path))
             return true;
     }
     return false;
 }
 
 /* Returns why the value cannot be used, or NULL. */
-static const char *add_line(struct foreign *out, const char *to, const char *path, bool denies)
+static const char *add_line(struct import *out, const char *to, const char *path, bool denies)
 {
     const bool writes = strcmp(to, "write") == 0;
     const bool is_everything = strcmp(path, "~") == 0 || strcmp(path, "/") == 0 ||
@@ -70,13 +70,13 @@ static const char *add_line(struct foreign *out, const char *to, const char *pat
 }
 
 /* Fails, saying why, if the path is not carried over. */
-static bool add_path(struct foreign *out, const char *to, enum foreign_syntax syntax,
+static bool add_path(struct import *out, const char *to, enum import_syntax syntax,
                      const char *text, struct error *error)
 {
     const bool denies = strcmp(to, "hide") == 0 || strcmp(to, "readonly") == 0;
-    const struct foreign_path path = {syntax, text, denies, out->is_user_wide};
+    const struct import_path path = {syntax, text, denies, out->is_user_wide};
     AUTO_STRINGS struct strings values = {0};
-    if (!foreign_paths_convert(&path, &values, error))
+    if (!import_paths_convert(&path, &values, error))
         return false;
     for (size_t i = 0; i < values.count; i++) {
         const char *why = add_line(out, to, values.items[i], denies);
@@ -86,21 +86,21 @@ static bool add_path(struct foreign *out, const char *to, enum foreign_syntax sy
     return true;
 }
 
-static void add_glob(struct foreign *out, const char *from, const char *to, const char *value)
+static void add_glob(struct import *out, const char *from, const char *to, const char *value)
 {
     struct error error;
-    if (!add_path(out, to, FOREIGN_GLOB, value, &error))
+    if (!add_path(out, to, IMPORT_GLOB, value, &error))
         note(out, from, value, error.text);
 }
 
-static void add_folder(struct foreign *out, const char *from, const char *to, const char *value)
+static void add_folder(struct import *out, const char *from, const char *to, const char *value)
 {
     struct error error;
-    if (!add_path(out, to, FOREIGN_FOLDER, value, &error))
+    if (!add_path(out, to, IMPORT_FOLDER, value, &error))
         note(out, from, value, error.text);
 }
 
-static void note_socket(struct foreign *out, const char *from, const char *to, const char *value)
+static void note_socket(struct import *out, const char *from, const char *to, const char *value)
 {
     AUTO_FREE char *why =
         memory_format("that applies only on macOS; to allow it here, add `%s` by hand", to);
@@ -109,7 +109,7 @@ static void note_socket(struct foreign *out, const char *from, const char *to, c
 
 /* Claude Code's sandbox also follows its WebFetch, Read and Edit rules. `to` is the rule's verdict.
  */
-static void add_rule(struct foreign *out, const char *from, const char *to, const char *rule)
+static void add_rule(struct import *out, const char *from, const char *to, const char *rule)
 {
     const bool denies = strcmp(to, "deny") == 0;
     AUTO_FREE char *tool = memory_checked(strndup(rule, strcspn(rule, "(")));
@@ -134,7 +134,7 @@ static void add_rule(struct foreign *out, const char *from, const char *to, cons
                       reads    ? "hide"
                       : denies ? "readonly"
                                : "write",
-                      FOREIGN_RULE, argument, &error))
+                      IMPORT_RULE, argument, &error))
             note(out, from, rule, error.text);
     } else if (denies || fetches || reads || edits) {
         note(out, from, rule, error.text);
@@ -142,11 +142,11 @@ static void add_rule(struct foreign *out, const char *from, const char *to, cons
 }
 
 /* The denials of paths come before the grants that they override. */
-static const struct list {
+static const struct allowlist_file {
     const char *section;
     const char *name;
     const char *to;
-    void (*add)(struct foreign *out, const char *from, const char *to, const char *value);
+    void (*add)(struct import *out, const char *from, const char *to, const char *value);
 } LISTS[] = {
     {"network", "allowedDomains", "allow", add_domain},
     {"network", "deniedDomains", "deny", add_domain},
@@ -161,7 +161,8 @@ static const struct list {
     {"permissions", "additionalDirectories", "write", add_folder},
 };
 
-static void convert_list(struct foreign *out, const struct list *list, const json_t *parent)
+static void convert_list(struct import *out, const struct allowlist_file *list,
+                         const json_t *parent)
 {
     const json_t *items = json_object_get(json_object_get(parent, list->section), list->name);
     AUTO_FREE char *key = memory_format("%s.%s", list->section, list->name);
@@ -185,7 +186,7 @@ static bool is_list(const char *section, const char *name)
     return false;
 }
 
-static void note_value(struct foreign *out, const char *key, const json_t *value)
+static void note_value(struct import *out, const char *key, const json_t *value)
 {
     const bool says_nothing =
         json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0) ||
@@ -195,7 +196,7 @@ static void note_value(struct foreign *out, const char *key, const json_t *value
 }
 
 /* Notes whatever a key holds beside the lists that are converted. */
-static void note_others(struct foreign *out, const char *name, json_t *value)
+static void note_others(struct import *out, const char *name, json_t *value)
 {
     if (!json_is_object(value))
         note_value(out, name, value);
@@ -209,7 +210,7 @@ static void note_others(struct foreign *out, const char *name, json_t *value)
 }
 
 /* All of srt's file is about the sandbox, but most of Claude Code's is not. */
-static void note_top_level(struct foreign *out, json_t *file, bool is_srt)
+static void note_top_level(struct import *out, json_t *file, bool is_srt)
 {
     const char *name;
     json_t *value;
@@ -223,7 +224,7 @@ static void note_top_level(struct foreign *out, json_t *file, bool is_srt)
     }
 }
 
-bool foreign_convert(json_t *file, struct foreign *out, struct error *error)
+bool import_convert(json_t *file, struct import *out, struct error *error)
 {
     json_t *sandbox = json_object_get(file, "sandbox");
     const bool is_srt = json_object_get(file, "network") || json_object_get(file, "filesystem");
@@ -242,10 +243,10 @@ bool foreign_convert(json_t *file, struct foreign *out, struct error *error)
     return true;
 }
 
-void foreign_free(struct foreign *foreign)
+void import_free(struct import *import)
 {
-    buffer_free(&foreign->network);
-    buffer_free(&foreign->filesystem);
-    memory_strings_free(&foreign->notes);
-    memory_strings_free(&foreign->unwritable);
+    buffer_free(&import->network);
+    buffer_free(&import->filesystem);
+    memory_strings_free(&import->notes);
+    memory_strings_free(&import->unwritable);
 }

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-struct foreign {
+struct import {
     struct buffer network; /* lines for these sections */
     struct buffer filesystem;
     struct strings notes;      /* what could not be carried over, and why */
@@ -15,6 +15,6 @@ struct foreign {
 };
 
 /* `out` must be empty but for `is_user_wide`. Fails if this is neither's file. */
-bool foreign_convert(json_t *file, struct foreign *out, struct error *error);
+bool import_convert(json_t *file, struct import *out, struct error *error);
 
-void foreign_free(struct foreign *foreign);
+void import_free(struct import *import);

@@ -65,19 +65,19 @@ static char *pattern_of_glob(const char *glob, struct error *error)
 static char *anchored(const char *text)
 {
     const char *slash = strchr(text, '/');
-    const bool floats = pattern_is_meant(text) && (!slash || !slash[strspn(slash, "/")]);
+    const bool floats = path_pattern_is_meant(text) && (!slash || !slash[strspn(slash, "/")]);
     return memory_format("%s%s", floats || *text == '!' ? "./" : "", text);
 }
 
-static bool add_value(const struct foreign_path *path, const char *value, struct strings *out,
+static bool add_value(const struct import_path *path, const char *value, struct strings *out,
                       struct error *error)
 {
-    if (!path->denies && path->syntax != FOREIGN_FOLDER && strpbrk(value, "*?"))
+    if (!path->denies && path->syntax != IMPORT_FOLDER && strpbrk(value, "*?"))
         return error_set(error, "only hide and readonly take patterns; name each path");
-    if (path->denies && pattern_is_meant(value)) {
-        AUTO_FREE char *whole = pattern_anchor("/workspace", value);
-        AUTO_PATTERN struct pattern pattern;
-        if (!pattern_parse(whole, &pattern, error))
+    if (path->denies && path_pattern_is_meant(value)) {
+        AUTO_FREE char *whole = path_pattern_anchor("/workspace", value);
+        AUTO_PATH_PATTERN struct path_pattern pattern;
+        if (!path_pattern_parse(whole, &pattern, error))
             return false;
         if (*value == '/' && strcmp(pattern.base, "/") == 0)
             return error_set(error, "that would search the whole disk; start it at a folder");
@@ -87,7 +87,7 @@ static bool add_value(const struct foreign_path *path, const char *value, struct
 }
 
 /* A denial that starts at ~/.claude is kept for the workspace too, which its author often means. */
-static bool add_from_source(const struct foreign_path *path, const char *value, struct strings *out,
+static bool add_from_source(const struct import_path *path, const char *value, struct strings *out,
                             struct error *error)
 {
     if (!path->is_user_wide)
@@ -102,11 +102,12 @@ static bool add_from_source(const struct foreign_path *path, const char *value, 
     return add_value(path, value, out, error);
 }
 
-static bool convert_glob(const struct foreign_path *path, struct strings *out, struct error *error)
+static bool convert_glob(const struct import_path *path, struct strings *out, struct error *error)
 {
     AUTO_FREE char *glob = without_contents(path->text + text_starts_with(path->text, "//"));
-    AUTO_FREE char *text =
-        path->denies && pattern_is_meant(glob) ? pattern_of_glob(glob, error) : memory_string(glob);
+    AUTO_FREE char *text = path->denies && path_pattern_is_meant(glob)
+                               ? pattern_of_glob(glob, error)
+                               : memory_string(glob);
     if (!text)
         return false;
     if (!is_relative(text))
@@ -115,7 +116,7 @@ static bool convert_glob(const struct foreign_path *path, struct strings *out, s
     return add_from_source(path, value, out, error);
 }
 
-static bool convert_rule(const struct foreign_path *path, struct strings *out, struct error *error)
+static bool convert_rule(const struct import_path *path, struct strings *out, struct error *error)
 {
     const char *rule = path->text;
     if (*rule == '!')
@@ -133,14 +134,13 @@ static bool convert_rule(const struct foreign_path *path, struct strings *out, s
     return add_value(path, value, out, error);
 }
 
-bool foreign_paths_convert(const struct foreign_path *path, struct strings *out,
-                           struct error *error)
+bool import_paths_convert(const struct import_path *path, struct strings *out, struct error *error)
 {
     if (!check_text(path->text, error))
         return false;
-    if (path->syntax == FOREIGN_GLOB)
+    if (path->syntax == IMPORT_GLOB)
         return convert_glob(path, out, error);
-    if (path->syntax == FOREIGN_RULE)
+    if (path->syntax == IMPORT_RULE)
         return convert_rule(path, out, error);
     AUTO_FREE char *folder = without_contents(path->text + text_starts_with(path->text, "//"));
     return add_value(path, folder, out, error);
@@ -152,16 +152,17 @@ static char *with_stand_in(const char *value)
     return memory_format("%s/%s", is_relative(value) ? "/workspace" : "", value);
 }
 
-bool foreign_paths_cover(const char *denied, const char *granted)
+bool import_paths_cover(const char *denied, const char *granted)
 {
     AUTO_FREE char *denied_text = with_stand_in(denied);
     AUTO_FREE char *granted_text = with_stand_in(granted);
-    AUTO_FREE char *escaped = pattern_escape(granted_text);
-    AUTO_PATTERN struct pattern pattern = {0};
-    AUTO_PATTERN struct pattern path = {0};
-    if (!pattern_parse(denied_text, &pattern, NULL) || !pattern_parse(escaped, &path, NULL))
+    AUTO_FREE char *escaped = path_pattern_escape(granted_text);
+    AUTO_PATH_PATTERN struct path_pattern pattern = {0};
+    AUTO_PATH_PATTERN struct path_pattern path = {0};
+    if (!path_pattern_parse(denied_text, &pattern, NULL) ||
+        !path_pattern_parse(escaped, &path, NULL))
         return false;
-    while (!pattern_matches(&pattern, path.base, true)) {
+    while (!path_pattern_matches(&pattern, path.base, true)) {
         if (!path_go_up(path.base))
             return false;
     }

@@ -89,9 +89,9 @@ static char *next_line(char *out, int size, void *context)
 
 static bool refuse_key(const char *name, struct error *error)
 {
-    struct guess guess = {.typed = name};
+    struct spelling guess = {.typed = name};
     for (const struct option_spec *key = NULL; (key = settings_next_key(key));)
-        guess_consider(&guess, key->name);
+        spelling_consider(&guess, key->name);
     if (guess.closest)
         return error_set(error, "'%s' is not a key; did you mean '%s'?", name, guess.closest);
     return error_set(error, "'%s' is not a key; they are the options of: sbx-net run --help", name);

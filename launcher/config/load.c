@@ -9,82 +9,82 @@
 #include "launcher/util/path.h"
 #include "launcher/util/path_pattern.h"
 
-static bool add_config(struct layers *layers, struct error *error)
+static bool add_config(struct config *config, struct error *error)
 {
-    const struct setting *option = settings_last(&layers->settings, "config");
-    AUTO_FREE char *named = option ? expand_start(option->value, layers->places.home) : NULL;
+    const struct setting *option = settings_last(&config->settings, "config");
+    AUTO_FREE char *named = option ? expand_start(option->value, config->xdg.home) : NULL;
     AUTO_FREE char *path =
-        named ? memory_string(named) : path_join(layers->places.config, "config.ini");
+        named ? memory_string(named) : path_join(config->xdg.config, "config.ini");
     struct stat status;
     if (!option && lstat(path, &status) < 0 && errno == ENOENT)
         return true;
     AUTO_BUFFER struct buffer text = {0};
-    memory_strings_add(&layers->settings.files, path);
+    memory_strings_add(&config->settings.files, path);
     return ini_read(path, &text, error) &&
-           ini_add_text(&layers->settings, buffer_bytes(&text), LAYER_CONFIG, path, error);
+           ini_add_text(&config->settings, buffer_bytes(&text), LAYER_CONFIG, path, error);
 }
 
-static bool add_project_file(struct layers *layers, struct error *error)
+static bool add_project_file(struct config *config, struct error *error)
 {
-    const struct setting *pin = settings_last(&layers->settings, "trust-sha256");
+    const struct setting *pin = settings_last(&config->settings, "trust-sha256");
     AUTO_TRUST struct trust trust;
-    if (!trust_look_up(&layers->places, &layers->project, &trust, error))
+    if (!trust_look_up(&config->xdg, &config->project, &trust, error))
         return false;
-    if (layers->starts_run && trust.is_inherited && !trust_accept(&trust, error))
+    if (config->starts_run && trust.is_inherited && !trust_accept(&trust, error))
         return false;
     if (!trust_check(&trust, pin ? pin->value : NULL, error))
         return false;
-    return ini_add_text(&layers->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,
+    return ini_add_text(&config->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,
                         error);
 }
 
 /* Settings that hold in every project mean that project's files, and an allowlist is never one. */
-static char *starting_folder(const struct layers *layers, const struct setting *line)
+static char *starting_folder(const struct config *config, const struct setting *line)
 {
     if (line->layer != LAYER_PROJECT && strcmp(line->key->name, "allowlist") != 0)
-        return memory_string(layers->project.workspace);
+        return memory_string(config->project.workspace);
     AUTO_FREE char *folder = memory_string(line->source);
     return path_go_up(folder) ? memory_string(folder) : NULL;
 }
 
-static char *full_path(const struct layers *layers, const struct setting *line)
+static char *full_path(const struct config *config, const struct setting *line)
 {
-    AUTO_FREE char *path = expand_start(line->value, layers->places.home);
+    AUTO_FREE char *path = expand_start(line->value, config->xdg.home);
     if (!path || *path == '/' || line->layer == LAYER_OPTION)
         return path ? memory_string(path) : NULL;
-    AUTO_FREE char *folder = starting_folder(layers, line);
+    AUTO_FREE char *folder = starting_folder(config, line);
     return folder ? path_join(folder, path) : memory_string(path);
 }
 
 /* What ~ or a variable stands for is a path, so any wildcard character in it is escaped. */
-static bool find_pattern(const struct layers *layers, struct setting *line)
+static bool find_pattern(const struct config *config, struct setting *line)
 {
     line->is_negation = line->written[0] == '!' && line->written[1];
     const char *text = line->written + line->is_negation;
     const char *rest = expand_rest(text);
-    if (!line->is_negation && !pattern_is_meant(rest))
+    if (!line->is_negation && !path_pattern_is_meant(rest))
         return true;
-    AUTO_FREE char *start = expand_start(text, layers->places.home);
+    AUTO_FREE char *start = expand_start(text, config->xdg.home);
     if (!start)
         return false;
     start[strlen(start) - strlen(rest)] = '\0';
-    AUTO_FREE char *escaped = pattern_escape(start);
+    AUTO_FREE char *escaped = path_pattern_escape(start);
     AUTO_FREE char *whole = memory_format("%s%s", escaped, rest);
-    AUTO_FREE char *folder = starting_folder(layers, line);
-    line->pattern = pattern_anchor(folder, whole);
+    AUTO_FREE char *folder = starting_folder(config, line);
+    line->pattern = path_pattern_anchor(folder, whole);
     return true;
 }
 
-static char *full_variable(const struct layers *layers, const struct setting *line)
+static char *full_variable(const struct config *config, const struct setting *line)
 {
     const char *equals = strchr(line->value, '=');
     if (!equals || line->layer == LAYER_OPTION)
         return memory_string(line->value);
-    AUTO_FREE char *value = expand_start(equals + 1, layers->places.home);
+    AUTO_FREE char *value = expand_start(equals + 1, config->xdg.home);
     return value ? memory_format("%.*s=%s", (int)(equals - line->value), line->value, value) : NULL;
 }
 
-static bool apply(const struct layers *layers, struct settings *settings, struct setting *line,
+static bool apply(const struct config *config, struct settings *settings, struct setting *line,
                   struct error *error)
 {
     static const struct error UNSET = {"that variable is not set; write ${NAME:-OTHER}"};
@@ -92,7 +92,7 @@ static bool apply(const struct layers *layers, struct settings *settings, struct
     const bool is_workspace = strcmp(key->name, "workspace") == 0;
     if (((key->traits & KEY_PATH) && !is_workspace) || strcmp(key->name, "env") == 0) {
         char *value =
-            key->traits & KEY_PATH ? full_path(layers, line) : full_variable(layers, line);
+            key->traits & KEY_PATH ? full_path(config, line) : full_variable(config, line);
         line->idle = !value;
         if (!value && line->layer == LAYER_DEFAULT)
             return true;
@@ -101,7 +101,7 @@ static bool apply(const struct layers *layers, struct settings *settings, struct
         line->written = line->value;
         line->value = value;
     }
-    if ((key->traits & KEY_PATTERN) && !find_pattern(layers, line))
+    if ((key->traits & KEY_PATTERN) && !find_pattern(config, line))
         return settings_refuse(line, &UNSET, error);
     const bool is_args = strcmp(key->name, "args") == 0;
     line->idle = settings->skips_profile_args && line->layer == LAYER_PROFILE && is_args;
@@ -111,24 +111,24 @@ static bool apply(const struct layers *layers, struct settings *settings, struct
            settings_refuse(line, &cause, error);
 }
 
-static bool apply_all(const struct layers *layers, struct settings *settings, struct error *error)
+static bool apply_all(const struct config *config, struct settings *settings, struct error *error)
 {
     for (size_t i = 0; i < settings->count; i++) {
-        if (!apply(layers, settings, &settings->lines[i], error))
+        if (!apply(config, settings, &settings->lines[i], error))
             return false;
     }
     return true;
 }
 
-static bool find_project(struct layers *layers, struct error *error)
+static bool find_project(struct config *config, struct error *error)
 {
-    struct setting *line = settings_last(&layers->settings, "workspace");
-    char *folder = expand_start(line->value, layers->places.home);
+    struct setting *line = settings_last(&config->settings, "workspace");
+    char *folder = expand_start(line->value, config->xdg.home);
     if (!folder)
         return settings_refuse(line, &(struct error){"that variable is not set"}, error);
     free(line->value);
     line->value = folder;
-    return project_find(&layers->places, folder, &layers->project, error);
+    return project_find(&config->xdg, folder, &config->project, error);
 }
 
 static void add_proxy_variable(struct settings *settings)
@@ -160,30 +160,30 @@ static bool check_profile(const struct settings *settings, struct error *error)
     return true;
 }
 
-bool layers_load(struct layers *layers, enum layers_reach reach, const char *command,
+bool config_load(struct config *config, enum config_scope reach, const char *command,
                  struct error *error)
 {
-    profile_add_defaults(&layers->settings);
-    add_proxy_variable(&layers->settings);
-    return places_find(&layers->places, error) && add_config(layers, error) &&
-           find_project(layers, error) &&
-           (reach == LAYERS_PERSONAL || add_project_file(layers, error)) &&
-           profile_add(&layers->settings, &layers->places, command, error) &&
-           check_profile(&layers->settings, error) && admin_add(&layers->settings, error) &&
-           apply_all(layers, &layers->settings, error);
+    profile_add_defaults(&config->settings);
+    add_proxy_variable(&config->settings);
+    return xdg_find(&config->xdg, error) && add_config(config, error) &&
+           find_project(config, error) &&
+           (reach == CONFIG_PERSONAL || add_project_file(config, error)) &&
+           profile_add(&config->settings, &config->xdg, command, error) &&
+           check_profile(&config->settings, error) && admin_add(&config->settings, error) &&
+           apply_all(config, &config->settings, error);
 }
 
-bool layers_try_project_file(const struct layers *layers, struct reader text, const char *path,
+bool config_try_project_file(const struct config *config, struct reader text, const char *path,
                              struct error *error)
 {
     AUTO_SETTINGS struct settings trial = {0};
     return ini_add_text(&trial, text, LAYER_PROJECT, path, error) &&
-           apply_all(layers, &trial, error);
+           apply_all(config, &trial, error);
 }
 
-void layers_free(struct layers *layers)
+void config_free(struct config *config)
 {
-    settings_free(&layers->settings);
-    places_free(&layers->places);
-    project_free(&layers->project);
+    settings_free(&config->settings);
+    xdg_free(&config->xdg);
+    project_free(&config->project);
 }

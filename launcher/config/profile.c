@@ -45,7 +45,7 @@ static bool add_built_in(struct settings *settings, size_t index, const char *pr
     return ini_add_text(settings, reader_of(PROFILES[index].text), LAYER_PROFILE, source, error);
 }
 
-bool profile_add(struct settings *settings, const struct places *places, const char *command,
+bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const char *command,
                  struct error *error)
 {
     const struct setting *chosen = settings_last(settings, "profile");
@@ -56,7 +56,7 @@ bool profile_add(struct settings *settings, const struct places *places, const c
     if (strchr(name, '/') || *name == '.')
         return !chosen || error_set(error, "'%s' is not the name of a profile", name);
 
-    AUTO_FREE char *path = memory_format("%s/profiles/%s.ini", places->config, name);
+    AUTO_FREE char *path = memory_format("%s/profiles/%s.ini", xdg->config, name);
     size_t index = 0;
     while (index < COUNT_OF(PROFILES) && strcmp(PROFILES[index].name, name) != 0)
         index++;

@@ -10,5 +10,5 @@ void profile_add_defaults(struct settings *settings);
 bool profile_is_built_in(const struct setting *line);
 
 /* Adds the profile that the settings name or else, if there is one, that of the command's name. */
-bool profile_add(struct settings *settings, const struct places *places, const char *command,
+bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const char *command,
                  struct error *error);

@@ -2,9 +2,9 @@
 
 #include "launcher/config/project_index.h"
 
-static void add_outer(struct project *project, const struct places *places, const char *root)
+static void add_outer(struct project *project, const struct xdg_dirs *xdg, const char *root)
 {
-    AUTO_STRINGS struct strings lists = project_index_lists(places, root);
+    AUTO_STRINGS struct strings lists = project_index_lists(xdg, root);
     for (size_t i = 0; i < lists.count; i++) {
         const char *list = lists.items[i];
         if (strcmp(list, project->list) != 0 && !memory_strings_have(&project->outer_lists, list))
@@ -12,27 +12,27 @@ static void add_outer(struct project *project, const struct places *places, cons
     }
 }
 
-bool project_find(const struct places *places, const char *workspace, struct project *out,
+bool project_find(const struct xdg_dirs *xdg, const char *workspace, struct project *out,
                   struct error *error)
 {
     *out = (struct project){0};
     AUTO_PATH struct path home = {0};
     AUTO_PATH struct path folder = {0};
-    if (!path_resolve("/", places->home, &home, error) ||
-        !path_resolve_typed(places->home, workspace, &folder, error))
+    if (!path_resolve("/", xdg->home, &home, error) ||
+        !path_resolve_typed(xdg->home, workspace, &folder, error))
         return false;
     if (!folder.exists || !S_ISDIR(folder.status.st_mode))
         return error_set(error, "--workspace %s: there is no such folder", workspace);
     out->workspace = memory_string(folder.text);
     out->checkout = checkout_around(folder.text, home.text);
     out->root = out->checkout.root ? checkout_owner(&out->checkout) : memory_string(folder.text);
-    out->list = project_index_list(places, out->root);
+    out->list = project_index_list(xdg, out->root);
     do {
         AUTO_CHECKOUT struct checkout checkout = checkout_at(folder.text);
         AUTO_FREE char *owner = checkout.is_linked ? checkout_owner(&checkout) : NULL;
-        add_outer(out, places, folder.text);
+        add_outer(out, xdg, folder.text);
         if (owner)
-            add_outer(out, places, owner);
+            add_outer(out, xdg, owner);
     } while (path_go_up(folder.text));
     return true;
 }

@@ -20,7 +20,7 @@ struct project {
 
 #define AUTO_PROJECT __attribute__((cleanup(project_free)))
 
-bool project_find(const struct places *places, const char *workspace, struct project *out,
+bool project_find(const struct xdg_dirs *xdg, const char *workspace, struct project *out,
                   struct error *error);
 
 void project_free(struct project *project);

@@ -19,15 +19,15 @@
 
 enum { MAX_INDEX_SIZE = 1024 * 1024 };
 
-static char *list_named(const struct places *places, const char *name)
+static char *list_named(const struct xdg_dirs *xdg, const char *name)
 {
-    return memory_format("%s/projects/%s/allowlist", places->config, name);
+    return memory_format("%s/projects/%s/allowlist", xdg->config, name);
 }
 
-static char *list_at(const struct places *places, const char *root)
+static char *list_at(const struct xdg_dirs *xdg, const char *root)
 {
-    AUTO_FREE char *name = digest_name(root);
-    return list_named(places, name);
+    AUTO_FREE char *name = sha256_file_name(root);
+    return list_named(xdg, name);
 }
 
 static bool exists(const char *path)
@@ -37,15 +37,15 @@ static bool exists(const char *path)
 }
 
 /* Inode numbers are reused, so a folder with no birth time is identified by its path alone. */
-static char *index_file(const struct places *places, const char *folder)
+static char *index_file(const struct xdg_dirs *xdg, const char *folder)
 {
     struct statx status;
     if (statx(AT_FDCWD, folder, 0, STATX_INO | STATX_BTIME, &status) == 0 &&
         (status.stx_mask & STATX_BTIME) && status.stx_btime.tv_sec != 0)
-        return memory_format("%s/" INDEX_FOLDER "/%llx-%llx.%x", places->state, status.stx_ino,
+        return memory_format("%s/" INDEX_FOLDER "/%llx-%llx.%x", xdg->state, status.stx_ino,
                              status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
-    AUTO_FREE char *name = digest_name(folder);
-    return memory_format("%s/" INDEX_FOLDER "/%s.path", places->state, name);
+    AUTO_FREE char *name = sha256_file_name(folder);
+    return memory_format("%s/" INDEX_FOLDER "/%s.path", xdg->state, name);
 }
 
 /* A folder's name may hold a newline, so a NUL ends each name. */
@@ -66,94 +66,94 @@ static void add_if_present(struct strings *lists, const char *list)
         memory_strings_add(lists, list);
 }
 
-struct strings project_index_lists(const struct places *places, const char *folder)
+struct strings project_index_lists(const struct xdg_dirs *xdg, const char *folder)
 {
     struct strings lists = {0};
-    AUTO_FREE char *own = list_at(places, folder);
+    AUTO_FREE char *own = list_at(xdg, folder);
     add_if_present(&lists, own);
-    AUTO_FREE char *file = index_file(places, folder);
+    AUTO_FREE char *file = index_file(xdg, folder);
     AUTO_STRINGS struct strings names = read_names(file);
     for (size_t i = names.count; i-- > 0;) {
-        AUTO_FREE char *list = list_named(places, names.items[i]);
+        AUTO_FREE char *list = list_named(xdg, names.items[i]);
         add_if_present(&lists, list);
     }
     return lists;
 }
 
-static char *location_link(const struct places *places, const char *name)
+static char *location_link(const struct xdg_dirs *xdg, const char *name)
 {
-    return memory_format("%s/" INDEX_FOLDER "/%s", places->state, name);
+    return memory_format("%s/" INDEX_FOLDER "/%s", xdg->state, name);
 }
 
 /* Returns NULL if that is not recorded. */
-static char *read_location(const struct places *places, const char *name)
+static char *read_location(const struct xdg_dirs *xdg, const char *name)
 {
-    AUTO_FREE char *link = location_link(places, name);
+    AUTO_FREE char *link = location_link(xdg, name);
     char target[PATH_MAX] = {0};
     return readlink(link, target, sizeof target - 1) > 0 ? memory_string(target) : NULL;
 }
 
-static bool belongs_to_another(const struct places *places, const char *name, const char *folder)
+static bool belongs_to_another(const struct xdg_dirs *xdg, const char *name, const char *folder)
 {
-    AUTO_FREE char *location = read_location(places, name);
+    AUTO_FREE char *location = read_location(xdg, name);
     return location && strcmp(location, folder) != 0 && exists(location);
 }
 
-char *project_index_list(const struct places *places, const char *root)
+char *project_index_list(const struct xdg_dirs *xdg, const char *root)
 {
-    AUTO_FREE char *own = list_at(places, root);
+    AUTO_FREE char *own = list_at(xdg, root);
     if (exists(own))
         return memory_string(own);
-    AUTO_FREE char *file = index_file(places, root);
+    AUTO_FREE char *file = index_file(xdg, root);
     AUTO_STRINGS struct strings names = read_names(file);
     for (size_t i = names.count; i-- > 0;) {
-        AUTO_FREE char *list = list_named(places, names.items[i]);
-        if (exists(list) && !belongs_to_another(places, names.items[i], root))
+        AUTO_FREE char *list = list_named(xdg, names.items[i]);
+        if (exists(list) && !belongs_to_another(xdg, names.items[i], root))
             return memory_string(list);
     }
     return memory_string(own);
 }
 
-static void set_location(const struct places *places, const char *name, const char *folder)
+static void set_location(const struct xdg_dirs *xdg, const char *name, const char *folder)
 {
-    AUTO_FREE char *link = location_link(places, name);
+    AUTO_FREE char *link = location_link(xdg, name);
     unlink(link);
     if (symlink(folder, link) < 0)
         return; /* The list's first line then gives the location, which at worst costs a notice. */
 }
 
 /* Returns whether the folder is new at this path. */
-static bool add_folder(const struct places *places, const char *folder)
+static bool add_folder(const struct xdg_dirs *xdg, const char *folder)
 {
-    AUTO_FREE char *file = index_file(places, folder);
-    AUTO_FREE char *name = digest_name(folder);
+    AUTO_FREE char *file = index_file(xdg, folder);
+    AUTO_FREE char *name = sha256_file_name(folder);
     AUTO_STRINGS struct strings names = read_names(file);
     if (names.count > 0 && strcmp(names.items[names.count - 1], name) == 0)
         return false;
 
-    AUTO_FREE char *index = path_join(places->state, INDEX_FOLDER);
-    places_make_folder(index, NULL);
+    AUTO_FREE char *index = path_join(xdg->state, INDEX_FOLDER);
+    xdg_make_folder(index, NULL);
     AUTO_CLOSE const int fd = open(file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     const size_t size = strlen(name) + 1;
     if (fd < 0 || write(fd, name, size) != (ssize_t)size)
         return true; /* A later move is then reported, and not followed. */
-    set_location(places, name, folder);
+    set_location(xdg, name, folder);
     for (size_t i = 0; i < names.count; i++) {
-        if (!belongs_to_another(places, names.items[i], folder))
-            set_location(places, names.items[i], folder);
+        if (!belongs_to_another(xdg, names.items[i], folder))
+            set_location(xdg, names.items[i], folder);
     }
     return true;
 }
 
 /* A list from before the index has only its first line to say whose it is. */
-static char *last_location(const struct places *places, const char *name, struct reader text)
+static char *last_location(const struct xdg_dirs *xdg, const char *name, struct reader text)
 {
-    char *location = read_location(places, name);
+    char *location = read_location(xdg, name);
     if (location)
         return location;
     reader_skip(&text, "\xef\xbb\xbf");
     struct reader line = file_next_line(&text);
-    if (!reader_skip(&line, LISTS_PROJECT_HEADING))
+    if (!reader_skip(&line, ALLOWLIST_FILE_PROJECT_HEADING))
         return NULL;
     return memory_format("%.*s", (int)line.length, line.data);
 }
@@ -171,43 +171,43 @@ static bool restricts(struct reader text)
     return false;
 }
 
-static void report_if_orphaned(const struct places *places, const char *name, const char *root)
+static void report_if_orphaned(const struct xdg_dirs *xdg, const char *name, const char *root)
 {
-    AUTO_FREE char *list = list_named(places, name);
+    AUTO_FREE char *list = list_named(xdg, name);
     AUTO_BUFFER struct buffer text = {0};
     if (!path_read_file(list, FILE_MAX_SIZE, &text))
         return;
-    AUTO_FREE char *location = last_location(places, name, buffer_bytes(&text));
+    AUTO_FREE char *location = last_location(xdg, name, buffer_bytes(&text));
     if (!location || exists(location) || !restricts(buffer_bytes(&text)))
         return;
-    AUTO_FREE char *own = project_index_list(places, root);
+    AUTO_FREE char *own = project_index_list(xdg, root);
     error_report("the project %s is gone, and its deny rules do not apply here.\n"
                  "If this is that project, move its rules from\n  %s\nto\n  %s\n"
                  "If it is gone for good, remove the first file.",
                  location, list, own);
 }
 
-static void report_orphans(const struct places *places, const char *root)
+static void report_orphans(const struct xdg_dirs *xdg, const char *root)
 {
-    AUTO_FREE char *projects = path_join(places->config, "projects");
+    AUTO_FREE char *projects = path_join(xdg->config, "projects");
     DIR *listing = opendir(projects);
     if (!listing)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (entry->d_name[0] != '.')
-            report_if_orphaned(places, entry->d_name, root);
+            report_if_orphaned(xdg, entry->d_name, root);
     }
     closedir(listing);
 }
 
-void project_index_update(const struct places *places, const char *root)
+void project_index_update(const struct xdg_dirs *xdg, const char *root)
 {
-    if (!add_folder(places, root))
+    if (!add_folder(xdg, root))
         return;
     for (AUTO_FREE char *above = memory_string(root); path_go_up(above);) {
-        AUTO_STRINGS struct strings lists = project_index_lists(places, above);
+        AUTO_STRINGS struct strings lists = project_index_lists(xdg, above);
         if (lists.count > 0)
-            add_folder(places, above);
+            add_folder(xdg, above);
     }
-    report_orphans(places, root);
+    report_orphans(xdg, root);
 }

@@ -12,13 +12,13 @@
  * The allowlist of the project at `root`: that of its path, or if there is none, that of an earlier
  * path, unless another folder is now there. It need not exist.
  */
-char *project_index_list(const struct places *places, const char *root);
+char *project_index_list(const struct xdg_dirs *xdg, const char *root);
 
 /* The lists that exist for this folder: that of its path first, then those of its earlier paths. */
-struct strings project_index_lists(const struct places *places, const char *folder);
+struct strings project_index_lists(const struct xdg_dirs *xdg, const char *folder);
 
 /*
  * Adds the project at `root`, and the projects above it, to the index. The first time that it sees
  * a folder at a path, it names any deny rules whose project is gone, as this may be that project.
  */
-void project_index_update(const struct places *places, const char *root);
+void project_index_update(const struct xdg_dirs *xdg, const char *root);

@@ -2,7 +2,8 @@
 
 #include "allowlist/file.h"
 
-static bool add_deny_rules(struct policy *policy, const struct rule_file *file, struct error *error)
+static bool add_deny_rules(struct policy *policy, const struct ruleset_file *file,
+                           struct error *error)
 {
     AUTO_POLICY struct policy *whole = policy_new();
     bool valid = file_add_text(whole, buffer_bytes(&file->text), file->list.path, error);
@@ -44,11 +45,11 @@ static bool add_retained(struct policy *policy, const struct policy *retained, s
     return true;
 }
 
-static bool add_all(struct policy *policy, const struct rules *rules, struct error *error)
+static bool add_all(struct policy *policy, const struct ruleset *rules, struct error *error)
 {
     for (size_t i = 0; i < rules->file_count; i++) {
-        const struct rule_file *file = &rules->files[i];
-        if (i < RULES_FIRST_OUTER
+        const struct ruleset_file *file = &rules->files[i];
+        if (i < RULESET_FIRST_OUTER
                 ? !file_add_text(policy, buffer_bytes(&file->text), file->list.path, error)
                 : !add_deny_rules(policy, file, error))
             return false;
@@ -59,7 +60,7 @@ static bool add_all(struct policy *policy, const struct rules *rules, struct err
            add_lines(policy, rules->settings, true, error);
 }
 
-static bool build(struct rules *rules, struct error *error)
+static bool build(struct ruleset *rules, struct error *error)
 {
     struct policy *policy = policy_new();
     const bool built = add_all(policy, rules, error);
@@ -69,30 +70,31 @@ static bool build(struct rules *rules, struct error *error)
     return built;
 }
 
-static void add_file(struct rules *rules, struct list list)
+static void add_file(struct ruleset *rules, struct allowlist_file list)
 {
-    MEMORY_APPEND(rules->files, rules->file_count, (struct rule_file){.list = list});
+    MEMORY_APPEND(rules->files, rules->file_count, (struct ruleset_file){.list = list});
 }
 
-bool rules_load(const struct layers *layers, struct rules *out, struct error *error)
+bool ruleset_load(const struct config *config, struct ruleset *out, struct error *error)
 {
-    const struct project *project = &layers->project;
-    *out = (struct rules){.settings = &layers->settings};
-    add_file(out, lists_of_user(&layers->settings, &layers->places));
-    add_file(out, lists_of_project(project, &layers->places));
+    const struct project *project = &config->project;
+    *out = (struct ruleset){.settings = &config->settings};
+    add_file(out, allowlist_file_of_user(&config->settings, &config->xdg));
+    add_file(out, allowlist_file_of_project(project, &config->xdg));
     for (size_t i = 0; i < project->outer_lists.count; i++)
-        add_file(out, (struct list){.path = memory_string(project->outer_lists.items[i])});
+        add_file(out,
+                 (struct allowlist_file){.path = memory_string(project->outer_lists.items[i])});
 
-    for (struct rule_file *file = out->files; file < out->files + out->file_count; file++) {
+    for (struct ruleset_file *file = out->files; file < out->files + out->file_count; file++) {
         stat(file->list.path, &file->read);
         file->seen = file->read;
-        if (!lists_read(&file->list, &file->text, error))
+        if (!allowlist_file_read(&file->list, &file->text, error))
             return false;
     }
     return build(out, error);
 }
 
-static bool swap_text(struct rules *rules, struct rule_file *file, struct buffer *text,
+static bool swap_text(struct ruleset *rules, struct ruleset_file *file, struct buffer *text,
                       struct error *error)
 {
     struct buffer old = file->text;
@@ -106,8 +108,8 @@ static bool swap_text(struct rules *rules, struct rule_file *file, struct buffer
     return true;
 }
 
-bool rules_replace(struct rules *rules, struct rule_file *file, struct buffer *text,
-                   struct error *error)
+bool ruleset_replace(struct ruleset *rules, struct ruleset_file *file, struct buffer *text,
+                     struct error *error)
 {
     struct policy *retained = file->retained;
     file->retained = NULL;
@@ -122,7 +124,7 @@ bool rules_replace(struct rules *rules, struct rule_file *file, struct buffer *t
 enum retention { RETAIN_DENIALS, RETAIN_RESTRICTIONS };
 
 /* Returns whether any of the rules that it retains is not in force yet. */
-static bool retain(const struct rules *rules, struct rule_file *file, struct reader text,
+static bool retain(const struct ruleset *rules, struct ruleset_file *file, struct reader text,
                    enum retention retention)
 {
     AUTO_POLICY struct policy *valid = policy_new();
@@ -141,22 +143,22 @@ static bool retain(const struct rules *rules, struct rule_file *file, struct rea
     return has_news;
 }
 
-bool rules_replace_keeping_restrictions(struct rules *rules, struct rule_file *file,
-                                        struct buffer *text)
+bool ruleset_replace_keeping_restrictions(struct ruleset *rules, struct ruleset_file *file,
+                                          struct buffer *text)
 {
-    const bool is_outer = file >= rules->files + RULES_FIRST_OUTER;
+    const bool is_outer = file >= rules->files + RULESET_FIRST_OUTER;
     retain(rules, file, buffer_bytes(&file->text), is_outer ? RETAIN_DENIALS : RETAIN_RESTRICTIONS);
     return swap_text(rules, file, text, NULL);
 }
 
-bool rules_add_denials(struct rules *rules, struct rule_file *file, struct reader text)
+bool ruleset_add_denials(struct ruleset *rules, struct ruleset_file *file, struct reader text)
 {
     if (!retain(rules, file, text, RETAIN_DENIALS))
         return false;
     return build(rules, NULL);
 }
 
-void rules_hash(const struct policy *policy, char out[RULES_HASH_SIZE])
+void ruleset_hash(const struct policy *policy, char out[RULESET_HASH_SIZE])
 {
     AUTO_BUFFER struct buffer lines = {0};
     for (size_t i = 0; i < policy_count(policy); i++) {
@@ -165,17 +167,17 @@ void rules_hash(const struct policy *policy, char out[RULES_HASH_SIZE])
         buffer_add(&lines, text, strlen(text));
         buffer_add(&lines, "\n", 1);
     }
-    digest_text(buffer_bytes(&lines), stpcpy(out, "sha256:"));
+    sha256_hex(buffer_bytes(&lines), stpcpy(out, "sha256:"));
 }
 
-void rules_free(struct rules *rules)
+void ruleset_free(struct ruleset *rules)
 {
     for (size_t i = 0; i < rules->file_count; i++) {
-        lists_free(&rules->files[i].list);
+        allowlist_file_free(&rules->files[i].list);
         buffer_free(&rules->files[i].text);
         policy_free(rules->files[i].retained);
     }
     free(rules->files);
     policy_free(rules->policy);
-    *rules = (struct rules){0};
+    *rules = (struct ruleset){0};
 }

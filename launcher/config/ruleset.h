@@ -8,13 +8,13 @@
 
 #include <sys/stat.h>
 
-enum { RULES_HASH_SIZE = sizeof "sha256:" - 1 + DIGEST_TEXT_SIZE };
+enum { RULESET_HASH_SIZE = sizeof "sha256:" - 1 + SHA256_HEX_SIZE };
 
 /* Places in `files`. The lists of outer projects follow, and give only their deny rules. */
-enum { RULES_USER, RULES_PROJECT, RULES_FIRST_OUTER };
+enum { RULESET_USER, RULESET_PROJECT, RULESET_FIRST_OUTER };
 
-struct rule_file {
-    struct list list;
+struct ruleset_file {
+    struct allowlist_file list;
     struct buffer text;
     struct policy
         *retained;    /* restrictions that hold beside `text` until the file settles; or NULL */
@@ -23,31 +23,32 @@ struct rule_file {
     bool is_changing; /* that look found it different from the one before */
 };
 
-struct rules {
+struct ruleset {
     const struct settings *settings;
-    struct rule_file *files;
+    struct ruleset_file *files;
     size_t file_count;
     struct policy *policy;
 };
 
-#define AUTO_RULES __attribute__((cleanup(rules_free)))
+#define AUTO_RULESET __attribute__((cleanup(ruleset_free)))
 
 /* Fails at the first bad line or unreadable file. */
-bool rules_load(const struct layers *layers, struct rules *out, struct error *error);
+bool ruleset_load(const struct config *config, struct ruleset *out, struct error *error);
 
 /* Makes a new policy with this text for one file, and takes the text over. Failure changes nothing.
  */
-bool rules_replace(struct rules *rules, struct rule_file *file, struct buffer *text,
-                   struct error *error);
+bool ruleset_replace(struct ruleset *rules, struct ruleset_file *file, struct buffer *text,
+                     struct error *error);
 
 /* The same, but the file's present deny rules, and those with `methods=` or `path=`, still hold. */
-bool rules_replace_keeping_restrictions(struct rules *rules, struct rule_file *file,
-                                        struct buffer *text);
+bool ruleset_replace_keeping_restrictions(struct ruleset *rules, struct ruleset_file *file,
+                                          struct buffer *text);
 
-/* Adds the valid deny rules in `text` until the next rules_replace. Returns whether any was new. */
-bool rules_add_denials(struct rules *rules, struct rule_file *file, struct reader text);
+/* Adds the valid deny rules in `text` until the next ruleset_replace. Returns whether any was new.
+ */
+bool ruleset_add_denials(struct ruleset *rules, struct ruleset_file *file, struct reader text);
 
 /* A hash of the rules in their canonical spelling, in order. */
-void rules_hash(const struct policy *policy, char out[RULES_HASH_SIZE]);
+void ruleset_hash(const struct policy *policy, char out[RULESET_HASH_SIZE]);
 
-void rules_free(struct rules *rules);
+void ruleset_free(struct ruleset *rules);

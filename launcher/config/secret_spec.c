@@ -17,7 +17,7 @@ static size_t name_length(const char *text)
     return length;
 }
 
-char *binding_name(const char *text)
+char *secret_spec_name(const char *text)
 {
     return memory_format("%.*s", (int)name_length(text), text);
 }
@@ -73,7 +73,7 @@ static bool add_host(struct reader item, struct policy *hosts, struct error *err
                       policy_add(hosts, &on_every_port, "", 0, error));
 }
 
-bool binding_parse(const char *text, struct policy *hosts, struct error *error)
+bool secret_spec_parse(const char *text, struct policy *hosts, struct error *error)
 {
     const size_t length = name_length(text);
     if (length == 0 || text[length] != '@')
@@ -88,7 +88,7 @@ bool binding_parse(const char *text, struct policy *hosts, struct error *error)
     return true;
 }
 
-bool binding_check_command(const char *text, struct error *error)
+bool secret_spec_check_command(const char *text, struct error *error)
 {
     const size_t length = name_length(text);
     return (length > 0 && text[length] == '=' && text[length + 1]) ||
@@ -106,12 +106,12 @@ static const struct setting *find_assignment(const struct settings *settings, co
     return last;
 }
 
-const struct setting *binding_find_command(const struct settings *settings, const char *name)
+const struct setting *secret_spec_find_command(const struct settings *settings, const char *name)
 {
     return find_assignment(settings, "secret-command", name);
 }
 
-bool binding_lacks_host(const struct setting *line)
+bool secret_spec_lacks_host(const struct setting *line)
 {
     if (!profile_is_built_in(line))
         return false;
@@ -119,26 +119,26 @@ bool binding_lacks_host(const struct setting *line)
     return !host;
 }
 
-bool binding_applies(const struct settings *settings, const struct setting *line)
+bool secret_spec_applies(const struct settings *settings, const struct setting *line)
 {
-    if (binding_lacks_host(line))
+    if (secret_spec_lacks_host(line))
         return false;
-    AUTO_FREE char *name = binding_name(line->value);
+    AUTO_FREE char *name = secret_spec_name(line->value);
     const char *value = getenv(name);
     const struct setting *given = find_assignment(settings, "env", name);
     return line->layer == LAYER_OPTION ||
-           (((value && *value) || binding_find_command(settings, name)) &&
+           (((value && *value) || secret_spec_find_command(settings, name)) &&
             (!given || given->layer <= line->layer));
 }
 
-bool binding_conceals(const struct settings *settings, const struct setting *line)
+bool secret_spec_gives_placeholder(const struct settings *settings, const struct setting *line)
 {
-    return binding_applies(settings, line) && binding_parse(line->value, NULL, NULL);
+    return secret_spec_applies(settings, line) && secret_spec_parse(line->value, NULL, NULL);
 }
 
-char *binding_placeholder(const char *name)
+char *secret_spec_placeholder(const char *name)
 {
-    char digest[DIGEST_TEXT_SIZE];
-    digest_text(reader_of(name), digest);
+    char digest[SHA256_HEX_SIZE];
+    sha256_hex(reader_of(name), digest);
     return memory_format("sbx-net-placeholder-%.*s", PLACEHOLDER_DIGITS, digest);
 }

@@ -7,17 +7,17 @@
 
 static const char NAME[] = ".sbx-net.ini";
 
-static char *record_of(const struct places *places, const char *path)
+static char *record_of(const struct xdg_dirs *xdg, const char *path)
 {
-    char hash[DIGEST_TEXT_SIZE];
-    digest_text(reader_of(path), hash);
-    return memory_format("%s/trusted/%.32s", places->config, hash);
+    char hash[SHA256_HEX_SIZE];
+    sha256_hex(reader_of(path), hash);
+    return memory_format("%s/trusted/%.32s", xdg->config, hash);
 }
 
 static bool holds(const char *record, const char *hash)
 {
     AUTO_CLOSE const int fd = open(record, O_RDONLY | O_CLOEXEC);
-    char start[DIGEST_TEXT_SIZE] = {0};
+    char start[SHA256_HEX_SIZE] = {0};
     return fd >= 0 && read(fd, start, sizeof start - 1) > 0 && strcmp(start, hash) == 0;
 }
 
@@ -28,25 +28,25 @@ static bool read_file(struct trust *trust, const struct stat *status, struct err
         return error_set(error, "%s must be a regular file, and not a link", trust->path);
     if (!ini_read(trust->path, &trust->text, error))
         return false;
-    digest_text(buffer_bytes(&trust->text), trust->hash);
+    sha256_hex(buffer_bytes(&trust->text), trust->hash);
     return true;
 }
 
 /* A new worktree starts with what was accepted in the main one. */
-static void inherit(const struct places *places, const struct project *project, struct trust *trust)
+static void inherit(const struct xdg_dirs *xdg, const struct project *project, struct trust *trust)
 {
     if (!project->checkout.root || !path_within(trust->path, project->checkout.root))
         return;
     AUTO_FREE char *twin =
         memory_format("%s%s", project->root, trust->path + strlen(project->checkout.root));
-    AUTO_FREE char *record = record_of(places, twin);
+    AUTO_FREE char *record = record_of(xdg, twin);
     trust->is_inherited = holds(record, trust->hash);
     if (trust->is_inherited)
         trust->state = TRUST_TRUSTED;
 }
 
 /* Above the checkout only a file that was once accepted matters, so /tmp cannot stop a run. */
-bool trust_look_up(const struct places *places, const struct project *project, struct trust *out,
+bool trust_look_up(const struct xdg_dirs *xdg, const struct project *project, struct trust *out,
                    struct error *error)
 {
     *out = (struct trust){0};
@@ -55,7 +55,7 @@ bool trust_look_up(const struct places *places, const struct project *project, s
     do {
         trust_free(out);
         out->path = path_join(folder, NAME);
-        out->record = record_of(places, out->path);
+        out->record = record_of(xdg, out->path);
         struct stat status;
         const bool recorded = access(out->record, F_OK) == 0;
         if (!recorded && !path_within(folder, top))
@@ -70,15 +70,15 @@ bool trust_look_up(const struct places *places, const struct project *project, s
                      : holds(out->record, out->hash) ? TRUST_TRUSTED
                                                      : TRUST_CHANGED;
         if (!recorded)
-            inherit(places, project, out);
+            inherit(xdg, project, out);
     } while (out->state == TRUST_NO_FILE && path_go_up(folder));
     return true;
 }
 
-bool trust_find(const struct places *places, const struct project *project, struct trust *out,
+bool trust_find(const struct xdg_dirs *xdg, const struct project *project, struct trust *out,
                 struct error *error)
 {
-    if (!trust_look_up(places, project, out, error))
+    if (!trust_look_up(xdg, project, out, error))
         return false;
     return !out->is_inherited || trust_accept(out, error);
 }
@@ -108,7 +108,7 @@ bool trust_accept(const struct trust *trust, struct error *error)
                error_set(error, "cannot remove %s: %m", trust->record);
     AUTO_FREE char *folder = memory_string(trust->record);
     path_go_up(folder);
-    if (!places_make_folder(folder, error))
+    if (!xdg_make_folder(folder, error))
         return false;
     AUTO_FREE char *text = memory_format("%s  %s\n", trust->hash, trust->path);
     return path_replace_file(folder, basename(trust->record), reader_of(text)) ||

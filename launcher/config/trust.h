@@ -18,18 +18,18 @@ struct trust {
     char *path;
     char *record; /* the file, outside the workspace, that holds the accepted hash */
     struct buffer text;
-    char hash[DIGEST_TEXT_SIZE];
+    char hash[SHA256_HEX_SIZE];
     bool is_inherited; /* it is trusted in the main worktree, and has no record of its own yet */
 };
 
 #define AUTO_TRUST __attribute__((cleanup(trust_free)))
 
 /* Finds and reads the nearest such file at or above the workspace. */
-bool trust_look_up(const struct places *places, const struct project *project, struct trust *out,
+bool trust_look_up(const struct xdg_dirs *xdg, const struct project *project, struct trust *out,
                    struct error *error);
 
 /* The same, and records trust that is inherited. */
-bool trust_find(const struct places *places, const struct project *project, struct trust *out,
+bool trust_find(const struct xdg_dirs *xdg, const struct project *project, struct trust *out,
                 struct error *error);
 
 /* Fails, saying what to do, unless the file counts or there is none. `pin` is a hash, or NULL. */

@@ -70,13 +70,13 @@ bool values_check_hash(const char *value, void *field, struct error *error)
 bool values_check_secret(const char *value, void *field, struct error *error)
 {
     (void)field;
-    return strstr(value, "@${") || binding_parse(value, NULL, error);
+    return strstr(value, "@${") || secret_spec_parse(value, NULL, error);
 }
 
 bool values_check_secret_command(const char *value, void *field, struct error *error)
 {
     (void)field;
-    return binding_check_command(value, error);
+    return secret_spec_check_command(value, error);
 }
 
 bool values_words(const char *value, void *field, struct error *error)
@@ -115,8 +115,8 @@ bool values_dns_range(const char *value, void *field, struct error *error)
         return error_set(error, "it must be an IPv4 range from /%d to /%d", MIN_DNS_PREFIX,
                          MAX_DNS_PREFIX);
     const struct address source = address_from_bytes(ADDRESS_V4, FAMILY_V4.source);
-    const enum guard_class class = guard_classify(&range->base, NULL);
-    if (class == GUARD_LOOPBACK || class == GUARD_MULTICAST ||
+    const enum address_class class = address_class_of(&range->base, NULL);
+    if (class == ADDRESS_CLASS_LOOPBACK || class == ADDRESS_CLASS_MULTICAST ||
         address_range_contains(range, &source))
         return error_set(error, "connections to this range cannot be captured; try 100.64.0.0/15");
     return true;
@@ -137,13 +137,13 @@ bool values_size(const char *value, void *field, struct error *error)
 {
     static const char *const UNITS[] = {"K", "M", "G", "T"};
     const size_t digits = strspn(value, "0123456789");
-    const size_t places = value[digits] == '.' ? strspn(value + digits + 1, "0123456789") : 0;
-    struct reader unit = reader_trimmed(reader_of(value + digits + (places ? places + 1 : 0)));
+    const size_t decimals = value[digits] == '.' ? strspn(value + digits + 1, "0123456789") : 0;
+    struct reader unit = reader_trimmed(reader_of(value + digits + (decimals ? decimals + 1 : 0)));
     size_t shift = 0;
     for (size_t i = 0; i < COUNT_OF(UNITS) && shift == 0; i++)
         shift = reader_skip(&unit, UNITS[i]) ? 10 * (i + 1) : 0;
     uint64_t fraction = 0;
-    for (size_t i = places; i > 0; i--)
+    for (size_t i = decimals; i > 0; i--)
         fraction = (fraction + ((uint64_t)(value[digits + i] - '0') << shift)) / 10;
     uint64_t number;
     if ((unit.length > 0 && !reader_is(unit, "B") && !reader_is(unit, "iB")) ||

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-struct shields {
+struct sandbox_features {
     bool namespaces;
     bool mounts;
     bool network;

@@ -12,14 +12,14 @@ enum { SHELL_SIGNAL_BASE = 128, CPU_SLACK_MS = 100 };
 
 #define NO_CGROUP "this needs cgroup v2, with a delegated cgroup or a systemd user session"
 
-static void add_rlimit(struct restraint *restraint, int resource, const char *name, rlim_t soft,
+static void add_rlimit(struct limit_state *limit_state, int resource, const char *name, rlim_t soft,
                        rlim_t hard)
 {
     struct rlimit now = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(resource, &now);
-    restraint->rlimits[restraint->rlimit_count].resource = resource;
-    restraint->rlimits[restraint->rlimit_count].name = name;
-    restraint->rlimits[restraint->rlimit_count++].limit = (struct rlimit){
+    limit_state->rlimits[limit_state->rlimit_count].resource = resource;
+    limit_state->rlimits[limit_state->rlimit_count].name = name;
+    limit_state->rlimits[limit_state->rlimit_count++].limit = (struct rlimit){
         soft < now.rlim_max ? soft : now.rlim_max, hard < now.rlim_max ? hard : now.rlim_max};
 }
 
@@ -35,13 +35,13 @@ static char *make_cgroup(const struct grants *grants, const char *own, const str
 
 /* RLIMIT_AS would stop runtimes that only reserve address space, such as Node's and Go's. */
 static bool fall_back(const struct settings *settings, const struct limits *limits,
-                      enum restraint_place place, struct restraint *out, struct error *error)
+                      enum limits_place place, struct limit_state *out, struct error *error)
 {
     if (limits->cpu_percent)
         return settings_refuse(
             settings_last(settings, "cpu"),
             &(struct error){NO_CGROUP ".\nWithout one, use --cpu-seconds or --timeout."}, error);
-    if (limits->pids && (place == RESTRAINT_ON_HOST || getuid() == 0))
+    if (limits->pids && (place == LIMITS_ON_HOST || getuid() == 0))
         return settings_refuse(
             settings_last(settings, "pids"),
             &(struct error){NO_CGROUP
@@ -60,46 +60,46 @@ static bool fall_back(const struct settings *settings, const struct limits *limi
     return true;
 }
 
-bool restraint_prepare(const struct grants *grants, enum restraint_place place,
-                       struct restraint *out, struct error *error)
+bool limits_prepare(const struct grants *grants, enum limits_place place, struct limit_state *out,
+                    struct error *error)
 {
-    const struct settings *settings = &grants->layers->settings;
+    const struct settings *settings = &grants->config->settings;
     struct limits limits = settings->limits;
-    *out = (struct restraint){.limits = limits};
+    *out = (struct limit_state){.limits = limits};
     if (limits.cpu_seconds) /* first comes SIGXCPU, which says why */
         add_rlimit(out, RLIMIT_CPU, "cpu", (rlim_t)limits.cpu_seconds,
                    (rlim_t)limits.cpu_seconds + 1);
     if (!limits.memory && !limits.cpu_percent && !limits.pids)
         return true;
-    limits.pids += limits.pids && place == RESTRAINT_UNDER_INIT;
+    limits.pids += limits.pids && place == LIMITS_UNDER_INIT;
     AUTO_FREE char *own = cgroup_of(getpid());
-    if (own && place != RESTRAINT_BY_ENGINE)
+    if (own && place != LIMITS_BY_ENGINE)
         out->cgroup = make_cgroup(grants, own, &limits);
-    out->whole_tree = out->cgroup || (own && place == RESTRAINT_BY_ENGINE);
+    out->whole_tree = out->cgroup || (own && place == LIMITS_BY_ENGINE);
     return out->whole_tree || fall_back(settings, &limits, place, out, error);
 }
 
-bool restraint_hold(const struct restraint *restraint, pid_t pid, struct error *error)
+bool limits_join_cgroup(const struct limit_state *limit_state, pid_t pid, struct error *error)
 {
-    return !restraint->cgroup || cgroup_join(restraint->cgroup, pid) ||
-           error_set(error, "cannot put the command in %s: %m", restraint->cgroup);
+    return !limit_state->cgroup || cgroup_join(limit_state->cgroup, pid) ||
+           error_set(error, "cannot put the command in %s: %m", limit_state->cgroup);
 }
 
-void restraint_take_on(const struct restraint *restraint)
+void limits_set_rlimits(const struct limit_state *limit_state)
 {
-    for (size_t i = 0; i < restraint->rlimit_count; i++) {
-        if (setrlimit(restraint->rlimits[i].resource, &restraint->rlimits[i].limit) < 0)
-            error_fatal("cannot set the rlimit '%s': %m", restraint->rlimits[i].name);
+    for (size_t i = 0; i < limit_state->rlimit_count; i++) {
+        if (setrlimit(limit_state->rlimits[i].resource, &limit_state->rlimits[i].limit) < 0)
+            error_fatal("cannot set the rlimit '%s': %m", limit_state->rlimits[i].name);
     }
 }
 
-struct audit_limits restraint_describe(const struct restraint *restraint)
+struct audit_limits limits_describe(const struct limit_state *limit_state)
 {
-    const struct limits *limits = &restraint->limits;
-    const bool any = restraint->whole_tree || restraint->rlimit_count > 0 || limits->timeout_ms;
-    return (struct audit_limits){!any                    ? NULL
-                                 : restraint->whole_tree ? "cgroup"
-                                                         : "process",
+    const struct limits *limits = &limit_state->limits;
+    const bool any = limit_state->whole_tree || limit_state->rlimit_count > 0 || limits->timeout_ms;
+    return (struct audit_limits){!any                      ? NULL
+                                 : limit_state->whole_tree ? "cgroup"
+                                                           : "process",
                                  limits->memory,
                                  limits->cpu_percent,
                                  limits->pids,
@@ -107,18 +107,18 @@ struct audit_limits restraint_describe(const struct restraint *restraint)
                                  limits->timeout_ms};
 }
 
-static uint64_t count_memory_kills(const struct restraint *restraint)
+static uint64_t count_memory_kills(const struct limit_state *limit_state)
 {
-    return restraint->cgroup ? cgroup_count(restraint->cgroup, "memory.events", "oom_kill") : 0;
+    return limit_state->cgroup ? cgroup_count(limit_state->cgroup, "memory.events", "oom_kill") : 0;
 }
 
-bool restraint_ran_out_of_memory(const struct restraint *restraint)
+bool limits_ran_out_of_memory(const struct limit_state *limit_state)
 {
-    return count_memory_kills(restraint) > 0;
+    return count_memory_kills(limit_state) > 0;
 }
 
 /* A shell passes on its child's signal as a status. The time is unknown for a container. */
-static bool ran_out_of_cpu(const struct limits *limits, const struct ending *ending)
+static bool ran_out_of_cpu(const struct limits *limits, const struct exit_info *ending)
 {
     const int status = ending->wait_status;
     const int signal =
@@ -129,8 +129,8 @@ static bool ran_out_of_cpu(const struct limits *limits, const struct ending *end
              ending->cpu_ms + CPU_SLACK_MS >= ((uint64_t)limits->cpu_seconds + 1) * 1000));
 }
 
-void restraint_report(const struct restraint *restraint, const struct ending *ending,
-                      const struct audit *audit, bool quiet)
+void limits_report(const struct limit_state *limit_state, const struct exit_info *ending,
+                   const struct audit *audit, bool quiet)
 {
     const struct {
         const char *name;
@@ -138,11 +138,11 @@ void restraint_report(const struct restraint *restraint, const struct ending *en
         uint64_t count;
     } hits[] = {
         {"memory", "a process was killed",
-         count_memory_kills(restraint) + !!(ending->hits & HIT_MEMORY)},
+         count_memory_kills(limit_state) + !!(ending->hits & HIT_MEMORY)},
         {"pids", "a new process or thread was refused",
-         restraint->cgroup ? cgroup_count(restraint->cgroup, "pids.events", "max")
-                           : !!(ending->hits & HIT_PIDS)},
-        {"cpu-seconds", "a process was killed", ran_out_of_cpu(&restraint->limits, ending)},
+         limit_state->cgroup ? cgroup_count(limit_state->cgroup, "pids.events", "max")
+                             : !!(ending->hits & HIT_PIDS)},
+        {"cpu-seconds", "a process was killed", ran_out_of_cpu(&limit_state->limits, ending)},
         {"timeout", "the run was ended", ending->timed_out},
     };
     for (size_t i = 0; i < COUNT_OF(hits); i++) {
@@ -153,10 +153,10 @@ void restraint_report(const struct restraint *restraint, const struct ending *en
     }
 }
 
-void restraint_free(struct restraint *restraint)
+void limits_free(struct limit_state *limit_state)
 {
-    if (restraint->cgroup)
-        cgroup_remove(restraint->cgroup);
-    free(restraint->cgroup);
-    restraint->cgroup = NULL;
+    if (limit_state->cgroup)
+        cgroup_remove(limit_state->cgroup);
+    free(limit_state->cgroup);
+    limit_state->cgroup = NULL;
 }

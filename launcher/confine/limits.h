@@ -7,15 +7,15 @@
 #include <sys/resource.h>
 
 /* After --timeout the command gets SIGTERM, and this much time before it is killed. */
-enum { RESTRAINT_GRACE_MS = 5000 };
+enum { LIMITS_GRACE_MS = 5000 };
 
-enum restraint_place {
-    RESTRAINT_UNDER_INIT, /* which counts as a process too */
-    RESTRAINT_ON_HOST,    /* with no user namespace */
-    RESTRAINT_BY_ENGINE,
+enum limits_place {
+    LIMITS_UNDER_INIT, /* which counts as a process too */
+    LIMITS_ON_HOST,    /* with no user namespace */
+    LIMITS_BY_ENGINE,
 };
 
-struct restraint {
+struct limit_state {
     struct limits limits;
     bool whole_tree;
     char *cgroup; /* if it is ours */
@@ -28,7 +28,7 @@ struct restraint {
 };
 
 /* How the command ended. */
-struct ending {
+struct exit_info {
     int wait_status;
     uint64_t cpu_ms;
     bool timed_out;
@@ -37,21 +37,21 @@ struct ending {
 
 /* Says so where a limit holds only for each process, and fails where one cannot hold. Call it
  * before any fork. */
-bool restraint_prepare(const struct grants *grants, enum restraint_place place,
-                       struct restraint *out, struct error *error);
+bool limits_prepare(const struct grants *grants, enum limits_place place, struct limit_state *out,
+                    struct error *error);
 
 /* Puts a process, and so all that it starts, under the cgroup if there is one. */
-bool restraint_hold(const struct restraint *restraint, pid_t pid, struct error *error);
+bool limits_join_cgroup(const struct limit_state *limit_state, pid_t pid, struct error *error);
 
 /* Sets the rlimits of this process, or ends it. */
-void restraint_take_on(const struct restraint *restraint);
+void limits_set_rlimits(const struct limit_state *limit_state);
 
-struct audit_limits restraint_describe(const struct restraint *restraint);
+struct audit_limits limits_describe(const struct limit_state *limit_state);
 
-bool restraint_ran_out_of_memory(const struct restraint *restraint);
+bool limits_ran_out_of_memory(const struct limit_state *limit_state);
 
 /* Logs each limit that the command ran into, and unless `quiet` says so. */
-void restraint_report(const struct restraint *restraint, const struct ending *ending,
-                      const struct audit *audit, bool quiet);
+void limits_report(const struct limit_state *limit_state, const struct exit_info *ending,
+                   const struct audit *audit, bool quiet);
 
-void restraint_free(struct restraint *restraint);
+void limits_free(struct limit_state *limit_state);

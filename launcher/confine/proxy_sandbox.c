@@ -22,17 +22,17 @@ static void allow_resolver_files(const struct landlock *ruleset)
     }
 }
 
-void cell_enter(const struct shields *shields)
+void proxy_sandbox_enter(const struct sandbox_features *features)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     privileges_drop();
-    if (shields->landlock_abi > 0) {
-        const struct landlock ruleset = landlock_begin(shields->landlock_abi);
+    if (features->landlock_abi > 0) {
+        const struct landlock ruleset = landlock_begin(features->landlock_abi);
         allow_resolver_files(&ruleset);
         landlock_enforce(&ruleset);
     }
-    if (shields->seccomp)
+    if (features->seccomp)
         seccomp_confine_proxy();
 }

@@ -4,4 +4,4 @@
 #include "launcher/confine/features.h"
 
 /* Confines this process for good, or ends it. */
-void cell_enter(const struct shields *shields);
+void proxy_sandbox_enter(const struct sandbox_features *features);

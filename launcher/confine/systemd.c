@@ -15,12 +15,12 @@ char *systemd_enter_scope(const struct grants *grants)
                       "StartTransientUnit 'ssa(sv)a(sa(sv))' %s fail 3 PIDs au 1 %d Delegate b "
                       "true CollectMode s inactive-or-failed 0",
                       geteuid() == 0 ? "--system" : "--user", unit, getpid());
-    AUTO_PROGRAM struct program busctl;
+    AUTO_SUBPROCESS struct subprocess busctl;
     AUTO_BUFFER struct buffer output = {0};
-    if (!program_prepare("busctl", call, grants, &busctl, NULL))
+    if (!subprocess_prepare("busctl", call, grants, &busctl, NULL))
         return NULL;
     busctl.muted = true;
-    if (!program_collect(&busctl, MAX_OUTPUT, &output))
+    if (!subprocess_collect(&busctl, MAX_OUTPUT, &output))
         return NULL;
     for (int i = 0; i < ATTEMPTS; i++, usleep(RETRY_US)) { /* the call only queues a job */
         AUTO_FREE char *own = cgroup_of(getpid());

@@ -19,32 +19,32 @@ static bool is_stopped(pid_t pid)
 }
 
 /* Returns NULL if the run is gone, or not ours. The request is released. */
-static json_t *ask(const struct places *places, const char *run, json_t *request, int timeout_ms)
+static json_t *ask(const struct xdg_dirs *xdg, const char *run, json_t *request, int timeout_ms)
 {
     struct sockaddr_un address;
-    const socklen_t length = wire_address(places, run, &address);
-    AUTO_CLOSE const int fd = wire_socket();
+    const socklen_t length = control_address(xdg, run, &address);
+    AUTO_CLOSE const int fd = control_socket();
     const pid_t pid =
-        connect(fd, (const struct sockaddr *)&address, length) == 0 ? wire_peer(fd) : -1;
+        connect(fd, (const struct sockaddr *)&address, length) == 0 ? control_peer(fd) : -1;
     json_t *state = NULL;
     if (pid >= 0 && (is_stopped(pid) ||
-                     (wire_send(fd, request) &&
+                     (control_send(fd, request) &&
                       poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) == 0)))
         state = json_pack("{ss si sb}", "run", run, "pid", pid, "stopped", true);
     else if (pid >= 0)
-        state = wire_receive(fd);
+        state = control_receive(fd);
     json_decref(request);
     return state;
 }
 
-json_t *client_survey(const struct places *places, struct error *error)
+json_t *control_client_list_runs(const struct xdg_dirs *xdg, struct error *error)
 {
     AUTO_FCLOSE FILE *sockets = fopen("/proc/net/unix", "re");
     if (!sockets) {
         error_format(error, "cannot list this machine's Unix sockets: %m");
         return NULL;
     }
-    AUTO_FREE char *prefix = wire_prefix(places);
+    AUTO_FREE char *prefix = control_prefix(xdg);
     AUTO_FREE char *line = NULL;
     AUTO_STRINGS struct strings runs = {0};
     for (size_t size = 0; getline(&line, &size, sockets) > 0;) {
@@ -56,7 +56,7 @@ json_t *client_survey(const struct places *places, struct error *error)
     memory_strings_sort(&runs);
     json_t *states = json_array();
     for (size_t i = 0; i < runs.count; i++)
-        json_array_append_new(states, ask(places, runs.items[i], json_object(), SURVEY_MS));
+        json_array_append_new(states, ask(xdg, runs.items[i], json_object(), SURVEY_MS));
     return states;
 }
 
@@ -71,11 +71,11 @@ static bool read_question(const json_t *state, const json_t *item, struct run_qu
     return host_parse(reader_of(scan_text(item, "host")), &question->destination.host, NULL);
 }
 
-bool client_list_questions(const struct places *places, struct run_question **out, size_t *count,
-                           struct error *error)
+bool control_client_list_questions(const struct xdg_dirs *xdg, struct run_question **out,
+                                   size_t *count, struct error *error)
 {
     *count = 0;
-    json_t *states = client_survey(places, error);
+    json_t *states = control_client_list_runs(xdg, error);
     if (!states)
         return false;
     for (size_t i = 0; i < json_array_size(states); i++) {
@@ -91,10 +91,10 @@ bool client_list_questions(const struct places *places, struct run_question **ou
     return true;
 }
 
-bool client_order(const struct places *places, const char *run, json_t *request,
-                  struct error *error)
+bool control_client_request(const struct xdg_dirs *xdg, const char *run, json_t *request,
+                            struct error *error)
 {
-    json_t *state = ask(places, run, request, ANSWER_MS);
+    json_t *state = ask(xdg, run, request, ANSWER_MS);
     const char *failure = !state                              ? "the run has ended"
                           : json_object_get(state, "stopped") ? "the run is stopped"
                                                               : scan_text(state, "error");
@@ -103,12 +103,13 @@ bool client_order(const struct places *places, const char *run, json_t *request,
     return done;
 }
 
-bool client_answer(const struct places *places, const char *run,
-                   const struct destination *destination, enum choice choice, struct error *error)
+bool control_client_answer(const struct xdg_dirs *xdg, const char *run,
+                           const struct destination *destination, enum choice choice,
+                           struct error *error)
 {
     char target[DESTINATION_TEXT_SIZE];
     host_format_destination(destination, target);
-    return client_order(places, run,
-                        json_pack("{ss ss}", "destination", target, "answer", CHOICES[choice].name),
-                        error);
+    return control_client_request(
+        xdg, run, json_pack("{ss ss}", "destination", target, "answer", CHOICES[choice].name),
+        error);
 }

@@ -13,15 +13,16 @@ struct run_question {
 
 /* An array with the state of each, oldest first. One that does not reply has only `run`, `pid` and
  * `stopped`. */
-json_t *client_survey(const struct places *places, struct error *error);
+json_t *control_client_list_runs(const struct xdg_dirs *xdg, struct error *error);
 
 /* Lists the open questions of all live runs, in an array for the caller to free. */
-bool client_list_questions(const struct places *places, struct run_question **out, size_t *count,
-                           struct error *error);
+bool control_client_list_questions(const struct xdg_dirs *xdg, struct run_question **out,
+                                   size_t *count, struct error *error);
 
 /* Sends a request, which it releases, and fails with the run's own words if that refuses. */
-bool client_order(const struct places *places, const char *run, json_t *request,
-                  struct error *error);
+bool control_client_request(const struct xdg_dirs *xdg, const char *run, json_t *request,
+                            struct error *error);
 
-bool client_answer(const struct places *places, const char *run,
-                   const struct destination *destination, enum choice choice, struct error *error);
+bool control_client_answer(const struct xdg_dirs *xdg, const char *run,
+                           const struct destination *destination, enum choice choice,
+                           struct error *error);

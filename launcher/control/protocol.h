@@ -12,16 +12,16 @@
 #include <sys/un.h>
 
 /* What the names of this user's sockets start with. The run's name follows. */
-char *wire_prefix(const struct places *places);
+char *control_prefix(const struct xdg_dirs *xdg);
 
 /* Returns the length of the address. */
-socklen_t wire_address(const struct places *places, const char *run, struct sockaddr_un *out);
+socklen_t control_address(const struct xdg_dirs *xdg, const char *run, struct sockaddr_un *out);
 
-int wire_socket(void);
+int control_socket(void);
 
 /* Returns the peer's process id, which is 0 if we cannot see it, or -1 if it is another user. */
-pid_t wire_peer(int fd);
+pid_t control_peer(int fd);
 
 /* Neither waits. */
-bool wire_send(int fd, const json_t *packet);
-json_t *wire_receive(int fd);
+bool control_send(int fd, const json_t *packet);
+json_t *control_receive(int fd);

@@ -3,7 +3,7 @@
 #include "launcher/fs/pattern_matches.h"
 
 /* The nearest place at or above the path that has such a guard itself. */
-static char *place_of_guard(const struct plan *plan, enum node_kind guard, const char *path)
+static char *place_of_guard(const struct mount_plan *plan, enum mount_kind guard, const char *path)
 {
     const char *found = path;
     for (size_t i = 0; i < plan->count; i++) {
@@ -25,7 +25,7 @@ static const struct grant *find_cause(const struct grant_list *list, const char 
 }
 
 static const struct grant *blame(const struct grant_list *list, const char *path,
-                                 struct reach *reach)
+                                 struct path_access *reach)
 {
     const struct grant *grant = find_cause(list, path);
     if (!grant)
@@ -43,9 +43,9 @@ static const struct grant *blame(const struct grant_list *list, const char *path
     return grant;
 }
 
-static struct reach hidden(const struct grants *grants, const char *place)
+static struct path_access hidden(const struct grants *grants, const char *place)
 {
-    struct reach reach = {.kind = REACH_HIDDEN};
+    struct path_access reach = {.kind = ACCESS_HIDDEN};
     const struct grant *cause = blame(&grants->hide, place, &reach);
     struct stat status;
     if (!cause && lstat(place, &status) == 0 && S_ISSOCK(status.st_mode)) {
@@ -60,12 +60,13 @@ static struct reach hidden(const struct grants *grants, const char *place)
     return reach;
 }
 
-static struct reach locked(const struct grants *grants, const struct view *view, const char *place)
+static struct path_access locked(const struct grants *grants, const struct layout *layout,
+                                 const char *place)
 {
-    struct reach reach = {.kind = REACH_READ_ONLY};
-    for (size_t i = 0; i < view->fixed.count; i++) {
-        if (strcmp(view->fixed.items[i].path, place) == 0) {
-            error_format(&reach.why, "it is %s", view->fixed.items[i].role);
+    struct path_access reach = {.kind = ACCESS_READ_ONLY};
+    for (size_t i = 0; i < layout->fixed.count; i++) {
+        if (strcmp(layout->fixed.items[i].path, place) == 0) {
+            error_format(&reach.why, "it is %s", layout->fixed.items[i].role);
             return reach;
         }
     }
@@ -75,41 +76,42 @@ static struct reach locked(const struct grants *grants, const struct view *view,
     return reach;
 }
 
-static struct reach on_ground(const struct grants *grants, const struct node *ground,
-                              const char *path)
+static struct path_access on_ground(const struct grants *grants, const struct mount_entry *ground,
+                                    const char *path)
 {
-    struct reach reach = {.kind = REACH_REPLACED};
+    struct path_access reach = {.kind = ACCESS_REPLACED};
     switch (ground->kind) {
-    case NODE_WRITE:
-        reach.kind = REACH_WRITABLE;
+    case MOUNT_WRITE:
+        reach.kind = ACCESS_WRITABLE;
         if (path_within(path, grants_workspace(grants)))
             error_format(&reach.why, "it is in the workspace");
         else if (!blame(&grants->writable, path, &reach))
             error_format(&reach.why, "it is in the workspace's git repository");
         break;
-    case NODE_SOCKET:
-        reach.kind = REACH_WRITABLE;
+    case MOUNT_SOCKET:
+        reach.kind = ACCESS_WRITABLE;
         if (!blame(&grants->sockets, path, &reach))
             error_format(&reach.why, "it leads to your ssh or gpg agent");
         break;
-    case NODE_READ:
-    case NODE_MIRROR:
-    case NODE_LINK:
-        reach = (struct reach){.kind = REACH_READ_ONLY, .why = {"it is outside the workspace"}};
+    case MOUNT_READ:
+    case MOUNT_MIRROR:
+    case MOUNT_LINK:
+        reach =
+            (struct path_access){.kind = ACCESS_READ_ONLY, .why = {"it is outside the workspace"}};
         error_format(&reach.remedy, "--write %s", path);
         break;
-    case NODE_EMPTY:
-        reach = (struct reach){.kind = REACH_HIDDEN};
+    case MOUNT_EMPTY:
+        reach = (struct path_access){.kind = ACCESS_HIDDEN};
         error_format(&reach.why, path_within(path, "/dev")
                                      ? "the sandbox has only the basic devices"
                                      : "the read scope is restricted");
         error_format(&reach.remedy, "--read %s", path);
         break;
-    case NODE_STORE:
+    case MOUNT_VOLUME:
         error_format(&reach.why, "%s stands in for %s", ground->text, ground->path);
         error_format(&reach.remedy, "--read %s", path);
         break;
-    case NODE_FILE:
+    case MOUNT_FILE:
         error_format(&reach.why, "the sandbox gets a read-only version made for it");
         break;
     default:
@@ -119,28 +121,29 @@ static struct reach on_ground(const struct grants *grants, const struct node *gr
     return reach;
 }
 
-static struct reach in_plan(const struct grants *grants, const struct view *view, const char *path)
+static struct path_access in_plan(const struct grants *grants, const struct layout *layout,
+                                  const char *path)
 {
-    const struct plan *plan = &view->plan;
-    const struct node *ground = plan_ground_of(plan, path);
-    if (plan_is_under(plan, NODE_MASK, path)) {
-        AUTO_FREE char *place = place_of_guard(plan, NODE_MASK, path);
+    const struct mount_plan *plan = &layout->plan;
+    const struct mount_entry *ground = mount_plan_base_of(plan, path);
+    if (mount_plan_is_under(plan, MOUNT_MASK, path)) {
+        AUTO_FREE char *place = place_of_guard(plan, MOUNT_MASK, path);
         return hidden(grants, place);
     }
-    if (plan_is_under(plan, NODE_LOCK, path)) {
-        AUTO_FREE char *place = place_of_guard(plan, NODE_LOCK, path);
-        return locked(grants, view, place);
+    if (mount_plan_is_under(plan, MOUNT_READONLY, path)) {
+        AUTO_FREE char *place = place_of_guard(plan, MOUNT_READONLY, path);
+        return locked(grants, layout, place);
     }
-    return ground->kind == NODE_ABSENT ? hidden(grants, ground->path)
-                                       : on_ground(grants, ground, path);
+    return ground->kind == MOUNT_ABSENT ? hidden(grants, ground->path)
+                                        : on_ground(grants, ground, path);
 }
 
 /* A run that starts now does not protect a path that is missing, so the verdict stays. */
 static void mention_pattern(const struct grants *grants, const char *key, const struct path *path,
-                            struct reach *reach)
+                            struct path_access *reach)
 {
-    SETTINGS_EACH(line, &grants->layers->settings, key) {
-        if (reach->pattern || !matches_cover(grants, line, path, true))
+    SETTINGS_EACH(line, &grants->config->settings, key) {
+        if (reach->pattern || !pattern_matches_cover(grants, line, path, true))
             continue;
         AUTO_FREE char *origin = settings_origin(line);
         AUTO_FREE char *why = memory_string(reach->why.text);
@@ -151,19 +154,22 @@ static void mention_pattern(const struct grants *grants, const char *key, const 
     }
 }
 
-struct reach reach_of(const struct grants *grants, const struct view *view, const struct path *path)
+struct path_access access_of(const struct grants *grants, const struct layout *layout,
+                             const struct path *path)
 {
-    const struct settings *settings = &grants->layers->settings;
+    const struct settings *settings = &grants->config->settings;
     if (settings->enforcement == ENFORCEMENT_OFF)
-        return (struct reach){.kind = REACH_WRITABLE,
-                              .why = {"enforcement is off, so the command has all your rights"}};
+        return (struct path_access){
+            .kind = ACCESS_WRITABLE,
+            .why = {"enforcement is off, so the command has all your rights"}};
     if (settings->backend == BACKEND_PODMAN && !path_within(path->text, grants_workspace(grants)))
-        return (struct reach){.kind = REACH_REPLACED,
-                              .why = {"outside the workspace, a container has its image's files"}};
-    struct reach reach = in_plan(grants, view, path->text);
-    if (!path->exists && reach.kind <= REACH_READ_ONLY)
+        return (struct path_access){
+            .kind = ACCESS_REPLACED,
+            .why = {"outside the workspace, a container has its image's files"}};
+    struct path_access reach = in_plan(grants, layout, path->text);
+    if (!path->exists && reach.kind <= ACCESS_READ_ONLY)
         mention_pattern(grants, "hide", path, &reach);
-    if (!path->exists && reach.kind == REACH_WRITABLE)
+    if (!path->exists && reach.kind == ACCESS_WRITABLE)
         mention_pattern(grants, "readonly", path, &reach);
     return reach;
 }

@@ -7,59 +7,59 @@
 
 enum { MAX_SYSTEM_FILE = 64 * 1024 * 1024 };
 
-static void add_existing(struct plan *plan, enum node_kind kind, const char *const *paths,
+static void add_existing(struct mount_plan *plan, enum mount_kind kind, const char *const *paths,
                          size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         AUTO_PATH struct path path = {0};
         if (path_resolve("/", paths[i], &path, NULL) && path.exists)
-            plan_add_source(plan, kind, &path);
+            mount_plan_add_source(plan, kind, &path);
     }
 }
 
-static void plan_devices(struct plan *plan)
+static void plan_devices(struct mount_plan *plan)
 {
     static const char *const DEVICES[] = {"/dev/null",   "/dev/zero",    "/dev/full",
                                           "/dev/random", "/dev/urandom", "/dev/tty"};
-    plan_add(plan, NODE_EMPTY, "/dev", NULL);
-    add_existing(plan, NODE_DEVICE, DEVICES, COUNT_OF(DEVICES));
-    plan_add(plan, NODE_DEVPTS, "/dev/pts", NULL);
-    plan_add(plan, NODE_TEMP, "/dev/shm", NULL);
-    plan_add(plan, NODE_LINK, "/dev/ptmx", "pts/ptmx");
-    plan_add(plan, NODE_LINK, "/dev/fd", "/proc/self/fd");
-    plan_add(plan, NODE_LINK, "/dev/stdin", "/proc/self/fd/0");
-    plan_add(plan, NODE_LINK, "/dev/stdout", "/proc/self/fd/1");
-    plan_add(plan, NODE_LINK, "/dev/stderr", "/proc/self/fd/2");
+    mount_plan_add(plan, MOUNT_EMPTY, "/dev", NULL);
+    add_existing(plan, MOUNT_DEVICE, DEVICES, COUNT_OF(DEVICES));
+    mount_plan_add(plan, MOUNT_DEVPTS, "/dev/pts", NULL);
+    mount_plan_add(plan, MOUNT_TEMP, "/dev/shm", NULL);
+    mount_plan_add(plan, MOUNT_LINK, "/dev/ptmx", "pts/ptmx");
+    mount_plan_add(plan, MOUNT_LINK, "/dev/fd", "/proc/self/fd");
+    mount_plan_add(plan, MOUNT_LINK, "/dev/stdin", "/proc/self/fd/0");
+    mount_plan_add(plan, MOUNT_LINK, "/dev/stdout", "/proc/self/fd/1");
+    mount_plan_add(plan, MOUNT_LINK, "/dev/stderr", "/proc/self/fd/2");
 }
 
-void system_plan_folders(struct plan *plan, enum read_scope scope)
+void base_mounts_plan_folders(struct mount_plan *plan, enum read_scope scope)
 {
     static const char *const ROOT[] = {"/"};
     static const char *const SYSTEM[] = {"/usr",    "/bin", "/sbin", "/lib", "/lib32", "/lib64",
                                          "/libx32", "/etc", "/opt",  "/sys", "/nix"};
     static const char *const TEMPORARY[] = {"/tmp", "/var/tmp", "/run", "/var/run"};
     static const char *const PROGRAMS_IN_RUN[] = {"/run/current-system"}; /* NixOS */
-    plan_add(plan, NODE_EMPTY, "/", NULL);
+    mount_plan_add(plan, MOUNT_EMPTY, "/", NULL);
     if (scope == READ_SCOPE_BROAD)
-        add_existing(plan, NODE_READ, ROOT, COUNT_OF(ROOT));
+        add_existing(plan, MOUNT_READ, ROOT, COUNT_OF(ROOT));
     else
-        add_existing(plan, NODE_READ, SYSTEM, COUNT_OF(SYSTEM));
-    add_existing(plan, NODE_TEMP, TEMPORARY, COUNT_OF(TEMPORARY));
-    add_existing(plan, NODE_READ, PROGRAMS_IN_RUN, COUNT_OF(PROGRAMS_IN_RUN));
-    plan_add(plan, NODE_PROC, "/proc", NULL);
+        add_existing(plan, MOUNT_READ, SYSTEM, COUNT_OF(SYSTEM));
+    add_existing(plan, MOUNT_TEMP, TEMPORARY, COUNT_OF(TEMPORARY));
+    add_existing(plan, MOUNT_READ, PROGRAMS_IN_RUN, COUNT_OF(PROGRAMS_IN_RUN));
+    mount_plan_add(plan, MOUNT_PROC, "/proc", NULL);
     plan_devices(plan);
 }
 
 /* The file is often a link into /run, so it is the target that is replaced. */
-static void replace_file(struct plan *plan, const char *name, const char *content)
+static void replace_file(struct mount_plan *plan, const char *name, const char *content)
 {
     AUTO_PATH struct path path = {0};
     if (!path_resolve("/", name, &path, NULL))
         return;
-    if (!path.exists && plan_ground_of(plan, path.text)->kind != NODE_TEMP)
+    if (!path.exists && mount_plan_base_of(plan, path.text)->kind != MOUNT_TEMP)
         return;
-    plan_add(plan, NODE_FILE, path.text, content);
-    plan_add_source(plan, NODE_FILE, &path);
+    mount_plan_add(plan, MOUNT_FILE, path.text, content);
+    mount_plan_add_source(plan, MOUNT_FILE, &path);
 }
 
 /* A name with any other address would reach the proxy as that address, and its rule would miss. */
@@ -76,7 +76,7 @@ static void copy_loopback_names(struct buffer *out)
 }
 
 /* Daemons such as systemd-resolved are out of reach inside, and may be all that the host asks. */
-static void plan_lookup_order(struct plan *plan)
+static void plan_lookup_order(struct mount_plan *plan)
 {
     static const char NAME[] = "/etc/nsswitch.conf";
     AUTO_BUFFER struct buffer file = {0};
@@ -96,22 +96,22 @@ static void plan_lookup_order(struct plan *plan)
 }
 
 /* So are those that know of directory accounts, and ssh will not run for an unknown user. */
-static void plan_account(struct plan *plan, const struct places *places)
+static void plan_account(struct mount_plan *plan, const struct xdg_dirs *xdg)
 {
     static const char NAME[] = "/etc/passwd";
     AUTO_BUFFER struct buffer file = {0};
     buffer_add(&file, "\n", 1);
-    AUTO_FREE char *start = memory_format("\n%s:", places->user);
+    AUTO_FREE char *start = memory_format("\n%s:", xdg->user);
     if (!path_read_file(NAME, MAX_SYSTEM_FILE, &file) ||
         memmem(file.memory, file.length, start, strlen(start)))
         return;
     AUTO_FREE char *copy = memory_format(
-        "%s:x:%u:%u::%s:/bin/sh%.*s", places->user, geteuid(), getegid(),
-        places->account_home ? places->account_home : places->home, (int)file.length, file.memory);
+        "%s:x:%u:%u::%s:/bin/sh%.*s", xdg->user, geteuid(), getegid(),
+        xdg->account_home ? xdg->account_home : xdg->home, (int)file.length, file.memory);
     replace_file(plan, NAME, copy);
 }
 
-void system_plan_names(struct plan *plan, const struct places *places)
+void base_mounts_plan_names(struct mount_plan *plan, const struct xdg_dirs *xdg)
 {
     struct utsname system;
     uname(&system);
@@ -122,10 +122,10 @@ void system_plan_names(struct plan *plan, const struct places *places)
     replace_file(plan, "/etc/hosts", hosts.memory);
     replace_file(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
     plan_lookup_order(plan);
-    plan_account(plan, places);
+    plan_account(plan, xdg);
 }
 
-bool system_list_sockets(struct strings *out)
+bool base_mounts_list_sockets(struct strings *out)
 {
     AUTO_FCLOSE FILE *file = fopen("/proc/net/unix", "re");
     AUTO_FREE char *line = NULL;

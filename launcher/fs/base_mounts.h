@@ -6,10 +6,10 @@
 #include "launcher/util/xdg.h"
 
 /* Adds the root, the system's folders, /proc, /dev and the temporary folders. */
-void system_plan_folders(struct plan *plan, enum read_scope scope);
+void base_mounts_plan_folders(struct mount_plan *plan, enum read_scope scope);
 
 /* Adds a resolv.conf and a hosts file that send every outside name to the sandbox's DNS. */
-void system_plan_names(struct plan *plan, const struct places *places);
+void base_mounts_plan_names(struct mount_plan *plan, const struct xdg_dirs *xdg);
 
 /* Lists the socket files that are bound in this network namespace. Fails with errno set. */
-bool system_list_sockets(struct strings *out);
+bool base_mounts_list_sockets(struct strings *out);

@@ -12,7 +12,7 @@ static const char *const NAMES[] = {
 };
 /* clang-format on */
 
-struct sensitive {
+struct change_snapshot {
     const char *workspace;
     struct strings paths; /* sorted */
     struct stat *files;   /* zero where there is none */
@@ -29,9 +29,9 @@ static struct stat look_at(const char *path)
     return status;
 }
 
-struct sensitive *sensitive_note(const struct grants *grants, const struct strings *further)
+struct change_snapshot *changes_snapshot(const struct grants *grants, const struct strings *further)
 {
-    struct sensitive *note = memory_zeroed(sizeof *note);
+    struct change_snapshot *note = memory_zeroed(sizeof *note);
     note->workspace = grants_workspace(grants);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         AUTO_FREE char *path = path_join(note->workspace, NAMES[i]);
@@ -48,7 +48,7 @@ struct sensitive *sensitive_note(const struct grants *grants, const struct strin
     return note;
 }
 
-struct strings sensitive_changes(struct sensitive *before)
+struct strings changes_since(struct change_snapshot *before)
 {
     struct strings changed = {0};
     for (size_t i = 0; i < before->paths.count; i++) {

@@ -3,10 +3,11 @@
 
 #include "launcher/fs/grants.h"
 
-struct sensitive;
+struct change_snapshot;
 
 /* Notes how those files are now, and the `further` ones that the command could change. */
-struct sensitive *sensitive_note(const struct grants *grants, const struct strings *further);
+struct change_snapshot *changes_snapshot(const struct grants *grants,
+                                         const struct strings *further);
 
 /* Lists those that have appeared or changed since, and frees the note. */
-struct strings sensitive_changes(struct sensitive *before);
+struct strings changes_since(struct change_snapshot *before);

@@ -37,7 +37,7 @@ static bool names(const struct grants *grants, const struct path *grant, const c
     return found;
 }
 
-bool grants_lift(const struct grants *grants, const char *path, bool by_read)
+bool grants_override(const struct grants *grants, const char *path, bool by_read)
 {
     GRANTS_EACH(grant, &grants->writable) {
         if (grant->line && grant != grants->writable.items && names(grants, &grant->path, path))
@@ -69,8 +69,8 @@ char *grants_search_path(const struct grants *grants)
 
 void grants_free(struct grants *grants)
 {
-    struct grant_list *const lists[] = {&grants->writable, &grants->read,   &grants->readonly,
-                                        &grants->hide,     &grants->stores, &grants->sockets,
+    struct grant_list *const lists[] = {&grants->writable, &grants->read,    &grants->readonly,
+                                        &grants->hide,     &grants->volumes, &grants->sockets,
                                         &grants->links};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (size_t j = 0; j < lists[i]->count; j++) {
@@ -80,7 +80,7 @@ void grants_free(struct grants *grants)
         free(lists[i]->items);
     }
     for (size_t i = 0; i < grants->rule_count; i++) {
-        pattern_free(&grants->rules[i].pattern);
+        path_pattern_free(&grants->rules[i].pattern);
         path_free(&grants->rules[i].base);
     }
     free(grants->rules);
@@ -139,11 +139,11 @@ bool grants_refuse_or_warn(const struct setting *line, const struct error *cause
 static bool is_named_later(const struct grants *grants, const char *key, enum layer layer,
                            const struct path *path, bool around)
 {
-    SETTINGS_EACH(line, &grants->layers->settings, key) {
+    SETTINGS_EACH(line, &grants->config->settings, key) {
         AUTO_PATH struct path named = {0};
         if (line->layer <= layer)
             continue;
-        if (matches_cover(grants, line, path, around))
+        if (pattern_matches_cover(grants, line, path, around))
             return true;
         if (path_resolve(grants->folder, line->value, &named, NULL) &&
             (around ? path_within(path->text, named.text) : strcmp(path->text, named.text) == 0))
@@ -169,7 +169,7 @@ static bool is_unfit_store(const struct grants *grants, const struct path *path,
 static bool is_unfit(const struct grants *grants, const struct grant_list *list,
                      const struct path *path, struct error *error)
 {
-    if (list == &grants->stores)
+    if (list == &grants->volumes)
         return is_unfit_store(grants, path, error);
     if (!path->exists)
         error_format(error, "there is no such file or folder; make it first");
@@ -191,7 +191,7 @@ static bool is_left_out(const struct grants *grants, const struct grant_list *li
         (list != &grants->read && is_named_later(grants, "readonly", line->layer, path, false)))
         return true;
     const bool is_ours = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
-    return list == &grants->stores && is_ours &&
+    return list == &grants->volumes && is_ours &&
            (grants_writable_tree(grants, path->text) || !grants->home.exists ||
             is_named_later(grants, "read", line->layer, path, false));
 }
@@ -225,7 +225,7 @@ static bool add(struct grants *grants, struct grant_list *list, const struct set
                                                                      &path, error))
         return line->layer == LAYER_DEFAULT && grants->writable.count > 0 && list != &grants->hide;
     if (line->pattern && line->layer == LAYER_OPTION && !path.exists) {
-        if (line->is_negation || matches_any(grants, line))
+        if (line->is_negation || pattern_matches_any(grants, line))
             return true;
         if (has_star(line))
             return report_no_match(grants, list, line, error);
@@ -235,7 +235,7 @@ static bool add(struct grants *grants, struct grant_list *list, const struct set
     if (line->layer == LAYER_OPTION && list != &grants->hide &&
         is_unfit(grants, list, &path, error))
         return settings_refuse(line, error, error);
-    char *store = list == &grants->stores ? stores_folder(grants->layers, line, path.text) : NULL;
+    char *store = list == &grants->volumes ? volumes_folder(grants->config, line, path.text) : NULL;
     MEMORY_APPEND(list->items, list->count, (struct grant){path, line, store, GRANT_NAMED});
     path = (struct path){0};
     return true;
@@ -246,7 +246,7 @@ static bool check_wildcards(const struct grants *grants, struct error *error)
 {
     static const struct error CAUSE = {
         "there is no such path, and only hide and readonly take patterns"};
-    const struct settings *settings = &grants->layers->settings;
+    const struct settings *settings = &grants->config->settings;
     for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
          line++) {
         const unsigned traits = line->key->traits & (KEY_PATH | KEY_LIST | KEY_PATTERN);
@@ -260,7 +260,7 @@ static bool check_wildcards(const struct grants *grants, struct error *error)
 static bool add_all(struct grants *grants, struct grant_list *list, const char *key,
                     struct error *error)
 {
-    SETTINGS_EACH(line, &grants->layers->settings, key) {
+    SETTINGS_EACH(line, &grants->config->settings, key) {
         if (!add(grants, list, line, error))
             return false;
     }
@@ -317,18 +317,18 @@ static bool keep_out(const struct grants *grants, const char *text, const char *
 
 static bool check_writable(const struct grants *grants, struct error *error)
 {
-    const struct places *places = &grants->layers->places;
-    const struct strings *files = &grants->layers->settings.files;
+    const struct xdg_dirs *xdg = &grants->config->xdg;
+    const struct strings *files = &grants->config->settings.files;
     GRANTS_EACH(grant, &grants->writable) {
         if (!grants_check_links(grants, grant == grants->writable.items ? "--workspace" : "--write",
                                 &grant->path, error))
             return false;
     }
-    if (!keep_out(grants, places->home, "your home folder", OVERLAP_AROUND, error) ||
-        !keep_out(grants, places->runtime, "your runtime folder", OVERLAP_AROUND, error) ||
-        !keep_out(grants, places->config, "sbx-net's settings", OVERLAP_ANY, error) ||
-        !keep_out(grants, places->state, "sbx-net's state", OVERLAP_ANY, error) ||
-        !keep_out(grants, places->logs, "sbx-net's logs", OVERLAP_ANY, error))
+    if (!keep_out(grants, xdg->home, "your home folder", OVERLAP_AROUND, error) ||
+        !keep_out(grants, xdg->runtime, "your runtime folder", OVERLAP_AROUND, error) ||
+        !keep_out(grants, xdg->config, "sbx-net's settings", OVERLAP_ANY, error) ||
+        !keep_out(grants, xdg->state, "sbx-net's state", OVERLAP_ANY, error) ||
+        !keep_out(grants, xdg->logs, "sbx-net's logs", OVERLAP_ANY, error))
         return false;
     for (size_t i = 0; i < files->count; i++) {
         if (!keep_out(grants, files->items[i], "sbx-net's settings", OVERLAP_AROUND, error))
@@ -355,12 +355,12 @@ static bool check_admin_hiding(const struct grants *grants, struct error *error)
     return true;
 }
 
-bool grants_resolve_none(const struct layers *layers, struct grants *out, struct error *error)
+bool grants_resolve_none(const struct config *config, struct grants *out, struct error *error)
 {
-    *out = (struct grants){.layers = layers, .folder = getcwd(NULL, 0)};
+    *out = (struct grants){.config = config, .folder = getcwd(NULL, 0)};
     if (!out->folder)
         return error_set(error, "cannot find the current folder: %m");
-    return path_resolve("/", layers->places.home, &out->home, error);
+    return path_resolve("/", config->xdg.home, &out->home, error);
 }
 
 bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error)
@@ -368,16 +368,16 @@ bool grants_keep_out_list(const struct grants *grants, const char *path, struct 
     return keep_out(grants, path, "an allowlist", OVERLAP_AROUND, error);
 }
 
-bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error)
+bool grants_resolve(const struct config *config, struct grants *out, struct error *error)
 {
-    const struct checkout *checkout = &layers->project.checkout;
-    if (!grants_resolve_none(layers, out, error))
+    const struct checkout *checkout = &config->project.checkout;
+    if (!grants_resolve_none(config, out, error))
         return false;
     if (!check_wildcards(out, error))
         return false;
-    if (!matches_parse(out, error))
+    if (!pattern_matches_parse(out, error))
         return false;
-    if (!add(out, &out->writable, settings_last(&layers->settings, "workspace"), error) ||
+    if (!add(out, &out->writable, settings_last(&config->settings, "workspace"), error) ||
         !add_all(out, &out->writable, "write", error))
         return false;
     add_for_git(out, &out->writable, checkout->repository);
@@ -386,10 +386,10 @@ bool grants_resolve(const struct layers *layers, struct grants *out, struct erro
         return false;
     if (!add_all(out, &out->read, "read", error))
         return false;
-    if (!matches_find(out, error))
+    if (!pattern_matches_find(out, error))
         return false;
     return add_all(out, &out->readonly, "readonly", error) &&
-           add_all(out, &out->hide, "hide", error) && add_all(out, &out->stores, "cache", error) &&
-           add_all(out, &out->stores, "state", error) &&
+           add_all(out, &out->hide, "hide", error) && add_all(out, &out->volumes, "cache", error) &&
+           add_all(out, &out->volumes, "state", error) &&
            add_all(out, &out->sockets, "socket", error) && check_admin_hiding(out, error);
 }

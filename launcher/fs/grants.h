@@ -25,20 +25,20 @@ struct grant_list {
 
 struct pattern_rule {
     const struct setting *line;
-    struct pattern pattern;
+    struct path_pattern pattern;
     struct path base; /* the pattern's, with the links that lead there */
     bool has_matched;
 };
 
 struct grants {
-    const struct layers *layers;
+    const struct config *config;
     char *folder; /* the current one */
     struct path home;
     struct grant_list writable; /* the workspace first */
     struct grant_list read;
     struct grant_list readonly;
     struct grant_list hide;
-    struct grant_list stores;
+    struct grant_list volumes;
     struct grant_list sockets;
     struct pattern_rule *rules; /* in the order of their lines */
     size_t rule_count;
@@ -51,10 +51,10 @@ struct grants {
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
 /* Fails, saying what to do, for every refusal to start that has to do with paths. */
-bool grants_resolve(const struct layers *layers, struct grants *out, struct error *error);
+bool grants_resolve(const struct config *config, struct grants *out, struct error *error);
 
 /* For when there is no sandbox, so that nothing is granted. */
-bool grants_resolve_none(const struct layers *layers, struct grants *out, struct error *error);
+bool grants_resolve_none(const struct config *config, struct grants *out, struct error *error);
 
 /* Resolves one more path from the user, refusing a link that leads out of a writable tree. */
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
@@ -80,7 +80,7 @@ const struct grant *grants_holder(const struct grant_list *list, const char *pat
 const struct path *grants_writable_tree(const struct grants *grants, const char *path);
 
 /* Tells whether --write, or with `by_read` also --read, names this very path. */
-bool grants_lift(const struct grants *grants, const char *path, bool by_read);
+bool grants_override(const struct grants *grants, const char *path, bool by_read);
 
 /* PATH without the folders that the command can write, for what we run outside. */
 char *grants_search_path(const struct grants *grants);

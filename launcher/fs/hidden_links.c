@@ -30,7 +30,7 @@ static const char *const AGENT_EXTENSIONS[] = {
 struct search {
     const struct grants *grants;
     const char *root;
-    enum secret_kind kind;
+    enum hidden_kind kind;
     size_t entries;
     struct strings folders; /* the linked ones that were searched, since links can form a circle */
     struct strings *out;
@@ -53,15 +53,15 @@ static bool holds(const char *folder, const char *text)
            path_within(path.text, folder);
 }
 
-bool links_holds_too_much(const struct grants *grants, const char *folder)
+bool hidden_links_holds_too_much(const struct grants *grants, const char *folder)
 {
-    const struct places *places = &grants->layers->places;
+    const struct xdg_dirs *xdg = &grants->config->xdg;
     for (const char *const *system = SYSTEM_FOLDERS; *system; system++) {
         if (path_within(*system, folder))
             return true;
     }
-    return path_within(grants->home.text, folder) || holds(folder, places->account_home) ||
-           holds(folder, places->config_home) || holds(folder, places->data_home);
+    return path_within(grants->home.text, folder) || holds(folder, xdg->account_home) ||
+           holds(folder, xdg->config_home) || holds(folder, xdg->data_home);
 }
 
 static bool holds_programs(const char *folder)
@@ -98,18 +98,18 @@ static bool is_public_system_file(const struct path *target)
 
 static bool can_hide_folder(const struct search *search, const char *link, const char *folder)
 {
-    if (links_holds_too_much(search->grants, folder) || holds_programs(folder))
+    if (hidden_links_holds_too_much(search->grants, folder) || holds_programs(folder))
         return false;
     GRANTS_EACH(grant, &search->grants->writable) {
         if (!path_within(grant->path.text, folder))
             continue;
-        if (search->kind == SECRET_KEYS && !grants_lift(search->grants, folder, true))
+        if (search->kind == HIDDEN_KEYS && !grants_override(search->grants, folder, true))
             error_report(
                 "WARNING: %s leads to %s, which holds a writable folder and is not hidden.", link,
                 folder);
         return false;
     }
-    return search->kind != SECRET_AGENT || !grants_writable_tree(search->grants, folder);
+    return search->kind != HIDDEN_AGENT || !grants_writable_tree(search->grants, folder);
 }
 
 static bool should_hide(const struct search *search, const char *link, const struct path *target)
@@ -139,8 +139,8 @@ static bool follow(struct search *search, const char *folder, const char *name, 
 {
     if (matches_one_of(name, PUBLIC))
         return true;
-    if (search->kind == SECRET_AGENT &&
-        (matches_one_of(name, AGENT_EXTENSIONS) || matches_one_of(name, SECRETS_AGENT_PROGRAMS)))
+    if (search->kind == HIDDEN_AGENT && (matches_one_of(name, AGENT_EXTENSIONS) ||
+                                         matches_one_of(name, HIDDEN_PATHS_AGENT_PROGRAMS)))
         return true;
     AUTO_FREE char *link = path_join(folder, name);
     AUTO_PATH struct path target = {0};
@@ -148,12 +148,12 @@ static bool follow(struct search *search, const char *folder, const char *name, 
         return true;
     if (memory_strings_have(&search->folders, target.text) || !should_hide(search, link, &target))
         return true;
-    if (search->out->count == LINKS_MAX_TARGETS)
-        return refuse(search, LINKS_MAX_TARGETS, "links");
+    if (search->out->count == HIDDEN_LINKS_MAX_TARGETS)
+        return refuse(search, HIDDEN_LINKS_MAX_TARGETS, "links");
     memory_strings_add(search->out, link);
-    if (search->kind != SECRET_KEYS || !target.exists || !S_ISDIR(target.status.st_mode))
+    if (search->kind != HIDDEN_KEYS || !target.exists || !S_ISDIR(target.status.st_mode))
         return true;
-    if (matches_one_of(name, GENERATED) || grants_lift(search->grants, target.text, true))
+    if (matches_one_of(name, GENERATED) || grants_override(search->grants, target.text, true))
         return true;
     memory_strings_add(&search->folders, target.text);
     return search_folder(search, target.text, depth + 1);
@@ -174,11 +174,11 @@ static bool search_entry(struct search *search, const char *folder, const char *
 {
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
         return true;
-    if (++search->entries > LINKS_MAX_ENTRIES)
-        return refuse(search, LINKS_MAX_ENTRIES, "entries");
+    if (++search->entries > HIDDEN_LINKS_MAX_ENTRIES)
+        return refuse(search, HIDDEN_LINKS_MAX_ENTRIES, "entries");
     if (type == DT_LNK)
         return follow(search, folder, name, depth);
-    if (type != DT_DIR || search->kind != SECRET_KEYS || matches_one_of(name, GENERATED))
+    if (type != DT_DIR || search->kind != HIDDEN_KEYS || matches_one_of(name, GENERATED))
         return true;
     AUTO_FREE char *inner = path_join(folder, name);
     return search_folder(search, inner, depth + 1);
@@ -198,8 +198,8 @@ static bool search_folder(struct search *search, const char *folder, unsigned de
 {
     if (depth > 0 && is_named_by_user(search->grants, folder))
         return true;
-    if (depth > LINKS_MAX_DEPTH)
-        return refuse(search, LINKS_MAX_DEPTH, "levels of folders");
+    if (depth > HIDDEN_LINKS_MAX_DEPTH)
+        return refuse(search, HIDDEN_LINKS_MAX_DEPTH, "levels of folders");
     DIR *listing = opendir(folder);
     if (!listing)
         return errno == EACCES || errno == ENOENT || errno == ENOTDIR ||
@@ -211,8 +211,8 @@ static bool search_folder(struct search *search, const char *folder, unsigned de
     return searched;
 }
 
-bool links_find(const struct grants *grants, const char *folder, enum secret_kind kind,
-                struct strings *out, struct error *error)
+bool hidden_links_find(const struct grants *grants, const char *folder, enum hidden_kind kind,
+                       struct strings *out, struct error *error)
 {
     struct search search = {
         .grants = grants, .root = folder, .kind = kind, .out = out, .error = error};

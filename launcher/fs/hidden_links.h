@@ -6,14 +6,18 @@
 
 #include "launcher/fs/hidden_paths.h"
 
-enum { LINKS_MAX_ENTRIES = 20000, LINKS_MAX_TARGETS = 1000, LINKS_MAX_DEPTH = 16 };
+enum {
+    HIDDEN_LINKS_MAX_ENTRIES = 20000,
+    HIDDEN_LINKS_MAX_TARGETS = 1000,
+    HIDDEN_LINKS_MAX_DEPTH = 16
+};
 
 /*
  * Adds the links whose targets should be hidden, each as a path that is yet to be resolved. `kind`
  * says how deep to look. Fails if the folder exceeds one of the limits above.
  */
-bool links_find(const struct grants *grants, const char *folder, enum secret_kind kind,
-                struct strings *out, struct error *error);
+bool hidden_links_find(const struct grants *grants, const char *folder, enum hidden_kind kind,
+                       struct strings *out, struct error *error);
 
 /* Tells whether hiding this folder would take the home folder, the system or programs with it. */
-bool links_holds_too_much(const struct grants *grants, const char *folder);
+bool hidden_links_holds_too_much(const struct grants *grants, const char *folder);

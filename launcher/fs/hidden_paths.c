@@ -8,7 +8,7 @@
 
 struct group {
     const char *const *folders; /* each starts with ~, which is every home, or with a variable */
-    enum secret_kind kind;
+    enum hidden_kind kind;
     const char *const
         *names; /* in each folder; a * matches in the last part; NULL for the folder */
 };
@@ -28,93 +28,93 @@ struct group {
 /* clang-format off */
 static const struct group CREDENTIALS[] = {
     /* keys and password stores */
-    {IN_HOME, SECRET_KEYS, LIST(".ssh", ".gnupg", ".pki", ".1password", ".vault-token", ".Xauthority")},
-    {IN_HOME, SECRET_BULKY, LIST(".password-store")},
-    {IN_CONFIG, SECRET_KEYS, LIST("sops", "op", "keepassxc")},
-    {IN_CONFIG, SECRET_BULKY, LIST("1Password", "Bitwarden", "Bitwarden CLI")},
-    {IN_DATA, SECRET_KEYS, LIST("keyrings", "kwalletd", "python_keyring", "pki")},
+    {IN_HOME, HIDDEN_KEYS, LIST(".ssh", ".gnupg", ".pki", ".1password", ".vault-token", ".Xauthority")},
+    {IN_HOME, HIDDEN_BULKY, LIST(".password-store")},
+    {IN_CONFIG, HIDDEN_KEYS, LIST("sops", "op", "keepassxc")},
+    {IN_CONFIG, HIDDEN_BULKY, LIST("1Password", "Bitwarden", "Bitwarden CLI")},
+    {IN_DATA, HIDDEN_KEYS, LIST("keyrings", "kwalletd", "python_keyring", "pki")},
 
     /* clouds and clusters */
-    {IN_HOME, SECRET_KEYS, LIST(".aws", ".oci", ".kube", ".docker", ".boto", ".s3cfg",
+    {IN_HOME, HIDDEN_KEYS, LIST(".aws", ".oci", ".kube", ".docker", ".boto", ".s3cfg",
         ".pulumi/credentials.json", ".terraformrc", ".terraform.d/credentials.tfrc.json",
         ".wrangler/config", ".now/auth.json")},
-    {IN_HOME, SECRET_BULKY, LIST(".azure", ".fly")},
-    {IN_CONFIG, SECRET_KEYS, LIST("gcloud", "doctl", "rclone", ".wrangler/config")},
-    {IN_DATA, SECRET_KEYS, LIST("com.vercel.cli/auth.json", "now/auth.json")},
+    {IN_HOME, HIDDEN_BULKY, LIST(".azure", ".fly")},
+    {IN_CONFIG, HIDDEN_KEYS, LIST("gcloud", "doctl", "rclone", ".wrangler/config")},
+    {IN_DATA, HIDDEN_KEYS, LIST("com.vercel.cli/auth.json", "now/auth.json")},
 
     /* forges, registries and databases */
-    {IN_HOME, SECRET_KEYS, LIST(".netrc", ".git-credentials", ".pypirc", ".cargo/credentials",
+    {IN_HOME, HIDDEN_KEYS, LIST(".netrc", ".git-credentials", ".pypirc", ".cargo/credentials",
         ".cargo/credentials.toml", ".gem/credentials", ".m2/settings-security.xml",
         ".gradle/gradle.properties", ".composer/auth.json", ".cache/huggingface/token", ".pgpass",
         ".my.cnf")},
-    {IN_CONFIG, SECRET_KEYS, LIST("gh", "hub", "glab-cli", "git/credentials", "containers/auth.json",
+    {IN_CONFIG, HIDDEN_KEYS, LIST("gh", "hub", "glab-cli", "git/credentials", "containers/auth.json",
         "composer/auth.json", "pypoetry/auth.toml")},
-    {IN_DATA, SECRET_KEYS, LIST("gem/credentials", "uv/credentials")},
-    {HELM, SECRET_KEYS, LIST("registry", "registry.json")},
-    {LIST("${HELM_REGISTRY_CONFIG}"), SECRET_FILE, NULL},
+    {IN_DATA, HIDDEN_KEYS, LIST("gem/credentials", "uv/credentials")},
+    {HELM, HIDDEN_KEYS, LIST("registry", "registry.json")},
+    {LIST("${HELM_REGISTRY_CONFIG}"), HIDDEN_FILE, NULL},
 
     /* coding agents */
-    {CLAUDE, SECRET_AGENT, NULL},
-    {CODEX, SECRET_AGENT, NULL},
-    {GEMINI, SECRET_AGENT, NULL},
-    {COPILOT, SECRET_AGENT, NULL},
-    {OPENCODE, SECRET_AGENT, NULL},
+    {CLAUDE, HIDDEN_AGENT, NULL},
+    {CODEX, HIDDEN_AGENT, NULL},
+    {GEMINI, HIDDEN_AGENT, NULL},
+    {COPILOT, HIDDEN_AGENT, NULL},
+    {OPENCODE, HIDDEN_AGENT, NULL},
     {LIST("~/.aider", "~/.opencode", "~/.local/state/opencode", "${XDG_STATE_HOME}/opencode",
-        "${OPENCODE_CONFIG_DIR}"), SECRET_AGENT, NULL},
-    {IN_CONFIG, SECRET_AGENT, LIST("opencode")},
-    {IN_CONFIG, SECRET_KEYS, LIST("anthropic")},
-    {IN_CONFIG, SECRET_BULKY, LIST("github-copilot", "Claude")},
-    {LIST("${ANTHROPIC_CONFIG_DIR}"), SECRET_AGENT, NULL},
-    {IN_HOME, SECRET_KEYS, LIST(".claude.json", ".claude.json?*", ".aider.conf.yml",
+        "${OPENCODE_CONFIG_DIR}"), HIDDEN_AGENT, NULL},
+    {IN_CONFIG, HIDDEN_AGENT, LIST("opencode")},
+    {IN_CONFIG, HIDDEN_KEYS, LIST("anthropic")},
+    {IN_CONFIG, HIDDEN_BULKY, LIST("github-copilot", "Claude")},
+    {LIST("${ANTHROPIC_CONFIG_DIR}"), HIDDEN_AGENT, NULL},
+    {IN_HOME, HIDDEN_KEYS, LIST(".claude.json", ".claude.json?*", ".aider.conf.yml",
         ".aider.model.settings.yml")},
-    {IN_HOME, SECRET_FILE, LIST(".env")},
+    {IN_HOME, HIDDEN_FILE, LIST(".env")},
 
     /* Their logins stay hidden where the folder is not: when it is writable, or named by --read. */
-    {CLAUDE, SECRET_BULKY, LIST(".credentials.json", ".claude.json", ".claude.json?*", "backups")},
-    {CODEX, SECRET_FILE, LIST("auth.json", ".credentials.json", ".env")},
-    {GEMINI, SECRET_FILE, LIST("oauth_creds.json", "mcp-oauth-tokens.json", ".env")},
-    {COPILOT, SECRET_FILE, LIST("config.json")},
-    {OPENCODE, SECRET_FILE, LIST("auth.json", "mcp-auth.json")},
-    {LIST("~/.aider"), SECRET_FILE, LIST("oauth-keys.env", "auth.json")},
-    {LIST("${ANTHROPIC_CONFIG_DIR}"), SECRET_KEYS, LIST("credentials")},
+    {CLAUDE, HIDDEN_BULKY, LIST(".credentials.json", ".claude.json", ".claude.json?*", "backups")},
+    {CODEX, HIDDEN_FILE, LIST("auth.json", ".credentials.json", ".env")},
+    {GEMINI, HIDDEN_FILE, LIST("oauth_creds.json", "mcp-oauth-tokens.json", ".env")},
+    {COPILOT, HIDDEN_FILE, LIST("config.json")},
+    {OPENCODE, HIDDEN_FILE, LIST("auth.json", "mcp-auth.json")},
+    {LIST("~/.aider"), HIDDEN_FILE, LIST("oauth-keys.env", "auth.json")},
+    {LIST("${ANTHROPIC_CONFIG_DIR}"), HIDDEN_KEYS, LIST("credentials")},
 
     /* editors and chat */
-    {IN_CONFIG, SECRET_BULKY, LIST("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Slack")},
-    {IN_HOME, SECRET_BULKY, LIST(".vscode-shared", ".vscode-server/data")},
-    {LIST("~/.vscode/cli", "~/.vscode-insiders/cli", "${VSCODE_CLI_DATA_DIR}"), SECRET_FILE,
+    {IN_CONFIG, HIDDEN_BULKY, LIST("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Slack")},
+    {IN_HOME, HIDDEN_BULKY, LIST(".vscode-shared", ".vscode-server/data")},
+    {LIST("~/.vscode/cli", "~/.vscode-insiders/cli", "${VSCODE_CLI_DATA_DIR}"), HIDDEN_FILE,
         LIST("token.json")},
-    {IN_HOME, SECRET_KEYS, LIST(".slack/credentials.json")},
+    {IN_HOME, HIDDEN_KEYS, LIST(".slack/credentials.json")},
 
     /* browsers and mail, also as Snap and Flatpak keep them */
-    {IN_HOME, SECRET_BULKY, LIST(".mozilla", ".librewolf", ".thunderbird", "snap", ".var/app")},
-    {IN_CONFIG, SECRET_BULKY, LIST("google-chrome", "google-chrome-beta", "chromium", "BraveSoftware",
+    {IN_HOME, HIDDEN_BULKY, LIST(".mozilla", ".librewolf", ".thunderbird", "snap", ".var/app")},
+    {IN_CONFIG, HIDDEN_BULKY, LIST("google-chrome", "google-chrome-beta", "chromium", "BraveSoftware",
         "microsoft-edge", "vivaldi", "opera", "mozilla")},
 
     /* histories */
-    {IN_HOME, SECRET_BULKY, LIST(".bash_history", ".zsh_history", ".zhistory", ".histfile",
+    {IN_HOME, HIDDEN_BULKY, LIST(".bash_history", ".zsh_history", ".zhistory", ".histfile",
         ".sh_history", ".history", ".python_history", ".node_repl_history", ".psql_history",
         ".mysql_history", ".sqlite_history", ".rediscli_history", ".viminfo")},
-    {IN_DATA, SECRET_BULKY, LIST("fish/fish_history", "atuin")},
+    {IN_DATA, HIDDEN_BULKY, LIST("fish/fish_history", "atuin")},
 };
 
 static const struct group SETTINGS[] = {
-    {IN_HOME, SECRET_NPMRC, LIST(".npmrc")},
-    {LIST("${NPM_CONFIG_USERCONFIG}", "${npm_config_userconfig}"), SECRET_NPMRC, NULL},
-    {PNPM, SECRET_NPMRC, LIST("rc", "auth.ini")},
-    {PNPM, SECRET_YAML, LIST("config.yaml")},
-    {IN_HOME, SECRET_YAML, LIST(".yarnrc.yml")},
-    {LIST("~", "${XDG_CONFIG_HOME}"), SECRET_TOML, LIST(".bunfig.toml")},
-    {LIST("${XDG_CONFIG_HOME}"), SECRET_NPMRC, LIST(".npmrc")}, /* Bun looks there */
-    {LIST("~/.bundle", "${BUNDLE_USER_HOME}"), SECRET_BUNDLER, LIST("config")},
-    {LIST("${BUNDLE_USER_CONFIG}", "${BUNDLE_CONFIG}"), SECRET_BUNDLER, NULL},
-    {HELM, SECRET_YAML, LIST("repositories.yaml")},
-    {LIST("${HELM_REPOSITORY_CONFIG}"), SECRET_YAML, NULL},
-    {LIST("~/.nuget/NuGet", "~/.config/NuGet", "${XDG_CONFIG_HOME}/NuGet"), SECRET_XML,
+    {IN_HOME, HIDDEN_NPMRC, LIST(".npmrc")},
+    {LIST("${NPM_CONFIG_USERCONFIG}", "${npm_config_userconfig}"), HIDDEN_NPMRC, NULL},
+    {PNPM, HIDDEN_NPMRC, LIST("rc", "auth.ini")},
+    {PNPM, HIDDEN_YAML, LIST("config.yaml")},
+    {IN_HOME, HIDDEN_YAML, LIST(".yarnrc.yml")},
+    {LIST("~", "${XDG_CONFIG_HOME}"), HIDDEN_TOML, LIST(".bunfig.toml")},
+    {LIST("${XDG_CONFIG_HOME}"), HIDDEN_NPMRC, LIST(".npmrc")}, /* Bun looks there */
+    {LIST("~/.bundle", "${BUNDLE_USER_HOME}"), HIDDEN_BUNDLER, LIST("config")},
+    {LIST("${BUNDLE_USER_CONFIG}", "${BUNDLE_CONFIG}"), HIDDEN_BUNDLER, NULL},
+    {HELM, HIDDEN_YAML, LIST("repositories.yaml")},
+    {LIST("${HELM_REPOSITORY_CONFIG}"), HIDDEN_YAML, NULL},
+    {LIST("~/.nuget/NuGet", "~/.config/NuGet", "${XDG_CONFIG_HOME}/NuGet"), HIDDEN_XML,
         LIST("NuGet.Config", "*.[Cc]onfig", "config/*.[Cc]onfig")},
-    {IN_HOME, SECRET_XML, LIST(".m2/settings.xml")},
+    {IN_HOME, HIDDEN_XML, LIST(".m2/settings.xml")},
 };
 
-const char *const SECRETS_AGENT_PROGRAMS[] = {
+const char *const HIDDEN_PATHS_AGENT_PROGRAMS[] = {
     "bin", "local", "packages", "pkg", "versions", "node_modules", "venv", ".venv", NULL,
 };
 /* clang-format on */
@@ -122,18 +122,18 @@ const char *const SECRETS_AGENT_PROGRAMS[] = {
 struct lister {
     const struct grants *grants;
     struct strings homes;
-    struct secret_paths *out;
+    struct hidden_paths *out;
 };
 
-static void add(struct secret_paths *out, const char *folder, const char *name,
-                enum secret_kind kind)
+static void add(struct hidden_paths *out, const char *folder, const char *name,
+                enum hidden_kind kind)
 {
     MEMORY_APPEND(out->items, out->count,
-                  (struct secret_path){memory_string(folder), memory_string(name), kind});
+                  (struct hidden_path){memory_string(folder), memory_string(name), kind});
 }
 
-static void add_matches(struct secret_paths *out, const char *folder, const char *pattern,
-                        enum secret_kind kind)
+static void add_matches(struct hidden_paths *out, const char *folder, const char *pattern,
+                        enum hidden_kind kind)
 {
     const char *last = basename(pattern);
     const int prefix = (int)(last - pattern);
@@ -152,7 +152,7 @@ static void add_matches(struct secret_paths *out, const char *folder, const char
 
 /* The last part stays unresolved, since a link there is hidden too, or replaced by a copy. */
 static void add_itself(const struct lister *lister, const char *base, const char *text,
-                       enum secret_kind kind)
+                       enum hidden_kind kind)
 {
     const char *name = basename(text);
     AUTO_FREE char *parent = memory_format("%.*s", (int)(name - text), text);
@@ -160,7 +160,7 @@ static void add_itself(const struct lister *lister, const char *base, const char
     if (!path_resolve(base, parent, &folder, NULL))
         return;
     /* A variable that names a file of settings in the project does not make that file private. */
-    if (kind >= SECRET_NPMRC && grants_writable_tree(lister->grants, folder.text))
+    if (kind >= HIDDEN_NPMRC && grants_writable_tree(lister->grants, folder.text))
         return;
     add(lister->out, folder.text, name, kind);
 }
@@ -204,9 +204,9 @@ static void add_group(const struct lister *lister, const struct group *group)
 
 /* ssh and Java, among others, go by the user database whatever HOME says. */
 static void add_groups(const struct grants *grants, const struct group *groups, size_t count,
-                       struct secret_paths *out)
+                       struct hidden_paths *out)
 {
-    const char *account_home = grants->layers->places.account_home;
+    const char *account_home = grants->config->xdg.account_home;
     struct lister lister = {.grants = grants, .out = out};
     AUTO_PATH struct path account = {0};
     if (grants->home.exists)
@@ -218,23 +218,23 @@ static void add_groups(const struct grants *grants, const struct group *groups, 
     memory_strings_free(&lister.homes);
 }
 
-void secrets_list_settings(const struct grants *grants, struct secret_paths *out)
+void hidden_paths_list_settings(const struct grants *grants, struct hidden_paths *out)
 {
     add_groups(grants, SETTINGS, COUNT_OF(SETTINGS), out);
 }
 
-void secrets_list(const struct grants *grants, struct secret_paths *out)
+void hidden_paths_list(const struct grants *grants, struct hidden_paths *out)
 {
     add_groups(grants, CREDENTIALS, COUNT_OF(CREDENTIALS), out);
-    secrets_list_settings(grants, out);
+    hidden_paths_list_settings(grants, out);
 }
 
-void secrets_free_paths(struct secret_paths *paths)
+void hidden_paths_free(struct hidden_paths *paths)
 {
     for (size_t i = 0; i < paths->count; i++) {
         free(paths->items[i].folder);
         free(paths->items[i].name);
     }
     free(paths->items);
-    *paths = (struct secret_paths){0};
+    *paths = (struct hidden_paths){0};
 }

@@ -6,7 +6,7 @@
 #include "launcher/fs/readonly.h"
 
 struct hiding {
-    struct plan *plan;
+    struct mount_plan *plan;
     const struct grants *grants;
     struct strings homes;
     struct strings hidden;
@@ -16,27 +16,27 @@ struct hiding {
 /* Lists a path's target and, if it is itself a link outside writable trees, that link. */
 static void list_hidden(struct hiding *hiding, const struct path *path, const char *name)
 {
-    if (grants_lift(hiding->grants, path->text, true))
+    if (grants_override(hiding->grants, path->text, true))
         return;
-    locks_pin_links(hiding->grants, path, hiding->plan);
+    readonly_pin_links(hiding->grants, path, hiding->plan);
     memory_strings_add(&hiding->hidden, path->text);
     for (size_t i = 0; name && i < path->links.count; i++) {
         const char *link = path->links.items[i];
         if (strcmp(basename(link), basename(name)) == 0 &&
-            !grants_writable_tree(hiding->grants, link) && !plan_ground_at(hiding->plan, link))
+            !grants_writable_tree(hiding->grants, link) && !mount_plan_base_at(hiding->plan, link))
             memory_strings_add(&hiding->hidden, link);
     }
 }
 
 /* Lists what was found even if the search ends at a limit. */
 static bool list_link_targets(struct hiding *hiding, const struct path *folder,
-                              enum secret_kind kind, struct error *error)
+                              enum hidden_kind kind, struct error *error)
 {
     if (!folder->exists || !S_ISDIR(folder->status.st_mode) ||
-        grants_lift(hiding->grants, folder->text, true))
+        grants_override(hiding->grants, folder->text, true))
         return true;
     AUTO_STRINGS struct strings links = {0};
-    const bool searched = links_find(hiding->grants, folder->text, kind, &links, error);
+    const bool searched = hidden_links_find(hiding->grants, folder->text, kind, &links, error);
     for (size_t i = 0; i < links.count; i++) {
         AUTO_PATH struct path target = {0};
         if (path_resolve("/", links.items[i], &target, NULL))
@@ -46,7 +46,7 @@ static bool list_link_targets(struct hiding *hiding, const struct path *folder,
 }
 
 static bool require_link_targets(struct hiding *hiding, const struct path *folder,
-                                 enum secret_kind kind, struct error *error)
+                                 enum hidden_kind kind, struct error *error)
 {
     if (list_link_targets(hiding, folder, kind, error))
         return true;
@@ -62,24 +62,24 @@ static bool list_agent(struct hiding *hiding, const struct path *path, struct er
 {
     if (grants_writable_tree(hiding->grants, path->text))
         return true;
-    if (path->exists && links_holds_too_much(hiding->grants, path->text))
+    if (path->exists && hidden_links_holds_too_much(hiding->grants, path->text))
         return true;
     list_hidden(hiding, path, NULL);
     if (!grants_holder(&hiding->grants->hide, path->text))
         memory_strings_add(&hiding->agents, path->text);
-    return require_link_targets(hiding, path, SECRET_AGENT, error);
+    return require_link_targets(hiding, path, HIDDEN_AGENT, error);
 }
 
-static bool list_secret(struct hiding *hiding, const struct secret_path *secret,
+static bool list_secret(struct hiding *hiding, const struct hidden_path *secret,
                         struct error *error)
 {
     AUTO_PATH struct path path = {0};
     /* A link that goes in circles leads to no secret. */
     if (!path_resolve(secret->folder, secret->name, &path, error))
         return errno == ELOOP || errno == ENOENT;
-    if (secret->kind == SECRET_AGENT)
+    if (secret->kind == HIDDEN_AGENT)
         return list_agent(hiding, &path, error);
-    const bool may_be_folder = secret->kind == SECRET_KEYS || secret->kind == SECRET_BULKY;
+    const bool may_be_folder = secret->kind == HIDDEN_KEYS || secret->kind == HIDDEN_BULKY;
     if (!may_be_folder && path.exists && !S_ISREG(path.status.st_mode))
         return true;
     list_hidden(hiding, &path, secret->name);
@@ -96,26 +96,25 @@ static bool list_grant(struct hiding *hiding, const struct grant *grant, struct 
                      path->text);
     list_hidden(hiding, path, NULL);
     if (grant->line->layer == LAYER_DEFAULT)
-        return require_link_targets(hiding, path, SECRET_KEYS, error);
+        return require_link_targets(hiding, path, HIDDEN_KEYS, error);
     /* The user may hide a folder of any size. A link in a writable one may be the command's. */
     struct error cause;
-    if (!is_writable && !list_link_targets(hiding, path, SECRET_BULKY, &cause))
+    if (!is_writable && !list_link_targets(hiding, path, HIDDEN_BULKY, &cause))
         error_report("WARNING: %s.", cause.text);
     return true;
 }
 
 static bool list_our_own(struct hiding *hiding, struct error *error)
 {
-    const struct layers *layers = hiding->grants->layers;
+    const struct config *config = hiding->grants->config;
     /* These can hold a proxy's password, or values of variables. */
-    for (size_t i = 0; i < layers->settings.files.count; i++) {
+    for (size_t i = 0; i < config->settings.files.count; i++) {
         AUTO_PATH struct path path = {0};
-        if (path_resolve(hiding->grants->folder, layers->settings.files.items[i], &path, NULL) &&
+        if (path_resolve(hiding->grants->folder, config->settings.files.items[i], &path, NULL) &&
             path.exists && S_ISREG(path.status.st_mode))
             list_hidden(hiding, &path, NULL);
     }
-    const char *const folders[] = {layers->places.config, layers->places.state,
-                                   layers->places.runtime};
+    const char *const folders[] = {config->xdg.config, config->xdg.state, config->xdg.runtime};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         AUTO_PATH struct path path = {0};
         if (path_resolve("/", folders[i], &path, error))
@@ -128,8 +127,8 @@ static bool list_our_own(struct hiding *hiding, struct error *error)
 
 static bool list_homes(struct hiding *hiding, struct error *error)
 {
-    const struct places *places = &hiding->grants->layers->places;
-    const char *const homes[] = {places->home, places->account_home};
+    const struct xdg_dirs *xdg = &hiding->grants->config->xdg;
+    const char *const homes[] = {xdg->home, xdg->account_home};
     for (size_t i = 0; i < COUNT_OF(homes) && homes[i]; i++) {
         AUTO_PATH struct path path = {0};
         if (!path_resolve("/", homes[i], &path, error))
@@ -148,8 +147,8 @@ static bool list_all_hidden(struct hiding *hiding, struct error *error)
         if (!list_grant(hiding, grant, error))
             return false;
     }
-    AUTO_SECRET_PATHS struct secret_paths secrets = {0};
-    secrets_list(hiding->grants, &secrets);
+    AUTO_HIDDEN_PATHS struct hidden_paths secrets = {0};
+    hidden_paths_list(hiding->grants, &secrets);
     for (size_t i = 0; i < secrets.count; i++) {
         if (!list_secret(hiding, &secrets.items[i], error))
             return false;
@@ -171,13 +170,14 @@ static void mirror_above(const struct hiding *hiding, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     for (bool mirrored = false; path_go_up(above);) {
-        const struct node *ground = plan_ground_at(hiding->plan, above);
-        if ((ground && ground->kind == NODE_MIRROR) || (mirrored && !is_in_a_home(hiding, above)) ||
-            !plan_is_visible(hiding->plan, above))
+        const struct mount_entry *ground = mount_plan_base_at(hiding->plan, above);
+        if ((ground && ground->kind == MOUNT_MIRROR) ||
+            (mirrored && !is_in_a_home(hiding, above)) ||
+            !mount_plan_is_visible(hiding->plan, above))
             break;
         struct path folder = {.text = above};
         if (lstat(above, &folder.status) == 0 && S_ISDIR(folder.status.st_mode)) {
-            plan_add_source(hiding->plan, NODE_MIRROR, &folder);
+            mount_plan_add_source(hiding->plan, MOUNT_MIRROR, &folder);
             mirrored = true;
         }
     }
@@ -202,22 +202,22 @@ static void show_programs(const struct hiding *hiding, const char *folder)
 {
     if (access(folder, F_OK) < 0)
         return;
-    for (const char *const *name = SECRETS_AGENT_PROGRAMS; *name; name++) {
+    for (const char *const *name = HIDDEN_PATHS_AGENT_PROGRAMS; *name; name++) {
         AUTO_PATH struct path path = {0};
         if (!path_resolve(folder, *name, &path, NULL) || !path.exists ||
             !S_ISDIR(path.status.st_mode))
             continue;
         if (path.links.count > 0)
-            plan_add(hiding->plan, NODE_LINK, path.links.items[0], path.targets.items[0]);
+            mount_plan_add(hiding->plan, MOUNT_LINK, path.links.items[0], path.targets.items[0]);
         else
-            plan_add_source(hiding->plan, NODE_READ, &path);
+            mount_plan_add_source(hiding->plan, MOUNT_READ, &path);
     }
 }
 
 static bool hide(const struct hiding *hiding, const char *path, struct error *error)
 {
-    const struct node *ground = plan_ground_at(hiding->plan, path);
-    if (!plan_is_visible(hiding->plan, path))
+    const struct mount_entry *ground = mount_plan_base_at(hiding->plan, path);
+    if (!mount_plan_is_visible(hiding->plan, path))
         return true;
     if (memory_strings_have(&hiding->agents, path))
         show_programs(hiding, path);
@@ -226,9 +226,9 @@ static bool hide(const struct hiding *hiding, const char *path, struct error *er
     if (!check_grants_inside(hiding, &hiding->grants->read, path, error))
         return false;
     if (grants_writable_tree(hiding->grants, path)) {
-        plan_add_guard(hiding->plan, NODE_MASK, path);
-    } else if (!ground || ground->kind != NODE_LINK) {
-        plan_add(hiding->plan, NODE_ABSENT, path, NULL);
+        mount_plan_add_overmount(hiding->plan, MOUNT_MASK, path);
+    } else if (!ground || ground->kind != MOUNT_LINK) {
+        mount_plan_add(hiding->plan, MOUNT_ABSENT, path, NULL);
         mirror_above(hiding, path);
     }
     return true;
@@ -237,14 +237,14 @@ static bool hide(const struct hiding *hiding, const char *path, struct error *er
 /* Only a mirror has room for one that the host lacks, and a state must not uncover a login. */
 static void make_room_for_stores(const struct hiding *hiding)
 {
-    GRANTS_EACH(grant, &hiding->grants->stores) {
+    GRANTS_EACH(grant, &hiding->grants->volumes) {
         if (!grants_writable_tree(hiding->grants, grant->path.text) &&
             (!grant->path.exists || strcmp(grant->line->key->name, "state") == 0))
             mirror_above(hiding, grant->path.text);
     }
 }
 
-bool hiding_plan(const struct grants *grants, struct plan *plan, struct error *error)
+bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct error *error)
 {
     struct hiding hiding = {.plan = plan, .grants = grants};
     bool planned = list_all_hidden(&hiding, error);
@@ -259,17 +259,17 @@ bool hiding_plan(const struct grants *grants, struct plan *plan, struct error *e
     return planned;
 }
 
-bool hiding_plan_sockets(struct plan *plan, struct error *error)
+bool hide_plan_sockets(struct mount_plan *plan, struct error *error)
 {
     AUTO_STRINGS struct strings sockets = {0};
-    if (!system_list_sockets(&sockets))
+    if (!base_mounts_list_sockets(&sockets))
         return error_set(error, "cannot list this machine's Unix sockets: %m");
     for (size_t i = 0; i < sockets.count; i++) {
         AUTO_PATH struct path path = {0};
         if ((i == 0 || strcmp(sockets.items[i], sockets.items[i - 1]) != 0) &&
             path_resolve("/", sockets.items[i], &path, NULL) && path.exists &&
-            S_ISSOCK(path.status.st_mode) && plan_is_visible(plan, path.text))
-            plan_add_guard(plan, NODE_MASK, path.text);
+            S_ISSOCK(path.status.st_mode) && mount_plan_is_visible(plan, path.text))
+            mount_plan_add_overmount(plan, MOUNT_MASK, path.text);
     }
     return true;
 }

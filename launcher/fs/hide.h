@@ -8,7 +8,7 @@
 #include "launcher/fs/mount_plan.h"
 
 /* Hides the secrets and what the settings name. All that is visible must be planned already. */
-bool hiding_plan(const struct grants *grants, struct plan *plan, struct error *error);
+bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct error *error);
 
 /* Masks the Unix sockets that are bound now. */
-bool hiding_plan_sockets(struct plan *plan, struct error *error);
+bool hide_plan_sockets(struct mount_plan *plan, struct error *error);

@@ -11,36 +11,37 @@
 
 #include <sys/sysinfo.h>
 
-static void plan_grants(const struct grants *grants, struct plan *plan)
+static void plan_grants(const struct grants *grants, struct mount_plan *plan)
 {
-    const bool broad = grants->layers->settings.read_scope == READ_SCOPE_BROAD;
+    const bool broad = grants->config->settings.read_scope == READ_SCOPE_BROAD;
     if (grants->home.exists && S_ISDIR(grants->home.status.st_mode))
-        plan_add_source(plan, broad ? NODE_READ : NODE_EMPTY, &grants->home);
+        mount_plan_add_source(plan, broad ? MOUNT_READ : MOUNT_EMPTY, &grants->home);
     GRANTS_EACH(grant, &grants->read) {
         if (!grants_writable_tree(grants, grant->path.text))
-            plan_add_source(plan, NODE_READ, &grant->path);
+            mount_plan_add_source(plan, MOUNT_READ, &grant->path);
     }
     GRANTS_EACH(grant, &grants->writable) {
         if (strcmp(grants_writable_tree(grants, grant->path.text)->text, grant->path.text) == 0)
-            plan_add_source(plan, NODE_WRITE, &grant->path);
+            mount_plan_add_source(plan, MOUNT_WRITE, &grant->path);
     }
-    GRANTS_EACH(grant, &grants->stores) {
-        plan_add_source(plan, NODE_STORE, &grant->path);
-        plan_put(plan, NODE_STORE, grant->path.text, grant->store);
+    GRANTS_EACH(grant, &grants->volumes) {
+        mount_plan_add_source(plan, MOUNT_VOLUME, &grant->path);
+        mount_plan_put(plan, MOUNT_VOLUME, grant->path.text, grant->store);
     }
     GRANTS_EACH(grant, &grants->sockets)
-        plan_add_source(plan, NODE_SOCKET, &grant->path);
+        mount_plan_add_source(plan, MOUNT_SOCKET, &grant->path);
 }
 
-static bool list_obeyed(const struct grants *grants, struct obeyed *out, struct error *error)
+static bool list_obeyed(const struct grants *grants, struct protected_paths *out,
+                        struct error *error)
 {
-    const struct layers *layers = grants->layers;
+    const struct config *config = grants->config;
     for (size_t i = 1; i < grants->writable.count; i++) {
         AUTO_CHECKOUT struct checkout checkout = checkout_at(grants->writable.items[i].path.text);
-        if (!obeyed_add(out, &checkout, &layers->places, error))
+        if (!protected_paths_add(out, &checkout, &config->xdg, error))
             return false;
     }
-    return obeyed_add(out, &layers->project.checkout, &layers->places, error);
+    return protected_paths_add(out, &config->project.checkout, &config->xdg, error);
 }
 
 static uint64_t quarter_of_memory(void)
@@ -50,37 +51,37 @@ static uint64_t quarter_of_memory(void)
     return (uint64_t)system.totalram * system.mem_unit / 4;
 }
 
-bool view_plan(const struct grants *grants, struct view *out, struct error *error)
+bool layout_plan(const struct grants *grants, struct layout *out, struct error *error)
 {
-    const struct settings *settings = &grants->layers->settings;
-    struct plan *plan = &out->plan;
+    const struct settings *settings = &grants->config->settings;
+    struct mount_plan *plan = &out->plan;
     plan->tmp_size = settings->tmp_size ? settings->tmp_size : quarter_of_memory();
-    system_plan_folders(plan, settings->read_scope);
+    base_mounts_plan_folders(plan, settings->read_scope);
     plan_grants(grants, plan);
-    system_plan_names(plan, &grants->layers->places);
+    base_mounts_plan_names(plan, &grants->config->xdg);
 
-    struct obeyed obeyed = {0};
-    const bool listed = list_obeyed(grants, &obeyed, error);
-    out->watched = obeyed.paths;
-    if (!listed || !locks_plan(grants, &obeyed.paths, &out->fixed, plan, error) ||
-        !hiding_plan(grants, plan, error))
+    struct protected_paths protected = {0};
+    const bool listed = list_obeyed(grants, &protected, error);
+    out->watched = protected.paths;
+    if (!listed || !readonly_plan(grants, &protected.paths, &out->fixed, plan, error) ||
+        !hide_plan(grants, plan, error))
         return false;
-    matches_plan_links(grants, plan);
+    pattern_matches_plan_links(grants, plan);
     GRANTS_EACH(grant, &grants->readonly) {
         if (!grant->path.exists)
             memory_strings_add(&out->watched, grant->path.text);
     }
 
-    out->sets_push_default = obeyed.sets_push_default;
+    out->sets_push_default = protected.sets_push_default;
     return true;
 }
 
-void view_free(struct view *view)
+void layout_free(struct layout *layout)
 {
-    plan_free(&view->plan);
-    for (size_t i = 0; i < view->fixed.count; i++)
-        free(view->fixed.items[i].path);
-    free(view->fixed.items);
-    memory_strings_free(&view->variables);
-    memory_strings_free(&view->watched);
+    mount_plan_free(&layout->plan);
+    for (size_t i = 0; i < layout->fixed.count; i++)
+        free(layout->fixed.items[i].path);
+    free(layout->fixed.items);
+    memory_strings_free(&layout->variables);
+    memory_strings_free(&layout->watched);
 }

@@ -3,14 +3,14 @@
 #include <string.h>
 
 /* The place of the first node that does not sort before this one. Grounds sort as one kind. */
-static size_t place_of(const struct plan *plan, const char *path, enum node_kind kind)
+static size_t place_of(const struct mount_plan *plan, const char *path, enum mount_kind kind)
 {
     size_t low = 0;
     for (size_t high = plan->count; low < high;) {
         const size_t middle = (low + high) / 2;
-        const struct node *node = &plan->nodes[middle];
+        const struct mount_entry *node = &plan->nodes[middle];
         const int order = strcmp(node->path, path);
-        if (order < 0 || (order == 0 && plan_is_guard(kind) && node->kind < kind))
+        if (order < 0 || (order == 0 && mount_plan_is_overmount(kind) && node->kind < kind))
             low = middle + 1;
         else
             high = middle;
@@ -18,18 +18,23 @@ static size_t place_of(const struct plan *plan, const char *path, enum node_kind
     return low;
 }
 
-static struct node *find(const struct plan *plan, const char *path, enum node_kind kind)
+static struct mount_entry *find(const struct mount_plan *plan, const char *path,
+                                enum mount_kind kind)
 {
     const size_t place = place_of(plan, path, kind);
     if (place == plan->count || strcmp(plan->nodes[place].path, path) != 0)
         return NULL;
-    struct node *node = &plan->nodes[place];
-    return (plan_is_guard(kind) ? node->kind == kind : !plan_is_guard(node->kind)) ? node : NULL;
+    struct mount_entry *node = &plan->nodes[place];
+    return (mount_plan_is_overmount(kind) ? node->kind == kind
+                                          : !mount_plan_is_overmount(node->kind))
+               ? node
+               : NULL;
 }
 
-void plan_add(struct plan *plan, enum node_kind kind, const char *path, const char *text)
+void mount_plan_add(struct mount_plan *plan, enum mount_kind kind, const char *path,
+                    const char *text)
 {
-    struct node *node = find(plan, path, kind);
+    struct mount_entry *node = find(plan, path, kind);
     if (node && node->kind >= kind)
         return;
     if (!node) {
@@ -37,90 +42,91 @@ void plan_add(struct plan *plan, enum node_kind kind, const char *path, const ch
         plan->nodes = memory_grow(plan->nodes, plan->count, sizeof *node);
         node = &plan->nodes[place];
         memmove(node + 1, node, (plan->count++ - place) * sizeof *node);
-        *node = (struct node){.path = memory_string(path)};
+        *node = (struct mount_entry){.path = memory_string(path)};
     }
     free(node->text);
     node->kind = kind;
     node->text = text ? memory_string(text) : NULL;
 }
 
-void plan_add_source(struct plan *plan, enum node_kind kind, const struct path *source)
+void mount_plan_add_source(struct mount_plan *plan, enum mount_kind kind, const struct path *source)
 {
-    plan_add(plan, kind, source->text, NULL);
-    struct node *node = find(plan, source->text, kind);
+    mount_plan_add(plan, kind, source->text, NULL);
+    struct mount_entry *node = find(plan, source->text, kind);
     node->device = source->status.st_dev;
     node->inode = source->status.st_ino;
     for (size_t i = 0; i < source->links.count; i++)
-        plan_add(plan, NODE_LINK, source->links.items[i], source->targets.items[i]);
+        mount_plan_add(plan, MOUNT_LINK, source->links.items[i], source->targets.items[i]);
 }
 
-struct node *plan_put(struct plan *plan, enum node_kind kind, const char *path, const char *text)
+struct mount_entry *mount_plan_put(struct mount_plan *plan, enum mount_kind kind, const char *path,
+                                   const char *text)
 {
-    plan_add(plan, kind, path, NULL);
-    struct node *node = find(plan, path, kind);
+    mount_plan_add(plan, kind, path, NULL);
+    struct mount_entry *node = find(plan, path, kind);
     free(node->text);
-    *node =
-        (struct node){.kind = kind, .path = node->path, .text = text ? memory_string(text) : NULL};
+    *node = (struct mount_entry){
+        .kind = kind, .path = node->path, .text = text ? memory_string(text) : NULL};
     return node;
 }
 
-void plan_add_guard(struct plan *plan, enum node_kind kind, const char *path)
+void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, const char *path)
 {
-    plan_add(plan, kind, path, NULL);
+    mount_plan_add(plan, kind, path, NULL);
     AUTO_FREE char *above = memory_string(path);
     while (path_go_up(above)) {
-        const struct node *ground = plan_ground_of(plan, above);
-        if (plan_is_writable(ground->kind) && strcmp(ground->path, above) != 0)
-            plan_add(plan, NODE_PIN, above, NULL);
+        const struct mount_entry *ground = mount_plan_base_of(plan, above);
+        if (mount_plan_is_writable(ground->kind) && strcmp(ground->path, above) != 0)
+            mount_plan_add(plan, MOUNT_PIN, above, NULL);
     }
 }
 
-bool plan_is_visible(const struct plan *plan, const char *path)
+bool mount_plan_is_visible(const struct mount_plan *plan, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     for (;; path_go_up(above)) {
-        const struct node *ground = NULL;
-        for (size_t i = place_of(plan, above, NODE_EMPTY);
+        const struct mount_entry *ground = NULL;
+        for (size_t i = place_of(plan, above, MOUNT_EMPTY);
              i < plan->count && strcmp(plan->nodes[i].path, above) == 0; i++) {
-            if (plan->nodes[i].kind == NODE_MASK)
+            if (plan->nodes[i].kind == MOUNT_MASK)
                 return false;
-            ground = plan_is_guard(plan->nodes[i].kind) ? ground : &plan->nodes[i];
+            ground = mount_plan_is_overmount(plan->nodes[i].kind) ? ground : &plan->nodes[i];
         }
         if (ground)
-            return ground->kind == NODE_READ || ground->kind == NODE_MIRROR ||
-                   ground->kind == NODE_WRITE || ground->kind == NODE_LINK;
+            return ground->kind == MOUNT_READ || ground->kind == MOUNT_MIRROR ||
+                   ground->kind == MOUNT_WRITE || ground->kind == MOUNT_LINK;
     }
 }
 
-const struct node *plan_ground_at(const struct plan *plan, const char *path)
+const struct mount_entry *mount_plan_base_at(const struct mount_plan *plan, const char *path)
 {
-    return find(plan, path, NODE_EMPTY);
+    return find(plan, path, MOUNT_EMPTY);
 }
 
-const struct node *plan_ground_of(const struct plan *plan, const char *path)
+const struct mount_entry *mount_plan_base_of(const struct mount_plan *plan, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
-    while (!plan_ground_at(plan, above) && path_go_up(above))
+    while (!mount_plan_base_at(plan, above) && path_go_up(above))
         continue;
-    return plan_ground_at(plan, above);
+    return mount_plan_base_at(plan, above);
 }
 
-bool plan_is_under(const struct plan *plan, enum node_kind guard, const char *path)
+bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind guard, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     while (!find(plan, above, guard)) {
-        if (plan_ground_at(plan, above) || !path_go_up(above))
+        if (mount_plan_base_at(plan, above) || !path_go_up(above))
             return false;
     }
     return true;
 }
 
-void plan_free(struct plan *plan)
+void mount_plan_free(struct mount_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
         free(plan->nodes[i].path);
         free(plan->nodes[i].text);
     }
     free(plan->nodes);
-    *plan = (struct plan){0};
+    *plan = (struct mount_plan){0};
 }

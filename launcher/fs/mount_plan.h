@@ -6,32 +6,32 @@
 #include <stdint.h>
 
 /* Of two grounds at the same path, the later kind stands. */
-enum node_kind {
+enum mount_kind {
     /* Grounds: each decides what is found under it. */
-    NODE_EMPTY,  /* a read-only folder with nothing but the nodes under it */
-    NODE_TEMP,   /* a private, writable folder */
-    NODE_READ,   /* the host's, read-only */
-    NODE_MIRROR, /* the entries that the host's folder has now, read-only, minus nodes of their own
-                  */
-    NODE_WRITE,  /* the host's, writable */
-    NODE_STORE,  /* a lasting, writable folder of ours */
-    NODE_SOCKET, /* a socket of the host's, which may be connected to */
-    NODE_DEVICE, /* the host's device file */
-    NODE_PROC,
-    NODE_DEVPTS,
-    NODE_LINK,
-    NODE_FILE,   /* a read-only file with our content */
-    NODE_COPY,   /* a writable copy of the host's file, in a temporary folder */
-    NODE_ABSENT, /* left out of a mirror */
+    MOUNT_EMPTY,  /* a read-only folder with nothing but the nodes under it */
+    MOUNT_TEMP,   /* a private, writable folder */
+    MOUNT_READ,   /* the host's, read-only */
+    MOUNT_MIRROR, /* the entries that the host's folder has now, read-only, minus nodes of their own
+                   */
+    MOUNT_WRITE,  /* the host's, writable */
+    MOUNT_VOLUME, /* a lasting, writable folder of ours */
+    MOUNT_SOCKET, /* a socket of the host's, which may be connected to */
+    MOUNT_DEVICE, /* the host's device file */
+    MOUNT_PROC,
+    MOUNT_DEVPTS,
+    MOUNT_LINK,
+    MOUNT_FILE,   /* a read-only file with our content */
+    MOUNT_COPY,   /* a writable copy of the host's file, in a temporary folder */
+    MOUNT_ABSENT, /* left out of a mirror */
 
     /* Guards: laid on what the host may replace, and therefore watched. */
-    NODE_PIN,  /* cannot be renamed or removed */
-    NODE_LOCK, /* read-only */
-    NODE_MASK, /* covered by something empty that nobody may open */
+    MOUNT_PIN,      /* cannot be renamed or removed */
+    MOUNT_READONLY, /* read-only */
+    MOUNT_MASK,     /* covered by something empty that nobody may open */
 };
 
-struct node {
-    enum node_kind kind;
+struct mount_entry {
+    enum mount_kind kind;
     char *path;
     char *text;      /* a link's target, a file's content, or the host's path if that is another */
     size_t length;   /* of a file's content, if that may hold NUL bytes */
@@ -40,44 +40,47 @@ struct node {
     ino_t inode;
 };
 
-struct plan {
-    struct node *nodes;
+struct mount_plan {
+    struct mount_entry *nodes;
     size_t count;
     uint64_t tmp_size;
 };
 
-static inline bool plan_is_guard(enum node_kind kind)
+static inline bool mount_plan_is_overmount(enum mount_kind kind)
 {
-    return kind >= NODE_PIN;
+    return kind >= MOUNT_PIN;
 }
 
-static inline bool plan_is_writable(enum node_kind kind)
+static inline bool mount_plan_is_writable(enum mount_kind kind)
 {
-    return kind == NODE_WRITE || kind == NODE_TEMP || kind == NODE_STORE;
+    return kind == MOUNT_WRITE || kind == MOUNT_TEMP || kind == MOUNT_VOLUME;
 }
 
 /* Adds a node, unless that path has an equal one, or a ground of a later kind. Keeps the order. */
-void plan_add(struct plan *plan, enum node_kind kind, const char *path, const char *text);
+void mount_plan_add(struct mount_plan *plan, enum mount_kind kind, const char *path,
+                    const char *text);
 
 /* Adds something of the host's, and the links that led to it, where those would be missing. */
-void plan_add_source(struct plan *plan, enum node_kind kind, const struct path *source);
+void mount_plan_add_source(struct mount_plan *plan, enum mount_kind kind,
+                           const struct path *source);
 
 /* Puts a ground in place of any other at that path. The pointer lasts until the plan changes. */
-struct node *plan_put(struct plan *plan, enum node_kind kind, const char *path, const char *text);
+struct mount_entry *mount_plan_put(struct mount_plan *plan, enum mount_kind kind, const char *path,
+                                   const char *text);
 
 /* Adds a guard, and pins the folders above it, which could otherwise be moved aside. */
-void plan_add_guard(struct plan *plan, enum node_kind kind, const char *path);
+void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, const char *path);
 
 /* Tells whether the host's own file is what the command would find at this path. */
-bool plan_is_visible(const struct plan *plan, const char *path);
+bool mount_plan_is_visible(const struct mount_plan *plan, const char *path);
 
 /* The ground at exactly this path, or NULL. */
-const struct node *plan_ground_at(const struct plan *plan, const char *path);
+const struct mount_entry *mount_plan_base_at(const struct mount_plan *plan, const char *path);
 
 /* The nearest ground at or above this path. There is always the root. */
-const struct node *plan_ground_of(const struct plan *plan, const char *path);
+const struct mount_entry *mount_plan_base_of(const struct mount_plan *plan, const char *path);
 
 /* Tells whether a guard of this kind is at or above the path, with no ground in between. */
-bool plan_is_under(const struct plan *plan, enum node_kind guard, const char *path);
+bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind guard, const char *path);
 
-void plan_free(struct plan *plan);
+void mount_plan_free(struct mount_plan *plan);

@@ -27,7 +27,7 @@ static bool is_negated(const struct grants *grants, const struct pattern_rule *r
     for (const struct pattern_rule *later = rule + 1; later < grants->rules + grants->rule_count;
          later++) {
         if (later->line->is_negation && is_same_list(later->line, rule->line) &&
-            (!path || pattern_matches(&later->pattern, path, is_folder)))
+            (!path || path_pattern_matches(&later->pattern, path, is_folder)))
             return true;
     }
     return false;
@@ -54,10 +54,10 @@ static bool add_rule(struct grants *grants, const struct setting *line, struct e
 {
     if (line->is_negation && !check_negation(grants, line, error))
         return false;
-    struct pattern pattern;
+    struct path_pattern pattern;
     struct error cause;
-    if (!pattern_parse(line->pattern, &pattern, &cause)) {
-        pattern_free(&pattern);
+    if (!path_pattern_parse(line->pattern, &pattern, &cause)) {
+        path_pattern_free(&pattern);
         /* A malformed pattern can still be the path of a real file. */
         return access(line->value, F_OK) == 0 || settings_refuse(line, &cause, error);
     }
@@ -72,9 +72,9 @@ static bool add_rule(struct grants *grants, const struct setting *line, struct e
     return true;
 }
 
-bool matches_parse(struct grants *grants, struct error *error)
+bool pattern_matches_parse(struct grants *grants, struct error *error)
 {
-    const struct settings *settings = &grants->layers->settings;
+    const struct settings *settings = &grants->config->settings;
     for (size_t i = 0; i < settings->count; i++) {
         if (settings->lines[i].pattern && !add_rule(grants, &settings->lines[i], error))
             return false;
@@ -104,19 +104,19 @@ static bool add_grant(struct search *search, const struct setting *line,
         return true;
     search->mounts +=
         count_new_names(last ? last->path.text : grants_workspace(grants), match->path);
-    if (search->mounts > MATCHES_MAX_MOUNTS)
+    if (search->mounts > PATTERN_MATCHES_MAX_MOUNTS)
         return error_set(error,
                          "the matches and the folders that lead to them are more than %d.\nName "
                          "the folders that hold them, or "
                          "leave some out, as with '!**/node_modules/**'.",
-                         MATCHES_MAX_MOUNTS);
+                         PATTERN_MATCHES_MAX_MOUNTS);
     struct grant grant = {.path.text = memory_string(match->path),
                           .line = line,
                           .origin =
                               match->kind == WALK_UNREADABLE ? GRANT_UNSEARCHED : GRANT_MATCHED};
     grant.path.exists = lstat(match->path, &grant.path.status) == 0;
     MEMORY_APPEND(list->items, list->count, grant);
-    if (grant.origin == GRANT_UNSEARCHED && !grants_lift(grants, match->path, is_hide(line)))
+    if (grant.origin == GRANT_UNSEARCHED && !grants_override(grants, match->path, is_hide(line)))
         error_report("%s cannot be searched for %s, so all of it is %s", match->path, line->written,
                      is_hide(line) ? "hidden" : "read-only");
     return true;
@@ -136,15 +136,16 @@ static enum walk_reply on_match(const struct walk_match *match, void *context, s
         return WALK_DESCEND;
     if (!add_grant(search, rule->line, match, error))
         return WALK_FAIL;
-    return grants_lift(grants, match->path, is_hide(rule->line)) ? WALK_DESCEND : WALK_PRUNE;
+    return grants_override(grants, match->path, is_hide(rule->line)) ? WALK_DESCEND : WALK_PRUNE;
 }
 
-bool matches_find(struct grants *grants, struct error *error)
+bool pattern_matches_find(struct grants *grants, struct error *error)
 {
     if (grants->rule_count == 0)
         return true;
     AUTO_FREE struct pattern_rule **rules = memory_zeroed(grants->rule_count * sizeof(void *));
-    AUTO_FREE const struct pattern **patterns = memory_zeroed(grants->rule_count * sizeof(void *));
+    AUTO_FREE const struct path_pattern **patterns =
+        memory_zeroed(grants->rule_count * sizeof(void *));
     struct search search = {.grants = grants, .rules = rules};
     struct walk walk = {patterns, 0, WALK_MAX_ENTRIES, on_match, &search};
     for (size_t i = 0; i < grants->rule_count; i++) {
@@ -157,7 +158,7 @@ bool matches_find(struct grants *grants, struct error *error)
         /* One mount on a folder also covers the files that appear in it later. */
         if (!is_negated(grants, rule, NULL, false) &&
             (is_hide(rule->line) || grants_writable_tree(grants, rule->base.text)))
-            pattern_widen_to_folder(&rule->pattern);
+            path_pattern_widen_to_folder(&rule->pattern);
         rules[walk.count] = rule;
         patterns[walk.count++] = &rule->pattern;
     }
@@ -176,21 +177,21 @@ static const struct pattern_rule *rule_of(const struct grants *grants, const str
     return NULL;
 }
 
-bool matches_any(const struct grants *grants, const struct setting *line)
+bool pattern_matches_any(const struct grants *grants, const struct setting *line)
 {
     const struct pattern_rule *rule = rule_of(grants, line);
     return rule && rule->has_matched;
 }
 
-bool matches_cover(const struct grants *grants, const struct setting *line, const struct path *path,
-                   bool around)
+bool pattern_matches_cover(const struct grants *grants, const struct setting *line,
+                           const struct path *path, bool around)
 {
     const struct pattern_rule *rule = rule_of(grants, line);
     if (!rule)
         return false;
     AUTO_FREE char *above = memory_string(path->text);
     for (bool is_folder = path->exists && S_ISDIR(path->status.st_mode);; is_folder = true) {
-        if (pattern_matches(&rule->pattern, above, is_folder) &&
+        if (path_pattern_matches(&rule->pattern, above, is_folder) &&
             !is_negated(grants, rule, above, is_folder))
             return true;
         if (!around || !path_go_up(above))
@@ -198,29 +199,29 @@ bool matches_cover(const struct grants *grants, const struct setting *line, cons
     }
 }
 
-static bool leads_to_unprotected(const struct grant *link, const struct plan *plan)
+static bool leads_to_unprotected(const struct grant *link, const struct mount_plan *plan)
 {
     AUTO_PATH struct path target = {0};
     if (!path_resolve("/", link->path.text, &target, NULL) || !target.exists ||
-        !plan_is_visible(plan, target.text))
+        !mount_plan_is_visible(plan, target.text))
         return false;
-    return is_hide(link->line) || (plan_ground_of(plan, target.text)->kind == NODE_WRITE &&
-                                   !plan_is_under(plan, NODE_LOCK, target.text));
+    return is_hide(link->line) || (mount_plan_base_of(plan, target.text)->kind == MOUNT_WRITE &&
+                                   !mount_plan_is_under(plan, MOUNT_READONLY, target.text));
 }
 
 /* An earlier run may have made a link, so its target must not choose what is hidden or locked. */
-void matches_plan_links(const struct grants *grants, struct plan *plan)
+void pattern_matches_plan_links(const struct grants *grants, struct mount_plan *plan)
 {
     for (size_t i = 0; i < grants->rule_count; i++)
-        locks_pin_links(grants, &grants->rules[i].base, plan);
+        readonly_pin_links(grants, &grants->rules[i].base, plan);
     const struct grant *first = NULL;
     size_t others = 0;
     GRANTS_EACH(link, &grants->links) {
-        if (grants_lift(grants, link->path.text, is_hide(link->line)) ||
-            !plan_is_visible(plan, link->path.text))
+        if (grants_override(grants, link->path.text, is_hide(link->line)) ||
+            !mount_plan_is_visible(plan, link->path.text))
             continue;
         if (!is_hide(link->line))
-            plan_add_guard(plan, NODE_PIN, link->path.text);
+            mount_plan_add_overmount(plan, MOUNT_PIN, link->path.text);
         if (!leads_to_unprotected(link, plan))
             continue;
         others += first != NULL;

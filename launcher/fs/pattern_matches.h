@@ -6,20 +6,20 @@
 
 /* One for each match and each folder that leads to it. Their cost grows faster than their number.
  */
-enum { MATCHES_MAX_MOUNTS = 6000 };
+enum { PATTERN_MATCHES_MAX_MOUNTS = 6000 };
 
 /* Parses the patterns and resolves their bases, without a walk. */
-bool matches_parse(struct grants *grants, struct error *error);
+bool pattern_matches_parse(struct grants *grants, struct error *error);
 
 /* Walks, and adds to `hide` and `readonly`. The writable and read grants must be complete. */
-bool matches_find(struct grants *grants, struct error *error);
+bool pattern_matches_find(struct grants *grants, struct error *error);
 
 /* Tells whether the walk found anything for this line. */
-bool matches_any(const struct grants *grants, const struct setting *line);
+bool pattern_matches_any(const struct grants *grants, const struct setting *line);
 
 /* Tells whether this line's pattern matches the path, or with `around` a folder above it. */
-bool matches_cover(const struct grants *grants, const struct setting *line, const struct path *path,
-                   bool around);
+bool pattern_matches_cover(const struct grants *grants, const struct setting *line,
+                           const struct path *path, bool around);
 
 /* Pins the links that patterns rely on, and warns of those that lead to something unprotected. */
-void matches_plan_links(const struct grants *grants, struct plan *plan);
+void pattern_matches_plan_links(const struct grants *grants, struct mount_plan *plan);

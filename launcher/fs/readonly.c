@@ -1,35 +1,36 @@
 #include "launcher/fs/readonly.h"
 
-void locks_pin_links(const struct grants *grants, const struct path *path, struct plan *plan)
+void readonly_pin_links(const struct grants *grants, const struct path *path,
+                        struct mount_plan *plan)
 {
     for (size_t i = 0; i < path->links.count; i++) {
         if (grants_writable_tree(grants, path->links.items[i]))
-            plan_add_guard(plan, NODE_PIN, path->links.items[i]);
+            mount_plan_add_overmount(plan, MOUNT_PIN, path->links.items[i]);
     }
 }
 
-static void lock(const struct grants *grants, const struct path *path, struct plan *plan)
+static void lock(const struct grants *grants, const struct path *path, struct mount_plan *plan)
 {
-    locks_pin_links(grants, path, plan);
+    readonly_pin_links(grants, path, plan);
     /* An earlier run may have closed a folder above the path. Init can still mount there. */
     AUTO_FREE char *closed = path->exists ? NULL : path_find_closed_folder(path->text);
     if ((path->exists || closed) && grants_writable_tree(grants, path->text))
-        plan_add_guard(plan, NODE_LOCK, path->text);
+        mount_plan_add_overmount(plan, MOUNT_READONLY, path->text);
 }
 
-bool locks_plan(const struct grants *grants, const struct strings *liftable,
-                struct fixed_files *fixed, struct plan *plan, struct error *error)
+bool readonly_plan(const struct grants *grants, const struct strings *liftable,
+                   struct fixed_files *fixed, struct mount_plan *plan, struct error *error)
 {
     for (size_t i = 0; i < liftable->count; i++) {
         AUTO_PATH struct path path = {0};
         const bool resolved = path_resolve("/", liftable->items[i], &path, error);
         if (!resolved && errno != ENOENT)
             return false;
-        if (resolved && !grants_lift(grants, path.text, false))
+        if (resolved && !grants_override(grants, path.text, false))
             lock(grants, &path, plan);
     }
     GRANTS_EACH(grant, &grants->readonly) {
-        if (!grants_lift(grants, grant->path.text, false))
+        if (!grants_override(grants, grant->path.text, false))
             lock(grants, &grant->path, plan);
     }
     AUTO_STRINGS struct strings unliftable = {0};
@@ -47,10 +48,10 @@ bool locks_plan(const struct grants *grants, const struct strings *liftable,
     /* A --write inside a lock opens that part again. Other nested ones need no mount. */
     GRANTS_EACH(grant, &grants->writable) {
         const struct path *tree = &grant->path;
-        if (grants_lift(grants, tree->text, false) &&
+        if (grants_override(grants, tree->text, false) &&
             !memory_strings_have(&unliftable, tree->text) &&
-            plan_is_under(plan, NODE_LOCK, tree->text))
-            plan_add_source(plan, NODE_WRITE, tree);
+            mount_plan_is_under(plan, MOUNT_READONLY, tree->text))
+            mount_plan_add_source(plan, MOUNT_WRITE, tree);
     }
     return true;
 }

@@ -19,8 +19,9 @@ struct fixed_files {
  * Locks the `readonly` grants and `liftable`, unless --write names one, and `fixed` in any case.
  * Leaves the paths in `fixed` resolved.
  */
-bool locks_plan(const struct grants *grants, const struct strings *liftable,
-                struct fixed_files *fixed, struct plan *plan, struct error *error);
+bool readonly_plan(const struct grants *grants, const struct strings *liftable,
+                   struct fixed_files *fixed, struct mount_plan *plan, struct error *error);
 
 /* Keeps the links that lead to a path from being replaced. */
-void locks_pin_links(const struct grants *grants, const struct path *path, struct plan *plan);
+void readonly_pin_links(const struct grants *grants, const struct path *path,
+                        struct mount_plan *plan);

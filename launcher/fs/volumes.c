@@ -10,14 +10,14 @@ static bool is_state(const struct setting *line)
 }
 
 /* They lie with our state, which no sandbox can see, and not with the caches, which one may. */
-char *stores_folder(const struct layers *layers, const struct setting *line, const char *path)
+char *volumes_folder(const struct config *config, const struct setting *line, const char *path)
 {
-    const char *profile = layers->settings.profile;
+    const char *profile = config->settings.profile;
     AUTO_FREE char *owner = is_state(line) ? memory_string(profile ? profile : "none")
-                                           : digest_name(layers->project.root);
-    AUTO_FREE char *name = digest_name(path);
+                                           : sha256_file_name(config->project.root);
+    AUTO_FREE char *name = sha256_file_name(path);
     AUTO_PATH struct path base = {0};
-    path_resolve("/", layers->places.state, &base, NULL);
+    path_resolve("/", config->xdg.state, &base, NULL);
     return memory_format("%s/%s/%s/%s", base.text, is_state(line) ? "profiles" : "caches", owner,
                          name);
 }
@@ -28,7 +28,7 @@ static const struct grant *state_for(const struct grants *grants, const char *fi
     AUTO_FREE char *folder = memory_string(file);
     path_go_up(folder);
     const struct grant *found = NULL;
-    GRANTS_EACH(grant, &grants->stores) {
+    GRANTS_EACH(grant, &grants->volumes) {
         if (is_state(grant->line) && (!found || strcmp(grant->line->value, folder) == 0))
             found = grant;
     }
@@ -66,11 +66,11 @@ static bool copy(const struct grants *grants, const struct setting *line, bool o
            error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
 }
 
-bool stores_prepare(const struct grants *grants, struct error *error)
+bool volumes_prepare(const struct grants *grants, struct error *error)
 {
-    const struct settings *settings = &grants->layers->settings;
-    GRANTS_EACH(grant, &grants->stores) {
-        if (!places_make_folder(grant->store, error))
+    const struct settings *settings = &grants->config->settings;
+    GRANTS_EACH(grant, &grants->volumes) {
+        if (!xdg_make_folder(grant->store, error))
             return false;
     }
     SETTINGS_EACH(line, settings, "copy") {

@@ -4,7 +4,7 @@
 #include "launcher/fs/grants.h"
 
 /* The folder that appears at `path` for a line of `cache` or `state`. It need not exist yet. */
-char *stores_folder(const struct layers *layers, const struct setting *line, const char *path);
+char *volumes_folder(const struct config *config, const struct setting *line, const char *path);
 
 /* Makes the folders, and copies in what `copy` and `copy-once` name. */
-bool stores_prepare(const struct grants *grants, struct error *error);
+bool volumes_prepare(const struct grants *grants, struct error *error);

@@ -16,7 +16,8 @@ struct walker {
     struct error *error;
 };
 
-static bool enter(struct walker *walker, int parent, const char *name, const pattern_state *states);
+static bool enter(struct walker *walker, int parent, const char *name,
+                  const path_pattern_state *states);
 
 static enum walk_reply visit(struct walker *walker, size_t pattern, enum walk_kind kind)
 {
@@ -26,7 +27,7 @@ static enum walk_reply visit(struct walker *walker, size_t pattern, enum walk_ki
 }
 
 /* A command can change the mode of the user's own folder, and guess names in one it may search. */
-static bool report_unreadable(struct walker *walker, const pattern_state *states)
+static bool report_unreadable(struct walker *walker, const path_pattern_state *states)
 {
     struct stat status;
     if (lstat(walker->path, &status) == 0 && status.st_uid != geteuid() &&
@@ -41,17 +42,17 @@ static bool report_unreadable(struct walker *walker, const pattern_state *states
 
 /* Reports the entry at hand, and leaves in `states` only the patterns that go on inside it. */
 static bool examine(struct walker *walker, int parent, const char *name, enum walk_kind kind,
-                    pattern_state *states)
+                    path_pattern_state *states)
 {
     bool goes_deeper = false;
     for (size_t i = 0; i < walker->walk->count; i++) {
-        const struct pattern *pattern = walker->walk->patterns[i];
-        const enum walk_reply reply = pattern_accepts(pattern, states[i], kind == WALK_FOLDER)
+        const struct path_pattern *pattern = walker->walk->patterns[i];
+        const enum walk_reply reply = path_pattern_accepts(pattern, states[i], kind == WALK_FOLDER)
                                           ? visit(walker, i, kind)
                                           : WALK_DESCEND;
         if (reply == WALK_FAIL)
             return false;
-        if (reply == WALK_PRUNE || !pattern_goes_deeper(pattern, states[i]))
+        if (reply == WALK_PRUNE || !path_pattern_goes_deeper(pattern, states[i]))
             states[i] = 0;
         if (states[i]) {
             goes_deeper = true;
@@ -69,7 +70,7 @@ static enum walk_kind kind_of(mode_t mode)
 }
 
 static bool examine_entry(struct walker *walker, int folder, const struct dirent *entry,
-                          pattern_state *states)
+                          path_pattern_state *states)
 {
     const size_t length = strlen(walker->path);
     if (++walker->entries > walker->walk->max_entries)
@@ -94,10 +95,10 @@ static bool examine_entry(struct walker *walker, int folder, const struct dirent
     return true;
 }
 
-static bool list(struct walker *walker, DIR *listing, const pattern_state *states)
+static bool list(struct walker *walker, DIR *listing, const path_pattern_state *states)
 {
     const struct walk *walk = walker->walk;
-    AUTO_FREE pattern_state *inner = memory_zeroed(walk->count * sizeof *inner);
+    AUTO_FREE path_pattern_state *inner = memory_zeroed(walk->count * sizeof *inner);
     for (;;) {
         errno = 0;
         const struct dirent *entry = readdir(listing);
@@ -106,13 +107,14 @@ static bool list(struct walker *walker, DIR *listing, const pattern_state *state
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
         for (size_t i = 0; i < walk->count; i++)
-            inner[i] = pattern_step(walk->patterns[i], states[i], entry->d_name);
+            inner[i] = path_pattern_step(walk->patterns[i], states[i], entry->d_name);
         if (!examine_entry(walker, dirfd(listing), entry, inner))
             return false;
     }
 }
 
-static bool enter(struct walker *walker, int parent, const char *name, const pattern_state *states)
+static bool enter(struct walker *walker, int parent, const char *name,
+                  const path_pattern_state *states)
 {
     if (walker->depth == WALK_MAX_DEPTH)
         return error_set(walker->error, "folders nest more than %d deep under %.200s...",
@@ -134,7 +136,7 @@ static bool enter(struct walker *walker, int parent, const char *name, const pat
     return listed;
 }
 
-static bool search_base(struct walker *walker, pattern_state *states)
+static bool search_base(struct walker *walker, path_pattern_state *states)
 {
     AUTO_FREE char *closed = path_find_closed_folder(walker->base);
     const char *start = closed ? closed : walker->base;
@@ -166,10 +168,10 @@ bool walk_run(const struct walk *walk, size_t *culprit, struct error *error)
             continue;
         walker.base = walk->patterns[first]->base;
         walker.culprit = first;
-        AUTO_FREE pattern_state *states = memory_zeroed(walk->count * sizeof *states);
+        AUTO_FREE path_pattern_state *states = memory_zeroed(walk->count * sizeof *states);
         for (size_t i = first; i < walk->count; i++) {
             if (strcmp(walk->patterns[i]->base, walker.base) == 0)
-                states[i] = pattern_start(walk->patterns[i]);
+                states[i] = path_pattern_start(walk->patterns[i]);
         }
         if (!search_base(&walker, states)) {
             *culprit = walker.culprit;

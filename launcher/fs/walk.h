@@ -28,7 +28,7 @@ enum walk_reply {
 };
 
 struct walk {
-    const struct pattern *const *patterns; /* their bases are resolved, and need not exist */
+    const struct path_pattern *const *patterns; /* their bases are resolved, and need not exist */
     size_t count;
     size_t max_entries;
     enum walk_reply (*visit)(const struct walk_match *match, void *context, struct error *error);

@@ -43,7 +43,7 @@ static bool is_module_of(const char *repository, const char *folder)
 {
     AUTO_FREE char *config = path_join(repository, "config");
     AUTO_FREE char *worktree = NULL;
-    config_visit(config, note_worktree, &worktree);
+    git_config_visit(config, note_worktree, &worktree);
     AUTO_PATH struct path back = {0};
     return worktree && path_resolve(repository, worktree, &back, NULL) &&
            strcmp(back.text, folder) == 0;

@@ -52,7 +52,7 @@ static void take_value(struct reader *text, uint8_t end, struct buffer *out)
     buffer_add(out, "", 1);
 }
 
-void config_visit(const char *path, config_visitor *visit, void *context)
+void git_config_visit(const char *path, git_config_visitor *visit, void *context)
 {
     AUTO_BUFFER struct buffer file = {0};
     if (!path_read_file(path, MAX_SIZE, &file))

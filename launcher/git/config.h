@@ -2,7 +2,7 @@
 #pragma once
 
 /* `key` is SECTION.NAME in lower case, without any subsection. */
-typedef void config_visitor(const char *key, const char *value, void *context);
+typedef void git_config_visitor(const char *key, const char *value, void *context);
 
 /* Visits each key of one file. What git would not accept is skipped. */
-void config_visit(const char *path, config_visitor *visit, void *context);
+void git_config_visit(const char *path, git_config_visitor *visit, void *context);

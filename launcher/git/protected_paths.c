@@ -9,7 +9,7 @@
 enum { MAX_STEPS = 20000, MAX_INCLUDE_DEPTH = 10 };
 
 struct walk {
-    struct obeyed *obeyed;
+    struct protected_paths *protected;
     const char *home;
     size_t steps;
     struct strings trees;      /* the tops of working trees */
@@ -25,7 +25,7 @@ struct config_file {
 static void add(struct walk *walk, const char *folder, const char *name)
 {
     AUTO_FREE char *path = path_join(folder, name);
-    memory_strings_add(&walk->obeyed->paths, path);
+    memory_strings_add(&walk->protected->paths, path);
 }
 
 static char *full_path(const struct walk *walk, const char *folder, const char *value)
@@ -60,7 +60,7 @@ static void add_hooks(struct walk *walk, const char *folder, const char *name)
     add(walk, folder, name);
     AUTO_STRINGS struct strings links = list(walk, folder, name, DT_LNK);
     for (size_t i = 0; i < links.count; i++)
-        memory_strings_add(&walk->obeyed->paths, links.items[i]);
+        memory_strings_add(&walk->protected->paths, links.items[i]);
 }
 
 static void add_config(struct walk *walk, const char *path, unsigned depth);
@@ -79,17 +79,17 @@ static void on_key(const char *key, const char *value, void *context)
     else if (strcmp(key, "core.worktree") == 0 && ++walk->steps < MAX_STEPS)
         memory_strings_add(&walk->trees, path);
     else if (strcmp(key, "push.default") == 0)
-        walk->obeyed->sets_push_default = strcmp(value, "simple") != 0;
+        walk->protected->sets_push_default = strcmp(value, "simple") != 0;
 }
 
 static void add_config(struct walk *walk, const char *path, unsigned depth)
 {
     if (depth > MAX_INCLUDE_DEPTH || ++walk->steps >= MAX_STEPS)
         return;
-    memory_strings_add(&walk->obeyed->paths, path);
+    memory_strings_add(&walk->protected->paths, path);
     AUTO_FREE char *folder = memory_string(path);
     path_go_up(folder);
-    config_visit(path, on_key, &(struct config_file){walk, folder, depth});
+    git_config_visit(path, on_key, &(struct config_file){walk, folder, depth});
 }
 
 static void add_config_in(struct walk *walk, const char *folder, const char *name)
@@ -148,15 +148,15 @@ static void add_tree(struct walk *walk, const char *tree)
     }
 }
 
-bool obeyed_add(struct obeyed *obeyed, const struct checkout *checkout, const struct places *places,
-                struct error *error)
+bool protected_paths_add(struct protected_paths *protected, const struct checkout *checkout,
+                         const struct xdg_dirs *xdg, struct error *error)
 {
     if (!checkout->root)
         return true;
-    struct walk walk = {.obeyed = obeyed, .home = places->home};
+    struct walk walk = {.protected = protected, .home = xdg->home};
     add_config(&walk, "/etc/gitconfig", 0);
-    add_config_in(&walk, places->config_home, "git/config");
-    add_config_in(&walk, places->home, ".gitconfig");
+    add_config_in(&walk, xdg->config_home, "git/config");
+    add_config_in(&walk, xdg->home, ".gitconfig");
     memory_strings_add(&walk.trees, checkout->root);
 
     /* A repository that we would not grant may lie in a writable tree all the same. */

@@ -4,7 +4,7 @@
 #include "launcher/git/checkout.h"
 #include "launcher/util/xdg.h"
 
-struct obeyed {
+struct protected_paths {
     struct strings paths;   /* whether they exist or not */
     bool sets_push_default; /* to something other than git's own default */
 };
@@ -13,5 +13,5 @@ struct obeyed {
  * Adds those of a checkout, with its worktrees and submodules. Fails if there are too many to
  * protect.
  */
-bool obeyed_add(struct obeyed *obeyed, const struct checkout *checkout, const struct places *places,
-                struct error *error);
+bool protected_paths_add(struct protected_paths *protected, const struct checkout *checkout,
+                         const struct xdg_dirs *xdg, struct error *error);

@@ -15,7 +15,7 @@ enum { NEWBORN_MS = 60000, TAIL_SIZE = 1024 };
 
 static const char ENDING[] = ".jsonl";
 
-bool archive_list(const char *folder, struct strings *out, struct error *error)
+bool logdir_list(const char *folder, struct strings *out, struct error *error)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -35,10 +35,10 @@ static char *run_of(const char *log)
     return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(ENDING)));
 }
 
-char *archive_find(const char *folder, const char *part, struct error *error)
+char *logdir_find(const char *folder, const char *part, struct error *error)
 {
     AUTO_STRINGS struct strings logs = {0};
-    if (!archive_list(folder, &logs, error))
+    if (!logdir_list(folder, &logs, error))
         return NULL;
     const char *found = NULL;
     size_t matches = 0;
@@ -69,7 +69,7 @@ static json_t *describe(const char *log)
 {
     AUTO_FREE char *name = run_of(log);
     struct scan scan = {.fd = open(log, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
-    json_t *run = json_pack("{so so sb}", "run", value_of_text(name), "log", value_of_text(log),
+    json_t *run = json_pack("{so so sb}", "run", record_string(name), "log", record_string(log),
                             "live", scan.fd >= 0 && scan_is_live(scan.fd));
     json_t *record = scan_next(&scan, false);
     copy_fields(run, record, (const char *[]){"time", "command", "workspace", NULL});
@@ -101,20 +101,20 @@ static void print_run(const json_t *run)
 {
     AUTO_FREE char *allowed = format_total(run, "allowed");
     AUTO_FREE char *denied = format_total(run, "denied");
-    char time[CELLS_SIZE];
-    char duration[CELLS_SIZE];
-    cells_time(scan_text(run, "time"), time);
-    cells_duration(scan_number(run, "ms"), duration);
+    char time[PRINT_CELL_SIZE];
+    char duration[PRINT_CELL_SIZE];
+    print_format_time(scan_text(run, "time"), time);
+    print_format_duration(scan_number(run, "ms"), duration);
     AUTO_FREE char *outcome =
         json_object_get(run, "status")
             ? memory_format("%6" PRIu64 "  %8s  %7s  %6s", scan_number(run, "status"), duration,
                             allowed, denied)
             : memory_format("%6s", json_is_true(json_object_get(run, "live")) ? "live" : "cut");
-    AUTO_FREE char *command = cells_command(run);
-    output_line("%-24s  %-19s  %-33s  %s", scan_text(run, "run"), time, outcome, command);
+    AUTO_FREE char *command = print_format_command(run);
+    print_line("%-24s  %-19s  %-33s  %s", scan_text(run, "run"), time, outcome, command);
 }
 
-void archive_print(const struct strings *logs, bool json)
+void logdir_print(const struct strings *logs, bool json)
 {
     if (!json)
         printf("%-24s  %-19s  STATUS  DURATION  ALLOWED  DENIED  COMMAND\n", "RUN", "STARTED");
@@ -128,12 +128,12 @@ void archive_print(const struct strings *logs, bool json)
         json_decref(run);
     }
     if (json)
-        output_json(runs);
+        print_json(runs);
     else
         json_decref(runs);
 }
 
-bool archive_prune(const struct strings *logs, int64_t age_ms, size_t *removed, struct error *error)
+bool logdir_prune(const struct strings *logs, int64_t age_ms, size_t *removed, struct error *error)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

@@ -6,14 +6,13 @@
 #include <stdint.h>
 
 /* Lists the paths of the logs, oldest first. */
-bool archive_list(const char *folder, struct strings *out, struct error *error);
+bool logdir_list(const char *folder, struct strings *out, struct error *error);
 
 /* Finds the log of the run whose name starts or ends with `part`; with NULL, of the latest run. */
-char *archive_find(const char *folder, const char *part, struct error *error);
+char *logdir_find(const char *folder, const char *part, struct error *error);
 
 /* Prints a line or a JSON object for each run, reading only the two ends of its log. */
-void archive_print(const struct strings *logs, bool json);
+void logdir_print(const struct strings *logs, bool json);
 
 /* Removes the logs that were last written longer ago than that, except those of live runs. */
-bool archive_prune(const struct strings *logs, int64_t age_ms, size_t *removed,
-                   struct error *error);
+bool logdir_prune(const struct strings *logs, int64_t age_ms, size_t *removed, struct error *error);

@@ -23,10 +23,10 @@ static int compare_hosts(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static struct traffic_row *row_of(struct traffic *traffic, const char *host)
+static struct traffic_row *row_of(struct traffic_report *traffic, const char *host)
 {
     struct traffic_row *const *found = tfind(host, &traffic->by_host, compare_hosts);
-    if (!found && traffic->count >= TRAFFIC_MAX_HOSTS) {
+    if (!found && traffic->count >= REPORTS_TRAFFIC_MAX_HOSTS) {
         host = "(others)";
         found = tfind(host, &traffic->by_host, compare_hosts);
     }
@@ -40,7 +40,7 @@ static struct traffic_row *row_of(struct traffic *traffic, const char *host)
 }
 
 /* What a gap lost has no host, but counts towards the run's totals. */
-static void add_gap(struct traffic *traffic, const json_t *record)
+static void add_gap(struct traffic_report *traffic, const json_t *record)
 {
     const uint64_t sent = scan_number(record, "sent");
     const uint64_t received = scan_number(record, "received");
@@ -53,7 +53,7 @@ static void add_gap(struct traffic *traffic, const json_t *record)
     row->refused += refused;
 }
 
-void traffic_add(struct traffic *traffic, const struct log_entry *entry)
+void reports_traffic_add(struct traffic_report *traffic, const struct log_entry *entry)
 {
     if (strcmp(entry->event, "gap") == 0)
         add_gap(traffic, entry->record);
@@ -86,7 +86,7 @@ static int compare_rows(const void *left, const void *right)
     return strcmp(a->host, b->host);
 }
 
-static void sort(struct traffic *traffic)
+static void sort(struct traffic_report *traffic)
 {
     if (traffic->count > 0)
         qsort(traffic->rows, traffic->count, sizeof(struct traffic_row *), compare_rows);
@@ -95,15 +95,15 @@ static void sort(struct traffic *traffic)
 /* Each direction has its own scale, or an upload would vanish beside the downloads. */
 static void print_amount(uint64_t amount, uint64_t most, enum colour colour)
 {
-    char text[CELLS_SIZE];
-    cells_bytes(amount, text);
+    char text[PRINT_CELL_SIZE];
+    print_format_bytes(amount, text);
     printf("  %8s ", text);
     const int length = amount ? 1 + (int)((double)amount / (double)most * (BAR_WIDTH - 1)) : 0;
     snprintf(text, sizeof text, "%.*s", length, "##########");
-    cells_print(text, BAR_WIDTH, colour);
+    print_padded(text, BAR_WIDTH, colour);
 }
 
-void traffic_print(struct traffic *traffic, bool coloured)
+void reports_traffic_print(struct traffic_report *traffic, bool coloured)
 {
     sort(traffic);
     struct traffic_row most = {0};
@@ -119,7 +119,7 @@ void traffic_print(struct traffic *traffic, bool coloured)
            "", "RECEIVED", BAR_WIDTH, "");
     for (size_t i = 0; i < traffic->count; i++) {
         const struct traffic_row *row = traffic->rows[i];
-        cells_print(row->host, (int)width, coloured && row->refused ? COLOUR_RED : COLOUR_NONE);
+        print_padded(row->host, (int)width, coloured && row->refused ? COLOUR_RED : COLOUR_NONE);
         printf("  %11" PRIu64, row->connections);
         print_amount(row->sent, most.sent, coloured ? COLOUR_YELLOW : COLOUR_NONE);
         print_amount(row->received, most.received, coloured ? COLOUR_GREEN : COLOUR_NONE);
@@ -127,21 +127,21 @@ void traffic_print(struct traffic *traffic, bool coloured)
     }
 }
 
-json_t *traffic_as_json(struct traffic *traffic)
+json_t *reports_traffic_as_json(struct traffic_report *traffic)
 {
     sort(traffic);
     json_t *rows = json_array();
     for (size_t i = 0; i < traffic->count; i++) {
         const struct traffic_row *row = traffic->rows[i];
         json_array_append_new(
-            rows, json_pack("{so sI sI sI sI}", "host", value_of_text(row->host), "connections",
+            rows, json_pack("{so sI sI sI sI}", "host", record_string(row->host), "connections",
                             (json_int_t)row->connections, "sent", (json_int_t)row->sent, "received",
                             (json_int_t)row->received, "refused", (json_int_t)row->refused));
     }
     return rows;
 }
 
-void traffic_free(struct traffic *traffic)
+void reports_traffic_free(struct traffic_report *traffic)
 {
     tdestroy(traffic->by_host, free);
     free(traffic->rows);
@@ -161,9 +161,9 @@ static bool find_need(const struct log_entry *entry, struct refusal *out)
         !(connects || (strcmp(entry->event, "dns") == 0 && entry->denied &&
                        !text_ends_with(entry->host, ".arpa"))))
         return false;
-    if (strcmp(scan_text(entry->record, "guard"), guard_name(GUARD_PRIVATE)) == 0) {
+    if (strcmp(scan_text(entry->record, "guard"), address_class_name(ADDRESS_CLASS_PRIVATE)) == 0) {
         out->reason = REASON_GUARDED_ADDRESS;
-        out->guard = GUARD_PRIVATE;
+        out->guard = ADDRESS_CLASS_PRIVATE;
         return true;
     }
     /* An answer that was saved has its rule already. */
@@ -172,12 +172,12 @@ static bool find_need(const struct log_entry *entry, struct refusal *out)
            (has_reason(entry, REASON_APPROVED) && !*scan_text(entry->record, "rule"));
 }
 
-bool suggest_add(json_t *rules, const struct log_entry *entry)
+bool reports_suggest_add(json_t *rules, const struct log_entry *entry)
 {
     struct refusal refusal;
     char rule[RULE_TEXT_SIZE];
     if (!find_need(entry, &refusal) || !advice_rule(&refusal, rule) || json_object_get(rules, rule))
         return true;
-    return json_object_size(rules) < SUGGEST_MAX_RULES &&
+    return json_object_size(rules) < REPORTS_SUGGEST_MAX_RULES &&
            json_object_set_new(rules, rule, json_true()) == 0;
 }

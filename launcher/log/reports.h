@@ -4,23 +4,23 @@
 #include "launcher/log/entry.h"
 
 /* Further hosts share one row. */
-enum { TRAFFIC_MAX_HOSTS = 10000 };
+enum { REPORTS_TRAFFIC_MAX_HOSTS = 10000 };
 
-struct traffic {
+struct traffic_report {
     void *by_host;
     struct traffic_row **rows;
     size_t count;
 };
 
-void traffic_add(struct traffic *traffic, const struct log_entry *entry);
+void reports_traffic_add(struct traffic_report *traffic, const struct log_entry *entry);
 
 /* Both list the hosts with the most bytes first. */
-void traffic_print(struct traffic *traffic, bool coloured);
-json_t *traffic_as_json(struct traffic *traffic);
+void reports_traffic_print(struct traffic_report *traffic, bool coloured);
+json_t *reports_traffic_as_json(struct traffic_report *traffic);
 
-void traffic_free(struct traffic *traffic);
+void reports_traffic_free(struct traffic_report *traffic);
 
-enum { SUGGEST_MAX_RULES = 100000 };
+enum { REPORTS_SUGGEST_MAX_RULES = 100000 };
 
 /* Adds the entry's rule, if it has one, to the keys of `rules`. Fails if there is no room. */
-bool suggest_add(json_t *rules, const struct log_entry *entry);
+bool reports_suggest_add(json_t *rules, const struct log_entry *entry);

@@ -8,14 +8,14 @@
 
 /* The requests on one connection that have the same method and path, which HTTP/2 allows at once.
  */
-struct pending_request {
+struct request_row {
     char *key; /* first, so that a pointer to a key serves for searching */
     json_t *record;
     struct log_entry entry;
     int64_t read_ms;
     size_t waiting; /* those without a row */
     size_t printed; /* those whose `request` record must not get a second one */
-    TAILQ_ENTRY(pending_request) link;
+    TAILQ_ENTRY(request_row) link;
 };
 
 static int compare_keys(const void *a, const void *b)
@@ -30,28 +30,28 @@ static char *key_of(const json_t *record)
                          scan_text(record, "path"));
 }
 
-void requests_init(struct requests *requests, requests_printer *print, void *context)
+void request_rows_init(struct request_rows *requests, request_rows_printer *print, void *context)
 {
-    *requests = (struct requests){.print = print, .context = context};
+    *requests = (struct request_rows){.print = print, .context = context};
     TAILQ_INIT(&requests->pending);
 }
 
-static struct pending_request *find(const struct requests *requests, const json_t *record)
+static struct request_row *find(const struct request_rows *requests, const json_t *record)
 {
     AUTO_FREE char *key = key_of(record);
-    struct pending_request *const *found = tfind(&key, &requests->by_key, compare_keys);
+    struct request_row *const *found = tfind(&key, &requests->by_key, compare_keys);
     return found ? *found : NULL;
 }
 
 static void free_pending(void *item)
 {
-    struct pending_request *pending = item;
+    struct request_row *pending = item;
     json_decref(pending->record);
     free(pending->key);
     free(pending);
 }
 
-static void forget(struct requests *requests, struct pending_request *pending)
+static void forget(struct request_rows *requests, struct request_row *pending)
 {
     TAILQ_REMOVE(&requests->pending, pending, link);
     tdelete(pending, &requests->by_key, compare_keys);
@@ -59,38 +59,38 @@ static void forget(struct requests *requests, struct pending_request *pending)
     free_pending(pending);
 }
 
-static void print_waiting(const struct requests *requests, struct pending_request *pending)
+static void print_waiting(const struct request_rows *requests, struct request_row *pending)
 {
     for (; pending->waiting > 0; pending->waiting--, pending->printed++)
         requests->print(&pending->entry, requests->context);
 }
 
-static void add_start(struct requests *requests, const struct log_entry *entry, json_t *record)
+static void add_start(struct request_rows *requests, const struct log_entry *entry, json_t *record)
 {
-    struct pending_request *pending = find(requests, record);
+    struct request_row *pending = find(requests, record);
     if (pending) {
         pending->waiting++;
         return;
     }
-    if (requests->count == REQUESTS_MAX_PENDING) {
+    if (requests->count == REQUEST_ROWS_MAX_PENDING) {
         print_waiting(requests, TAILQ_FIRST(&requests->pending));
         forget(requests, TAILQ_FIRST(&requests->pending));
     }
     pending = memory_zeroed(sizeof *pending);
-    *pending = (struct pending_request){.key = key_of(record),
-                                        .record = json_incref(record),
-                                        .entry = *entry,
-                                        .read_ms = clock_ms(),
-                                        .waiting = 1};
+    *pending = (struct request_row){.key = key_of(record),
+                                    .record = json_incref(record),
+                                    .entry = *entry,
+                                    .read_ms = clock_ms(),
+                                    .waiting = 1};
     memory_checked(tsearch(pending, &requests->by_key, compare_keys));
     TAILQ_INSERT_TAIL(&requests->pending, pending, link);
     requests->count++;
 }
 
 /* Returns whether the request still needs its row. */
-static bool add_end(struct requests *requests, const json_t *record)
+static bool add_end(struct request_rows *requests, const json_t *record)
 {
-    struct pending_request *pending = find(requests, record);
+    struct request_row *pending = find(requests, record);
     if (!pending)
         return true;
     const bool needs_row = pending->printed == 0;
@@ -103,16 +103,16 @@ static bool add_end(struct requests *requests, const json_t *record)
     return needs_row;
 }
 
-static void print_run(const struct requests *requests, const char *run)
+static void print_run(const struct request_rows *requests, const char *run)
 {
-    struct pending_request *pending;
+    struct request_row *pending;
     TAILQ_FOREACH(pending, &requests->pending, link) {
         if (strcmp(scan_text(pending->record, "run"), run) == 0)
             print_waiting(requests, pending);
     }
 }
 
-void requests_add(struct requests *requests, const struct log_entry *entry, json_t *record)
+void request_rows_add(struct request_rows *requests, const struct log_entry *entry, json_t *record)
 {
     if (strcmp(entry->event, "request-start") == 0) {
         add_start(requests, entry, record);
@@ -126,17 +126,17 @@ void requests_add(struct requests *requests, const struct log_entry *entry, json
     requests->print(entry, requests->context);
 }
 
-void requests_print_waiting(struct requests *requests, int64_t age_ms)
+void request_rows_print_waiting(struct request_rows *requests, int64_t age_ms)
 {
     const int64_t now = clock_ms();
-    struct pending_request *pending;
+    struct request_row *pending;
     TAILQ_FOREACH(pending, &requests->pending, link) {
         if (now - pending->read_ms >= age_ms)
             print_waiting(requests, pending);
     }
 }
 
-void requests_free(struct requests *requests)
+void request_rows_free(struct request_rows *requests)
 {
     tdestroy(requests->by_key, free_pending);
 }

@@ -10,24 +10,24 @@
 #include <sys/queue.h>
 
 /* Past this many unanswered requests the oldest gets its row, and may later get a second. */
-enum { REQUESTS_MAX_PENDING = 16384 };
+enum { REQUEST_ROWS_MAX_PENDING = 16384 };
 
-typedef void requests_printer(const struct log_entry *entry, void *context);
+typedef void request_rows_printer(const struct log_entry *entry, void *context);
 
-struct requests {
-    requests_printer *print;
+struct request_rows {
+    request_rows_printer *print;
     void *context;
     void *by_key;
-    TAILQ_HEAD(, pending_request) pending; /* oldest first */
+    TAILQ_HEAD(, request_row) pending; /* oldest first */
     size_t count;
 };
 
-void requests_init(struct requests *requests, requests_printer *print, void *context);
+void request_rows_init(struct request_rows *requests, request_rows_printer *print, void *context);
 
 /* Takes any record. It is printed now, unless it starts a request or that already has its row. */
-void requests_add(struct requests *requests, const struct log_entry *entry, json_t *record);
+void request_rows_add(struct request_rows *requests, const struct log_entry *entry, json_t *record);
 
 /* Prints the requests that have waited for their `request` record for at least this long. */
-void requests_print_waiting(struct requests *requests, int64_t age_ms);
+void request_rows_print_waiting(struct request_rows *requests, int64_t age_ms);
 
-void requests_free(struct requests *requests);
+void request_rows_free(struct request_rows *requests);

@@ -14,12 +14,12 @@ static void add_field(struct buffer *out, const json_t *record, const char *lead
 
 static void add_traffic(struct buffer *out, const json_t *record)
 {
-    char sent[CELLS_SIZE];
-    char received[CELLS_SIZE];
-    char duration[CELLS_SIZE];
-    cells_bytes(scan_number(record, "sent"), sent);
-    cells_bytes(scan_number(record, "received"), received);
-    cells_duration(scan_number(record, "ms"), duration);
+    char sent[PRINT_CELL_SIZE];
+    char received[PRINT_CELL_SIZE];
+    char duration[PRINT_CELL_SIZE];
+    print_format_bytes(scan_number(record, "sent"), sent);
+    print_format_bytes(scan_number(record, "received"), received);
+    print_format_duration(scan_number(record, "ms"), duration);
     buffer_format(out, "sent %s, received %s, %s", sent, received, duration);
 }
 
@@ -49,8 +49,8 @@ static void describe_gap(struct buffer *out, const json_t *record)
                   scan_number(record, "count"), scan_number(record, "lost"));
     if (!*scan_text(record, "since"))
         return;
-    char since[CELLS_SIZE];
-    cells_time(scan_text(record, "since"), since);
+    char since[PRINT_CELL_SIZE];
+    print_format_time(scan_text(record, "since"), since);
     buffer_format(out, ", since %s", since);
 }
 
@@ -58,7 +58,7 @@ static void describe(struct buffer *out, const struct log_entry *entry)
 {
     const json_t *record = entry->record;
     if (strcmp(entry->event, "start") == 0) {
-        AUTO_FREE char *command = cells_command(record);
+        AUTO_FREE char *command = print_format_command(record);
         buffer_format(out, "%s (in %s)", command, scan_text(record, "workspace"));
         if (strcmp(scan_text(record, "enforcement"), "require") != 0)
             add_field(out, record, "enforcement ", "enforcement");
@@ -96,7 +96,7 @@ static void describe(struct buffer *out, const struct log_entry *entry)
 
 static void print_cell(const char *text, int width, enum colour colour)
 {
-    cells_print(text, width, colour);
+    print_padded(text, width, colour);
     fputs("  ", stdout);
 }
 
@@ -110,8 +110,8 @@ void table_print_row(const struct log_entry *entry, bool coloured)
 {
     const char *verdict = is_request_start(entry) ? "allow" : scan_text(entry->record, "verdict");
     const enum colour colour = entry->denied ? COLOUR_RED : *verdict ? COLOUR_GREEN : COLOUR_YELLOW;
-    char time[CELLS_SIZE];
-    cells_time(scan_text(entry->record, "time"), time);
+    char time[PRINT_CELL_SIZE];
+    print_format_time(scan_text(entry->record, "time"), time);
     struct destination destination = {.port = entry->port};
     if (!host_parse(reader_of(entry->host), &destination.host, NULL))
         memcpy(destination.host.text, entry->host, sizeof entry->host);
@@ -125,6 +125,6 @@ void table_print_row(const struct log_entry *entry, bool coloured)
     print_cell(*verdict ? verdict : scan_text(entry->record, "outcome"), VERDICT_WIDTH,
                coloured ? colour : COLOUR_NONE);
     print_cell(target, HOST_WIDTH, COLOUR_NONE);
-    cells_print(detail.memory, 0, COLOUR_NONE);
+    print_padded(detail.memory, 0, COLOUR_NONE);
     putchar('\n');
 }

@@ -20,11 +20,11 @@ static bool check_existing(const struct grants *grants, const struct path *path,
     return true;
 }
 
-int logfile_open(const struct settings *settings, const struct places *places,
+int logfile_open(const struct settings *settings, const struct xdg_dirs *xdg,
                  const struct grants *grants, const char *run, struct path *out,
                  struct error *error)
 {
-    AUTO_FREE char *own = memory_format("%s/%s.jsonl", places->logs, run);
+    AUTO_FREE char *own = memory_format("%s/%s.jsonl", xdg->logs, run);
     if (!grants_resolve_path(grants, "--log", settings->log ? settings->log : own, out, error) ||
         !check_existing(grants, out, error))
         return -1;

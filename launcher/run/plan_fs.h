@@ -4,13 +4,13 @@
 #include "launcher/run/run.h"
 
 /* Tells whether Landlock keeps the command from every socket file, so that none needs a mask. */
-bool files_covers_all_sockets(const struct run *run);
+bool run_covers_all_sockets(const struct run *run);
 
 /* Fills `run->view`. The log, the approval command and inspection must be prepared. */
-bool files_plan(struct run *run, struct error *error);
+bool run_plan_fs(struct run *run, struct error *error);
 
 /* Adds the run's certificate authority, in PEM, to the plan of a run that inspects. */
-void files_plan_authority(struct run *run, struct reader authority);
+void run_plan_ca(struct run *run, struct reader authority);
 
 /* Does all of that from the layers and grants alone. Starts, creates and looks up nothing. */
-bool files_preview(struct run *run, struct error *error);
+bool run_preview_fs(struct run *run, struct error *error);

@@ -38,11 +38,11 @@ static struct reader read_answer(int signals, char space[MAX_ANSWER])
 
 struct strings retry_offer(const struct run *run, int status)
 {
-    const struct settings *settings = &run->layers.settings;
+    const struct settings *settings = &run->config.settings;
     const struct supervisor *supervisor = &run->supervisor;
     struct strings options = {0};
     AUTO_STRINGS struct strings rules = summary_missing_rules(&supervisor->summary);
-    const bool may_go_bare = !admin_forbids_bare(settings);
+    const bool may_go_bare = !admin_forbids_unsandboxed(settings);
     if (!settings->offer_retry || status == 0 || supervisor->failed || supervisor->interrupted ||
         supervisor->typed_interrupt || supervisor->summary.count == 0 ||
         (rules.count == 0 && !may_go_bare) || !has_terminal())

@@ -14,9 +14,9 @@ enum { STATUS_SIGNAL_BASE = 128, MAX_SHOWN_WORDS = 32, MAX_SHOWN_WORD = 256 };
 
 bool run_prepare_gate(struct run *run, struct error *error)
 {
-    const struct settings *settings = &run->layers.settings;
+    const struct settings *settings = &run->config.settings;
     if (!proxy_process_find_route(settings, &run->route, error) ||
-        !rules_load(&run->layers, &run->rules, error))
+        !ruleset_load(&run->config, &run->rules, error))
         return false;
     for (size_t i = 0; i < run->rules.file_count; i++) {
         if (!grants_keep_out_list(&run->grants, run->rules.files[i].list.path, error))
@@ -24,19 +24,19 @@ bool run_prepare_gate(struct run *run, struct error *error)
     }
     run->unlisted = settings_unlisted(settings);
     return !settings->approval_command ||
-           program_prepare("--approval-command", settings->approval_command, &run->grants,
-                           &run->delegate.program, error);
+           subprocess_prepare("--approval-command", settings->approval_command, &run->grants,
+                              &run->approval_command.program, error);
 }
 
 bool run_open_log(struct run *run, struct error *error)
 {
-    const struct settings *settings = &run->layers.settings;
-    if (!places_make_folder(run->layers.places.logs, error))
+    const struct settings *settings = &run->config.settings;
+    if (!xdg_make_folder(run->config.xdg.logs, error))
         return false;
-    project_index_update(&run->layers.places, run->layers.project.root);
+    project_index_update(&run->config.xdg, run->config.project.root);
     audit_name_run(run->name);
     const int log =
-        logfile_open(settings, &run->layers.places, &run->grants, run->name, &run->log, error);
+        logfile_open(settings, &run->config.xdg, &run->grants, run->name, &run->log, error);
     if (log < 0)
         return false;
     audit_begin(&run->audit, log, run->name);
@@ -47,14 +47,14 @@ bool run_open_log(struct run *run, struct error *error)
 int run_start_proxy(struct run *run, const struct address_range *clients, size_t client_count)
 {
     struct supervisor *supervisor = &run->supervisor;
-    *supervisor = (struct supervisor){.plan = &run->view.plan,
+    *supervisor = (struct supervisor){.plan = &run->layout.plan,
                                       .audit = &run->audit,
-                                      .restraint = &run->restraint,
+                                      .limit_state = &run->limit_state,
                                       .sandbox = -1,
                                       .rules = &run->rules,
                                       .grants = &run->grants,
-                                      .scope = &run->inspecting.scope,
-                                      .delegate = &run->delegate,
+                                      .scope = &run->tls_setup.scope,
+                                      .approval_command = &run->approval_command,
                                       .syslog = &run->syslog,
                                       .server.fd = -1,
                                       .ports.sockets.channel = -1};
@@ -64,15 +64,15 @@ int run_start_proxy(struct run *run, const struct address_range *clients, size_t
     const struct proxy_settings settings = {
         .policy = run->rules.policy,
         .unlisted = run->unlisted,
-        .dns_range = run->layers.settings.dns_range,
+        .dns_range = run->config.settings.dns_range,
         .route = &run->route,
         .audit = &run->audit,
-        .inspection = inspecting_settings(&run->inspecting),
+        .inspection = tls_setup_settings(&run->tls_setup),
         .clients = clients,
         .client_count = client_count,
         .sandbox = channel[0],
     };
-    supervisor->proxy = proxy_process_start(settings, &run->shields);
+    supervisor->proxy = proxy_process_start(settings, &run->features);
     close(channel[0]);
     return channel[1];
 }
@@ -90,11 +90,11 @@ bool run_await_proxy(struct run *run, struct error *error)
 bool run_log_start(const struct run *run, struct audit_start record, struct error *error)
 {
     record.command = run->command.items;
-    record.workspace = run->layers.project.workspace;
-    record.user = run->layers.places.user;
+    record.workspace = run->config.project.workspace;
+    record.user = run->config.xdg.user;
     record.policy_hash = run->rules.policy ? run->policy_hash : NULL;
     record.approval = run->rules.policy ? settings_unlisted_name(run->unlisted) : NULL;
-    record.limits = restraint_describe(&run->restraint);
+    record.limits = limits_describe(&run->limit_state);
     return audit_start(&run->audit, &record) ||
            error_set(error, "cannot write the audit log %s: %m", run->log.text);
 }
@@ -106,11 +106,11 @@ json_t *run_describe(const struct run *run)
     for (size_t i = 0; i < run->command.count && i < MAX_SHOWN_WORDS; i++) {
         char word[MAX_SHOWN_WORD];
         text_copy(word, sizeof word, run->command.items[i]);
-        json_array_append_new(command, value_of_text(word));
+        json_array_append_new(command, record_string(word));
     }
     return json_pack("{ss si so so so ss}", "run", run->name, "pid", getpid(), "command", command,
-                     "workspace", value_of_text(run->layers.project.workspace), "log",
-                     value_of_text(run->log.text), "approval",
+                     "workspace", record_string(run->config.project.workspace), "log",
+                     record_string(run->log.text), "approval",
                      settings_unlisted_name(run->unlisted));
 }
 
@@ -126,7 +126,7 @@ void run_abandon(struct run *run, const struct error *error)
         proxy_process_reap(&supervisor->proxy, true, NULL);
     if (*error->text || WIFSIGNALED(status))
         error_report("%s", *error->text ? error->text : "the sandbox was killed while it started");
-    if (run->log.exists && !run->layers.settings.log)
+    if (run->log.exists && !run->config.settings.log)
         unlink(run->log.text);
 }
 
@@ -138,14 +138,14 @@ int run_status(const struct run *run)
         return ERROR_EXIT_STATUS;
     if (supervisor->ending.timed_out)
         return RUN_TIMEOUT_STATUS;
-    if (run->layers.settings.fail_on_deny && audit_totals(&run->audit).denied > 0)
+    if (run->config.settings.fail_on_deny && audit_totals(&run->audit).denied > 0)
         return RUN_DENIED_STATUS;
     return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 void run_summarise(const struct run *run)
 {
-    const bool quiet = run->layers.settings.quiet;
+    const bool quiet = run->config.settings.quiet;
     for (size_t i = 0; i < run->changed.count; i++)
         audit_changed(&run->audit, run->changed.items[i]);
     if (run->unlisted == UNLISTED_LEARN)
@@ -154,7 +154,7 @@ void run_summarise(const struct run *run)
         summary_print_refusals(&run->supervisor.summary, run->log.text);
         summary_print_changes(&run->changed);
     }
-    restraint_report(&run->restraint, &run->supervisor.ending, &run->audit, quiet);
+    limits_report(&run->limit_state, &run->supervisor.ending, &run->audit, quiet);
 }
 
 void run_close_log(struct run *run, int status)
@@ -172,20 +172,20 @@ void run_close_log(struct run *run, int status)
 
 void run_free(struct run *run)
 {
-    annex_remove(run->annex);
-    free(run->annex);
-    restraint_free(&run->restraint);
+    staging_remove(run->staging);
+    free(run->staging);
+    limits_free(&run->limit_state);
     summary_free(&run->supervisor.summary);
-    view_free(&run->view);
-    program_free(&run->engine);
+    layout_free(&run->layout);
+    subprocess_free(&run->engine);
     memory_strings_free(&run->missing);
     memory_strings_free(&run->changed);
     path_free(&run->log);
-    inspecting_free(&run->inspecting);
-    program_free(&run->delegate.program);
-    rules_free(&run->rules);
-    route_free(&run->route);
+    tls_setup_free(&run->tls_setup);
+    subprocess_free(&run->approval_command.program);
+    ruleset_free(&run->rules);
+    upstream_free(&run->route);
     grants_free(&run->grants);
     memory_strings_free(&run->command);
-    layers_free(&run->layers);
+    config_free(&run->config);
 }

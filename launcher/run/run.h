@@ -10,24 +10,24 @@ enum { RUN_DENIED_STATUS = 123, RUN_TIMEOUT_STATUS = 124 };
 struct run {
     char name[AUDIT_RUN_SIZE];
     int64_t started_ms;
-    struct layers layers;
+    struct config config;
     struct strings command;
     struct grants grants;
-    struct route route;
-    struct rules rules;
-    char policy_hash[RULES_HASH_SIZE];
+    struct upstream_route route;
+    struct ruleset rules;
+    char policy_hash[RULESET_HASH_SIZE];
     enum unlisted unlisted;
-    struct delegate delegate;
-    struct inspecting inspecting;
+    struct approval_command approval_command;
+    struct tls_setup tls_setup;
     struct path log;
     struct audit audit;
     struct syslog syslog;
-    struct shields shields;
+    struct sandbox_features features;
     struct strings missing; /* the names of the layers that it lacks */
-    struct program engine;
-    struct restraint restraint;
-    struct view view;
-    char *annex;
+    struct subprocess engine;
+    struct limit_state limit_state;
+    struct layout layout;
+    char *staging;
     struct strings changed; /* files that can run code outside */
     sigset_t signal_mask;   /* as the caller had it */
     struct supervisor supervisor;

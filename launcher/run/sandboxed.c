@@ -17,12 +17,12 @@
 
 static bool is_native(const struct run *run)
 {
-    return run->layers.settings.backend == BACKEND_NATIVE;
+    return run->config.settings.backend == BACKEND_NATIVE;
 }
 
 static bool check_backend(struct run *run, struct error *error)
 {
-    const struct settings *settings = &run->layers.settings;
+    const struct settings *settings = &run->config.settings;
     const struct setting *image = settings_last(settings, "image");
     if (!is_native(run))
         return podman_prepare(&run->grants, &run->engine, error);
@@ -33,51 +33,51 @@ static bool check_backend(struct run *run, struct error *error)
 /* Whatever can refuse the run does so here, before the proxy and the sandbox are started. */
 static bool prepare(struct run *run, struct error *error)
 {
-    const struct router_ports ports = run->layers.settings.ports;
+    const struct router_ports ports = run->config.settings.ports;
     if (ports.http == ports.socks)
         return error_set(error, "--http-port and --socks-port must differ");
-    if (!streams_check(error) || !check_backend(run, error) || !run_prepare_gate(run, error) ||
-        !inspecting_prepare(&run->grants, run->rules.policy, &run->inspecting, error))
+    if (!stdio_check(error) || !check_backend(run, error) || !run_prepare_gate(run, error) ||
+        !tls_setup_prepare(&run->grants, run->rules.policy, &run->tls_setup, error))
         return false;
-    const enum restraint_place place = !is_native(run)           ? RESTRAINT_BY_ENGINE
-                                       : run->shields.namespaces ? RESTRAINT_UNDER_INIT
-                                                                 : RESTRAINT_ON_HOST;
-    return restraint_prepare(&run->grants, place, &run->restraint, error) &&
-           places_make_folder(run->layers.places.config, error) && run_open_log(run, error);
+    const enum limits_place place = !is_native(run)            ? LIMITS_BY_ENGINE
+                                    : run->features.namespaces ? LIMITS_UNDER_INIT
+                                                               : LIMITS_ON_HOST;
+    return limits_prepare(&run->grants, place, &run->limit_state, error) &&
+           xdg_make_folder(run->config.xdg.config, error) && run_open_log(run, error);
 }
 
 static bool plan_trust(struct run *run, struct error *error)
 {
     AUTO_BUFFER struct buffer authority = {0};
-    if (scope_is_empty(&run->inspecting.scope))
+    if (ca_scope_is_empty(&run->tls_setup.scope))
         return true;
-    if (!proxy_process_await_authority(&run->supervisor.proxy, &authority, error))
+    if (!proxy_process_await_ca(&run->supervisor.proxy, &authority, error))
         return false;
-    files_plan_authority(run, buffer_bytes(&authority));
+    run_plan_ca(run, buffer_bytes(&authority));
     return true;
 }
 
 static bool plan_view(struct run *run, struct error *error)
 {
-    if (is_native(run) && !stores_prepare(&run->grants, error))
+    if (is_native(run) && !volumes_prepare(&run->grants, error))
         return false;
-    if (!files_plan(run, error))
+    if (!run_plan_fs(run, error))
         return false;
     if (!plan_trust(run, error))
         return false;
-    return (is_native(run) && run->shields.mounts) ||
-           (run->annex = annex_make(&run->view.plan, error));
+    return (is_native(run) && run->features.mounts) ||
+           (run->staging = staging_make(&run->layout.plan, error));
 }
 
 static struct strings build_environment(struct run *run, const char *folder)
 {
-    struct strings environment =
-        environment_build(environ, &run->layers.settings, &run->view.variables, run->name, folder);
-    if (!run->shields.mounts)
-        annex_redirect(run->annex, &run->grants, &environment);
-    vault_conceal(&run->inspecting.secrets, &environment);
-    vault_conceal(&run->inspecting.secrets, &run->command);
-    secrets_free(&run->inspecting.secrets); /* the proxy has them, and init is to be our copy */
+    struct strings environment = environment_build(environ, &run->config.settings,
+                                                   &run->layout.variables, run->name, folder);
+    if (!run->features.mounts)
+        staging_redirect(run->staging, &run->grants, &environment);
+    secret_values_redact(&run->tls_setup.secrets, &environment);
+    secret_values_redact(&run->tls_setup.secrets, &run->command);
+    secrets_free(&run->tls_setup.secrets); /* the proxy has them, and init is to be our copy */
     return environment;
 }
 
@@ -92,12 +92,12 @@ static bool start_sandbox(struct run *run, int proxy, struct error *error)
     int ports[2];
     message_channel(channel);
     message_channel(ports);
-    struct sandbox sandbox = {
-        .plan = &run->view.plan,
-        .ports = run->layers.settings.ports,
-        .shields = run->shields,
-        .restraint = &run->restraint,
-        .annex = run->annex,
+    struct sandbox_spec sandbox = {
+        .plan = &run->layout.plan,
+        .ports = run->config.settings.ports,
+        .features = run->features,
+        .limit_state = &run->limit_state,
+        .staging = run->staging,
         .command = run->command.items,
         .environment = environment.items,
         .folder = folder,
@@ -107,13 +107,13 @@ static bool start_sandbox(struct run *run, int proxy, struct error *error)
         .proxy = proxy,
     };
     supervisor->sandbox = channel[0];
-    supervisor->ports = (struct ports){.sockets.channel = run->shields.network ? ports[0] : -1,
-                                       .reserved = sandbox.ports};
+    supervisor->ports = (struct port_forwards){
+        .sockets.channel = run->features.network ? ports[0] : -1, .reserved = sandbox.ports};
     supervisor->terminal = terminal_open(&sandbox.pty);
-    supervisor->init_clears_up = !is_native(run) || !run->shields.namespaces;
+    supervisor->init_clears_up = !is_native(run) || !run->features.namespaces;
     supervisor->init = is_native(run)
-                           ? sandbox_start(&sandbox, error)
-                           : driver_start(&sandbox, &run->grants, &run->engine, run->name, error);
+                           ? native_start(&sandbox, error)
+                           : shim_start(&sandbox, &run->grants, &run->engine, run->name, error);
     close(channel[1]);
     close(ports[1]);
     return supervisor->init > 0;
@@ -122,29 +122,29 @@ static bool start_sandbox(struct run *run, int proxy, struct error *error)
 static bool start(struct run *run, struct error *error)
 {
     AUTO_CLOSE const int proxy = run_start_proxy(run, NULL, 0);
-    uint16_t *port = &run->layers.settings.ports.http;
-    if (!run->shields.network) {
+    uint16_t *port = &run->config.settings.ports.http;
+    if (!run->features.network) {
         *port = 0;
-        if (!listen_on_host(&ADDRESS_LOOPBACKS[ADDRESS_V4], port, proxy, error))
+        if (!port_forward_listen_on_host(&ADDRESS_LOOPBACKS[ADDRESS_V4], port, proxy, error))
             return false;
     }
     /* Where nothing keeps the command from the control socket, it could answer its own questions.
      */
     const bool has_control =
-        run->shields.network || run->shields.landlock_abi >= LANDLOCK_ABI_SCOPES;
+        run->features.network || run->features.landlock_abi >= LANDLOCK_ABI_SCOPES;
     return plan_view(run, error) && start_sandbox(run, proxy, error) &&
            (!has_control ||
-            server_listen(&run->supervisor.server, &run->layers.places, run->name, error));
+            control_server_listen(&run->supervisor.server, &run->config.xdg, run->name, error));
 }
 
 static bool log_start(const struct run *run, bool capturing, struct error *error)
 {
-    const struct settings *settings = &run->layers.settings;
+    const struct settings *settings = &run->config.settings;
     const struct audit_start record = {
-        .landlock_abi = is_native(run) ? run->shields.landlock_abi : 0,
+        .landlock_abi = is_native(run) ? run->features.landlock_abi : 0,
         .capture = capturing,
-        .all_sockets_covered = files_covers_all_sockets(run),
-        .nested_userns = settings->nested_userns || !is_native(run) || !run->shields.seccomp,
+        .all_sockets_covered = run_covers_all_sockets(run),
+        .nested_userns = settings->nested_userns || !is_native(run) || !run->features.seccomp,
         .read_scope =
             settings_scope_name(is_native(run) ? settings->read_scope : READ_SCOPE_RESTRICTED),
         .enforcement = settings_enforcement_name(settings->enforcement),
@@ -173,27 +173,28 @@ static bool await_readiness(struct run *run, int *master, struct error *error)
     }
     if (!run_await_proxy(run, error) || result != STARTUP_READY)
         return false;
-    if (!ready.value && run->shields.network)
+    if (!ready.value && run->features.network)
         error_report(ROUTER_NO_CAPTURE);
-    return restraint_hold(&run->restraint, run->supervisor.init, error) &&
+    return limits_join_cgroup(&run->limit_state, run->supervisor.init, error) &&
            log_start(run, ready.value, error);
 }
 
-bool confined_run(struct run *run, struct error *error)
+bool sandboxed_run(struct run *run, struct error *error)
 {
     if (!prepare(run, error) || !start(run, error))
         return false;
 
     /* Init is busy mounting, so these cost no time here. */
     AUTO_CLOSE const int filter =
-        run->shields.seccomp ? seccomp_compile_for_command(run->layers.settings.nested_userns) : -1;
-    rules_hash(run->rules.policy, run->policy_hash);
-    struct sensitive *before = sensitive_note(&run->grants, &run->view.watched);
+        run->features.seccomp ? seccomp_compile_for_command(run->config.settings.nested_userns)
+                              : -1;
+    ruleset_hash(run->rules.policy, run->policy_hash);
+    struct change_snapshot *before = changes_snapshot(&run->grants, &run->layout.watched);
     int master = -1;
     const bool ready = await_readiness(run, &master, error);
     if (ready)
         supervisor_run(&run->supervisor, master, filter, run_describe(run));
-    run->changed = sensitive_changes(before);
+    run->changed = changes_since(before);
     return ready;
 }
 
@@ -230,13 +231,13 @@ static void survey(struct run *run)
 {
     struct probe_result results[PROBE_COUNT];
     bool has[PROBE_COUNT];
-    probe_all(run->layers.settings.max_landlock_abi, results);
+    probe_all(run->config.settings.max_landlock_abi, results);
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++)
         has[probe] = results[probe].outcome < PROBE_FAILED;
-    run->shields = (struct shields){has[PROBE_NAMESPACES], has[PROBE_MOUNTS], has[PROBE_NETWORK],
-                                    has[PROBE_SECCOMP], 0};
+    run->features = (struct sandbox_features){has[PROBE_NAMESPACES], has[PROBE_MOUNTS],
+                                              has[PROBE_NETWORK], has[PROBE_SECCOMP], 0};
     if (has[PROBE_LANDLOCK])
-        landlock_find_abi(run->layers.settings.max_landlock_abi, &run->shields.landlock_abi, NULL);
+        landlock_find_abi(run->config.settings.max_landlock_abi, &run->features.landlock_abi, NULL);
 
     AUTO_BUFFER struct buffer text = {0};
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
@@ -244,7 +245,7 @@ static void survey(struct run *run)
             continue;
         memory_strings_add(&run->missing, probe_name(probe));
         buffer_format(&text, "\n%s: %s", probe_name(probe),
-                      consequence(probe, run->shields.landlock_abi));
+                      consequence(probe, run->features.landlock_abi));
     }
     if (text.length > 0)
         error_report("WARNING: enforcement is warn, and these layers are MISSING:%.*s\nFor the "
@@ -254,12 +255,12 @@ static void survey(struct run *run)
         error_report("enforcement is warn; no layer is missing");
 }
 
-bool enforcement_find_shields(struct run *run, struct error *error)
+bool sandboxed_find_features(struct run *run, struct error *error)
 {
-    const struct settings *settings = &run->layers.settings;
-    run->shields = (struct shields){true, true, true, true, 0};
+    const struct settings *settings = &run->config.settings;
+    run->features = (struct sandbox_features){true, true, true, true, 0};
     if (settings->enforcement != ENFORCEMENT_WARN)
-        return landlock_find_abi(settings->max_landlock_abi, &run->shields.landlock_abi, error);
+        return landlock_find_abi(settings->max_landlock_abi, &run->features.landlock_abi, error);
     survey(run);
     return true;
 }

@@ -5,8 +5,8 @@
 
 /* The grants and the shields must be settled. Fails, having started no command, unless the run took
  * place. */
-bool confined_run(struct run *run, struct error *error);
+bool sandboxed_run(struct run *run, struct error *error);
 
 /* With `require` all are taken for granted, and one that is missing stops the run at its own step.
  */
-bool enforcement_find_shields(struct run *run, struct error *error);
+bool sandboxed_find_features(struct run *run, struct error *error);

@@ -11,12 +11,13 @@ enum { MIN_SOUGHT = 8 };
 static bool run_command(const struct grants *grants, const struct setting *line,
                         struct buffer *value, struct strings *files, struct error *error)
 {
-    AUTO_PROGRAM struct program program;
-    if (!program_prepare("--secret-command", strchr(line->value, '=') + 1, grants, &program, error))
+    AUTO_SUBPROCESS struct subprocess program;
+    if (!subprocess_prepare("--secret-command", strchr(line->value, '=') + 1, grants, &program,
+                            error))
         return false;
     memory_strings_add_all(files, &program.files);
     /* One that is too long is refused as such. */
-    return program_collect(&program, SECRETS_MAX_VALUE, value) ||
+    return subprocess_collect(&program, SECRETS_MAX_VALUE, value) ||
            value->length > SECRETS_MAX_VALUE ||
            settings_refuse(line, &(struct error){"the command failed"}, error);
 }
@@ -39,7 +40,8 @@ static bool check_value(struct reader value, struct error *error)
 static bool fetch(const struct grants *grants, const struct setting *line, struct secret *secret,
                   struct strings *files, struct error *error)
 {
-    const struct setting *command = binding_find_command(&grants->layers->settings, secret->name);
+    const struct setting *command =
+        secret_spec_find_command(&grants->config->settings, secret->name);
     AUTO_BUFFER struct buffer output = {0};
     if (command && !run_command(grants, command, &output, files, error))
         return false;
@@ -70,25 +72,25 @@ static struct secret *find(const struct secrets *secrets, const char *name)
 static bool add(const struct grants *grants, const struct setting *line, struct secrets *secrets,
                 struct strings *files, struct error *error)
 {
-    AUTO_FREE char *name = binding_name(line->value);
+    AUTO_FREE char *name = secret_spec_name(line->value);
     if (!find(secrets, name)) {
         MEMORY_APPEND(secrets->items, secrets->count,
-                      (struct secret){memory_string(name), binding_placeholder(name),
+                      (struct secret){memory_string(name), secret_spec_placeholder(name),
                                       memory_string(""), policy_new()});
         if (!fetch(grants, line, &secrets->items[secrets->count - 1], files, error))
             return false;
     }
-    return binding_parse(line->value, find(secrets, name)->hosts, error);
+    return secret_spec_parse(line->value, find(secrets, name)->hosts, error);
 }
 
-bool vault_open(const struct grants *grants, struct secrets *out, struct strings *files,
-                struct error *error)
+bool secret_values_load(const struct grants *grants, struct secrets *out, struct strings *files,
+                        struct error *error)
 {
-    const struct settings *settings = &grants->layers->settings;
+    const struct settings *settings = &grants->config->settings;
     SETTINGS_EACH(line, settings, "secret") {
-        if (!binding_applies(settings, line))
+        if (!secret_spec_applies(settings, line))
             continue;
-        if (binding_parse(line->value, NULL, error)) {
+        if (secret_spec_parse(line->value, NULL, error)) {
             if (!add(grants, line, out, files, error))
                 return false;
         } else if (line->layer == LAYER_PROFILE) { /* a gateway on plain HTTP, say */
@@ -100,7 +102,7 @@ bool vault_open(const struct grants *grants, struct secrets *out, struct strings
         }
     }
     SETTINGS_EACH(line, settings, "secret-command") {
-        AUTO_FREE char *name = binding_name(line->value);
+        AUTO_FREE char *name = secret_spec_name(line->value);
         if (line->layer == LAYER_OPTION && !find(out, name))
             return settings_refuse(
                 line, &(struct error){"say which hosts it is for, with --secret NAME@HOST"}, error);
@@ -116,7 +118,7 @@ static void conceal(const struct secret *secret, char **text)
     *text = concealed;
 }
 
-void vault_conceal(const struct secrets *secrets, struct strings *texts)
+void secret_values_redact(const struct secrets *secrets, struct strings *texts)
 {
     for (size_t i = 0; i < secrets->count; i++) {
         const struct secret *secret = &secrets->items[i];

@@ -5,8 +5,8 @@
 #include "proxy/inspect/secrets.h"
 
 /* Runs any --secret-command. `files` gets what those consist of. */
-bool vault_open(const struct grants *grants, struct secrets *out, struct strings *files,
-                struct error *error);
+bool secret_values_load(const struct grants *grants, struct secrets *out, struct strings *files,
+                        struct error *error);
 
 /* Puts the placeholder wherever one of these texts has a value, as when a shell has expanded it. */
-void vault_conceal(const struct secrets *secrets, struct strings *texts);
+void secret_values_redact(const struct secrets *secrets, struct strings *texts);

@@ -13,7 +13,7 @@ static bool add_bundle(const struct grants *grants, const char *label, const cha
     AUTO_BUFFER struct buffer text = {0};
     if (!grants_resolve_path(grants, label, name, &path, error))
         return false;
-    if (!path_read_file(path.text, INSPECTING_MAX_BUNDLE, &text))
+    if (!path_read_file(path.text, TLS_SETUP_MAX_BUNDLE, &text))
         return error_set(error, "%s: cannot read %s: %m", label, name);
     struct reader bytes = buffer_bytes(&text);
     if (!memmem(bytes.data, bytes.length, MARK, strlen(MARK)))
@@ -25,7 +25,7 @@ static bool add_bundle(const struct grants *grants, const char *label, const cha
     return true;
 }
 
-static bool add_roots(const struct grants *grants, struct inspecting *out, struct error *error)
+static bool add_roots(const struct grants *grants, struct tls_setup *out, struct error *error)
 {
     const char *chosen = getenv("SSL_CERT_FILE");
     if (chosen && *chosen)
@@ -42,23 +42,24 @@ static bool add_roots(const struct grants *grants, struct inspecting *out, struc
                "Install ca-certificates, or name a file with --upstream-ca.");
 }
 
-/* Gives the hosts and the files that vault_open would, but fetches no value. */
+/* Gives the hosts and the files that secret_values_load would, but fetches no value. */
 static bool list_secrets(const struct grants *grants, struct secrets *out, struct strings *files,
                          struct error *error)
 {
-    const struct settings *settings = &grants->layers->settings;
+    const struct settings *settings = &grants->config->settings;
     SETTINGS_EACH(line, settings, "secret") {
-        if (!binding_conceals(settings, line))
+        if (!secret_spec_gives_placeholder(settings, line))
             continue;
-        const struct secret secret = {
-            .name = binding_name(line->value), .value = memory_string(""), .hosts = policy_new()};
+        const struct secret secret = {.name = secret_spec_name(line->value),
+                                      .value = memory_string(""),
+                                      .hosts = policy_new()};
         MEMORY_APPEND(out->items, out->count, secret);
-        if (!binding_parse(line->value, secret.hosts, error))
+        if (!secret_spec_parse(line->value, secret.hosts, error))
             return false;
-        const struct setting *command = binding_find_command(settings, secret.name);
-        AUTO_PROGRAM struct program program = {0};
-        if (command && !program_prepare("--secret-command", strchr(command->value, '=') + 1, grants,
-                                        &program, error))
+        const struct setting *command = secret_spec_find_command(settings, secret.name);
+        AUTO_SUBPROCESS struct subprocess program = {0};
+        if (command && !subprocess_prepare("--secret-command", strchr(command->value, '=') + 1,
+                                           grants, &program, error))
             return false;
         memory_strings_add_all(files, &program.files);
     }
@@ -66,44 +67,45 @@ static bool list_secrets(const struct grants *grants, struct secrets *out, struc
 }
 
 static bool gather(const struct grants *grants, const struct policy *policy, bool fetches_values,
-                   struct inspecting *out, struct error *error)
+                   struct tls_setup *out, struct error *error)
 {
-    SETTINGS_EACH(line, &grants->layers->settings, "upstream-ca") {
+    SETTINGS_EACH(line, &grants->config->settings, "upstream-ca") {
         if (!add_bundle(grants, "--upstream-ca", line->value, &out->extra_roots, &out->bundles,
                         error))
             return false;
     }
-    if (!(fetches_values ? vault_open : list_secrets)(grants, &out->secrets, &out->programs, error))
+    if (!(fetches_values ? secret_values_load : list_secrets)(grants, &out->secrets, &out->programs,
+                                                              error))
         return false;
-    out->scope = scope_of(policy, &out->secrets);
-    return scope_is_empty(&out->scope) || add_roots(grants, out, error);
+    out->scope = ca_scope_of(policy, &out->secrets);
+    return ca_scope_is_empty(&out->scope) || add_roots(grants, out, error);
 }
 
-bool inspecting_prepare(const struct grants *grants, const struct policy *policy,
-                        struct inspecting *out, struct error *error)
+bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
+                       struct tls_setup *out, struct error *error)
 {
     return gather(grants, policy, true, out, error);
 }
 
-bool inspecting_preview(const struct grants *grants, const struct policy *policy,
-                        struct inspecting *out, struct error *error)
+bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
+                       struct tls_setup *out, struct error *error)
 {
     return gather(grants, policy, false, out, error);
 }
 
-struct inspector_settings inspecting_settings(const struct inspecting *inspecting)
+struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup)
 {
-    return (struct inspector_settings){&inspecting->scope, &inspecting->secrets,
-                                       buffer_bytes(&inspecting->roots),
-                                       buffer_bytes(&inspecting->extra_roots)};
+    return (struct inspector_settings){&tls_setup->scope, &tls_setup->secrets,
+                                       buffer_bytes(&tls_setup->roots),
+                                       buffer_bytes(&tls_setup->extra_roots)};
 }
 
-void inspecting_free(struct inspecting *inspecting)
+void tls_setup_free(struct tls_setup *tls_setup)
 {
-    secrets_free(&inspecting->secrets);
-    scope_free(&inspecting->scope);
-    buffer_free(&inspecting->roots);
-    buffer_free(&inspecting->extra_roots);
-    memory_strings_free(&inspecting->bundles);
-    memory_strings_free(&inspecting->programs);
+    secrets_free(&tls_setup->secrets);
+    ca_scope_free(&tls_setup->scope);
+    buffer_free(&tls_setup->roots);
+    buffer_free(&tls_setup->extra_roots);
+    memory_strings_free(&tls_setup->bundles);
+    memory_strings_free(&tls_setup->programs);
 }

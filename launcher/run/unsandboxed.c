@@ -11,19 +11,19 @@
 /* A link that the command could have planted disqualifies a program, wherever that leads. */
 static char *find_safe(const struct grants *grants, const char *search_path, const char *name)
 {
-    AUTO_FREE char *found = program_locate(search_path, name);
+    AUTO_FREE char *found = subprocess_locate(search_path, name);
     AUTO_PATH struct path real = {0};
     if (!found || !grants_resolve_path(grants, "--unsandboxed", found, &real, NULL) ||
-        grants_writable_tree(grants, real.text) || grants_holder(&grants->stores, real.text))
+        grants_writable_tree(grants, real.text) || grants_holder(&grants->volumes, real.text))
         return NULL;
     return memory_string(real.text);
 }
 
 /* The names must agree too, since one file can be many programs. */
-char *bare_find_exemption(const struct grants *grants, const char *command)
+char *unsandboxed_find_exemption(const struct grants *grants, const char *command)
 {
-    SETTINGS_EACH(line, &grants->layers->settings, "unsandboxed") {
-        AUTO_FREE char *name = expand_start(line->value, grants->layers->places.home);
+    SETTINGS_EACH(line, &grants->config->settings, "unsandboxed") {
+        AUTO_FREE char *name = expand_start(line->value, grants->config->xdg.home);
         if (!name || strcmp(basename(name), basename(command)) != 0)
             continue;
         AUTO_FREE char *safe_path = grants_search_path(grants);
@@ -41,13 +41,13 @@ char *bare_find_exemption(const struct grants *grants, const char *command)
 
 static _Noreturn void become_command(const struct run *run, const char *exempt)
 {
-    const char *workspace = run->layers.project.workspace;
+    const char *workspace = run->config.project.workspace;
     struct error error;
     if (!path_within(run->grants.folder, workspace) && chdir(workspace) < 0)
         error_fatal("cannot change to %s: %m", workspace);
-    if (!restraint_hold(&run->restraint, getpid(), &error))
+    if (!limits_join_cgroup(&run->limit_state, getpid(), &error))
         error_fatal("%s", error.text);
-    SETTINGS_EACH(line, &run->layers.settings, "env") {
+    SETTINGS_EACH(line, &run->config.settings, "env") {
         if (strchr(line->value, '=') && line->layer != LAYER_PROFILE &&
             (!exempt || line->layer != LAYER_PROJECT))
             putenv(line->value);
@@ -55,18 +55,18 @@ static _Noreturn void become_command(const struct run *run, const char *exempt)
     if (exempt) /* its helpers must not come from the workspace either */
         setenv("PATH", grants_search_path(&run->grants), true);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    restraint_take_on(&run->restraint);
+    limits_set_rlimits(&run->limit_state);
     sigprocmask(SIG_SETMASK, &run->signal_mask, NULL);
     execvp(exempt ? exempt : run->command.items[0], run->command.items);
-    command_report_failure(run->command.items[0], "");
+    exec_report_failure(run->command.items[0], "");
 }
 
 /* The command shares our job, so what the terminal sends reaches it without us. */
 static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
 {
-    struct ending *ending = &run->supervisor.ending;
-    int64_t deadline = run->restraint.limits.timeout_ms
-                           ? clock_ms() + run->restraint.limits.timeout_ms
+    struct exit_info *ending = &run->supervisor.ending;
+    int64_t deadline = run->limit_state.limits.timeout_ms
+                           ? clock_ms() + run->limit_state.limits.timeout_ms
                            : INT64_MAX;
     struct rusage usage;
     uint64_t sampled_ms = 0; /* That clock is gone once the command is reaped. */
@@ -76,7 +76,7 @@ static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
         if (left <= 0) {
             kill(pid, ending->timed_out ? SIGKILL : SIGTERM);
             ending->timed_out = true;
-            deadline = clock_ms() + RESTRAINT_GRACE_MS;
+            deadline = clock_ms() + LIMITS_GRACE_MS;
         } else if (sigtimedwait(signals, &info,
                                 &(struct timespec){left / 1000, left % 1000 * 1000000}) > 0 &&
                    info.si_signo != SIGCHLD) {
@@ -90,15 +90,15 @@ static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
     run->supervisor.exited = true;
 }
 
-bool bare_run(struct run *run, const char *exempt, struct error *error)
+bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
 {
     static const int SIGNALS[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     const struct audit_start record = {.enforcement = "off", .unsandboxed = exempt};
-    if (!restraint_prepare(&run->grants, RESTRAINT_ON_HOST, &run->restraint, error) ||
+    if (!limits_prepare(&run->grants, LIMITS_ON_HOST, &run->limit_state, error) ||
         !run_open_log(run, error) || !run_log_start(run, record, error))
         return false;
     AUTO_FREE char *origin = settings_origin(
-        settings_last(&run->layers.settings, exempt ? "unsandboxed" : "enforcement"));
+        settings_last(&run->config.settings, exempt ? "unsandboxed" : "enforcement"));
     error_report("WARNING: %s runs with NO SANDBOX (%s): it has all your files, your keys and the "
                  "whole network",
                  exempt ? exempt : run->command.items[0], origin);

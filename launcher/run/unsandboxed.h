@@ -5,7 +5,7 @@
 
 /* The real path of the command, if it is itself an --unsandboxed program; else NULL. To be freed.
  */
-char *bare_find_exemption(const struct grants *grants, const char *command);
+char *unsandboxed_find_exemption(const struct grants *grants, const char *command);
 
 /* `exempt` is such a path, or NULL if enforcement is off. Fails only before the command starts. */
-bool bare_run(struct run *run, const char *exempt, struct error *error);
+bool unsandboxed_run(struct run *run, const char *exempt, struct error *error);

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-static _Noreturn void execute(struct program *program, const struct question *question,
+static _Noreturn void execute(struct subprocess *program, const struct question *question,
                               const char *run)
 {
     AUTO_FREE char *port = memory_format("%u", question->destination.port);
@@ -16,31 +16,32 @@ static _Noreturn void execute(struct program *program, const struct question *qu
         setenv("SBX_NET_PROGRAM", question->program, true) < 0 ||
         setenv("SBX_NET_RUN", run, true) < 0)
         error_fatal("%s: cannot start it: %m", program->option);
-    program_execute(program, open("/dev/null", O_WRONLY));
+    subprocess_exec_to(program, open("/dev/null", O_WRONLY));
 }
 
-int delegate_start(struct delegate *delegate, const struct question *question, const char *run)
+int approval_command_start(struct approval_command *approval_command,
+                           const struct question *question, const char *run)
 {
     const pid_t pid = fork();
     if (pid == 0)
-        execute(&delegate->program, question, run);
+        execute(&approval_command->program, question, run);
     if (pid < 0)
         return -1;
-    delegate->pid = pid;
+    approval_command->pid = pid;
     const int ended = (int)syscall(SYS_pidfd_open, pid, 0);
     if (ended < 0)
-        delegate_reap(delegate, true);
+        approval_command_reap(approval_command, true);
     return ended;
 }
 
-int delegate_reap(struct delegate *delegate, bool kill_first)
+int approval_command_reap(struct approval_command *approval_command, bool kill_first)
 {
     if (kill_first) {
-        kill(delegate->pid, SIGKILL);
-        killpg(delegate->pid, SIGKILL);
+        kill(approval_command->pid, SIGKILL);
+        killpg(approval_command->pid, SIGKILL);
     }
     int status = -1;
-    waitpid(delegate->pid, &status, 0);
-    delegate->pid = 0;
+    waitpid(approval_command->pid, &status, 0);
+    approval_command->pid = 0;
     return status;
 }

@@ -4,13 +4,14 @@
 #include "launcher/terminal/prompt.h"
 #include "launcher/tools/subprocess.h"
 
-struct delegate {
-    struct program program;
+struct approval_command {
+    struct subprocess program;
     pid_t pid; /* while it runs */
 };
 
 /* Starts it, and returns a descriptor that becomes readable when it has ended, or -1. */
-int delegate_start(struct delegate *delegate, const struct question *question, const char *run);
+int approval_command_start(struct approval_command *approval_command,
+                           const struct question *question, const char *run);
 
 /* Waits for it, after killing it if asked, and returns its wait status. */
-int delegate_reap(struct delegate *delegate, bool kill_first);
+int approval_command_reap(struct approval_command *approval_command, bool kill_first);

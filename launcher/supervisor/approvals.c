@@ -9,31 +9,32 @@
 
 #include <sys/wait.h>
 
-static struct question *find(const struct desk *desk, const struct destination *destination)
+static struct question *find(const struct approvals *approvals,
+                             const struct destination *destination)
 {
-    for (size_t i = 0; i < desk->count; i++) {
-        if (host_compare_services(&desk->questions[i].destination, destination) == 0)
-            return &desk->questions[i];
+    for (size_t i = 0; i < approvals->count; i++) {
+        if (host_compare_services(&approvals->questions[i].destination, destination) == 0)
+            return &approvals->questions[i];
     }
     return NULL;
 }
 
-static struct question *oldest(const struct desk *desk, bool waiting)
+static struct question *oldest(const struct approvals *approvals, bool waiting)
 {
-    for (size_t i = 0; i < desk->count; i++) {
-        if (desk->questions[i].waiting == waiting)
-            return &desk->questions[i];
+    for (size_t i = 0; i < approvals->count; i++) {
+        if (approvals->questions[i].waiting == waiting)
+            return &approvals->questions[i];
     }
     return NULL;
 }
 
-static void drop(struct desk *desk, struct question *question)
+static void drop(struct approvals *approvals, struct question *question)
 {
-    const size_t later = (size_t)(desk->questions + --desk->count - question);
+    const size_t later = (size_t)(approvals->questions + --approvals->count - question);
     memmove(question, question + 1, later * sizeof *question);
 }
 
-static void reply(const struct desk *desk, const struct destination *destination,
+static void reply(const struct approvals *approvals, const struct destination *destination,
                   enum reason reason, enum answer_scope scope)
 {
     struct message answer = {.type = MESSAGE_ANSWER,
@@ -41,11 +42,11 @@ static void reply(const struct desk *desk, const struct destination *destination
                              .value = reason,
                              .detail = (uint16_t)scope};
     text_copy(answer.text, sizeof answer.text, destination->host.text);
-    proxy_process_tell(desk->proxy, &answer, -1);
+    proxy_process_tell(approvals->proxy, &answer, -1);
 }
 
-static void conclude(const struct desk *desk, struct question *question, enum choice choice,
-                     const char *by)
+static void conclude(const struct approvals *approvals, struct question *question,
+                     enum choice choice, const char *by)
 {
     const struct choice_spec *spec = &CHOICES[choice];
     const struct audit_approval record = {
@@ -56,83 +57,86 @@ static void conclude(const struct desk *desk, struct question *question, enum ch
         .by = by,
         .allowed = decision_allows(spec->reason),
     };
-    audit_approval(desk->audit, &record);
-    reply(desk, &question->destination, spec->reason, spec->scope);
+    audit_approval(approvals->audit, &record);
+    reply(approvals, &question->destination, spec->reason, spec->scope);
     question->waiting = false;
 }
 
-static void conclude_all(const struct desk *desk, enum choice choice, const char *by)
+static void conclude_all(const struct approvals *approvals, enum choice choice, const char *by)
 {
-    for (struct question *question; (question = oldest(desk, true));)
-        conclude(desk, question, choice, by);
+    for (struct question *question; (question = oldest(approvals, true));)
+        conclude(approvals, question, choice, by);
 }
 
-static void end_delegate(struct desk *desk)
+static void end_delegate(struct approvals *approvals)
 {
-    if (desk->delegate->pid)
-        delegate_reap(desk->delegate, true);
-    if (!desk->delegate_end)
+    if (approvals->approval_command->pid)
+        approval_command_reap(approvals->approval_command, true);
+    if (!approvals->approval_command_end)
         return;
-    const int fd = event_get_fd(desk->delegate_end);
-    event_free(desk->delegate_end);
+    const int fd = event_get_fd(approvals->approval_command_end);
+    event_free(approvals->approval_command_end);
     close(fd);
-    desk->delegate_end = NULL;
+    approvals->approval_command_end = NULL;
 }
 
 static void on_delegate_end(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    struct desk *desk = context;
-    const int status = delegate_reap(desk->delegate, false);
+    struct approvals *approvals = context;
+    const int status = approval_command_reap(approvals->approval_command, false);
     /* A dialog that crashed has not said no for good. */
     const bool failed = !WIFEXITED(status) || WEXITSTATUS(status) >= ERROR_EXIT_STATUS;
     if (failed)
-        notice_say(desk->terminal, "the approval command failed, so %s was refused",
-                   desk->posed.host.text);
-    desk_answer(desk, &desk->posed,
-                failed        ? CHOICE_CANCEL
-                : status == 0 ? CHOICE_RUN
-                              : CHOICE_DECLINE,
-                "command", NULL);
+        terminal_notify(approvals->terminal, "the approval command failed, so %s was refused",
+                        approvals->posed.host.text);
+    approvals_answer(approvals, &approvals->posed,
+                     failed        ? CHOICE_CANCEL
+                     : status == 0 ? CHOICE_RUN
+                                   : CHOICE_DECLINE,
+                     "command", NULL);
 }
 
-static void pose(struct desk *desk, const struct question *question)
+static void pose(struct approvals *approvals, const struct question *question)
 {
     char target[DESTINATION_TEXT_SIZE];
     host_format_destination(&question->destination, target);
-    if (desk->delegate->program.words.count > 0) {
-        const int fd = delegate_start(desk->delegate, question, desk->audit->run);
+    if (approvals->approval_command->program.words.count > 0) {
+        const int fd =
+            approval_command_start(approvals->approval_command, question, approvals->audit->run);
         if (fd >= 0) {
-            desk->delegate_end = memory_checked(
-                event_new(event_get_base(desk->timer), fd, EV_READ, on_delegate_end, desk));
-            event_add(desk->delegate_end, NULL);
+            approvals->approval_command_end = memory_checked(event_new(
+                event_get_base(approvals->timer), fd, EV_READ, on_delegate_end, approvals));
+            event_add(approvals->approval_command_end, NULL);
             return;
         }
-        notice_say(desk->terminal, "cannot start the approval command: %m");
+        terminal_notify(approvals->terminal, "cannot start the approval command: %m");
     }
     AUTO_FREE char *text = prompt_text(question);
-    if (!desk->terminal || !terminal_show(desk->terminal, text))
-        notice_say(desk->terminal, "%s is waiting for an answer; run: sbx-net approve", target);
+    if (!approvals->terminal || !terminal_show(approvals->terminal, text))
+        terminal_notify(approvals->terminal, "%s is waiting for an answer; run: sbx-net approve",
+                        target);
 }
 
 /* Each question gets the whole timeout from when its turn comes. */
-static void pose_next(struct desk *desk)
+static void pose_next(struct approvals *approvals)
 {
-    const struct question *next = oldest(desk, true);
-    if (next && desk->posing && host_compare_services(&next->destination, &desk->posed) == 0)
+    const struct question *next = oldest(approvals, true);
+    if (next && approvals->posing &&
+        host_compare_services(&next->destination, &approvals->posed) == 0)
         return;
-    end_delegate(desk);
-    event_del(desk->timer);
-    if (desk->posing && !next && desk->terminal)
-        terminal_show(desk->terminal, NULL);
-    desk->posing = next != NULL;
+    end_delegate(approvals);
+    event_del(approvals->timer);
+    if (approvals->posing && !next && approvals->terminal)
+        terminal_show(approvals->terminal, NULL);
+    approvals->posing = next != NULL;
     if (!next)
         return;
-    desk->posed = next->destination;
-    desk->prompt = (struct prompt){0};
-    evtimer_add(desk->timer, CLOCK_AFTER(desk->timeout_ms));
-    pose(desk, next);
+    approvals->posed = next->destination;
+    approvals->prompt = (struct prompt){0};
+    evtimer_add(approvals->timer, CLOCK_AFTER(approvals->timeout_ms));
+    pose(approvals, next);
 }
 
 /* No keystroke would tell that the user of a delegate is back, so that one is always asked. */
@@ -140,76 +144,78 @@ static void on_timeout(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    struct desk *desk = context;
-    if (desk->delegate->program.words.count == 0)
-        desk->presence = DESK_AWAY;
-    conclude_all(desk, CHOICE_TIMEOUT, NULL);
-    pose_next(desk);
+    struct approvals *approvals = context;
+    if (approvals->approval_command->program.words.count == 0)
+        approvals->presence = PRESENCE_AWAY;
+    conclude_all(approvals, CHOICE_TIMEOUT, NULL);
+    pose_next(approvals);
 }
 
 static void on_keystroke(void *context)
 {
-    struct desk *desk = context;
-    if (desk->presence == DESK_AWAY)
-        desk->presence = DESK_PRESENT;
+    struct approvals *approvals = context;
+    if (approvals->presence == PRESENCE_AWAY)
+        approvals->presence = PRESENCE_PRESENT;
 }
 
 static void on_input(void *context, struct reader keys, int64_t age_ms)
 {
-    struct desk *desk = context;
-    const enum choice choice = prompt_take(&desk->prompt, keys, age_ms);
+    struct approvals *approvals = context;
+    const enum choice choice = prompt_take(&approvals->prompt, keys, age_ms);
     struct error error;
     if (!choice)
-        terminal_hint(desk->terminal, prompt_hint(&desk->prompt));
-    else if (!desk_answer(desk, &desk->posed, choice, "terminal", &error))
-        notice_say(desk->terminal, "%s", error.text);
+        terminal_hint(approvals->terminal, prompt_hint(&approvals->prompt));
+    else if (!approvals_answer(approvals, &approvals->posed, choice, "terminal", &error))
+        terminal_notify(approvals->terminal, "%s", error.text);
 }
 
-void desk_open(struct desk *desk, struct event_base *base)
+void approvals_open(struct approvals *approvals, struct event_base *base)
 {
-    desk->timer = memory_checked(evtimer_new(base, on_timeout, desk));
-    if (desk->terminal)
-        terminal_listen(desk->terminal, (struct dialog_listener){desk, on_keystroke, on_input});
+    approvals->timer = memory_checked(evtimer_new(base, on_timeout, approvals));
+    if (approvals->terminal)
+        terminal_listen(approvals->terminal,
+                        (struct overlay_listener){approvals, on_keystroke, on_input});
 }
 
-static bool is_unlisted(const struct desk *desk, const struct destination *destination)
+static bool is_unlisted(const struct approvals *approvals, const struct destination *destination)
 {
-    return decision_for_destination(desk->reload->rules->policy, destination, NULL).reason ==
+    return decision_for_destination(approvals->reload->rules->policy, destination, NULL).reason ==
            REASON_NOT_LISTED;
 }
 
-static struct question *add(struct desk *desk, const struct destination *destination)
+static struct question *add(struct approvals *approvals, const struct destination *destination)
 {
-    struct question *stale = find(desk, destination);
-    if (!stale && desk->count == DESK_MAX_QUESTIONS)
-        stale = oldest(desk, false);
+    struct question *stale = find(approvals, destination);
+    if (!stale && approvals->count == APPROVALS_MAX_QUESTIONS)
+        stale = oldest(approvals, false);
     if (stale)
-        drop(desk, stale);
-    if (desk->count == DESK_MAX_QUESTIONS)
+        drop(approvals, stale);
+    if (approvals->count == APPROVALS_MAX_QUESTIONS)
         return NULL;
-    MEMORY_APPEND(desk->questions, desk->count, (struct question){.destination = *destination});
-    return &desk->questions[desk->count - 1];
+    MEMORY_APPEND(approvals->questions, approvals->count,
+                  (struct question){.destination = *destination});
+    return &approvals->questions[approvals->count - 1];
 }
 
-void desk_take(struct desk *desk, const struct message *message)
+void approvals_add(struct approvals *approvals, const struct message *message)
 {
     struct destination destination = {.port = message->port};
     if (!host_parse(reader_of(message->text), &destination.host, NULL) || message->port == 0)
         return;
-    if (!is_unlisted(desk, &destination)) { /* the question crossed new rules on the way */
-        reply(desk, &destination, REASON_RULE, ANSWER_FOR_WAITING);
+    if (!is_unlisted(approvals, &destination)) { /* the question crossed new rules on the way */
+        reply(approvals, &destination, REASON_RULE, ANSWER_FOR_WAITING);
         return;
     }
-    struct question *question = add(desk, &destination);
-    if (!question || desk->presence != DESK_PRESENT) {
-        reply(desk, &destination,
-              desk->presence == DESK_SILENCED ? REASON_DECLINED : REASON_APPROVAL_TIMEOUT,
+    struct question *question = add(approvals, &destination);
+    if (!question || approvals->presence != PRESENCE_PRESENT) {
+        reply(approvals, &destination,
+              approvals->presence == PRESENCE_SILENCED ? REASON_DECLINED : REASON_APPROVAL_TIMEOUT,
               ANSWER_FOR_WAITING);
         return;
     }
     question->waiting = true;
-    caller_find(desk->init, message->detail, question->program);
-    pose_next(desk);
+    socket_owner_find(approvals->init, message->detail, question->program);
+    pose_next(approvals);
 }
 
 /* A deny rule names all ports, unless that would take away what another rule allows. */
@@ -228,62 +234,63 @@ static void write_rule(const struct policy *policy, const struct destination *de
     rule_format(&rule, out);
 }
 
-static bool save(const struct desk *desk, const struct destination *destination, enum choice choice,
-                 struct error *error)
+static bool save(const struct approvals *approvals, const struct destination *destination,
+                 enum choice choice, struct error *error)
 {
-    struct rules *rules = desk->reload->rules;
-    struct rule_file *file = &rules->files[choice == CHOICE_ALWAYS ? RULES_USER : RULES_PROJECT];
+    struct ruleset *rules = approvals->reload->rules;
+    struct ruleset_file *file =
+        &rules->files[choice == CHOICE_ALWAYS ? RULESET_USER : RULESET_PROJECT];
     char rule[RULE_TEXT_SIZE];
     write_rule(rules->policy, destination, choice == CHOICE_NEVER, rule);
     AUTO_EDIT struct edit edit = {.source = file->list.path};
     memory_strings_add(&edit.rules, rule);
-    if (lists_change(&file->list, LISTS_RUN_WAIT_MS, edit_apply, &edit, error))
+    if (allowlist_file_change(&file->list, ALLOWLIST_FILE_RUN_WAIT_MS, edit_apply, &edit, error))
         return true;
     error_prefix(error, "the answer holds for this run only: ");
     return false;
 }
 
-bool desk_answer(struct desk *desk, const struct destination *destination, enum choice choice,
-                 const char *by, struct error *error)
+bool approvals_answer(struct approvals *approvals, const struct destination *destination,
+                      enum choice choice, const char *by, struct error *error)
 {
-    struct question *question = find(desk, destination);
+    struct question *question = find(approvals, destination);
     if (!question)
         return error_set(error, "that question is no longer open");
-    on_keystroke(desk);
-    const bool saved = !CHOICES[choice].confirmation || save(desk, destination, choice, error);
+    on_keystroke(approvals);
+    const bool saved = !CHOICES[choice].confirmation || save(approvals, destination, choice, error);
     if (!saved)
         choice = choice == CHOICE_NEVER ? CHOICE_DECLINE : CHOICE_RUN;
     /* The rule goes first, so that a client that connects again at once meets it. */
     if (CHOICES[choice].confirmation)
-        reload_look(desk->reload, RELOAD_AT_ONCE);
-    conclude(desk, question, choice, by);
+        reload_look(approvals->reload, RELOAD_AT_ONCE);
+    conclude(approvals, question, choice, by);
     if (choice == CHOICE_STOP)
-        desk->presence = DESK_SILENCED;
-    if (choice == CHOICE_STOP || (choice == CHOICE_CANCEL && !desk->delegate_end))
-        conclude_all(desk, choice, by);
+        approvals->presence = PRESENCE_SILENCED;
+    if (choice == CHOICE_STOP || (choice == CHOICE_CANCEL && !approvals->approval_command_end))
+        conclude_all(approvals, choice, by);
     else
-        drop(desk, question);
-    desk_review(desk);
+        drop(approvals, question);
+    approvals_review(approvals);
     return saved;
 }
 
-void desk_review(struct desk *desk)
+void approvals_review(struct approvals *approvals)
 {
-    for (size_t i = desk->count; i-- > 0;) {
-        struct question *question = &desk->questions[i];
-        if (is_unlisted(desk, &question->destination))
+    for (size_t i = approvals->count; i-- > 0;) {
+        struct question *question = &approvals->questions[i];
+        if (is_unlisted(approvals, &question->destination))
             continue;
         if (question->waiting)
-            reply(desk, &question->destination, REASON_RULE, ANSWER_FOR_WAITING);
-        drop(desk, question);
+            reply(approvals, &question->destination, REASON_RULE, ANSWER_FOR_WAITING);
+        drop(approvals, question);
     }
-    pose_next(desk);
+    pose_next(approvals);
 }
 
-void desk_close(struct desk *desk)
+void approvals_close(struct approvals *approvals)
 {
-    conclude_all(desk, CHOICE_TIMEOUT, NULL);
-    pose_next(desk);
-    event_free(desk->timer);
-    free(desk->questions);
+    conclude_all(approvals, CHOICE_TIMEOUT, NULL);
+    pose_next(approvals);
+    event_free(approvals->timer);
+    free(approvals->questions);
 }

@@ -7,16 +7,19 @@
 #include "launcher/supervisor/approval_command.h"
 #include "launcher/supervisor/reload.h"
 
-enum { DESK_MAX_MISSED = 64, DESK_MAX_QUESTIONS = MESSAGE_MAX_QUESTIONS + DESK_MAX_MISSED };
+enum {
+    APPROVALS_MAX_MISSED = 64,
+    APPROVALS_MAX_QUESTIONS = MESSAGE_MAX_QUESTIONS + APPROVALS_MAX_MISSED
+};
 
-enum presence { DESK_PRESENT, DESK_AWAY, DESK_SILENCED };
+enum presence { PRESENCE_PRESENT, PRESENCE_AWAY, PRESENCE_SILENCED };
 
-struct desk {
+struct approvals {
     const struct audit *audit;
     const struct proxy_process *proxy;
     struct terminal *terminal; /* or NULL */
     struct reload *reload;
-    struct delegate *delegate;
+    struct approval_command *approval_command;
     int64_t timeout_ms;
     pid_t init;
 
@@ -27,23 +30,23 @@ struct desk {
     struct destination posed;
     struct prompt prompt;
     struct event *timer;
-    struct event *delegate_end;
+    struct event *approval_command_end;
 };
 
 /* The first group of fields must be set. */
-void desk_open(struct desk *desk, struct event_base *base);
+void approvals_open(struct approvals *approvals, struct event_base *base);
 
 /* Takes a question from the proxy, trusting none of its fields. */
-void desk_take(struct desk *desk, const struct message *message);
+void approvals_add(struct approvals *approvals, const struct message *message);
 
 /*
  * Answers the question about this destination. Fails if there is none, or if the choice could not
  * be saved; it then holds for this run.
  */
-bool desk_answer(struct desk *desk, const struct destination *destination, enum choice choice,
-                 const char *by, struct error *error);
+bool approvals_answer(struct approvals *approvals, const struct destination *destination,
+                      enum choice choice, const char *by, struct error *error);
 
 /* Drops the questions that the rules have come to answer. */
-void desk_review(struct desk *desk);
+void approvals_review(struct approvals *approvals);
 
-void desk_close(struct desk *desk);
+void approvals_close(struct approvals *approvals);

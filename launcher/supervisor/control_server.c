@@ -8,29 +8,29 @@ enum { BACKLOG = 64, REQUEST_MS = 2000, RETRY_MS = 5 };
 
 /* A request that has to wait for init. */
 struct deferred {
-    struct server *server;
+    struct control_server *server;
     int client;
     json_t *request;
     int64_t deadline_ms;
 };
 
-bool server_listen(struct server *server, const struct places *places, const char *run,
-                   struct error *error)
+bool control_server_listen(struct control_server *server, const struct xdg_dirs *xdg,
+                           const char *run, struct error *error)
 {
     struct sockaddr_un address;
-    const socklen_t length = wire_address(places, run, &address);
-    server->fd = wire_socket();
+    const socklen_t length = control_address(xdg, run, &address);
+    server->fd = control_socket();
     return (bind(server->fd, (const struct sockaddr *)&address, length) == 0 &&
             listen(server->fd, BACKLOG) == 0) ||
            error_set(error, "cannot open the control socket: %m");
 }
 
-static json_t *describe(const struct server *server)
+static json_t *describe(const struct control_server *server)
 {
-    const struct desk *desk = server->desk;
+    const struct approvals *approvals = server->approvals;
     json_t *questions = json_array();
-    for (size_t i = 0; i < desk->count; i++) {
-        const struct question *question = &desk->questions[i];
+    for (size_t i = 0; i < approvals->count; i++) {
+        const struct question *question = &approvals->questions[i];
         json_array_append_new(questions,
                               json_pack("{ss si ss* sb}", "host", question->destination.host.text,
                                         "port", question->destination.port, "program",
@@ -39,16 +39,16 @@ static json_t *describe(const struct server *server)
     }
     json_t *state = memory_checked(json_copy(server->facts));
     json_object_set_new(state, "questions", questions);
-    json_object_set_new(state, "ports", ports_describe(server->ports));
+    json_object_set_new(state, "ports", port_forward_describe(server->ports));
     return state;
 }
 
-static bool obey(const struct server *server, const json_t *request, struct error *error)
+static bool obey(const struct control_server *server, const json_t *request, struct error *error)
 {
-    for (enum port_way way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
-        const char *pair = scan_text(request, ports_way_name(way));
+    for (enum port_forward_kind way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
+        const char *pair = scan_text(request, port_forward_kind_name(way));
         if (*pair)
-            return ports_add(server->ports, way, pair, error);
+            return port_forward_add(server->ports, way, pair, error);
     }
     const char *answer = scan_text(request, "answer");
     if (!*answer)
@@ -58,23 +58,23 @@ static bool obey(const struct server *server, const json_t *request, struct erro
     if (!choice ||
         !host_parse_destination(reader_of(scan_text(request, "destination")), 0, &destination))
         return error_set(error, "the run does not understand that answer");
-    return desk_answer(server->desk, &destination, choice, "approve", error);
+    return approvals_answer(server->approvals, &destination, choice, "approve", error);
 }
 
-static void reply(const struct server *server, int client, const json_t *request)
+static void reply(const struct control_server *server, int client, const json_t *request)
 {
     struct error error;
     const bool done = obey(server, request, &error);
     json_t *state = describe(server);
     if (!done)
-        json_object_set_new(state, "error", value_of_text(error.text));
-    wire_send(client, state);
+        json_object_set_new(state, "error", record_string(error.text));
+    control_send(client, state);
     json_decref(state);
 }
 
 static bool must_wait(const struct deferred *deferred)
 {
-    if (!*scan_text(deferred->request, ports_way_name(PORT_FROM_HOST)))
+    if (!*scan_text(deferred->request, port_forward_kind_name(PORT_FROM_HOST)))
         return false;
     if (clock_ms() >= deferred->deadline_ms)
         return false;
@@ -101,24 +101,26 @@ static void serve(evutil_socket_t fd, short what, void *context)
 static void on_request(evutil_socket_t fd, short what, void *server)
 {
     struct deferred *deferred = memory_zeroed(sizeof *deferred);
-    *deferred = (struct deferred){server, fd, wire_receive(fd), clock_ms() + PORTS_SOCKET_WAIT_MS};
+    *deferred = (struct deferred){server, fd, control_receive(fd),
+                                  clock_ms() + PORT_FORWARD_SOCKET_WAIT_MS};
     serve(fd, what, deferred);
 }
 
 static void on_client(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
-    struct server *server = context;
+    struct control_server *server = context;
     const int client = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (wire_peer(client) < 0 || event_base_once(event_get_base(server->event), client, EV_READ,
-                                                 on_request, server, CLOCK_AFTER(REQUEST_MS)) < 0)
+    if (control_peer(client) < 0 ||
+        event_base_once(event_get_base(server->event), client, EV_READ, on_request, server,
+                        CLOCK_AFTER(REQUEST_MS)) < 0)
         memory_auto_close(&client);
 }
 
-void server_start(struct server *server, struct event_base *base, struct desk *desk,
-                  struct ports *ports, json_t *facts)
+void control_server_start(struct control_server *server, struct event_base *base,
+                          struct approvals *approvals, struct port_forwards *ports, json_t *facts)
 {
-    server->desk = desk;
+    server->approvals = approvals;
     server->ports = ports;
     server->facts = facts;
     server->event =
@@ -127,7 +129,7 @@ void server_start(struct server *server, struct event_base *base, struct desk *d
         event_add(server->event, NULL);
 }
 
-void server_stop(struct server *server)
+void control_server_stop(struct control_server *server)
 {
     event_free(server->event);
     json_decref(server->facts);

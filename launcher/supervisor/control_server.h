@@ -5,19 +5,19 @@
 #include "launcher/supervisor/approvals.h"
 #include "launcher/supervisor/port_forward.h"
 
-struct server {
+struct control_server {
     int fd;        /* -1 if the command could reach it, so that there is none */
     json_t *facts; /* what does not change during the run */
-    struct desk *desk;
-    struct ports *ports;
+    struct approvals *approvals;
+    struct port_forwards *ports;
     struct event *event;
 };
 
-bool server_listen(struct server *server, const struct places *places, const char *run,
-                   struct error *error);
+bool control_server_listen(struct control_server *server, const struct xdg_dirs *xdg,
+                           const char *run, struct error *error);
 
 /* `facts` is taken over. */
-void server_start(struct server *server, struct event_base *base, struct desk *desk,
-                  struct ports *ports, json_t *facts);
+void control_server_start(struct control_server *server, struct event_base *base,
+                          struct approvals *approvals, struct port_forwards *ports, json_t *facts);
 
-void server_stop(struct server *server);
+void control_server_stop(struct control_server *server);

@@ -9,20 +9,21 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 
-void listen_set_options(int fd)
+void port_forward_set_options(int fd)
 {
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
 
-bool listen_on_host(const struct address *address, uint16_t *port, int channel, struct error *error)
+bool port_forward_listen_on_host(const struct address *address, uint16_t *port, int channel,
+                                 struct error *error)
 {
     union socket_address name;
     const socklen_t length = address_to_socket(address, *port, &name);
     AUTO_CLOSE const int fd =
         socket(name.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    listen_set_options(fd);
+    port_forward_set_options(fd);
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
     return (fd >= 0 && bind(fd, &name.any, length) == 0 && listen(fd, SOMAXCONN) == 0 &&
             getsockname(fd, &name.any, &(socklen_t){sizeof name}) == 0 &&
@@ -35,22 +36,23 @@ bool listen_on_host(const struct address *address, uint16_t *port, int channel, 
 /* A loopback answers at once, unless the server's queue is full. */
 enum { WAIT_MS = 50 };
 
-const char *ports_way_name(enum port_way way)
+const char *port_forward_kind_name(enum port_forward_kind way)
 {
     return way == PORT_PUBLISHED ? "publish" : "host-port";
 }
 
-static int new_socket(struct ports *ports, bool inside, const struct address *address)
+static int new_socket(struct port_forwards *ports, bool inside, const struct address *address)
 {
     const int family = address->family == ADDRESS_V4 ? AF_INET : AF_INET6;
     const int fd = inside ? inner_sockets_take(&ports->sockets, address->family)
                           : socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd >= 0)
-        listen_set_options(fd);
+        port_forward_set_options(fd);
     return fd;
 }
 
-static int listen_at(struct ports *ports, bool inside, const struct address *address, uint16_t port)
+static int listen_at(struct port_forwards *ports, bool inside, const struct address *address,
+                     uint16_t port)
 {
     union socket_address name;
     const socklen_t length = address_to_socket(address, port, &name);
@@ -61,9 +63,9 @@ static int listen_at(struct ports *ports, bool inside, const struct address *add
     return -1;
 }
 
-static void set_accepting(const struct ports *ports, bool accepting)
+static void set_accepting(const struct port_forwards *ports, bool accepting)
 {
-    for (const struct forward *item = ports->forwards; item < ports->forwards + ports->count;
+    for (const struct port_forward *item = ports->forwards; item < ports->forwards + ports->count;
          item++) {
         for (size_t i = 0; i < COUNT_OF(item->events) && item->events[i]; i++) {
             if (accepting)
@@ -74,7 +76,7 @@ static void set_accepting(const struct ports *ports, bool accepting)
     }
 }
 
-static void end_wait(struct ports *ports)
+static void end_wait(struct port_forwards *ports)
 {
     event_free(ports->wait);
     ports->wait = NULL;
@@ -82,7 +84,7 @@ static void end_wait(struct ports *ports)
 }
 
 /* Further connections stay in the listeners' queues until `fd` is ready, or WAIT_MS have passed. */
-static void begin_wait(struct ports *ports, int fd, short what, event_callback_fn then)
+static void begin_wait(struct port_forwards *ports, int fd, short what, event_callback_fn then)
 {
     set_accepting(ports, false);
     ports->wait = memory_checked(event_new(ports->base, fd, what, then, ports));
@@ -107,20 +109,21 @@ static void close_inbound(struct inbound *inbound)
 }
 
 /* `inner` is -1 if nothing listens inside. */
-static void hand_over_inbound(struct ports *ports, int inner)
+static void hand_over_inbound(struct port_forwards *ports, int inner)
 {
     struct inbound *inbound = &ports->inbound;
-    proxy_process_tell(ports->proxy, &(struct message){.type = MESSAGE_VISITOR}, inbound->outer);
-    proxy_process_tell(ports->proxy,
-                       &(struct message){.type = MESSAGE_VISITED, .port = inbound->forward->outer},
-                       inner);
+    proxy_process_tell(ports->proxy, &(struct message){.type = MESSAGE_INBOUND_OUTER},
+                       inbound->outer);
+    proxy_process_tell(
+        ports->proxy,
+        &(struct message){.type = MESSAGE_INBOUND_INNER, .port = inbound->forward->outer}, inner);
     close_inbound(inbound);
 }
 
 static void on_connected(evutil_socket_t fd, short what, void *context);
 
 /* A server inside may listen on either loopback address. */
-static void connect_inside(struct ports *ports)
+static void connect_inside(struct port_forwards *ports)
 {
     struct inbound *inbound = &ports->inbound;
     for (; inbound->family <= ADDRESS_V6; inbound->family++) {
@@ -139,7 +142,7 @@ static void connect_inside(struct ports *ports)
 static void on_connected(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
-    struct ports *ports = context;
+    struct port_forwards *ports = context;
     end_wait(ports);
     struct pollfd attempt = {.fd = fd, .events = POLLOUT};
     poll(&attempt, 1, 0);
@@ -151,11 +154,11 @@ static void on_connected(evutil_socket_t fd, short what, void *context)
     connect_inside(ports);
 }
 
-static void on_visitor(evutil_socket_t listener, short what, void *context)
+static void on_inbound(evutil_socket_t listener, short what, void *context)
 {
     (void)what;
-    const struct forward *forward = context;
-    struct ports *ports = forward->ports;
+    const struct port_forward *forward = context;
+    struct port_forwards *ports = forward->ports;
     if (!inner_sockets_poll(&ports->sockets)) {
         begin_wait(ports, ports->sockets.channel, EV_READ, on_wait_over);
         return;
@@ -173,7 +176,8 @@ static void on_visitor(evutil_socket_t listener, short what, void *context)
     connect_inside(ports);
 }
 
-static bool check(const struct ports *ports, const struct forward *wanted, struct error *error)
+static bool check(const struct port_forwards *ports, const struct port_forward *wanted,
+                  struct error *error)
 {
     if (ports->sockets.channel < 0)
         return error_set(error, "this run has no network namespace to forward a port to");
@@ -189,7 +193,7 @@ static bool check(const struct ports *ports, const struct forward *wanted, struc
            error_set(error, "a run forwards at most %d ports", MESSAGE_MAX_FORWARDS);
 }
 
-static void start(struct ports *ports, struct forward *forward, size_t index, int fd)
+static void start(struct port_forwards *ports, struct port_forward *forward, size_t index, int fd)
 {
     if (fd < 0)
         return;
@@ -200,19 +204,20 @@ static void start(struct ports *ports, struct forward *forward, size_t index, in
         return;
     }
     forward->events[index] =
-        memory_checked(event_new(ports->base, fd, EV_READ | EV_PERSIST, on_visitor, forward));
+        memory_checked(event_new(ports->base, fd, EV_READ | EV_PERSIST, on_inbound, forward));
     if (!ports->wait)
         event_add(forward->events[index], NULL);
 }
 
-bool ports_add(struct ports *ports, enum port_way way, const char *pair, struct error *error)
+bool port_forward_add(struct port_forwards *ports, enum port_forward_kind way, const char *pair,
+                      struct error *error)
 {
-    struct forward wanted = {.ports = ports, .way = way};
+    struct port_forward wanted = {.ports = ports, .way = way};
     const bool inside = way == PORT_FROM_HOST; /* where we listen, which is the port named first */
     if (!values_split_ports(pair, inside ? &wanted.inner : &wanted.outer,
                             inside ? &wanted.outer : &wanted.inner, error))
         return false;
-    for (const struct forward *known = ports->forwards; known < ports->forwards + ports->count;
+    for (const struct port_forward *known = ports->forwards; known < ports->forwards + ports->count;
          known++) {
         if (known->way == way && known->inner == wanted.inner && known->outer == wanted.outer)
             return true;
@@ -228,35 +233,36 @@ bool ports_add(struct ports *ports, enum port_way way, const char *pair, struct 
         return error_set(error, "cannot listen on port %u %s: %m", port,
                          inside ? "inside" : "of the host");
     }
-    if (!audit_forward(ports->audit, ports_way_name(way), wanted.outer, wanted.inner)) {
+    if (!audit_forward(ports->audit, port_forward_kind_name(way), wanted.outer, wanted.inner)) {
         memory_auto_close(&v4);
         memory_auto_close(&v6);
         return error_set(error, "cannot write the audit log: %m");
     }
-    struct forward *forward = &ports->forwards[ports->count++];
+    struct port_forward *forward = &ports->forwards[ports->count++];
     *forward = wanted;
     start(ports, forward, 0, v4);
     start(ports, forward, 1, v6);
     return true;
 }
 
-json_t *ports_describe(const struct ports *ports)
+json_t *port_forward_describe(const struct port_forwards *ports)
 {
     json_t *items = json_array();
-    for (const struct forward *item = ports->forwards; item < ports->forwards + ports->count;
+    for (const struct port_forward *item = ports->forwards; item < ports->forwards + ports->count;
          item++)
-        json_array_append_new(items, json_pack("{ss si si}", "via", ports_way_name(item->way),
-                                               "port", item->outer, "inner_port", item->inner));
+        json_array_append_new(items,
+                              json_pack("{ss si si}", "via", port_forward_kind_name(item->way),
+                                        "port", item->outer, "inner_port", item->inner));
     return items;
 }
 
-void ports_close(struct ports *ports)
+void port_forward_close(struct port_forwards *ports)
 {
     if (ports->wait)
         event_free(ports->wait);
     close_inbound(&ports->inbound);
     inner_sockets_close(&ports->sockets);
-    for (const struct forward *item = ports->forwards; item < ports->forwards + ports->count;
+    for (const struct port_forward *item = ports->forwards; item < ports->forwards + ports->count;
          item++) {
         for (size_t i = 0; i < COUNT_OF(item->events) && item->events[i]; i++) {
             const int fd = event_get_fd(item->events[i]);

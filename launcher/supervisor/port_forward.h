@@ -15,34 +15,34 @@
 
 /* For a socket that the proxy will get. Accepted ones inherit this. With no linger, a proxy that
  * dies resets its peers. */
-void listen_set_options(int fd);
+void port_forward_set_options(int fd);
 
 /* Sends the proxy a listener for HTTP and SOCKS5 on `channel`. A `port` of 0 becomes a free one. */
-bool listen_on_host(const struct address *address, uint16_t *port, int channel,
-                    struct error *error);
+bool port_forward_listen_on_host(const struct address *address, uint16_t *port, int channel,
+                                 struct error *error);
 
-enum port_way { PORT_FROM_HOST, PORT_PUBLISHED };
+enum port_forward_kind { PORT_FROM_HOST, PORT_PUBLISHED };
 
-struct forward {
-    struct ports *ports;
-    enum port_way way;
+struct port_forward {
+    struct port_forwards *ports;
+    enum port_forward_kind way;
     uint16_t inner;
     uint16_t outer;
     struct event *events[2]; /* of a published port's listeners */
 };
 
 /* How long init may take to make the sockets for a port. */
-enum { PORTS_SOCKET_WAIT_MS = 10000 };
+enum { PORT_FORWARD_SOCKET_WAIT_MS = 10000 };
 
 /* A connection to a published port, while its other half is being made. */
 struct inbound {
-    const struct forward *forward; /* NULL while there is none */
+    const struct port_forward *forward; /* NULL while there is none */
     int outer;
     int inner[2];               /* by family */
     enum address_family family; /* the one being tried */
 };
 
-struct ports {
+struct port_forwards {
 
     struct inner_sockets sockets;
     struct router_ports reserved;
@@ -50,21 +50,22 @@ struct ports {
     const struct audit *audit;
     struct event_base *base;
 
-    struct forward forwards[MESSAGE_MAX_FORWARDS];
+    struct port_forward forwards[MESSAGE_MAX_FORWARDS];
     size_t count;
     struct inbound inbound;
     struct event *wait; /* while this is set, no published port accepts */
 };
 
 /* The option's and the command's name. */
-const char *ports_way_name(enum port_way way);
+const char *port_forward_kind_name(enum port_forward_kind way);
 
 /*
  * `pair` is the option's value. Adding one that is there already does nothing. For a port from the
  * host, inner_sockets_poll must have returned true.
  */
-bool ports_add(struct ports *ports, enum port_way way, const char *pair, struct error *error);
+bool port_forward_add(struct port_forwards *ports, enum port_forward_kind way, const char *pair,
+                      struct error *error);
 
-json_t *ports_describe(const struct ports *ports);
+json_t *port_forward_describe(const struct port_forwards *ports);
 
-void ports_close(struct ports *ports);
+void port_forward_close(struct port_forwards *ports);

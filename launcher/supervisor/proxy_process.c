@@ -26,31 +26,32 @@ static void prepare_inspection(struct proxy_settings *settings)
     if (!settings->inspector)
         error_fatal("%s", error.text);
     AUTO_CLOSE const int file = memfd_create("authority", MFD_CLOEXEC);
-    if (!inspector_write_authority(settings->inspector, file) || lseek(file, 0, SEEK_SET) < 0 ||
-        !message_send(settings->supervisor, &(struct message){.type = MESSAGE_AUTHORITY}, file))
+    if (!inspector_write_ca(settings->inspector, file) || lseek(file, 0, SEEK_SET) < 0 ||
+        !message_send(settings->supervisor, &(struct message){.type = MESSAGE_CA_CERTIFICATE},
+                      file))
         error_fatal("cannot hand over the run's certificate: %m");
 }
 
-static _Noreturn void become_proxy(struct proxy_settings *settings, int last_words,
-                                   const struct shields *shields)
+static _Noreturn void become_proxy(struct proxy_settings *settings, int stderr_fd,
+                                   const struct sandbox_features *features)
 {
     const int nothing = open("/dev/null", O_RDWR);
-    if (dup2(last_words, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+    if (dup2(stderr_fd, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
         dup2(nothing, STDOUT_FILENO) < 0 || setsid() < 0 || chdir("/") < 0 ||
         prctl(PR_SET_NAME, "sbx-net proxy") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         error_fatal("cannot start the proxy: %m");
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
-    if (!scope_is_empty(settings->inspection.scope))
+    if (!ca_scope_is_empty(settings->inspection.scope))
         prepare_inspection(settings);
-    cell_enter(shields);
+    proxy_sandbox_enter(features);
     proxy_run(settings);
     _exit(0);
 }
 
 struct proxy_process proxy_process_start(struct proxy_settings settings,
-                                         const struct shields *shields)
+                                         const struct sandbox_features *features)
 {
     int channel[2];
     int words[2];
@@ -60,7 +61,7 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
     if (pid < 0)
         error_fatal("cannot start the proxy: %m");
     if (pid == 0)
-        become_proxy(&settings, words[1], shields);
+        become_proxy(&settings, words[1], features);
     close(channel[1]);
     close(words[1]);
     return (struct proxy_process){pid, channel[0], words[0]};
@@ -76,8 +77,7 @@ bool proxy_process_await(struct proxy_process *process, int *fd, struct error *e
     return result == STARTUP_READY;
 }
 
-bool proxy_process_await_authority(struct proxy_process *process, struct buffer *out,
-                                   struct error *error)
+bool proxy_process_await_ca(struct proxy_process *process, struct buffer *out, struct error *error)
 {
     AUTO_CLOSE int file = -1;
     if (!proxy_process_await(process, &file, error))
@@ -108,11 +108,11 @@ bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct e
     int status = 0;
     waitpid(process->pid, &status, 0);
     char words[sizeof error->text / 2] = {0};
-    const ssize_t length = read(process->last_words, words, sizeof words - 1);
+    const ssize_t length = read(process->stderr_fd, words, sizeof words - 1);
     if (length > 0 && words[length - 1] == '\n')
         words[length - 1] = '\0';
     close(process->channel);
-    close(process->last_words);
+    close(process->stderr_fd);
     process->pid = 0;
     if (length > 0)
         return error_set(error, "the proxy failed:\n%s", words);
@@ -123,15 +123,15 @@ bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct e
 
 /* A short name such as `proxy` needs the search domains, which the proxy's own resolver never uses.
  */
-bool proxy_process_find_route(const struct settings *settings, struct route *out,
+bool proxy_process_find_route(const struct settings *settings, struct upstream_route *out,
                               struct error *error)
 {
     const char *exceptions = getenv("no_proxy");
-    if (!route_parse(settings->upstream_proxy, exceptions ? exceptions : getenv("NO_PROXY"), out,
-                     error))
+    if (!upstream_parse(settings->upstream_proxy, exceptions ? exceptions : getenv("NO_PROXY"), out,
+                        error))
         return settings_refuse(settings_last(settings, "upstream-proxy"), error, error);
     struct host *host = &out->proxy.host;
-    if (out->kind == ROUTE_DIRECT || host->is_address || strchr(host->text, '.'))
+    if (out->kind == UPSTREAM_NONE || host->is_address || strchr(host->text, '.'))
         return true;
     struct addrinfo *found;
     struct address address = ADDRESS_LOOPBACKS[ADDRESS_V4];

@@ -11,20 +11,19 @@
 struct proxy_process {
     pid_t pid;
     int channel;
-    int last_words; /* its stderr, so that it never holds the user's terminal */
+    int stderr_fd; /* its stderr, so that it never holds the user's terminal */
 };
 
 /* Fills in `settings.supervisor` itself. The proxy gets a copy of the policy; the caller keeps its
  * own. */
 struct proxy_process proxy_process_start(struct proxy_settings settings,
-                                         const struct shields *shields);
+                                         const struct sandbox_features *features);
 
 /* Waits for the proxy's next message while it starts. If none comes, the proxy is reaped. */
 bool proxy_process_await(struct proxy_process *process, int *fd, struct error *error);
 
 /* In a run that inspects, the proxy first sends the certificate that the sandbox has to trust. */
-bool proxy_process_await_authority(struct proxy_process *process, struct buffer *out,
-                                   struct error *error);
+bool proxy_process_await_ca(struct proxy_process *process, struct buffer *out, struct error *error);
 
 /* Tells whether the channel is at most a quarter full. Messages that can wait, wait for that. */
 bool proxy_process_has_room(const struct proxy_process *process);
@@ -37,5 +36,5 @@ void proxy_process_tell(const struct proxy_process *process, const struct messag
 bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error);
 
 /* Works out the way out from the settings and NO_PROXY. */
-bool proxy_process_find_route(const struct settings *settings, struct route *out,
+bool proxy_process_find_route(const struct settings *settings, struct upstream_route *out,
                               struct error *error);

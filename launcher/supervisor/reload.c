@@ -11,32 +11,33 @@
 static void send_rules(const struct reload *reload)
 {
     AUTO_BUFFER struct buffer bytes = {0};
-    parcel_pack(reload->rules->policy, &bytes);
+    serialize_policy(reload->rules->policy, &bytes);
     AUTO_CLOSE const int file = memfd_create("rules", MFD_CLOEXEC);
     const bool whole =
         pwrite(file, buffer_bytes(&bytes).data, bytes.length, 0) == (ssize_t)bytes.length;
     proxy_process_tell(reload->proxy, &(struct message){.type = MESSAGE_RULES}, whole ? file : -1);
 }
 
-static void log_reload(const struct reload *reload, const struct rule_file *file,
+static void log_reload(const struct reload *reload, const struct ruleset_file *file,
                        const char *outcome, const char *error)
 {
-    char hash[RULES_HASH_SIZE];
-    rules_hash(reload->rules->policy, hash);
+    char hash[RULESET_HASH_SIZE];
+    ruleset_hash(reload->rules->policy, hash);
     audit_reload(reload->audit, file->list.path, outcome, hash, error);
 }
 
 static void warn_of_late_inspection(const struct reload *reload)
 {
-    const struct rule *rule = scope_find_stranger(reload->scope, reload->rules->policy);
+    const struct rule *rule = ca_scope_find_uncovered(reload->scope, reload->rules->policy);
     if (rule)
-        notice_say(reload->terminal,
-                   "%s:%u: TLS to these hosts is refused until the next run, as inspection is set "
-                   "up at the start",
-                   rule->source, rule->line);
+        terminal_notify(
+            reload->terminal,
+            "%s:%u: TLS to these hosts is refused until the next run, as inspection is set "
+            "up at the start",
+            rule->source, rule->line);
 }
 
-static bool read_text(const struct reload *reload, const struct rule_file *file,
+static bool read_text(const struct reload *reload, const struct ruleset_file *file,
                       struct buffer *text, struct error *error)
 {
     if (!S_ISREG(file->seen.st_mode))
@@ -47,21 +48,21 @@ static bool read_text(const struct reload *reload, const struct rule_file *file,
 }
 
 /* The file has stopped changing, so its rules replace all that it gave before. */
-static bool apply_settled(const struct reload *reload, struct rule_file *file)
+static bool apply_settled(const struct reload *reload, struct ruleset_file *file)
 {
     file->read = file->seen;
     AUTO_BUFFER struct buffer text = {0};
     struct error error;
     const bool readable = read_text(reload, file, &text, &error);
-    if (readable && rules_replace(reload->rules, file, &text, &error)) {
+    if (readable && ruleset_replace(reload->rules, file, &text, &error)) {
         log_reload(reload, file, "applied", NULL);
         warn_of_late_inspection(reload);
         return true;
     }
-    const bool added = readable && rules_add_denials(reload->rules, file, buffer_bytes(&text));
+    const bool added = readable && ruleset_add_denials(reload->rules, file, buffer_bytes(&text));
     log_reload(reload, file, added ? "partial" : "kept", error.text);
-    notice_say(reload->terminal, "keeping the old rules%s: %s",
-               added ? ", with the new deny rules" : "", error.text);
+    terminal_notify(reload->terminal, "keeping the old rules%s: %s",
+                    added ? ", with the new deny rules" : "", error.text);
     return added;
 }
 
@@ -74,25 +75,25 @@ static struct reader whole_lines(struct reader text)
 }
 
 /* The file may be half written, so no rule that restricts is dropped until it settles. */
-static bool apply_unsettled(const struct reload *reload, struct rule_file *file, bool has_writer)
+static bool apply_unsettled(const struct reload *reload, struct ruleset_file *file, bool has_writer)
 {
     AUTO_BUFFER struct buffer text = {0};
     if (!read_text(reload, file, &text, NULL))
         return false;
-    char before[RULES_HASH_SIZE];
-    char after[RULES_HASH_SIZE];
-    rules_hash(reload->rules->policy, before);
-    rules_add_denials(reload->rules, file, whole_lines(buffer_bytes(&text)));
+    char before[RULESET_HASH_SIZE];
+    char after[RULESET_HASH_SIZE];
+    ruleset_hash(reload->rules->policy, before);
+    ruleset_add_denials(reload->rules, file, whole_lines(buffer_bytes(&text)));
     if (!has_writer && text.length > 0)
-        rules_replace_keeping_restrictions(reload->rules, file, &text);
-    rules_hash(reload->rules->policy, after);
+        ruleset_replace_keeping_restrictions(reload->rules, file, &text);
+    ruleset_hash(reload->rules->policy, after);
     if (strcmp(before, after) == 0)
         return false;
     log_reload(reload, file, "partial", NULL);
     return true;
 }
 
-static bool look_at(const struct reload *reload, struct rule_file *file, enum reload_haste haste)
+static bool look_at(const struct reload *reload, struct ruleset_file *file, enum reload_haste haste)
 {
     if (file->read.st_mode && !S_ISREG(file->read.st_mode) && !S_ISDIR(file->read.st_mode))
         return false; /* a pipe can be read only once */

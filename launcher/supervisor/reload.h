@@ -10,12 +10,12 @@
 enum { RELOAD_INTERVAL_MS = 250 };
 
 struct reload {
-    struct rules *rules;
+    struct ruleset *rules;
     const struct grants *grants;
     const struct audit *audit;
     const struct proxy_process *proxy;
     struct terminal *terminal; /* or NULL */
-    const struct scope *scope;
+    const struct ca_scope *scope;
 };
 
 enum reload_haste {

@@ -53,7 +53,7 @@ static void read_name(int process, char out[PROMPT_PROGRAM_SIZE])
         *c = (char)(isascii(*c) && (isalnum(*c) || *c == '-' || *c == '+') ? *c : '_');
 }
 
-void caller_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE])
+void socket_owner_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE])
 {
     *out = '\0';
     ino_t inode = find_socket(init, "tcp", port);

@@ -6,4 +6,4 @@
 #include <sys/types.h>
 
 /* `port` is the connection's own. Gives an empty name if the program is not found quickly. */
-void caller_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE]);
+void socket_owner_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE]);

@@ -52,8 +52,8 @@ static void add_tally(struct summary *summary, const struct message *tally)
 
 void summary_add(struct summary *summary, const struct message *message)
 {
-    if (message->type == MESSAGE_TALLY && message->value < REASON_COUNT &&
-        message->detail < GUARD_CLASS_COUNT)
+    if (message->type == MESSAGE_DENIAL_COUNT && message->value < REASON_COUNT &&
+        message->detail < ADDRESS_CLASS_COUNT)
         add_tally(summary, message);
     if (message->type == MESSAGE_FINISHED) {
         summary->untallied = message->count;
@@ -74,7 +74,7 @@ static int column_width(const struct summary *summary, size_t shown)
 }
 
 /* One look-up is several queries, so their number would only puzzle. */
-static void print_line(const struct summary_line *line, int width)
+static void print_refusal(const struct summary_line *line, int width)
 {
     char target[DESTINATION_TEXT_SIZE];
     char cause[ADVICE_TEXT_SIZE];
@@ -106,7 +106,7 @@ void summary_print_refusals(const struct summary *summary, const char *log_path)
     const int width = column_width(summary, shown);
     error_report("refused during this run:");
     for (size_t i = 0; i < shown; i++)
-        print_line(&summary->lines[i], width);
+        print_refusal(&summary->lines[i], width);
     if (shown < summary->count)
         fprintf(stderr, "  and %s%zu more\n", summary->untallied ? "at least " : "",
                 summary->count - shown);

@@ -34,7 +34,7 @@ static void suspend(struct supervisor *supervisor)
     release_terminal(supervisor);
     signals_raise_default(SIGTSTP, has_keys);
     if (reload_look(&supervisor->reload, RELOAD_AT_ONCE))
-        desk_review(&supervisor->desk);
+        approvals_review(&supervisor->approvals);
     tell_proxy(supervisor, MESSAGE_RESUME);
     if (supervisor->terminal)
         terminal_refresh(supervisor->terminal);
@@ -103,8 +103,8 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_EXITED) {
         supervisor->exited = true;
-        supervisor->ending = (struct ending){(int)message.value, message.count,
-                                             supervisor->ending.timed_out, message.detail};
+        supervisor->ending = (struct exit_info){(int)message.value, message.count,
+                                                supervisor->ending.timed_out, message.detail};
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_STOPPED) {
         suspend(supervisor);
@@ -117,9 +117,10 @@ static void hear_proxy(struct supervisor *supervisor, const struct message *mess
 {
     summary_add(&supervisor->summary, message);
     if (message->type == MESSAGE_LOG_FAILED)
-        notice_say(supervisor->terminal,
-                   "cannot write the audit log (%s); new connections are refused while that lasts",
-                   strerror((int)message->value));
+        terminal_notify(
+            supervisor->terminal,
+            "cannot write the audit log (%s); new connections are refused while that lasts",
+            strerror((int)message->value));
 }
 
 static void on_proxy(evutil_socket_t fd, short what, void *context)
@@ -129,7 +130,7 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
     struct message message;
     const enum message_result result = message_receive(fd, &message, NULL);
     if (result == MESSAGE_RECEIVED && message.type == MESSAGE_QUESTION)
-        desk_take(&supervisor->desk, &message);
+        approvals_add(&supervisor->approvals, &message);
     else if (result == MESSAGE_RECEIVED)
         hear_proxy(supervisor, &message);
     else if (result == MESSAGE_CLOSED)
@@ -151,7 +152,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     struct supervisor *supervisor = context;
     audit_report_gap(supervisor->audit);
     if (reload_look(&supervisor->reload, RELOAD_WHEN_STILL))
-        desk_review(&supervisor->desk);
+        approvals_review(&supervisor->approvals);
     if (supervisor->syslog->run)
         feed_syslog(fd, what, supervisor);
 }
@@ -165,7 +166,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(supervisor->base);
     supervisor->ending.timed_out = true;
     message_send_value(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGTERM);
-    evtimer_add(supervisor->deadline, CLOCK_AFTER(RESTRAINT_GRACE_MS));
+    evtimer_add(supervisor->deadline, CLOCK_AFTER(LIMITS_GRACE_MS));
 }
 
 /* A command that stops itself stops us too, so the kernel is to wake us when its time is up. */
@@ -212,7 +213,7 @@ static void finish(struct supervisor *supervisor)
         fail(supervisor, &error);
     if (supervisor->init)
         waitpid(supervisor->init, NULL, 0);
-    if (!supervisor->exited && restraint_ran_out_of_memory(supervisor->restraint))
+    if (!supervisor->exited && limits_ran_out_of_memory(supervisor->limit_state))
         supervisor->ending.wait_status = SIGKILL;
     else if (!supervisor->exited && !supervisor->ending.timed_out)
         fail(supervisor,
@@ -237,30 +238,30 @@ static void open_desk(struct supervisor *supervisor)
     supervisor->reload =
         (struct reload){supervisor->rules,  supervisor->grants,   supervisor->audit,
                         &supervisor->proxy, supervisor->terminal, supervisor->scope};
-    supervisor->desk = (struct desk){
+    supervisor->approvals = (struct approvals){
         .audit = supervisor->audit,
         .proxy = &supervisor->proxy,
         .terminal = supervisor->terminal,
         .reload = &supervisor->reload,
-        .delegate = supervisor->delegate,
+        .approval_command = supervisor->approval_command,
         .timeout_ms = supervisor->rules->settings->approval_timeout_ms,
         .init = supervisor->init,
     };
-    desk_open(&supervisor->desk, supervisor->base);
+    approvals_open(&supervisor->approvals, supervisor->base);
 }
 
 static bool open_ports(struct supervisor *supervisor)
 {
-    struct ports *ports = &supervisor->ports;
+    struct port_forwards *ports = &supervisor->ports;
     ports->proxy = &supervisor->proxy;
     ports->audit = supervisor->audit;
     ports->base = supervisor->base;
-    for (enum port_way way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
-        SETTINGS_EACH(line, supervisor->rules->settings, ports_way_name(way)) {
+    for (enum port_forward_kind way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
+        SETTINGS_EACH(line, supervisor->rules->settings, port_forward_kind_name(way)) {
             struct error error;
             if (way == PORT_FROM_HOST)
-                inner_sockets_wait(&ports->sockets, PORTS_SOCKET_WAIT_MS);
-            if (!ports_add(ports, way, line->value, &error)) {
+                inner_sockets_wait(&ports->sockets, PORT_FORWARD_SOCKET_WAIT_MS);
+            if (!port_forward_add(ports, way, line->value, &error)) {
                 settings_refuse(line, &error, &error);
                 fail(supervisor, &error);
                 return false;
@@ -285,13 +286,14 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
     supervisor->syslog_room = memory_checked(
         event_new(base, supervisor->syslog->socket, EV_WRITE, feed_syslog, supervisor));
     supervisor->deadline = memory_checked(evtimer_new(base, on_deadline, supervisor));
-    if (supervisor->restraint->limits.timeout_ms)
-        set_deadline(supervisor, supervisor->restraint->limits.timeout_ms);
+    if (supervisor->limit_state->limits.timeout_ms)
+        set_deadline(supervisor, supervisor->limit_state->limits.timeout_ms);
     if (supervisor->terminal)
         terminal_start(supervisor->terminal, base, master);
 
     open_desk(supervisor);
-    server_start(&supervisor->server, base, &supervisor->desk, &supervisor->ports, facts);
+    control_server_start(&supervisor->server, base, &supervisor->approvals, &supervisor->ports,
+                         facts);
     if (!supervisor->init || open_ports(supervisor)) {
         message_send(supervisor->sandbox, &(struct message){.type = MESSAGE_START}, filter);
         event_base_dispatch(base);
@@ -301,9 +303,9 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
         event_free(events[i]);
     event_free(supervisor->syslog_room);
     event_free(supervisor->deadline);
-    server_stop(&supervisor->server);
-    ports_close(&supervisor->ports);
-    desk_close(&supervisor->desk);
+    control_server_stop(&supervisor->server);
+    port_forward_close(&supervisor->ports);
+    approvals_close(&supervisor->approvals);
     supervisor->typed_interrupt =
         supervisor->terminal && terminal_saw_interrupt(supervisor->terminal);
     finish(supervisor);

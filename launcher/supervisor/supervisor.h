@@ -11,35 +11,35 @@
 #include <signal.h>
 
 struct supervisor {
-    const struct plan *plan;
+    const struct mount_plan *plan;
     const struct audit *audit;
     struct proxy_process proxy;
     pid_t init;          /* 0 if the proxy runs alone */
     bool init_clears_up; /* so it must be told to end, and not killed */
-    const struct restraint *restraint;
+    const struct limit_state *limit_state;
     int sandbox;               /* the channel to init */
     struct terminal *terminal; /* or NULL */
     int signals;
-    struct rules *rules;
+    struct ruleset *rules;
     const struct grants *grants;
-    const struct scope *scope;
-    struct delegate *delegate;
+    const struct ca_scope *scope;
+    struct approval_command *approval_command;
     struct syslog *syslog;
-    struct server server;
-    struct ports ports; /* with its first two fields set */
+    struct control_server server;
+    struct port_forwards ports; /* with its first two fields set */
 
     struct event_base *base;
     struct event *syslog_room;
     struct event *deadline;
     struct reload reload;
-    struct desk desk;
+    struct approvals approvals;
     bool stop_requested;
     bool interrupted;     /* Ctrl-C came as a signal to our whole job */
     bool typed_interrupt; /* it came as a key, which only the command's terminal saw */
 
     /* The outcome. */
     bool exited;
-    struct ending ending;
+    struct exit_info ending;
     bool failed;
     struct error failure;
     struct summary summary;

@@ -3,21 +3,21 @@
 
 #include "common/reader.h"
 
-enum sequence_state {
-    SEQUENCE_OUTSIDE,
-    SEQUENCE_ESCAPE,
-    SEQUENCE_SHORT,   /* one final byte is to come */
-    SEQUENCE_CONTROL, /* ESC [ */
-    SEQUENCE_STRING,  /* ESC ], ESC P and the like */
+enum escape_state {
+    ESCAPE_OUTSIDE,
+    ESCAPE_ESCAPE,
+    ESCAPE_SHORT,   /* one final byte is to come */
+    ESCAPE_CONTROL, /* ESC [ */
+    ESCAPE_STRING,  /* ESC ], ESC P and the like */
 };
 
-struct sequence {
+struct escape {
     bool is_input; /* where ESC O starts a function key */
-    enum sequence_state state;
+    enum escape_state state;
     size_t length;
     char bytes[64]; /* the start of the latest one, after its ESC */
 };
 
-enum sequence_part { SEQUENCE_TEXT, SEQUENCE_MIDDLE, SEQUENCE_END };
+enum escape_part { ESCAPE_TEXT, ESCAPE_MIDDLE, ESCAPE_END };
 
-enum sequence_part sequence_take(struct sequence *sequence, char byte);
+enum escape_part escape_take(struct escape *sequence, char byte);

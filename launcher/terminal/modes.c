@@ -214,17 +214,17 @@ static void follow_sequence(struct modes *modes, struct reader body, char last)
 
 void modes_follow(struct modes *modes, struct reader output)
 {
-    struct sequence *sequence = &modes->sequence;
+    struct escape *sequence = &modes->sequence;
     for (uint8_t byte; reader_u8(&output, &byte);) {
-        if (byte == ESCAPE || sequence->state != SEQUENCE_OUTSIDE) {
-            if (sequence_take(sequence, (char)byte) == SEQUENCE_END)
+        if (byte == ESCAPE || sequence->state != ESCAPE_OUTSIDE) {
+            if (escape_take(sequence, (char)byte) == ESCAPE_END)
                 follow_sequence(modes, (struct reader){sequence->bytes, sequence->length - 1},
                                 (char)byte);
         } else if (byte == SHIFT_OUT || byte == SHIFT_IN) {
             set_bits(&modes->changes.others, SHIFTED, byte == SHIFT_OUT);
         }
     }
-    set_bits(&modes->changes.others, UNFINISHED_SEQUENCE, sequence->state != SEQUENCE_OUTSIDE);
+    set_bits(&modes->changes.others, UNFINISHED_SEQUENCE, sequence->state != ESCAPE_OUTSIDE);
 }
 
 /* The alternate screen's stack is out of reach, and has no effect, while the main one is shown. */

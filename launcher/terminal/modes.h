@@ -18,7 +18,7 @@ struct mode_changes {
 
 struct modes {
     struct mode_changes changes;
-    struct sequence sequence;
+    struct escape sequence;
     uint32_t saved_rendition; /* the part of `others` that was saved with the cursor */
     unsigned rows;            /* the terminal's height; the caller keeps it up to date */
 };

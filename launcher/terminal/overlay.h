@@ -4,9 +4,9 @@
 #include "launcher/terminal/screen.h"
 
 /* For this long after the text appears, nobody can have read it. */
-enum { DIALOG_GRACE_MS = 500 };
+enum { OVERLAY_GRACE_MS = 500 };
 
-struct dialog_listener {
+struct overlay_listener {
     void *context;
 
     /* Someone has pressed a key, for the command. */
@@ -19,11 +19,11 @@ struct dialog_listener {
     void (*on_input)(void *context, struct reader keys, int64_t age_ms);
 };
 
-struct dialog {
-    struct dialog_listener listener;
+struct overlay {
+    struct overlay_listener listener;
     bool in_line; /* the screen cannot be borrowed, so the text goes between the command's lines */
     struct screen screen;
-    struct sequence input;
+    struct escape input;
     int64_t input_ms;
 
     char *text;        /* NULL while there is nothing to show */
@@ -36,15 +36,15 @@ struct dialog {
 };
 
 /* Sets the text, whose lines end in CR LF. NULL takes it away. */
-void dialog_set_text(struct dialog *dialog, const char *text);
+void overlay_set_text(struct overlay *overlay, const char *text);
 
-void dialog_set_hint(struct dialog *dialog, const char *hint);
+void overlay_set_hint(struct overlay *overlay, const char *hint);
 
 /* Writes whatever is needed for the current text and hint to be seen. */
-void dialog_draw(struct dialog *dialog, struct buffer *output);
+void overlay_draw(struct overlay *overlay, struct buffer *output);
 
 /* Gives the screen back. Returns whether the command has to redraw it. */
-bool dialog_withdraw(struct dialog *dialog, struct buffer *output);
+bool overlay_withdraw(struct overlay *overlay, struct buffer *output);
 
 /* Takes what came from the terminal, and adds to `keys` what of it is the command's. */
-void dialog_sort_input(struct dialog *dialog, struct reader input, struct buffer *keys);
+void overlay_sort_input(struct overlay *overlay, struct reader input, struct buffer *keys);

@@ -85,7 +85,7 @@ enum choice prompt_take(struct prompt *prompt, struct reader keys, int64_t age_m
     if (choice == CHOICE_CANCEL)
         return choice;
     /* A second letter right after `a` makes a word, so selecting starts a pause too. */
-    const bool heard = choice && age_ms >= DIALOG_GRACE_MS && age_ms >= prompt->deaf_until_ms;
+    const bool heard = choice && age_ms >= OVERLAY_GRACE_MS && age_ms >= prompt->deaf_until_ms;
     prompt->deaf_until_ms = age_ms + PROMPT_PAUSE_MS;
     if (heard && (entered || !CHOICES[choice].confirmation))
         return choice;

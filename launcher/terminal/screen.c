@@ -49,21 +49,21 @@ static void follow_sequence(struct screen *screen, struct reader whole, char las
 
 void screen_follow(struct screen *screen, struct reader output)
 {
-    struct sequence *sequence = &screen->sequence;
+    struct escape *sequence = &screen->sequence;
     for (uint8_t byte; reader_u8(&output, &byte);) {
         if (byte >= 0xc0)
             screen->utf8_left = byte >= 0xf0 ? 3 : byte >= 0xe0 ? 2 : 1;
         else
             screen->utf8_left = byte >= 0x80 && screen->utf8_left ? screen->utf8_left - 1 : 0;
-        if ((byte == '\033' || sequence->state != SEQUENCE_OUTSIDE) &&
-            sequence_take(sequence, (char)byte) == SEQUENCE_END)
+        if ((byte == '\033' || sequence->state != ESCAPE_OUTSIDE) &&
+            escape_take(sequence, (char)byte) == ESCAPE_END)
             follow_sequence(screen, (struct reader){sequence->bytes, sequence->length}, (char)byte);
     }
 }
 
 bool screen_is_at_rest(const struct screen *screen)
 {
-    return screen->sequence.state == SEQUENCE_OUTSIDE && screen->utf8_left == 0;
+    return screen->sequence.state == ESCAPE_OUTSIDE && screen->utf8_left == 0;
 }
 
 static void write_interruption(struct buffer *out)

@@ -9,7 +9,7 @@
 #include "launcher/terminal/escape.h"
 
 struct screen {
-    struct sequence sequence;
+    struct escape sequence;
     unsigned utf8_left;
     bool alternate;
     bool coded_keys;  /* it has used the keyboard protocol that sends letters as sequences */

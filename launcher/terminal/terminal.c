@@ -25,7 +25,7 @@ enum {
 enum watch { READ_KEYS, WRITE_KEYS, READ_OUTPUT, WRITE_OUTPUT, TICK, WATCH_COUNT };
 
 struct terminal {
-    struct console console;
+    struct tty tty;
     int master; /* -1 before the start, and after a hang-up */
     int slave;
     bool in_pipeline;
@@ -38,7 +38,7 @@ struct terminal {
     struct buffer keys;
     struct buffer output;
     struct buffer notices; /* waiting for a dialog to end */
-    struct dialog dialog;
+    struct overlay overlay;
     struct event *events[WATCH_COUNT];
 };
 
@@ -57,21 +57,21 @@ static bool has_alternate_screen(void)
 
 struct terminal *terminal_open(struct pty_request *request)
 {
-    struct console console;
-    *request = (struct pty_request){.wanted = console_open(&console)};
+    struct tty tty;
+    *request = (struct pty_request){.wanted = tty_open(&tty)};
     if (!request->wanted)
         return NULL;
     struct terminal *terminal = memory_zeroed(sizeof *terminal);
-    *terminal = (struct terminal){.console = console, .master = -1, .slave = -1};
+    *terminal = (struct terminal){.tty = tty, .master = -1, .slave = -1};
     terminal->in_pipeline = !isatty(STDIN_FILENO) || is_piped(STDOUT_FILENO);
     terminal->wants_keys = !terminal->in_pipeline;
     terminal->output_is_piped = is_piped(STDOUT_FILENO) || is_piped(STDERR_FILENO);
-    terminal->dialog.in_line = terminal->output_is_piped || !has_alternate_screen();
+    terminal->overlay.in_line = terminal->output_is_piped || !has_alternate_screen();
 
     /* From the background, or beside a pager, we would copy modes that are someone else's. */
-    ioctl(console.output, TIOCGWINSZ, &request->size);
+    ioctl(tty.output, TIOCGWINSZ, &request->size);
     request->has_modes =
-        console_is_ours(&console) && tcgetattr(console.input, &request->modes) == 0 &&
+        tty_is_ours(&tty) && tcgetattr(tty.input, &request->modes) == 0 &&
         (terminal->wants_keys || (request->modes.c_lflag & LINE_MODES) == LINE_MODES);
     return terminal;
 }
@@ -118,15 +118,14 @@ static bool flush_output(struct terminal *terminal)
     const struct reader output = buffer_bytes(&terminal->output);
     if (output.length == 0)
         return true;
-    return drop_written(&terminal->output, console_write(&terminal->console, output));
+    return drop_written(&terminal->output, tty_write(&terminal->tty, output));
 }
 
 /* A terminal that is not raw adds the carriage returns itself. */
 static void add_output(struct terminal *terminal, struct reader bytes)
 {
     struct termios modes;
-    const bool cooked = !terminal->console.raw &&
-                        tcgetattr(terminal->console.output, &modes) == 0 &&
+    const bool cooked = !terminal->tty.raw && tcgetattr(terminal->tty.output, &modes) == 0 &&
                         (modes.c_oflag & (OPOST | ONLCR)) == (OPOST | ONLCR);
     for (const char *end; cooked && (end = memmem(bytes.data, bytes.length, "\r\n", 2));) {
         buffer_add(&terminal->output, bytes.data, (size_t)(end - bytes.data));
@@ -156,7 +155,7 @@ static size_t read_output(struct terminal *terminal, size_t most)
     const ssize_t count = read(terminal->master, packet, 1 + most);
     if (count > 0 && packet[0] == TIOCPKT_DATA) {
         const struct reader bytes = {packet + 1, (size_t)count - 1};
-        screen_follow(&terminal->dialog.screen, bytes);
+        screen_follow(&terminal->overlay.screen, bytes);
         add_output(terminal, bytes);
     } else if (count > 0) {
         follow_modes(terminal);
@@ -168,7 +167,7 @@ static size_t read_output(struct terminal *terminal, size_t most)
 static void nudge(struct terminal *terminal)
 {
     struct winsize size;
-    terminal->nudged = ioctl(terminal->console.output, TIOCGWINSZ, &size) == 0;
+    terminal->nudged = ioctl(terminal->tty.output, TIOCGWINSZ, &size) == 0;
     size.ws_col = (unsigned short)(size.ws_col > 1 ? size.ws_col - 1 : size.ws_col + 1);
     if (terminal->nudged)
         ioctl(terminal->master, TIOCSWINSZ, &size);
@@ -176,13 +175,13 @@ static void nudge(struct terminal *terminal)
 
 static void update_dialog(struct terminal *terminal, bool wanted)
 {
-    struct dialog *dialog = &terminal->dialog;
+    struct overlay *overlay = &terminal->overlay;
     if (wanted) {
-        for (int i = 0; i < MAX_UNFINISHED && !dialog->up && !screen_is_at_rest(&dialog->screen) &&
-                        read_output(terminal, 1) > 0;)
+        for (int i = 0; i < MAX_UNFINISHED && !overlay->up &&
+                        !screen_is_at_rest(&overlay->screen) && read_output(terminal, 1) > 0;)
             i++;
-        dialog_draw(dialog, &terminal->output);
-    } else if (dialog->up && dialog_withdraw(dialog, &terminal->output)) {
+        overlay_draw(overlay, &terminal->output);
+    } else if (overlay->up && overlay_withdraw(overlay, &terminal->output)) {
         nudge(terminal);
     }
     if (!wanted) {
@@ -190,17 +189,17 @@ static void update_dialog(struct terminal *terminal, bool wanted)
         buffer_free(&terminal->notices);
     }
     const bool shown = wanted && terminal->output.length == 0;
-    if (shown && !dialog->shown_ms)
-        dialog->shown_ms = clock_ms();
-    console_hold(&terminal->console, shown && terminal->output_is_piped);
+    if (shown && !overlay->shown_ms)
+        overlay->shown_ms = clock_ms();
+    tty_hold(&terminal->tty, shown && terminal->output_is_piped);
 }
 
 static void update(struct terminal *terminal)
 {
     const bool live = terminal->master >= 0;
-    const bool ours = live && !terminal->released && console_is_ours(&terminal->console);
-    const bool asking = ours && terminal->dialog.text;
-    console_set_raw(&terminal->console, asking || (ours && terminal->wants_keys));
+    const bool ours = live && !terminal->released && tty_is_ours(&terminal->tty);
+    const bool asking = ours && terminal->overlay.text;
+    tty_set_raw(&terminal->tty, asking || (ours && terminal->wants_keys));
     update_dialog(terminal, asking);
     watch(terminal, READ_KEYS,
           asking || (ours && !terminal->resting && terminal->keys.length == 0));
@@ -224,38 +223,38 @@ static bool wants_a_line(const struct terminal *terminal)
 {
     struct termios modes;
     char none;
-    return tcgetattr(terminal->console.input, &modes) < 0 ||
+    return tcgetattr(terminal->tty.input, &modes) < 0 ||
            ((modes.c_lflag & LINE_MODES) == LINE_MODES &&
             (isatty(STDIN_FILENO) || read(terminal->slave, &none, 0) < 0));
 }
 
-static int signal_of(const struct console *console, char key)
+static int signal_of(const struct tty *tty, char key)
 {
-    const cc_t *keys = console->saved.c_cc;
+    const cc_t *keys = tty->saved.c_cc;
     return key == (char)keys[VINTR] ? SIGINT : key == (char)keys[VSUSP] ? SIGTSTP : 0;
 }
 
 static bool read_keys(struct terminal *terminal)
 {
-    const struct console *console = &terminal->console;
-    terminal->resting = !console->raw && !wants_a_line(terminal);
-    if (terminal->resting || !console_is_ours(console))
-        return isatty(console->input);
+    const struct tty *tty = &terminal->tty;
+    terminal->resting = !tty->raw && !wants_a_line(terminal);
+    if (terminal->resting || !tty_is_ours(tty))
+        return isatty(tty->input);
 
     char keys[CHUNK_SIZE];
-    ssize_t count = read(console->input, keys, sizeof keys);
+    ssize_t count = read(tty->input, keys, sizeof keys);
     struct termios modes;
-    if (count == 0 && tcgetattr(console->input, &modes) == 0)
+    if (count == 0 && tcgetattr(tty->input, &modes) == 0)
         keys[count++] = (char)modes.c_cc[VEOF];
     if (count <= 0)
         return count < 0 && errno == EAGAIN;
-    terminal->saw_interrupt = console->raw && keys[count - 1] == (char)console->saved.c_cc[VINTR];
+    terminal->saw_interrupt = tty->raw && keys[count - 1] == (char)tty->saved.c_cc[VINTR];
     /* Beside a pipeline the pty does not turn keys into signals, so we do as the terminal would. */
-    if (!terminal->wants_keys && console->raw && count == 1 && signal_of(console, keys[0])) {
-        kill(0, signal_of(console, keys[0]));
+    if (!terminal->wants_keys && tty->raw && count == 1 && signal_of(tty, keys[0])) {
+        kill(0, signal_of(tty, keys[0]));
         return true;
     }
-    dialog_sort_input(&terminal->dialog, (struct reader){keys, (size_t)count}, &terminal->keys);
+    overlay_sort_input(&terminal->overlay, (struct reader){keys, (size_t)count}, &terminal->keys);
     return true;
 }
 
@@ -284,10 +283,10 @@ void terminal_start(struct terminal *terminal, struct event_base *base, int mast
         int fd;
         short what;
     } WATCHES[WATCH_COUNT] = {
-        [READ_KEYS] = {terminal->console.input, EV_READ | EV_PERSIST},
+        [READ_KEYS] = {terminal->tty.input, EV_READ | EV_PERSIST},
         [WRITE_KEYS] = {master, EV_WRITE | EV_PERSIST},
         [READ_OUTPUT] = {master, EV_READ | EV_PERSIST},
-        [WRITE_OUTPUT] = {terminal->console.output, EV_WRITE | EV_PERSIST},
+        [WRITE_OUTPUT] = {terminal->tty.output, EV_WRITE | EV_PERSIST},
         [TICK] = {-1, 0},
     };
     for (size_t i = 0; i < WATCH_COUNT; i++)
@@ -310,18 +309,18 @@ void terminal_start(struct terminal *terminal, struct event_base *base, int mast
 void terminal_refresh(struct terminal *terminal)
 {
     struct winsize size;
-    if (terminal->master >= 0 && ioctl(terminal->console.output, TIOCGWINSZ, &size) == 0) {
+    if (terminal->master >= 0 && ioctl(terminal->tty.output, TIOCGWINSZ, &size) == 0) {
         ioctl(terminal->master, TIOCSWINSZ, &size);
-        terminal->console.modes.rows = size.ws_row;
+        terminal->tty.modes.rows = size.ws_row;
     }
     terminal->resting = terminal->released = terminal->nudged = false;
-    terminal->dialog.drawn &= terminal->dialog.in_line;
+    terminal->overlay.drawn &= terminal->overlay.in_line;
     update(terminal);
 }
 
 bool terminal_has_keys(const struct terminal *terminal)
 {
-    return terminal->console.raw && terminal->wants_keys;
+    return terminal->tty.raw && terminal->wants_keys;
 }
 
 bool terminal_saw_interrupt(const struct terminal *terminal)
@@ -329,21 +328,21 @@ bool terminal_saw_interrupt(const struct terminal *terminal)
     return terminal->saw_interrupt;
 }
 
-void terminal_listen(struct terminal *terminal, struct dialog_listener listener)
+void terminal_listen(struct terminal *terminal, struct overlay_listener listener)
 {
-    terminal->dialog.listener = listener;
+    terminal->overlay.listener = listener;
 }
 
 bool terminal_show(struct terminal *terminal, const char *text)
 {
-    dialog_set_text(&terminal->dialog, text);
+    overlay_set_text(&terminal->overlay, text);
     update(terminal);
-    return terminal->dialog.up;
+    return terminal->overlay.up;
 }
 
 void terminal_hint(struct terminal *terminal, const char *hint)
 {
-    dialog_set_hint(&terminal->dialog, hint);
+    overlay_set_hint(&terminal->overlay, hint);
     update(terminal);
 }
 
@@ -363,16 +362,16 @@ void terminal_release(struct terminal *terminal, int interrupt)
     for (size_t total = 0, count = 1; terminal->master >= 0 && count > 0 && total < MAX_RELEASED;
          total += count)
         count = read_output(terminal, CHUNK_SIZE);
-    struct pollfd ready[] = {{terminal->console.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
+    struct pollfd ready[] = {{terminal->tty.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
     while (flush_output(terminal) && terminal->output.length > 0 &&
            poll(ready, COUNT_OF(ready), -1) > 0 && !ready[1].revents)
         continue;
-    console_set_raw(&terminal->console, false);
+    tty_set_raw(&terminal->tty, false);
 }
 
 void terminal_keep_modes(struct terminal *terminal)
 {
-    console_keep_modes(&terminal->console);
+    tty_keep_modes(&terminal->tty);
 }
 
 void terminal_close(struct terminal *terminal)
@@ -381,18 +380,18 @@ void terminal_close(struct terminal *terminal)
         if (terminal->events[i])
             event_free(terminal->events[i]);
     }
-    console_close(&terminal->console);
+    tty_close(&terminal->tty);
     memory_auto_close(&terminal->master);
     memory_auto_close(&terminal->slave);
     buffer_free(&terminal->keys);
     buffer_free(&terminal->output);
     buffer_free(&terminal->notices);
-    dialog_set_text(&terminal->dialog, NULL);
+    overlay_set_text(&terminal->overlay, NULL);
     free(terminal);
 }
 
 /* On a pipe that nobody reads the notice is dropped. What it tells of is in the log as well. */
-void notice_say(struct terminal *terminal, const char *format, ...)
+void terminal_notify(struct terminal *terminal, const char *format, ...)
 {
     struct error message;
     va_list arguments;

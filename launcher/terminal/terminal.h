@@ -35,7 +35,7 @@ bool terminal_has_keys(const struct terminal *terminal);
 /* Whether the last thing typed was the interrupt key. */
 bool terminal_saw_interrupt(const struct terminal *terminal);
 
-void terminal_listen(struct terminal *terminal, struct dialog_listener listener);
+void terminal_listen(struct terminal *terminal, struct overlay_listener listener);
 
 /*
  * Holds the command's output and shows this text instead, until a call with NULL. Returns false if
@@ -59,4 +59,4 @@ void terminal_keep_modes(struct terminal *terminal);
 void terminal_close(struct terminal *terminal);
 
 /* Like error_report, but never waits. `terminal` may be NULL. */
-void notice_say(struct terminal *terminal, const char *format, ...) PRINTF_LIKE(2, 3);
+void terminal_notify(struct terminal *terminal, const char *format, ...) PRINTF_LIKE(2, 3);

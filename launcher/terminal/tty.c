@@ -22,86 +22,86 @@ static int open_first_of(int first, int second, int third)
     return copy >= 0 ? copy : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
-bool console_open(struct console *out)
+bool tty_open(struct tty *out)
 {
-    *out = (struct console){
+    *out = (struct tty){
         .input = open_first_of(STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO),
         .output = open_first_of(STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO),
     };
     return out->input >= 0;
 }
 
-bool console_is_ours(const struct console *console)
+bool tty_is_ours(const struct tty *tty)
 {
-    const pid_t foreground = tcgetpgrp(console->input);
+    const pid_t foreground = tcgetpgrp(tty->input);
     return foreground < 0 ? errno == ENOTTY : foreground == getpgrp();
 }
 
-static void need_keeper(struct console *console)
+static void need_keeper(struct tty *tty)
 {
-    if (!console->keeper.pid)
-        console->keeper = keeper_start(console->input, console->output);
+    if (!tty->watchdog.pid)
+        tty->watchdog = watchdog_start(tty->input, tty->output);
 }
 
-void console_set_raw(struct console *console, bool raw)
+void tty_set_raw(struct tty *tty, bool raw)
 {
-    if (raw == console->raw || (raw && tcgetattr(console->input, &console->saved) < 0))
+    if (raw == tty->raw || (raw && tcgetattr(tty->input, &tty->saved) < 0))
         return;
-    struct termios modes = console->saved;
+    struct termios modes = tty->saved;
     if (raw) {
         cfmakeraw(&modes);
-        need_keeper(console);
-        console->keeper.note->saved = console->saved;
-        console->keeper.note->applied = modes;
-        console->keeper.note->raw = true;
+        need_keeper(tty);
+        tty->watchdog.note->saved = tty->saved;
+        tty->watchdog.note->applied = modes;
+        tty->watchdog.note->raw = true;
     }
-    if (console_is_ours(console)) /* else the shell has taken it back, and set its own */
-        tcsetattr(console->input, TCSANOW, &modes);
-    console->raw = console->keeper.note->raw = raw;
+    if (tty_is_ours(tty)) /* else the shell has taken it back, and set its own */
+        tcsetattr(tty->input, TCSANOW, &modes);
+    tty->raw = tty->watchdog.note->raw = raw;
 }
 
-void console_hold(struct console *console, bool held)
+void tty_hold(struct tty *tty, bool held)
 {
-    if (held != console->held)
-        tcflow(console->output, held ? TCOOFF : TCOON);
-    console->held = held;
+    if (held != tty->held)
+        tcflow(tty->output, held ? TCOOFF : TCOON);
+    tty->held = held;
 }
 
-static void tell_keeper(struct console *console, struct mode_changes changes)
+static void tell_keeper(struct tty *tty, struct mode_changes changes)
 {
     if (!modes_are_default(&changes))
-        need_keeper(console);
-    if (console->keeper.pid)
-        console->keeper.note->changes = changes;
+        need_keeper(tty);
+    if (tty->watchdog.pid)
+        tty->watchdog.note->changes = changes;
 }
 
 /* We can be killed on either side of the write, so meanwhile the keeper is ready for both. */
-ssize_t console_write(struct console *console, struct reader bytes)
+ssize_t tty_write(struct tty *tty, struct reader bytes)
 {
     bytes.length = bytes.length < MAX_WRITE ? bytes.length : MAX_WRITE;
-    struct modes after = console->modes;
+    struct modes after = tty->modes;
     modes_follow(&after, bytes);
-    tell_keeper(console, modes_union(console->modes.changes, after.changes));
-    const ssize_t count = write(console->output, bytes.data, bytes.length);
+    tell_keeper(tty, modes_union(tty->modes.changes, after.changes));
+    const ssize_t count = write(tty->output, bytes.data, bytes.length);
     if (count == (ssize_t)bytes.length)
-        console->modes = after;
+        tty->modes = after;
     else if (count > 0)
-        modes_follow(&console->modes, (struct reader){bytes.data, (size_t)count});
-    tell_keeper(console, console->modes.changes);
+        modes_follow(&tty->modes, (struct reader){bytes.data, (size_t)count});
+    tell_keeper(tty, tty->modes.changes);
     return count;
 }
 
-void console_keep_modes(struct console *console)
+void tty_keep_modes(struct tty *tty)
 {
-    console->modes.changes = (struct mode_changes){0};
-    tell_keeper(console, console->modes.changes);
+    tty->modes.changes = (struct mode_changes){0};
+    tell_keeper(tty, tty->modes.changes);
 }
 
-void console_close(struct console *console)
+void tty_close(struct tty *tty)
 {
-    console_set_raw(console, false);
-    if (console->keeper.pid)
-        keeper_stop(&console->keeper);
-    close(console->input);
-    close(console->output);
+    tty_set_raw(tty, false);
+    if (tty->watchdog.pid)
+        watchdog_stop(&tty->watchdog);
+    close(tty->input);
+    close(tty->output);
 }

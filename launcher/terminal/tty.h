@@ -3,33 +3,33 @@
 
 #include "launcher/terminal/watchdog.h"
 
-struct console {
+struct tty {
     int input; /* both non-blocking, and not shared with the caller */
     int output;
     bool raw;
     bool held;
-    struct termios saved; /* while raw */
-    struct modes modes;   /* as what was written has left them */
-    struct keeper keeper; /* from the first time that there is something to restore */
+    struct termios saved;     /* while raw */
+    struct modes modes;       /* as what was written has left them */
+    struct watchdog watchdog; /* from the first time that there is something to restore */
 };
 
 /* Fails if no standard stream is a terminal. */
-bool console_open(struct console *out);
+bool tty_open(struct tty *out);
 
 /* Tells whether this process may read the terminal and set its modes. */
-bool console_is_ours(const struct console *console);
+bool tty_is_ours(const struct tty *tty);
 
 /* Switches between passing every key on unchanged, and the modes that were found before that. */
-void console_set_raw(struct console *console, bool raw);
+void tty_set_raw(struct tty *tty, bool raw);
 
 /* Stops or restarts the output of every program on the terminal, as Ctrl-S and Ctrl-Q do. */
-void console_hold(struct console *console, bool held);
+void tty_hold(struct tty *tty, bool held);
 
 /* Like write, and notes which of the terminal's modes that changes. */
-ssize_t console_write(struct console *console, struct reader bytes);
+ssize_t tty_write(struct tty *tty, struct reader bytes);
 
 /* Leaves the modes that the output has changed so far as they are. */
-void console_keep_modes(struct console *console);
+void tty_keep_modes(struct tty *tty);
 
 /* Puts back whatever is still changed. */
-void console_close(struct console *console);
+void tty_close(struct tty *tty);

@@ -15,7 +15,7 @@
 enum { WRITE_WAIT_MS = 1000 };
 
 /* An interactive shell may be quicker, and then the line settings are its business. */
-static void restore_line_settings(int input, const struct keeper_note *note)
+static void restore_line_settings(int input, const struct watchdog_state *note)
 {
     struct termios now;
     tcflow(input, TCOON);
@@ -41,7 +41,7 @@ static void undo_changes(int output, const struct mode_changes *changes)
     }
 }
 
-static _Noreturn void keep(int input, int output, int lifeline, const struct keeper_note *note)
+static _Noreturn void keep(int input, int output, int lifeline, const struct watchdog_state *note)
 {
     const int needed[] = {input, output, lifeline};
     fd_close_others(needed, COUNT_OF(needed));
@@ -58,9 +58,9 @@ static _Noreturn void keep(int input, int output, int lifeline, const struct kee
     _exit(0);
 }
 
-struct keeper keeper_start(int input, int output)
+struct watchdog watchdog_start(int input, int output)
 {
-    struct keeper_note *note =
+    struct watchdog_state *note =
         mmap(NULL, sizeof *note, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int ends[2];
     const pid_t pid = note == MAP_FAILED || pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
@@ -69,12 +69,12 @@ struct keeper keeper_start(int input, int output)
     if (pid == 0)
         keep(input, output, ends[0], note);
     close(ends[0]);
-    return (struct keeper){pid, ends[1], note};
+    return (struct watchdog){pid, ends[1], note};
 }
 
-void keeper_stop(const struct keeper *keeper)
+void watchdog_stop(const struct watchdog *watchdog)
 {
-    close(keeper->lifeline);
-    waitpid(keeper->pid, NULL, 0);
-    munmap(keeper->note, sizeof *keeper->note);
+    close(watchdog->lifeline);
+    waitpid(watchdog->pid, NULL, 0);
+    munmap(watchdog->note, sizeof *watchdog->note);
 }

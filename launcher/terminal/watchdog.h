@@ -7,21 +7,21 @@
 #include <termios.h>
 
 /* Memory that both processes see. */
-struct keeper_note {
+struct watchdog_state {
     bool raw;
     struct termios saved;        /* while raw: the modes that were found */
     struct termios applied;      /* and those that we set */
     struct mode_changes changes; /* what the output so far may have changed */
 };
 
-struct keeper {
+struct watchdog {
     pid_t pid;
     int lifeline;
-    struct keeper_note *note;
+    struct watchdog_state *note;
 };
 
 /* `input` and `output` are the terminal's descriptors. */
-struct keeper keeper_start(int input, int output);
+struct watchdog watchdog_start(int input, int output);
 
 /* Returns once the keeper has undone what the note holds. */
-void keeper_stop(const struct keeper *keeper);
+void watchdog_stop(const struct watchdog *watchdog);

@@ -4,7 +4,7 @@
  */
 #include "launcher/tools/tools.h"
 
-static const char SETTINGS[] = OUTFIT_FOLDER "/gitconfig";
+static const char SETTINGS[] = TOOLS_FOLDER "/gitconfig";
 
 static void add_include(struct buffer *out, const char *repository, const char *ending)
 {
@@ -18,21 +18,21 @@ static void add_include(struct buffer *out, const char *repository, const char *
     buffer_format(out, "%s.path'='%s'", ending, SETTINGS);
 }
 
-void outfit_git(const struct outfit *outfit, bool sets_push_default)
+void tools_git(const struct tool_context *tools, bool sets_push_default)
 {
-    const char *repository = outfit->grants->layers->project.checkout.repository;
+    const char *repository = tools->grants->config->project.checkout.repository;
     AUTO_FREE char *config = repository ? path_join(repository, "config") : NULL;
-    if (!config || !plan_is_under(outfit->plan, NODE_LOCK, config))
+    if (!config || !mount_plan_is_under(tools->plan, MOUNT_READONLY, config))
         return;
     AUTO_FREE char *text =
         memory_format("[branch]\nautoSetupMerge = false\n[push]\n%s\n",
                       sets_push_default ? "autoSetupRemote = true" : "default = current");
-    outfit_put_file(outfit, SETTINGS, reader_of(text));
+    tools_put_file(tools, SETTINGS, reader_of(text));
 
     /* This is how `git -c` reaches other gits. It leaves GIT_CONFIG_COUNT to the user. */
     AUTO_BUFFER struct buffer value = {0};
     add_include(&value, repository, "");
     add_include(&value, repository, "/");
     buffer_add(&value, "", 1);
-    outfit_set(outfit, "GIT_CONFIG_PARAMETERS", value.memory);
+    tools_set(tools, "GIT_CONFIG_PARAMETERS", value.memory);
 }

@@ -38,7 +38,8 @@ static char *ask_gpgconf(const struct grants *grants, const char *option, const 
     return answered ? memory_checked(strndup(line, strcspn(line, "\n"))) : NULL;
 }
 
-static void show_public_files(const struct outfit *outfit, const char *source, const char *folder)
+static void show_public_files(const struct tool_context *tools, const char *source,
+                              const char *folder)
 {
     static const char *const NAMES[] = {"pubring.kbx", "pubring.gpg", "public-keys.d/pubring.db",
                                         "trustdb.gpg", "gpg.conf",    "common.conf"};
@@ -46,41 +47,41 @@ static void show_public_files(const struct outfit *outfit, const char *source, c
         AUTO_FREE char *original = path_join(source, NAMES[i]);
         AUTO_FREE char *place = path_join(folder, NAMES[i]);
         AUTO_PATH struct path file = {0};
-        if (grants_resolve_path(outfit->grants, OPTION, original, &file, NULL) && file.exists &&
+        if (grants_resolve_path(tools->grants, OPTION, original, &file, NULL) && file.exists &&
             S_ISREG(file.status.st_mode))
-            plan_put(outfit->plan, NODE_COPY, place, file.text);
+            mount_plan_put(tools->plan, MOUNT_COPY, place, file.text);
     }
 }
 
-static bool connect_agent(const struct outfit *outfit, const char *folder, const char *place,
+static bool connect_agent(const struct tool_context *tools, const char *folder, const char *place,
                           struct error *error)
 {
-    AUTO_FREE char *launched = ask_gpgconf(outfit->grants, "--launch", "gpg-agent");
-    AUTO_FREE char *source = ask_gpgconf(outfit->grants, "--list-dirs", "homedir");
-    AUTO_FREE char *socket = ask_gpgconf(outfit->grants, "--list-dirs", "agent-extra-socket");
+    AUTO_FREE char *launched = ask_gpgconf(tools->grants, "--launch", "gpg-agent");
+    AUTO_FREE char *source = ask_gpgconf(tools->grants, "--list-dirs", "homedir");
+    AUTO_FREE char *socket = ask_gpgconf(tools->grants, "--list-dirs", "agent-extra-socket");
     if (!launched || !source || !socket)
         return error_set(error, "%s: gpgconf is missing, or cannot start the agent", OPTION);
-    show_public_files(outfit, source, folder);
-    return outfit_put_socket(outfit, OPTION, place, socket, error);
+    show_public_files(tools, source, folder);
+    return tools_put_socket(tools, OPTION, place, socket, error);
 }
 
-bool outfit_gpg(const struct outfit *outfit, struct error *error)
+bool tools_gpg(const struct tool_context *tools, struct error *error)
 {
-    const struct grants *grants = outfit->grants;
-    if (!grants->layers->settings.gpg_agent)
+    const struct grants *grants = tools->grants;
+    if (!grants->config->settings.gpg_agent)
         return true;
     AUTO_FREE char *folder = path_join(grants->home.text, ".gnupg");
-    if (!outfit_has_room(outfit, folder))
+    if (!tools_has_room(tools, folder))
         return error_set(error, "%s needs %s for itself, so no other setting may name it", OPTION,
                          folder);
-    plan_put(outfit->plan, NODE_TEMP, folder, NULL)->is_private = true;
+    mount_plan_put(tools->plan, MOUNT_TEMP, folder, NULL)->is_private = true;
     AUTO_FREE char *place = path_join(folder, "S.gpg-agent");
-    if (grants->layers->starts_run)
-        return connect_agent(outfit, folder, place, error);
+    if (grants->config->starts_run)
+        return connect_agent(tools, folder, place, error);
 
     /* A query does without gpgconf, which can create folders even when it only lists them. */
     const char *chosen = getenv("GNUPGHOME");
-    show_public_files(outfit, chosen && *chosen ? chosen : folder, folder);
-    plan_put(outfit->plan, NODE_SOCKET, place, NULL);
+    show_public_files(tools, chosen && *chosen ? chosen : folder, folder);
+    mount_plan_put(tools->plan, MOUNT_SOCKET, place, NULL);
     return true;
 }

@@ -69,13 +69,13 @@ static void seal(struct buffer *store)
 }
 
 /* A JKS store keeps its entries. One in another format gives way to the system's roots. */
-static void replace_store(const struct outfit *outfit, const char *name, struct reader roots,
+static void replace_store(const struct tool_context *tools, const char *name, struct reader roots,
                           struct reader authority)
 {
     AUTO_PATH struct path path = {0};
     AUTO_BUFFER struct buffer store = {0};
-    if (!path_resolve("/", name, &path, NULL) || !plan_is_visible(outfit->plan, path.text) ||
-        !outfit_read(outfit, name, &store))
+    if (!path_resolve("/", name, &path, NULL) || !mount_plan_is_visible(tools->plan, path.text) ||
+        !tools_read(tools, name, &store))
         return;
     if (store.length >= HEADER_SIZE + SHA1_DIGEST_SIZE &&
         memcmp(store.memory, MAGIC, sizeof MAGIC) == 0) {
@@ -88,22 +88,22 @@ static void replace_store(const struct outfit *outfit, const char *name, struct 
     }
     add_entries(&store, authority);
     seal(&store);
-    outfit_put_file(outfit, path.text, buffer_bytes(&store));
+    tools_put_file(tools, path.text, buffer_bytes(&store));
 }
 
-void outfit_java(const struct outfit *outfit, struct reader roots, struct reader authority)
+void tools_java(const struct tool_context *tools, struct reader roots, struct reader authority)
 {
     const char *search_path = getenv("PATH");
-    AUTO_FREE char *java = program_locate(search_path ? search_path : "", "java");
+    AUTO_FREE char *java = subprocess_locate(search_path ? search_path : "", "java");
     AUTO_PATH struct path real = {0};
     const bool on_path = java && path_resolve_typed(NULL, java, &real, NULL) &&
                          path_go_up(real.text) && path_go_up(real.text);
     const char *const homes[] = {getenv("JAVA_HOME"), on_path ? real.text : NULL};
-    replace_store(outfit, "/etc/ssl/certs/java/cacerts", roots, authority);
-    replace_store(outfit, "/etc/pki/java/cacerts", roots, authority);
+    replace_store(tools, "/etc/ssl/certs/java/cacerts", roots, authority);
+    replace_store(tools, "/etc/pki/java/cacerts", roots, authority);
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
         AUTO_FREE char *store = homes[i] ? path_join(homes[i], "lib/security/cacerts") : NULL;
         if (store)
-            replace_store(outfit, store, roots, authority);
+            replace_store(tools, store, roots, authority);
     }
 }

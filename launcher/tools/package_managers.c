@@ -10,9 +10,9 @@
 
 enum { MAX_SETTINGS = 256 * 1024 };
 
-static filter_function *const FILTERS[SECRET_KIND_COUNT] = {
-    [SECRET_NPMRC] = filter_npmrc, [SECRET_BUNDLER] = filter_bundler, [SECRET_YAML] = filter_yaml,
-    [SECRET_TOML] = filter_toml,   [SECRET_XML] = filter_xml,
+static filter_function *const FILTERS[HIDDEN_KIND_COUNT] = {
+    [HIDDEN_NPMRC] = filter_npmrc, [HIDDEN_BUNDLER] = filter_bundler, [HIDDEN_YAML] = filter_yaml,
+    [HIDDEN_TOML] = filter_toml,   [HIDDEN_XML] = filter_xml,
 };
 
 /* This is a syntax error in YAML, TOML and XML, so the tool stops and does not use its defaults. */
@@ -22,7 +22,7 @@ static const char UNREADABLE[] = "[sbx-net hides this file, as it cannot remove 
 static const char *pnpm_store(const struct grants *grants)
 {
     const char *store = NULL;
-    GRANTS_EACH(grant, &grants->stores) {
+    GRANTS_EACH(grant, &grants->volumes) {
         if (text_ends_with(grant->line->value, "pnpm/store"))
             store = grant->line->value;
     }
@@ -36,11 +36,11 @@ static void report_hidden(const char *place, const char *cause)
                  place, cause, place);
 }
 
-static void add_filtered(const struct outfit *outfit, const char *place, filter_function *filter,
-                         struct buffer *out)
+static void add_filtered(const struct tool_context *tools, const char *place,
+                         filter_function *filter, struct buffer *out)
 {
     AUTO_BUFFER struct buffer file = {0};
-    if (!outfit_read(outfit, place, &file))
+    if (!tools_read(tools, place, &file))
         return;
     const struct reader text = buffer_bytes(&file);
     if (text.length > MAX_SETTINGS)
@@ -56,49 +56,49 @@ static void add_filtered(const struct outfit *outfit, const char *place, filter_
 }
 
 /* The host's file would be missing from the sandbox's own /tmp, or with --cache ~/.nuget. */
-static bool is_in_private_folder(const struct outfit *outfit, const char *place)
+static bool is_in_private_folder(const struct tool_context *tools, const char *place)
 {
-    const enum node_kind ground = plan_ground_of(outfit->plan, place)->kind;
-    const struct grant *store = grants_holder(&outfit->grants->stores, place);
-    return ground == NODE_TEMP ||
-           (ground == NODE_STORE && store && strcmp(store->line->key->name, "cache") == 0);
+    const enum mount_kind ground = mount_plan_base_of(tools->plan, place)->kind;
+    const struct grant *store = grants_holder(&tools->grants->volumes, place);
+    return ground == MOUNT_TEMP ||
+           (ground == MOUNT_VOLUME && store && strcmp(store->line->key->name, "cache") == 0);
 }
 
-static void offer(const struct outfit *outfit, const struct secret_path *secret)
+static void offer(const struct tool_context *tools, const struct hidden_path *secret)
 {
     AUTO_FREE char *place = path_join(secret->folder, secret->name);
-    const char *store = text_ends_with(place, "/pnpm/rc") ? pnpm_store(outfit->grants) : NULL;
+    const char *store = text_ends_with(place, "/pnpm/rc") ? pnpm_store(tools->grants) : NULL;
     const bool exists = access(place, R_OK) == 0;
     if (!exists && !store)
         return;
     AUTO_PATH struct path target = {0};
     path_resolve(secret->folder, secret->name, &target, NULL);
-    const struct grant *hiding = grants_holder(&outfit->grants->hide, target.text);
+    const struct grant *hiding = grants_holder(&tools->grants->hide, target.text);
     if (hiding && hiding->line->layer != LAYER_DEFAULT)
         return;
     /* A copy in the place of a file in the workspace could be committed, and the original lost. */
-    if (grants_writable_tree(outfit->grants, place)) {
-        if (exists && !plan_is_visible(outfit->plan, target.text))
+    if (grants_writable_tree(tools->grants, place)) {
+        if (exists && !mount_plan_is_visible(tools->plan, target.text))
             report_hidden(place, "it lies in a writable folder");
         return;
     }
-    if (!outfit_has_room(outfit, place) && !(exists && is_in_private_folder(outfit, place)))
+    if (!tools_has_room(tools, place) && !(exists && is_in_private_folder(tools, place)))
         return;
     AUTO_BUFFER struct buffer content = {0};
     if (store)
         buffer_format(&content, "store-dir=%s\n", store);
-    add_filtered(outfit, place, FILTERS[secret->kind], &content);
+    add_filtered(tools, place, FILTERS[secret->kind], &content);
     if (content.length > 0)
-        outfit_put_file(outfit, place, buffer_bytes(&content));
+        tools_put_file(tools, place, buffer_bytes(&content));
 }
 
-void outfit_package_managers(const struct outfit *outfit)
+void tools_package_managers(const struct tool_context *tools)
 {
-    const char *store = pnpm_store(outfit->grants);
+    const char *store = pnpm_store(tools->grants);
     if (store)
-        outfit_set(outfit, "pnpm_config_store_dir", store); /* from version 11 */
-    AUTO_SECRET_PATHS struct secret_paths secrets = {0};
-    secrets_list_settings(outfit->grants, &secrets);
+        tools_set(tools, "pnpm_config_store_dir", store); /* from version 11 */
+    AUTO_HIDDEN_PATHS struct hidden_paths secrets = {0};
+    hidden_paths_list_settings(tools->grants, &secrets);
     for (size_t i = 0; i < secrets.count; i++)
-        offer(outfit, &secrets.items[i]);
+        offer(tools, &secrets.items[i]);
 }

@@ -16,11 +16,11 @@ enum { MAX_INCLUDE_DEPTH = 16 };
 static const char OVERRIDES[] =
     "IdentityAgent SSH_AUTH_SOCK\nControlMaster no\nControlPath none\nUpdateHostKeys no\n";
 
-static void offer_all(const struct outfit *outfit, const char *folder, const char *pattern,
+static void offer_all(const struct tool_context *tools, const char *folder, const char *pattern,
                       unsigned depth);
 
-static void follow_includes(const struct outfit *outfit, const char *folder, struct reader text,
-                            unsigned depth)
+static void follow_includes(const struct tool_context *tools, const char *folder,
+                            struct reader text, unsigned depth)
 {
     while (text.length > 0 && depth < MAX_INCLUDE_DEPTH) {
         struct reader line = reader_trimmed(file_next_line(&text));
@@ -29,7 +29,7 @@ static void follow_includes(const struct outfit *outfit, const char *folder, str
         AUTO_FREE char *patterns = memory_checked(strndup(line.data, line.length));
         for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " \t=\""));) {
             if (*pattern)
-                offer_all(outfit, folder,
+                offer_all(tools, folder,
                           text_starts_with(pattern, "~/.ssh/") ? pattern + strlen("~/.ssh/")
                                                                : pattern,
                           depth + 1);
@@ -37,38 +37,39 @@ static void follow_includes(const struct outfit *outfit, const char *folder, str
     }
 }
 
-static void offer(const struct outfit *outfit, const char *folder, const char *path, unsigned depth)
+static void offer(const struct tool_context *tools, const char *folder, const char *path,
+                  unsigned depth)
 {
     AUTO_PATH struct path source = {0};
     AUTO_BUFFER struct buffer file = {0};
-    if (!path_resolve("/", path, &source, NULL) || !outfit_read(outfit, path, &file))
+    if (!path_resolve("/", path, &source, NULL) || !tools_read(tools, path, &file))
         return;
     const struct reader text = buffer_bytes(&file);
-    const bool writable = grants_writable_tree(outfit->grants, source.text);
+    const bool writable = grants_writable_tree(tools->grants, source.text);
     const bool is_own = path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
-                        !strstr(path, "/../") && outfit_has_room(outfit, path);
+                        !strstr(path, "/../") && tools_has_room(tools, path);
     const bool has_key = memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"));
     /* A config may include a stowed file by its real path, which is hidden as a link's target. */
     const bool is_hidden_elsewhere =
         !path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
-        plan_ground_of(outfit->plan, source.text)->kind == NODE_ABSENT &&
-        outfit_has_room(outfit, source.text);
+        mount_plan_base_of(tools->plan, source.text)->kind == MOUNT_ABSENT &&
+        tools_has_room(tools, source.text);
     const bool is_foreign = !is_own && !writable && source.status.st_uid != geteuid() &&
-                            plan_is_visible(outfit->plan, source.text) &&
+                            mount_plan_is_visible(tools->plan, source.text) &&
                             strcmp(path, "/etc/ssh/ssh_config") != 0;
     if (is_own && !has_key) {
         const bool is_main = strcmp(path + strlen(folder), "/config") == 0;
         AUTO_FREE char *copy =
             memory_format("%s%.*s", is_main ? OVERRIDES : "", (int)text.length, text.data);
-        outfit_put_file(outfit, path, reader_of(copy));
+        tools_put_file(tools, path, reader_of(copy));
     } else if (is_foreign || (is_hidden_elsewhere && !has_key)) {
-        outfit_put_file(outfit, source.text, text);
+        tools_put_file(tools, source.text, text);
     }
     if (!writable) /* else the command could choose what else we copy */
-        follow_includes(outfit, folder, text, depth);
+        follow_includes(tools, folder, text, depth);
 }
 
-static void offer_all(const struct outfit *outfit, const char *folder, const char *pattern,
+static void offer_all(const struct tool_context *tools, const char *folder, const char *pattern,
                       unsigned depth)
 {
     AUTO_FREE char *whole =
@@ -76,36 +77,36 @@ static void offer_all(const struct outfit *outfit, const char *folder, const cha
     glob_t found = {0};
     glob(whole, GLOB_TILDE, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        offer(outfit, folder, found.gl_pathv[i], depth);
+        offer(tools, folder, found.gl_pathv[i], depth);
     globfree(&found);
 }
 
-static void offer_home(const struct outfit *outfit, const char *home)
+static void offer_home(const struct tool_context *tools, const char *home)
 {
     static const char *const PUBLIC[] = {"known_hosts*", "*allowed_signers*", "*.pub", "*/*.pub"};
     AUTO_PATH struct path resolved = {0};
     if (!home || !path_resolve("/", home, &resolved, NULL))
         return;
     AUTO_FREE char *folder = path_join(resolved.text, ".ssh");
-    offer_all(outfit, folder, "config", 0);
+    offer_all(tools, folder, "config", 0);
     for (size_t i = 0; i < COUNT_OF(PUBLIC); i++)
-        offer_all(outfit, folder, PUBLIC[i], MAX_INCLUDE_DEPTH);
+        offer_all(tools, folder, PUBLIC[i], MAX_INCLUDE_DEPTH);
 }
 
-bool outfit_ssh(const struct outfit *outfit, struct error *error)
+bool tools_ssh(const struct tool_context *tools, struct error *error)
 {
-    static const char AGENT[] = OUTFIT_FOLDER "/ssh-agent";
-    const struct layers *layers = outfit->grants->layers;
-    offer(outfit, "/etc/ssh", "/etc/ssh/ssh_config", 0);
-    if (!layers->settings.ssh_agent)
+    static const char AGENT[] = TOOLS_FOLDER "/ssh-agent";
+    const struct config *config = tools->grants->config;
+    offer(tools, "/etc/ssh", "/etc/ssh/ssh_config", 0);
+    if (!config->settings.ssh_agent)
         return true;
-    offer_home(outfit, layers->places.home);
-    offer_home(outfit, layers->places.account_home);
+    offer_home(tools, config->xdg.home);
+    offer_home(tools, config->xdg.account_home);
 
     const char *agent = getenv("SSH_AUTH_SOCK");
     if (!agent || !*agent) /* a file's setting also holds in sessions that have none */
-        return settings_last(&layers->settings, "ssh-agent")->layer != LAYER_OPTION ||
+        return settings_last(&config->settings, "ssh-agent")->layer != LAYER_OPTION ||
                error_set(error, "--ssh-agent: SSH_AUTH_SOCK is not set; start an agent first");
-    outfit_set(outfit, "SSH_AUTH_SOCK", AGENT);
-    return outfit_put_socket(outfit, "--ssh-agent", AGENT, agent, error);
+    tools_set(tools, "SSH_AUTH_SOCK", AGENT);
+    return tools_put_socket(tools, "--ssh-agent", AGENT, agent, error);
 }

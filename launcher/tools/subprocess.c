@@ -14,7 +14,7 @@ static bool is_executable(const char *path)
     return access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-char *program_locate(const char *search_path, const char *name)
+char *subprocess_locate(const char *search_path, const char *name)
 {
     AUTO_FREE char *folders = memory_string(search_path);
     for (char *rest = folders; rest && !strchr(name, '/');) {
@@ -27,7 +27,7 @@ char *program_locate(const char *search_path, const char *name)
 }
 
 /* It runs in /, so a file is passed by its full name. Links stay, as some programs go by those. */
-static bool add_word(struct program *program, const struct grants *grants, const char *word,
+static bool add_word(struct subprocess *program, const struct grants *grants, const char *word,
                      struct error *error)
 {
     struct stat status;
@@ -42,16 +42,17 @@ static bool add_word(struct program *program, const struct grants *grants, const
     return grants_resolve_path(grants, program->option, full, &path, error);
 }
 
-bool program_prepare(const char *option, const char *text, const struct grants *grants,
-                     struct program *out, struct error *error)
+bool subprocess_prepare(const char *option, const char *text, const struct grants *grants,
+                        struct subprocess *out, struct error *error)
 {
-    *out = (struct program){.option = option, .search_path = grants_search_path(grants)};
+    *out = (struct subprocess){.option = option, .search_path = grants_search_path(grants)};
     AUTO_STRINGS struct strings words = {0};
     if (!words_split(text, &words, error)) {
         error_prefix(error, "%s: ", option);
         return false;
     }
-    AUTO_FREE char *found = words.count ? program_locate(out->search_path, words.items[0]) : NULL;
+    AUTO_FREE char *found =
+        words.count ? subprocess_locate(out->search_path, words.items[0]) : NULL;
     bool valid = found ? add_word(out, grants, found, error)
                        : error_set(error, "%s '%s': there is no such executable", option,
                                    words.count ? words.items[0] : "");
@@ -60,7 +61,7 @@ bool program_prepare(const char *option, const char *text, const struct grants *
     return valid;
 }
 
-void program_become(const struct program *program)
+void subprocess_exec(const struct subprocess *program)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -73,15 +74,15 @@ void program_become(const struct program *program)
     error_fatal("%s: cannot execute %s: %m", program->option, program->words.items[0]);
 }
 
-void program_execute(const struct program *program, int output)
+void subprocess_exec_to(const struct subprocess *program, int output)
 {
     if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
         (program->muted && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0))
         error_fatal("%s: cannot start it: %m", program->option);
-    program_become(program);
+    subprocess_exec(program);
 }
 
-bool program_collect(const struct program *program, size_t limit, struct buffer *output)
+bool subprocess_collect(const struct subprocess *program, size_t limit, struct buffer *output)
 {
     int ends[2];
     signal(SIGCHLD, SIG_DFL);
@@ -89,7 +90,7 @@ bool program_collect(const struct program *program, size_t limit, struct buffer 
     if (pid < 0)
         error_fatal("%s: cannot start it: %m", program->option);
     if (pid == 0)
-        program_execute(program, ends[1]);
+        subprocess_exec_to(program, ends[1]);
     close(ends[1]);
     const bool whole = buffer_read_file(output, ends[0], limit);
     close(ends[0]);
@@ -100,7 +101,7 @@ bool program_collect(const struct program *program, size_t limit, struct buffer 
     return whole && status == 0;
 }
 
-void program_free(struct program *program)
+void subprocess_free(struct subprocess *program)
 {
     memory_strings_free(&program->words);
     memory_strings_free(&program->files);

@@ -8,38 +8,38 @@
 #include "launcher/fs/mount_plan.h"
 
 /* Where files of our own go inside. */
-#define OUTFIT_FOLDER "/run/sbx-net"
+#define TOOLS_FOLDER "/run/sbx-net"
 
-struct outfit {
+struct tool_context {
     const struct grants *grants;
-    struct plan *plan;
+    struct mount_plan *plan;
     struct strings *variables;
 };
 
-void outfit_git(const struct outfit *outfit, bool sets_push_default);
-void outfit_package_managers(const struct outfit *outfit);
-bool outfit_ssh(const struct outfit *outfit, struct error *error);
-bool outfit_gpg(const struct outfit *outfit, struct error *error);
+void tools_git(const struct tool_context *tools, bool sets_push_default);
+void tools_package_managers(const struct tool_context *tools);
+bool tools_ssh(const struct tool_context *tools, struct error *error);
+bool tools_gpg(const struct tool_context *tools, struct error *error);
 
 /* Where systems keep their roots. It ends with NULL. */
 extern const char *const TOOLS_CA_BUNDLES[];
 
 /* Both are PEM. */
-void outfit_certificates(const struct outfit *outfit, struct reader roots, struct reader authority);
-void outfit_java(const struct outfit *outfit, struct reader roots, struct reader authority);
+void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader authority);
+void tools_java(const struct tool_context *tools, struct reader roots, struct reader authority);
 
 /* The rest is for those. */
 
-void outfit_set(const struct outfit *outfit, const char *name, const char *value);
+void tools_set(const struct tool_context *tools, const char *name, const char *value);
 
 /* Tells whether our defaults, and not the user, have left this place empty. */
-bool outfit_has_room(const struct outfit *outfit, const char *place);
+bool tools_has_room(const struct tool_context *tools, const char *place);
 
 /* Reads a file of the user's, unless a link that the command could have planted leads to it. */
-bool outfit_read(const struct outfit *outfit, const char *path, struct buffer *out);
+bool tools_read(const struct tool_context *tools, const char *path, struct buffer *out);
 
-void outfit_put_file(const struct outfit *outfit, const char *place, struct reader content);
+void tools_put_file(const struct tool_context *tools, const char *place, struct reader content);
 
 /* Makes the host's socket `source` appear at `place`. `option` is for errors. */
-bool outfit_put_socket(const struct outfit *outfit, const char *option, const char *place,
-                       const char *source, struct error *error);
+bool tools_put_socket(const struct tool_context *tools, const char *option, const char *place,
+                      const char *source, struct error *error);

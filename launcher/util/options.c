@@ -100,10 +100,10 @@ static char *const *apply(const struct usage *usage, const struct option_spec *s
 
 static const char *closest_option(const struct option_group *groups, const char *typed)
 {
-    struct guess guess = {.typed = typed};
+    struct spelling guess = {.typed = typed};
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; spec->name; spec++)
-            guess_consider(&guess, spec->name);
+            spelling_consider(&guess, spec->name);
     }
     return guess.closest;
 }

@@ -34,12 +34,12 @@ static bool has_wildcard(const char *text)
     return false;
 }
 
-bool pattern_is_meant(const char *text)
+bool path_pattern_is_meant(const char *text)
 {
     return strpbrk(text, "*?") || strstr(text, "\\[") || has_wildcard(text);
 }
 
-char *pattern_escape(const char *path)
+char *path_pattern_escape(const char *path)
 {
     char *text = memory_zeroed(2 * strlen(path) + 1);
     for (char *end = text; *path; path++) {
@@ -50,17 +50,17 @@ char *pattern_escape(const char *path)
     return text;
 }
 
-char *pattern_anchor(const char *folder, const char *text)
+char *path_pattern_anchor(const char *folder, const char *text)
 {
     if (*text == '/')
         return memory_string(text);
     const char *slash = strchrnul(text, '/');
     const bool at_any_depth = slash[strspn(slash, "/")] == '\0';
-    AUTO_FREE char *start = pattern_escape(folder);
+    AUTO_FREE char *start = path_pattern_escape(folder);
     return memory_format("%s/%s%s", start, at_any_depth ? "**/" : "", text);
 }
 
-static void add_to_base(struct pattern *pattern, const char *name)
+static void add_to_base(struct path_pattern *pattern, const char *name)
 {
     AUTO_FREE char *plain = memory_zeroed(strlen(name) + 1);
     size_t length = 0;
@@ -71,18 +71,18 @@ static void add_to_base(struct pattern *pattern, const char *name)
     pattern->base = longer;
 }
 
-static bool is_any_depth(const struct pattern *pattern, size_t index)
+static bool is_any_depth(const struct path_pattern *pattern, size_t index)
 {
     return index < pattern->names.count && strcmp(pattern->names.items[index], ANY_DEPTH) == 0;
 }
 
-static bool add_name(struct pattern *pattern, char *name, struct error *error)
+static bool add_name(struct path_pattern *pattern, char *name, struct error *error)
 {
     if (strcmp(name, "..") == 0)
         return error_set(error, "a pattern cannot have .. after a wildcard");
-    if (pattern->names.count == PATTERN_MAX_NAMES)
+    if (pattern->names.count == PATH_PATTERN_MAX_NAMES)
         return error_set(error, "a pattern has at most %d names from its first wildcard on",
-                         PATTERN_MAX_NAMES);
+                         PATH_PATTERN_MAX_NAMES);
     for (size_t i = 0; name[i]; i = (size_t)(after_character(name + i) - name)) {
         const char *set_end = end_of_set(name + i);
         if (name[i] == '\\' && !name[i + 1])
@@ -100,11 +100,11 @@ static bool add_name(struct pattern *pattern, char *name, struct error *error)
     return true;
 }
 
-bool pattern_parse(const char *text, struct pattern *out, struct error *error)
+bool path_pattern_parse(const char *text, struct path_pattern *out, struct error *error)
 {
-    *out = (struct pattern){.base = memory_string("/")};
-    if (strlen(text) > PATTERN_MAX_LENGTH)
-        return error_set(error, "a pattern has at most %d bytes", PATTERN_MAX_LENGTH);
+    *out = (struct path_pattern){.base = memory_string("/")};
+    if (strlen(text) > PATH_PATTERN_MAX_LENGTH)
+        return error_set(error, "a pattern has at most %d bytes", PATH_PATTERN_MAX_LENGTH);
     AUTO_FREE char *copy = memory_string(text);
     for (char *rest = copy; rest;) {
         char *name = strsep(&rest, "/");
@@ -121,7 +121,7 @@ bool pattern_parse(const char *text, struct pattern *out, struct error *error)
     return true;
 }
 
-void pattern_widen_to_folder(struct pattern *pattern)
+void path_pattern_widen_to_folder(struct path_pattern *pattern)
 {
     struct strings *names = &pattern->names;
     if (pattern->folders_only || names->count < 2 || !is_any_depth(pattern, names->count - 2) ||
@@ -134,17 +134,17 @@ void pattern_widen_to_folder(struct pattern *pattern)
     pattern->folders_only = true;
 }
 
-static pattern_state bit(size_t index)
+static path_pattern_state bit(size_t index)
 {
-    return (pattern_state)1 << index;
+    return (path_pattern_state)1 << index;
 }
 
-static pattern_state state_at(const struct pattern *pattern, size_t index)
+static path_pattern_state state_at(const struct path_pattern *pattern, size_t index)
 {
     return bit(index) | (is_any_depth(pattern, index) ? bit(index + 1) : 0);
 }
 
-pattern_state pattern_start(const struct pattern *pattern)
+path_pattern_state path_pattern_start(const struct path_pattern *pattern)
 {
     return state_at(pattern, 0);
 }
@@ -155,9 +155,10 @@ static bool name_matches(const char *wanted, const char *name)
     return fnmatch(wanted, name, 0) == 0 || strcmp(wanted, name) == 0;
 }
 
-pattern_state pattern_step(const struct pattern *pattern, pattern_state state, const char *name)
+path_pattern_state path_pattern_step(const struct path_pattern *pattern, path_pattern_state state,
+                                     const char *name)
 {
-    pattern_state next = 0;
+    path_pattern_state next = 0;
     for (size_t i = 0; i < pattern->names.count; i++) {
         if (!(state & bit(i)))
             continue;
@@ -169,33 +170,34 @@ pattern_state pattern_step(const struct pattern *pattern, pattern_state state, c
     return next;
 }
 
-bool pattern_accepts(const struct pattern *pattern, pattern_state state, bool is_folder)
+bool path_pattern_accepts(const struct path_pattern *pattern, path_pattern_state state,
+                          bool is_folder)
 {
     return (state & bit(pattern->names.count)) && (is_folder || !pattern->folders_only);
 }
 
-bool pattern_goes_deeper(const struct pattern *pattern, pattern_state state)
+bool path_pattern_goes_deeper(const struct path_pattern *pattern, path_pattern_state state)
 {
     return (state & ~bit(pattern->names.count)) != 0;
 }
 
-bool pattern_matches(const struct pattern *pattern, const char *path, bool is_folder)
+bool path_pattern_matches(const struct path_pattern *pattern, const char *path, bool is_folder)
 {
     if (!path_within(path, pattern->base))
         return false;
-    pattern_state state = pattern_start(pattern);
+    path_pattern_state state = path_pattern_start(pattern);
     AUTO_FREE char *copy = memory_string(path + strlen(pattern->base));
     for (char *rest = copy; rest;) {
         const char *name = strsep(&rest, "/");
         if (*name)
-            state = pattern_step(pattern, state, name);
+            state = path_pattern_step(pattern, state, name);
     }
-    return pattern_accepts(pattern, state, is_folder);
+    return path_pattern_accepts(pattern, state, is_folder);
 }
 
-void pattern_free(struct pattern *pattern)
+void path_pattern_free(struct path_pattern *pattern)
 {
     free(pattern->base);
     memory_strings_free(&pattern->names);
-    *pattern = (struct pattern){0};
+    *pattern = (struct path_pattern){0};
 }

@@ -8,47 +8,49 @@
 
 #include <stdint.h>
 
-enum { PATTERN_MAX_LENGTH = 8192, PATTERN_MAX_NAMES = 60 };
+enum { PATH_PATTERN_MAX_LENGTH = 8192, PATH_PATTERN_MAX_NAMES = 60 };
 
-struct pattern {
+struct path_pattern {
     char *base;           /* the leading names that have no wildcard, as a plain path */
     struct strings names; /* the others; none if the pattern is just `base` */
     bool folders_only;
 };
 
-#define AUTO_PATTERN __attribute__((cleanup(pattern_free)))
+#define AUTO_PATH_PATTERN __attribute__((cleanup(path_pattern_free)))
 
 /* The places in `names` that a path has reached, one bit each. With 0, nothing below can match. */
-typedef uint64_t pattern_state;
+typedef uint64_t path_pattern_state;
 
 /* Tells whether a path that the user wrote is meant as a pattern: it has a wildcard, or escapes
  * one. */
-bool pattern_is_meant(const char *text);
+bool path_pattern_is_meant(const char *text);
 
 /* The pattern that matches just this path. */
-char *pattern_escape(const char *path);
+char *path_pattern_escape(const char *path);
 
 /* Makes a pattern absolute. One with no slash before its end matches at any depth of `folder`. */
-char *pattern_anchor(const char *folder, const char *text);
+char *path_pattern_anchor(const char *folder, const char *text);
 
 /* Parses an absolute pattern. */
-bool pattern_parse(const char *text, struct pattern *out, struct error *error);
+bool path_pattern_parse(const char *text, struct path_pattern *out, struct error *error);
 
 /* Makes a pattern for everything inside some folders match those folders instead. */
-void pattern_widen_to_folder(struct pattern *pattern);
+void path_pattern_widen_to_folder(struct path_pattern *pattern);
 
 /* The state at the pattern's base. */
-pattern_state pattern_start(const struct pattern *pattern);
+path_pattern_state path_pattern_start(const struct path_pattern *pattern);
 
 /* The state at an entry of the folder that has `state`. */
-pattern_state pattern_step(const struct pattern *pattern, pattern_state state, const char *name);
+path_pattern_state path_pattern_step(const struct path_pattern *pattern, path_pattern_state state,
+                                     const char *name);
 
-bool pattern_accepts(const struct pattern *pattern, pattern_state state, bool is_folder);
+bool path_pattern_accepts(const struct path_pattern *pattern, path_pattern_state state,
+                          bool is_folder);
 
 /* Tells whether something inside the folder that has `state` can match. */
-bool pattern_goes_deeper(const struct pattern *pattern, pattern_state state);
+bool path_pattern_goes_deeper(const struct path_pattern *pattern, path_pattern_state state);
 
 /* Tells whether the pattern matches this very path, which has no dot or doubled slash. */
-bool pattern_matches(const struct pattern *pattern, const char *path, bool is_folder);
+bool path_pattern_matches(const struct path_pattern *pattern, const char *path, bool is_folder);
 
-void pattern_free(struct pattern *pattern);
+void path_pattern_free(struct path_pattern *pattern);

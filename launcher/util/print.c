@@ -9,13 +9,13 @@
 
 enum { MAX_COMMAND = 200, MAX_CELL = 2048 };
 
-bool cells_want_colour(void)
+bool print_wants_colour(void)
 {
     const char *refused = getenv("NO_COLOR");
     return isatty(STDOUT_FILENO) && !(refused && *refused);
 }
 
-void cells_print(const char *text, int width, enum colour colour)
+void print_padded(const char *text, int width, enum colour colour)
 {
     static const char *const CODES[] = {[COLOUR_NONE] = "",
                                         [COLOUR_RED] = "\033[31m",
@@ -27,38 +27,39 @@ void cells_print(const char *text, int width, enum colour colour)
     printf("%s%-*s%s", CODES[colour], width, shown, colour ? "\033[m" : "");
 }
 
-void cells_bytes(uint64_t count, char out[CELLS_SIZE])
+void print_format_bytes(uint64_t count, char out[PRINT_CELL_SIZE])
 {
     static const char *const UNITS[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
     double amount = (double)count;
     size_t unit = 0;
     for (; amount >= 999.5; unit++)
         amount /= 1000;
-    snprintf(out, CELLS_SIZE, "%.*f %s", unit > 0 && amount < 99.95, amount, UNITS[unit]);
+    snprintf(out, PRINT_CELL_SIZE, "%.*f %s", unit > 0 && amount < 99.95, amount, UNITS[unit]);
 }
 
-void cells_duration(uint64_t ms, char out[CELLS_SIZE])
+void print_format_duration(uint64_t ms, char out[PRINT_CELL_SIZE])
 {
     const uint64_t seconds = ms / 1000;
     if (seconds == 0)
-        snprintf(out, CELLS_SIZE, "%" PRIu64 " ms", ms);
+        snprintf(out, PRINT_CELL_SIZE, "%" PRIu64 " ms", ms);
     else if (seconds < 60)
-        snprintf(out, CELLS_SIZE, "%.1f s", (double)ms / 1000);
+        snprintf(out, PRINT_CELL_SIZE, "%.1f s", (double)ms / 1000);
     else if (seconds < 3600)
-        snprintf(out, CELLS_SIZE, "%" PRIu64 "m %02" PRIu64 "s", seconds / 60, seconds % 60);
+        snprintf(out, PRINT_CELL_SIZE, "%" PRIu64 "m %02" PRIu64 "s", seconds / 60, seconds % 60);
     else
-        snprintf(out, CELLS_SIZE, "%" PRIu64 "h %02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
+        snprintf(out, PRINT_CELL_SIZE, "%" PRIu64 "h %02" PRIu64 "m", seconds / 3600,
+                 seconds / 60 % 60);
 }
 
-void cells_time(const char *time, char out[CELLS_SIZE])
+void print_format_time(const char *time, char out[PRINT_CELL_SIZE])
 {
     struct tm parts = {0};
     const time_t moment = strptime(time, "%FT%T", &parts) ? timegm(&parts) : -1;
-    if (moment == -1 || !strftime(out, CELLS_SIZE, "%F %T", localtime_r(&moment, &parts)))
-        text_copy(out, CELLS_SIZE, "?");
+    if (moment == -1 || !strftime(out, PRINT_CELL_SIZE, "%F %T", localtime_r(&moment, &parts)))
+        text_copy(out, PRINT_CELL_SIZE, "?");
 }
 
-char *cells_command(const json_t *record)
+char *print_format_command(const json_t *record)
 {
     const json_t *words = json_object_get(record, "command");
     AUTO_BUFFER struct buffer line = {0};
@@ -72,14 +73,14 @@ char *cells_command(const json_t *record)
                          cut ? "..." : "");
 }
 
-void output_json(json_t *value)
+void print_json(json_t *value)
 {
     json_dumpf(memory_checked(value), stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
     json_decref(value);
     putchar('\n');
 }
 
-void output_line(const char *format, ...)
+void print_line(const char *format, ...)
 {
     struct error line;
     va_list arguments;

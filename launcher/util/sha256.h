@@ -3,9 +3,9 @@
 
 #include "common/reader.h"
 
-enum { DIGEST_TEXT_SIZE = 65 };
+enum { SHA256_HEX_SIZE = 65 };
 
-void digest_text(struct reader bytes, char out[DIGEST_TEXT_SIZE]);
+void sha256_hex(struct reader bytes, char out[SHA256_HEX_SIZE]);
 
 /* A short file name for a path, which people can recognise and no other path shares. */
-char *digest_name(const char *path);
+char *sha256_file_name(const char *path);

@@ -24,7 +24,7 @@ static size_t distance(const char *a, const char *b)
     return row[length];
 }
 
-void guess_consider(struct guess *guess, const char *word)
+void spelling_consider(struct spelling *guess, const char *word)
 {
     const size_t errors = distance(guess->typed, word);
     if (errors <= MAX_TYPING_ERRORS && errors < strlen(word) &&

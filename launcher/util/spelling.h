@@ -3,10 +3,10 @@
 
 #include <stddef.h>
 
-struct guess {
+struct spelling {
     const char *typed;
     const char *closest; /* NULL while none is close */
     size_t distance;
 };
 
-void guess_consider(struct guess *guess, const char *word);
+void spelling_consider(struct spelling *guess, const char *word);

@@ -13,9 +13,9 @@ static char *from_variable(const char *variable, const char *base, const char *f
     return value && value[0] == '/' ? memory_string(value) : memory_format("%s/%s", base, fallback);
 }
 
-bool places_find(struct places *out, struct error *error)
+bool xdg_find(struct xdg_dirs *out, struct error *error)
 {
-    *out = (struct places){0};
+    *out = (struct xdg_dirs){0};
     const struct passwd *account = getpwuid(geteuid());
     const char *home = getenv("HOME");
     if (!home || !*home)
@@ -39,7 +39,7 @@ bool places_find(struct places *out, struct error *error)
     return true;
 }
 
-bool places_make_folder(const char *path, struct error *error)
+bool xdg_make_folder(const char *path, struct error *error)
 {
     if (access(path, F_OK) == 0)
         return true;
@@ -56,13 +56,12 @@ bool places_make_folder(const char *path, struct error *error)
     return true;
 }
 
-void places_free(struct places *places)
+void xdg_free(struct xdg_dirs *xdg)
 {
-    char *const owned[] = {places->user,        places->home,      places->account_home,
-                           places->config_home, places->data_home, places->runtime,
-                           places->config,      places->state,     places->logs,
-                           places->allowlist};
+    char *const owned[] = {xdg->user,      xdg->home,     xdg->account_home, xdg->config_home,
+                           xdg->data_home, xdg->runtime,  xdg->config,       xdg->state,
+                           xdg->logs,      xdg->allowlist};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
-    *places = (struct places){0};
+    *xdg = (struct xdg_dirs){0};
 }

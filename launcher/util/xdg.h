@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 
-struct places {
+struct xdg_dirs {
     char *user;
     char *home;
     char *account_home; /* from the user database, if that differs; else NULL */
@@ -16,11 +16,11 @@ struct places {
     char *allowlist;
 };
 
-#define AUTO_PLACES __attribute__((cleanup(places_free)))
+#define AUTO_XDG __attribute__((cleanup(xdg_free)))
 
-bool places_find(struct places *out, struct error *error);
+bool xdg_find(struct xdg_dirs *out, struct error *error);
 
 /* Makes a folder and any missing parents, for this user alone. */
-bool places_make_folder(const char *path, struct error *error);
+bool xdg_make_folder(const char *path, struct error *error);
 
-void places_free(struct places *places);
+void xdg_free(struct xdg_dirs *xdg);

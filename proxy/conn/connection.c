@@ -44,13 +44,13 @@ bool connection_gave_up(struct connection *connection)
 
 void connection_drop_server(struct connection *connection, const char *error)
 {
-    struct side *server = &connection->server;
-    exchange_end(connection);
-    streams_end(connection);
-    request_end_all(&connection->passage);
-    passage_end(&connection->passage, server->bytes_written, server->bytes_read, error);
-    side_close(server, error != NULL);
-    flow_cancel(&connection->up);
+    struct io_socket *server = &connection->server;
+    http1_end(connection);
+    http2_end(connection);
+    request_end_all(&connection->egress);
+    egress_end(&connection->egress, server->bytes_written, server->bytes_read, error);
+    io_socket_close(server, error != NULL);
+    relay_cancel(&connection->up);
     buffer_free(&connection->down.held);
     connection->down.allowance = 0;
     connection->up.finished = false;
@@ -59,27 +59,27 @@ void connection_drop_server(struct connection *connection, const char *error)
 bool connection_end(struct connection *connection, const char *error)
 {
     connection_drop_server(connection, error);
-    side_close(&connection->client, error != NULL);
-    flow_cancel(&connection->down);
+    io_socket_close(&connection->client, error != NULL);
+    relay_cancel(&connection->down);
     return connection_enter(connection, STAGE_ENDED);
 }
 
 /* What a peer sent before it was cut off is still delivered, if that goes quickly. */
-static bool end_if_cut(struct connection *connection, const struct flow *flow, const char *error)
+static bool end_if_cut(struct connection *connection, const struct relay *relay, const char *error)
 {
-    if (!flow->from->error)
+    if (!relay->from->error)
         return false;
-    if ((flow->from->ended && flow_is_flushed(flow)) ||
+    if ((relay->from->ended && relay_is_flushed(relay)) ||
         connection_waited(connection, CONNECTION_LINGER_MS))
         return connection_end(connection, error);
     return false;
 }
 
-static bool is_over(struct flow *flow)
+static bool is_over(struct relay *relay)
 {
-    if (flow->from->ended && !flow->from->error && flow->held.length == 0)
-        flow_finish(flow);
-    return flow->finished || flow->to->deaf;
+    if (relay->from->ended && !relay->from->error && relay->held.length == 0)
+        relay_finish(relay);
+    return relay->finished || relay->to->deaf;
 }
 
 /* Passes on half-closes and resets, and ends the connection once both directions are over. */
@@ -100,37 +100,37 @@ static bool run_stage(struct connection *connection)
 {
     switch (connection->stage) {
     case STAGE_EITHER_PROXY:
-        return entry_tell_apart(connection);
+        return frontend_detect_protocol(connection);
     case STAGE_SOCKS_GREETING:
-        return entry_greet_socks(connection);
+        return frontend_greet_socks(connection);
     case STAGE_SOCKS_REQUEST:
-        return entry_read_socks(connection);
+        return frontend_read_socks(connection);
     case STAGE_PROXY_REQUEST:
-        return entry_read_http(connection);
+        return frontend_read_http(connection);
     case STAGE_OPENING:
-        return entry_open(connection);
+        return frontend_open(connection);
     case STAGE_UPSTREAM:
-        return upstream_step(connection);
-    case STAGE_SCREENING:
-        return tunnel_screen(connection) || settle(connection);
+        return upstream_handshake_step(connection);
+    case STAGE_SNIFFING:
+        return sniff_protocol(connection) || settle(connection);
     case STAGE_TLS_START:
-        return tunnel_watch_retry(connection) || settle(connection);
-    case STAGE_UNWRAP_BEGIN:
-        return unwrap_begin(connection);
-    case STAGE_UNWRAP_SERVER:
-        return unwrap_meet_server(connection);
-    case STAGE_UNWRAP_CLIENT:
-        return unwrap_meet_client(connection);
+        return sniff_watch_retry(connection) || settle(connection);
+    case STAGE_INTERCEPT_BEGIN:
+        return tls_intercept_begin(connection);
+    case STAGE_INTERCEPT_SERVER:
+        return tls_intercept_server_handshake(connection);
+    case STAGE_INTERCEPT_CLIENT:
+        return tls_intercept_client_handshake(connection);
     case STAGE_HTTP2:
-        return streams_step(connection);
+        return http2_step(connection);
     case STAGE_HTTP:
-        return exchange_step(connection) || settle(connection);
+        return http1_step(connection) || settle(connection);
     case STAGE_RELAY:
         return settle(connection);
-    case STAGE_REFUSING:
-        return refusal_explain(connection);
+    case STAGE_REJECTING:
+        return reject_explain(connection);
     case STAGE_CLOSING:
-        return refusal_close(connection);
+        return reject_close(connection);
     case STAGE_ENDED:
         break;
     }
@@ -142,9 +142,9 @@ static void destroy(struct connection *connection)
     struct connections *set = connection->set;
     event_del(&connection->timer);
     buffer_free(&connection->up.held);
-    hoard_update(&set->input_budget, &connection->input, 0, 0, 0);
-    hoard_update(&set->output_budget, &connection->output, 0, 0, 0);
-    set->unwrapped_count -= connection->unwrapped;
+    buffer_budget_update(&set->input_budget, &connection->input, 0, 0, 0);
+    buffer_budget_update(&set->output_budget, &connection->output, 0, 0, 0);
+    set->intercepted_count -= connection->unwrapped;
     LIST_REMOVE(connection, link);
     free(connection);
     if (--set->count == 0 && set->draining)
@@ -153,11 +153,11 @@ static void destroy(struct connection *connection)
 
 static void evict(struct connection *connection)
 {
-    struct passage *passage = &connection->passage;
-    if (passage->state == PASSAGE_UNUSED)
-        passage_reject(passage, VIA_HTTP, REASON_LIMIT, reader_of(""));
-    else if (passage->state != PASSAGE_REFUSED)
-        passage_refuse(passage, REASON_LIMIT);
+    struct egress *egress = &connection->egress;
+    if (egress->state == EGRESS_UNUSED)
+        egress_reject(egress, VIA_HTTP, REASON_LIMIT, reader_of(""));
+    else if (egress->state != EGRESS_REFUSED)
+        egress_refuse(egress, REASON_LIMIT);
     connection_end(connection, "stalled while memory ran short");
     destroy(connection);
 }
@@ -168,48 +168,48 @@ static void account_for_memory(struct connection *connection)
     struct connections *set = connection->set;
     buffer_trim(&connection->up.held);
     buffer_trim(&connection->down.held);
-    const struct bridge_memory streams =
-        connection->bridge ? bridge_memory(connection->bridge) : (struct bridge_memory){0};
+    const struct h2_relay_memory streams =
+        connection->h2 ? h2_relay_memory(connection->h2) : (struct h2_relay_memory){0};
     const size_t input =
-        flow_input_memory(&connection->up) + flow_input_memory(&connection->down) + streams.heads;
-    const size_t output =
-        flow_output_memory(&connection->up) + flow_output_memory(&connection->down) + streams.data;
+        relay_input_memory(&connection->up) + relay_input_memory(&connection->down) + streams.heads;
+    const size_t output = relay_output_memory(&connection->up) +
+                          relay_output_memory(&connection->down) + streams.data;
     const uint64_t progress = connection->client.bytes_written + connection->server.bytes_written;
     const int64_t now = clock_ms();
-    hoard_update(&set->input_budget, &connection->input, input, progress, now);
-    hoard_update(&set->output_budget, &connection->output, output, progress, now);
-    for (struct connection *victim; (victim = hoard_victim(&set->input_budget, now));)
+    buffer_budget_update(&set->input_budget, &connection->input, input, progress, now);
+    buffer_budget_update(&set->output_budget, &connection->output, output, progress, now);
+    for (struct connection *victim; (victim = buffer_budget_victim(&set->input_budget, now));)
         evict(victim);
-    for (struct connection *victim; (victim = hoard_victim(&set->output_budget, now));)
+    for (struct connection *victim; (victim = buffer_budget_victim(&set->output_budget, now));)
         evict(victim);
 }
 
-static enum flow_pace choose_pace(const struct connection *connection, enum bridge_end from)
+static enum relay_pace choose_pace(const struct connection *connection, enum h2_relay_end from)
 {
-    if (!hoard_is_exceeded(&connection->set->output_budget))
-        return FLOW_FULL_SPEED;
-    if (connection->bridge && bridge_queued(connection->bridge, from) >= FLOW_THROTTLED_READ)
-        return FLOW_PAUSED;
-    return FLOW_THROTTLED;
+    if (!buffer_budget_is_exceeded(&connection->set->output_budget))
+        return RELAY_FULL_SPEED;
+    if (connection->h2 && h2_relay_queued(connection->h2, from) >= RELAY_THROTTLED_READ)
+        return RELAY_PAUSED;
+    return RELAY_THROTTLED;
 }
 
 static bool run_round(struct connection *connection)
 {
     connection->deadline_ms = 0;
-    connection->up.pace = choose_pace(connection, BRIDGE_CLIENT);
-    connection->down.pace = choose_pace(connection, BRIDGE_SERVER);
-    bool changed = flow_read_ahead(&connection->up);
-    changed |= flow_read_ahead(&connection->down);
+    connection->up.pace = choose_pace(connection, H2_RELAY_CLIENT);
+    connection->down.pace = choose_pace(connection, H2_RELAY_SERVER);
+    bool changed = relay_read_ahead(&connection->up);
+    changed |= relay_read_ahead(&connection->down);
     while (run_stage(connection))
         changed = true;
-    changed |= flow_move(&connection->up);
-    changed |= flow_move(&connection->down);
+    changed |= relay_move(&connection->up);
+    changed |= relay_move(&connection->down);
     return changed;
 }
 
 static void drive(struct connection *connection)
 {
-    if (!request_review_all(&connection->passage))
+    if (!request_review_all(&connection->egress))
         connection_end(connection, "no longer allowed");
     bool busy = connection->stage != STAGE_ENDED;
     for (int round = 0; busy && round < MAX_ROUNDS; round++)
@@ -218,7 +218,7 @@ static void drive(struct connection *connection)
         destroy(connection);
         return;
     }
-    if (connection->up.pace == FLOW_PAUSED || connection->down.pace == FLOW_PAUSED)
+    if (connection->up.pace == RELAY_PAUSED || connection->down.pace == RELAY_PAUSED)
         connection->deadline_ms = clock_ms() + PAUSE_MS;
     if (busy || connection->deadline_ms) {
         const int64_t left = connection->deadline_ms - clock_ms();
@@ -233,7 +233,7 @@ static void drive(struct connection *connection)
 static void on_event(evutil_socket_t fd, short what, void *context)
 {
     struct connection *connection = context;
-    side_note(fd == connection->client.fd ? &connection->client : &connection->server, what);
+    io_socket_note(fd == connection->client.fd ? &connection->client : &connection->server, what);
     drive(connection);
 }
 
@@ -244,21 +244,21 @@ static void keep_alive(evutil_socket_t fd, short what, void *context)
     struct connections *set = context;
     struct connection *connection;
     LIST_FOREACH(connection, &set->all, link)
-        side_keep_alive(&connection->server);
+        io_socket_keep_alive(&connection->server);
 }
 
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit)
 {
     *set = (struct connections){.gate = gate, .limit = limit};
-    hoard_init(&set->input_budget, 0);
-    hoard_init(&set->output_budget, CONNECTION_STALL_MS);
-    pipes_init(&set->pipes, gate->base);
+    buffer_budget_init(&set->input_budget, 0);
+    buffer_budget_init(&set->output_budget, CONNECTION_STALL_MS);
+    pipe_pool_init(&set->pipes, gate->base);
     evtimer_assign(&set->keepalive, gate->base, keep_alive, set);
 }
 
 void connection_attach_server(struct connection *connection, int fd)
 {
-    side_open(&connection->server, connection->set->gate->base, fd, on_event, connection);
+    io_socket_open(&connection->server, connection->set->gate->base, fd, on_event, connection);
     if (!evtimer_pending(&connection->set->keepalive, NULL))
         evtimer_add(&connection->set->keepalive, CLOCK_AFTER(KEEPALIVE_AFTER_MS));
 }
@@ -270,13 +270,13 @@ static struct connection *create(struct connections *set, int fd)
     connection->input.owner = connection;
     connection->output.owner = connection;
     connection->server.fd = -1;
-    connection->up =
-        (struct flow){.from = &connection->client, .to = &connection->server, .pipes = &set->pipes};
-    connection->down =
-        (struct flow){.from = &connection->server, .to = &connection->client, .pipes = &set->pipes};
-    side_open(&connection->client, set->gate->base, fd, on_event, connection);
+    connection->up = (struct relay){
+        .from = &connection->client, .to = &connection->server, .pipes = &set->pipes};
+    connection->down = (struct relay){
+        .from = &connection->server, .to = &connection->client, .pipes = &set->pipes};
+    io_socket_open(&connection->client, set->gate->base, fd, on_event, connection);
     evtimer_assign(&connection->timer, set->gate->base, on_event, connection);
-    passage_init(&connection->passage, set->gate, &connection->client.event);
+    egress_init(&connection->egress, set->gate, &connection->client.event);
     LIST_INSERT_HEAD(&set->all, connection, link);
     set->count++;
     return connection;
@@ -285,17 +285,17 @@ static struct connection *create(struct connections *set, int fd)
 void connection_start(struct connections *set, enum socket_role role, uint16_t host_port, int fd)
 {
     struct connection *connection = create(set, fd);
-    entry_begin(connection, role, host_port);
+    frontend_begin(connection, role, host_port);
     drive(connection);
 }
 
 /* The end in the sandbox counts as the client, so that the log's `sent` means the same as ever. */
-void connection_start_visit(struct connections *set, uint16_t host_port, int inner, int outer)
+void connection_start_inbound(struct connections *set, uint16_t host_port, int inner, int outer)
 {
     struct connection *connection = create(set, inner >= 0 ? inner : outer);
     if (inner >= 0)
         connection_attach_server(connection, outer);
-    entry_begin_visit(connection, host_port);
+    frontend_begin_inbound(connection, host_port);
     drive(connection);
 }
 
@@ -323,5 +323,5 @@ void connection_end_all(struct connections *set)
         destroy(connection);
     }
     event_del(&set->keepalive);
-    pipes_free(&set->pipes);
+    pipe_pool_free(&set->pipes);
 }

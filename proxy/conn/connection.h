@@ -35,39 +35,39 @@ enum stage {
     STAGE_PROXY_REQUEST,
     STAGE_OPENING,
     STAGE_UPSTREAM,
-    STAGE_SCREENING,
+    STAGE_SNIFFING,
     STAGE_TLS_START,
-    STAGE_UNWRAP_BEGIN,
-    STAGE_UNWRAP_SERVER,
-    STAGE_UNWRAP_CLIENT,
+    STAGE_INTERCEPT_BEGIN,
+    STAGE_INTERCEPT_SERVER,
+    STAGE_INTERCEPT_CLIENT,
     STAGE_HTTP,
     STAGE_HTTP2,
     STAGE_RELAY,
-    STAGE_REFUSING,
+    STAGE_REJECTING,
     STAGE_CLOSING,
     STAGE_ENDED,
 };
 
 /* What an upstream proxy is to send next. */
-enum upstream_step {
-    UPSTREAM_HTTP_REPLY,
-    UPSTREAM_SOCKS_CHOICE,
-    UPSTREAM_SOCKS_VERDICT,
-    UPSTREAM_SOCKS_REPLY
+enum handshake_step {
+    HANDSHAKE_HTTP_REPLY,
+    HANDSHAKE_SOCKS_CHOICE,
+    HANDSHAKE_SOCKS_AUTH_REPLY,
+    HANDSHAKE_SOCKS_REPLY
 };
 
 /* What all connections share. */
 struct connections {
     struct gate *gate;
-    struct pipes pipes;
-    struct hoard input_budget;  /* for unfinished heads, which no back-pressure can drain */
-    struct hoard output_budget; /* for bytes that a peer has yet to take */
-    struct bridge_windows windows;
+    struct pipe_pool pipes;
+    struct buffer_budget input_budget;  /* for unfinished heads, which no back-pressure can drain */
+    struct buffer_budget output_budget; /* for bytes that a peer has yet to take */
+    struct h2_relay_windows windows;
     struct event keepalive;
     LIST_HEAD(, connection) all;
     size_t count;
     size_t limit;
-    size_t unwrapped_count;
+    size_t intercepted_count;
     const struct address_range *clients;
     size_t client_count;
     bool draining; /* the command is gone: deliver what it sent, then stop the loop */
@@ -77,13 +77,13 @@ struct connection {
     struct connections *set;
     LIST_ENTRY(connection) link;
     enum stage stage;
-    struct side client;
-    struct side server;
-    struct flow up;
-    struct flow down;
-    struct holding input;
-    struct holding output;
-    struct passage passage;
+    struct io_socket client;
+    struct io_socket server;
+    struct relay up;
+    struct relay down;
+    struct budget_entry input;
+    struct budget_entry output;
+    struct egress egress;
     struct event timer;
     int64_t waiting_since_ms; /* 0: not waiting */
     int64_t deadline_ms;      /* when to look again, as asked for in the latest round */
@@ -91,13 +91,13 @@ struct connection {
     char peer[ADDRESS_TEXT_SIZE]; /* the client, on a shared port */
     bool tunnelled;               /* the client takes its peer for the server, not for a proxy */
     bool proxied; /* the server is an upstream proxy that takes each plain request as such */
-    enum upstream_step upstream;
+    enum handshake_step upstream;
     bool retry_asked;  /* the server wants a second ClientHello */
     size_t sent_early; /* how much of `up.held` went ahead while its kind was unclear */
     bool unwrapped;
     unsigned protocols; /* those of enum tls_protocol that the client offers */
-    struct exchange *exchange;
-    struct bridge *bridge;
+    struct http1_exchange *exchange;
+    struct h2_relay *h2;
 };
 
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit);
@@ -106,7 +106,7 @@ void connection_init_all(struct connections *set, struct gate *gate, size_t limi
 void connection_start(struct connections *set, enum socket_role role, uint16_t host_port, int fd);
 
 /* Takes over both ends of a connection to a published port. `inner` is -1 if nothing listens. */
-void connection_start_visit(struct connections *set, uint16_t host_port, int inner, int outer);
+void connection_start_inbound(struct connections *set, uint16_t host_port, int inner, int outer);
 
 /* Has every connection look at its situation again, as after a change of the rules. */
 void connection_wake_all(struct connections *set);

@@ -9,7 +9,7 @@
 enum { MAX_QUERY = 1024, LENGTH_SIZE = 2 };
 
 struct datagram {
-    struct nameserver *server;
+    struct dns_server *server;
     LIST_ENTRY(datagram) link;
     struct event wake;
     struct waiter waiter;
@@ -23,7 +23,7 @@ struct datagram {
 };
 
 struct dns_stream {
-    struct nameserver *server;
+    struct dns_server *server;
     LIST_ENTRY(dns_stream) link;
     struct event event;
     struct event wake;
@@ -34,7 +34,7 @@ struct dns_stream {
 
 static void free_datagram(struct datagram *datagram)
 {
-    waiter_leave(&datagram->waiter);
+    wait_queue_leave(&datagram->waiter);
     event_del(&datagram->wake);
     LIST_REMOVE(datagram, link);
     datagram->server->datagram_count--;
@@ -56,17 +56,17 @@ static void answer_datagram(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct datagram *datagram = context;
-    struct nameserver *server = datagram->server;
+    struct dns_server *server = datagram->server;
     struct dns_answer answer;
     if (!gate_answer(server->gate, &datagram->query, &datagram->waiter, &answer)) {
-        if (server->datagram_count <= NAMESERVER_MAX_WAITING)
+        if (server->datagram_count <= DNS_SERVER_MAX_WAITING)
             return;
         answer = gate_refuse_query(server->gate, &datagram->query, REASON_LIMIT);
     }
     reply_to_datagram(datagram, &answer);
 }
 
-bool nameserver_receive(struct nameserver *server, int fd)
+bool dns_server_receive(struct dns_server *server, int fd)
 {
     struct datagram *datagram = memory_zeroed(sizeof *datagram);
     datagram->server = server;
@@ -102,7 +102,7 @@ bool nameserver_receive(struct nameserver *server, int fd)
 
 static void free_stream(struct dns_stream *stream)
 {
-    waiter_leave(&stream->waiter);
+    wait_queue_leave(&stream->waiter);
     event_del(&stream->wake);
     event_del(&stream->event);
     close(event_get_fd(&stream->event));
@@ -144,7 +144,7 @@ static void answer_stream(evutil_socket_t fd, short what, void *context)
         memmove(stream->bytes, rest.data, rest.length);
         stream->length = rest.length;
     }
-    event_add(&stream->event, CLOCK_AFTER(NAMESERVER_IDLE_MS));
+    event_add(&stream->event, CLOCK_AFTER(DNS_SERVER_IDLE_MS));
 }
 
 /* A query too long for the buffer makes this a read of nothing, which ends the stream. */
@@ -161,9 +161,9 @@ static void read_stream(evutil_socket_t fd, short what, void *context)
     answer_stream(fd, what, stream);
 }
 
-void nameserver_start_stream(struct nameserver *server, int fd)
+void dns_server_start_stream(struct dns_server *server, int fd)
 {
-    if (server->stream_count == NAMESERVER_MAX_STREAMS) {
+    if (server->stream_count == DNS_SERVER_MAX_STREAMS) {
         gate_refuse_query(server->gate, &(struct dns_query){0}, REASON_LIMIT);
         close(fd);
         return;
@@ -173,12 +173,12 @@ void nameserver_start_stream(struct nameserver *server, int fd)
     stream->waiter.wake = &stream->wake;
     evtimer_assign(&stream->wake, server->gate->base, answer_stream, stream);
     event_assign(&stream->event, server->gate->base, fd, EV_READ, read_stream, stream);
-    event_add(&stream->event, CLOCK_AFTER(NAMESERVER_IDLE_MS));
+    event_add(&stream->event, CLOCK_AFTER(DNS_SERVER_IDLE_MS));
     LIST_INSERT_HEAD(&server->streams, stream, link);
     server->stream_count++;
 }
 
-void nameserver_free(struct nameserver *server)
+void dns_server_free(struct dns_server *server)
 {
     for (struct datagram *next = LIST_FIRST(&server->datagrams); next;) {
         struct datagram *datagram = next;

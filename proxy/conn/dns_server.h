@@ -4,12 +4,12 @@
 #include "proxy/gate/gate.h"
 
 enum {
-    NAMESERVER_MAX_WAITING = 1024, /* datagrams */
-    NAMESERVER_MAX_STREAMS = 64,
-    NAMESERVER_IDLE_MS = 10000,
+    DNS_SERVER_MAX_WAITING = 1024, /* datagrams */
+    DNS_SERVER_MAX_STREAMS = 64,
+    DNS_SERVER_IDLE_MS = 10000,
 };
 
-struct nameserver {
+struct dns_server {
     struct gate *gate;
     LIST_HEAD(, datagram) datagrams;
     LIST_HEAD(, dns_stream) streams;
@@ -18,9 +18,9 @@ struct nameserver {
 };
 
 /* Serves one datagram from this socket. Returns false if there was none. */
-bool nameserver_receive(struct nameserver *server, int fd);
+bool dns_server_receive(struct dns_server *server, int fd);
 
 /* Takes over an accepted socket. */
-void nameserver_start_stream(struct nameserver *server, int fd);
+void dns_server_start_stream(struct dns_server *server, int fd);
 
-void nameserver_free(struct nameserver *server);
+void dns_server_free(struct dns_server *server);

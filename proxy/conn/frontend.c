@@ -8,23 +8,23 @@
 static bool open_unless_crowded(struct connection *connection)
 {
     if (connection->set->count > connection->set->limit &&
-        connection->passage.state == PASSAGE_JUDGING)
-        passage_refuse(&connection->passage, REASON_LIMIT);
+        connection->egress.state == EGRESS_CHECKING)
+        egress_refuse(&connection->egress, REASON_LIMIT);
     return connection_enter(connection, STAGE_OPENING);
 }
 
 static bool begin(struct connection *connection, enum via via,
                   const struct destination *destination)
 {
-    passage_begin(&connection->passage, via, destination);
+    egress_begin(&connection->egress, via, destination);
     return open_unless_crowded(connection);
 }
 
 static bool reject(struct connection *connection, enum via via, enum reason reason,
                    struct reader text)
 {
-    passage_reject(&connection->passage, via, reason, text);
-    return connection_enter(connection, STAGE_REFUSING);
+    egress_reject(&connection->egress, via, reason, text);
+    return connection_enter(connection, STAGE_REJECTING);
 }
 
 /* Deals with a handshake that is not done. A client that leaves without a word is no refusal. */
@@ -60,19 +60,19 @@ static void begin_shared(struct connection *connection)
     struct address address = {0};
     bool known = getpeername(connection->client.fd, &peer.any, &(socklen_t){sizeof peer}) == 0 &&
                  address_from_socket(&peer.any, &address, NULL) &&
-                 guard_classify(&address, NULL) == GUARD_LOOPBACK;
+                 address_class_of(&address, NULL) == ADDRESS_CLASS_LOOPBACK;
     for (size_t i = 0; i < set->client_count; i++)
         known |= address_range_contains(&set->clients[i], &address);
     address_format(&address, connection->peer);
-    connection->passage.client = connection->peer;
+    connection->egress.client = connection->peer;
     connection_enter(connection, STAGE_EITHER_PROXY);
     if (known)
         return;
-    passage_reject(&connection->passage, VIA_CONNECT, REASON_UNKNOWN_CLIENT, reader_of(""));
+    egress_reject(&connection->egress, VIA_CONNECT, REASON_UNKNOWN_CLIENT, reader_of(""));
     connection_end(connection, "refused");
 }
 
-void entry_begin(struct connection *connection, enum socket_role role, uint16_t host_port)
+void frontend_begin(struct connection *connection, enum socket_role role, uint16_t host_port)
 {
     if (role == SOCKET_CAPTURE) {
         begin_captured(connection);
@@ -80,7 +80,7 @@ void entry_begin(struct connection *connection, enum socket_role role, uint16_t 
         begin_shared(connection);
     } else if (role == SOCKET_HOST_PORT) {
         connection->tunnelled = true;
-        passage_begin_forward(&connection->passage, VIA_HOST_PORT, host_port);
+        egress_begin_forward(&connection->egress, VIA_HOST_PORT, host_port);
         open_unless_crowded(connection);
     } else {
         connection_enter(connection,
@@ -88,20 +88,20 @@ void entry_begin(struct connection *connection, enum socket_role role, uint16_t 
     }
 }
 
-void entry_begin_visit(struct connection *connection, uint16_t host_port)
+void frontend_begin_inbound(struct connection *connection, uint16_t host_port)
 {
-    struct passage *passage = &connection->passage;
-    passage_begin_forward(passage, VIA_PUBLISH, host_port);
+    struct egress *egress = &connection->egress;
+    egress_begin_forward(egress, VIA_PUBLISH, host_port);
     open_unless_crowded(connection);
-    if (passage->state == PASSAGE_REFUSED || !passage_admit_visitor(passage))
+    if (egress->state == EGRESS_REFUSED || !egress_admit_inbound(egress))
         connection_end(connection, "refused");
     else if (connection->server.fd < 0)
         connection_end(connection, "nothing listens on that port inside");
     else
-        tunnel_relay(connection);
+        sniff_relay(connection);
 }
 
-bool entry_tell_apart(struct connection *connection)
+bool frontend_detect_protocol(struct connection *connection)
 {
     const struct reader bytes = buffer_bytes(&connection->up.held);
     if (bytes.length == 0)
@@ -110,7 +110,7 @@ bool entry_tell_apart(struct connection *connection)
                                                                      : STAGE_PROXY_REQUEST);
 }
 
-bool entry_greet_socks(struct connection *connection)
+bool frontend_greet_socks(struct connection *connection)
 {
     struct socks_greeting greeting;
     const enum parse_result result =
@@ -123,7 +123,7 @@ bool entry_greet_socks(struct connection *connection)
                             greeting.offers_no_password ? STAGE_SOCKS_REQUEST : STAGE_CLOSING);
 }
 
-bool entry_read_socks(struct connection *connection)
+bool frontend_read_socks(struct connection *connection)
 {
     struct socks_request request;
     const enum parse_result result =
@@ -150,7 +150,7 @@ static struct reader without_secrets(struct reader authority)
     return reader_item(&authority, '/');
 }
 
-bool entry_read_http(struct connection *connection)
+bool frontend_read_http(struct connection *connection)
 {
     struct http_request request;
     const enum parse_result result =
@@ -170,11 +170,11 @@ bool entry_read_http(struct connection *connection)
     return begin(connection, via, &destination);
 }
 
-bool entry_announce(struct connection *connection)
+bool frontend_announce(struct connection *connection)
 {
-    const enum via via = connection->passage.via;
+    const enum via via = connection->egress.via;
     if (via == VIA_HOST_PORT)
-        return tunnel_relay(connection);
+        return sniff_relay(connection);
     if (via == VIA_HTTP)
         return connection_enter(connection, STAGE_HTTP);
     if (via == VIA_CONNECT)
@@ -182,32 +182,32 @@ bool entry_announce(struct connection *connection)
     if (via == VIA_SOCKS5)
         socks_write_reply(SOCKS_SUCCEEDED, &connection->down.out);
     connection->tunnelled = true;
-    flow_allow(&connection->down, FLOW_ALL); /* some servers speak first */
-    return connection_enter(connection, STAGE_SCREENING);
+    relay_allow(&connection->down, RELAY_ALL); /* some servers speak first */
+    return connection_enter(connection, STAGE_SNIFFING);
 }
 
 /* HTTP proxies commonly refuse a tunnel to any port but 443, so plain requests go as they are. */
 static bool opened(struct connection *connection, int fd)
 {
-    const struct passage *passage = &connection->passage;
+    const struct egress *egress = &connection->egress;
     connection_attach_server(connection, fd);
-    connection->proxied = passage->upstream && passage->gate->route->kind == ROUTE_HTTP &&
-                          (passage->via == VIA_HTTP || tunnel_is_strict(connection, PORT_HTTP));
-    return passage->upstream && !connection->proxied ? upstream_begin(connection)
-                                                     : entry_announce(connection);
+    connection->proxied = egress->upstream && egress->gate->route->kind == UPSTREAM_HTTP &&
+                          (egress->via == VIA_HTTP || sniff_is_strict(connection, PORT_HTTP));
+    return egress->upstream && !connection->proxied ? upstream_handshake_begin(connection)
+                                                    : frontend_announce(connection);
 }
 
-bool entry_open(struct connection *connection)
+bool frontend_open(struct connection *connection)
 {
-    const int fd = passage_advance(&connection->passage);
+    const int fd = egress_advance(&connection->egress);
     if (fd >= 0)
         return opened(connection, fd);
-    const enum passage_state state = connection->passage.state;
-    if (state == PASSAGE_REFUSED || state == PASSAGE_FAILED)
-        return connection_enter(connection, STAGE_REFUSING);
+    const enum egress_state state = connection->egress.state;
+    if (state == EGRESS_REFUSED || state == EGRESS_FAILED)
+        return connection_enter(connection, STAGE_REJECTING);
 
     /* A client that has only half-closed may still want its answer. */
-    const struct side *client = &connection->client;
+    const struct io_socket *client = &connection->client;
     const bool gone = client->ended && (client->error || connection->set->draining);
     if (gone && (connection->up.held.length == 0 || !connection->tunnelled))
         return connection_end(connection, "the client left");

@@ -8,12 +8,12 @@
 
 enum { STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
 
-_Static_assert(BODY_UNBOUNDED == FLOW_ALL, "a body without end passes whole");
+_Static_assert(BODY_UNBOUNDED == RELAY_ALL, "a body without end passes whole");
 
-struct exchange {
+struct http1_exchange {
     struct body request;
     struct body response;
-    struct request_note *note;
+    struct pending_request *note;
     bool is_answered; /* the final response's head has passed */
     bool wants_websocket;
     bool is_head;
@@ -21,19 +21,19 @@ struct exchange {
 
 static void log_request(struct connection *connection, unsigned status)
 {
-    request_log(&connection->passage, connection->exchange->note, status);
+    request_log(&connection->egress, connection->exchange->note, status);
     connection->exchange->is_answered = true;
 }
 
-bool exchange_is_answering(const struct connection *connection)
+bool http1_is_answering(const struct connection *connection)
 {
     return connection->exchange && connection->exchange->is_answered;
 }
 
-void exchange_end(struct connection *connection)
+void http1_end(struct connection *connection)
 {
     if (connection->exchange && connection->exchange->note)
-        request_end(&connection->passage, connection->exchange->note);
+        request_end(&connection->egress, connection->exchange->note);
     free(connection->exchange);
     connection->exchange = NULL;
 }
@@ -52,27 +52,27 @@ static bool is_misleading(const struct http_request *request)
             reader_is(request->method, "OPTIONS"));
 }
 
-static struct request_note *admit(struct connection *connection, const struct http_request *request,
-                                  struct denial *denial)
+static struct pending_request *admit(struct connection *connection,
+                                     const struct http_request *request, struct error_page *page)
 {
     /* An upstream proxy may answer TRACE with the request that it got, our credentials and all. */
     if (connection->proxied && reader_is(request->method, "TRACE") &&
-        connection->passage.state != PASSAGE_REFUSED)
-        passage_refuse(&connection->passage, REASON_PROTOCOL);
+        connection->egress.state != EGRESS_REFUSED)
+        egress_refuse(&connection->egress, REASON_PROTOCOL);
     /* Only `raw` lets a request to port 80 of a name leave out its host. */
-    const struct destination *destination = &connection->passage.destination;
-    connection->passage.needs_raw |= destination->port == PORT_HTTP &&
-                                     !destination->host.is_address && !request->has_host &&
-                                     request->form != HTTP_ABSOLUTE_FORM;
+    const struct destination *destination = &connection->egress.destination;
+    connection->egress.needs_raw |= destination->port == PORT_HTTP &&
+                                    !destination->host.is_address && !request->has_host &&
+                                    request->form != HTTP_ABSOLUTE_FORM;
     const struct request facts = {
         .method = request->method,
         .target = request->path,
         .authority = request->form == HTTP_ABSOLUTE_FORM ? request->authority : (struct reader){0},
         .host = request->has_host ? request->host : (struct reader){0},
-        .needs_host = tunnel_is_strict(connection, PORT_HTTP),
+        .needs_host = sniff_is_strict(connection, PORT_HTTP),
         .misleading = policy_inspects(connection->set->gate->policy) && is_misleading(request),
     };
-    return request_admit(&connection->passage, &facts, denial);
+    return request_admit(&connection->egress, &facts, page);
 }
 
 /* Copies a head that we have written, with the secrets in it. */
@@ -83,7 +83,7 @@ static void add_with_secrets(struct connection *connection, struct reader head, 
     struct reader value;
     for (reader_until(&fields, '\n', NULL); http_next_field(&fields, &name, &value);) {
         AUTO_BUFFER struct buffer real = {0};
-        if (!request_swap(&connection->passage, connection->exchange->note, name, value, &real))
+        if (!request_swap(&connection->egress, connection->exchange->note, name, value, &real))
             continue;
         const size_t before = (size_t)(value.data - head.data);
         buffer_add(out, head.data, before);
@@ -97,21 +97,21 @@ static void add_with_secrets(struct connection *connection, struct reader head, 
 static bool is_for_another_server(const struct connection *connection,
                                   const struct http_request *request)
 {
-    const struct passage *passage = &connection->passage;
+    const struct egress *egress = &connection->egress;
     struct destination wanted;
     return !connection->tunnelled &&
            (request->form != HTTP_ABSOLUTE_FORM ||
             !host_parse_destination(request->authority, PORT_HTTP, &wanted) ||
-            !standin_restore(&passage->gate->standins, &wanted.host) ||
-            wanted.port != passage->destination.port ||
-            !host_equal(&wanted.host, &passage->destination.host));
+            !fake_ip_to_name(&egress->gate->fake_ips, &wanted.host) ||
+            wanted.port != egress->destination.port ||
+            !host_equal(&wanted.host, &egress->destination.host));
 }
 
 static void write_head(const struct connection *connection, const struct http_request *request,
                        struct buffer *out)
 {
     if (connection->proxied)
-        upstream_write_request(connection, request, out);
+        upstream_handshake_write_request(connection, request, out);
     else
         http_write_request(request, out);
 }
@@ -128,7 +128,7 @@ static bool forward_head(struct connection *connection, const struct http_reques
                          struct reader head)
 {
     const size_t early = connection->sent_early;
-    if (connection->passage.secured)
+    if (connection->egress.secured)
         add_with_secrets(connection, head, &connection->up.out);
     else
         buffer_add(&connection->up.out, head.data + early, head.length - early);
@@ -149,7 +149,7 @@ static bool start_request(struct connection *connection)
             return true;
         }
         return (result == PARSE_INVALID || connection_gave_up(connection)) &&
-               refusal_begin(connection, REASON_PROTOCOL);
+               reject_begin(connection, REASON_PROTOCOL);
     }
     if (is_for_another_server(connection, &request)) {
         connection_drop_server(connection, NULL);
@@ -158,30 +158,31 @@ static bool start_request(struct connection *connection)
     AUTO_BUFFER struct buffer head = {0};
     write_head(connection, &request, &head);
     if (!continues_early_bytes(connection, buffer_bytes(&head)))
-        passage_refuse(&connection->passage, REASON_PROTOCOL);
-    AUTO_DENIAL struct denial denial = {0};
-    struct request_note *note = admit(connection, &request, &denial);
+        egress_refuse(&connection->egress, REASON_PROTOCOL);
+    AUTO_ERROR_PAGE struct error_page page = {0};
+    struct pending_request *note = admit(connection, &request, &page);
     if (!note)
-        return refusal_answer(connection, &denial);
+        return reject_answer(connection, &page);
     connection->exchange = memory_zeroed(sizeof *connection->exchange);
     *connection->exchange =
-        (struct exchange){.request = request.body,
-                          .note = note,
-                          .wants_websocket = request.wants_websocket,
-                          .is_head = reader_equals(request.method, reader_of("HEAD"))};
+        (struct http1_exchange){.request = request.body,
+                                .note = note,
+                                .wants_websocket = request.wants_websocket,
+                                .is_head = reader_equals(request.method, reader_of("HEAD"))};
     return forward_head(connection, &request, buffer_bytes(&head));
 }
 
 /* Allows the next piece of a body, if there is one and the last has passed. */
-static enum parse_result pass_piece(struct body *body, struct flow *flow)
+static enum parse_result pass_piece(struct body *body, struct relay *relay)
 {
-    if (body->state == BODY_ENDED || flow->allowance > 0)
+    if (body->state == BODY_ENDED || relay->allowance > 0)
         return PARSE_INCOMPLETE;
     uint64_t span;
-    const enum parse_result result = body_next(body, buffer_bytes(&flow->held), &span);
+    const enum parse_result result = body_next(body, buffer_bytes(&relay->held), &span);
     if (result == PARSE_DONE)
-        flow_allow(flow, span);
-    const bool cut_short = result == PARSE_INCOMPLETE && flow->from->ended && flow->held.length > 0;
+        relay_allow(relay, span);
+    const bool cut_short =
+        result == PARSE_INCOMPLETE && relay->from->ended && relay->held.length > 0;
     return cut_short ? PARSE_INVALID : result;
 }
 
@@ -195,18 +196,18 @@ static bool pass_rest_unread(struct connection *connection)
 
 static bool read_response_head(struct connection *connection)
 {
-    struct exchange *exchange = connection->exchange;
+    struct http1_exchange *exchange = connection->exchange;
     struct http_response response;
     const enum parse_result result =
         http_parse_response(buffer_bytes(&connection->down.held), exchange->is_head, &response);
     if (result == PARSE_INCOMPLETE && !connection->server.ended)
         return false;
     if (connection->proxied && (result != PARSE_DONE || response.is_proxy_error))
-        return upstream_fail(connection, result == PARSE_DONE ? response.status : 0);
+        return upstream_handshake_fail(connection, result == PARSE_DONE ? response.status : 0);
     if (result != PARSE_DONE)
         return pass_rest_unread(connection);
 
-    flow_allow(&connection->down, response.length);
+    relay_allow(&connection->down, response.length);
     if (response.status < STATUS_FIRST_FINAL && response.status != STATUS_SWITCHING)
         return true;
     log_request(connection, response.status);
@@ -214,33 +215,33 @@ static bool read_response_head(struct connection *connection)
     if (response.status == STATUS_SWITCHING && exchange->wants_websocket) {
         exchange->note =
             NULL; /* the passage keeps it, so that a later rule can end the WebSocket */
-        exchange_end(connection);
-        tunnel_relay(connection);
+        http1_end(connection);
+        sniff_relay(connection);
     }
     return true;
 }
 
-static bool is_through(const struct body *body, const struct flow *flow)
+static bool is_through(const struct body *body, const struct relay *relay)
 {
-    return body->state == BODY_ENDED && flow->allowance == 0;
+    return body->state == BODY_ENDED && relay->allowance == 0;
 }
 
 static bool continue_exchange(struct connection *connection)
 {
-    struct exchange *exchange = connection->exchange;
+    struct http1_exchange *exchange = connection->exchange;
     const enum parse_result sent = pass_piece(&exchange->request, &connection->up);
     if (sent != PARSE_INCOMPLETE)
-        return sent == PARSE_DONE || refusal_begin(connection, REASON_PROTOCOL);
+        return sent == PARSE_DONE || reject_begin(connection, REASON_PROTOCOL);
     if (!exchange->is_answered)
         return read_response_head(connection);
     const enum parse_result received = pass_piece(&exchange->response, &connection->down);
     if (received != PARSE_INCOMPLETE)
         return received == PARSE_DONE || pass_rest_unread(connection);
 
-    if (!is_through(&exchange->request, &connection->up) || !flow_is_flushed(&connection->up))
+    if (!is_through(&exchange->request, &connection->up) || !relay_is_flushed(&connection->up))
         return false;
     if (is_through(&exchange->response, &connection->down)) {
-        exchange_end(connection);
+        http1_end(connection);
         return true;
     }
     /* The server will answer nothing more, so a request that is still held goes nowhere. */
@@ -250,7 +251,7 @@ static bool continue_exchange(struct connection *connection)
     return abandoned;
 }
 
-bool exchange_step(struct connection *connection)
+bool http1_step(struct connection *connection)
 {
     if (connection->exchange)
         return continue_exchange(connection);
@@ -258,7 +259,7 @@ bool exchange_step(struct connection *connection)
     if (connection->server.ended || connection->down.held.length > 0) {
         if (connection->server.error)
             return false;
-        flow_allow(&connection->down, connection->down.held.length);
+        relay_allow(&connection->down, connection->down.held.length);
         connection_drop_server(connection, NULL);
         return connection_enter(connection, STAGE_CLOSING);
     }

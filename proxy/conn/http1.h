@@ -7,10 +7,10 @@
 
 #include "proxy/conn/connection.h"
 
-bool exchange_step(struct connection *connection);
+bool http1_step(struct connection *connection);
 
 /* Tells whether the client has been sent part of a response, so that no other can follow. */
-bool exchange_is_answering(const struct connection *connection);
+bool http1_is_answering(const struct connection *connection);
 
 /* Forgets the request in progress, if any. One that got no response is logged now. */
-void exchange_end(struct connection *connection);
+void http1_end(struct connection *connection);

@@ -6,125 +6,125 @@
 /* With this much waiting for a peer, its streams keep their data. */
 enum { MAX_WAITING = 64 * 1024 };
 
-static void write_denial(const struct denial *denial, bool to_head, struct fields *head,
+static void write_denial(const struct error_page *page, bool to_head, struct h2_headers *head,
                          struct buffer *body)
 {
-    AUTO_FREE char *status = memory_format("%d", denial->status);
-    AUTO_FREE char *length = memory_format("%zu", denial->body.length);
-    fields_free(head);
-    fields_add_text(head, ":status", status);
-    fields_add_text(head, "x-proxy-error", denial->cause);
-    fields_add_text(head, "content-type", "text/plain");
-    fields_add_text(head, "x-content-type-options", "nosniff");
-    fields_add_text(head, "content-length", length);
-    buffer_add(body, denial->body.memory, to_head ? 0 : denial->body.length);
+    AUTO_FREE char *status = memory_format("%d", page->status);
+    AUTO_FREE char *length = memory_format("%zu", page->body.length);
+    h2_headers_free(head);
+    h2_headers_add_text(head, ":status", status);
+    h2_headers_add_text(head, "x-proxy-error", page->cause);
+    h2_headers_add_text(head, "content-type", "text/plain");
+    h2_headers_add_text(head, "x-content-type-options", "nosniff");
+    h2_headers_add_text(head, "content-length", length);
+    buffer_add(body, page->body.memory, to_head ? 0 : page->body.length);
 }
 
-static void add_secrets(const struct passage *passage, struct request_note *note,
-                        struct fields *head)
+static void add_secrets(const struct egress *egress, struct pending_request *note,
+                        struct h2_headers *head)
 {
-    AUTO_FIELDS struct fields original = *head;
-    *head = (struct fields){0};
-    struct field field;
-    for (struct reader rest = buffer_bytes(&original.packed); fields_next(&rest, &field);) {
+    AUTO_H2_HEADERS struct h2_headers original = *head;
+    *head = (struct h2_headers){0};
+    struct h2_header field;
+    for (struct reader rest = buffer_bytes(&original.packed); h2_headers_next(&rest, &field);) {
         AUTO_BUFFER struct buffer real = {0};
-        if (request_swap(passage, note, field.name, field.value, &real))
-            field = (struct field){field.name, buffer_bytes(&real), true};
-        fields_add(head, field);
+        if (request_swap(egress, note, field.name, field.value, &real))
+            field = (struct h2_header){field.name, buffer_bytes(&real), true};
+        h2_headers_add(head, field);
     }
 }
 
 /* A server behind an HTTP/1 gateway would read a blank in the path as its end. */
-static bool is_well_formed(const struct fields *head, struct reader target)
+static bool is_well_formed(const struct h2_headers *head, struct reader target)
 {
     for (uint8_t c; reader_u8(&target, &c);) {
         if (c <= ' ' || c == 0x7f)
             return false;
     }
-    return reader_is(fields_find(head, ":scheme"), "https");
+    return reader_is(h2_headers_find(head, ":scheme"), "https");
 }
 
-static void *admit(void *context, struct fields *head, struct buffer *body)
+static void *admit(void *context, struct h2_headers *head, struct buffer *body)
 {
-    struct passage *passage = context;
-    struct request request = {.method = fields_find(head, ":method"),
-                              .target = fields_find(head, ":path"),
-                              .authority = fields_find(head, ":authority"),
-                              .host = fields_find(head, "host")};
-    struct field field;
-    for (struct reader rest = buffer_bytes(&head->packed); fields_next(&rest, &field);)
+    struct egress *egress = context;
+    struct request request = {.method = h2_headers_find(head, ":method"),
+                              .target = h2_headers_find(head, ":path"),
+                              .authority = h2_headers_find(head, ":authority"),
+                              .host = h2_headers_find(head, "host")};
+    struct h2_header field;
+    for (struct reader rest = buffer_bytes(&head->packed); h2_headers_next(&rest, &field);)
         request.misleading |= request_is_override(field.name);
-    if (passage->state == PASSAGE_OPEN && !is_well_formed(head, request.target))
-        passage_refuse(passage, REASON_PROTOCOL);
+    if (egress->state == EGRESS_OPEN && !is_well_formed(head, request.target))
+        egress_refuse(egress, REASON_PROTOCOL);
 
-    AUTO_DENIAL struct denial denial = {0};
-    struct request_note *note = request_admit(passage, &request, &denial);
+    AUTO_ERROR_PAGE struct error_page page = {0};
+    struct pending_request *note = request_admit(egress, &request, &page);
     if (!note)
-        write_denial(&denial, reader_equals(request.method, reader_of("HEAD")), head, body);
-    else if (passage->gate->secrets->count > 0)
-        add_secrets(passage, note, head);
+        write_denial(&page, reader_equals(request.method, reader_of("HEAD")), head, body);
+    else if (egress->gate->secrets->count > 0)
+        add_secrets(egress, note, head);
     return note;
 }
 
-static void log_response(void *passage, void *note, unsigned status)
+static void log_response(void *egress, void *note, unsigned status)
 {
-    request_log(passage, note, status);
+    request_log(egress, note, status);
 }
 
-static void end_request(void *passage, void *note)
+static void end_request(void *egress, void *note)
 {
-    request_end(passage, note);
+    request_end(egress, note);
 }
 
-bool streams_begin(struct connection *connection)
+bool http2_begin(struct connection *connection)
 {
-    connection->bridge =
-        bridge_new((struct bridge_judge){admit, log_response, end_request, &connection->passage},
-                   &connection->set->windows);
+    connection->h2 =
+        h2_relay_new((struct h2_relay_hooks){admit, log_response, end_request, &connection->egress},
+                     &connection->set->windows);
     return connection_enter(connection, STAGE_HTTP2);
 }
 
-void streams_end(struct connection *connection)
+void http2_end(struct connection *connection)
 {
-    bridge_free(connection->bridge);
-    connection->bridge = NULL;
+    h2_relay_free(connection->h2);
+    connection->h2 = NULL;
 }
 
 /* Takes in what a flow has read, and fills it with what is due to the other peer. */
-static bool carry(struct bridge *bridge, struct flow *flow, enum bridge_end from, bool *changed)
+static bool carry(struct h2_relay *h2, struct relay *relay, enum h2_relay_end from, bool *changed)
 {
-    const size_t waiting = flow->out.length;
-    const bool sound = bridge_receive(bridge, from, buffer_bytes(&flow->held)) &&
-                       bridge_send(bridge, from == BRIDGE_CLIENT ? BRIDGE_SERVER : BRIDGE_CLIENT,
-                                   &flow->out, MAX_WAITING);
-    *changed |= flow->held.length > 0 || flow->out.length != waiting;
-    buffer_free(&flow->held);
+    const size_t waiting = relay->out.length;
+    const bool sound =
+        h2_relay_receive(h2, from, buffer_bytes(&relay->held)) &&
+        h2_relay_send(h2, from == H2_RELAY_CLIENT ? H2_RELAY_SERVER : H2_RELAY_CLIENT, &relay->out,
+                      MAX_WAITING);
+    *changed |= relay->held.length > 0 || relay->out.length != waiting;
+    buffer_free(&relay->held);
     return sound;
 }
 
-bool streams_step(struct connection *connection)
+bool http2_step(struct connection *connection)
 {
-    struct bridge *bridge = connection->bridge;
-    const struct side *client = &connection->client;
+    struct h2_relay *h2 = connection->h2;
+    const struct io_socket *client = &connection->client;
     bool changed = false;
-    if (!carry(bridge, &connection->up, BRIDGE_CLIENT, &changed) ||
-        !carry(bridge, &connection->down, BRIDGE_SERVER, &changed))
+    if (!carry(h2, &connection->up, H2_RELAY_CLIENT, &changed) ||
+        !carry(h2, &connection->down, H2_RELAY_SERVER, &changed))
         return connection_end(connection, "a peer broke the rules of HTTP/2");
     if (changed)
         return true;
     if (client->ended || client->deaf)
-        return (flow_is_flushed(&connection->up) ||
+        return (relay_is_flushed(&connection->up) ||
                 connection_waited(connection, CONNECTION_LINGER_MS)) &&
                connection_end(connection,
-                              bridge_has_streams(bridge) ? "the client left in mid-request" : NULL);
+                              h2_relay_has_streams(h2) ? "the client left in mid-request" : NULL);
 
-    const bool server_gone =
-        connection->server.ended || connection->passage.state == PASSAGE_REFUSED;
-    if ((server_gone || bridge_is_done(bridge, BRIDGE_SERVER)) && bridge_lose_server(bridge)) {
-        flow_cancel(&connection->up);
+    const bool server_gone = connection->server.ended || connection->egress.state == EGRESS_REFUSED;
+    if ((server_gone || h2_relay_is_done(h2, H2_RELAY_SERVER)) && h2_relay_lose_server(h2)) {
+        relay_cancel(&connection->up);
         return true;
     }
-    if (!bridge_is_done(bridge, BRIDGE_CLIENT))
+    if (!h2_relay_is_done(h2, H2_RELAY_CLIENT))
         return false;
     connection_drop_server(
         connection, connection->server.error ? strerrordesc_np(connection->server.error) : NULL);

@@ -4,9 +4,9 @@
 #include "proxy/conn/connection.h"
 #include "proxy/inspect/h2_relay.h"
 
-bool streams_begin(struct connection *connection);
+bool http2_begin(struct connection *connection);
 
-bool streams_step(struct connection *connection);
+bool http2_step(struct connection *connection);
 
 /* Forgets the streams, if any. Requests that got no response are logged now. */
-void streams_end(struct connection *connection);
+void http2_end(struct connection *connection);

@@ -11,7 +11,7 @@ static bool take_one(struct listener *listener)
 {
     const int socket = event_get_fd(&listener->event);
     if (listener->role == SOCKET_DNS_DATAGRAM)
-        return nameserver_receive(listener->nameserver, socket);
+        return dns_server_receive(listener->dns_server, socket);
 
     const int fd = accept4(socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED) {
@@ -22,7 +22,7 @@ static bool take_one(struct listener *listener)
     if (fd < 0)
         return false;
     if (listener->role == SOCKET_DNS_STREAM)
-        nameserver_start_stream(listener->nameserver, fd);
+        dns_server_start_stream(listener->dns_server, fd);
     else
         connection_start(listener->connections, listener->role, listener->host_port, fd);
     return true;

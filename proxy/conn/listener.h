@@ -8,7 +8,7 @@ struct listener {
     enum socket_role role;
     uint16_t host_port; /* where one for a host port leads */
     struct connections *connections;
-    struct nameserver *nameserver;
+    struct dns_server *dns_server;
     struct event event;
     struct event rest;
 };

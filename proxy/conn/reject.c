@@ -6,45 +6,45 @@
 
 #include <errno.h>
 
-bool refusal_begin(struct connection *connection, enum reason reason)
+bool reject_begin(struct connection *connection, enum reason reason)
 {
-    passage_refuse(&connection->passage, reason);
-    return connection_enter(connection, STAGE_REFUSING);
+    egress_refuse(&connection->egress, reason);
+    return connection_enter(connection, STAGE_REJECTING);
 }
 
-static void write_http(const struct passage *passage, struct buffer *out)
+static void write_http(const struct egress *egress, struct buffer *out)
 {
-    AUTO_DENIAL struct denial denial = denial_of_passage(passage);
-    denial_write(&denial, out);
+    AUTO_ERROR_PAGE struct error_page page = error_page_for_egress(egress);
+    error_page_write(&page, out);
 }
 
-bool refusal_answer(struct connection *connection, const struct denial *denial)
+bool reject_answer(struct connection *connection, const struct error_page *page)
 {
-    denial_write(denial, &connection->down.out);
+    error_page_write(page, &connection->down.out);
     connection_drop_server(connection,
-                           connection->passage.state == PASSAGE_REFUSED ? "refused" : NULL);
+                           connection->egress.state == EGRESS_REFUSED ? "refused" : NULL);
     return connection_enter(connection, STAGE_CLOSING);
 }
 
-static enum socks_reply socks_reply_for(const struct passage *passage)
+static enum socks_reply socks_reply_for(const struct egress *egress)
 {
-    if (passage->state == PASSAGE_REFUSED)
-        return passage->reason == REASON_PROTOCOL ? SOCKS_UNSUPPORTED : SOCKS_NOT_ALLOWED;
-    if (passage->dial_error == ECONNREFUSED)
+    if (egress->state == EGRESS_REFUSED)
+        return egress->reason == REASON_PROTOCOL ? SOCKS_UNSUPPORTED : SOCKS_NOT_ALLOWED;
+    if (egress->dial_error == ECONNREFUSED)
         return SOCKS_REFUSED;
-    return passage->dial_error == ETIMEDOUT ? SOCKS_TIMED_OUT : SOCKS_UNREACHABLE;
+    return egress->dial_error == ETIMEDOUT ? SOCKS_TIMED_OUT : SOCKS_UNREACHABLE;
 }
 
 /* Inside a tunnel only the client's own bytes show what it would understand. */
 static enum parse_result write_in_kind(struct connection *connection)
 {
-    const struct passage *passage = &connection->passage;
+    const struct egress *egress = &connection->egress;
     const struct reader bytes = buffer_bytes(&connection->up.held);
     const enum parse_result tls = tls_detect(bytes);
     const enum parse_result http = connection->exchange ? PARSE_DONE : http_detect(bytes);
     if (http == PARSE_DONE)
-        write_http(passage, &connection->down.out);
-    else if (tls == PARSE_DONE && !connection->client.session && passage->state == PASSAGE_REFUSED)
+        write_http(egress, &connection->down.out);
+    else if (tls == PARSE_DONE && !connection->client.session && egress->state == EGRESS_REFUSED)
         tls_write_denial(&connection->down.out);
     else
         return tls == PARSE_INCOMPLETE || http == PARSE_INCOMPLETE ? PARSE_INCOMPLETE
@@ -52,32 +52,32 @@ static enum parse_result write_in_kind(struct connection *connection)
     return PARSE_DONE;
 }
 
-bool refusal_explain(struct connection *connection)
+bool reject_explain(struct connection *connection)
 {
-    const struct passage *passage = &connection->passage;
-    if (exchange_is_answering(connection))
+    const struct egress *egress = &connection->egress;
+    if (http1_is_answering(connection))
         return connection_end(connection, "refused");
     if (connection->tunnelled) {
         const enum parse_result result = write_in_kind(connection);
         if (result == PARSE_INCOMPLETE && connection->server.fd < 0 && !connection->client.ended &&
             !connection_waited(connection, connection->client.session ? CONNECTION_HANDSHAKE_MS
-                                                                      : REFUSAL_LISTEN_MS))
+                                                                      : REJECT_LISTEN_MS))
             return false;
         if (result != PARSE_DONE)
             return connection_end(connection, "refused");
-    } else if (passage->via == VIA_SOCKS5) {
-        socks_write_reply(socks_reply_for(passage), &connection->down.out);
+    } else if (egress->via == VIA_SOCKS5) {
+        socks_write_reply(socks_reply_for(egress), &connection->down.out);
     } else {
-        write_http(passage, &connection->down.out);
+        write_http(egress, &connection->down.out);
     }
     connection_drop_server(connection, "refused");
     return connection_enter(connection, STAGE_CLOSING);
 }
 
-bool refusal_close(struct connection *connection)
+bool reject_close(struct connection *connection)
 {
     buffer_free(&connection->up.held);
-    flow_finish(&connection->down);
+    relay_finish(&connection->down);
     const bool crowded = connection->set->count > connection->set->limit;
     if (connection->down.finished && (connection->client.ended || crowded ||
                                       connection_waited(connection, CONNECTION_LINGER_MS)))

@@ -5,15 +5,15 @@
 #include "proxy/gate/error_page.h"
 
 /* How long to wait for the first bytes of a captured connection, to learn what it speaks. */
-enum { REFUSAL_LISTEN_MS = 250 };
+enum { REJECT_LISTEN_MS = 250 };
 
 /* Refuses an open connection for something that it carried. */
-bool refusal_begin(struct connection *connection, enum reason reason);
+bool reject_begin(struct connection *connection, enum reason reason);
 
 /* Answers an HTTP/1 request in place of the server, and closes. */
-bool refusal_answer(struct connection *connection, const struct denial *denial);
+bool reject_answer(struct connection *connection, const struct error_page *page);
 
-bool refusal_explain(struct connection *connection);
+bool reject_explain(struct connection *connection);
 
 /* Closes after the last bytes are out. Closing with input unread would reset them away. */
-bool refusal_close(struct connection *connection);
+bool reject_close(struct connection *connection);

@@ -4,58 +4,58 @@
 #include "proxy/conn/reject.h"
 #include "proxy/wire/http.h"
 
-_Static_assert((int)FLOW_MAX_HELD > (int)TLS_MAX_HELLO_RECORDS &&
-                   (int)FLOW_MAX_HELD > HTTP_MAX_HEAD,
+_Static_assert((int)RELAY_MAX_HELD > (int)TLS_MAX_HELLO_RECORDS &&
+                   (int)RELAY_MAX_HELD > HTTP_MAX_HEAD,
                "whatever is judged must fit in what is held");
 
-bool tunnel_is_strict(const struct connection *connection, uint16_t port)
+bool sniff_is_strict(const struct connection *connection, uint16_t port)
 {
-    return connection->passage.destination.port == port && !connection->passage.raw;
+    return connection->egress.destination.port == port && !connection->egress.raw;
 }
 
 /* Allows the next `count` bytes, of which some may have gone ahead already. */
 static void allow(struct connection *connection, uint64_t count)
 {
     buffer_drop(&connection->up.held, connection->sent_early);
-    flow_allow(&connection->up, count == FLOW_ALL ? count : count - connection->sent_early);
+    relay_allow(&connection->up, count == RELAY_ALL ? count : count - connection->sent_early);
     connection->sent_early = 0;
 }
 
-bool tunnel_relay(struct connection *connection)
+bool sniff_relay(struct connection *connection)
 {
-    connection->passage.unread = !passage_must_inspect(&connection->passage);
-    allow(connection, FLOW_ALL);
-    flow_allow(&connection->down, FLOW_ALL);
+    connection->egress.unread = !egress_must_inspect(&connection->egress);
+    allow(connection, RELAY_ALL);
+    relay_allow(&connection->down, RELAY_ALL);
     return connection_enter(connection, STAGE_RELAY);
 }
 
 static bool wait_for_more(struct connection *connection)
 {
-    return connection_gave_up(connection) && refusal_begin(connection, REASON_PROTOCOL);
+    return connection_gave_up(connection) && reject_begin(connection, REASON_PROTOCOL);
 }
 
 /* Returns PARSE_DONE if a hello may pass, and PARSE_INVALID once it is refused. */
 static enum parse_result judge_hello(struct connection *connection, struct tls_hello *hello)
 {
-    struct passage *passage = &connection->passage;
+    struct egress *egress = &connection->egress;
     const enum parse_result result = tls_parse_hello(buffer_bytes(&connection->up.held), hello);
     if (result == PARSE_INCOMPLETE && !connection_gave_up(connection))
         return result;
 
     const struct reader name = {hello->name, hello->name_length};
     if (result != PARSE_DONE) {
-        passage_refuse(passage, REASON_PROTOCOL);
+        egress_refuse(egress, REASON_PROTOCOL);
     } else if (hello->has_name) {
-        free(passage->sni);
-        passage->sni = memory_checked(strndup(name.data, name.length));
-        passage_check_name(passage, name, REASON_SNI_MISMATCH);
-    } else if (passage->destination.port == PORT_HTTPS && !passage->destination.host.is_address) {
-        passage->needs_raw = true;
-        if (!passage->raw)
-            passage_refuse(passage, REASON_SNI_MISMATCH);
+        free(egress->sni);
+        egress->sni = memory_checked(strndup(name.data, name.length));
+        egress_check_name(egress, name, REASON_SNI_MISMATCH);
+    } else if (egress->destination.port == PORT_HTTPS && !egress->destination.host.is_address) {
+        egress->needs_raw = true;
+        if (!egress->raw)
+            egress_refuse(egress, REASON_SNI_MISMATCH);
     }
-    if (passage->state == PASSAGE_REFUSED) {
-        connection_enter(connection, STAGE_REFUSING);
+    if (egress->state == EGRESS_REFUSED) {
+        connection_enter(connection, STAGE_REJECTING);
         return PARSE_INVALID;
     }
 
@@ -85,10 +85,10 @@ static bool screen_https_port(struct connection *connection, struct reader bytes
 {
     const enum parse_result ssh = detect_ssh(bytes);
     if (ssh == PARSE_DONE)
-        return tunnel_relay(connection);
+        return sniff_relay(connection);
     if (ssh == PARSE_INCOMPLETE || tls == PARSE_INCOMPLETE)
         return wait_for_more(connection);
-    return refusal_begin(connection, REASON_PROTOCOL);
+    return reject_begin(connection, REASON_PROTOCOL);
 }
 
 /*
@@ -102,14 +102,14 @@ static bool screen_other_port(struct connection *connection, struct reader bytes
     if (http == PARSE_DONE)
         return start_judging_both(connection, STAGE_HTTP);
     if ((http == PARSE_INVALID && tls == PARSE_INVALID) || connection->client.ended)
-        return tunnel_relay(connection);
+        return sniff_relay(connection);
     if (connection->sent_early == bytes.length ||
-        (connection->sent_early == 0 && !connection_waited(connection, TUNNEL_UNCLEAR_MS)))
+        (connection->sent_early == 0 && !connection_waited(connection, SNIFF_UNCLEAR_MS)))
         return false;
     reader_take(&bytes, connection->sent_early, NULL);
     buffer_add(&connection->up.out, bytes.data, bytes.length);
     connection->sent_early += bytes.length;
-    return connection_enter(connection, STAGE_SCREENING);
+    return connection_enter(connection, STAGE_SNIFFING);
 }
 
 /* Whatever is neither TLS nor HTTP could not be judged. */
@@ -117,26 +117,26 @@ static bool screen_inspected(struct connection *connection, struct reader bytes,
                              enum parse_result tls)
 {
     const enum parse_result http =
-        tunnel_is_strict(connection, PORT_HTTPS) ? PARSE_INVALID : http_detect(bytes);
+        sniff_is_strict(connection, PORT_HTTPS) ? PARSE_INVALID : http_detect(bytes);
     if (http == PARSE_DONE)
         return start_judging_both(connection, STAGE_HTTP);
     if (http == PARSE_INCOMPLETE || tls == PARSE_INCOMPLETE)
         return wait_for_more(connection);
-    return refusal_begin(connection, REASON_NOT_INSPECTABLE);
+    return reject_begin(connection, REASON_NOT_INSPECTABLE);
 }
 
 static bool screen_tls(struct connection *connection, bool must_inspect)
 {
-    struct passage *passage = &connection->passage;
+    struct egress *egress = &connection->egress;
     struct tls_hello hello;
     const enum parse_result result = judge_hello(connection, &hello);
     if (result != PARSE_DONE)
         return result == PARSE_INVALID;
-    if (must_inspect || secrets_cover(passage->gate->secrets, &passage->destination)) {
+    if (must_inspect || secrets_cover(egress->gate->secrets, &egress->destination)) {
         connection->protocols = hello.protocols;
-        return start_judging_both(connection, STAGE_UNWRAP_BEGIN);
+        return start_judging_both(connection, STAGE_INTERCEPT_BEGIN);
     }
-    passage->unread = true;
+    egress->unread = true;
     allow(connection, hello.length);
     return start_judging_both(connection, STAGE_TLS_START);
 }
@@ -149,23 +149,23 @@ static bool needs_raw(uint16_t port, struct reader bytes, enum parse_result tls)
     return port == PORT_HTTPS && tls != PARSE_DONE && detect_ssh(bytes) != PARSE_DONE;
 }
 
-bool tunnel_screen(struct connection *connection)
+bool sniff_protocol(struct connection *connection)
 {
-    struct passage *passage = &connection->passage;
+    struct egress *egress = &connection->egress;
     const struct reader bytes = buffer_bytes(&connection->up.held);
     if (bytes.length == 0)
         return false;
-    if (tunnel_is_strict(connection, PORT_HTTP))
+    if (sniff_is_strict(connection, PORT_HTTP))
         return start_judging_both(connection, STAGE_HTTP);
     const enum parse_result tls = tls_detect(bytes);
-    passage->needs_raw = passage->raw && needs_raw(passage->destination.port, bytes, tls);
-    const bool must_inspect = passage_must_inspect(&connection->passage);
+    egress->needs_raw = egress->raw && needs_raw(egress->destination.port, bytes, tls);
+    const bool must_inspect = egress_must_inspect(&connection->egress);
     if (tls == PARSE_DONE)
         return screen_tls(connection, must_inspect);
     if (must_inspect)
         return screen_inspected(connection, bytes, tls);
-    return tunnel_is_strict(connection, PORT_HTTPS) ? screen_https_port(connection, bytes, tls)
-                                                    : screen_other_port(connection, bytes, tls);
+    return sniff_is_strict(connection, PORT_HTTPS) ? screen_https_port(connection, bytes, tls)
+                                                   : screen_other_port(connection, bytes, tls);
 }
 
 static bool watch_server(struct connection *connection)
@@ -176,13 +176,13 @@ static bool watch_server(struct connection *connection)
     if (retry == PARSE_INCOMPLETE && !connection->server.ended)
         return false;
     if (retry != PARSE_DONE)
-        return tunnel_relay(connection);
+        return sniff_relay(connection);
     connection->retry_asked = true;
-    flow_allow(&connection->down, FLOW_ALL);
+    relay_allow(&connection->down, RELAY_ALL);
     return true;
 }
 
-bool tunnel_watch_retry(struct connection *connection)
+bool sniff_watch_retry(struct connection *connection)
 {
     if (watch_server(connection))
         return true;
@@ -195,12 +195,12 @@ bool tunnel_watch_retry(struct connection *connection)
     if (record == PARSE_INCOMPLETE)
         return wait_for_more(connection);
     if (record == PARSE_INVALID)
-        return tunnel_relay(connection); /* any TLS server gives up here */
+        return sniff_relay(connection); /* any TLS server gives up here */
     if (kind == TLS_OTHER_RECORD) {
         allow(connection, length);
         return connection_enter(connection, STAGE_TLS_START);
     }
     struct tls_hello hello;
     const enum parse_result result = judge_hello(connection, &hello);
-    return result == PARSE_DONE ? tunnel_relay(connection) : result == PARSE_INVALID;
+    return result == PARSE_DONE ? sniff_relay(connection) : result == PARSE_INVALID;
 }

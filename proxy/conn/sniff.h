@@ -4,16 +4,16 @@
 #include "proxy/conn/connection.h"
 
 /* How long bytes that might yet become TLS or HTTP are held, on ports that may carry anything. */
-enum { TUNNEL_UNCLEAR_MS = 250 };
+enum { SNIFF_UNCLEAR_MS = 250 };
 
 /* Tells TLS, HTTP and other protocols apart by the client's first bytes, and judges a hello. */
-bool tunnel_screen(struct connection *connection);
+bool sniff_protocol(struct connection *connection);
 
 /* Judges a second ClientHello too, until the server's answer shows that none can count. */
-bool tunnel_watch_retry(struct connection *connection);
+bool sniff_watch_retry(struct connection *connection);
 
 /* Lets everything pass from here on, both ways. */
-bool tunnel_relay(struct connection *connection);
+bool sniff_relay(struct connection *connection);
 
 /* Tells whether this is that port, and no rule says `raw`. */
-bool tunnel_is_strict(const struct connection *connection, uint16_t port);
+bool sniff_is_strict(const struct connection *connection, uint16_t port);

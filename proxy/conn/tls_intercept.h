@@ -7,8 +7,8 @@
 #include "proxy/conn/connection.h"
 
 /* The client's hello is judged, and still held. */
-bool unwrap_begin(struct connection *connection);
+bool tls_intercept_begin(struct connection *connection);
 
-bool unwrap_meet_server(struct connection *connection);
+bool tls_intercept_server_handshake(struct connection *connection);
 
-bool unwrap_meet_client(struct connection *connection);
+bool tls_intercept_client_handshake(struct connection *connection);

@@ -14,54 +14,54 @@ enum {
 };
 
 /* The header line, or "". */
-static char *credentials_of(const struct route *route)
+static char *credentials_of(const struct upstream_route *route)
 {
     if (!*route->user)
         return memory_string("");
     AUTO_FREE char *pair = memory_format("%s:%s", route->user, route->password);
-    char encoded[BASE64_ENCODE_RAW_LENGTH(2 * ROUTE_CREDENTIAL_SIZE) + 1] = {0};
+    char encoded[BASE64_ENCODE_RAW_LENGTH(2 * UPSTREAM_CREDENTIAL_SIZE) + 1] = {0};
     base64_encode_raw(encoded, strlen(pair), (const uint8_t *)pair);
     return memory_format("Proxy-Authorization: Basic %s\r\n", encoded);
 }
 
-void upstream_write_request(const struct connection *connection, const struct http_request *request,
-                            struct buffer *out)
+void upstream_handshake_write_request(const struct connection *connection,
+                                      const struct http_request *request, struct buffer *out)
 {
     char target[DESTINATION_TEXT_SIZE];
-    host_format_destination(&connection->passage.destination, target);
+    host_format_destination(&connection->egress.destination, target);
     AUTO_FREE char *credentials = credentials_of(connection->set->gate->route);
     http_write_proxied_request(request, target, credentials, out);
 }
 
-bool upstream_fail(struct connection *connection, unsigned status)
+bool upstream_handshake_fail(struct connection *connection, unsigned status)
 {
-    struct passage *passage = &connection->passage;
-    passage->state = PASSAGE_FAILED;
-    passage->dial_error = status == STATUS_TIMEOUT ? ETIMEDOUT : 0;
-    passage->failure = status == STATUS_WANTS_CREDENTIALS
-                           ? "the upstream proxy wants other credentials"
-                       : status == STATUS_FORBIDDEN ? "the upstream proxy forbids it"
-                                                    : "the upstream proxy could not connect";
+    struct egress *egress = &connection->egress;
+    egress->state = EGRESS_FAILED;
+    egress->dial_error = status == STATUS_TIMEOUT ? ETIMEDOUT : 0;
+    egress->failure = status == STATUS_WANTS_CREDENTIALS
+                          ? "the upstream proxy wants other credentials"
+                      : status == STATUS_FORBIDDEN ? "the upstream proxy forbids it"
+                                                   : "the upstream proxy could not connect";
     buffer_free(&connection->down.held);
-    flow_cancel(&connection->up);
+    relay_cancel(&connection->up);
     if (!connection->proxied) /* all of it was our handshake */
-        side_close(&connection->server, true);
-    return connection_enter(connection, STAGE_REFUSING);
+        io_socket_close(&connection->server, true);
+    return connection_enter(connection, STAGE_REJECTING);
 }
 
-bool upstream_begin(struct connection *connection)
+bool upstream_handshake_begin(struct connection *connection)
 {
-    const struct route *route = connection->set->gate->route;
-    if (route->kind == ROUTE_SOCKS) {
+    const struct upstream_route *route = connection->set->gate->route;
+    if (route->kind == UPSTREAM_SOCKS) {
         socks_write_greeting(*route->user, &connection->up.out);
-        connection->upstream = UPSTREAM_SOCKS_CHOICE;
+        connection->upstream = HANDSHAKE_SOCKS_CHOICE;
     } else {
         char target[DESTINATION_TEXT_SIZE];
-        host_format_destination(&connection->passage.destination, target);
+        host_format_destination(&connection->egress.destination, target);
         AUTO_FREE char *credentials = credentials_of(route);
         buffer_format(&connection->up.out, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target,
                       target, credentials);
-        connection->upstream = UPSTREAM_HTTP_REPLY;
+        connection->upstream = HANDSHAKE_HTTP_REPLY;
     }
     return connection_enter(connection, STAGE_UPSTREAM);
 }
@@ -72,7 +72,7 @@ static bool succeed(struct connection *connection, size_t reply_length)
     buffer_drop(&connection->down.held, reply_length);
     connection->server.bytes_written = 0;
     connection->server.bytes_read = connection->down.held.length;
-    return entry_announce(connection);
+    return frontend_announce(connection);
 }
 
 static bool read_http_reply(struct connection *connection, struct reader bytes)
@@ -80,9 +80,9 @@ static bool read_http_reply(struct connection *connection, struct reader bytes)
     struct http_response response;
     const enum parse_result result = http_parse_response(bytes, true, &response);
     if (result != PARSE_DONE)
-        return result == PARSE_INVALID && upstream_fail(connection, STATUS_OTHER);
+        return result == PARSE_INVALID && upstream_handshake_fail(connection, STATUS_OTHER);
     return response.status / 100 == 2 ? succeed(connection, response.length)
-                                      : upstream_fail(connection, response.status);
+                                      : upstream_handshake_fail(connection, response.status);
 }
 
 static bool read_socks_reply(struct connection *connection, struct reader bytes)
@@ -91,43 +91,43 @@ static bool read_socks_reply(struct connection *connection, struct reader bytes)
     size_t length;
     const enum parse_result result = socks_parse_reply(bytes, &reply, &length);
     if (result != PARSE_DONE)
-        return result == PARSE_INVALID && upstream_fail(connection, STATUS_OTHER);
+        return result == PARSE_INVALID && upstream_handshake_fail(connection, STATUS_OTHER);
     return reply == SOCKS_SUCCEEDED
                ? succeed(connection, length)
-               : upstream_fail(connection,
-                               reply == SOCKS_NOT_ALLOWED ? STATUS_FORBIDDEN : STATUS_OTHER);
+               : upstream_handshake_fail(connection, reply == SOCKS_NOT_ALLOWED ? STATUS_FORBIDDEN
+                                                                                : STATUS_OTHER);
 }
 
 /* The answers to a greeting and to a password are both a version and a code. 0 means go on. */
 static bool read_socks_code(struct connection *connection, struct reader bytes)
 {
-    const struct route *route = connection->set->gate->route;
+    const struct upstream_route *route = connection->set->gate->route;
     uint8_t code;
     if (!reader_take(&bytes, 1, NULL) || !reader_u8(&bytes, &code))
         return false;
     buffer_drop(&connection->down.held, 2);
     if (code == 0) {
-        socks_write_request(&connection->passage.destination, &connection->up.out);
-        connection->upstream = UPSTREAM_SOCKS_REPLY;
-    } else if (code == SOCKS_METHOD_PASSWORD && connection->upstream == UPSTREAM_SOCKS_CHOICE &&
+        socks_write_request(&connection->egress.destination, &connection->up.out);
+        connection->upstream = HANDSHAKE_SOCKS_REPLY;
+    } else if (code == SOCKS_METHOD_PASSWORD && connection->upstream == HANDSHAKE_SOCKS_CHOICE &&
                *route->user) {
         socks_write_password(route->user, route->password, &connection->up.out);
-        connection->upstream = UPSTREAM_SOCKS_VERDICT;
+        connection->upstream = HANDSHAKE_SOCKS_AUTH_REPLY;
     } else {
-        return upstream_fail(connection, STATUS_WANTS_CREDENTIALS);
+        return upstream_handshake_fail(connection, STATUS_WANTS_CREDENTIALS);
     }
     return true;
 }
 
-bool upstream_step(struct connection *connection)
+bool upstream_handshake_step(struct connection *connection)
 {
     const struct reader bytes = buffer_bytes(&connection->down.held);
-    if (connection->upstream == UPSTREAM_HTTP_REPLY    ? read_http_reply(connection, bytes)
-        : connection->upstream == UPSTREAM_SOCKS_REPLY ? read_socks_reply(connection, bytes)
-                                                       : read_socks_code(connection, bytes))
+    if (connection->upstream == HANDSHAKE_HTTP_REPLY    ? read_http_reply(connection, bytes)
+        : connection->upstream == HANDSHAKE_SOCKS_REPLY ? read_socks_reply(connection, bytes)
+                                                        : read_socks_code(connection, bytes))
         return true;
     if (connection->server.ended)
-        return upstream_fail(connection, STATUS_OTHER);
-    return connection_waited(connection, DIAL_TIMEOUT_MS) &&
-           upstream_fail(connection, STATUS_TIMEOUT);
+        return upstream_handshake_fail(connection, STATUS_OTHER);
+    return connection_waited(connection, HAPPY_EYEBALLS_TIMEOUT_MS) &&
+           upstream_handshake_fail(connection, STATUS_TIMEOUT);
 }

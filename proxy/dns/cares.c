@@ -14,7 +14,7 @@ struct watch {
     LIST_ENTRY(watch) link;
 };
 
-struct channel {
+struct cares_channel {
     struct event_base *base;
     ares_channel ares;
     struct stat settings;
@@ -22,7 +22,7 @@ struct channel {
     LIST_HEAD(, watch) watches;
 };
 
-static void schedule(struct channel *channel)
+static void schedule(struct cares_channel *channel)
 {
     struct timeval space;
     const struct timeval *wait = ares_timeout(channel->ares, NULL, &space);
@@ -34,7 +34,7 @@ static void schedule(struct channel *channel)
 
 static void on_event(evutil_socket_t fd, short what, void *context)
 {
-    struct channel *channel = context;
+    struct cares_channel *channel = context;
     if (!channel->ares)
         return;
     ares_process_fd(channel->ares, what & EV_READ ? fd : ARES_SOCKET_BAD,
@@ -44,7 +44,7 @@ static void on_event(evutil_socket_t fd, short what, void *context)
 
 static void on_socket_state(void *context, ares_socket_t fd, int readable, int writable)
 {
-    struct channel *channel = context;
+    struct cares_channel *channel = context;
     struct watch *watch;
     LIST_FOREACH(watch, &channel->watches, link) {
         if (event_get_fd(watch->event) == fd) {
@@ -63,15 +63,15 @@ static void on_socket_state(void *context, ares_socket_t fd, int readable, int w
     LIST_INSERT_HEAD(&channel->watches, watch, link);
 }
 
-struct channel *channel_new(struct event_base *base)
+struct cares_channel *cares_new(struct event_base *base)
 {
-    struct channel *channel = memory_zeroed(sizeof *channel);
+    struct cares_channel *channel = memory_zeroed(sizeof *channel);
     channel->base = base;
     channel->timer = memory_checked(evtimer_new(base, on_event, channel));
     return channel;
 }
 
-static void stop(struct channel *channel)
+static void stop(struct cares_channel *channel)
 {
     if (channel->ares)
         ares_destroy(channel->ares);
@@ -79,7 +79,7 @@ static void stop(struct channel *channel)
 }
 
 /* With a search domain, a name that we allowed could turn into one that we did not. */
-static int start(struct channel *channel)
+static int start(struct cares_channel *channel)
 {
     struct ares_options options = {
         .flags = ARES_FLAG_NOSEARCH | ARES_FLAG_NOALIASES,
@@ -94,7 +94,7 @@ static int start(struct channel *channel)
                                  ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB);
 }
 
-static bool settings_changed(struct channel *channel)
+static bool settings_changed(struct cares_channel *channel)
 {
     const struct stat before = channel->settings;
     struct stat *now = &channel->settings;
@@ -105,8 +105,8 @@ static bool settings_changed(struct channel *channel)
            now->st_ctim.tv_nsec != before.st_ctim.tv_nsec;
 }
 
-void channel_look_up(struct channel *channel, const char *name, ares_addrinfo_callback callback,
-                     void *context)
+void cares_look_up(struct cares_channel *channel, const char *name, ares_addrinfo_callback callback,
+                   void *context)
 {
     if (settings_changed(channel))
         stop(channel);
@@ -122,7 +122,7 @@ void channel_look_up(struct channel *channel, const char *name, ares_addrinfo_ca
     schedule(channel);
 }
 
-void channel_free(struct channel *channel)
+void cares_free(struct cares_channel *channel)
 {
     stop(channel);
     event_free(channel->timer);

@@ -4,15 +4,15 @@
 #include <ares.h>
 #include <event2/event.h>
 
-struct channel;
+struct cares_channel;
 
-struct channel *channel_new(struct event_base *base);
+struct cares_channel *cares_new(struct event_base *base);
 
 /*
  * Looks up both address families of exactly this name. The callback may run before this returns.
  * Its status is ARES_EDESTRUCTION if the settings changed meanwhile.
  */
-void channel_look_up(struct channel *channel, const char *name, ares_addrinfo_callback callback,
-                     void *context);
+void cares_look_up(struct cares_channel *channel, const char *name, ares_addrinfo_callback callback,
+                   void *context);
 
-void channel_free(struct channel *channel);
+void cares_free(struct cares_channel *channel);

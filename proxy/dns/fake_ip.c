@@ -4,7 +4,7 @@
 
 #include <search.h>
 
-struct standin {
+struct fake_ip {
     const char *name;
     uint32_t number; /* its distance from the start of the range, from 1 */
     char storage[];
@@ -12,7 +12,7 @@ struct standin {
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp(((const struct standin *)a)->name, ((const struct standin *)b)->name);
+    return strcmp(((const struct fake_ip *)a)->name, ((const struct fake_ip *)b)->name);
 }
 
 static uint32_t as_number(const struct address *address)
@@ -22,61 +22,61 @@ static uint32_t as_number(const struct address *address)
     return ntohl(number);
 }
 
-static size_t capacity(const struct standins *standins)
+static size_t capacity(const struct fake_ips *fake_ips)
 {
-    const uint64_t usable = (UINT64_C(1) << (32 - standins->range.prefix)) - 2;
-    return usable < STANDIN_MAX_NAMES ? (size_t)usable : STANDIN_MAX_NAMES;
+    const uint64_t usable = (UINT64_C(1) << (32 - fake_ips->range.prefix)) - 2;
+    return usable < FAKE_IP_MAX_NAMES ? (size_t)usable : FAKE_IP_MAX_NAMES;
 }
 
-static const struct standin *add(struct standins *standins, const char *name)
+static const struct fake_ip *add(struct fake_ips *fake_ips, const char *name)
 {
     const size_t size = strlen(name) + 1;
-    struct standin *standin = memory_zeroed(sizeof *standin + size);
-    standin->name = memcpy(standin->storage, name, size);
-    standin->number = (uint32_t)standins->count + 1;
-    memory_checked(tsearch(standin, &standins->by_name, compare_names));
-    standins->by_number =
-        memory_grow(standins->by_number, standins->count, sizeof(struct standin *));
-    standins->by_number[standins->count++] = standin;
-    return standin;
+    struct fake_ip *fake_ip = memory_zeroed(sizeof *fake_ip + size);
+    fake_ip->name = memcpy(fake_ip->storage, name, size);
+    fake_ip->number = (uint32_t)fake_ips->count + 1;
+    memory_checked(tsearch(fake_ip, &fake_ips->by_name, compare_names));
+    fake_ips->by_number =
+        memory_grow(fake_ips->by_number, fake_ips->count, sizeof(struct fake_ip *));
+    fake_ips->by_number[fake_ips->count++] = fake_ip;
+    return fake_ip;
 }
 
-bool standin_assign(struct standins *standins, const struct host *name, struct address *out)
+bool fake_ip_assign(struct fake_ips *fake_ips, const struct host *name, struct address *out)
 {
-    const struct standin key = {.name = name->text};
-    struct standin *const *found = tfind(&key, &standins->by_name, compare_names);
-    if (!found && standins->count == capacity(standins))
+    const struct fake_ip key = {.name = name->text};
+    struct fake_ip *const *found = tfind(&key, &fake_ips->by_name, compare_names);
+    if (!found && fake_ips->count == capacity(fake_ips))
         return false;
-    const struct standin *standin = found ? *found : add(standins, name->text);
-    const uint32_t bytes = htonl(as_number(&standins->range.base) + standin->number);
+    const struct fake_ip *fake_ip = found ? *found : add(fake_ips, name->text);
+    const uint32_t bytes = htonl(as_number(&fake_ips->range.base) + fake_ip->number);
     *out = address_from_bytes(ADDRESS_V4, &bytes);
     return true;
 }
 
-bool standin_assign_unapproved(struct standins *standins, const struct host *name,
+bool fake_ip_assign_unapproved(struct fake_ips *fake_ips, const struct host *name,
                                struct address *out)
 {
-    const struct standin key = {.name = name->text};
-    if (!tfind(&key, &standins->by_name, compare_names)) {
-        if (standins->unapproved_count == capacity(standins) / 2)
+    const struct fake_ip key = {.name = name->text};
+    if (!tfind(&key, &fake_ips->by_name, compare_names)) {
+        if (fake_ips->unapproved_count == capacity(fake_ips) / 2)
             return false;
-        standins->unapproved_count++;
+        fake_ips->unapproved_count++;
     }
-    return standin_assign(standins, name, out);
+    return fake_ip_assign(fake_ips, name, out);
 }
 
-bool standin_restore(const struct standins *standins, struct host *host)
+bool fake_ip_to_name(const struct fake_ips *fake_ips, struct host *host)
 {
-    if (!host->is_address || !address_range_contains(&standins->range, &host->address))
+    if (!host->is_address || !address_range_contains(&fake_ips->range, &host->address))
         return true;
-    const uint32_t number = as_number(&host->address) - as_number(&standins->range.base);
-    return number > 0 && number <= standins->count &&
-           host_parse(reader_of(standins->by_number[number - 1]->name), host, NULL);
+    const uint32_t number = as_number(&host->address) - as_number(&fake_ips->range.base);
+    return number > 0 && number <= fake_ips->count &&
+           host_parse(reader_of(fake_ips->by_number[number - 1]->name), host, NULL);
 }
 
-void standin_free_all(struct standins *standins)
+void fake_ip_free_all(struct fake_ips *fake_ips)
 {
-    tdestroy(standins->by_name, free);
-    free(standins->by_number);
-    *standins = (struct standins){.range = standins->range};
+    tdestroy(fake_ips->by_name, free);
+    free(fake_ips->by_number);
+    *fake_ips = (struct fake_ips){.range = fake_ips->range};
 }

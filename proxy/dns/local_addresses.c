@@ -6,7 +6,7 @@
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 
-static bool start_watching(struct interfaces *interfaces)
+static bool start_watching(struct local_addresses *interfaces)
 {
     const struct sockaddr_nl groups = {.nl_family = AF_NETLINK,
                                        .nl_groups = RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR};
@@ -15,7 +15,7 @@ static bool start_watching(struct interfaces *interfaces)
         memory_auto_close(&fd);
         return false;
     }
-    *interfaces = (struct interfaces){.watching = true, .changes = fd, .stale = true};
+    *interfaces = (struct local_addresses){.watching = true, .changes = fd, .stale = true};
     return true;
 }
 
@@ -35,7 +35,7 @@ static bool read_addresses(struct own_addresses *own)
     return true;
 }
 
-const struct own_addresses *interfaces_addresses(struct interfaces *interfaces)
+const struct own_addresses *local_addresses_get(struct local_addresses *interfaces)
 {
     if (!interfaces->watching && !start_watching(interfaces))
         return NULL;
@@ -48,10 +48,10 @@ const struct own_addresses *interfaces_addresses(struct interfaces *interfaces)
     return &interfaces->addresses;
 }
 
-void interfaces_free(struct interfaces *interfaces)
+void local_addresses_free(struct local_addresses *interfaces)
 {
     if (interfaces->watching)
         close(interfaces->changes);
     free(interfaces->addresses.items);
-    *interfaces = (struct interfaces){0};
+    *interfaces = (struct local_addresses){0};
 }

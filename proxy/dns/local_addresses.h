@@ -3,7 +3,7 @@
 
 #include "allowlist/address_class.h"
 
-struct interfaces {
+struct local_addresses {
     bool watching;
     int changes; /* a netlink socket that becomes readable when an address comes or goes */
     bool stale;
@@ -11,6 +11,6 @@ struct interfaces {
 };
 
 /* Returns the addresses as they are now, or NULL with errno set. Start from a zeroed struct. */
-const struct own_addresses *interfaces_addresses(struct interfaces *interfaces);
+const struct own_addresses *local_addresses_get(struct local_addresses *interfaces);
 
-void interfaces_free(struct interfaces *interfaces);
+void local_addresses_free(struct local_addresses *interfaces);

@@ -14,12 +14,12 @@ struct cached {
     struct resolver *resolver;
     struct lookup lookup;
     int64_t expires_ms;
-    struct waiters waiters;
+    struct wait_queue waiters;
     TAILQ_ENTRY(cached) link;
 };
 
 struct resolver {
-    struct channel *channel;
+    struct cares_channel *channel;
     void *by_name;
     TAILQ_HEAD(, cached) settled; /* oldest first */
     size_t count;
@@ -34,7 +34,7 @@ static int compare_names(const void *a, const void *b)
 struct resolver *resolver_new(struct event_base *base)
 {
     struct resolver *resolver = memory_zeroed(sizeof *resolver);
-    resolver->channel = channel_new(base);
+    resolver->channel = cares_new(base);
     TAILQ_INIT(&resolver->settled);
     return resolver;
 }
@@ -79,7 +79,7 @@ static void on_result(void *context, int status, int timeouts, struct ares_addri
     entry->expires_ms = status == ARES_EDESTRUCTION ? 0 : clock_ms() + 1000 * lifetime;
     entry->resolver->pending--;
     TAILQ_INSERT_TAIL(&entry->resolver->settled, entry, link);
-    waiter_wake_all(&entry->waiters);
+    wait_queue_wake_all(&entry->waiters);
 }
 
 static struct cached *add_entry(struct resolver *resolver, const struct host *name)
@@ -129,16 +129,16 @@ const struct lookup *resolver_find(struct resolver *resolver, const struct host 
             entry = add_entry(resolver, name);
         entry->lookup = (struct lookup){.state = LOOKUP_PENDING};
         resolver->pending++;
-        channel_look_up(resolver->channel, name->text, on_result, entry);
+        cares_look_up(resolver->channel, name->text, on_result, entry);
     }
     if (entry->lookup.state == LOOKUP_PENDING)
-        waiter_join(waiter, &entry->waiters);
+        wait_queue_join(waiter, &entry->waiters);
     return &entry->lookup;
 }
 
 void resolver_free(struct resolver *resolver)
 {
-    channel_free(resolver->channel);
+    cares_free(resolver->channel);
     tdestroy(resolver->by_name, free);
     free(resolver);
 }

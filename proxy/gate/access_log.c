@@ -9,8 +9,8 @@
 
 /* All repeats of one refusal, or of one thing learnt. It keeps copies, since the policy may change
  * meanwhile. */
-struct tally {
-    struct ruling latest; /* first, so that a ruling serves as the key */
+struct denial_count {
+    struct access_record latest; /* first, so that a ruling serves as the key */
     struct rule rule;
     char *host;
     char *rule_source;
@@ -23,22 +23,22 @@ static const char OTHERS[] = "(others)";
 static const char OTHER_REVERSE_LOOKUPS[] = "(others).arpa";
 
 /* Programs ask for the names of addresses in passing, so these refusals do not count as denials. */
-static bool is_reverse_lookup(const struct ruling *ruling)
+static bool is_reverse_lookup(const struct access_record *record)
 {
-    return ruling->via == VIA_DNS && text_ends_with(ruling->host, ".arpa");
+    return record->via == VIA_DNS && text_ends_with(record->host, ".arpa");
 }
 
-static struct audit_request request_of(const struct ruling *ruling)
+static struct audit_request request_of(const struct access_record *record)
 {
-    return (struct audit_request){ruling->id, ruling->host, ruling->method, ruling->path,
-                                  ruling->status};
+    return (struct audit_request){record->id, record->host, record->method, record->path,
+                                  record->status};
 }
 
-static bool note_write(struct ledger *ledger, bool written)
+static bool note_write(struct access_log *access_log, bool written)
 {
-    if (!written && !ledger->failure_reported)
-        message_send_value(ledger->supervisor, MESSAGE_LOG_FAILED, (uint32_t)errno);
-    ledger->failure_reported |= !written;
+    if (!written && !access_log->failure_reported)
+        message_send_value(access_log->supervisor, MESSAGE_LOG_FAILED, (uint32_t)errno);
+    access_log->failure_reported |= !written;
     return written;
 }
 
@@ -49,59 +49,63 @@ static struct audit_verdict verdict_of(const struct decision *decision, uint64_t
         .reason = decision_reason_name(decision->reason),
         .rule_source = decision->rule ? decision->rule->source : NULL,
         .rule_line = decision->rule ? decision->rule->line : 0,
-        .guard = decision->reason == REASON_GUARDED_ADDRESS ? guard_name(decision->guard) : NULL,
+        .guard =
+            decision->reason == REASON_GUARDED_ADDRESS ? address_class_name(decision->guard) : NULL,
         .count = count,
     };
 }
 
-static bool write_ruling(struct ledger *ledger, const struct ruling *ruling, uint64_t count)
+static bool write_ruling(struct access_log *access_log, const struct access_record *record,
+                         uint64_t count)
 {
     static const char *const VIA_NAMES[] = {
         [VIA_CONNECT] = "connect",         [VIA_HTTP] = "http",           [VIA_SOCKS5] = "socks5",
         [VIA_TRANSPARENT] = "transparent", [VIA_HOST_PORT] = "host-port", [VIA_PUBLISH] = "publish",
     };
-    const struct audit_verdict verdict = verdict_of(&ruling->decision, count);
-    if (ruling->via == VIA_DNS)
-        return note_write(ledger, audit_dns(ledger->audit, ruling->host, &verdict));
-    if (ruling->via == VIA_REQUEST) {
-        const struct audit_request request = request_of(ruling);
-        return note_write(ledger, audit_request(ledger->audit, &request, &verdict));
+    const struct audit_verdict verdict = verdict_of(&record->decision, count);
+    if (record->via == VIA_DNS)
+        return note_write(access_log, audit_dns(access_log->audit, record->host, &verdict));
+    if (record->via == VIA_REQUEST) {
+        const struct audit_request request = request_of(record);
+        return note_write(access_log, audit_request(access_log->audit, &request, &verdict));
     }
-    const struct audit_connect connect = {ruling->id,   VIA_NAMES[ruling->via], ruling->host,
-                                          ruling->port, ruling->claimed,        ruling->client};
-    return note_write(ledger, audit_connect(ledger->audit, &connect, &verdict));
+    const struct audit_connect connect = {record->id,   VIA_NAMES[record->via], record->host,
+                                          record->port, record->claimed,        record->client};
+    return note_write(access_log, audit_connect(access_log->audit, &connect, &verdict));
 }
 
-static bool may_write_refusal(struct ledger *ledger)
+static bool may_write_refusal(struct access_log *access_log)
 {
-    const int64_t price_ms = 1000 / LEDGER_REFUSAL_RATE;
+    const int64_t price_ms = 1000 / ACCESS_LOG_REFUSAL_RATE;
     const int64_t now = clock_ms();
-    if (ledger->paid_until_ms - now >= LEDGER_REFUSAL_BURST * price_ms)
+    if (access_log->paid_until_ms - now >= ACCESS_LOG_REFUSAL_BURST * price_ms)
         return false;
-    ledger->paid_until_ms = (ledger->paid_until_ms > now ? ledger->paid_until_ms : now) + price_ms;
+    access_log->paid_until_ms =
+        (access_log->paid_until_ms > now ? access_log->paid_until_ms : now) + price_ms;
     return true;
 }
 
-static bool write_unlogged(struct ledger *ledger, struct tally *tally)
+static bool write_unlogged(struct access_log *access_log, struct denial_count *tally)
 {
-    if (!write_ruling(ledger, &tally->latest, tally->unlogged))
+    if (!write_ruling(access_log, &tally->latest, tally->unlogged))
         return false;
     if (!is_reverse_lookup(&tally->latest))
-        audit_mark_recorded(ledger->audit, tally->unlogged);
+        audit_mark_recorded(access_log->audit, tally->unlogged);
     tally->unlogged = 0;
     return true;
 }
 
 /* Returns false if the rate limit or the log's failure leaves some for later. */
-static bool write_all_unlogged(struct ledger *ledger)
+static bool write_all_unlogged(struct access_log *access_log)
 {
-    for (size_t i = 0; i < ledger->tally_count; i++, ledger->next_to_merge++) {
-        struct tally *tally = ledger->tallies[ledger->next_to_merge % ledger->tally_count];
+    for (size_t i = 0; i < access_log->tally_count; i++, access_log->next_to_merge++) {
+        struct denial_count *tally =
+            access_log->tallies[access_log->next_to_merge % access_log->tally_count];
         if (tally->unlogged == 0)
             continue;
-        if (!may_write_refusal(ledger))
+        if (!may_write_refusal(access_log))
             return false;
-        if (!write_unlogged(ledger, tally))
+        if (!write_unlogged(access_log, tally))
             return false;
     }
     return true;
@@ -111,22 +115,22 @@ static void write_merged(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    struct ledger *ledger = context;
-    if (!write_all_unlogged(ledger))
-        evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
+    struct access_log *access_log = context;
+    if (!write_all_unlogged(access_log))
+        evtimer_add(access_log->merge_timer, CLOCK_AFTER(ACCESS_LOG_MERGE_MS));
 }
 
-void ledger_init(struct ledger *ledger, struct event_base *base, const struct audit *audit,
-                 int supervisor)
+void access_log_init(struct access_log *access_log, struct event_base *base,
+                     const struct audit *audit, int supervisor)
 {
-    *ledger = (struct ledger){.audit = audit, .supervisor = supervisor};
-    ledger->merge_timer = memory_checked(evtimer_new(base, write_merged, ledger));
+    *access_log = (struct access_log){.audit = audit, .supervisor = supervisor};
+    access_log->merge_timer = memory_checked(evtimer_new(base, write_merged, access_log));
 }
 
 static int compare_rulings(const void *left, const void *right)
 {
-    const struct ruling *a = left;
-    const struct ruling *b = right;
+    const struct access_record *a = left;
+    const struct access_record *b = right;
     if (a->port != b->port)
         return a->port - b->port;
     if (a->via != b->via)
@@ -136,40 +140,41 @@ static int compare_rulings(const void *left, const void *right)
     return strcmp(a->host, b->host);
 }
 
-static struct tally *find_tally(struct ledger *ledger, const struct ruling *ruling)
+static struct denial_count *find_tally(struct access_log *access_log,
+                                       const struct access_record *record)
 {
-    struct tally *const *found = tfind(ruling, &ledger->tallies_by_key, compare_rulings);
+    struct denial_count *const *found = tfind(record, &access_log->tallies_by_key, compare_rulings);
     if (found)
         return *found;
-    const bool is_overflow = ruling->host == OTHERS || ruling->host == OTHER_REVERSE_LOOKUPS;
-    if (ledger->tally_count >= LEDGER_MAX_TALLIES && !is_overflow) {
-        ledger->untallied++;
+    const bool is_overflow = record->host == OTHERS || record->host == OTHER_REVERSE_LOOKUPS;
+    if (access_log->tally_count >= ACCESS_LOG_MAX_TALLIES && !is_overflow) {
+        access_log->untallied++;
         return NULL;
     }
 
-    struct tally *tally = memory_zeroed(sizeof *tally);
-    tally->latest = *ruling;
-    tally->latest.host = tally->host = memory_string(ruling->host);
+    struct denial_count *tally = memory_zeroed(sizeof *tally);
+    tally->latest = *record;
+    tally->latest.host = tally->host = memory_string(record->host);
     tally->latest.claimed = tally->latest.client = tally->latest.method = tally->latest.path = NULL;
-    if (ruling->decision.rule) {
-        tally->rule.source = tally->rule_source = memory_string(ruling->decision.rule->source);
-        tally->rule.line = ruling->decision.rule->line;
+    if (record->decision.rule) {
+        tally->rule.source = tally->rule_source = memory_string(record->decision.rule->source);
+        tally->rule.line = record->decision.rule->line;
         tally->latest.decision.rule = &tally->rule;
     }
-    memory_checked(tsearch(tally, &ledger->tallies_by_key, compare_rulings));
-    ledger->tallies[ledger->tally_count++] = tally;
+    memory_checked(tsearch(tally, &access_log->tallies_by_key, compare_rulings));
+    access_log->tallies[access_log->tally_count++] = tally;
     return tally;
 }
 
-bool ledger_allow(struct ledger *ledger, const struct ruling *ruling)
+bool access_log_allow(struct access_log *access_log, const struct access_record *record)
 {
-    if (!write_ruling(ledger, ruling, 0))
+    if (!write_ruling(access_log, record, 0))
         return false;
-    if (ruling->via == VIA_DNS)
+    if (record->via == VIA_DNS)
         return true;
 
-    if (ruling->decision.reason == REASON_LEARN) {
-        struct tally *tally = find_tally(ledger, ruling);
+    if (record->decision.reason == REASON_LEARN) {
+        struct denial_count *tally = find_tally(access_log, record);
         if (tally)
             tally->count++;
     }
@@ -177,81 +182,81 @@ bool ledger_allow(struct ledger *ledger, const struct ruling *ruling)
 }
 
 /* Returns false if the refusal is to be part of a merged record instead. */
-static bool write_single(struct ledger *ledger, const struct ruling *ruling,
-                         const struct tally *tally)
+static bool write_single(struct access_log *access_log, const struct access_record *record,
+                         const struct denial_count *tally)
 {
-    if (ruling->opened)
-        return write_ruling(ledger, ruling, 0);
-    const bool has_details = ruling->via == VIA_REQUEST || ruling->client;
-    if (tally && tally->count > LEDGER_SINGLE_RECORDS && !has_details)
+    if (record->opened)
+        return write_ruling(access_log, record, 0);
+    const bool has_details = record->via == VIA_REQUEST || record->client;
+    if (tally && tally->count > ACCESS_LOG_SINGLE_RECORDS && !has_details)
         return false;
-    if (!may_write_refusal(ledger))
+    if (!may_write_refusal(access_log))
         return false;
-    return write_ruling(ledger, ruling, 0);
+    return write_ruling(access_log, record, 0);
 }
 
-void ledger_refuse(struct ledger *ledger, const struct ruling *ruling)
+void access_log_refuse(struct access_log *access_log, const struct access_record *record)
 {
-    const bool counts = !is_reverse_lookup(ruling);
-    struct tally *tally = counts ? find_tally(ledger, ruling) : NULL;
+    const bool counts = !is_reverse_lookup(record);
+    struct denial_count *tally = counts ? find_tally(access_log, record) : NULL;
     if (tally)
         tally->count++;
-    const bool written = write_single(ledger, ruling, tally);
+    const bool written = write_single(access_log, record, tally);
     if (counts) {
-        audit_count_refusal(ledger->audit);
-        audit_mark_recorded(ledger->audit, written);
+        audit_count_refusal(access_log->audit);
+        audit_mark_recorded(access_log->audit, written);
     }
     if (written)
         return;
     if (!tally) {
-        const struct ruling others = {
-            .via = ruling->via,
+        const struct access_record others = {
+            .via = record->via,
             .host = counts ? OTHERS : OTHER_REVERSE_LOOKUPS,
-            .status = ruling->status,
-            .decision = {.reason = ruling->decision.reason, .guard = ruling->decision.guard},
+            .status = record->status,
+            .decision = {.reason = record->decision.reason, .guard = record->decision.guard},
         };
-        tally = find_tally(ledger, &others);
+        tally = find_tally(access_log, &others);
     }
-    tally->latest.id = ruling->id;
+    tally->latest.id = record->id;
     tally->unlogged++;
-    if (!evtimer_pending(ledger->merge_timer, NULL))
-        evtimer_add(ledger->merge_timer, CLOCK_AFTER(LEDGER_MERGE_MS));
+    if (!evtimer_pending(access_log->merge_timer, NULL))
+        evtimer_add(access_log->merge_timer, CLOCK_AFTER(ACCESS_LOG_MERGE_MS));
 }
 
-bool ledger_start_request(struct ledger *ledger, const struct ruling *ruling)
+bool access_log_start_request(struct access_log *access_log, const struct access_record *record)
 {
-    const struct audit_request request = request_of(ruling);
-    const struct audit_verdict verdict = verdict_of(&ruling->decision, 0);
-    return note_write(ledger, audit_request_start(ledger->audit, &request, &verdict));
+    const struct audit_request request = request_of(record);
+    const struct audit_verdict verdict = verdict_of(&record->decision, 0);
+    return note_write(access_log, audit_request_start(access_log->audit, &request, &verdict));
 }
 
-void ledger_request(struct ledger *ledger, const struct ruling *ruling)
+void access_log_request(struct access_log *access_log, const struct access_record *record)
 {
-    write_ruling(ledger, ruling, 0);
+    write_ruling(access_log, record, 0);
 }
 
-void ledger_close(struct ledger *ledger, const struct audit_close *close)
+void access_log_close(struct access_log *access_log, const struct audit_close *close)
 {
-    note_write(ledger, audit_close(ledger->audit, close));
+    note_write(access_log, audit_close(access_log->audit, close));
 }
 
 static void free_tally(void *item)
 {
-    struct tally *tally = item;
+    struct denial_count *tally = item;
     free(tally->host);
     free(tally->rule_source);
     free(tally);
 }
 
-void ledger_finish(struct ledger *ledger)
+void access_log_finish(struct access_log *access_log)
 {
-    fcntl(ledger->supervisor, F_SETFL, 0); /* the loop has ended, so sending may wait */
-    for (size_t i = 0; i < ledger->tally_count; i++) {
-        struct tally *tally = ledger->tallies[i];
+    fcntl(access_log->supervisor, F_SETFL, 0); /* the loop has ended, so sending may wait */
+    for (size_t i = 0; i < access_log->tally_count; i++) {
+        struct denial_count *tally = access_log->tallies[i];
         if (tally->unlogged > 0)
-            write_unlogged(ledger, tally);
+            write_unlogged(access_log, tally);
         struct message message = {
-            .type = MESSAGE_TALLY,
+            .type = MESSAGE_DENIAL_COUNT,
             .id = tally->latest.via == VIA_REQUEST,
             .count = tally->count,
             .value = tally->latest.decision.reason,
@@ -260,10 +265,10 @@ void ledger_finish(struct ledger *ledger)
         };
         text_copy(message.text, sizeof message.text, tally->host);
         if (tally->count > 0)
-            message_send(ledger->supervisor, &message, -1);
+            message_send(access_log->supervisor, &message, -1);
     }
-    message_send(ledger->supervisor,
-                 &(struct message){.type = MESSAGE_FINISHED, .count = ledger->untallied}, -1);
-    tdestroy(ledger->tallies_by_key, free_tally);
-    event_free(ledger->merge_timer);
+    message_send(access_log->supervisor,
+                 &(struct message){.type = MESSAGE_FINISHED, .count = access_log->untallied}, -1);
+    tdestroy(access_log->tallies_by_key, free_tally);
+    event_free(access_log->merge_timer);
 }

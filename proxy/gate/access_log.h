@@ -8,12 +8,12 @@
 #include <event2/event.h>
 
 enum {
-    LEDGER_MAX_TALLIES = 1024,
-    LEDGER_SINGLE_RECORDS = 10, /* of one refusal; later repeats are merged */
-    LEDGER_MERGE_MS = 1000,
+    ACCESS_LOG_MAX_TALLIES = 1024,
+    ACCESS_LOG_SINGLE_RECORDS = 10, /* of one refusal; later repeats are merged */
+    ACCESS_LOG_MERGE_MS = 1000,
     /* So many records of refusals may be written at once, and after that so many a second. */
-    LEDGER_REFUSAL_BURST = 20000,
-    LEDGER_REFUSAL_RATE = 10,
+    ACCESS_LOG_REFUSAL_BURST = 20000,
+    ACCESS_LOG_REFUSAL_RATE = 10,
 };
 
 enum via {
@@ -29,7 +29,7 @@ enum via {
 };
 
 /* One verdict on a connection or, with the last two of those, on a name or a request. */
-struct ruling {
+struct access_record {
     uint64_t id;
     enum via via;
     const char *host; /* valid, or else escaped */
@@ -43,33 +43,33 @@ struct ruling {
     unsigned status;
 };
 
-struct ledger {
+struct access_log {
     const struct audit *audit;
     int supervisor;
     bool failure_reported;
     uint64_t untallied;
     void *tallies_by_key;
-    struct tally *tallies[LEDGER_MAX_TALLIES + ((size_t)VIA_COUNT + 1) * REASON_COUNT];
+    struct denial_count *tallies[ACCESS_LOG_MAX_TALLIES + ((size_t)VIA_COUNT + 1) * REASON_COUNT];
     size_t tally_count;
     size_t next_to_merge;
     int64_t paid_until_ms; /* each record of a refusal moves this on */
     struct event *merge_timer;
 };
 
-void ledger_init(struct ledger *ledger, struct event_base *base, const struct audit *audit,
-                 int supervisor);
+void access_log_init(struct access_log *access_log, struct event_base *base,
+                     const struct audit *audit, int supervisor);
 
 /* Returns false if the record is not in the log, in which case nothing may leave. */
-bool ledger_allow(struct ledger *ledger, const struct ruling *ruling);
+bool access_log_allow(struct access_log *access_log, const struct access_record *record);
 
-void ledger_refuse(struct ledger *ledger, const struct ruling *ruling);
+void access_log_refuse(struct access_log *access_log, const struct access_record *record);
 /* Logs a request before it is sent. Returns false if that fails, in which case it may not be sent.
  */
-bool ledger_start_request(struct ledger *ledger, const struct ruling *ruling);
+bool access_log_start_request(struct access_log *access_log, const struct access_record *record);
 
 /* Records a request that does not count as a refusal of its own. */
-void ledger_request(struct ledger *ledger, const struct ruling *ruling);
-void ledger_close(struct ledger *ledger, const struct audit_close *close);
+void access_log_request(struct access_log *access_log, const struct access_record *record);
+void access_log_close(struct access_log *access_log, const struct audit_close *close);
 
 /* Writes what is still merged, sends the supervisor the tallies, and frees them. */
-void ledger_finish(struct ledger *ledger);
+void access_log_finish(struct access_log *access_log);

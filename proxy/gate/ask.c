@@ -6,10 +6,10 @@
 #include <search.h>
 
 /* A destination that is being asked about, or whose answer is still of use. */
-struct topic {
+struct ask_entry {
     struct destination destination; /* first, so that a destination serves as the key */
     bool open;
-    LIST_HEAD(, asker) askers;
+    LIST_HEAD(, ask_waiter) ask_waiters;
     enum reason answer;
     enum answer_scope scope;
 };
@@ -19,32 +19,32 @@ static int compare(const void *a, const void *b)
     return host_compare_services(a, b);
 }
 
-static struct topic *find(const struct consent *consent, const struct destination *destination)
+static struct ask_entry *find(const struct ask_table *asks, const struct destination *destination)
 {
-    struct topic *const *found = tfind(destination, &consent->by_destination, compare);
+    struct ask_entry *const *found = tfind(destination, &asks->by_destination, compare);
     return found ? *found : NULL;
 }
 
-static struct topic *add(struct consent *consent, const struct destination *destination)
+static struct ask_entry *add(struct ask_table *asks, const struct destination *destination)
 {
-    struct topic *topic = memory_zeroed(sizeof *topic);
+    struct ask_entry *topic = memory_zeroed(sizeof *topic);
     topic->destination = *destination;
-    memory_checked(tsearch(topic, &consent->by_destination, compare));
-    consent->count++;
+    memory_checked(tsearch(topic, &asks->by_destination, compare));
+    asks->count++;
     return topic;
 }
 
-static void forget(struct consent *consent, struct topic *topic)
+static void forget(struct ask_table *asks, struct ask_entry *topic)
 {
-    tdelete(topic, &consent->by_destination, compare);
-    consent->count--;
+    tdelete(topic, &asks->by_destination, compare);
+    asks->count--;
     free(topic);
 }
 
-static struct topic *open_question(struct consent *consent, const struct destination *destination,
-                                   int client)
+static struct ask_entry *open_question(struct ask_table *asks,
+                                       const struct destination *destination, int client)
 {
-    if (consent->open_count == MESSAGE_MAX_QUESTIONS)
+    if (asks->open_count == MESSAGE_MAX_QUESTIONS)
         return NULL;
     union socket_address peer;
     struct address address;
@@ -54,76 +54,76 @@ static struct topic *open_question(struct consent *consent, const struct destina
     struct message question = {
         .type = MESSAGE_QUESTION, .port = destination->port, .detail = source_port};
     text_copy(question.text, sizeof question.text, destination->host.text);
-    if (!message_send(consent->supervisor, &question, -1))
+    if (!message_send(asks->supervisor, &question, -1))
         return NULL;
-    struct topic *topic = add(consent, destination);
+    struct ask_entry *topic = add(asks, destination);
     topic->open = true;
-    consent->open_count++;
+    asks->open_count++;
     return topic;
 }
 
-void consent_ask(struct consent *consent, const struct destination *destination, int client,
-                 struct asker *asker)
+void ask_ask(struct ask_table *asks, const struct destination *destination, int client,
+             struct ask_waiter *ask_waiter)
 {
-    if (asker->state != ASKER_IDLE)
+    if (ask_waiter->state != ASK_WAITER_IDLE)
         return;
-    struct topic *topic = find(consent, destination);
+    struct ask_entry *topic = find(asks, destination);
     if (!topic)
-        topic = open_question(consent, destination, client);
+        topic = open_question(asks, destination, client);
     if (topic && topic->open) {
-        asker->state = ASKER_WAITING;
-        LIST_INSERT_HEAD(&topic->askers, asker, link);
+        ask_waiter->state = ASK_WAITER_WAITING;
+        LIST_INSERT_HEAD(&topic->ask_waiters, ask_waiter, link);
         return;
     }
-    asker->state = ASKER_ANSWERED;
-    asker->answer = topic ? topic->answer : REASON_LIMIT;
+    ask_waiter->state = ASK_WAITER_ANSWERED;
+    ask_waiter->answer = topic ? topic->answer : REASON_LIMIT;
     if (topic && topic->scope == ANSWER_FOR_NEXT)
-        forget(consent, topic);
+        forget(asks, topic);
 }
 
-bool consent_lasts(const struct consent *consent, const struct destination *destination)
+bool ask_lasts(const struct ask_table *asks, const struct destination *destination)
 {
-    const struct topic *topic = find(consent, destination);
+    const struct ask_entry *topic = find(asks, destination);
     return topic && topic->scope == ANSWER_FOR_RUN && topic->answer == REASON_APPROVED;
 }
 
-void consent_withdraw(struct asker *asker)
+void ask_withdraw(struct ask_waiter *ask_waiter)
 {
-    if (asker->state == ASKER_WAITING)
-        LIST_REMOVE(asker, link);
-    asker->state = ASKER_IDLE;
+    if (ask_waiter->state == ASK_WAITER_WAITING)
+        LIST_REMOVE(ask_waiter, link);
+    ask_waiter->state = ASK_WAITER_IDLE;
 }
 
-static void settle(struct topic *topic, enum reason answer)
+static void settle(struct ask_entry *topic, enum reason answer)
 {
     topic->open = false;
     topic->answer = answer;
-    for (struct asker *asker; (asker = LIST_FIRST(&topic->askers));) {
-        consent_withdraw(asker);
-        asker->state = answer == REASON_RULE ? ASKER_IDLE : ASKER_ANSWERED;
-        asker->answer = answer;
-        waiter_wake(asker->waiter);
+    for (struct ask_waiter *ask_waiter; (ask_waiter = LIST_FIRST(&topic->ask_waiters));) {
+        ask_withdraw(ask_waiter);
+        ask_waiter->state = answer == REASON_RULE ? ASK_WAITER_IDLE : ASK_WAITER_ANSWERED;
+        ask_waiter->answer = answer;
+        wait_queue_wake(ask_waiter->waiter);
     }
 }
 
-void consent_take_answer(struct consent *consent, const struct message *answer)
+void ask_take_answer(struct ask_table *asks, const struct message *answer)
 {
     struct destination destination = {.port = answer->port};
     if (!host_parse(reader_of(answer->text), &destination.host, NULL) ||
         answer->value >= REASON_COUNT)
         error_fatal("the proxy got an answer that makes no sense");
-    struct topic *topic = find(consent, &destination);
+    struct ask_entry *topic = find(asks, &destination);
     if (answer->detail == ANSWER_FOR_WAITING && !(topic && topic->open))
         return; /* a lasting answer got here first, and stands */
     if (!topic)
-        topic = add(consent, &destination);
+        topic = add(asks, &destination);
     const bool spent = answer->detail == ANSWER_FOR_WAITING ||
-                       (answer->detail == ANSWER_FOR_NEXT && !LIST_EMPTY(&topic->askers));
-    consent->open_count -= topic->open;
+                       (answer->detail == ANSWER_FOR_NEXT && !LIST_EMPTY(&topic->ask_waiters));
+    asks->open_count -= topic->open;
     topic->scope = answer->detail;
     settle(topic, answer->value);
-    if (spent || consent->count > CONSENT_MAX_REMEMBERED)
-        forget(consent, topic);
+    if (spent || asks->count > ASK_MAX_REMEMBERED)
+        forget(asks, topic);
 }
 
 static void free_topic(void *topic)
@@ -132,8 +132,8 @@ static void free_topic(void *topic)
     free(topic);
 }
 
-void consent_clear(struct consent *consent)
+void ask_clear(struct ask_table *asks)
 {
-    tdestroy(consent->by_destination, free_topic);
-    *consent = (struct consent){.supervisor = consent->supervisor};
+    tdestroy(asks->by_destination, free_topic);
+    *asks = (struct ask_table){.supervisor = asks->supervisor};
 }

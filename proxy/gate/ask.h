@@ -6,17 +6,17 @@
 #include "proxy/io/wait_queue.h"
 
 /* Past this many, an answer for the whole run counts only for those who were waiting. */
-enum { CONSENT_MAX_REMEMBERED = 65536 };
+enum { ASK_MAX_REMEMBERED = 65536 };
 
 /* One connection's part in a question. */
-struct asker {
+struct ask_waiter {
     struct waiter *waiter;
-    enum { ASKER_IDLE, ASKER_WAITING, ASKER_ANSWERED } state;
+    enum { ASK_WAITER_IDLE, ASK_WAITER_WAITING, ASK_WAITER_ANSWERED } state;
     enum reason answer;
-    LIST_ENTRY(asker) link;
+    LIST_ENTRY(ask_waiter) link;
 };
 
-struct consent {
+struct ask_table {
     int supervisor;
     void *by_destination;
     size_t count;
@@ -27,16 +27,16 @@ struct consent {
  * Gives the asker its answer if there is one. Otherwise it joins the question about this
  * destination, and is woken later. `client` is its socket, by which the program can be found.
  */
-void consent_ask(struct consent *consent, const struct destination *destination, int client,
-                 struct asker *asker);
+void ask_ask(struct ask_table *asks, const struct destination *destination, int client,
+             struct ask_waiter *ask_waiter);
 
 /* Tells whether the destination was approved for the whole run. */
-bool consent_lasts(const struct consent *consent, const struct destination *destination);
+bool ask_lasts(const struct ask_table *asks, const struct destination *destination);
 
-void consent_take_answer(struct consent *consent, const struct message *answer);
+void ask_take_answer(struct ask_table *asks, const struct message *answer);
 
 /* Takes an asker out of its question, which stays open. */
-void consent_withdraw(struct asker *asker);
+void ask_withdraw(struct ask_waiter *ask_waiter);
 
 /* Forgets everything. Those who still wait are woken as timed out. */
-void consent_clear(struct consent *consent);
+void ask_clear(struct ask_table *asks);

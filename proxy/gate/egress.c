@@ -4,314 +4,315 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-void passage_init(struct passage *passage, struct gate *gate, struct event *wake)
+void egress_init(struct egress *egress, struct gate *gate, struct event *wake)
 {
-    *passage =
-        (struct passage){.gate = gate, .waiter.wake = wake, .asker.waiter = &passage->waiter};
+    *egress =
+        (struct egress){.gate = gate, .waiter.wake = wake, .ask_waiter.waiter = &egress->waiter};
 }
 
-static struct ruling ruling_of(const struct passage *passage, struct decision decision)
+static struct access_record ruling_of(const struct egress *egress, struct decision decision)
 {
-    return (struct ruling){
-        .id = passage->id,
-        .via = passage->via,
-        .host = passage->destination.host.text,
-        .port = passage->destination.port,
+    return (struct access_record){
+        .id = egress->id,
+        .via = egress->via,
+        .host = egress->destination.host.text,
+        .port = egress->destination.port,
         .decision = decision,
-        .opened = passage->logged,
-        .client = passage->client,
+        .opened = egress->logged,
+        .client = egress->client,
     };
 }
 
-static void stop_waiting(struct passage *passage)
+static void stop_waiting(struct egress *egress)
 {
-    waiter_leave(&passage->waiter);
-    consent_withdraw(&passage->asker);
-    dial_free(passage->dial);
-    passage->dial = NULL;
+    wait_queue_leave(&egress->waiter);
+    ask_withdraw(&egress->ask_waiter);
+    happy_eyeballs_free(egress->dial);
+    egress->dial = NULL;
 }
 
-static void refuse(struct passage *passage, struct decision decision, const char *claimed)
+static void refuse(struct egress *egress, struct decision decision, const char *claimed)
 {
-    struct ruling ruling = ruling_of(passage, decision);
-    ruling.claimed = claimed;
-    ledger_refuse(&passage->gate->ledger, &ruling);
-    stop_waiting(passage);
-    passage->state = PASSAGE_REFUSED;
-    passage->reason = decision.reason;
-    passage->guard = decision.guard;
+    struct access_record record = ruling_of(egress, decision);
+    record.claimed = claimed;
+    access_log_refuse(&egress->gate->access_log, &record);
+    stop_waiting(egress);
+    egress->state = EGRESS_REFUSED;
+    egress->reason = decision.reason;
+    egress->guard = decision.guard;
 }
 
-void passage_refuse(struct passage *passage, enum reason reason)
+void egress_refuse(struct egress *egress, enum reason reason)
 {
-    refuse(passage, (struct decision){.reason = reason}, NULL);
+    refuse(egress, (struct decision){.reason = reason}, NULL);
 }
 
-static void start(struct passage *passage, enum via via)
+static void start(struct egress *egress, enum via via)
 {
-    passage->state = PASSAGE_JUDGING;
-    passage->via = via;
-    passage->id = ++passage->gate->last_id;
+    egress->state = EGRESS_CHECKING;
+    egress->via = via;
+    egress->id = ++egress->gate->last_id;
 }
 
-void passage_begin(struct passage *passage, enum via via, const struct destination *destination)
+void egress_begin(struct egress *egress, enum via via, const struct destination *destination)
 {
-    start(passage, via);
-    passage->destination = *destination;
-    if (!standin_restore(&passage->gate->standins, &passage->destination.host))
-        passage_refuse(passage, REASON_INVALID_HOST);
+    start(egress, via);
+    egress->destination = *destination;
+    if (!fake_ip_to_name(&egress->gate->fake_ips, &egress->destination.host))
+        egress_refuse(egress, REASON_INVALID_HOST);
 }
 
-void passage_begin_forward(struct passage *passage, enum via via, uint16_t port)
+void egress_begin_forward(struct egress *egress, enum via via, uint16_t port)
 {
-    start(passage, via);
-    passage->destination = (struct destination){.host.text = "localhost", .port = port};
+    start(egress, via);
+    egress->destination = (struct destination){.host.text = "localhost", .port = port};
 }
 
-static bool is_forward(const struct passage *passage)
+static bool is_forward(const struct egress *egress)
 {
-    return passage->via == VIA_HOST_PORT || passage->via == VIA_PUBLISH;
+    return egress->via == VIA_HOST_PORT || egress->via == VIA_PUBLISH;
 }
 
-void passage_reject(struct passage *passage, enum via via, enum reason reason, struct reader text)
+void egress_reject(struct egress *egress, enum via via, enum reason reason, struct reader text)
 {
-    start(passage, via);
-    struct host *host = &passage->destination.host;
+    start(egress, via);
+    struct host *host = &egress->destination.host;
     text_escape(text.data, text.length, host->text, sizeof host->text);
-    passage_refuse(passage, reason);
+    egress_refuse(egress, reason);
 }
 
-static bool admit(struct passage *passage, struct decision decision)
+static bool admit(struct egress *egress, struct decision decision)
 {
-    const struct ruling ruling = ruling_of(passage, decision);
-    if (!ledger_allow(&passage->gate->ledger, &ruling)) {
-        passage_refuse(passage, REASON_LOG_FAILURE);
+    const struct access_record record = ruling_of(egress, decision);
+    if (!access_log_allow(&egress->gate->access_log, &record)) {
+        egress_refuse(egress, REASON_LOG_FAILURE);
         return false;
     }
-    passage->logged = true;
-    passage->reason = decision.reason;
-    passage->raw = decision.raw;
-    passage->started_ms = clock_ms();
+    egress->logged = true;
+    egress->reason = decision.reason;
+    egress->raw = decision.raw;
+    egress->started_ms = clock_ms();
     return true;
 }
 
-bool passage_admit_visitor(struct passage *passage)
+bool egress_admit_inbound(struct egress *egress)
 {
-    passage->state = PASSAGE_OPEN;
-    return admit(passage, (struct decision){.reason = REASON_RULE});
+    egress->state = EGRESS_OPEN;
+    return admit(egress, (struct decision){.reason = REASON_RULE});
 }
 
-static void dial(struct passage *passage, struct decision decision, const struct address *addresses,
+static void dial(struct egress *egress, struct decision decision, const struct address *addresses,
                  size_t count)
 {
-    if (!admit(passage, decision))
+    if (!admit(egress, decision))
         return;
-    passage->state = PASSAGE_DIALING;
+    egress->state = EGRESS_DIALING;
     const uint16_t port =
-        passage->upstream ? passage->gate->route->proxy.port : passage->destination.port;
-    passage->dial = dial_start(passage->gate->base, addresses, count, port, &passage->waiter);
+        egress->upstream ? egress->gate->route->proxy.port : egress->destination.port;
+    egress->dial =
+        happy_eyeballs_start(egress->gate->base, addresses, count, port, &egress->waiter);
 }
 
 /* One bad address does not condemn a name, but it is never dialled. */
-static void dial_resolved(struct passage *passage, struct decision named,
-                          const struct lookup *lookup, const struct own_addresses *own)
+static void dial_resolved(struct egress *egress, struct decision named, const struct lookup *lookup,
+                          const struct own_addresses *own)
 {
     struct address usable[RESOLVER_MAX_ADDRESSES];
     size_t count = 0;
     struct decision refusal = named;
     for (size_t i = 0; i < lookup->count; i++) {
         const struct decision decision = decision_for_resolved(
-            passage->gate->policy, &named, &lookup->addresses[i], passage->destination.port, own);
+            egress->gate->policy, &named, &lookup->addresses[i], egress->destination.port, own);
         if (decision_allows(decision.reason))
             usable[count++] = lookup->addresses[i];
-        else if (refusal.guard != GUARD_PRIVATE) /* the one cause that a rule can simply lift */
+        else if (refusal.guard !=
+                 ADDRESS_CLASS_PRIVATE) /* the one cause that a rule can simply lift */
             refusal = decision;
     }
     if (count > 0)
-        dial(passage, named, usable, count);
+        dial(egress, named, usable, count);
     else
-        refuse(passage, refusal, NULL);
+        refuse(egress, refusal, NULL);
 }
 
-static void resolve(struct passage *passage, struct decision named, const struct own_addresses *own)
+static void resolve(struct egress *egress, struct decision named, const struct own_addresses *own)
 {
     const struct lookup *lookup =
-        gate_look_up(passage->gate, &passage->destination.host, &named, &passage->waiter);
+        gate_look_up(egress->gate, &egress->destination.host, &named, &egress->waiter);
     if (!lookup) {
-        passage_refuse(passage, REASON_LOG_FAILURE);
+        egress_refuse(egress, REASON_LOG_FAILURE);
     } else if (lookup->state == LOOKUP_OVER_LIMIT) {
-        passage_refuse(passage, REASON_LIMIT);
+        egress_refuse(egress, REASON_LIMIT);
     } else if (lookup->state == LOOKUP_FOUND) {
-        dial_resolved(passage, named, lookup, own);
-    } else if (lookup->state != LOOKUP_PENDING && admit(passage, named)) {
-        passage->state = PASSAGE_FAILED;
-        passage->failure = lookup->error;
+        dial_resolved(egress, named, lookup, own);
+    } else if (lookup->state != LOOKUP_PENDING && admit(egress, named)) {
+        egress->state = EGRESS_FAILED;
+        egress->failure = lookup->error;
     }
 }
 
 /* The user chose this proxy, so the address guard is not for it. */
-static void dial_upstream(struct passage *passage, struct decision decision)
+static void dial_upstream(struct egress *egress, struct decision decision)
 {
-    const struct host *proxy = &passage->gate->route->proxy.host;
+    const struct host *proxy = &egress->gate->route->proxy.host;
     if (proxy->is_address) {
-        dial(passage, decision, &proxy->address, 1);
+        dial(egress, decision, &proxy->address, 1);
         return;
     }
-    const struct lookup *lookup = resolver_find(passage->gate->resolver, proxy, &passage->waiter);
+    const struct lookup *lookup = resolver_find(egress->gate->resolver, proxy, &egress->waiter);
     if (lookup->state == LOOKUP_OVER_LIMIT) {
-        passage_refuse(passage, REASON_LIMIT);
+        egress_refuse(egress, REASON_LIMIT);
     } else if (lookup->state == LOOKUP_FOUND) {
-        dial(passage, decision, lookup->addresses, lookup->count);
-    } else if (lookup->state != LOOKUP_PENDING && admit(passage, decision)) {
-        passage->state = PASSAGE_FAILED;
-        passage->failure = "the upstream proxy's name does not resolve";
+        dial(egress, decision, lookup->addresses, lookup->count);
+    } else if (lookup->state != LOOKUP_PENDING && admit(egress, decision)) {
+        egress->state = EGRESS_FAILED;
+        egress->failure = "the upstream proxy's name does not resolve";
     }
 }
 
 /* Returns false while the answer is awaited. No answer lifts a deny rule or the guard. */
-static bool consult(struct passage *passage, struct decision *decision)
+static bool consult(struct egress *egress, struct decision *decision)
 {
-    struct gate *gate = passage->gate;
-    struct asker *asker = &passage->asker;
-    passage->edition = gate->edition;
-    passage->listed = decision->reason == REASON_RULE;
-    if (passage->listed && asker->state == ASKER_ANSWERED && asker->answer == REASON_APPROVED)
+    struct gate *gate = egress->gate;
+    struct ask_waiter *ask_waiter = &egress->ask_waiter;
+    egress->generation = gate->generation;
+    egress->listed = decision->reason == REASON_RULE;
+    if (egress->listed && ask_waiter->state == ASK_WAITER_ANSWERED &&
+        ask_waiter->answer == REASON_APPROVED)
         decision->reason = REASON_APPROVED; /* the answer was saved as this rule */
     if (decision->reason != REASON_NOT_LISTED)
         return true;
     if (gate->unlisted == UNLISTED_LEARN)
         decision->reason = REASON_LEARN;
     if (gate->unlisted == UNLISTED_ASK)
-        consent_ask(&gate->consent, &passage->destination, event_get_fd(passage->waiter.wake),
-                    asker);
-    if (asker->state == ASKER_ANSWERED)
-        decision->reason = asker->answer;
-    return asker->state != ASKER_WAITING;
+        ask_ask(&gate->asks, &egress->destination, event_get_fd(egress->waiter.wake), ask_waiter);
+    if (ask_waiter->state == ASK_WAITER_ANSWERED)
+        decision->reason = ask_waiter->answer;
+    return ask_waiter->state != ASK_WAITER_WAITING;
 }
 
-static void judge(struct passage *passage)
+static void judge(struct egress *egress)
 {
-    struct gate *gate = passage->gate;
-    if (gate_holds_back(gate, &passage->waiter))
+    struct gate *gate = egress->gate;
+    if (gate_holds_back(gate, &egress->waiter))
         return;
-    if (is_forward(passage)) {
-        dial(passage, (struct decision){.reason = REASON_RULE}, ADDRESS_LOOPBACKS,
+    if (is_forward(egress)) {
+        dial(egress, (struct decision){.reason = REASON_RULE}, ADDRESS_LOOPBACKS,
              COUNT_OF(ADDRESS_LOOPBACKS));
         return;
     }
-    const struct own_addresses *own = interfaces_addresses(&gate->interfaces);
+    const struct own_addresses *own = local_addresses_get(&gate->interfaces);
     if (!own) {
-        passage_refuse(passage, REASON_LIMIT);
+        egress_refuse(egress, REASON_LIMIT);
         return;
     }
-    const struct destination *destination = &passage->destination;
+    const struct destination *destination = &egress->destination;
     struct decision decision = decision_for_destination(gate->policy, destination, own);
-    if (!consult(passage, &decision))
+    if (!consult(egress, &decision))
         return;
-    passage->upstream = route_is_upstream(gate->route, destination);
+    egress->upstream = upstream_is_used(gate->route, destination);
     if (!decision_allows(decision.reason))
-        refuse(passage, decision, NULL);
-    else if (passage->upstream)
-        dial_upstream(passage, decision);
+        refuse(egress, decision, NULL);
+    else if (egress->upstream)
+        dial_upstream(egress, decision);
     else if (destination->host.is_address)
-        dial(passage, decision, &destination->host.address, 1);
+        dial(egress, decision, &destination->host.address, 1);
     else
-        resolve(passage, decision, own);
+        resolve(egress, decision, own);
 }
 
-int passage_advance(struct passage *passage)
+int egress_advance(struct egress *egress)
 {
-    if (passage->state == PASSAGE_JUDGING && !passage->waiter.listed &&
-        passage->asker.state != ASKER_WAITING)
-        judge(passage);
-    struct dial_result result;
-    if (passage->state != PASSAGE_DIALING || !dial_take_result(passage->dial, &result))
+    if (egress->state == EGRESS_CHECKING && !egress->waiter.listed &&
+        egress->ask_waiter.state != ASK_WAITER_WAITING)
+        judge(egress);
+    struct happy_eyeballs_result result;
+    if (egress->state != EGRESS_DIALING || !happy_eyeballs_take_result(egress->dial, &result))
         return -1;
-    stop_waiting(passage);
-    passage->state = result.fd < 0 ? PASSAGE_FAILED : PASSAGE_OPEN;
-    passage->has_address = true;
-    passage->address = result.address;
-    passage->dial_error = result.error;
+    stop_waiting(egress);
+    egress->state = result.fd < 0 ? EGRESS_FAILED : EGRESS_OPEN;
+    egress->has_address = true;
+    egress->address = result.address;
+    egress->dial_error = result.error;
     if (result.fd < 0)
-        passage->failure = passage->upstream ? "the upstream proxy does not answer"
-                                             : strerrordesc_np(result.error);
+        egress->failure =
+            egress->upstream ? "the upstream proxy does not answer" : strerrordesc_np(result.error);
     if (result.error == EMFILE || result.error == ENFILE)
-        passage_refuse(passage, REASON_LIMIT);
-    if (!passage_is_stale(passage))
+        egress_refuse(egress, REASON_LIMIT);
+    if (!egress_is_stale(egress))
         return result.fd;
     struct revocation revocation;
-    if (passage_review(passage, &revocation))
+    if (egress_review(egress, &revocation))
         return result.fd;
-    passage_revoke(passage, &revocation);
+    egress_revoke(egress, &revocation);
     close(result.fd);
     return -1;
 }
 
-struct inspection passage_inspection(const struct passage *passage)
+struct match_target egress_inspection(const struct egress *egress)
 {
-    return (struct inspection){passage->gate->policy, &passage->destination,
-                               passage->has_address && !passage->upstream ? &passage->address
+    return (struct match_target){egress->gate->policy, &egress->destination,
+                                 egress->has_address && !egress->upstream ? &egress->address
                                                                           : NULL};
 }
 
-bool passage_must_inspect(const struct passage *passage)
+bool egress_must_inspect(const struct egress *egress)
 {
-    const struct inspection inspection = passage_inspection(passage);
-    return !is_forward(passage) && inspection_cause(&inspection);
+    const struct match_target inspection = egress_inspection(egress);
+    return !is_forward(egress) && match_cause(&inspection);
 }
 
-static struct decision judge_again(struct passage *passage, const struct own_addresses *own)
+static struct decision judge_again(struct egress *egress, const struct own_addresses *own)
 {
-    const struct gate *gate = passage->gate;
-    const struct destination *destination = &passage->destination;
+    const struct gate *gate = egress->gate;
+    const struct destination *destination = &egress->destination;
     struct decision decision = decision_for_destination(gate->policy, destination, own);
-    const bool needs_rule = passage->listed && gate->unlisted != UNLISTED_LEARN &&
-                            !consent_lasts(&gate->consent, destination);
-    passage->listed = decision.reason == REASON_RULE;
+    const bool needs_rule =
+        egress->listed && gate->unlisted != UNLISTED_LEARN && !ask_lasts(&gate->asks, destination);
+    egress->listed = decision.reason == REASON_RULE;
     if (decision.reason == REASON_NOT_LISTED && !needs_rule)
         decision.reason = REASON_APPROVED;
-    if (!decision_allows(decision.reason) || destination->host.is_address || passage->upstream)
+    if (!decision_allows(decision.reason) || destination->host.is_address || egress->upstream)
         return decision;
-    return decision_for_resolved(gate->policy, &decision, &passage->address, destination->port,
-                                 own);
+    return decision_for_resolved(gate->policy, &decision, &egress->address, destination->port, own);
 }
 
 /* Judges the name that a ClientHello or a request gives. REASON_RULE means that it may pass. */
-static struct decision judge_name(const struct passage *passage, struct reader claimed,
+static struct decision judge_name(const struct egress *egress, struct reader claimed,
                                   enum reason mismatch)
 {
     const struct decision allowed = {.reason = REASON_RULE};
     const struct decision refused = {.reason = mismatch};
-    const struct host *host = &passage->destination.host;
-    struct destination named = {.port = passage->destination.port};
+    const struct host *host = &egress->destination.host;
+    struct destination named = {.port = egress->destination.port};
     if (!host_parse(claimed, &named.host, NULL))
         return refused;
-    if (!standin_restore(&passage->gate->standins, &named.host))
+    if (!fake_ip_to_name(&egress->gate->fake_ips, &named.host))
         return refused;
     if (host_equal(&named.host, host))
         return allowed;
-    if (!host->is_address || passage->secured || passage_must_inspect(passage))
+    if (!host->is_address || egress->secured || egress_must_inspect(egress))
         return refused;
 
-    const struct policy *policy = passage->gate->policy;
+    const struct policy *policy = egress->gate->policy;
     const struct decision decision = decision_for_destination(policy, &named, NULL);
     if (decision.reason == REASON_DENY_RULE)
         return decision;
-    const struct rule *inspecting = inspection_cause(&(struct inspection){policy, &named, NULL});
-    return inspecting ? (struct decision){.reason = mismatch, .rule = inspecting} : allowed;
+    const struct rule *tls_setup = match_cause(&(struct match_target){policy, &named, NULL});
+    return tls_setup ? (struct decision){.reason = mismatch, .rule = tls_setup} : allowed;
 }
 
-static void refuse_name(struct passage *passage, struct decision decision, struct reader claimed)
+static void refuse_name(struct egress *egress, struct decision decision, struct reader claimed)
 {
     char shown[HOST_MAX_LENGTH + 1];
     text_escape(claimed.data, claimed.length, shown, sizeof shown);
-    refuse(passage, decision, shown);
+    refuse(egress, decision, shown);
 }
 
-bool passage_is_stale(const struct passage *passage)
+bool egress_is_stale(const struct egress *egress)
 {
-    return passage->state == PASSAGE_OPEN && passage->edition != passage->gate->edition &&
-           !is_forward(passage);
+    return egress->state == EGRESS_OPEN && egress->generation != egress->gate->generation &&
+           !is_forward(egress);
 }
 
 static struct revocation revocation_for(enum reason reason)
@@ -319,70 +320,70 @@ static struct revocation revocation_for(enum reason reason)
     return (struct revocation){.decision.reason = reason};
 }
 
-static struct revocation find_revocation(struct passage *passage)
+static struct revocation find_revocation(struct egress *egress)
 {
-    const struct own_addresses *own = interfaces_addresses(&passage->gate->interfaces);
+    const struct own_addresses *own = local_addresses_get(&egress->gate->interfaces);
     if (!own)
         return revocation_for(REASON_LIMIT);
-    const struct decision decision = judge_again(passage, own);
+    const struct decision decision = judge_again(egress, own);
     if (!decision_allows(decision.reason))
         return (struct revocation){.decision = decision};
-    if (passage->unread && passage_must_inspect(passage))
+    if (egress->unread && egress_must_inspect(egress))
         return revocation_for(REASON_NOT_INSPECTABLE);
-    passage->raw = decision.raw;
-    if (passage->needs_raw && !passage->raw)
+    egress->raw = decision.raw;
+    if (egress->needs_raw && !egress->raw)
         return revocation_for(REASON_PROTOCOL);
-    if (!passage->sni)
+    if (!egress->sni)
         return revocation_for(REASON_RULE);
-    return (struct revocation){judge_name(passage, reader_of(passage->sni), REASON_SNI_MISMATCH),
+    return (struct revocation){judge_name(egress, reader_of(egress->sni), REASON_SNI_MISMATCH),
                                .by_sni = true};
 }
 
-bool passage_review(struct passage *passage, struct revocation *out)
+bool egress_review(struct egress *egress, struct revocation *out)
 {
-    passage->edition = passage->gate->edition;
-    *out = find_revocation(passage);
+    egress->generation = egress->gate->generation;
+    *out = find_revocation(egress);
     return decision_allows(out->decision.reason);
 }
 
-void passage_revoke(struct passage *passage, const struct revocation *revocation)
+void egress_revoke(struct egress *egress, const struct revocation *revocation)
 {
     if (revocation->by_sni)
-        refuse_name(passage, revocation->decision, reader_of(passage->sni));
+        refuse_name(egress, revocation->decision, reader_of(egress->sni));
     else
-        refuse(passage, revocation->decision, NULL);
+        refuse(egress, revocation->decision, NULL);
 }
 
-bool passage_check_name(struct passage *passage, struct reader claimed, enum reason mismatch)
+bool egress_check_name(struct egress *egress, struct reader claimed, enum reason mismatch)
 {
-    const struct decision decision = judge_name(passage, claimed, mismatch);
+    const struct decision decision = judge_name(egress, claimed, mismatch);
     if (decision_allows(decision.reason))
         return true;
-    refuse_name(passage, decision, claimed);
+    refuse_name(egress, decision, claimed);
     return false;
 }
 
-void passage_end(struct passage *passage, uint64_t sent, uint64_t received, const char *error)
+void egress_end(struct egress *egress, uint64_t sent, uint64_t received, const char *error)
 {
-    if (passage->state == PASSAGE_JUDGING && passage->asker.state == ASKER_WAITING)
-        passage_refuse(passage, REASON_APPROVAL_TIMEOUT);
-    stop_waiting(passage);
-    if (passage->logged) {
+    if (egress->state == EGRESS_CHECKING && egress->ask_waiter.state == ASK_WAITER_WAITING)
+        egress_refuse(egress, REASON_APPROVAL_TIMEOUT);
+    stop_waiting(egress);
+    if (egress->logged) {
         char address[ADDRESS_TEXT_SIZE];
-        address_format(&passage->address, address);
+        address_format(&egress->address, address);
         const struct audit_close record = {
-            .id = passage->id,
-            .address = passage->has_address ? address : NULL,
-            .sni = passage->sni,
+            .id = egress->id,
+            .address = egress->has_address ? address : NULL,
+            .sni = egress->sni,
             .sent = sent,
             .received = received,
-            .ms = clock_ms() - passage->started_ms,
-            .error = passage->failure ? passage->failure : error,
+            .ms = clock_ms() - egress->started_ms,
+            .error = egress->failure ? egress->failure : error,
         };
-        ledger_close(&passage->gate->ledger, &record);
+        access_log_close(&egress->gate->access_log, &record);
     }
-    free(passage->sni);
-    const char *client = passage->client;
-    passage_init(passage, passage->gate, passage->waiter.wake);
-    passage->client = client;
+    free(egress->sni);
+    const char *client = egress->client;
+    egress_init(egress, egress->gate, egress->waiter.wake);
+    egress->client = client;
 }

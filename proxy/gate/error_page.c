@@ -13,34 +13,33 @@ static void add_remedy(const char *rule, struct buffer *body)
     buffer_format(body, "To allow it, run this outside the sandbox:\n  %s\n", command);
 }
 
-struct denial denial_of_passage(const struct passage *passage)
+struct error_page error_page_for_egress(const struct egress *egress)
 {
     char target[DESTINATION_TEXT_SIZE];
-    host_format_destination(&passage->destination, target);
-    if (passage->state != PASSAGE_REFUSED) {
-        struct denial denial = {passage->dial_error == ETIMEDOUT ? DENIAL_TIMEOUT
-                                                                 : DENIAL_BAD_GATEWAY,
-                                "unreachable",
-                                {0}};
-        buffer_format(&denial.body, "sbx-net allows %s, but cannot reach it: %s.\n", target,
-                      passage->failure);
-        return denial;
+    host_format_destination(&egress->destination, target);
+    if (egress->state != EGRESS_REFUSED) {
+        struct error_page page = {egress->dial_error == ETIMEDOUT ? ERROR_PAGE_TIMEOUT
+                                                                  : ERROR_PAGE_BAD_GATEWAY,
+                                  "unreachable",
+                                  {0}};
+        buffer_format(&page.body, "sbx-net allows %s, but cannot reach it: %s.\n", target,
+                      egress->failure);
+        return page;
     }
-    const struct refusal refusal = {passage->destination, passage->reason, passage->guard, false};
-    struct denial denial = {DENIAL_FORBIDDEN, decision_reason_name(passage->reason), {0}};
+    const struct refusal refusal = {egress->destination, egress->reason, egress->guard, false};
+    struct error_page page = {ERROR_PAGE_FORBIDDEN, decision_reason_name(egress->reason), {0}};
     char text[ADVICE_TEXT_SIZE];
     advice_cause(&refusal, text);
-    buffer_format(&denial.body, "sbx-net refused %s: %s.\n", *target ? target : "this request",
-                  text);
+    buffer_format(&page.body, "sbx-net refused %s: %s.\n", *target ? target : "this request", text);
     if (advice_rule(&refusal, text))
-        add_remedy(text, &denial.body);
-    if (passage->reason == REASON_PROTOCOL && !*target)
-        denial.status = DENIAL_BAD_REQUEST;
-    if (passage->reason == REASON_BAD_CERTIFICATE) {
-        denial.status = DENIAL_BAD_GATEWAY;
-        buffer_format(&denial.body, "The fault: %s.\n", passage->failure);
+        add_remedy(text, &page.body);
+    if (egress->reason == REASON_PROTOCOL && !*target)
+        page.status = ERROR_PAGE_BAD_REQUEST;
+    if (egress->reason == REASON_BAD_CERTIFICATE) {
+        page.status = ERROR_PAGE_BAD_GATEWAY;
+        buffer_format(&page.body, "The fault: %s.\n", egress->failure);
     }
-    return denial;
+    return page;
 }
 
 static void name_rule(const struct rule *rule, struct buffer *body)
@@ -62,43 +61,44 @@ static void name_if_restricting(const struct rule *rule, void *context)
         name_rule(rule, listing->body);
 }
 
-struct denial denial_of_request(const struct inspection *inspection,
-                                const struct inspected_request *request, struct decision decision)
+struct error_page error_page_for_request(const struct match_target *inspection,
+                                         const struct match_request *request,
+                                         struct decision decision)
 {
-    struct denial denial = {DENIAL_FORBIDDEN, decision_reason_name(decision.reason), {0}};
+    struct error_page page = {ERROR_PAGE_FORBIDDEN, decision_reason_name(decision.reason), {0}};
     char target[DESTINATION_TEXT_SIZE];
     char path[MAX_SHOWN_REQUEST];
     char text[ADVICE_TEXT_SIZE];
     host_format_destination(inspection->destination, target);
     text_escape(request->path.data, request->path.length, path, sizeof path);
     advice_cause(&(struct refusal){.reason = decision.reason, .of_request = true}, text);
-    buffer_format(&denial.body, "sbx-net refused %.*s %s on %s: %s.\n", (int)request->method.length,
+    buffer_format(&page.body, "sbx-net refused %.*s %s on %s: %s.\n", (int)request->method.length,
                   request->method.data, path, target, text);
     if (decision.reason != REASON_RESTRICTED) {
-        name_rule(decision.rule, &denial.body);
-        return denial;
+        name_rule(decision.rule, &page.body);
+        return page;
     }
-    inspection_visit(inspection, name_if_restricting, &(struct listing){&denial.body, 0});
-    if (inspection_advise(inspection->destination, request, text))
-        add_remedy(text, &denial.body);
-    return denial;
+    match_visit(inspection, name_if_restricting, &(struct listing){&page.body, 0});
+    if (match_advise(inspection->destination, request, text))
+        add_remedy(text, &page.body);
+    return page;
 }
 
-void denial_write(const struct denial *denial, struct buffer *out)
+void error_page_write(const struct error_page *page, struct buffer *out)
 {
-    const char *phrase = denial->status == DENIAL_BAD_REQUEST ? "Bad Request"
-                         : denial->status == DENIAL_FORBIDDEN ? "Forbidden"
-                         : denial->status == DENIAL_TIMEOUT   ? "Gateway Timeout"
-                                                              : "Bad Gateway";
+    const char *phrase = page->status == ERROR_PAGE_BAD_REQUEST ? "Bad Request"
+                         : page->status == ERROR_PAGE_FORBIDDEN ? "Forbidden"
+                         : page->status == ERROR_PAGE_TIMEOUT   ? "Gateway Timeout"
+                                                                : "Bad Gateway";
     buffer_format(out,
                   "HTTP/1.1 %d %s\r\nX-Proxy-Error: %s\r\nContent-Type: text/plain\r\n"
                   "X-Content-Type-Options: nosniff\r\nContent-Length: %zu\r\n"
                   "Connection: close\r\n\r\n",
-                  denial->status, phrase, denial->cause, denial->body.length);
-    buffer_add(out, denial->body.memory, denial->body.length);
+                  page->status, phrase, page->cause, page->body.length);
+    buffer_add(out, page->body.memory, page->body.length);
 }
 
-void denial_free(struct denial *denial)
+void error_page_free(struct error_page *page)
 {
-    buffer_free(&denial->body);
+    buffer_free(&page->body);
 }

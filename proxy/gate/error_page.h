@@ -4,29 +4,30 @@
 #include "allowlist/requests/match.h"
 #include "proxy/gate/egress.h"
 
-enum denial_status {
-    DENIAL_BAD_REQUEST = 400,
-    DENIAL_FORBIDDEN = 403,
-    DENIAL_BAD_GATEWAY = 502,
-    DENIAL_TIMEOUT = 504
+enum error_page_status {
+    ERROR_PAGE_BAD_REQUEST = 400,
+    ERROR_PAGE_FORBIDDEN = 403,
+    ERROR_PAGE_BAD_GATEWAY = 502,
+    ERROR_PAGE_TIMEOUT = 504
 };
 
-struct denial {
-    enum denial_status status;
+struct error_page {
+    enum error_page_status status;
     const char *cause; /* for X-Proxy-Error */
     struct buffer body;
 };
 
-#define AUTO_DENIAL __attribute__((cleanup(denial_free)))
+#define AUTO_ERROR_PAGE __attribute__((cleanup(error_page_free)))
 
 /* For a passage that was refused or has failed. */
-struct denial denial_of_passage(const struct passage *passage);
+struct error_page error_page_for_egress(const struct egress *egress);
 
 /* For a request that the rules refuse on an open passage. */
-struct denial denial_of_request(const struct inspection *inspection,
-                                const struct inspected_request *request, struct decision decision);
+struct error_page error_page_for_request(const struct match_target *inspection,
+                                         const struct match_request *request,
+                                         struct decision decision);
 
 /* Writes it as HTTP/1, after which the connection has to close. */
-void denial_write(const struct denial *denial, struct buffer *out);
+void error_page_write(const struct error_page *page, struct buffer *out);
 
-void denial_free(struct denial *denial);
+void error_page_free(struct error_page *page);

@@ -6,20 +6,20 @@ void gate_set_policy(struct gate *gate, struct policy *policy)
 {
     policy_free(gate->policy);
     gate->policy = policy;
-    gate->edition++;
+    gate->generation++;
 }
 
 void gate_set_paused(struct gate *gate, bool paused)
 {
     gate->paused = paused;
     if (!paused)
-        waiter_wake_all(&gate->held_back);
+        wait_queue_wake_all(&gate->held_back);
 }
 
 bool gate_holds_back(struct gate *gate, struct waiter *waiter)
 {
     if (gate->paused)
-        waiter_join(waiter, &gate->held_back);
+        wait_queue_join(waiter, &gate->held_back);
     return gate->paused;
 }
 
@@ -28,18 +28,18 @@ const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
 {
     if (resolver_is_full(gate->resolver, name)) /* no query leaves, so none is logged as allowed */
         return resolver_find(gate->resolver, name, waiter);
-    const struct ruling ruling = {.via = VIA_DNS, .host = name->text, .decision = *decision};
+    const struct access_record record = {.via = VIA_DNS, .host = name->text, .decision = *decision};
     const bool needs_record =
-        !resolver_knows(gate->resolver, name) || audit_failure(gate->ledger.audit);
-    if (needs_record && !ledger_allow(&gate->ledger, &ruling))
+        !resolver_knows(gate->resolver, name) || audit_failure(gate->access_log.audit);
+    if (needs_record && !access_log_allow(&gate->access_log, &record))
         return NULL;
     return resolver_find(gate->resolver, name, waiter);
 }
 
 static struct dns_answer refuse_name(struct gate *gate, const char *name, struct decision decision)
 {
-    ledger_refuse(&gate->ledger,
-                  &(struct ruling){.via = VIA_DNS, .host = name, .decision = decision});
+    access_log_refuse(&gate->access_log,
+                      &(struct access_record){.via = VIA_DNS, .host = name, .decision = decision});
     const bool temporary = decision.reason == REASON_LIMIT || decision.reason == REASON_LOG_FAILURE;
     return (struct dns_answer){.code = temporary ? DNS_SERVER_FAILURE : DNS_NO_SUCH_NAME};
 }
@@ -56,7 +56,7 @@ static struct dns_answer answer_with(struct gate *gate, const struct host *name,
         return (struct dns_answer){.code = lookup->state == LOOKUP_FAILED ? DNS_SERVER_FAILURE
                                                                           : DNS_NO_SUCH_NAME};
     struct dns_answer answer = {.has_address = type == DNS_TYPE_A};
-    if (answer.has_address && !standin_assign(&gate->standins, name, &answer.address))
+    if (answer.has_address && !fake_ip_assign(&gate->fake_ips, name, &answer.address))
         return refuse_name(gate, name->text, (struct decision){.reason = REASON_LIMIT});
     return answer;
 }
@@ -66,7 +66,7 @@ static struct dns_answer answer_unapproved(struct gate *gate, const struct host 
                                            uint16_t type)
 {
     struct dns_answer answer = {.has_address = type == DNS_TYPE_A};
-    if (answer.has_address && !standin_assign_unapproved(&gate->standins, name, &answer.address))
+    if (answer.has_address && !fake_ip_assign_unapproved(&gate->fake_ips, name, &answer.address))
         return refuse_name(gate, name->text, (struct decision){.reason = REASON_LIMIT});
     return answer;
 }
@@ -112,7 +112,7 @@ bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter
     if (query->type != DNS_TYPE_A && query->type != DNS_TYPE_AAAA)
         return true;
     static const struct lookup LEFT_TO_UPSTREAM = {.state = LOOKUP_FOUND};
-    const struct lookup *lookup = route_is_upstream(gate->route, &(struct destination){name, 0})
+    const struct lookup *lookup = upstream_is_used(gate->route, &(struct destination){name, 0})
                                       ? &LEFT_TO_UPSTREAM
                                       : gate_look_up(gate, &name, &decision, waiter);
     if (lookup && lookup->state == LOOKUP_PENDING)

@@ -13,20 +13,20 @@
 struct gate {
     struct event_base *base;
     struct policy *policy;
-    unsigned edition; /* of the policy */
+    unsigned generation; /* of the policy */
     enum unlisted unlisted;
-    struct consent consent;
-    const struct route *route;
+    struct ask_table asks;
+    const struct upstream_route *route;
     const struct secrets *secrets;
-    const struct scope *scope;
+    const struct ca_scope *scope;
     struct inspector *inspector; /* NULL if the scope is empty */
-    struct standins standins;
+    struct fake_ips fake_ips;
     struct resolver *resolver;
-    struct interfaces interfaces;
-    struct ledger ledger;
+    struct local_addresses interfaces;
+    struct access_log access_log;
     uint64_t last_id;
     bool paused;
-    struct waiters held_back;
+    struct wait_queue held_back;
 };
 
 /* Takes over a new policy. */

@@ -6,26 +6,26 @@
 #include <netinet/tcp.h>
 
 struct attempt {
-    struct dial *dial;
+    struct happy_eyeballs *dial;
     struct address address;
     struct event *event; /* while it is under way */
 };
 
-struct dial {
+struct happy_eyeballs {
     struct event_base *base;
     struct waiter *waiter;
     struct event *timer;
     int64_t deadline_ms;
     uint16_t port;
     bool done;
-    struct dial_result result;
+    struct happy_eyeballs_result result;
     size_t count;
     size_t started;
     size_t under_way;
     struct attempt attempts[];
 };
 
-static void start_next(struct dial *dial);
+static void start_next(struct happy_eyeballs *dial);
 
 static int end_attempt(struct attempt *attempt)
 {
@@ -36,7 +36,7 @@ static int end_attempt(struct attempt *attempt)
     return fd;
 }
 
-static void stop(struct dial *dial)
+static void stop(struct happy_eyeballs *dial)
 {
     for (size_t i = 0; i < dial->started; i++) {
         if (dial->attempts[i].event)
@@ -45,19 +45,19 @@ static void stop(struct dial *dial)
     event_del(dial->timer);
 }
 
-static void conclude(struct dial *dial)
+static void conclude(struct happy_eyeballs *dial)
 {
     stop(dial);
     dial->done = true;
-    waiter_wake(dial->waiter);
+    wait_queue_wake(dial->waiter);
 }
 
 /* That one family has no route says less than whatever became of the other. */
 static void note_failure(const struct attempt *attempt, int error)
 {
-    struct dial_result *result = &attempt->dial->result;
+    struct happy_eyeballs_result *result = &attempt->dial->result;
     if (!result->error || (error != ENETUNREACH && error != EAFNOSUPPORT && error != EADDRNOTAVAIL))
-        *result = (struct dial_result){-1, error, attempt->address};
+        *result = (struct happy_eyeballs_result){-1, error, attempt->address};
 }
 
 /* A server may answer and reset before we look. Asking for the error would then swallow it. */
@@ -75,7 +75,7 @@ static void on_connected(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct attempt *attempt = context;
-    struct dial *dial = attempt->dial;
+    struct happy_eyeballs *dial = attempt->dial;
     end_attempt(attempt);
     const int error = connect_error(fd);
     if (error) {
@@ -83,7 +83,7 @@ static void on_connected(evutil_socket_t fd, short what, void *context)
         note_failure(attempt, error);
         start_next(dial);
     } else {
-        dial->result = (struct dial_result){.fd = fd, .address = attempt->address};
+        dial->result = (struct happy_eyeballs_result){.fd = fd, .address = attempt->address};
         conclude(dial);
     }
 }
@@ -98,7 +98,7 @@ static bool set_options(int fd)
 
 static bool start_attempt(struct attempt *attempt)
 {
-    struct dial *dial = attempt->dial;
+    struct happy_eyeballs *dial = attempt->dial;
     union socket_address target;
     const socklen_t length = address_to_socket(&attempt->address, dial->port, &target);
     const int fd = socket(target.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -114,7 +114,7 @@ static bool start_attempt(struct attempt *attempt)
     return true;
 }
 
-static void start_next(struct dial *dial)
+static void start_next(struct happy_eyeballs *dial)
 {
     while (dial->started < dial->count && !start_attempt(&dial->attempts[dial->started++]))
         continue;
@@ -125,7 +125,7 @@ static void start_next(struct dial *dial)
         conclude(dial);
         return;
     }
-    const int64_t wait = dial->started < dial->count ? DIAL_STAGGER_MS : left;
+    const int64_t wait = dial->started < dial->count ? HAPPY_EYEBALLS_STAGGER_MS : left;
     evtimer_add(dial->timer, CLOCK_AFTER(wait));
 }
 
@@ -136,7 +136,7 @@ static void on_timer(evutil_socket_t fd, short what, void *dial)
     start_next(dial);
 }
 
-static void interleave(struct dial *dial, const struct address *addresses, size_t count)
+static void interleave(struct happy_eyeballs *dial, const struct address *addresses, size_t count)
 {
     size_t next[] = {[ADDRESS_V4] = 0, [ADDRESS_V6] = 0};
     for (enum address_family family = ADDRESS_V6; dial->count < count;
@@ -148,14 +148,15 @@ static void interleave(struct dial *dial, const struct address *addresses, size_
     }
 }
 
-struct dial *dial_start(struct event_base *base, const struct address *addresses, size_t count,
-                        uint16_t port, struct waiter *waiter)
+struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
+                                            const struct address *addresses, size_t count,
+                                            uint16_t port, struct waiter *waiter)
 {
-    struct dial *dial = memory_zeroed(sizeof *dial + count * sizeof *dial->attempts);
+    struct happy_eyeballs *dial = memory_zeroed(sizeof *dial + count * sizeof *dial->attempts);
     dial->base = base;
     dial->waiter = waiter;
     dial->timer = memory_checked(evtimer_new(base, on_timer, dial));
-    dial->deadline_ms = clock_ms() + DIAL_TIMEOUT_MS;
+    dial->deadline_ms = clock_ms() + HAPPY_EYEBALLS_TIMEOUT_MS;
     dial->port = port;
     dial->result.fd = -1;
     interleave(dial, addresses, count);
@@ -163,7 +164,7 @@ struct dial *dial_start(struct event_base *base, const struct address *addresses
     return dial;
 }
 
-bool dial_take_result(struct dial *dial, struct dial_result *out)
+bool happy_eyeballs_take_result(struct happy_eyeballs *dial, struct happy_eyeballs_result *out)
 {
     if (!dial->done)
         return false;
@@ -172,7 +173,7 @@ bool dial_take_result(struct dial *dial, struct dial_result *out)
     return true;
 }
 
-void dial_free(struct dial *dial)
+void happy_eyeballs_free(struct happy_eyeballs *dial)
 {
     if (!dial)
         return;

@@ -3,21 +3,22 @@
 
 #include "proxy/dns/resolver.h"
 
-enum { DIAL_TIMEOUT_MS = 30000, DIAL_STAGGER_MS = 200 };
+enum { HAPPY_EYEBALLS_TIMEOUT_MS = 30000, HAPPY_EYEBALLS_STAGGER_MS = 200 };
 
-struct dial;
+struct happy_eyeballs;
 
-struct dial_result {
+struct happy_eyeballs_result {
     int fd;    /* the connected socket, or -1 */
     int error; /* errno, if there is none */
     struct address address;
 };
 
 /* Tries the families in turn, IPv6 first. `waiter` is woken when there is a result. */
-struct dial *dial_start(struct event_base *base, const struct address *addresses, size_t count,
-                        uint16_t port, struct waiter *waiter);
+struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
+                                            const struct address *addresses, size_t count,
+                                            uint16_t port, struct waiter *waiter);
 
 /* Hands over the result, if there is one yet. */
-bool dial_take_result(struct dial *dial, struct dial_result *out);
+bool happy_eyeballs_take_result(struct happy_eyeballs *dial, struct happy_eyeballs_result *out);
 
-void dial_free(struct dial *dial);
+void happy_eyeballs_free(struct happy_eyeballs *dial);

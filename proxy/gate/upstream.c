@@ -6,7 +6,7 @@
 
 enum { DEFAULT_SOCKS_PORT = 1080 };
 
-static bool decode(struct reader text, char out[ROUTE_CREDENTIAL_SIZE])
+static bool decode(struct reader text, char out[UPSTREAM_CREDENTIAL_SIZE])
 {
     size_t length = 0;
     for (uint8_t c; reader_u8(&text, &c); out[length++] = (char)c) {
@@ -15,14 +15,14 @@ static bool decode(struct reader text, char out[ROUTE_CREDENTIAL_SIZE])
             c = (uint8_t)strtoul((char[]){text.data[0], text.data[1], '\0'}, NULL, 16);
             reader_take(&text, 2, NULL);
         }
-        if (c == '\0' || length + 1 == ROUTE_CREDENTIAL_SIZE)
+        if (c == '\0' || length + 1 == UPSTREAM_CREDENTIAL_SIZE)
             return false;
     }
     out[length] = '\0';
     return true;
 }
 
-static bool parse_url(struct reader url, struct route *out, struct error *error)
+static bool parse_url(struct reader url, struct upstream_route *out, struct error *error)
 {
     const bool socks = reader_skip(&url, "socks5://") || reader_skip(&url, "socks5h://") ||
                        reader_skip(&url, "socks://");
@@ -31,7 +31,7 @@ static bool parse_url(struct reader url, struct route *out, struct error *error)
         return error_set(
             error,
             "an upstream proxy is http:// or socks5://; to use none, pass --upstream-proxy none");
-    out->kind = socks ? ROUTE_SOCKS : ROUTE_HTTP;
+    out->kind = socks ? UPSTREAM_SOCKS : UPSTREAM_HTTP;
     const char *at = memrchr(url.data, '@', url.length);
     struct reader credentials = {"", 0};
     if (at && reader_take(&url, (size_t)(at - url.data), &credentials))
@@ -54,9 +54,10 @@ static void add_exception(struct policy *exceptions, struct reader entry)
         policy_add(exceptions, &rule, "NO_PROXY", 0, NULL);
 }
 
-bool route_parse(const char *url, const char *no_proxy, struct route *out, struct error *error)
+bool upstream_parse(const char *url, const char *no_proxy, struct upstream_route *out,
+                    struct error *error)
 {
-    *out = (struct route){0};
+    *out = (struct upstream_route){0};
     if (!url || strcasecmp(url, "none") == 0)
         return true;
     if (!parse_url(reader_trimmed(reader_of(url)), out, error))
@@ -80,9 +81,9 @@ static void note_exception(const struct rule *rule, void *context)
     search->found |= search->port == 0 || rule_find_port(rule, search->port);
 }
 
-bool route_is_upstream(const struct route *route, const struct destination *destination)
+bool upstream_is_used(const struct upstream_route *route, const struct destination *destination)
 {
-    if (route->kind == ROUTE_DIRECT)
+    if (route->kind == UPSTREAM_NONE)
         return false;
     struct search search = {.port = destination->port};
     const struct host *host = &destination->host;
@@ -95,7 +96,7 @@ bool route_is_upstream(const struct route *route, const struct destination *dest
     return !search.found;
 }
 
-void route_free(struct route *route)
+void upstream_free(struct upstream_route *route)
 {
     policy_free(route->exceptions);
     route->exceptions = NULL;

@@ -3,22 +3,23 @@
 
 #include "allowlist/policy.h"
 
-enum { ROUTE_CREDENTIAL_SIZE = 256 }; /* all that SOCKS5 has room for */
+enum { UPSTREAM_CREDENTIAL_SIZE = 256 }; /* all that SOCKS5 has room for */
 
-enum route_kind { ROUTE_DIRECT, ROUTE_HTTP, ROUTE_SOCKS };
+enum upstream_kind { UPSTREAM_NONE, UPSTREAM_HTTP, UPSTREAM_SOCKS };
 
-struct route {
-    enum route_kind kind;
+struct upstream_route {
+    enum upstream_kind kind;
     struct destination proxy;
-    char user[ROUTE_CREDENTIAL_SIZE];
-    char password[ROUTE_CREDENTIAL_SIZE];
+    char user[UPSTREAM_CREDENTIAL_SIZE];
+    char password[UPSTREAM_CREDENTIAL_SIZE];
     struct policy *exceptions; /* a deny rule for each entry of NO_PROXY */
 };
 
 /* `url` may be "none" or NULL, and `no_proxy` NULL. An error never repeats the password. */
-bool route_parse(const char *url, const char *no_proxy, struct route *out, struct error *error);
+bool upstream_parse(const char *url, const char *no_proxy, struct upstream_route *out,
+                    struct error *error);
 
 /* Tells whether this goes to the upstream proxy. Port 0 asks whether every port of a name does. */
-bool route_is_upstream(const struct route *route, const struct destination *destination);
+bool upstream_is_used(const struct upstream_route *route, const struct destination *destination);
 
-void route_free(struct route *route);
+void upstream_free(struct upstream_route *route);

@@ -39,7 +39,7 @@ static void extend(X509 *certificate, X509 *issuer, const char *name, const char
     openssl.X509_EXTENSION_free(extension);
 }
 
-static void sign(X509 *certificate, const struct authority *authority)
+static void sign(X509 *certificate, const struct ca *authority)
 {
     extend(certificate, authority->certificate, "subjectKeyIdentifier", "hash");
     openssl_require(openssl.X509_set_issuer_name(
@@ -57,9 +57,9 @@ static void constrain(X509 *certificate, const struct strings *domains)
     extend(certificate, certificate, "nameConstraints", value.memory);
 }
 
-struct authority authority_make(const struct scope *scope, const char *run)
+struct ca ca_make(const struct ca_scope *scope, const char *run)
 {
-    struct authority authority = {.key = new_key(), .host_key = new_key()};
+    struct ca authority = {.key = new_key(), .host_key = new_key()};
     AUTO_FREE char *name = memory_format("sbx-net run %s", run);
     X509 *certificate = authority.certificate = begin(authority.key, AUTHORITY_DAYS, "CN", name);
     extend(certificate, certificate, "basicConstraints", "critical,CA:TRUE,pathlen:0");
@@ -70,7 +70,7 @@ struct authority authority_make(const struct scope *scope, const char *run)
     return authority;
 }
 
-bool authority_write(const struct authority *authority, int fd)
+bool ca_write(const struct ca *authority, int fd)
 {
     BIO *file = memory_checked(openssl.BIO_new_fd(fd, BIO_NOCLOSE));
     const bool written = openssl.PEM_write_bio_X509(file, authority->certificate);
@@ -79,7 +79,7 @@ bool authority_write(const struct authority *authority, int fd)
 }
 
 /* The subject has no common name, which a long host name would not fit in. */
-X509 *authority_issue(const struct authority *authority, const struct host *host)
+X509 *ca_issue(const struct ca *authority, const struct host *host)
 {
     X509 *certificate = begin(authority->host_key, HOST_DAYS, "O", "sbx-net");
     AUTO_FREE char *name = memory_format("%s:%s", host->is_address ? "IP" : "DNS", host->text);

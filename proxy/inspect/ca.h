@@ -5,15 +5,15 @@
 
 #include <openssl/types.h>
 
-struct authority {
+struct ca {
     EVP_PKEY *key;
     X509 *certificate;
     EVP_PKEY *host_key; /* one for all hosts */
 };
 
-struct authority authority_make(const struct scope *scope, const char *run);
+struct ca ca_make(const struct ca_scope *scope, const char *run);
 
 /* Writes its certificate as PEM. */
-bool authority_write(const struct authority *authority, int fd);
+bool ca_write(const struct ca *authority, int fd);
 
-X509 *authority_issue(const struct authority *authority, const struct host *host);
+X509 *ca_issue(const struct ca *authority, const struct host *host);

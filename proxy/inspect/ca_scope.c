@@ -1,6 +1,6 @@
 #include "proxy/inspect/ca_scope.h"
 
-static bool has_name(const struct scope *scope, const char *name)
+static bool has_name(const struct ca_scope *scope, const char *name)
 {
     for (size_t i = 0; name && i < scope->domains.count; i++) {
         if (host_is_under(name, scope->domains.items[i]))
@@ -9,19 +9,19 @@ static bool has_name(const struct scope *scope, const char *name)
     return scope->any;
 }
 
-static void add(struct scope *scope, const struct rule *rule)
+static void add(struct ca_scope *scope, const struct rule *rule)
 {
     if (has_name(scope, rule->name))
         return;
-    if (rule->name && scope->domains.count < SCOPE_MAX_NAMES)
+    if (rule->name && scope->domains.count < CA_SCOPE_MAX_NAMES)
         memory_strings_add(&scope->domains, rule->name);
     else
         scope->any = true;
 }
 
-struct scope scope_of(const struct policy *policy, const struct secrets *secrets)
+struct ca_scope ca_scope_of(const struct policy *policy, const struct secrets *secrets)
 {
-    struct scope scope = {0};
+    struct ca_scope scope = {0};
     for (size_t i = 0; policy_inspects(policy) && i < policy_count(policy); i++) {
         if (rule_inspects(policy_rule(policy, i)))
             add(&scope, policy_rule(policy, i));
@@ -33,17 +33,18 @@ struct scope scope_of(const struct policy *policy, const struct secrets *secrets
     return scope;
 }
 
-bool scope_is_empty(const struct scope *scope)
+bool ca_scope_is_empty(const struct ca_scope *scope)
 {
     return !scope->any && scope->domains.count == 0;
 }
 
-bool scope_has_host(const struct scope *scope, const struct host *host)
+bool ca_scope_has_host(const struct ca_scope *scope, const struct host *host)
 {
     return has_name(scope, host->is_address ? NULL : host->text);
 }
 
-const struct rule *scope_find_stranger(const struct scope *scope, const struct policy *policy)
+const struct rule *ca_scope_find_uncovered(const struct ca_scope *scope,
+                                           const struct policy *policy)
 {
     for (size_t i = 0; policy_inspects(policy) && i < policy_count(policy); i++) {
         const struct rule *rule = policy_rule(policy, i);
@@ -53,7 +54,7 @@ const struct rule *scope_find_stranger(const struct scope *scope, const struct p
     return NULL;
 }
 
-void scope_free(struct scope *scope)
+void ca_scope_free(struct ca_scope *scope)
 {
     memory_strings_free(&scope->domains);
 }

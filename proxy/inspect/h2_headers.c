@@ -9,7 +9,7 @@ struct label {
     uint32_t sensitive;
 };
 
-void fields_add(struct fields *fields, struct field field)
+void h2_headers_add(struct h2_headers *fields, struct h2_header field)
 {
     const struct label label = {(uint32_t)field.name.length, (uint32_t)field.value.length,
                                 field.sensitive};
@@ -19,12 +19,12 @@ void fields_add(struct fields *fields, struct field field)
     fields->count++;
 }
 
-void fields_add_text(struct fields *fields, const char *name, const char *value)
+void h2_headers_add_text(struct h2_headers *fields, const char *name, const char *value)
 {
-    fields_add(fields, (struct field){reader_of(name), reader_of(value), false});
+    h2_headers_add(fields, (struct h2_header){reader_of(name), reader_of(value), false});
 }
 
-bool fields_next(struct reader *rest, struct field *out)
+bool h2_headers_next(struct reader *rest, struct h2_header *out)
 {
     struct reader bytes;
     struct label label;
@@ -36,23 +36,23 @@ bool fields_next(struct reader *rest, struct field *out)
            reader_take(rest, label.value_length, &out->value);
 }
 
-struct reader fields_find(const struct fields *fields, const char *name)
+struct reader h2_headers_find(const struct h2_headers *fields, const char *name)
 {
-    struct field field;
-    for (struct reader rest = buffer_bytes(&fields->packed); fields_next(&rest, &field);) {
+    struct h2_header field;
+    for (struct reader rest = buffer_bytes(&fields->packed); h2_headers_next(&rest, &field);) {
         if (reader_is(field.name, name))
             return field.value;
     }
     return (struct reader){0};
 }
 
-nghttp2_nv *fields_list(const struct fields *fields)
+nghttp2_nv *h2_headers_list(const struct h2_headers *fields)
 {
     nghttp2_nv *list = memory_zeroed((fields->count + 1) * sizeof *list);
     nghttp2_nv *next = list;
-    struct field field;
+    struct h2_header field;
     char *memory = fields->packed.memory;
-    for (struct reader rest = buffer_bytes(&fields->packed); fields_next(&rest, &field);) {
+    for (struct reader rest = buffer_bytes(&fields->packed); h2_headers_next(&rest, &field);) {
         uint8_t *name = (uint8_t *)memory + (field.name.data - memory);
         *next++ =
             (nghttp2_nv){name, name + field.name.length, field.name.length, field.value.length,
@@ -61,7 +61,7 @@ nghttp2_nv *fields_list(const struct fields *fields)
     return list;
 }
 
-void fields_free(struct fields *fields)
+void h2_headers_free(struct h2_headers *fields)
 {
     buffer_free(&fields->packed);
     fields->count = 0;

@@ -5,30 +5,30 @@
 
 #include <nghttp2/nghttp2.h>
 
-struct field {
+struct h2_header {
     struct reader name;
     struct reader value;
     bool sensitive; /* it must stay out of compression tables, whose sizes would give it away */
 };
 
-struct fields {
+struct h2_headers {
     struct buffer packed;
     size_t count;
 };
 
-#define AUTO_FIELDS __attribute__((cleanup(fields_free)))
+#define AUTO_H2_HEADERS __attribute__((cleanup(h2_headers_free)))
 
-void fields_add(struct fields *fields, struct field field);
+void h2_headers_add(struct h2_headers *fields, struct h2_header field);
 
-void fields_add_text(struct fields *fields, const char *name, const char *value);
+void h2_headers_add_text(struct h2_headers *fields, const char *name, const char *value);
 
 /* Takes the next field from the bytes of `packed`. */
-bool fields_next(struct reader *rest, struct field *out);
+bool h2_headers_next(struct reader *rest, struct h2_header *out);
 
 /* The first value by this name. Its `data` is NULL if there is none. */
-struct reader fields_find(const struct fields *fields, const char *name);
+struct reader h2_headers_find(const struct h2_headers *fields, const char *name);
 
 /* An array for libnghttp2, which points into the fields and is to be freed. */
-nghttp2_nv *fields_list(const struct fields *fields);
+nghttp2_nv *h2_headers_list(const struct h2_headers *fields);
 
-void fields_free(struct fields *fields);
+void h2_headers_free(struct h2_headers *fields);

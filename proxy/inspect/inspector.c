@@ -14,41 +14,42 @@ static const char *const PROTOCOLS[] = {"", [TLS_HTTP1] = "\10http/1.1", [TLS_HT
                                         [TLS_HTTP1 | TLS_HTTP2] = "\2h2\10http/1.1"};
 
 /* What makes the next connection to a destination quicker. */
-struct memo {
+struct host_cache_entry {
     struct destination destination;
     X509 *certificate;
     SSL_SESSION *ticket;
 };
 
 struct inspector {
-    struct authority authority;
+    struct ca authority;
     BIO_METHOD *method;
     SSL_CTX *outward;
     SSL_CTX *inward[TLS_HTTP2 + 1]; /* by protocol */
     struct reader unread_roots;
-    struct memo memos[INSPECTOR_CACHED_HOSTS];
+    struct host_cache_entry memos[INSPECTOR_CACHED_HOSTS];
     size_t oldest;
 };
 
-static struct memo *memo_of(struct inspector *inspector, const struct destination *destination)
+static struct host_cache_entry *memo_of(struct inspector *inspector,
+                                        const struct destination *destination)
 {
-    for (struct memo *memo = inspector->memos; memo < inspector->memos + INSPECTOR_CACHED_HOSTS;
-         memo++) {
+    for (struct host_cache_entry *memo = inspector->memos;
+         memo < inspector->memos + INSPECTOR_CACHED_HOSTS; memo++) {
         if (memo->destination.port == destination->port &&
             host_equal(&memo->destination.host, &destination->host))
             return memo;
     }
-    struct memo *memo = &inspector->memos[inspector->oldest++ % INSPECTOR_CACHED_HOSTS];
+    struct host_cache_entry *memo = &inspector->memos[inspector->oldest++ % INSPECTOR_CACHED_HOSTS];
     openssl.X509_free(memo->certificate);
     openssl.SSL_SESSION_free(memo->ticket);
-    *memo = (struct memo){.destination = *destination};
+    *memo = (struct host_cache_entry){.destination = *destination};
     return memo;
 }
 
 static int keep_ticket(SSL *ssl, SSL_SESSION *ticket)
 {
-    struct memo *memo = memo_of(openssl.SSL_get_ex_data(ssl, SLOT_INSPECTOR),
-                                openssl.SSL_get_ex_data(ssl, SLOT_DESTINATION));
+    struct host_cache_entry *memo = memo_of(openssl.SSL_get_ex_data(ssl, SLOT_INSPECTOR),
+                                            openssl.SSL_get_ex_data(ssl, SLOT_DESTINATION));
     openssl.SSL_SESSION_free(memo->ticket);
     memo->ticket = ticket;
     return 1;
@@ -130,16 +131,16 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
     openssl.SSL_CTX_sess_set_new_cb(outward, keep_ticket);
 
     struct inspector *inspector = memory_zeroed(sizeof *inspector);
-    inspector->authority = authority_make(settings->scope, run);
-    inspector->method = session_new_method();
+    inspector->authority = ca_make(settings->scope, run);
+    inspector->method = tls_socket_new_method();
     inspector->outward = outward;
     inspector->unread_roots = settings->roots;
     return inspector;
 }
 
-bool inspector_write_authority(const struct inspector *inspector, int fd)
+bool inspector_write_ca(const struct inspector *inspector, int fd)
 {
-    return authority_write(&inspector->authority, fd);
+    return ca_write(&inspector->authority, fd);
 }
 
 static bool expect_host(SSL *ssl, struct host *host)
@@ -152,8 +153,8 @@ static bool expect_host(SSL *ssl, struct host *host)
            openssl.SSL_set_tlsext_host_name(ssl, host->text);
 }
 
-struct session *inspector_connect(struct inspector *inspector, struct destination *destination,
-                                  unsigned protocols, int fd)
+struct tls_socket *inspector_connect(struct inspector *inspector, struct destination *destination,
+                                     unsigned protocols, int fd)
 {
     /* Parsing the system's roots takes several times as long as starting a run. */
     if (inspector->unread_roots.length > 0)
@@ -167,32 +168,33 @@ struct session *inspector_connect(struct inspector *inspector, struct destinatio
                                                 (unsigned)strlen(offer)) == 0 &&
                     openssl.SSL_set_ex_data(ssl, SLOT_INSPECTOR, inspector) &&
                     openssl.SSL_set_ex_data(ssl, SLOT_DESTINATION, destination));
-    const struct memo *memo = memo_of(inspector, destination);
+    const struct host_cache_entry *memo = memo_of(inspector, destination);
     if (memo->ticket) { /* OpenSSL voids the one that it uses */
         SSL_SESSION *copy = openssl.SSL_SESSION_dup(memo->ticket);
         openssl.SSL_set_session(ssl, copy);
         openssl.SSL_SESSION_free(copy);
     }
     openssl.SSL_set_connect_state(ssl);
-    return session_new(ssl, inspector->method, fd);
+    return tls_socket_new(ssl, inspector->method, fd);
 }
 
-struct session *inspector_accept(struct inspector *inspector, const struct destination *destination,
-                                 enum tls_protocol protocol, int fd)
+struct tls_socket *inspector_accept(struct inspector *inspector,
+                                    const struct destination *destination,
+                                    enum tls_protocol protocol, int fd)
 {
-    struct memo *memo = memo_of(inspector, destination);
+    struct host_cache_entry *memo = memo_of(inspector, destination);
     if (!memo->certificate)
-        memo->certificate = authority_issue(&inspector->authority, &destination->host);
+        memo->certificate = ca_issue(&inspector->authority, &destination->host);
     if (!inspector->inward[protocol])
         inspector->inward[protocol] = new_inward_context(protocol);
     SSL *ssl = memory_checked(openssl.SSL_new(inspector->inward[protocol]));
     openssl_require(openssl.SSL_use_certificate(ssl, memo->certificate) &&
                     openssl.SSL_use_PrivateKey(ssl, inspector->authority.host_key));
     openssl.SSL_set_accept_state(ssl);
-    return session_new(ssl, inspector->method, fd);
+    return tls_socket_new(ssl, inspector->method, fd);
 }
 
-enum tls_protocol inspector_protocol(const struct session *session)
+enum tls_protocol inspector_protocol(const struct tls_socket *session)
 {
     const unsigned char *name;
     unsigned length;
@@ -201,7 +203,7 @@ enum tls_protocol inspector_protocol(const struct session *session)
                                                                                        : TLS_HTTP1;
 }
 
-const char *inspector_certificate_fault(const struct session *session)
+const char *inspector_certificate_fault(const struct tls_socket *session)
 {
     const long result = openssl.SSL_get_verify_result(session->ssl);
     return result == X509_V_OK ? NULL : openssl.X509_verify_cert_error_string(result);

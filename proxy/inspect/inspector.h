@@ -10,7 +10,7 @@ enum { INSPECTOR_MAX_CONNECTIONS = 1024, INSPECTOR_CACHED_HOSTS = 64 };
 
 /* Everything here must outlast the inspector. */
 struct inspector_settings {
-    const struct scope *scope;
+    const struct ca_scope *scope;
     const struct secrets *secrets;
     struct reader roots;       /* PEM */
     struct reader extra_roots; /* PEM, of which every entry must be sound */
@@ -24,18 +24,19 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
                                 struct error *error);
 
 /* Writes the certificate that the sandbox has to trust. */
-bool inspector_write_authority(const struct inspector *inspector, int fd);
+bool inspector_write_ca(const struct inspector *inspector, int fd);
 
 /* Starts TLS to a server, offering these of enum tls_protocol. `destination` must outlast it. */
-struct session *inspector_connect(struct inspector *inspector, struct destination *destination,
-                                  unsigned protocols, int fd);
+struct tls_socket *inspector_connect(struct inspector *inspector, struct destination *destination,
+                                     unsigned protocols, int fd);
 
 /* Starts TLS with a client, in the name of `destination`. */
-struct session *inspector_accept(struct inspector *inspector, const struct destination *destination,
-                                 enum tls_protocol protocol, int fd);
+struct tls_socket *inspector_accept(struct inspector *inspector,
+                                    const struct destination *destination,
+                                    enum tls_protocol protocol, int fd);
 
 /* What a session that is ready speaks. */
-enum tls_protocol inspector_protocol(const struct session *session);
+enum tls_protocol inspector_protocol(const struct tls_socket *session);
 
 /* What is wrong with the server's certificate, or NULL. */
-const char *inspector_certificate_fault(const struct session *session);
+const char *inspector_certificate_fault(const struct tls_socket *session);

@@ -1,35 +1,35 @@
 #include "proxy/io/buffer_budget.h"
 
-void hoard_init(struct hoard *hoard, int64_t grace_ms)
+void buffer_budget_init(struct buffer_budget *budget, int64_t grace_ms)
 {
-    *hoard = (struct hoard){.grace_ms = grace_ms};
-    TAILQ_INIT(&hoard->holdings);
+    *budget = (struct buffer_budget){.grace_ms = grace_ms};
+    TAILQ_INIT(&budget->entries);
 }
 
-void hoard_update(struct hoard *hoard, struct holding *holding, size_t size, uint64_t progress,
-                  int64_t now_ms)
+void buffer_budget_update(struct buffer_budget *budget, struct budget_entry *entry, size_t size,
+                          uint64_t progress, int64_t now_ms)
 {
-    const bool stays = holding->size > 0 && size > 0 && progress == holding->progress;
-    if (holding->size > 0 && !stays)
-        TAILQ_REMOVE(&hoard->holdings, holding, link);
+    const bool stays = entry->size > 0 && size > 0 && progress == entry->progress;
+    if (entry->size > 0 && !stays)
+        TAILQ_REMOVE(&budget->entries, entry, link);
     if (size > 0 && !stays) {
-        TAILQ_INSERT_TAIL(&hoard->holdings, holding, link);
-        holding->stalled_since_ms = now_ms;
+        TAILQ_INSERT_TAIL(&budget->entries, entry, link);
+        entry->stalled_since_ms = now_ms;
     }
-    hoard->size = hoard->size - holding->size + size;
-    holding->size = size;
-    holding->progress = progress;
+    budget->size = budget->size - entry->size + size;
+    entry->size = size;
+    entry->progress = progress;
 }
 
-bool hoard_is_exceeded(const struct hoard *hoard)
+bool buffer_budget_is_exceeded(const struct buffer_budget *budget)
 {
-    return hoard->size > HOARD_MAX_SIZE;
+    return budget->size > BUFFER_BUDGET_MAX_SIZE;
 }
 
-void *hoard_victim(const struct hoard *hoard, int64_t now_ms)
+void *buffer_budget_victim(const struct buffer_budget *budget, int64_t now_ms)
 {
-    if (!hoard_is_exceeded(hoard))
+    if (!buffer_budget_is_exceeded(budget))
         return NULL;
-    const struct holding *oldest = TAILQ_FIRST(&hoard->holdings);
-    return now_ms - oldest->stalled_since_ms >= hoard->grace_ms ? oldest->owner : NULL;
+    const struct budget_entry *oldest = TAILQ_FIRST(&budget->entries);
+    return now_ms - oldest->stalled_since_ms >= budget->grace_ms ? oldest->owner : NULL;
 }

@@ -10,29 +10,29 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-enum { HOARD_MAX_SIZE = 64 * 1024 * 1024 };
+enum { BUFFER_BUDGET_MAX_SIZE = 64 * 1024 * 1024 };
 
-struct holding {
+struct budget_entry {
     void *owner;
     size_t size;
     uint64_t progress;
     int64_t stalled_since_ms;
-    TAILQ_ENTRY(holding) link;
+    TAILQ_ENTRY(budget_entry) link;
 };
 
-struct hoard {
-    TAILQ_HEAD(, holding) holdings; /* those with any size, the longest stalled first */
+struct buffer_budget {
+    TAILQ_HEAD(, budget_entry) entries; /* those with any size, the longest stalled first */
     size_t size;
     int64_t grace_ms;
 };
 
-void hoard_init(struct hoard *hoard, int64_t grace_ms);
+void buffer_budget_init(struct buffer_budget *budget, int64_t grace_ms);
 
 /* `progress` is any number that changes when the owner has passed something on. */
-void hoard_update(struct hoard *hoard, struct holding *holding, size_t size, uint64_t progress,
-                  int64_t now_ms);
+void buffer_budget_update(struct buffer_budget *budget, struct budget_entry *entry, size_t size,
+                          uint64_t progress, int64_t now_ms);
 
-bool hoard_is_exceeded(const struct hoard *hoard);
+bool buffer_budget_is_exceeded(const struct buffer_budget *budget);
 
 /* The owner that has to be reset, or NULL. */
-void *hoard_victim(const struct hoard *hoard, int64_t now_ms);
+void *buffer_budget_victim(const struct buffer_budget *budget, int64_t now_ms);

@@ -17,32 +17,32 @@ static void close_spares(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    struct pipes *pipes = context;
+    struct pipe_pool *pipes = context;
     while (pipes->spare_count > 0)
         close_pipe(pipes->spare[--pipes->spare_count]);
 }
 
-void pipes_init(struct pipes *pipes, struct event_base *base)
+void pipe_pool_init(struct pipe_pool *pipes, struct event_base *base)
 {
-    *pipes = (struct pipes){.sweeper = memory_checked(evtimer_new(base, close_spares, pipes))};
+    *pipes = (struct pipe_pool){.sweeper = memory_checked(evtimer_new(base, close_spares, pipes))};
 }
 
-bool pipes_borrow(struct pipes *pipes, struct pipe *out)
+bool pipe_pool_borrow(struct pipe_pool *pipes, struct pipe *out)
 {
     if (pipes->spare_count > 0) {
         *out = pipes->spare[--pipes->spare_count];
     } else {
         int ends[2];
-        if (pipes->lent_count == PIPES_MAX || pipe2(ends, O_NONBLOCK | O_CLOEXEC) < 0)
+        if (pipes->lent_count == PIPE_POOL_MAX || pipe2(ends, O_NONBLOCK | O_CLOEXEC) < 0)
             return false;
-        fcntl(ends[1], F_SETPIPE_SZ, PIPES_CAPACITY); /* a small pipe works too, only slower */
+        fcntl(ends[1], F_SETPIPE_SZ, PIPE_POOL_CAPACITY); /* a small pipe works too, only slower */
         *out = (struct pipe){ends[0], ends[1]};
     }
     pipes->lent_count++;
     return true;
 }
 
-void pipes_return(struct pipes *pipes, struct pipe pipe, bool empty)
+void pipe_pool_return(struct pipe_pool *pipes, struct pipe pipe, bool empty)
 {
     pipes->lent_count--;
     if (!empty) {
@@ -54,7 +54,7 @@ void pipes_return(struct pipes *pipes, struct pipe pipe, bool empty)
         evtimer_add(pipes->sweeper, CLOCK_AFTER(SWEEP_MS));
 }
 
-void pipes_free(struct pipes *pipes)
+void pipe_pool_free(struct pipe_pool *pipes)
 {
     close_spares(-1, 0, pipes);
     event_free(pipes->sweeper);

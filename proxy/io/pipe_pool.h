@@ -7,26 +7,26 @@
 #include <event2/event.h>
 #include <stdbool.h>
 
-enum { PIPES_MAX = 8, PIPES_CAPACITY = 512 * 1024 };
+enum { PIPE_POOL_MAX = 8, PIPE_POOL_CAPACITY = 512 * 1024 };
 
 struct pipe {
     int read_end;
     int write_end;
 };
 
-struct pipes {
-    struct pipe spare[PIPES_MAX];
+struct pipe_pool {
+    struct pipe spare[PIPE_POOL_MAX];
     size_t spare_count;
     size_t lent_count;
     struct event *sweeper;
 };
 
-void pipes_init(struct pipes *pipes, struct event_base *base);
+void pipe_pool_init(struct pipe_pool *pipes, struct event_base *base);
 
 /* Fails when there is none to be had. The caller then copies. */
-bool pipes_borrow(struct pipes *pipes, struct pipe *out);
+bool pipe_pool_borrow(struct pipe_pool *pipes, struct pipe *out);
 
 /* Takes a pipe back. One that is not empty is closed. */
-void pipes_return(struct pipes *pipes, struct pipe pipe, bool empty);
+void pipe_pool_return(struct pipe_pool *pipes, struct pipe pipe, bool empty);
 
-void pipes_free(struct pipes *pipes);
+void pipe_pool_free(struct pipe_pool *pipes);

@@ -7,157 +7,158 @@
 /* One read of BULK_SIZE or more switches to splice, and a much smaller one switches back. */
 enum { COPY_SIZE = 64 * 1024, BULK_SIZE = 32 * 1024, TRICKLE_SIZE = 1024 };
 
-static bool can_read(const struct side *side)
+static bool can_read(const struct io_socket *side)
 {
     return side->readable && !side->ended;
 }
 
-static bool has_backlog(const struct flow *flow)
+static bool has_backlog(const struct relay *relay)
 {
-    return flow->piped > 0 || flow->out.length > 0 || side_has_backlog(flow->to);
+    return relay->piped > 0 || relay->out.length > 0 || io_socket_has_backlog(relay->to);
 }
 
-static size_t read_size(const struct flow *flow)
+static size_t read_size(const struct relay *relay)
 {
-    return flow->pace == FLOW_FULL_SPEED ? COPY_SIZE : FLOW_THROTTLED_READ;
+    return relay->pace == RELAY_FULL_SPEED ? COPY_SIZE : RELAY_THROTTLED_READ;
 }
 
-static bool has_room(const struct flow *flow)
+static bool has_room(const struct relay *relay)
 {
-    if (flow->pace == FLOW_FULL_SPEED)
-        return flow->out.length < COPY_SIZE;
-    return flow->pace == FLOW_THROTTLED && flow_is_flushed(flow);
+    if (relay->pace == RELAY_FULL_SPEED)
+        return relay->out.length < COPY_SIZE;
+    return relay->pace == RELAY_THROTTLED && relay_is_flushed(relay);
 }
 
-bool flow_read_ahead(struct flow *flow)
+bool relay_read_ahead(struct relay *relay)
 {
-    if (!can_read(flow->from) || flow->allowance > 0 || flow->held.length >= FLOW_MAX_HELD ||
-        !has_room(flow))
+    if (!can_read(relay->from) || relay->allowance > 0 || relay->held.length >= RELAY_MAX_HELD ||
+        !has_room(relay))
         return false;
     char bytes[COPY_SIZE];
-    const size_t count = side_read(flow->from, bytes, read_size(flow));
-    buffer_add(&flow->held, bytes, count);
-    return count > 0 || flow->from->ended;
+    const size_t count = io_socket_read(relay->from, bytes, read_size(relay));
+    buffer_add(&relay->held, bytes, count);
+    return count > 0 || relay->from->ended;
 }
 
-static void spend(struct flow *flow, size_t count)
+static void spend(struct relay *relay, size_t count)
 {
-    if (flow->allowance != FLOW_ALL)
-        flow->allowance -= count;
+    if (relay->allowance != RELAY_ALL)
+        relay->allowance -= count;
 }
 
-void flow_allow(struct flow *flow, uint64_t count)
+void relay_allow(struct relay *relay, uint64_t count)
 {
-    const size_t here = count < flow->held.length ? (size_t)count : flow->held.length;
-    buffer_add(&flow->out, buffer_bytes(&flow->held).data, here);
-    buffer_drop(&flow->held, here);
-    flow->allowance = count;
-    spend(flow, here);
+    const size_t here = count < relay->held.length ? (size_t)count : relay->held.length;
+    buffer_add(&relay->out, buffer_bytes(&relay->held).data, here);
+    buffer_drop(&relay->held, here);
+    relay->allowance = count;
+    spend(relay, here);
 }
 
-static size_t empty_pipe(struct flow *flow)
+static size_t empty_pipe(struct relay *relay)
 {
     const size_t count =
-        side_after_write(flow->to, splice(flow->pipe.read_end, NULL, flow->to->fd, NULL,
-                                          flow->piped, SPLICE_F_MOVE | SPLICE_F_NONBLOCK));
-    flow->piped -= count;
-    if (flow->piped == 0)
-        pipes_return(flow->pipes, flow->pipe, true);
+        io_socket_after_write(relay->to, splice(relay->pipe.read_end, NULL, relay->to->fd, NULL,
+                                                relay->piped, SPLICE_F_MOVE | SPLICE_F_NONBLOCK));
+    relay->piped -= count;
+    if (relay->piped == 0)
+        pipe_pool_return(relay->pipes, relay->pipe, true);
     return count;
 }
 
-static size_t write_backlog(struct flow *flow)
+static size_t write_backlog(struct relay *relay)
 {
-    if (flow->piped > 0)
-        return empty_pipe(flow);
-    const size_t count = side_write(flow->to, buffer_bytes(&flow->out));
-    buffer_drop(&flow->out, count);
+    if (relay->piped > 0)
+        return empty_pipe(relay);
+    const size_t count = io_socket_write(relay->to, buffer_bytes(&relay->out));
+    buffer_drop(&relay->out, count);
     return count;
 }
 
-static size_t capped(const struct flow *flow, size_t size)
+static size_t capped(const struct relay *relay, size_t size)
 {
-    return flow->allowance < size ? (size_t)flow->allowance : size;
+    return relay->allowance < size ? (size_t)relay->allowance : size;
 }
 
-static size_t pass_by_copy(struct flow *flow)
+static size_t pass_by_copy(struct relay *relay)
 {
     char bytes[COPY_SIZE];
-    const size_t count = side_read(flow->from, bytes, capped(flow, read_size(flow)));
+    const size_t count = io_socket_read(relay->from, bytes, capped(relay, read_size(relay)));
     if (count == 0)
         return 0;
-    spend(flow, count);
-    flow->bulk = count >= BULK_SIZE;
-    const size_t sent = side_write(flow->to, (struct reader){bytes, count});
-    buffer_add(&flow->out, bytes + sent, count - sent);
+    spend(relay, count);
+    relay->bulk = count >= BULK_SIZE;
+    const size_t sent = io_socket_write(relay->to, (struct reader){bytes, count});
+    buffer_add(&relay->out, bytes + sent, count - sent);
     return count;
 }
 
 /* splice also moves nothing when urgent data is next, so only recv may declare a stream dry. */
-static size_t pass_by_splice(struct flow *flow)
+static size_t pass_by_splice(struct relay *relay)
 {
-    const ssize_t result = splice(flow->from->fd, NULL, flow->pipe.write_end, NULL,
-                                  capped(flow, PIPES_CAPACITY), SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
+    const ssize_t result =
+        splice(relay->from->fd, NULL, relay->pipe.write_end, NULL,
+               capped(relay, PIPE_POOL_CAPACITY), SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
     if (result <= 0) {
         const bool failed = result < 0 && errno != EAGAIN;
         if (failed)
-            side_after_read(flow->from, result);
-        pipes_return(flow->pipes, flow->pipe, true);
-        const size_t count = failed ? 0 : pass_by_copy(flow);
-        flow->bulk = true;
+            io_socket_after_read(relay->from, result);
+        pipe_pool_return(relay->pipes, relay->pipe, true);
+        const size_t count = failed ? 0 : pass_by_copy(relay);
+        relay->bulk = true;
         return count;
     }
-    flow->piped = side_after_read(flow->from, result);
-    spend(flow, flow->piped);
-    flow->bulk = result >= TRICKLE_SIZE;
-    empty_pipe(flow);
+    relay->piped = io_socket_after_read(relay->from, result);
+    spend(relay, relay->piped);
+    relay->bulk = result >= TRICKLE_SIZE;
+    empty_pipe(relay);
     return (size_t)result;
 }
 
-bool flow_move(struct flow *flow)
+bool relay_move(struct relay *relay)
 {
-    if (!flow->to->writable || flow->to->deaf)
+    if (!relay->to->writable || relay->to->deaf)
         return false;
-    if (side_has_backlog(flow->to))
-        return side_flush(flow->to);
-    if (has_backlog(flow))
-        return write_backlog(flow) > 0 || flow->to->deaf;
-    if (flow->allowance == 0 || !can_read(flow->from))
+    if (io_socket_has_backlog(relay->to))
+        return io_socket_flush(relay->to);
+    if (has_backlog(relay))
+        return write_backlog(relay) > 0 || relay->to->deaf;
+    if (relay->allowance == 0 || !can_read(relay->from))
         return false;
     const bool splicing =
-        flow->bulk && !flow->from->session && pipes_borrow(flow->pipes, &flow->pipe);
-    return (splicing ? pass_by_splice(flow) : pass_by_copy(flow)) > 0 || flow->from->ended;
+        relay->bulk && !relay->from->session && pipe_pool_borrow(relay->pipes, &relay->pipe);
+    return (splicing ? pass_by_splice(relay) : pass_by_copy(relay)) > 0 || relay->from->ended;
 }
 
-bool flow_is_flushed(const struct flow *flow)
+bool relay_is_flushed(const struct relay *relay)
 {
-    return !has_backlog(flow) || flow->to->deaf;
+    return !has_backlog(relay) || relay->to->deaf;
 }
 
-size_t flow_input_memory(const struct flow *flow)
+size_t relay_input_memory(const struct relay *relay)
 {
-    const struct session *session = flow->from->session;
-    return flow->held.capacity + (session ? session->early.capacity : 0);
+    const struct tls_socket *session = relay->from->session;
+    return relay->held.capacity + (session ? session->early.capacity : 0);
 }
 
-size_t flow_output_memory(const struct flow *flow)
+size_t relay_output_memory(const struct relay *relay)
 {
-    const struct session *session = flow->to->session;
-    return flow->out.capacity + (session ? session->records.capacity : 0);
+    const struct tls_socket *session = relay->to->session;
+    return relay->out.capacity + (session ? session->records.capacity : 0);
 }
 
-void flow_finish(struct flow *flow)
+void relay_finish(struct relay *relay)
 {
-    const bool whole = !flow->from->session || !flow->from->session->truncated;
-    if (!flow->finished && flow_is_flushed(flow))
-        flow->finished = side_finish(flow->to, whole);
+    const bool whole = !relay->from->session || !relay->from->session->truncated;
+    if (!relay->finished && relay_is_flushed(relay))
+        relay->finished = io_socket_finish(relay->to, whole);
 }
 
-void flow_cancel(struct flow *flow)
+void relay_cancel(struct relay *relay)
 {
-    if (flow->piped > 0)
-        pipes_return(flow->pipes, flow->pipe, false);
-    buffer_free(&flow->out);
-    flow->piped = 0;
-    flow->allowance = 0;
+    if (relay->piped > 0)
+        pipe_pool_return(relay->pipes, relay->pipe, false);
+    buffer_free(&relay->out);
+    relay->piped = 0;
+    relay->allowance = 0;
 }

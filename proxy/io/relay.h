@@ -11,49 +11,49 @@
 #include "proxy/io/pipe_pool.h"
 #include "proxy/io/socket.h"
 
-#define FLOW_ALL UINT64_MAX
+#define RELAY_ALL UINT64_MAX
 
-enum { FLOW_MAX_HELD = 128 * 1024, FLOW_THROTTLED_READ = 4096 };
+enum { RELAY_MAX_HELD = 128 * 1024, RELAY_THROTTLED_READ = 4096 };
 
 /* Back-pressure for when the proxy is short of memory. */
-enum flow_pace {
-    FLOW_FULL_SPEED,
-    FLOW_THROTTLED, /* it reads only a little, and only once all before that is written */
-    FLOW_PAUSED,    /* it does not read */
+enum relay_pace {
+    RELAY_FULL_SPEED,
+    RELAY_THROTTLED, /* it reads only a little, and only once all before that is written */
+    RELAY_PAUSED,    /* it does not read */
 };
 
-struct flow {
-    struct side *from;
-    struct side *to;
-    struct pipes *pipes;
+struct relay {
+    struct io_socket *from;
+    struct io_socket *to;
+    struct pipe_pool *pipes;
     struct buffer held; /* read, and not yet judged */
     struct buffer out;  /* allowed or made by us, and not yet written */
     uint64_t allowance; /* how much more may pass unseen; 0 unless `held` is empty */
     struct pipe pipe;   /* borrowed while `piped` is not 0; its bytes go before `out` */
     size_t piped;
-    enum flow_pace pace;
+    enum relay_pace pace;
     bool bulk;
     bool finished; /* the end of the stream was passed on */
 };
 
 /* Reads more into `held`, if the next bytes need judging. Returns whether anything changed. */
-bool flow_read_ahead(struct flow *flow);
+bool relay_read_ahead(struct relay *relay);
 
-/* Allows the next `count` bytes, or FLOW_ALL. */
-void flow_allow(struct flow *flow, uint64_t count);
+/* Allows the next `count` bytes, or RELAY_ALL. */
+void relay_allow(struct relay *relay, uint64_t count);
 
 /* Makes one round of writes and reads. Returns whether anything changed. */
-bool flow_move(struct flow *flow);
+bool relay_move(struct relay *relay);
 
 /* Tells whether all that was allowed so far and has arrived is written, or never can be. */
-bool flow_is_flushed(const struct flow *flow);
+bool relay_is_flushed(const struct relay *relay);
 
 /* The memory for bytes that wait to be judged, and for those that wait to be written. */
-size_t flow_input_memory(const struct flow *flow);
-size_t flow_output_memory(const struct flow *flow);
+size_t relay_input_memory(const struct relay *relay);
+size_t relay_output_memory(const struct relay *relay);
 
 /* Passes on the end of the stream as a half-close, once the flow is flushed. */
-void flow_finish(struct flow *flow);
+void relay_finish(struct relay *relay);
 
 /* Drops what was allowed and not yet written, and any further allowance. Keeps `held`. */
-void flow_cancel(struct flow *flow);
+void relay_cancel(struct relay *relay);

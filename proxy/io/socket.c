@@ -9,10 +9,10 @@
 /* A peer that vanished, say across a suspend, is noticed within two minutes. */
 enum { KEEPALIVE_IDLE_SECONDS = 55, KEEPALIVE_INTERVAL_SECONDS = 10, KEEPALIVE_PROBES = 6 };
 
-void side_open(struct side *side, struct event_base *base, int fd, event_callback_fn callback,
-               void *context)
+void io_socket_open(struct io_socket *side, struct event_base *base, int fd,
+                    event_callback_fn callback, void *context)
 {
-    *side = (struct side){.fd = fd, .writable = true};
+    *side = (struct io_socket){.fd = fd, .writable = true};
     event_assign(&side->event, base, fd, EV_READ | EV_WRITE | EV_ET | EV_PERSIST, callback,
                  context);
     if (event_add(&side->event, NULL) < 0) {
@@ -21,7 +21,7 @@ void side_open(struct side *side, struct event_base *base, int fd, event_callbac
     }
 }
 
-void side_keep_alive(struct side *side)
+void io_socket_keep_alive(struct io_socket *side)
 {
     if (side->fd < 0 || side->kept_alive)
         return;
@@ -33,13 +33,13 @@ void side_keep_alive(struct side *side)
     setsockopt(side->fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 }
 
-void side_note(struct side *side, short what)
+void io_socket_note(struct io_socket *side, short what)
 {
     side->readable |= (what & EV_READ) != 0;
     side->writable |= (what & EV_WRITE) != 0;
 }
 
-size_t side_after_read(struct side *side, ssize_t result)
+size_t io_socket_after_read(struct io_socket *side, ssize_t result)
 {
     if (result > 0) {
         side->bytes_read += (size_t)result;
@@ -55,7 +55,7 @@ size_t side_after_read(struct side *side, ssize_t result)
 }
 
 /* EPIPE follows an orderly close. Any other error is reported once, maybe here and not on read. */
-size_t side_after_write(struct side *side, ssize_t result)
+size_t io_socket_after_write(struct io_socket *side, ssize_t result)
 {
     if (result >= 0) {
         side->bytes_written += (size_t)result;
@@ -70,56 +70,56 @@ size_t side_after_write(struct side *side, ssize_t result)
     return 0;
 }
 
-size_t side_read(struct side *side, char *bytes, size_t size)
+size_t io_socket_read(struct io_socket *side, char *bytes, size_t size)
 {
     if (!side->session)
-        return side_after_read(side, recv(side->fd, bytes, size, 0));
-    const size_t count = side_after_read(side, session_read(side->session, bytes, size));
+        return io_socket_after_read(side, recv(side->fd, bytes, size, 0));
+    const size_t count = io_socket_after_read(side, tls_socket_read(side->session, bytes, size));
     side->readable &= !side->session->dry;
     return count;
 }
 
-bool side_has_backlog(const struct side *side)
+bool io_socket_has_backlog(const struct io_socket *side)
 {
     return side->session && side->session->records.length > 0;
 }
 
-bool side_flush(struct side *side)
+bool io_socket_flush(struct io_socket *side)
 {
-    if (!side_has_backlog(side) || !side->writable || side->deaf)
+    if (!io_socket_has_backlog(side) || !side->writable || side->deaf)
         return false;
     const struct reader records = buffer_bytes(&side->session->records);
     const ssize_t result = send(side->fd, records.data, records.length, MSG_NOSIGNAL);
     if (result < 0)
-        side_after_write(side, result);
+        io_socket_after_write(side, result);
     else
         buffer_drop(&side->session->records, (size_t)result);
     return result > 0 || side->deaf;
 }
 
-size_t side_write(struct side *side, struct reader bytes)
+size_t io_socket_write(struct io_socket *side, struct reader bytes)
 {
     if (!side->session)
-        return side_after_write(side, send(side->fd, bytes.data, bytes.length, MSG_NOSIGNAL));
-    const size_t count = side_after_write(side, session_write(side->session, bytes));
-    side_flush(side);
+        return io_socket_after_write(side, send(side->fd, bytes.data, bytes.length, MSG_NOSIGNAL));
+    const size_t count = io_socket_after_write(side, tls_socket_write(side->session, bytes));
+    io_socket_flush(side);
     return count;
 }
 
-bool side_finish(struct side *side, bool whole)
+bool io_socket_finish(struct io_socket *side, bool whole)
 {
     if (side->session && whole)
-        session_close(side->session);
-    side_flush(side);
+        tls_socket_close(side->session);
+    io_socket_flush(side);
     if (side->deaf)
         return true;
-    if (side_has_backlog(side))
+    if (io_socket_has_backlog(side))
         return false;
     shutdown(side->fd, SHUT_WR);
     return true;
 }
 
-void side_close(struct side *side, bool cut)
+void io_socket_close(struct io_socket *side, bool cut)
 {
     if (side->fd < 0)
         return;
@@ -127,6 +127,6 @@ void side_close(struct side *side, bool cut)
     setsockopt(side->fd, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
     event_del(&side->event);
     close(side->fd);
-    session_free(side->session);
-    *side = (struct side){.fd = -1};
+    tls_socket_free(side->session);
+    *side = (struct io_socket){.fd = -1};
 }

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct side {
+struct io_socket {
     int fd; /* -1 while there is none */
     bool readable;
     bool writable;
@@ -19,35 +19,35 @@ struct side {
     uint64_t bytes_read;
     uint64_t bytes_written;
     struct event event;
-    struct session
+    struct tls_socket
         *session; /* owned; NULL unless we speak TLS on it. The counts are of plain text */
 };
 
-/* Takes over a connected socket. The callback must pass its `what` to side_note. */
-void side_open(struct side *side, struct event_base *base, int fd, event_callback_fn callback,
-               void *context);
+/* Takes over a connected socket. The callback must pass its `what` to io_socket_note. */
+void io_socket_open(struct io_socket *side, struct event_base *base, int fd,
+                    event_callback_fn callback, void *context);
 
 /* Turns on TCP keepalive. */
-void side_keep_alive(struct side *side);
+void io_socket_keep_alive(struct io_socket *side);
 
-void side_note(struct side *side, short what);
+void io_socket_note(struct io_socket *side, short what);
 
 /* Each returns how many bytes it moved. */
-size_t side_read(struct side *side, char *bytes, size_t size);
-size_t side_write(struct side *side, struct reader bytes);
+size_t io_socket_read(struct io_socket *side, char *bytes, size_t size);
+size_t io_socket_write(struct io_socket *side, struct reader bytes);
 
 /* Tells whether TLS records wait to be written. Until they are, nothing else can be. */
-bool side_has_backlog(const struct side *side);
+bool io_socket_has_backlog(const struct io_socket *side);
 
 /* Writes some of those. Returns whether anything changed. */
-bool side_flush(struct side *side);
+bool io_socket_flush(struct io_socket *side);
 
 /* Half-closes, and in TLS says so if the stream is `whole`. Returns false if that has to wait. */
-bool side_finish(struct side *side, bool whole);
+bool io_socket_finish(struct io_socket *side, bool whole);
 
 /* Records the outcome of a read or a write, and returns how many bytes it moved. */
-size_t side_after_read(struct side *side, ssize_t result);
-size_t side_after_write(struct side *side, ssize_t result);
+size_t io_socket_after_read(struct io_socket *side, ssize_t result);
+size_t io_socket_after_write(struct io_socket *side, ssize_t result);
 
 /* Closes the socket. With `cut` the peer gets a reset, so it cannot take its stream for whole. */
-void side_close(struct side *side, bool cut);
+void io_socket_close(struct io_socket *side, bool cut);

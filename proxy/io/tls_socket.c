@@ -10,7 +10,7 @@ enum { MAX_WRITE = 256 * 1024, RECORD_OVERHEAD = 1024 };
 /* OpenSSL never hears of the socket's end, since it would then refuse to write as well. */
 static int read_socket(BIO *bio, char *bytes, size_t size, size_t *count)
 {
-    struct session *session = openssl.BIO_get_data(bio);
+    struct tls_socket *session = openssl.BIO_get_data(bio);
     openssl.BIO_clear_retry_flags(bio);
     if (session->early.length > 0) {
         *count = size < session->early.length ? size : session->early.length;
@@ -34,7 +34,7 @@ static int read_socket(BIO *bio, char *bytes, size_t size, size_t *count)
 
 static int queue_records(BIO *bio, const char *bytes, size_t length, size_t *count)
 {
-    struct session *session = openssl.BIO_get_data(bio);
+    struct tls_socket *session = openssl.BIO_get_data(bio);
     buffer_add(&session->records, bytes, length);
     *count = length;
     return 1;
@@ -48,7 +48,7 @@ static long control(BIO *bio, int command, long number, void *pointer)
     return command == BIO_CTRL_FLUSH;
 }
 
-BIO_METHOD *session_new_method(void)
+BIO_METHOD *tls_socket_new_method(void)
 {
     BIO_METHOD *method = memory_checked(openssl.BIO_meth_new(BIO_TYPE_SOURCE_SINK, "session"));
     openssl.BIO_meth_set_read_ex(method, read_socket);
@@ -57,9 +57,9 @@ BIO_METHOD *session_new_method(void)
     return method;
 }
 
-struct session *session_new(SSL *ssl, const BIO_METHOD *method, int fd)
+struct tls_socket *tls_socket_new(SSL *ssl, const BIO_METHOD *method, int fd)
 {
-    struct session *session = memory_zeroed(sizeof *session);
+    struct tls_socket *session = memory_zeroed(sizeof *session);
     session->ssl = ssl;
     session->fd = fd;
     BIO *bio = memory_checked(openssl.BIO_new(method));
@@ -69,19 +69,19 @@ struct session *session_new(SSL *ssl, const BIO_METHOD *method, int fd)
     return session;
 }
 
-bool session_is_ready(const struct session *session)
+bool tls_socket_is_ready(const struct tls_socket *session)
 {
     return !session->problem && openssl.SSL_is_init_finished(session->ssl);
 }
 
-static void note_failure(struct session *session)
+static void note_failure(struct tls_socket *session)
 {
     session->error = EPROTO;
     session->problem = openssl_problem();
     openssl.ERR_clear_error();
 }
 
-ssize_t session_read(struct session *session, char *bytes, size_t size)
+ssize_t tls_socket_read(struct tls_socket *session, char *bytes, size_t size)
 {
     size_t total = 0;
     session->dry = false;
@@ -100,7 +100,7 @@ ssize_t session_read(struct session *session, char *bytes, size_t size)
     return total > 0 || (session->ended && !session->error) ? (ssize_t)total : -1;
 }
 
-ssize_t session_write(struct session *session, struct reader bytes)
+ssize_t tls_socket_write(struct tls_socket *session, struct reader bytes)
 {
     size_t count = bytes.length < MAX_WRITE ? bytes.length : MAX_WRITE;
     buffer_reserve(&session->records, count + RECORD_OVERHEAD);
@@ -112,14 +112,14 @@ ssize_t session_write(struct session *session, struct reader bytes)
     return -1;
 }
 
-void session_close(struct session *session)
+void tls_socket_close(struct tls_socket *session)
 {
-    if (!session->closed && session_is_ready(session) && openssl.SSL_shutdown(session->ssl) < 0)
+    if (!session->closed && tls_socket_is_ready(session) && openssl.SSL_shutdown(session->ssl) < 0)
         openssl.ERR_clear_error();
     session->closed = true;
 }
 
-void session_free(struct session *session)
+void tls_socket_free(struct tls_socket *session)
 {
     if (!session)
         return;

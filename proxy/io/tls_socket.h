@@ -6,7 +6,7 @@
 #include <openssl/bio.h>
 #include <sys/types.h>
 
-struct session {
+struct tls_socket {
     SSL *ssl;
     int fd;
     struct buffer early;   /* read from the socket before the session began */
@@ -20,20 +20,20 @@ struct session {
 };
 
 /* How OpenSSL reaches a session's socket. One serves them all. */
-BIO_METHOD *session_new_method(void);
+BIO_METHOD *tls_socket_new_method(void);
 
 /* Takes over `ssl`. */
-struct session *session_new(SSL *ssl, const BIO_METHOD *method, int fd);
+struct tls_socket *tls_socket_new(SSL *ssl, const BIO_METHOD *method, int fd);
 
-bool session_is_ready(const struct session *session);
+bool tls_socket_is_ready(const struct tls_socket *session);
 
 /* Works like recv. */
-ssize_t session_read(struct session *session, char *bytes, size_t size);
+ssize_t tls_socket_read(struct tls_socket *session, char *bytes, size_t size);
 
 /* Works like send, but into `records`. */
-ssize_t session_write(struct session *session, struct reader bytes);
+ssize_t tls_socket_write(struct tls_socket *session, struct reader bytes);
 
 /* Queues the alert that says the stream is whole. */
-void session_close(struct session *session);
+void tls_socket_close(struct tls_socket *session);
 
-void session_free(struct session *session);
+void tls_socket_free(struct tls_socket *session);

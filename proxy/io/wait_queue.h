@@ -15,30 +15,30 @@ struct waiter {
     LIST_ENTRY(waiter) link;
 };
 
-LIST_HEAD(waiters, waiter);
+LIST_HEAD(wait_queue, waiter);
 
-static inline void waiter_leave(struct waiter *waiter)
+static inline void wait_queue_leave(struct waiter *waiter)
 {
     if (waiter->listed)
         LIST_REMOVE(waiter, link);
     waiter->listed = false;
 }
 
-static inline void waiter_join(struct waiter *waiter, struct waiters *list)
+static inline void wait_queue_join(struct waiter *waiter, struct wait_queue *list)
 {
-    waiter_leave(waiter);
+    wait_queue_leave(waiter);
     LIST_INSERT_HEAD(list, waiter, link);
     waiter->listed = true;
 }
 
-static inline void waiter_wake(struct waiter *waiter)
+static inline void wait_queue_wake(struct waiter *waiter)
 {
-    waiter_leave(waiter);
+    wait_queue_leave(waiter);
     event_active(waiter->wake, 0, 0);
 }
 
-static inline void waiter_wake_all(struct waiters *list)
+static inline void wait_queue_wake_all(struct wait_queue *list)
 {
     while (!LIST_EMPTY(list))
-        waiter_wake(LIST_FIRST(list));
+        wait_queue_wake(LIST_FIRST(list));
 }

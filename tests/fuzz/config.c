@@ -14,18 +14,18 @@ static void note_key(const char *key, const char *value, void *total)
 static void check_import(struct reader input)
 {
     json_t *file = json_loadb(input.data, input.length, 0, NULL);
-    struct foreign foreign = {0};
+    struct import import = {0};
     struct error error;
-    if (file && foreign_convert(file, &foreign, &error)) {
+    if (file && import_convert(file, &import, &error)) {
         AUTO_BUFFER struct buffer text = {0};
         AUTO_SETTINGS struct settings settings = {0};
-        const struct reader network = buffer_bytes(&foreign.network);
-        const struct reader files = buffer_bytes(&foreign.filesystem);
+        const struct reader network = buffer_bytes(&import.network);
+        const struct reader files = buffer_bytes(&import.filesystem);
         buffer_format(&text, "[network]\n%.*s[filesystem]\n%.*s", (int)network.length, network.data,
                       (int)files.length, files.data);
         REQUIRE(ini_add_text(&settings, buffer_bytes(&text), LAYER_PROJECT, "imported", &error));
     }
-    foreign_free(&foreign);
+    import_free(&import);
     json_decref(file);
 }
 
@@ -33,9 +33,9 @@ FUZZ(input)
 {
     struct error error;
     char home[] = "/home/user";
-    const struct layers layers = {.places.home = home, .project.workspace = home};
+    const struct config config = {.xdg.home = home, .project.workspace = home};
     if (!reader_contains(input, '\0'))
-        layers_try_project_file(&layers, input, "/project/.sbx-net.ini", &error);
+        config_try_project_file(&config, input, "/project/.sbx-net.ini", &error);
     AUTO_SETTINGS struct settings settings = {0};
     ini_add_text(&settings, input, LAYER_PROJECT, "file", &error);
     for (size_t i = 0; i < settings.count; i++)
@@ -43,10 +43,10 @@ FUZZ(input)
     check_import(input);
 
     AUTO_FREE char *text = memory_checked(strndup(input.data, input.length));
-    struct route route;
-    route_parse(text, text, &route, &error);
-    route_free(&route);
+    struct upstream_route route;
+    upstream_parse(text, text, &route, &error);
+    upstream_free(&route);
     AUTO_CLOSE const int fd = fuzz_file(input);
     AUTO_FREE char *path = memory_format("/proc/self/fd/%d", fd);
-    config_visit(path, note_key, &(size_t){0});
+    git_config_visit(path, note_key, &(size_t){0});
 }

@@ -8,13 +8,13 @@
 
 enum { FROM_SERVER = 1, CLIENT_READS = 2, SERVER_READS = 4, LOSES_SERVER = 0xf8 };
 
-static void *admit(void *context, struct fields *head, struct buffer *body)
+static void *admit(void *context, struct h2_headers *head, struct buffer *body)
 {
     (void)context;
-    if (reader_equals(fields_find(head, ":path"), reader_of("/")))
+    if (reader_equals(h2_headers_find(head, ":path"), reader_of("/")))
         return malloc(1);
-    fields_free(head);
-    fields_add_text(head, ":status", "403");
+    h2_headers_free(head);
+    h2_headers_add_text(head, ":status", "403");
     buffer_format(body, "refused");
     return NULL;
 }
@@ -53,7 +53,7 @@ static nghttp2_session *new_witness(void)
     return witness;
 }
 
-static bool step(struct bridge *bridge, nghttp2_session *witness, uint8_t action,
+static bool step(struct h2_relay *h2, nghttp2_session *witness, uint8_t action,
                  struct reader payload)
 {
     AUTO_BUFFER struct buffer frame = {0};
@@ -68,33 +68,34 @@ static bool step(struct bridge *bridge, nghttp2_session *witness, uint8_t action
         buffer_add(&frame, payload.data, payload.length);
     }
     if (action >= LOSES_SERVER)
-        bridge_lose_server(bridge);
+        h2_relay_lose_server(h2);
     const bool sound =
-        bridge_receive(bridge, action & FROM_SERVER ? BRIDGE_SERVER : BRIDGE_CLIENT,
-                       buffer_bytes(&frame)) &&
-        bridge_send(bridge, BRIDGE_CLIENT, &to_client, action & CLIENT_READS ? 100 : 0) &&
-        bridge_send(bridge, BRIDGE_SERVER, &to_server, action & SERVER_READS ? 200 : 0);
+        h2_relay_receive(h2, action & FROM_SERVER ? H2_RELAY_SERVER : H2_RELAY_CLIENT,
+                         buffer_bytes(&frame)) &&
+        h2_relay_send(h2, H2_RELAY_CLIENT, &to_client, action & CLIENT_READS ? 100 : 0) &&
+        h2_relay_send(h2, H2_RELAY_SERVER, &to_server, action & SERVER_READS ? 200 : 0);
     nghttp2.session_mem_recv(witness, (const uint8_t *)buffer_bytes(&to_server).data,
                              to_server.length);
-    return sound && !bridge_is_done(bridge, BRIDGE_CLIENT) &&
-           bridge_memory(bridge).data >= bridge_queued(bridge, BRIDGE_SERVER);
+    return sound && !h2_relay_is_done(h2, H2_RELAY_CLIENT) &&
+           h2_relay_memory(h2).data >= h2_relay_queued(h2, H2_RELAY_SERVER);
 }
 
 FUZZ(input)
 {
     static const struct reader SETTINGS = {"\0\0\0\4\0\0\0\0\0", 9};
     nghttp2_session *witness = new_witness();
-    struct bridge_windows windows = {0};
-    struct bridge *bridge = bridge_new((struct bridge_judge){admit, respond, end, NULL}, &windows);
-    REQUIRE(bridge_receive(bridge, BRIDGE_CLIENT, reader_of(NGHTTP2_CLIENT_MAGIC)) &&
-            bridge_receive(bridge, BRIDGE_CLIENT, SETTINGS) &&
-            bridge_receive(bridge, BRIDGE_SERVER, SETTINGS));
+    struct h2_relay_windows windows = {0};
+    struct h2_relay *h2 =
+        h2_relay_new((struct h2_relay_hooks){admit, respond, end, NULL}, &windows);
+    REQUIRE(h2_relay_receive(h2, H2_RELAY_CLIENT, reader_of(NGHTTP2_CLIENT_MAGIC)) &&
+            h2_relay_receive(h2, H2_RELAY_CLIENT, SETTINGS) &&
+            h2_relay_receive(h2, H2_RELAY_SERVER, SETTINGS));
     uint8_t action;
     for (struct reader payload; reader_u8(&input, &action) &&
                                 reader_prefixed(&input, 1, &payload) &&
-                                step(bridge, witness, action, payload);)
+                                step(h2, witness, action, payload);)
         continue;
-    bridge_free(bridge);
+    h2_relay_free(h2);
     REQUIRE(windows.bulk_count == 0);
     nghttp2.session_del(witness);
 }

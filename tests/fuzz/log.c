@@ -12,7 +12,7 @@ static void check_writing(struct reader input)
     record_end(&line);
     REQUIRE(memchr(line.memory, '\n', line.length) == line.memory + line.length - 1);
     json_t *record = json_loadb(line.memory, line.length, JSON_REJECT_DUPLICATES, NULL);
-    json_t *expected = value_of_text(text);
+    json_t *expected = record_string(text);
     REQUIRE(json_object_size(record) == 5 && json_equal(json_object_get(record, "host"), expected));
     json_decref(expected);
     json_decref(record);
@@ -23,7 +23,7 @@ FUZZ(input)
     check_writing(input);
     struct scan scan = {.fd = fuzz_file(input)};
     struct entry_reader reader = {0};
-    struct traffic traffic = {0};
+    struct traffic_report traffic = {0};
     json_t *rules = json_object();
     struct capture capture;
     fuzz_capture(&capture, &stdout);
@@ -31,16 +31,16 @@ FUZZ(input)
         struct log_entry entry;
         entry_read(&reader, record, &entry);
         table_print_row(&entry, false);
-        traffic_add(&traffic, &entry);
-        suggest_add(rules, &entry);
+        reports_traffic_add(&traffic, &entry);
+        reports_suggest_add(rules, &entry);
     }
-    traffic_print(&traffic, false);
+    reports_traffic_print(&traffic, false);
     for (void *rule = json_object_iter(rules); rule; rule = json_object_iter_next(rules, rule))
         puts(json_object_iter_key(rule));
     fuzz_release(&capture);
-    json_decref(traffic_as_json(&traffic));
+    json_decref(reports_traffic_as_json(&traffic));
     json_decref(rules);
-    traffic_free(&traffic);
+    reports_traffic_free(&traffic);
     entry_reader_free(&reader);
     scan_close(&scan);
 }

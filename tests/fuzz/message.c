@@ -8,7 +8,7 @@
 
 FUZZ(input)
 {
-    policy_free(parcel_unpack(input));
+    policy_free(serialize_parse_policy(input));
     int ends[2];
     message_channel(ends);
     struct summary summary = {0};

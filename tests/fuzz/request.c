@@ -24,23 +24,23 @@ static void decode_carelessly(char *path)
 
 static void try_path(struct reader written, struct reader path)
 {
-    if (!pattern_can_judge(path))
+    if (!request_pattern_can_check(path))
         return;
-    AUTO_FREE char *pattern = pattern_parse_path(written, NULL);
-    if (pattern && pattern_matches_path(pattern, path, PATTERN_TO_ALLOW))
-        REQUIRE(pattern_matches_path(pattern, path, PATTERN_TO_DENY));
+    AUTO_FREE char *pattern = request_pattern_parse_path(written, NULL);
+    if (pattern && request_pattern_matches_path(pattern, path, REQUEST_PATTERN_TO_ALLOW))
+        REQUIRE(request_pattern_matches_path(pattern, path, REQUEST_PATTERN_TO_DENY));
     AUTO_FREE char *decoded = memory_format("%.*s/", (int)path.length, path.data);
     decode_carelessly(decoded);
     REQUIRE(!strstr(decoded, "/../") && !strstr(decoded, "/./"));
     const bool inside = strncmp(decoded, "/a/", 3) == 0;
-    REQUIRE(inside || !pattern_matches_path("/a/*", path, PATTERN_TO_ALLOW));
-    REQUIRE(!inside || pattern_matches_path("/a/*", path, PATTERN_TO_DENY));
+    REQUIRE(inside || !request_pattern_matches_path("/a/*", path, REQUEST_PATTERN_TO_ALLOW));
+    REQUIRE(!inside || request_pattern_matches_path("/a/*", path, REQUEST_PATTERN_TO_DENY));
 }
 
 static void try_field(struct reader name, struct reader value)
 {
     AUTO_POLICY struct policy *hosts = policy_new();
-    REQUIRE(binding_parse("KEY@a.test", hosts, NULL));
+    REQUIRE(secret_spec_parse("KEY@a.test", hosts, NULL));
     const struct secrets secrets = {
         &(struct secret){NULL, (char[]){"KEY"}, (char[]){"real"}, hosts}, 1};
     AUTO_BUFFER struct buffer out = {0};
@@ -60,7 +60,7 @@ FUZZ(input)
 {
     const struct reader first = reader_item(&input, '\n');
     AUTO_FREE char *text = memory_format("%.*s", (int)first.length, first.data);
-    binding_parse(text, NULL, NULL);
+    secret_spec_parse(text, NULL, NULL);
     try_path(first, input);
     try_field(first, input);
 }

@@ -32,8 +32,8 @@ FUZZ(input)
     if (!file_add_text(policy, input, "list", &error))
         return;
     AUTO_BUFFER struct buffer packed = {0};
-    parcel_pack(policy, &packed);
-    AUTO_POLICY struct policy *copy = parcel_unpack(buffer_bytes(&packed));
+    serialize_policy(policy, &packed);
+    AUTO_POLICY struct policy *copy = serialize_parse_policy(buffer_bytes(&packed));
     REQUIRE(copy && policy_count(copy) == policy_count(policy));
     for (size_t i = 0; i < policy_count(policy) && i < 32; i++)
         compare(policy, copy, i);

@@ -6,21 +6,23 @@ TEST(advice, gives_the_exact_command_or_none)
     static const struct {
         const char *to;
         enum reason reason;
-        enum guard_class guard;
+        enum address_class guard;
         const char *command;
     } CASES[] = {
-        {"a.test", REASON_NOT_LISTED, GUARD_PUBLIC, "sbx-net allow a.test"},
-        {"a.test:443", REASON_NOT_LISTED, GUARD_PUBLIC, "sbx-net allow a.test"},
-        {"a.test:22", REASON_NOT_LISTED, GUARD_PUBLIC, "sbx-net allow a.test:22"},
-        {"[2001:db8::1]:22", REASON_NOT_LISTED, GUARD_PUBLIC, "sbx-net allow '[2001:db8::1]:22'"},
-        {"a.test:22", REASON_GUARDED_ADDRESS, GUARD_PRIVATE, "sbx-net allow 'a.test:22 private'"},
-        {"10.0.0.1:22", REASON_GUARDED_ADDRESS, GUARD_PRIVATE, "sbx-net allow 10.0.0.1:22"},
-        {"a.test:443", REASON_PROTOCOL, GUARD_PUBLIC, "sbx-net allow 'a.test:443 raw'"},
-        {"a.test:22", REASON_PROTOCOL, GUARD_PUBLIC, "none"},
-        {"a.test:80", REASON_GUARDED_ADDRESS, GUARD_METADATA, "none"},
-        {"a.test:80", REASON_GUARDED_ADDRESS, GUARD_LOOPBACK, "none"},
-        {"a.test:80", REASON_DENY_RULE, GUARD_PUBLIC, "none"},
-        {"a.test:443", REASON_SNI_MISMATCH, GUARD_PUBLIC, "none"},
+        {"a.test", REASON_NOT_LISTED, ADDRESS_CLASS_PUBLIC, "sbx-net allow a.test"},
+        {"a.test:443", REASON_NOT_LISTED, ADDRESS_CLASS_PUBLIC, "sbx-net allow a.test"},
+        {"a.test:22", REASON_NOT_LISTED, ADDRESS_CLASS_PUBLIC, "sbx-net allow a.test:22"},
+        {"[2001:db8::1]:22", REASON_NOT_LISTED, ADDRESS_CLASS_PUBLIC,
+         "sbx-net allow '[2001:db8::1]:22'"},
+        {"a.test:22", REASON_GUARDED_ADDRESS, ADDRESS_CLASS_PRIVATE,
+         "sbx-net allow 'a.test:22 private'"},
+        {"10.0.0.1:22", REASON_GUARDED_ADDRESS, ADDRESS_CLASS_PRIVATE, "sbx-net allow 10.0.0.1:22"},
+        {"a.test:443", REASON_PROTOCOL, ADDRESS_CLASS_PUBLIC, "sbx-net allow 'a.test:443 raw'"},
+        {"a.test:22", REASON_PROTOCOL, ADDRESS_CLASS_PUBLIC, "none"},
+        {"a.test:80", REASON_GUARDED_ADDRESS, ADDRESS_CLASS_METADATA, "none"},
+        {"a.test:80", REASON_GUARDED_ADDRESS, ADDRESS_CLASS_LOOPBACK, "none"},
+        {"a.test:80", REASON_DENY_RULE, ADDRESS_CLASS_PUBLIC, "none"},
+        {"a.test:443", REASON_SNI_MISMATCH, ADDRESS_CLASS_PUBLIC, "none"},
     };
     for (EACH(row, CASES)) {
         const struct refusal refusal = {
@@ -62,7 +64,8 @@ TEST(advice, the_suggested_rule_lifts_the_refusal)
 
 TEST(advice, every_refusal_has_a_cause)
 {
-    struct refusal refusal = {.destination = destination_of("a.test:80"), .guard = GUARD_PRIVATE};
+    struct refusal refusal = {.destination = destination_of("a.test:80"),
+                              .guard = ADDRESS_CLASS_PRIVATE};
     char cause[ADVICE_TEXT_SIZE];
     for (refusal.reason = 0; refusal.reason < REASON_COUNT; refusal.reason++) {
         advice_cause(&refusal, cause);

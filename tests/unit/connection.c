@@ -328,9 +328,9 @@ static void step(struct world *world)
 
 static void start(struct world *world)
 {
-    static const struct route DIRECT = {0};
+    static const struct upstream_route DIRECT = {0};
     static const struct secrets NO_SECRETS = {0};
-    static const struct scope NO_SCOPE = {0};
+    static const struct ca_scope NO_SCOPE = {0};
     static const struct address_range ALL = {0};
     world->log_file = memfd_create("log", 0);
     AUTO_FREE char *again = memory_format("/proc/self/fd/%d", world->log_file);
@@ -342,10 +342,10 @@ static void start(struct world *world)
                           .route = &DIRECT,
                           .secrets = &NO_SECRETS,
                           .scope = &NO_SCOPE,
-                          .consent.supervisor = -1};
-    CHECK(world, address_range_parse(reader_of("198.18.0.0/15"), &gate->standins.range, NULL));
+                          .asks.supervisor = -1};
+    CHECK(world, address_range_parse(reader_of("198.18.0.0/15"), &gate->fake_ips.range, NULL));
     gate->resolver = resolver_new(gate->base);
-    ledger_init(&gate->ledger, gate->base, &world->audit, -1);
+    access_log_init(&gate->access_log, gate->base, &world->audit, -1);
     connection_init_all(&world->connections, gate, MAX_CLIENTS - 1);
     world->connections.clients = &ALL;
     world->connections.client_count = 1;
@@ -365,7 +365,7 @@ static void finish(struct world *world)
     struct gate *gate = &world->gate;
     set_log_failing(world, false);
     connection_end_all(&world->connections);
-    ledger_finish(&gate->ledger);
+    access_log_finish(&gate->access_log);
     CHECK(world, audit_report_gap(&world->audit));
     run_proxy(world, 0);
     const size_t due = audit_totals(&world->audit).allowed + world->started_paths.count;
@@ -380,7 +380,7 @@ static void finish(struct world *world)
     close(world->log_file);
     close(world->audit.fd);
     resolver_free(gate->resolver);
-    interfaces_free(&gate->interfaces);
+    local_addresses_free(&gate->interfaces);
     policy_free(gate->policy);
     event_base_free(gate->base);
 }

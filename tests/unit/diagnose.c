@@ -1,10 +1,10 @@
 #include "launcher/backend/native/diagnose.h"
 #include "tests/unit/support.h"
 
-TEST(remedy, names_a_fix_for_each_obstacle_and_for_no_other)
+TEST(diagnose, names_a_fix_for_each_obstacle_and_for_no_other)
 {
     static const struct {
-        struct obstacles obstacles;
+        struct host_restrictions restrictions;
         const char *fix;
     } ROWS[] = {
         {{.no_namespaces_left = true}, "sysctl user.max_user_namespaces="},
@@ -18,7 +18,7 @@ TEST(remedy, names_a_fix_for_each_obstacle_and_for_no_other)
     };
     for (EACH(row, ROWS)) {
         struct error advice;
-        remedy_describe(&row->obstacles, &advice);
+        diagnose_describe(&row->restrictions, &advice);
         for (EACH(other, ROWS))
             cr_expect((strstr(advice.text, other->fix) != NULL) == (other == row), "%s",
                       advice.text);

@@ -22,7 +22,7 @@ TEST(git_config, reads_values_as_git_does)
     for (EACH(row, CASES)) {
         write_file("config", reader_of((*row)[0]));
         AUTO_BUFFER struct buffer pairs = {0};
-        config_visit("config", add_pair, &pairs);
+        git_config_visit("config", add_pair, &pairs);
         cr_expect(same_text(buffer_bytes(&pairs), (*row)[1]), "%s: %s", (*row)[1],
                   shown(buffer_bytes(&pairs)));
     }

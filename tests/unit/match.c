@@ -8,15 +8,15 @@ static const char *reason_for(const char *rules, const char *method, const char 
     const struct destination destination = destination_of("a.test:443");
     const struct address resolved = address_of("10.0.0.1");
     const enum reason reason = decision_for_destination(policy, &destination, NULL).reason;
-    const struct inspected_request request = {reader_of(method), reader_of(path), false};
+    const struct match_request request = {reader_of(method), reader_of(path), false};
     return decision_reason_name(
         reason != REASON_RULE
             ? reason
-            : inspection_decide(&(struct inspection){policy, &destination, &resolved}, &request)
+            : match_decide(&(struct match_target){policy, &destination, &resolved}, &request)
                   .reason);
 }
 
-TEST(inspection, rules_add_up_and_broader_ones_lift_nothing)
+TEST(match, rules_add_up_and_broader_ones_lift_nothing)
 {
     static const char *const ROWS[][4] = {
         {"a.test inspect", "POST", "/../x", "rule"},
@@ -39,7 +39,7 @@ TEST(inspection, rules_add_up_and_broader_ones_lift_nothing)
         expect_text(reason_for((*row)[0], (*row)[1], (*row)[2]), (*row)[3], (*row)[0]);
 }
 
-TEST(inspection, an_allow_rule_must_match_every_reading_and_a_deny_rule_any)
+TEST(match, an_allow_rule_must_match_every_reading_and_a_deny_rule_any)
 {
     static const struct {
         const char *pattern;
@@ -69,15 +69,17 @@ TEST(inspection, an_allow_rule_must_match_every_reading_and_a_deny_rule_any)
         {"/v/*", "/v/a...b", true, true},
     };
     for (EACH(row, ROWS)) {
-        cr_assert(pattern_can_judge(reader_of(row->path)), "%s", row->path);
-        cr_expect_eq(pattern_matches_path(row->pattern, reader_of(row->path), PATTERN_TO_ALLOW),
+        cr_assert(request_pattern_can_check(reader_of(row->path)), "%s", row->path);
+        cr_expect_eq(request_pattern_matches_path(row->pattern, reader_of(row->path),
+                                                  REQUEST_PATTERN_TO_ALLOW),
                      row->allows, "%s %s", row->pattern, row->path);
-        cr_expect_eq(pattern_matches_path(row->pattern, reader_of(row->path), PATTERN_TO_DENY),
+        cr_expect_eq(request_pattern_matches_path(row->pattern, reader_of(row->path),
+                                                  REQUEST_PATTERN_TO_DENY),
                      row->denies, "%s %s", row->pattern, row->path);
     }
 }
 
-TEST(inspection, ambiguous_paths_are_refused)
+TEST(match, ambiguous_paths_are_refused)
 {
     static const char *const PATHS[] = {"*",       "/..",       "/a/./b", "/%2e%2e/", "/.%2E%2fa",
                                         "/..;x/",  "/..%20/",   "/a\\b",  "/%5c",     "/%252e",
@@ -87,13 +89,13 @@ TEST(inspection, ambiguous_paths_are_refused)
         expect_text(reason_for("a.test path=*", "GET", *path), "ambiguous", *path);
     expect_text(reason_for("a.test path=*", "GET", "/.well-known/100%25/a%20b"), "rule", "plain");
     AUTO_BUFFER struct buffer path = {0};
-    add_repeated(&path, '/', PATTERN_MAX_JUDGED);
-    cr_expect(pattern_can_judge(buffer_bytes(&path)));
+    add_repeated(&path, '/', REQUEST_PATTERN_MAX_CHECKED);
+    cr_expect(request_pattern_can_check(buffer_bytes(&path)));
     add_repeated(&path, '/', 1);
-    cr_expect_not(pattern_can_judge(buffer_bytes(&path)));
+    cr_expect_not(request_pattern_can_check(buffer_bytes(&path)));
 }
 
-TEST(inspection, options_have_one_spelling_or_a_clear_error)
+TEST(match, options_have_one_spelling_or_a_clear_error)
 {
     static const char *const ROWS[][2] = {
         {"A.test PATH=/A/*  Methods=post,get,GET Inspect",
@@ -117,16 +119,15 @@ TEST(inspection, options_have_one_spelling_or_a_clear_error)
     }
 }
 
-TEST(inspection, advice_is_given_only_where_a_shell_would_read_it_as_text)
+TEST(match, advice_is_given_only_where_a_shell_would_read_it_as_text)
 {
     const struct destination destination = destination_of("a.test:443");
     char rule[RULE_TEXT_SIZE];
-    cr_assert(inspection_advise(
-        &destination, &(struct inspected_request){BYTES("PUT"), BYTES("/a-b"), false}, rule));
+    cr_assert(match_advise(&destination,
+                           &(struct match_request){BYTES("PUT"), BYTES("/a-b"), false}, rule));
     expect_text(rule, "a.test methods=PUT path=/a-b", "advice");
     static const char *const PATHS[] = {"/'$(x)'", "/*", "/a b", "/\033"};
     for (EACH(path, PATHS))
-        cr_expect_not(inspection_advise(
-            &destination, &(struct inspected_request){BYTES("PUT"), reader_of(*path), false},
-            rule));
+        cr_expect_not(match_advise(
+            &destination, &(struct match_request){BYTES("PUT"), reader_of(*path), false}, rule));
 }

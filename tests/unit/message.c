@@ -14,7 +14,7 @@ TestSuite(message, .init = open_channel);
 
 TEST(message, arrives_whole_and_in_order_before_the_end)
 {
-    const struct message sent = {.type = MESSAGE_TALLY,
+    const struct message sent = {.type = MESSAGE_DENIAL_COUNT,
                                  .id = 1,
                                  .count = 5000000000,
                                  .value = 3,
@@ -77,7 +77,7 @@ TEST(message, a_malformed_packet_ends_the_channel)
 
 TEST(message, received_text_is_always_terminated)
 {
-    struct message message = {.type = MESSAGE_TALLY};
+    struct message message = {.type = MESSAGE_DENIAL_COUNT};
     memset(message.text, 'x', sizeof message.text);
     cr_assert(message_send(ends[0], &message, -1));
     cr_expect(message_receive(ends[1], &message, NULL) == MESSAGE_CLOSED ||

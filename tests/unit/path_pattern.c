@@ -6,15 +6,15 @@
 
 #include <sys/wait.h>
 
-static struct pattern pattern_in(const char *folder, const char *text)
+static struct path_pattern pattern_in(const char *folder, const char *text)
 {
-    AUTO_FREE char *whole = pattern_anchor(folder, text);
-    struct pattern pattern;
-    cr_assert(pattern_parse(whole, &pattern, NULL), "%s", whole);
+    AUTO_FREE char *whole = path_pattern_anchor(folder, text);
+    struct path_pattern pattern;
+    cr_assert(path_pattern_parse(whole, &pattern, NULL), "%s", whole);
     return pattern;
 }
 
-TEST(pattern, matches_as_documented)
+TEST(path_pattern, matches_as_documented)
 {
     static const struct {
         const char *pattern;
@@ -38,27 +38,27 @@ TEST(pattern, matches_as_documented)
     };
     setenv("POSIXLY_CORRECT", "1", true);
     for (EACH(row, CASES)) {
-        AUTO_PATTERN struct pattern pattern = pattern_in("/w[1]*", row->pattern);
-        cr_expect_eq(pattern_matches(&pattern, row->path, false), row->matches, "%s on %s",
+        AUTO_PATH_PATTERN struct path_pattern pattern = pattern_in("/w[1]*", row->pattern);
+        cr_expect_eq(path_pattern_matches(&pattern, row->path, false), row->matches, "%s on %s",
                      row->pattern, row->path);
     }
 }
 
-TEST(pattern, refuses_what_could_match_nothing)
+TEST(path_pattern, refuses_what_could_match_nothing)
 {
     AUTO_BUFFER struct buffer deep = {0};
-    for (int i = 0; i <= PATTERN_MAX_NAMES; i++)
+    for (int i = 0; i <= PATH_PATTERN_MAX_NAMES; i++)
         buffer_format(&deep, "/*");
     buffer_add(&deep, "", 1);
     const char *const cases[] = {"/*/../a", "/a*\\", deep.memory};
     for (EACH(text, cases)) {
-        AUTO_PATTERN struct pattern pattern;
-        cr_expect_not(pattern_parse(*text, &pattern, NULL), "%s", *text);
+        AUTO_PATH_PATTERN struct path_pattern pattern;
+        cr_expect_not(path_pattern_parse(*text, &pattern, NULL), "%s", *text);
     }
 }
 
 /* A matcher that backtracks would never finish these. */
-TEST(pattern, has_no_exponential_case)
+TEST(path_pattern, has_no_exponential_case)
 {
     AUTO_BUFFER struct buffer stars = {0};
     AUTO_BUFFER struct buffer depths = {0};
@@ -74,10 +74,10 @@ TEST(pattern, has_no_exponential_case)
     buffer_add(&depths, "b", 2);
     buffer_add(&name, "", 1);
     buffer_add(&path, "", 1);
-    AUTO_PATTERN struct pattern first = pattern_in("/", stars.memory);
-    AUTO_PATTERN struct pattern second = pattern_in("/", depths.memory);
-    cr_expect_not(pattern_matches(&first, name.memory, false));
-    cr_expect_not(pattern_matches(&second, path.memory, false));
+    AUTO_PATH_PATTERN struct path_pattern first = pattern_in("/", stars.memory);
+    AUTO_PATH_PATTERN struct path_pattern second = pattern_in("/", depths.memory);
+    cr_expect_not(path_pattern_matches(&first, name.memory, false));
+    cr_expect_not(path_pattern_matches(&second, path.memory, false));
 }
 
 static enum walk_reply collect(const struct walk_match *match, void *found, struct error *error)
@@ -89,8 +89,9 @@ static enum walk_reply collect(const struct walk_match *match, void *found, stru
 
 static bool find(const char *folder, const char *text, size_t max_entries, struct strings *found)
 {
-    AUTO_PATTERN struct pattern pattern = pattern_in(folder, text);
-    const struct walk walk = {(const struct pattern *[]){&pattern}, 1, max_entries, collect, found};
+    AUTO_PATH_PATTERN struct path_pattern pattern = pattern_in(folder, text);
+    const struct walk walk = {(const struct path_pattern *[]){&pattern}, 1, max_entries, collect,
+                              found};
     return walk_run(&walk, &(size_t){0}, NULL);
 }
 
@@ -153,7 +154,7 @@ static bool is_found(const struct strings *found, const char *path)
     return false;
 }
 
-Test(pattern, walk_agrees_with_git_check_ignore, .fini = scratch_remove)
+Test(path_pattern, walk_agrees_with_git_check_ignore, .fini = scratch_remove)
 {
     AUTO_FREE char *root = path_join(scratch_enter(), "tree");
     AUTO_BUFFER struct buffer unused = {0};
@@ -186,7 +187,7 @@ Test(pattern, walk_agrees_with_git_check_ignore, .fini = scratch_remove)
     cr_expect_gt(ignored, 1000);
 }
 
-Test(pattern, walk_lists_only_what_it_needs_and_stops_at_its_limit, .fini = scratch_remove)
+Test(path_pattern, walk_lists_only_what_it_needs_and_stops_at_its_limit, .fini = scratch_remove)
 {
     const char *root = scratch_enter();
     cr_assert(mkdir("big", S_IRWXU) == 0 && mkdir("small", S_IRWXU) == 0);

@@ -66,7 +66,7 @@ static bool succeeds(enum deed deed, int abi)
     const pid_t child = fork();
     if (child == 0) {
         if (abi > 0)
-            cell_enter(&(struct shields){.seccomp = true, .landlock_abi = abi});
+            proxy_sandbox_enter(&(struct sandbox_features){.seccomp = true, .landlock_abi = abi});
         syscall(SYS_exit_group, !attempt(deed, parent));
     }
     int status;
@@ -74,9 +74,9 @@ static bool succeeds(enum deed deed, int abi)
     return status == 0;
 }
 
-TestSuite(cell, .fini = scratch_remove);
+TestSuite(proxy_sandbox, .fini = scratch_remove);
 
-TEST(cell, the_proxy_can_do_only_what_it_needs)
+TEST(proxy_sandbox, the_proxy_can_do_only_what_it_needs)
 {
     int newest;
     cr_assert(landlock_find_abi(0, &newest, NULL));

@@ -2,7 +2,7 @@
 
 #include "tests/unit/support.h"
 
-TEST(route, reads_a_proxys_url)
+TEST(upstream, reads_a_proxys_url)
 {
     static const char *const CASES[][2] = {
         {"proxy.test:3128", "1 proxy.test:3128 :"},
@@ -14,18 +14,18 @@ TEST(route, reads_a_proxys_url)
         {"http://proxy.test:0", NULL},
     };
     for (EACH(row, CASES)) {
-        struct route route;
-        const bool parsed = route_parse((*row)[0], NULL, &route, NULL);
+        struct upstream_route route;
+        const bool parsed = upstream_parse((*row)[0], NULL, &route, NULL);
         char target[DESTINATION_TEXT_SIZE];
         host_format_destination(&route.proxy, target);
         AUTO_FREE char *got =
             memory_format("%d %s %s:%s", route.kind, target, route.user, route.password);
         expect_text(parsed ? got : "refused", (*row)[1] ? (*row)[1] : "refused", (*row)[0]);
-        route_free(&route);
+        upstream_free(&route);
     }
 }
 
-TEST(route, no_proxy_names_what_goes_direct)
+TEST(upstream, no_proxy_names_what_goes_direct)
 {
     static const struct {
         const char *no_proxy, *target;
@@ -44,11 +44,11 @@ TEST(route, no_proxy_names_what_goes_direct)
         {"192.0.2.1,", "192.0.2.9:80", true},
     };
     for (EACH(row, CASES)) {
-        struct route route;
-        cr_assert(route_parse("proxy.test", row->no_proxy, &route, NULL));
+        struct upstream_route route;
+        cr_assert(upstream_parse("proxy.test", row->no_proxy, &route, NULL));
         const struct destination destination = destination_of(row->target);
-        cr_expect(route_is_upstream(&route, &destination) == row->upstream, "%s: %s", row->no_proxy,
+        cr_expect(upstream_is_used(&route, &destination) == row->upstream, "%s: %s", row->no_proxy,
                   row->target);
-        route_free(&route);
+        upstream_free(&route);
     }
 }

@@ -25,16 +25,16 @@ static bool check_keys(const struct settings *settings, struct error *error)
     return true;
 }
 
-bool podman_prepare(const struct grants *grants, struct program *engine, struct error *error)
+bool podman_prepare(const struct grants *grants, struct subprocess *engine, struct error *error)
 {
-    const struct settings *settings = &grants->layers->settings;
+    const struct settings *settings = &grants->config->settings;
     if (!settings->image || *settings->image == '-')
         return error_set(error, "--backend podman needs the name of an image: --image IMAGE");
     if (settings->enforcement == ENFORCEMENT_WARN)
         return settings_refuse(settings_last(settings, "enforcement"),
                                &(struct error){"--backend podman cannot honour this"}, error);
     return check_keys(settings, error) &&
-           (program_prepare("podman", "podman", grants, engine, error) ||
+           (subprocess_prepare("podman", "podman", grants, engine, error) ||
             error_set(error, "--backend podman: there is no podman on your PATH. Install it, or "
                              "leave out --backend."));
 }
@@ -53,21 +53,21 @@ static void add(struct strings *words, const char *format, ...)
 }
 
 /* With `z`, SELinux stays on, and the files get a label that containers may use. */
-static bool add_workspace(const struct plan *plan, const char *workspace, struct strings *words,
-                          struct error *error)
+static bool add_workspace(const struct mount_plan *plan, const char *workspace,
+                          struct strings *words, struct error *error)
 {
-    for (const struct node *node = plan->nodes; node < plan->nodes + plan->count; node++) {
+    for (const struct mount_entry *node = plan->nodes; node < plan->nodes + plan->count; node++) {
         const char *path = node->path;
         struct stat status;
         const bool twice = node + 1 < plan->nodes + plan->count && strcmp(node[1].path, path) == 0;
         if (twice || !path_within(path, workspace) ||
-            !(node->kind == NODE_WRITE || plan_is_guard(node->kind)))
+            !(node->kind == MOUNT_WRITE || mount_plan_is_overmount(node->kind)))
             continue;
         /* A volume inside a hidden folder would show that part of it. */
-        if (node->kind != NODE_MASK && plan_is_under(plan, NODE_MASK, path))
+        if (node->kind != MOUNT_MASK && mount_plan_is_under(plan, MOUNT_MASK, path))
             continue;
         AUTO_FREE char *closed = path_find_closed_folder(path);
-        if (closed && !plan_is_under(plan, NODE_MASK, closed))
+        if (closed && !mount_plan_is_under(plan, MOUNT_MASK, closed))
             return error_set(error,
                              "--backend podman cannot protect %s, as %s is closed.\n"
                              "To open it, run: chmod u+x %s",
@@ -76,9 +76,9 @@ static bool add_workspace(const struct plan *plan, const char *workspace, struct
             continue;
         if (strchr(path, ':'))
             return error_set(error, "--backend podman cannot mount %s, as it has a colon", path);
-        if (node->kind != NODE_MASK)
+        if (node->kind != MOUNT_MASK)
             add(words, "--volume=%s:%s:%s,z", path, path,
-                plan_is_under(plan, NODE_LOCK, path) ? "ro" : "rw");
+                mount_plan_is_under(plan, MOUNT_READONLY, path) ? "ro" : "rw");
         else if (S_ISDIR(status.st_mode))
             add(words, "--tmpfs=%s:ro,notmpcopyup", path);
         else
@@ -87,26 +87,27 @@ static bool add_workspace(const struct plan *plan, const char *workspace, struct
     return true;
 }
 
-static void add_limits(const struct restraint *restraint, struct strings *words)
+static void add_limits(const struct limit_state *limit_state, struct strings *words)
 {
-    const struct limits *limits = &restraint->limits;
-    for (size_t i = 0; i < restraint->rlimit_count; i++) {
-        const struct rlimit *limit = &restraint->rlimits[i].limit;
-        add(words, "--ulimit=%s=%ju:%ju", restraint->rlimits[i].name, (uintmax_t)limit->rlim_cur,
+    const struct limits *limits = &limit_state->limits;
+    for (size_t i = 0; i < limit_state->rlimit_count; i++) {
+        const struct rlimit *limit = &limit_state->rlimits[i].limit;
+        add(words, "--ulimit=%s=%ju:%ju", limit_state->rlimits[i].name, (uintmax_t)limit->rlim_cur,
             (uintmax_t)limit->rlim_max);
     }
-    if (restraint->whole_tree && limits->memory) {
+    if (limit_state->whole_tree && limits->memory) {
         add(words, "--memory=%" PRIu64, limits->memory);
         add(words, "--memory-swap=%" PRIu64, limits->memory);
     }
-    if (restraint->whole_tree && limits->cpu_percent)
+    if (limit_state->whole_tree && limits->cpu_percent)
         add(words, "--cpus=%d.%02d", limits->cpu_percent / 100, limits->cpu_percent % 100);
-    if (restraint->whole_tree && limits->pids)
+    if (limit_state->whole_tree && limits->pids)
         add(words, "--pids-limit=%d", limits->pids);
 }
 
 /* On the command line, every user could read their values. */
-static bool add_variables(const struct sandbox *sandbox, struct strings *words, struct error *error)
+static bool add_variables(const struct sandbox_spec *sandbox, struct strings *words,
+                          struct error *error)
 {
     static const char NAME[] = "variables";
     AUTO_BUFFER struct buffer text = {0};
@@ -116,13 +117,13 @@ static bool add_variables(const struct sandbox *sandbox, struct strings *words, 
                              (int)strcspn(*variable, "="), *variable);
         buffer_format(&text, "%s\n", *variable);
     }
-    add(words, "--env-file=%s/%s", sandbox->annex, NAME);
-    return path_replace_file(sandbox->annex, NAME, buffer_bytes(&text)) ||
-           error_set(error, "cannot write %s/%s: %m", sandbox->annex, NAME);
+    add(words, "--env-file=%s/%s", sandbox->staging, NAME);
+    return path_replace_file(sandbox->staging, NAME, buffer_bytes(&text)) ||
+           error_set(error, "cannot write %s/%s: %m", sandbox->staging, NAME);
 }
 
-bool podman_describe(const struct sandbox *sandbox, const struct grants *grants, const char *name,
-                     struct strings *words, struct error *error)
+bool podman_describe(const struct sandbox_spec *sandbox, const struct grants *grants,
+                     const char *name, struct strings *words, struct error *error)
 {
     static const char *const ALWAYS[] = {
         "create",
@@ -151,18 +152,18 @@ bool podman_describe(const struct sandbox *sandbox, const struct grants *grants,
         add(words, "--tty");
     if (!path_within("/tmp", grants_workspace(grants)))
         add(words, "--tmpfs=/tmp:exec,mode=1777,size=%" PRIu64, sandbox->plan->tmp_size);
-    for (const struct node *node = sandbox->plan->nodes;
+    for (const struct mount_entry *node = sandbox->plan->nodes;
          node < sandbox->plan->nodes + sandbox->plan->count; node++) {
-        if (node->kind == NODE_FILE && path_within(node->path, OUTFIT_FOLDER)) {
-            add(words, "--volume=%s/files:%s:ro,Z", sandbox->annex, OUTFIT_FOLDER);
+        if (node->kind == MOUNT_FILE && path_within(node->path, TOOLS_FOLDER)) {
+            add(words, "--volume=%s/files:%s:ro,Z", sandbox->staging, TOOLS_FOLDER);
             break;
         }
     }
-    add_limits(sandbox->restraint, words);
+    add_limits(sandbox->limit_state, words);
     if (!add_workspace(sandbox->plan, grants_workspace(grants), words, error) ||
         !add_variables(sandbox, words, error))
         return false;
-    add(words, "%s", grants->layers->settings.image);
+    add(words, "%s", grants->config->settings.image);
     for (char *const *word = sandbox->command; *word; word++)
         add(words, "%s", *word);
     return true;

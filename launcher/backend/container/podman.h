@@ -5,8 +5,8 @@
 #include "launcher/tools/subprocess.h"
 
 /* Finds the engine, and refuses options that it cannot honour. */
-bool podman_prepare(const struct grants *grants, struct program *engine, struct error *error);
+bool podman_prepare(const struct grants *grants, struct subprocess *engine, struct error *error);
 
 /* Appends the arguments of `podman create`, and writes the file of variables that they name. */
-bool podman_describe(const struct sandbox *sandbox, const struct grants *grants, const char *name,
-                     struct strings *words, struct error *error);
+bool podman_describe(const struct sandbox_spec *sandbox, const struct grants *grants,
+                     const char *name, struct strings *words, struct error *error);

@@ -17,50 +17,50 @@
 
 enum { MAX_OUTPUT = 4096 };
 
-struct driver {
-    const struct sandbox *sandbox;
-    const struct program *engine;
+struct shim {
+    const struct sandbox_spec *sandbox;
+    const struct subprocess *engine;
     char *name;
     int container; /* a pidfd of its first process */
     int terminal;
     char *cgroup; /* if limits are set there */
 };
 
-static struct program engine_with(const struct driver *driver, const char *const *arguments)
+static struct subprocess engine_with(const struct shim *shim, const char *const *arguments)
 {
-    struct program program = {.option = "podman",
-                              .search_path = memory_string(driver->engine->search_path)};
-    memory_strings_add_all(&program.words, &driver->engine->words);
+    struct subprocess program = {.option = "podman",
+                                 .search_path = memory_string(shim->engine->search_path)};
+    memory_strings_add_all(&program.words, &shim->engine->words);
     while (*arguments)
         memory_strings_add(&program.words, *arguments++);
     return program;
 }
 
 /* Returns the first line of its output, to be freed, or NULL once it has said why it failed. */
-static char *ask(const struct driver *driver, const char *const *arguments)
+static char *ask(const struct shim *shim, const char *const *arguments)
 {
-    AUTO_PROGRAM struct program program = engine_with(driver, arguments);
+    AUTO_SUBPROCESS struct subprocess program = engine_with(shim, arguments);
     AUTO_BUFFER struct buffer output = {0};
-    if (!program_collect(&program, MAX_OUTPUT, &output))
+    if (!subprocess_collect(&program, MAX_OUTPUT, &output))
         return NULL;
     struct reader text = buffer_bytes(&output);
     const struct reader line = reader_item(&text, '\n');
     return memory_format("%.*s", (int)line.length, line.data);
 }
 
-static _Noreturn void finish(const struct driver *driver, const char *failure)
+static _Noreturn void finish(const struct shim *shim, const char *failure)
 {
     if (failure)
         error_report("%s", failure);
-    syscall(SYS_pidfd_send_signal, driver->container, SIGKILL, NULL, 0);
-    free(ask(driver, (const char *[]){"rm", "--force", "--ignore", "--volumes", "--time=0",
-                                      driver->name, NULL}));
-    annex_remove(driver->sandbox->annex);
+    syscall(SYS_pidfd_send_signal, shim->container, SIGKILL, NULL, 0);
+    free(ask(shim, (const char *[]){"rm", "--force", "--ignore", "--volumes", "--time=0",
+                                    shim->name, NULL}));
+    staging_remove(shim->sandbox->staging);
     _exit(0);
 }
 
 /* It stays outside the container's processes, and makes the sockets for forwarded ports. */
-static _Noreturn void become_router(const struct sandbox *sandbox, pid_t container, int report)
+static _Noreturn void become_router(const struct sandbox_spec *sandbox, pid_t container, int report)
 {
     AUTO_FREE char *path = memory_format("/proc/%d/ns/net", container);
     const int network = open(path, O_RDONLY | O_CLOEXEC);
@@ -90,89 +90,86 @@ static _Noreturn void become_router(const struct sandbox *sandbox, pid_t contain
 }
 
 /* `podman init` builds the container, and leaves its first process waiting to exec. */
-static pid_t build(struct driver *driver, const struct strings *words)
+static pid_t build(struct shim *shim, const struct strings *words)
 {
-    AUTO_FREE char *created = ask(driver, (const char *const *)words->items);
-    AUTO_FREE char *built =
-        created ? ask(driver, (const char *[]){"init", driver->name, NULL}) : NULL;
+    AUTO_FREE char *created = ask(shim, (const char *const *)words->items);
+    AUTO_FREE char *built = created ? ask(shim, (const char *[]){"init", shim->name, NULL}) : NULL;
     AUTO_FREE char *text =
-        built ? ask(driver,
-                    (const char *[]){"inspect", "--format={{.State.Pid}}", driver->name, NULL})
+        built ? ask(shim, (const char *[]){"inspect", "--format={{.State.Pid}}", shim->name, NULL})
               : NULL;
     uint64_t pid;
     if (!text || !text_to_number(text, strlen(text), INT32_MAX, &pid) ||
-        (driver->container = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0)) < 0)
-        finish(driver, "podman could not set up the container");
+        (shim->container = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0)) < 0)
+        finish(shim, "podman could not set up the container");
 
     /* Podman drops limits that it cannot set, with no more than a warning. */
-    const struct restraint *restraint = driver->sandbox->restraint;
-    driver->cgroup = restraint->whole_tree ? cgroup_of((pid_t)pid) : NULL;
-    if (restraint->whole_tree &&
-        (!driver->cgroup || !cgroup_has_limits(driver->cgroup, &restraint->limits)))
-        finish(driver, "podman did not apply --memory, --cpu or --pids; it needs those cgroup "
-                       "controllers delegated to you");
+    const struct limit_state *limit_state = shim->sandbox->limit_state;
+    shim->cgroup = limit_state->whole_tree ? cgroup_of((pid_t)pid) : NULL;
+    if (limit_state->whole_tree &&
+        (!shim->cgroup || !cgroup_has_limits(shim->cgroup, &limit_state->limits)))
+        finish(shim, "podman did not apply --memory, --cpu or --pids; it needs those cgroup "
+                     "controllers delegated to you");
     return (pid_t)pid;
 }
 
-static struct message attach_router(const struct driver *driver, pid_t container)
+static struct message attach_router(const struct shim *shim, pid_t container)
 {
     int report[2];
     message_channel(report);
     if (fork() == 0)
-        become_router(driver->sandbox, container, report[1]);
+        become_router(shim->sandbox, container, report[1]);
     close(report[1]);
-    close(driver->sandbox->proxy);
-    close(driver->sandbox->ports_channel);
+    close(shim->sandbox->proxy);
+    close(shim->sandbox->ports_channel);
     struct message ready;
     if (!message_await(report[0], -1, &ready, NULL))
-        finish(driver, "the container has no way out, so the command was not started");
+        finish(shim, "the container has no way out, so the command was not started");
     return ready;
 }
 
-static pid_t start_command(const struct driver *driver)
+static pid_t start_command(const struct shim *shim)
 {
     const pid_t pid = fork();
     if (pid != 0)
         return pid;
-    const struct program start =
-        engine_with(driver, (const char *[]){"start", "--attach", "--interactive",
-                                             "--detach-keys=", driver->name, NULL});
-    if (setpgid(0, 0) < 0 || (driver->terminal >= 0 && tcsetpgrp(driver->terminal, getpid()) < 0))
+    const struct subprocess start =
+        engine_with(shim, (const char *[]){"start", "--attach", "--interactive",
+                                           "--detach-keys=", shim->name, NULL});
+    if (setpgid(0, 0) < 0 || (shim->terminal >= 0 && tcsetpgrp(shim->terminal, getpid()) < 0))
         error_fatal("cannot give the command its terminal: %m");
-    program_become(&start);
+    subprocess_exec(&start);
 }
 
-static int watch_events(const struct driver *driver, const char *file)
+static int watch_events(const struct shim *shim, const char *file)
 {
-    AUTO_FREE char *path = driver->cgroup ? path_join(driver->cgroup, file) : NULL;
+    AUTO_FREE char *path = shim->cgroup ? path_join(shim->cgroup, file) : NULL;
     return path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 /* The cgroup goes with the container, so its events are noted as they come. Reading rearms the
  * watch. */
-static bool has_happened(const struct driver *driver, struct pollfd *watch, const char *file,
+static bool has_happened(const struct shim *shim, struct pollfd *watch, const char *file,
                          const char *event)
 {
     char first;
     if (watch->revents && pread(watch->fd, &first, 1, 0) < 0)
         watch->fd = -1;
-    return watch->revents && cgroup_count(driver->cgroup, file, event) > 0;
+    return watch->revents && cgroup_count(shim->cgroup, file, event) > 0;
 }
 
 /* Podman's client cannot stop the container with itself, so Ctrl-Z is not passed on. */
-static void serve(const struct driver *driver)
+static void serve(const struct shim *shim)
 {
-    const int supervisor = driver->sandbox->supervisor;
+    const int supervisor = shim->sandbox->supervisor;
     struct pollfd watched[] = {{supervisor, POLLIN, 0},
                                {-1, POLLIN, 0},
-                               {watch_events(driver, "memory.events"), POLLPRI, 0},
-                               {watch_events(driver, "pids.events"), POLLPRI, 0}};
+                               {watch_events(shim, "memory.events"), POLLPRI, 0},
+                               {watch_events(shim, "pids.events"), POLLPRI, 0}};
     struct message end = {.type = MESSAGE_EXITED};
     pid_t client = -1;
     while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[1].revents) {
-        end.detail |=
-            has_happened(driver, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
-        end.detail |= has_happened(driver, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
+        end.detail |= has_happened(shim, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
+        end.detail |= has_happened(shim, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
         if (!watched[0].revents)
             continue;
         struct message order;
@@ -180,10 +177,10 @@ static void serve(const struct driver *driver)
         if (!message_await(supervisor, 0, &order, &unused))
             return;
         if (order.type == MESSAGE_START &&
-            (watched[1].fd = (int)syscall(SYS_pidfd_open, client = start_command(driver), 0)) < 0)
+            (watched[1].fd = (int)syscall(SYS_pidfd_open, client = start_command(shim), 0)) < 0)
             return;
         if (order.type != MESSAGE_START && order.value != SIGTSTP)
-            syscall(SYS_pidfd_send_signal, driver->container, (int)order.value, NULL, 0);
+            syscall(SYS_pidfd_send_signal, shim->container, (int)order.value, NULL, 0);
     }
     int status;
     if (client < 0 || waitpid(client, &status, 0) < 0)
@@ -192,24 +189,24 @@ static void serve(const struct driver *driver)
     message_send(supervisor, &end, -1);
 }
 
-static _Noreturn void become_driver(struct driver *driver, const struct strings *words)
+static _Noreturn void become_driver(struct shim *shim, const struct strings *words)
 {
-    const struct sandbox *sandbox = driver->sandbox;
+    const struct sandbox_spec *sandbox = shim->sandbox;
     const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
     fd_close_others(keep, COUNT_OF(keep));
     if (setsid() < 0 || prctl(PR_SET_NAME, "sbx-net driver") < 0)
         error_fatal("cannot start the container's driver: %m");
-    const struct message ready = attach_router(driver, build(driver, words));
-    const int master = sandbox->pty.wanted ? pty_open(&sandbox->pty, &driver->terminal) : -1;
+    const struct message ready = attach_router(shim, build(shim, words));
+    const int master = sandbox->pty.wanted ? pty_open(&sandbox->pty, &shim->terminal) : -1;
     const bool heard = message_send(sandbox->supervisor, &ready, master);
     memory_auto_close(&master);
     if (heard)
-        serve(driver);
-    finish(driver, NULL);
+        serve(shim);
+    finish(shim, NULL);
 }
 
-pid_t driver_start(const struct sandbox *sandbox, const struct grants *grants,
-                   const struct program *engine, const char *run, struct error *error)
+pid_t shim_start(const struct sandbox_spec *sandbox, const struct grants *grants,
+                 const struct subprocess *engine, const char *run, struct error *error)
 {
     AUTO_FREE char *name = memory_format("sbx-net-%s", run);
     AUTO_STRINGS struct strings words = {0};
@@ -219,6 +216,6 @@ pid_t driver_start(const struct sandbox *sandbox, const struct grants *grants,
     if (pid < 0)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
-        become_driver(&(struct driver){sandbox, engine, name, -1, -1, NULL}, &words);
+        become_driver(&(struct shim){sandbox, engine, name, -1, -1, NULL}, &words);
     return pid;
 }

@@ -8,5 +8,5 @@
 #include "launcher/backend/container/podman.h"
 
 /* Returns its process id, or -1. It ends once its channel is closed. */
-pid_t driver_start(const struct sandbox *sandbox, const struct grants *grants,
-                   const struct program *engine, const char *run, struct error *error);
+pid_t shim_start(const struct sandbox_spec *sandbox, const struct grants *grants,
+                 const struct subprocess *engine, const char *run, struct error *error);

@@ -12,10 +12,10 @@ static bool file_has(const char *path, const char *text)
            memmem(file.memory, file.length, text, strlen(text));
 }
 
-static void survey(struct obstacles *out)
+static void survey(struct host_restrictions *out)
 {
     static const char MOUNTS[] = "/proc/self/mountinfo";
-    *out = (struct obstacles){
+    *out = (struct host_restrictions){
         .no_namespaces_left = file_has("/proc/sys/user/max_user_namespaces", "\n0\n"),
         .root_only = file_has("/proc/sys/kernel/unprivileged_userns_clone", "\n0\n"),
         .apparmor_restricts =
@@ -29,16 +29,16 @@ static void survey(struct obstacles *out)
         strcpy(out->executable, "/usr/bin/sbx-net");
 }
 
-static void describe_container(const struct obstacles *obstacles, struct buffer *out)
+static void describe_container(const struct host_restrictions *restrictions, struct buffer *out)
 {
     const struct {
         bool present;
         const char *option;
         const char *what;
     } FIXES[] = {
-        {obstacles->seccomp_filter, "seccomp", "a seccomp filter is in force"},
-        {obstacles->container_apparmor, "apparmor", "an AppArmor profile forbids mounting"},
-        {obstacles->masked_proc, "systempaths", "parts of /proc are covered"},
+        {restrictions->seccomp_filter, "seccomp", "a seccomp filter is in force"},
+        {restrictions->container_apparmor, "apparmor", "an AppArmor profile forbids mounting"},
+        {restrictions->masked_proc, "systempaths", "parts of /proc are covered"},
     };
     for (size_t i = 0; i < COUNT_OF(FIXES); i++) {
         if (FIXES[i].present)
@@ -47,25 +47,25 @@ static void describe_container(const struct obstacles *obstacles, struct buffer 
     }
 }
 
-void remedy_describe(const struct obstacles *obstacles, struct error *out)
+void diagnose_describe(const struct host_restrictions *restrictions, struct error *out)
 {
     AUTO_BUFFER struct buffer text = {0};
-    if (obstacles->no_namespaces_left)
+    if (restrictions->no_namespaces_left)
         buffer_format(&text,
                       "\nThey are turned off. Run: sudo sysctl user.max_user_namespaces=15000");
-    if (obstacles->root_only)
+    if (restrictions->root_only)
         buffer_format(
             &text,
             "\nOnly root may make them. Run: sudo sysctl kernel.unprivileged_userns_clone=1");
-    if (obstacles->apparmor_restricts)
+    if (restrictions->apparmor_restricts)
         buffer_format(
             &text,
             "\nAppArmor restricts them. Save these two lines as /etc/apparmor.d/sbx-net:\n"
             "  abi <abi/4.0>,\n"
             "  profile sbx-net \"%s\" flags=(unconfined) { userns, }\n"
             "Then run: sudo apparmor_parser -r /etc/apparmor.d/sbx-net",
-            obstacles->executable);
-    describe_container(obstacles, &text);
+            restrictions->executable);
+    describe_container(restrictions, &text);
     if (text.length == 0)
         buffer_format(&text, "\nNone of the usual obstacles is there. A chroot, a limit in "
                              "/proc/sys/user or a\nsecurity module can be the cause.");
@@ -74,18 +74,18 @@ void remedy_describe(const struct obstacles *obstacles, struct error *out)
         (int)text.length, text.memory);
 }
 
-void remedy_explain(const char *step, struct error *error)
+void diagnose_explain(const char *step, struct error *error)
 {
     const int cause = errno;
-    struct obstacles obstacles;
-    survey(&obstacles);
-    remedy_describe(&obstacles, error);
+    struct host_restrictions restrictions;
+    survey(&restrictions);
+    diagnose_describe(&restrictions, error);
     error_prefix(error, "%s%s%s.\n", step, cause ? ": " : "", cause ? strerror(cause) : "");
 }
 
-void remedy_fatal(const char *step)
+void diagnose_fatal(const char *step)
 {
     struct error error;
-    remedy_explain(step, &error);
+    diagnose_explain(step, &error);
     error_fatal("%s", error.text);
 }

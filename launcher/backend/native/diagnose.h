@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-struct obstacles {
+struct host_restrictions {
     bool no_namespaces_left; /* user.max_user_namespaces is 0 */
     bool root_only;          /* kernel.unprivileged_userns_clone is 0 */
     bool apparmor_restricts; /* as on Ubuntu since 24.04 */
@@ -17,10 +17,10 @@ struct obstacles {
 };
 
 /* Writes a few lines, with a fix for each obstacle. */
-void remedy_describe(const struct obstacles *obstacles, struct error *out);
+void diagnose_describe(const struct host_restrictions *restrictions, struct error *out);
 
 /* Looks for obstacles, and puts `step`, the cause in errno and those lines into `error`. */
-void remedy_explain(const char *step, struct error *error);
+void diagnose_explain(const char *step, struct error *error);
 
 /* The same, as this process's last words. */
-_Noreturn void remedy_fatal(const char *step);
+_Noreturn void diagnose_fatal(const char *step);

@@ -22,19 +22,19 @@ static bool is_on_path(const char *name)
     return false;
 }
 
-void command_report_failure(const char *name, const char *place)
+void exec_report_failure(const char *name, const char *place)
 {
     const int cause = errno;
     if (strchr(name, '/') ? cause == ENOENT && access(name, F_OK) < 0 : !is_on_path(name)) {
         error_report("%s: command not found%s", name, place);
-        _exit(COMMAND_NOT_FOUND);
+        _exit(EXEC_NOT_FOUND);
     }
     error_report("%s: cannot execute: %s", name,
                  cause == ENOENT ? "its interpreter is missing" : strerror(cause));
-    _exit(COMMAND_CANNOT_EXECUTE);
+    _exit(EXEC_CANNOT_EXECUTE);
 }
 
-void command_execute(const struct sandbox *sandbox, int terminal, int filter)
+void exec_command(const struct sandbox_spec *sandbox, int terminal, int filter)
 {
     /* As a job of its own under init, it can be stopped from its terminal. */
     if (setpgid(0, 0) < 0 || (terminal >= 0 && tcsetpgrp(terminal, getpid()) < 0))
@@ -42,15 +42,15 @@ void command_execute(const struct sandbox *sandbox, int terminal, int filter)
     if (chdir(sandbox->folder) < 0)
         error_fatal("cannot change to %s in the sandbox: %m", sandbox->folder);
     privileges_drop();
-    if (sandbox->shields.landlock_abi > 0)
-        fence_raise(sandbox);
-    if (sandbox->shields.seccomp)
+    if (sandbox->features.landlock_abi > 0)
+        landlock_rules_apply(sandbox);
+    if (sandbox->features.seccomp)
         seccomp_load_compiled(filter);
-    restraint_take_on(sandbox->restraint);
+    limits_set_rlimits(sandbox->limit_state);
     fd_close_others(NULL, 0);
     sigprocmask(SIG_SETMASK, &sandbox->signal_mask, NULL);
 
     environ = sandbox->environment;
     execvp(sandbox->command[0], sandbox->command);
-    command_report_failure(sandbox->command[0], " in the sandbox");
+    exec_report_failure(sandbox->command[0], " in the sandbox");
 }

@@ -3,10 +3,10 @@
 
 #include "launcher/backend/backend.h"
 
-enum { COMMAND_CANNOT_EXECUTE = 126, COMMAND_NOT_FOUND = 127 };
+enum { EXEC_CANNOT_EXECUTE = 126, EXEC_NOT_FOUND = 127 };
 
 /* `terminal` is the pty's slave or -1, and `filter` the compiled seccomp filter. */
-_Noreturn void command_execute(const struct sandbox *sandbox, int terminal, int filter);
+_Noreturn void exec_command(const struct sandbox_spec *sandbox, int terminal, int filter);
 
 /* Says why an exec has just failed, and exits as a shell would. `place` ends the message. */
-_Noreturn void command_report_failure(const char *name, const char *place);
+_Noreturn void exec_report_failure(const char *name, const char *place);

@@ -66,26 +66,26 @@ static void reap(const struct init *init, int signals)
     }
 }
 
-static void mend_guards(const struct init *init)
+static void remount_overmounts(const struct init *init)
 {
-    const struct plan *plan = init->sandbox->plan;
-    for (uint32_t i = 0; init->guards && i < plan->count; i++) {
-        if (!plan_is_guard(plan->nodes[i].kind))
+    const struct mount_plan *plan = init->sandbox->plan;
+    for (uint32_t i = 0; init->overmounts && i < plan->count; i++) {
+        if (!mount_plan_is_overmount(plan->nodes[i].kind))
             continue;
-        const enum guards_outcome outcome = guards_mend(init->guards, plan, i);
-        if (outcome == GUARDS_FAILED)
+        const enum overmounts_outcome outcome = overmounts_remount(init->overmounts, plan, i);
+        if (outcome == OVERMOUNTS_FAILED)
             finish(init, &(struct message){
                              .type = MESSAGE_UNPROTECTED, .id = i, .value = (uint32_t)errno});
-        if (outcome == GUARDS_LAID)
+        if (outcome == OVERMOUNTS_MOUNTED)
             message_send(init->sandbox->supervisor,
                          &(struct message){.type = MESSAGE_REMOUNTED, .id = i}, -1);
     }
 }
 
-static bool has_guards(const struct plan *plan)
+static bool has_overmounts(const struct mount_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
-        if (plan_is_guard(plan->nodes[i].kind))
+        if (mount_plan_is_overmount(plan->nodes[i].kind))
             return true;
     }
     return false;
@@ -99,7 +99,7 @@ struct launch {
 static int become_command(void *context)
 {
     const struct launch *launch = context;
-    command_execute(launch->init->sandbox, launch->init->terminal, launch->filter);
+    exec_command(launch->init->sandbox, launch->init->terminal, launch->filter);
 }
 
 /*
@@ -109,7 +109,7 @@ static int become_command(void *context)
  */
 static void start_command(struct init *init, int filter)
 {
-    mend_guards(init);
+    remount_overmounts(init);
 #ifdef __SANITIZE_ADDRESS__ /* which cannot follow a change of stack */
     init->command = fork();
     if (init->command == 0)
@@ -159,7 +159,7 @@ void init_run(struct init *init)
     if (watched[0].fd < 0 || watched[2].fd < 0)
         error_fatal("cannot watch the sandbox: %m");
 
-    for (const int timeout = has_guards(init->sandbox->plan) ? INIT_CHECK_MS : -1;;) {
+    for (const int timeout = has_overmounts(init->sandbox->plan) ? INIT_CHECK_MS : -1;;) {
         /* The command can make this fail, by lowering our limit on descriptors. */
         if (poll(watched, COUNT_OF(watched), timeout) < 0 && errno != EINTR)
             _exit(ERROR_EXIT_STATUS);
@@ -169,6 +169,7 @@ void init_run(struct init *init)
             watched[3].fd = -1;
         if (watched[1].revents)
             obey(init);
-        mend_guards(init); /* on every turn, or a stream of orphans could put it off for ever */
+        remount_overmounts(
+            init); /* on every turn, or a stream of orphans could put it off for ever */
     }
 }

@@ -8,10 +8,10 @@
 enum { INIT_CHECK_MS = 1000 };
 
 struct init {
-    const struct sandbox *sandbox;
-    struct guards *guards; /* NULL without mounts */
-    int terminal;          /* the pty's slave, or -1 */
-    int original_input;    /* the caller's stdin, if the command has a copy; else -1 */
+    const struct sandbox_spec *sandbox;
+    struct overmounts *overmounts; /* NULL without mounts */
+    int terminal;                  /* the pty's slave, or -1 */
+    int original_input;            /* the caller's stdin, if the command has a copy; else -1 */
     pid_t command;
 };
 

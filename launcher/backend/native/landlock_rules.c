@@ -19,37 +19,38 @@ static void allow_streams(const struct landlock *ruleset)
 }
 
 /* The tree holds only what may be read, so one rule does for reading. */
-static void allow_in_our_tree(const struct landlock *ruleset, const struct sandbox *sandbox)
+static void allow_in_our_tree(const struct landlock *ruleset, const struct sandbox_spec *sandbox)
 {
     landlock_allow(ruleset, "/", LANDLOCK_READ_EXECUTE);
     for (size_t i = 0; i < sandbox->plan->count; i++) {
-        const struct node *node = &sandbox->plan->nodes[i];
-        if (node->kind == NODE_SOCKET && sandbox->shields.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
+        const struct mount_entry *node = &sandbox->plan->nodes[i];
+        if (node->kind == MOUNT_SOCKET &&
+            sandbox->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
             landlock_allow(ruleset, node->path, LANDLOCK_CONNECT);
-        if (plan_is_writable(node->kind))
+        if (mount_plan_is_writable(node->kind))
             landlock_allow(ruleset, node->path, LANDLOCK_EVERYTHING);
-        if (node->kind == NODE_DEVICE || node->kind == NODE_DEVPTS || node->kind == NODE_PROC)
+        if (node->kind == MOUNT_DEVICE || node->kind == MOUNT_DEVPTS || node->kind == MOUNT_PROC)
             landlock_allow(ruleset, node->path, LANDLOCK_WRITE_EXISTING);
     }
 }
 
 /* Tells whether the plan keeps the host's own file from the command. Those of the system are no
  * secret. */
-static bool is_cover(const struct node *node)
+static bool is_cover(const struct mount_entry *node)
 {
-    if (node->kind == NODE_FILE)
+    if (node->kind == MOUNT_FILE)
         return !text_starts_with(node->path, "/etc/") && !text_ends_with(node->path, "/cacerts");
-    return node->kind == NODE_EMPTY || node->kind == NODE_TEMP || node->kind == NODE_STORE ||
-           node->kind == NODE_COPY || node->kind == NODE_ABSENT || node->kind == NODE_MASK;
+    return node->kind == MOUNT_EMPTY || node->kind == MOUNT_TEMP || node->kind == MOUNT_VOLUME ||
+           node->kind == MOUNT_COPY || node->kind == MOUNT_ABSENT || node->kind == MOUNT_MASK;
 }
 
 /* Landlock cannot take a right away, so what lies beside a hidden path is allowed entry by entry.
  */
-static void allow_around_covers(const struct landlock *ruleset, const struct plan *plan,
+static void allow_around_covers(const struct landlock *ruleset, const struct mount_plan *plan,
                                 const char *path)
 {
     bool holds_cover = false;
-    for (const struct node *node = plan->nodes; node < plan->nodes + plan->count; node++) {
+    for (const struct mount_entry *node = plan->nodes; node < plan->nodes + plan->count; node++) {
         if (is_cover(node) && strcmp(node->path, path) == 0)
             return;
         holds_cover |= is_cover(node) && path_within(node->path, path);
@@ -70,31 +71,32 @@ static void allow_around_covers(const struct landlock *ruleset, const struct pla
         closedir(listing);
 }
 
-static void allow_in_hosts_tree(const struct landlock *ruleset, const struct sandbox *sandbox)
+static void allow_in_hosts_tree(const struct landlock *ruleset, const struct sandbox_spec *sandbox)
 {
-    const struct plan *plan = sandbox->plan;
-    for (const struct node *node = plan->nodes; node < plan->nodes + plan->count; node++) {
+    const struct mount_plan *plan = sandbox->plan;
+    for (const struct mount_entry *node = plan->nodes; node < plan->nodes + plan->count; node++) {
         const char *source = node->text ? node->text : node->path;
-        if (node->kind == NODE_READ || node->kind == NODE_MIRROR || node->kind == NODE_PROC ||
-            node->kind == NODE_DEVICE)
+        if (node->kind == MOUNT_READ || node->kind == MOUNT_MIRROR || node->kind == MOUNT_PROC ||
+            node->kind == MOUNT_DEVICE)
             allow_around_covers(ruleset, plan, node->path);
-        if (node->kind == NODE_DEVICE)
+        if (node->kind == MOUNT_DEVICE)
             landlock_allow(ruleset, node->path, LANDLOCK_WRITE_EXISTING);
-        if (node->kind == NODE_WRITE || node->kind == NODE_STORE)
+        if (node->kind == MOUNT_WRITE || node->kind == MOUNT_VOLUME)
             landlock_allow(ruleset, source, LANDLOCK_EVERYTHING);
-        if (node->kind == NODE_SOCKET && sandbox->shields.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
+        if (node->kind == MOUNT_SOCKET &&
+            sandbox->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
             landlock_allow(ruleset, source, LANDLOCK_CONNECT);
     }
-    landlock_allow(ruleset, sandbox->annex, LANDLOCK_EVERYTHING);
+    landlock_allow(ruleset, sandbox->staging, LANDLOCK_EVERYTHING);
 }
 
-void fence_raise(const struct sandbox *sandbox)
+void landlock_rules_apply(const struct sandbox_spec *sandbox)
 {
-    const struct shields *shields = &sandbox->shields;
+    const struct sandbox_features *features = &sandbox->features;
     const struct landlock ruleset =
-        shields->network ? landlock_begin(shields->landlock_abi)
-                         : landlock_begin_on_host(shields->landlock_abi, sandbox->ports.http);
-    (shields->mounts ? allow_in_our_tree : allow_in_hosts_tree)(&ruleset, sandbox);
+        features->network ? landlock_begin(features->landlock_abi)
+                          : landlock_begin_on_host(features->landlock_abi, sandbox->ports.http);
+    (features->mounts ? allow_in_our_tree : allow_in_hosts_tree)(&ruleset, sandbox);
     allow_streams(&ruleset);
     landlock_enforce(&ruleset);
 }

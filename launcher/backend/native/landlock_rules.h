@@ -4,4 +4,4 @@
 #include "launcher/backend/backend.h"
 
 /* Confines this process for good, or ends it. */
-void fence_raise(const struct sandbox *sandbox);
+void landlock_rules_apply(const struct sandbox_spec *sandbox);

@@ -8,21 +8,21 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-int tree_open(int root, const char *path)
+int mount_api_open(int root, const char *path)
 {
     const struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
                                  .resolve = RESOLVE_NO_SYMLINKS};
     return (int)syscall(SYS_openat2, root, path[1] ? path + 1 : ".", &how, sizeof how);
 }
 
-int tree_clone(int folder, const char *name)
+int mount_api_clone(int folder, const char *name)
 {
     return (int)syscall(SYS_open_tree, folder, name,
                         OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH |
                             AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT);
 }
 
-int tree_new(const char *type, const char *const *options, unsigned attributes)
+int mount_api_new(const char *type, const char *const *options, unsigned attributes)
 {
     AUTO_CLOSE const int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
     if (context < 0)
@@ -36,13 +36,13 @@ int tree_new(const char *type, const char *const *options, unsigned attributes)
     return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
 }
 
-bool tree_attach(int tree, int folder, const char *name)
+bool mount_api_attach(int tree, int folder, const char *name)
 {
     return tree >= 0 && syscall(SYS_move_mount, tree, "", folder, name,
                                 MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
-bool tree_restrict(int tree, uint64_t attributes, bool recursive)
+bool mount_api_restrict(int tree, uint64_t attributes, bool recursive)
 {
     const struct mount_attr change = {.attr_set = attributes};
     return tree >= 0 &&
@@ -50,7 +50,7 @@ bool tree_restrict(int tree, uint64_t attributes, bool recursive)
                    &change, sizeof change) == 0;
 }
 
-bool tree_make_place(int tree, int folder, const char *name)
+bool mount_api_make_place(int tree, int folder, const char *name)
 {
     struct stat status;
     if (tree < 0 || fstat(tree, &status) < 0)

@@ -5,19 +5,19 @@
 #include <stdint.h>
 
 /* Opens an absolute path beneath `root` as O_PATH. Only its last component may be a link. */
-int tree_open(int root, const char *path);
+int mount_api_open(int root, const char *path);
 
 /* Makes a detached copy of the mounts at `name` in `folder`, or at `folder` itself with "". */
-int tree_clone(int folder, const char *name);
+int mount_api_clone(int folder, const char *name);
 
 /* Makes a detached file system. `options` holds keys and values in turn, and ends with NULL. */
-int tree_new(const char *type, const char *const *options, unsigned attributes);
+int mount_api_new(const char *type, const char *const *options, unsigned attributes);
 
-bool tree_attach(int tree, int folder, const char *name);
+bool mount_api_attach(int tree, int folder, const char *name);
 
 /* Sets MOUNT_ATTR_ flags on this mount, and with `recursive` on all beneath it. */
-bool tree_restrict(int tree, uint64_t attributes, bool recursive);
+bool mount_api_restrict(int tree, uint64_t attributes, bool recursive);
 
 /* Makes an empty folder or file in `folder`, unless there is one, to mount such a `tree` on.
  * Anything else of that name is removed. */
-bool tree_make_place(int tree, int folder, const char *name);
+bool mount_api_make_place(int tree, int folder, const char *name);

@@ -34,9 +34,9 @@ static void require(bool done, const char *step, const char *path)
         error_fatal("cannot %s %s in the sandbox: %m", step, path);
 }
 
-static int open_source(const struct mounts *mounts, const struct node *node)
+static int open_source(const struct mounts *mounts, const struct mount_entry *node)
 {
-    const int fd = tree_open(mounts->host, node->text ? node->text : node->path);
+    const int fd = mount_api_open(mounts->host, node->text ? node->text : node->path);
     struct stat status = {0};
     require(fd >= 0 && fstat(fd, &status) == 0, "open", node->path);
     if (!node->text && (status.st_dev != node->device || status.st_ino != node->inode))
@@ -44,71 +44,74 @@ static int open_source(const struct mounts *mounts, const struct node *node)
     return fd;
 }
 
-static void set_aside(struct mounts *mounts, enum node_kind kind)
+static void set_aside(struct mounts *mounts, enum mount_kind kind)
 {
     for (size_t i = 0; i < mounts->plan->count; i++) {
-        const struct node *node = &mounts->plan->nodes[i];
+        const struct mount_entry *node = &mounts->plan->nodes[i];
         if (node->kind != kind)
             continue;
         AUTO_CLOSE const int source = open_source(mounts, node);
-        mounts->trees[i] = tree_clone(source, "");
-        require(tree_restrict(mounts->trees[i],
-                              path_within(node->path, "/dev") ? MOUNT_ATTR_NOSUID : INERT, true),
+        mounts->trees[i] = mount_api_clone(source, "");
+        require(mount_api_restrict(mounts->trees[i],
+                                   path_within(node->path, "/dev") ? MOUNT_ATTR_NOSUID : INERT,
+                                   true),
                 "mount", node->path);
     }
 }
 
-void mounts_begin(struct mounts *mounts, const struct plan *plan)
+void mounts_begin(struct mounts *mounts, const struct mount_plan *plan)
 {
     *mounts = (struct mounts){.plan = plan, .host = open("/", O_PATH | O_CLOEXEC)};
     mounts->trees = memory_zeroed(plan->count * sizeof *mounts->trees);
     for (size_t i = 0; i < plan->count; i++)
         mounts->trees[i] = -1;
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-        remedy_fatal("cannot mount in the new user namespace");
-    set_aside(mounts, NODE_WRITE);
-    set_aside(mounts, NODE_STORE);
-    require(tree_restrict(mounts->host, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID, true), "protect",
-            "/");
+        diagnose_fatal("cannot mount in the new user namespace");
+    set_aside(mounts, MOUNT_WRITE);
+    set_aside(mounts, MOUNT_VOLUME);
+    require(mount_api_restrict(mounts->host, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID, true),
+            "protect", "/");
 }
 
 /* Makes a folder in the workshop, under `store`, and returns a mount of it. */
 static int new_folder(struct mounts *mounts, const char *store, mode_t mode)
 {
-    struct guards *guards = &mounts->guards;
-    AUTO_FREE char *name = memory_format("%s/%u", store, guards->serial++);
-    return mkdirat(guards->workshop, name, mode) < 0 ? -1 : tree_clone(guards->workshop, name);
+    struct overmounts *overmounts = &mounts->overmounts;
+    AUTO_FREE char *name = memory_format("%s/%u", store, overmounts->serial++);
+    return mkdirat(overmounts->scratch, name, mode) < 0
+               ? -1
+               : mount_api_clone(overmounts->scratch, name);
 }
 
-static int new_file(struct mounts *mounts, const struct node *node)
+static int new_file(struct mounts *mounts, const struct mount_entry *node)
 {
-    struct guards *guards = &mounts->guards;
-    AUTO_FREE char *name = memory_format("%u", guards->serial++);
+    struct overmounts *overmounts = &mounts->overmounts;
+    AUTO_FREE char *name = memory_format("%u", overmounts->serial++);
     AUTO_CLOSE const int fd =
-        openat(guards->workshop, name, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
+        openat(overmounts->scratch, name, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
     const ssize_t length = (ssize_t)(node->length ? node->length : strlen(node->text));
     if (fd < 0)
         return -1;
     errno = ENOSPC; /* A short write sets no error of its own. */
     if (write(fd, node->text, (size_t)length) != length)
         return -1;
-    return tree_clone(guards->workshop, name);
+    return mount_api_clone(overmounts->scratch, name);
 }
 
-static int new_tree(struct mounts *mounts, const struct node *node)
+static int new_tree(struct mounts *mounts, const struct mount_entry *node)
 {
-    if (node->kind == NODE_READ || node->kind == NODE_SOCKET) {
+    if (node->kind == MOUNT_READ || node->kind == MOUNT_SOCKET) {
         AUTO_CLOSE const int source = open_source(mounts, node);
-        return tree_clone(source, "");
+        return mount_api_clone(source, "");
     }
-    if (node->kind == NODE_PROC)
-        return tree_new("proc", (const char *[]){NULL}, INERT | MOUNT_ATTR_NOEXEC);
-    if (node->kind == NODE_DEVPTS)
-        return tree_new("devpts", (const char *[]){"ptmxmode", "0666", "mode", "0600", NULL},
-                        MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
-    if (node->kind == NODE_FILE)
+    if (node->kind == MOUNT_PROC)
+        return mount_api_new("proc", (const char *[]){NULL}, INERT | MOUNT_ATTR_NOEXEC);
+    if (node->kind == MOUNT_DEVPTS)
+        return mount_api_new("devpts", (const char *[]){"ptmxmode", "0666", "mode", "0600", NULL},
+                             MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
+    if (node->kind == MOUNT_FILE)
         return new_file(mounts, node);
-    if (node->kind == NODE_TEMP)
+    if (node->kind == MOUNT_TEMP)
         return new_folder(mounts, TEMP_STORE, node->is_private ? S_IRWXU : TEMP_MODE);
     return new_folder(mounts, ".", FOLDER_MODE);
 }
@@ -122,13 +125,13 @@ static bool mirror_entry(int source, int folder, const struct dirent *entry)
         return symlinkat(target, folder, entry->d_name) == 0;
     if (entry->d_type == DT_SOCK || entry->d_type == DT_FIFO)
         return true;
-    AUTO_CLOSE const int tree = tree_clone(source, entry->d_name);
-    return (tree_make_place(tree, folder, entry->d_name) &&
-            tree_attach(tree, folder, entry->d_name)) ||
+    AUTO_CLOSE const int tree = mount_api_clone(source, entry->d_name);
+    return (mount_api_make_place(tree, folder, entry->d_name) &&
+            mount_api_attach(tree, folder, entry->d_name)) ||
            errno == ENOENT || errno == EACCES || errno == ENOTCONN;
 }
 
-static void fill_mirror(const struct mounts *mounts, const struct node *node, int folder)
+static void fill_mirror(const struct mounts *mounts, const struct mount_entry *node, int folder)
 {
     AUTO_CLOSE const int source = open_source(mounts, node);
     DIR *listing = fdopendir(openat(source, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -137,7 +140,7 @@ static void fill_mirror(const struct mounts *mounts, const struct node *node, in
     for (const struct dirent *entry; (entry = readdir(listing));) {
         AUTO_FREE char *path = path_join(node->path, entry->d_name);
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-            !plan_ground_at(mounts->plan, path))
+            !mount_plan_base_at(mounts->plan, path))
             require(mirror_entry(source, folder, entry), "mount", path);
     }
     closedir(listing);
@@ -154,9 +157,9 @@ static void seal_proc(int proc)
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (entry->d_type == DT_LNK || !isalpha((unsigned char)entry->d_name[0]))
             continue;
-        AUTO_CLOSE const int tree = tree_clone(proc, entry->d_name);
-        require(tree_restrict(tree, MOUNT_ATTR_RDONLY, true) &&
-                    tree_attach(tree, proc, entry->d_name),
+        AUTO_CLOSE const int tree = mount_api_clone(proc, entry->d_name);
+        require(mount_api_restrict(tree, MOUNT_ATTR_RDONLY, true) &&
+                    mount_api_attach(tree, proc, entry->d_name),
                 "protect", "/proc");
     }
     closedir(listing);
@@ -167,7 +170,7 @@ static int open_parent(const struct mounts *mounts, const char *path, bool *ours
 {
     AUTO_FREE char *parent = memory_string(path);
     path_go_up(parent);
-    int fd = tree_open(mounts->guards.root, parent);
+    int fd = mount_api_open(mounts->overmounts.root, parent);
     struct stat status = {0};
     if (fd < 0 || fstat(fd, &status) < 0 || !S_ISDIR(status.st_mode)) {
         memory_auto_close(&fd);
@@ -178,15 +181,15 @@ static int open_parent(const struct mounts *mounts, const char *path, bool *ours
             return -1;
         unlinkat(above, basename(parent), 0); /* what an earlier run left in a store */
         mkdirat(above, basename(parent), FOLDER_MODE);
-        return tree_open(mounts->guards.root, parent);
+        return mount_api_open(mounts->overmounts.root, parent);
     }
-    *ours = plan_ground_of(mounts->plan, parent)->kind == NODE_STORE;
+    *ours = mount_plan_base_of(mounts->plan, parent)->kind == MOUNT_VOLUME;
     for (size_t i = 0; i < COUNT_OF(mounts->own); i++)
         *ours |= status.st_dev == mounts->own[i];
     return fd;
 }
 
-static bool copy_file(const struct mounts *mounts, const struct node *node, int folder)
+static bool copy_file(const struct mounts *mounts, const struct mount_entry *node, int folder)
 {
     AUTO_CLOSE const int found = open_source(mounts, node);
     AUTO_FREE char *again = memory_format("/proc/self/fd/%d", found);
@@ -201,34 +204,35 @@ static bool copy_file(const struct mounts *mounts, const struct node *node, int 
 
 static void place(struct mounts *mounts, size_t index)
 {
-    const struct node *node = &mounts->plan->nodes[index];
+    const struct mount_entry *node = &mounts->plan->nodes[index];
     const char *name = basename(node->path);
     bool ours = false;
     AUTO_CLOSE const int parent = open_parent(mounts, node->path, &ours);
     require(parent >= 0, "make a place for", node->path);
-    if (node->kind == NODE_LINK) {
+    if (node->kind == MOUNT_LINK) {
         if (ours)
             unlinkat(parent, name, 0);
         require(!ours || symlinkat(node->text, parent, name) == 0 || errno == EEXIST, "link",
                 node->path);
         return;
     }
-    if (node->kind == NODE_COPY) {
+    if (node->kind == MOUNT_COPY) {
         require(ours && copy_file(mounts, node, parent), "copy", node->path);
         return;
     }
     int *tree = &mounts->trees[index];
     if (*tree < 0)
         *tree = new_tree(mounts, node);
-    if (*tree < 0 && node->kind == NODE_PROC)
-        remedy_fatal("cannot mount /proc in the sandbox");
-    require((!ours || tree_make_place(*tree, parent, name)) && tree_attach(*tree, parent, name),
+    if (*tree < 0 && node->kind == MOUNT_PROC)
+        diagnose_fatal("cannot mount /proc in the sandbox");
+    require((!ours || mount_api_make_place(*tree, parent, name)) &&
+                mount_api_attach(*tree, parent, name),
             "mount", node->path);
 }
 
 static int new_tmpfs(struct mounts *mounts, enum own_store store, const char *const *options)
 {
-    const int tree = tree_new("tmpfs", options, INERT);
+    const int tree = mount_api_new("tmpfs", options, INERT);
     struct stat status;
     require(tree >= 0 && fstat(tree, &status) == 0, "mount", "a tmpfs");
     mounts->own[store] = status.st_dev;
@@ -237,16 +241,17 @@ static int new_tmpfs(struct mounts *mounts, enum own_store store, const char *co
 
 static void lay_foundation(struct mounts *mounts)
 {
-    const struct plan *plan = mounts->plan;
+    const struct mount_plan *plan = mounts->plan;
     const char *const plain[] = {"mode", "0755", NULL};
-    const bool from_host = plan->nodes[0].kind == NODE_READ;
-    const int root = from_host ? tree_clone(mounts->host, "") : new_tmpfs(mounts, OWN_ROOT, plain);
-    const int workshop = new_tmpfs(mounts, OWN_WORKSHOP, plain);
+    const bool from_host = plan->nodes[0].kind == MOUNT_READ;
+    const int root =
+        from_host ? mount_api_clone(mounts->host, "") : new_tmpfs(mounts, OWN_ROOT, plain);
+    const int scratch = new_tmpfs(mounts, OWN_SCRATCH, plain);
     mounts->trees[0] = root;
-    require(tree_attach(root, mounts->host, "") &&
-                (from_host || tree_make_place(workshop, root, "proc")) &&
-                tree_attach(workshop, root, "proc") &&
-                guards_init(&mounts->guards, plan, root, workshop),
+    require(mount_api_attach(root, mounts->host, "") &&
+                (from_host || mount_api_make_place(scratch, root, "proc")) &&
+                mount_api_attach(scratch, root, "proc") &&
+                overmounts_init(&mounts->overmounts, plan, root, scratch),
             "mount", "/");
 
     AUTO_FREE char *size = memory_format("%" PRIu64, plan->tmp_size);
@@ -254,46 +259,47 @@ static void lay_foundation(struct mounts *mounts)
         memory_format("%" PRIu64, plan->tmp_size / BYTES_PER_INODE + SPARE_INODES);
     AUTO_CLOSE const int temp =
         new_tmpfs(mounts, OWN_TEMP, (const char *[]){"size", size, "nr_inodes", inodes, NULL});
-    require(tree_make_place(temp, workshop, TEMP_STORE) && tree_attach(temp, workshop, TEMP_STORE),
+    require(mount_api_make_place(temp, scratch, TEMP_STORE) &&
+                mount_api_attach(temp, scratch, TEMP_STORE),
             "mount", "/tmp");
 }
 
 static void build(struct mounts *mounts, size_t index)
 {
-    const struct node *node = &mounts->plan->nodes[index];
-    if (plan_is_guard(node->kind))
-        require(guards_lay(&mounts->guards, mounts->plan, index) != GUARDS_FAILED, "protect",
-                node->path);
-    else if (index > 0 && node->kind != NODE_ABSENT)
+    const struct mount_entry *node = &mounts->plan->nodes[index];
+    if (mount_plan_is_overmount(node->kind))
+        require(overmounts_mount(&mounts->overmounts, mounts->plan, index) != OVERMOUNTS_FAILED,
+                "protect", node->path);
+    else if (index > 0 && node->kind != MOUNT_ABSENT)
         place(mounts, index);
-    if (node->kind == NODE_MIRROR)
+    if (node->kind == MOUNT_MIRROR)
         fill_mirror(mounts, node, mounts->trees[index]);
-    if (node->kind == NODE_PROC)
+    if (node->kind == MOUNT_PROC)
         seal_proc(mounts->trees[index]);
 }
 
 void mounts_finish(struct mounts *mounts)
 {
-    const struct plan *plan = mounts->plan;
+    const struct mount_plan *plan = mounts->plan;
     const mode_t mask = umask(0);
-    set_aside(mounts, NODE_DEVICE);
-    require(tree_restrict(mounts->host, MOUNT_ATTR_NODEV, true), "protect", "/");
+    set_aside(mounts, MOUNT_DEVICE);
+    require(mount_api_restrict(mounts->host, MOUNT_ATTR_NODEV, true), "protect", "/");
     lay_foundation(mounts);
     for (size_t i = 0; i < plan->count; i++)
         build(mounts, i);
     for (size_t i = 0; i < plan->count; i++) {
-        const enum node_kind kind = plan->nodes[i].kind;
+        const enum mount_kind kind = plan->nodes[i].kind;
         /* A folder of ours that leads to a grant is made after its pin's turn has come. */
-        if (kind == NODE_PIN)
-            require(guards_mend(&mounts->guards, plan, i) != GUARDS_FAILED, "protect",
-                    plan->nodes[i].path);
-        if (kind == NODE_EMPTY || kind == NODE_MIRROR || kind == NODE_FILE)
-            require(tree_restrict(mounts->trees[i], MOUNT_ATTR_RDONLY, false), "protect",
+        if (kind == MOUNT_PIN)
+            require(overmounts_remount(&mounts->overmounts, plan, i) != OVERMOUNTS_FAILED,
+                    "protect", plan->nodes[i].path);
+        if (kind == MOUNT_EMPTY || kind == MOUNT_MIRROR || kind == MOUNT_FILE)
+            require(mount_api_restrict(mounts->trees[i], MOUNT_ATTR_RDONLY, false), "protect",
                     plan->nodes[i].path);
         if (i > 0)
             memory_auto_close(&mounts->trees[i]);
     }
-    require(fchdir(mounts->guards.root) == 0 && syscall(SYS_pivot_root, ".", ".") == 0 &&
+    require(fchdir(mounts->overmounts.root) == 0 && syscall(SYS_pivot_root, ".", ".") == 0 &&
                 umount2(".", MNT_DETACH) == 0 && chdir("/") == 0,
             "change to", "the new root");
     close(mounts->host);

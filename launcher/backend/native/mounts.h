@@ -3,18 +3,18 @@
 
 #include "launcher/backend/native/overmounts.h"
 
-enum own_store { OWN_ROOT, OWN_WORKSHOP, OWN_TEMP, OWN_STORE_COUNT };
+enum own_store { OWN_ROOT, OWN_SCRATCH, OWN_TEMP, OWN_STORE_COUNT };
 
 struct mounts {
-    const struct plan *plan;
+    const struct mount_plan *plan;
     int host;                   /* the old root */
     int *trees;                 /* for each node */
     dev_t own[OWN_STORE_COUNT]; /* the only file systems in which we make anything */
-    struct guards guards;
+    struct overmounts overmounts;
 };
 
 /* Sets the writable trees aside, then makes all of the host's mounts read-only. */
-void mounts_begin(struct mounts *mounts, const struct plan *plan);
+void mounts_begin(struct mounts *mounts, const struct mount_plan *plan);
 
 /* Builds the new root, moves into it, and lets go of the old one. */
 void mounts_finish(struct mounts *mounts);

@@ -17,7 +17,7 @@ static void write_setting(const char *path, const char *text)
 {
     AUTO_CLOSE const int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 || write(fd, text, strlen(text)) < 0)
-        remedy_fatal("cannot set up the user namespace");
+        diagnose_fatal("cannot set up the user namespace");
 }
 
 static void map_id(const char *path, unsigned id)
@@ -32,7 +32,7 @@ pid_t namespaces_fork(struct error *error)
     const gid_t group = getegid();
     const pid_t pid = clone_process(NAMESPACES);
     if (pid < 0)
-        remedy_explain("cannot make a user namespace", error);
+        diagnose_explain("cannot make a user namespace", error);
     if (pid == 0) {
         map_id("/proc/self/uid_map", user);
         write_setting("/proc/self/setgroups", "deny");
@@ -44,10 +44,10 @@ pid_t namespaces_fork(struct error *error)
 void namespaces_make_network(struct router_ports ports, struct router *out)
 {
     if (unshare(CLONE_NEWNET) < 0)
-        remedy_fatal("cannot make a network namespace");
+        diagnose_fatal("cannot make a network namespace");
     struct error error;
     if (router_set_up(ports, out, &error))
         return;
     errno = 0;
-    remedy_fatal(error.text);
+    diagnose_fatal(error.text);
 }

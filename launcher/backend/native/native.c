@@ -26,7 +26,7 @@
 #include <sys/prctl.h>
 
 struct network {
-    const struct sandbox *sandbox;
+    const struct sandbox_spec *sandbox;
     bool capturing;
     int namespace;
     bool has_thread;
@@ -34,13 +34,13 @@ struct network {
 };
 
 /* If the supervisor died before the death signal was set, its closed channel ends us later. */
-static void isolate(const struct sandbox *sandbox)
+static void isolate(const struct sandbox_spec *sandbox)
 {
     const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
-    if ((sandbox->shields.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
-                                     : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
+    if ((sandbox->features.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
+                                      : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
         prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
         error_fatal("cannot isolate the sandbox: %m");
 }
@@ -49,7 +49,7 @@ static void isolate(const struct sandbox *sandbox)
 static void *set_up_network(void *context)
 {
     struct network *network = context;
-    const struct sandbox *sandbox = network->sandbox;
+    const struct sandbox_spec *sandbox = network->sandbox;
     struct router router;
     namespaces_make_network(sandbox->ports, &router);
     network->capturing = router.capturing;
@@ -81,20 +81,20 @@ static void join_network(const struct network *network)
     close(network->namespace);
 }
 
-static _Noreturn void become_init(const struct sandbox *sandbox)
+static _Noreturn void become_init(const struct sandbox_spec *sandbox)
 {
     isolate(sandbox);
     struct network network = {.sandbox = sandbox, .namespace = -1};
-    const bool has_network = sandbox->shields.network;
+    const bool has_network = sandbox->features.network;
     if (has_network)
         start_network(&network);
 
     struct mounts mounts;
     struct init init = {.sandbox = sandbox, .terminal = -1, .original_input = -1};
-    if (sandbox->shields.mounts) {
+    if (sandbox->features.mounts) {
         mounts_begin(&mounts, sandbox->plan);
-        init.guards = &mounts.guards;
-        init.original_input = streams_reopen();
+        init.overmounts = &mounts.overmounts;
+        init.original_input = stdio_reopen();
         mounts_finish(&mounts);
     }
     if (has_network)
@@ -110,10 +110,10 @@ static _Noreturn void become_init(const struct sandbox *sandbox)
     init_run(&init);
 }
 
-pid_t sandbox_start(const struct sandbox *sandbox, struct error *error)
+pid_t native_start(const struct sandbox_spec *sandbox, struct error *error)
 {
-    const pid_t pid = sandbox->shields.namespaces ? namespaces_fork(error) : fork();
-    if (pid < 0 && !sandbox->shields.namespaces)
+    const pid_t pid = sandbox->features.namespaces ? namespaces_fork(error) : fork();
+    if (pid < 0 && !sandbox->features.namespaces)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
         become_init(sandbox);

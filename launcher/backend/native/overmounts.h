@@ -6,20 +6,23 @@
 
 #include "launcher/fs/mount_plan.h"
 
-struct guards {
+struct overmounts {
     int root;
-    int workshop; /* a folder of ours that the command cannot reach */
+    int scratch; /* a folder of ours that the command cannot reach */
     unsigned serial;
     ino_t *pinned; /* for each node of the plan */
 };
 
-enum guards_outcome { GUARDS_INTACT, GUARDS_LAID, GUARDS_FAILED };
+enum overmounts_outcome { OVERMOUNTS_INTACT, OVERMOUNTS_MOUNTED, OVERMOUNTS_FAILED };
 
 /* Makes the empty things that masks are copies of. */
-bool guards_init(struct guards *guards, const struct plan *plan, int root, int workshop);
+bool overmounts_init(struct overmounts *overmounts, const struct mount_plan *plan, int root,
+                     int scratch);
 
 /* Lays the guard at this place in the plan. One whose path is missing is left for later. */
-enum guards_outcome guards_lay(struct guards *guards, const struct plan *plan, size_t index);
+enum overmounts_outcome overmounts_mount(struct overmounts *overmounts,
+                                         const struct mount_plan *plan, size_t index);
 
 /* Lays it again if it is gone. */
-enum guards_outcome guards_mend(struct guards *guards, const struct plan *plan, size_t index);
+enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
+                                           const struct mount_plan *plan, size_t index);

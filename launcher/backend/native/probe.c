@@ -25,9 +25,9 @@ static enum probe_outcome try_nothing(const void *unused)
 static enum probe_outcome try_mounts(const void *unused)
 {
     (void)unused;
-    struct plan plan = {.tmp_size = TMP_SIZE};
+    struct mount_plan plan = {.tmp_size = TMP_SIZE};
     struct mounts mounts;
-    system_plan_folders(&plan, READ_SCOPE_BROAD);
+    base_mounts_plan_folders(&plan, READ_SCOPE_BROAD);
     mounts_begin(&mounts, &plan);
     mounts_finish(&mounts);
     if (unlockpt(posix_openpt(O_RDWR | O_NOCTTY)) < 0)
