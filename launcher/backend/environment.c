@@ -117,7 +117,7 @@ static void pass_package_settings(struct strings *environment, char *const *call
 static bool is_built_in_wildcard(const struct settings *settings, const char *pattern)
 {
     bool found = false;
-    SETTINGS_EACH(line, settings, "env") {
+    SETTINGS_EACH(line, settings, KEY_ENV) {
         if (strcmp(line->value, pattern) != 0)
             continue;
         if (!profile_is_built_in(line))
@@ -129,7 +129,7 @@ static bool is_built_in_wildcard(const struct settings *settings, const char *pa
 
 static const struct setting *find_secret(const struct settings *settings, const char *variable)
 {
-    SETTINGS_EACH(line, settings, "secret") {
+    SETTINGS_EACH(line, settings, KEY_SECRET) {
         if (strncmp(line->value, variable, name_length(variable)) == 0 &&
             line->value[name_length(variable)] == '@' && !secret_spec_lacks_host(line))
             return line;
@@ -187,7 +187,7 @@ struct strings environment_build(char *const *callers, const struct settings *se
         if (strchr(added->items[i], '='))
             put(&environment, added->items[i]);
     }
-    SETTINGS_EACH(line, settings, "secret") {
+    SETTINGS_EACH(line, settings, KEY_SECRET) {
         if (!secret_spec_gives_placeholder(settings, line))
             continue;
         AUTO_FREE char *name = secret_spec_name(line->value);
@@ -221,7 +221,7 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
                                   struct error *why)
 {
     const struct setting *wildcard = NULL;
-    SETTINGS_EACH(line, settings, "env") {
+    SETTINGS_EACH(line, settings, KEY_ENV) {
         if (!environment_matches(line->value, variable))
             continue;
         if (!is_built_in_wildcard(settings, line->value))
@@ -248,7 +248,7 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
 char *environment_probe(const struct settings *settings, const char *name)
 {
     bool value_matters = is_package_setting(name);
-    SETTINGS_EACH(line, settings, "env") {
+    SETTINGS_EACH(line, settings, KEY_ENV) {
         if (environment_matches(line->value, name) && is_built_in_wildcard(settings, line->value))
             value_matters = true;
     }

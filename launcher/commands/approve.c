@@ -116,8 +116,9 @@ static int serve(const struct request *request)
 int commands_approve(char *const *arguments)
 {
     struct request request = {0};
-    const struct option_group groups[] = {
-        {"Options", OPTIONS, &request, NULL}, {NULL, SHARED_JSON_OPTION, &request.json, NULL}, {0}};
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &request},
+                                          {NULL, SHARED_JSON_OPTION, .target = &request.json},
+                                          {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "to answer about a host, use --allow HOST or --deny HOST");

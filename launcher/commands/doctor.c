@@ -3,8 +3,8 @@
 #include "launcher/backend/native/probe.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
-#include "launcher/config/keys.h"
 #include "launcher/config/load.h"
+#include "launcher/config/settings.h"
 #include "launcher/util/path.h"
 
 static const struct usage USAGE = {
@@ -64,7 +64,7 @@ static struct probe_result try_run(const struct config *config)
     AUTO_FREE char *log = memory_format("%s/doctor-%d", config->xdg.logs, getpid());
     if (!settings->log)
         add_words(&words, (const char *[]){"--log", log, NULL});
-    if (settings_last(settings, "enforcement")->layer != LAYER_ADMIN)
+    if (settings_last(settings, KEY_ENFORCEMENT)->layer != LAYER_ADMIN)
         memory_strings_add(&words, "--enforcement=require");
     add_words(&words, (const char *[]){"--", "true", NULL});
     struct probe_result result = probe_program(words.items);
@@ -80,8 +80,9 @@ int commands_doctor(char *const *arguments)
 {
     bool json = false;
     AUTO_CONFIG struct config config = {0};
-    const struct option_group groups[] = {
-        {"Output", SHARED_JSON_OPTION, &json, NULL}, KEYS_ALL_GROUPS(&config.settings), {0}};
+    const struct option_group groups[] = {{"Output", SHARED_JSON_OPTION, .target = &json},
+                                          SETTINGS_ALL_GROUPS(&config.settings),
+                                          {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "it takes only options");

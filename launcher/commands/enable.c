@@ -6,7 +6,7 @@
 #include "launcher/config/admin.h"
 #include "launcher/config/allowlist_file.h"
 #include "launcher/config/ini.h"
-#include "launcher/config/keys.h"
+#include "launcher/config/settings.h"
 #include "launcher/util/path.h"
 
 static const struct usage USAGES[] = {
@@ -48,7 +48,7 @@ static bool set_key(struct reader text, struct buffer *out, void *context, struc
     if (!ini_add_text(&present, text, LAYER_CONFIG, change->path, error))
         return false;
     const char *ending = memmem(text.data, text.length, "\r\n", 2) ? "\r\n" : "\n";
-    const struct setting *next = settings_next(&present, "enforcement", NULL);
+    const struct setting *next = settings_next(&present, KEY_ENFORCEMENT, NULL);
     bool placed = next != NULL;
     bool ended = true;
     for (unsigned number = 1; text.length > 0; number++) {
@@ -57,7 +57,7 @@ static bool set_key(struct reader text, struct buffer *out, void *context, struc
         ended = whole.length > line.length;
         if (next && next->line == number) {
             add_changed(out, whole, next->value, change->value);
-            next = settings_next(&present, "enforcement", next);
+            next = settings_next(&present, KEY_ENFORCEMENT, next);
         } else {
             buffer_add(out, whole.data, whole.length);
         }
@@ -75,7 +75,7 @@ static bool set_key(struct reader text, struct buffer *out, void *context, struc
 static int set_enforcement(enum enforcement mode, char *const *arguments)
 {
     const char *chosen = NULL;
-    const struct option_group groups[] = {{"Options", OPTIONS, &chosen, NULL}, {0}};
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &chosen}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGES[mode], groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGES[mode], "it takes only options");
@@ -84,8 +84,7 @@ static int set_enforcement(enum enforcement mode, char *const *arguments)
     AUTO_XDG struct xdg_dirs xdg = {0};
     AUTO_SETTINGS struct settings wanted = {0};
     struct change change = {.value = settings_enforcement_name(mode)};
-    settings_add(&wanted, settings_find_key("enforcement"), change.value, LAYER_OPTION,
-                 "enforcement", 0);
+    settings_add(&wanted, KEY_ENFORCEMENT, change.value, LAYER_OPTION, "enforcement", 0);
     if (!xdg_find(&xdg, &error) || !admin_add(&wanted, &error))
         return shared_fail(&error);
     AUTO_ALLOWLIST_FILE struct allowlist_file file = {chosen ? memory_string(chosen)

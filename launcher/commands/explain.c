@@ -5,9 +5,9 @@
 #include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
-#include "launcher/config/keys.h"
 #include "launcher/config/ruleset.h"
 #include "launcher/config/secret_spec.h"
+#include "launcher/config/settings.h"
 #include "launcher/fs/access.h"
 #include "launcher/run/plan_fs.h"
 #include "proxy/dns/local_addresses.h"
@@ -230,7 +230,7 @@ static int explain_variable(struct run *run, const struct subject *subject)
     if (inside)
         error_format(&why, strcmp(inside, probe) == 0 ? "it is on the list of harmless variables"
                                                       : "sbx-net gives it a value of its own");
-    SETTINGS_EACH(line, settings, "env") {
+    SETTINGS_EACH(line, settings, KEY_ENV) {
         AUTO_FREE char *origin = settings_origin(line);
         AUTO_FREE char *value = settings_shown_value(line);
         const bool passes = inside && strcmp(inside, probe) == 0;
@@ -238,7 +238,7 @@ static int explain_variable(struct run *run, const struct subject *subject)
             error_format(&why, "env = %s (%s)", value, origin);
     }
     environment_explain_wildcard(settings, probe, &why);
-    SETTINGS_EACH(line, settings, "secret") {
+    SETTINGS_EACH(line, settings, KEY_SECRET) {
         AUTO_FREE char *origin = settings_origin(line);
         AUTO_FREE char *bound = secret_spec_name(line->value);
         if (strcmp(bound, name) == 0 && secret_spec_gives_placeholder(settings, line))
@@ -255,9 +255,9 @@ int commands_explain(char *const *arguments)
 {
     __attribute__((cleanup(run_free))) struct run run = {0};
     struct subject subject = {0};
-    const struct option_group groups[] = {{"Options", OPTIONS, &subject, NULL},
-                                          {NULL, SHARED_JSON_OPTION, &subject.json, NULL},
-                                          KEYS_ALL_GROUPS(&run.config.settings),
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &subject},
+                                          {NULL, SHARED_JSON_OPTION, .target = &subject.json},
+                                          SETTINGS_ALL_GROUPS(&run.config.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count + !!subject.path + !!subject.variable != 1)

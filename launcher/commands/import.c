@@ -74,7 +74,7 @@ static void print(const struct import *import, bool json)
 int commands_import(char *const *arguments)
 {
     bool json = false;
-    const struct option_group groups[] = {{"Output", SHARED_JSON_OPTION, &json, NULL}, {0}};
+    const struct option_group groups[] = {{"Output", SHARED_JSON_OPTION, .target = &json}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count != 1)
         options_fail(&USAGE, "name one file");

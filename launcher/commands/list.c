@@ -3,8 +3,8 @@
 #include "audit/record.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
-#include "launcher/config/keys.h"
 #include "launcher/config/ruleset.h"
+#include "launcher/config/settings.h"
 
 static const struct usage USAGE = {
     "list",
@@ -47,8 +47,8 @@ int commands_list(char *const *arguments)
     bool json = false;
     const struct option_group groups[] = {settings_group("Rules", KEYS_POLICY, &config.settings),
                                           settings_group(NULL, KEYS_SOURCES, &config.settings),
-                                          {"Output", PROJECT, &project, NULL},
-                                          {NULL, SHARED_JSON_OPTION, &json, NULL},
+                                          {"Output", PROJECT, .target = &project},
+                                          {NULL, SHARED_JSON_OPTION, .target = &json},
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)

@@ -181,9 +181,9 @@ static void check_usage(const struct query *query, size_t name_count)
 int commands_log(char *const *arguments)
 {
     struct query query = {.prune_ms = -1};
-    const struct option_group groups[] = {{"Which records", QUERY_FILTERS, &query, NULL},
-                                          {"Instead of the table", QUERY_REPORTS, &query, NULL},
-                                          {NULL, SHARED_JSON_OPTION, &query.json, NULL},
+    const struct option_group groups[] = {{"Which records", QUERY_FILTERS, .target = &query},
+                                          {"Instead of the table", QUERY_REPORTS, .target = &query},
+                                          {NULL, SHARED_JSON_OPTION, .target = &query.json},
                                           {0}};
     tzset();
     AUTO_STRINGS struct strings names = options_parse(&USAGE, groups, arguments);

@@ -57,7 +57,7 @@ static char *choose_run(const json_t *states, const char *part, struct error *er
 static int forward(const struct usage *usage, char *const *arguments)
 {
     const char *part = NULL;
-    const struct option_group groups[] = {{"Options", OPTIONS, &part, NULL}, {0}};
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &part}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(usage, groups, arguments);
     struct error error = {"name one port"};
     uint16_t port;

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
-#include "launcher/config/keys.h"
+#include "launcher/config/settings.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/run/run.h"
 #include "launcher/supervisor/port_forward.h"
@@ -104,7 +104,7 @@ int commands_proxy(char *const *arguments)
     struct settings *settings = &run.config.settings;
     struct port port = {0};
     const struct option_group groups[] = {
-        {"Options", OPTIONS, &port, NULL},
+        {"Options", OPTIONS, .target = &port},
         settings_group(NULL, KEYS_UPSTREAM, settings),
         settings_group(NULL, KEYS_LOG, settings),
         settings_group("Rules", KEYS_POLICY, settings),

@@ -2,7 +2,7 @@
 #include "common/clock.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
-#include "launcher/config/keys.h"
+#include "launcher/config/settings.h"
 #include "launcher/run/retry.h"
 #include "launcher/run/sandboxed.h"
 #include "launcher/run/unsandboxed.h"
@@ -23,7 +23,7 @@ static void build_command(struct run *run, const struct strings *typed, bool con
 {
     const struct settings *settings = &run->config.settings;
     memory_strings_add(&run->command, typed->items[0]);
-    SETTINGS_EACH(line, settings, "args") {
+    SETTINGS_EACH(line, settings, KEY_ARGS) {
         if (confined || line->layer == LAYER_OPTION || line->layer == LAYER_CONFIG)
             memory_strings_add_all(&run->command, &line->words);
     }
@@ -77,7 +77,7 @@ int commands_run(char *const *arguments)
 {
     stdio_fill();
     struct run run = {.started_ms = clock_ms(), .config.starts_run = true};
-    const struct option_group groups[] = {KEYS_ALL_GROUPS(&run.config.settings), {0}};
+    const struct option_group groups[] = {SETTINGS_ALL_GROUPS(&run.config.settings), {0}};
     AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);
     if (typed.count == 0)
         options_fail(&USAGE, "name a command to run");

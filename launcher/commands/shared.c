@@ -2,8 +2,8 @@
 
 #include "common/text.h"
 #include "launcher/commands/commands.h"
-#include "launcher/config/keys.h"
 #include "launcher/config/project_index.h"
+#include "launcher/config/settings.h"
 
 void shared_choose_list(struct chosen_list *out, const struct usage *usage, bool reports,
                         char *const *arguments)
@@ -14,13 +14,13 @@ void shared_choose_list(struct chosen_list *out, const struct usage *usage, bool
     };
     *out = (struct chosen_list){0};
     const struct option_group groups[] = {
-        {"Options", PROJECT, &out->project, NULL},
+        {"Options", PROJECT, .target = &out->project},
         settings_group(NULL, KEYS_SOURCES, &out->config.settings),
-        {NULL, reports ? SHARED_JSON_OPTION : NULL, &out->json, NULL},
+        {NULL, reports ? SHARED_JSON_OPTION : NULL, .target = &out->json},
         {0}};
     out->operands = options_parse(usage, groups, arguments);
     struct config *config = &out->config;
-    if (out->project && settings_last(&config->settings, "allowlist"))
+    if (out->project && settings_last(&config->settings, KEY_ALLOWLIST))
         options_fail(usage, "choose either --project or --allowlist");
 
     struct error error;

@@ -4,8 +4,8 @@
 #include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
-#include "launcher/config/keys.h"
 #include "launcher/config/load.h"
+#include "launcher/config/settings.h"
 #include "launcher/control/client.h"
 #include "launcher/util/print.h"
 
@@ -57,13 +57,13 @@ static void add_setting(json_t *items, const struct option_spec *key, const stru
 static json_t *list_settings(const struct settings *settings)
 {
     json_t *items = json_array();
-    for (const struct option_spec *key = NULL; (key = settings_next_key(key));) {
-        if (!(key->traits & KEY_LIST) || !settings_next(settings, key->name, NULL)) {
-            add_setting(items, key,
-                        key->traits & KEY_LIST ? NULL : settings_last(settings, key->name));
+    for (enum key_id id = 0; id < KEY_COUNT; id++) {
+        const struct option_spec *key = &KEYS[id];
+        if (!(key->traits & TRAIT_LIST) || !settings_next(settings, id, NULL)) {
+            add_setting(items, key, key->traits & TRAIT_LIST ? NULL : settings_last(settings, id));
             continue;
         }
-        SETTINGS_EACH(line, settings, key->name)
+        SETTINGS_EACH(line, settings, id)
             add_setting(items, key, line);
     }
     return items;
@@ -111,8 +111,9 @@ static void print_text(const json_t *status)
 static bool load(struct config *config, enum config_scope reach, bool *json, char *const *arguments,
                  struct error *error)
 {
-    const struct option_group groups[] = {
-        {"Output", SHARED_JSON_OPTION, json, NULL}, KEYS_ALL_GROUPS(&config->settings), {0}};
+    const struct option_group groups[] = {{"Output", SHARED_JSON_OPTION, .target = json},
+                                          SETTINGS_ALL_GROUPS(&config->settings),
+                                          {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "for an agent's settings, use --profile NAME");

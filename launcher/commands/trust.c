@@ -5,8 +5,8 @@
 #include "common/text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
-#include "launcher/config/keys.h"
 #include "launcher/config/load.h"
+#include "launcher/config/settings.h"
 
 static const struct usage USAGE = {
     "trust",
@@ -53,7 +53,7 @@ int commands_trust(char *const *arguments)
 {
     AUTO_CONFIG struct config config = {0};
     bool yes = false;
-    const struct option_group groups[] = {{"Options", OPTIONS, &yes, NULL},
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &yes},
                                           settings_group(NULL, KEYS_SOURCES, &config.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);

@@ -30,12 +30,12 @@ static bool differ(const struct setting *a, const struct setting *b)
 static bool check_line(const struct settings *settings, const struct setting *line,
                        struct error *error)
 {
-    const struct setting *last = settings_last(settings, line->key->name);
+    const struct setting *last = settings_last(settings, line->id);
     if (line->layer == LAYER_DEFAULT || line->layer == LAYER_ADMIN)
         return true;
-    if (strcmp(line->key->name, "unsandboxed") == 0 && admin_forbids_unsandboxed(settings))
-        last = settings_last(settings, "enforcement");
-    else if (last->layer != LAYER_ADMIN || (line->key->traits & KEY_LIST) || !differ(line, last))
+    if (line->id == KEY_UNSANDBOXED && admin_forbids_unsandboxed(settings))
+        last = settings_last(settings, KEY_ENFORCEMENT);
+    else if (last->layer != LAYER_ADMIN || (line->key->traits & TRAIT_LIST) || !differ(line, last))
         return true;
     error_format(error, "your administrator has locked %s = %s, in %s:%u", last->key->name,
                  last->value, last->source, last->line);
@@ -61,6 +61,6 @@ bool admin_add(struct settings *settings, struct error *error)
 
 bool admin_forbids_unsandboxed(const struct settings *settings)
 {
-    const struct setting *line = settings_last(settings, "enforcement");
+    const struct setting *line = settings_last(settings, KEY_ENFORCEMENT);
     return line && line->layer == LAYER_ADMIN && strcasecmp(line->value, "off") != 0;
 }

@@ -90,8 +90,8 @@ static char *next_line(char *out, int size, void *context)
 static bool refuse_key(const char *name, struct error *error)
 {
     struct spelling guess = {.typed = name};
-    for (const struct option_spec *key = NULL; (key = settings_next_key(key));)
-        spelling_consider(&guess, key->name);
+    for (enum key_id id = 0; id < KEY_COUNT; id++)
+        spelling_consider(&guess, KEYS[id].name);
     if (guess.closest)
         return error_set(error, "'%s' is not a key; did you mean '%s'?", name, guess.closest);
     return error_set(error, "'%s' is not a key; they are the options of: sbx-net run --help", name);
@@ -104,12 +104,12 @@ static bool check_key(const struct option_spec *key, const char *section, enum l
         return error_set(error, "'%s' can only be an option", key->name);
     if (!reader_is(reader_trimmed(reader_of(section)), key->section))
         return error_set(error, "'%s' belongs under [%s]", key->name, key->section);
-    if (layer == LAYER_PROJECT && (key->traits & KEY_ACTS_OUTSIDE))
+    if (layer == LAYER_PROJECT && (key->traits & TRAIT_ACTS_OUTSIDE))
         return error_set(error, "'%s' acts outside the sandbox, so a project cannot set it",
                          key->name);
-    if (layer == LAYER_ADMIN && !(key->traits & KEY_FOR_ADMIN))
+    if (layer == LAYER_ADMIN && !(key->traits & TRAIT_FOR_ADMIN))
         return error_set(error, "this file takes only deny, hide, enforcement, learn and syslog");
-    if (layer > LAYER_CONFIG && (key->traits & KEY_FINDS_FILES))
+    if (layer > LAYER_CONFIG && (key->traits & TRAIT_FINDS_FILES))
         return error_set(error, "'%s' can be set only in config.ini or as an option", key->name);
     return true;
 }
@@ -124,18 +124,19 @@ static struct reader unquoted(struct reader value)
 
 static bool add_key(struct parser *parser, const char *section, const char *name)
 {
-    const struct option_spec *key = settings_find_key(name);
-    if (!key)
+    enum key_id id;
+    if (!keys_find(name, &id))
         return refuse_key(name, parser->error);
+    const struct option_spec *key = &KEYS[id];
     if (!check_key(key, section, parser->layer, parser->error))
         return false;
-    if (parser->layer == LAYER_PROFILE && strcmp(key->name, "profile") == 0)
+    if (parser->layer == LAYER_PROFILE && id == KEY_PROFILE)
         return error_set(parser->error, "a profile cannot choose another");
-    const struct reader value = key->traits & KEY_WORDS ? parser->value : unquoted(parser->value);
+    const struct reader value = key->traits & TRAIT_WORDS ? parser->value : unquoted(parser->value);
     if (value.length == 0)
         return error_set(parser->error, "'%s' has no value", key->name);
     AUTO_FREE char *text = memory_checked(strndup(value.data, value.length));
-    settings_add(parser->settings, key, text, parser->layer, parser->source, parser->line);
+    settings_add(parser->settings, id, text, parser->layer, parser->source, parser->line);
     return true;
 }
 

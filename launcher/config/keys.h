@@ -1,30 +1,108 @@
-/* The table of settings, in the groups that commands take them in. It drives options, files and
- * help. */
+/* The table of settings. It drives the options, the files, --help, the man pages and completions.
+ */
 #pragma once
 
-#include "launcher/config/settings.h"
+#include "launcher/util/options.h"
 
-extern const struct option_spec KEYS_SOURCES[]; /* which files are read */
-extern const struct option_spec KEYS_POLICY[];
-extern const struct option_spec KEYS_APPROVAL[];
-extern const struct option_spec KEYS_UPSTREAM[];
-extern const struct option_spec KEYS_NETWORK[];
-extern const struct option_spec KEYS_SECRETS[];
-extern const struct option_spec KEYS_FILES[];
-extern const struct option_spec KEYS_LIMITS[];
-extern const struct option_spec KEYS_RUN[];
-extern const struct option_spec KEYS_LOG[];
-extern const struct option_spec KEYS_ENFORCEMENT[];
+/* The order is that of --help. The keys of each group stand together. */
+enum key_id {
+    KEY_CONFIG,
+    KEY_WORKSPACE,
+    KEY_ALLOWLIST,
 
-/* All of them, as option groups. */
-#define KEYS_ALL_GROUPS(settings)                                                                \
-    settings_group("Rules", KEYS_POLICY, settings),                                              \
-        settings_group("New hosts", KEYS_APPROVAL, settings),                                    \
-        settings_group("Network", KEYS_UPSTREAM, settings),                                      \
-        settings_group(NULL, KEYS_NETWORK, settings),                                            \
-        settings_group("Secrets", KEYS_SECRETS, settings),                                       \
-        settings_group("Files", KEYS_FILES, settings),                                           \
-        settings_group("Limits", KEYS_LIMITS, settings),                                         \
-        settings_group("The run", KEYS_RUN, settings), settings_group(NULL, KEYS_LOG, settings), \
-        settings_group("The sandbox itself", KEYS_ENFORCEMENT, settings),                        \
-        settings_group("Where settings come from", KEYS_SOURCES, settings)
+    KEY_ALLOW,
+    KEY_DENY,
+    KEY_PROFILE,
+    KEY_TRUST_SHA256,
+
+    KEY_APPROVAL,
+    KEY_APPROVAL_TIMEOUT,
+    KEY_APPROVAL_COMMAND,
+    KEY_LEARN,
+
+    KEY_UPSTREAM_PROXY,
+
+    KEY_HOST_PORT,
+    KEY_PUBLISH,
+    KEY_HTTP_PORT,
+    KEY_SOCKS_PORT,
+    KEY_DNS_RANGE,
+
+    KEY_SECRET,
+    KEY_SECRET_COMMAND,
+    KEY_UPSTREAM_CA,
+
+    KEY_WRITE,
+    KEY_READ,
+    KEY_READONLY,
+    KEY_HIDE,
+    KEY_READ_SCOPE,
+    KEY_CACHE,
+    KEY_STATE,
+    KEY_COPY,
+    KEY_COPY_ONCE,
+    KEY_SOCKET,
+    KEY_SSH_AGENT,
+    KEY_GPG_AGENT,
+
+    KEY_MEMORY,
+    KEY_CPU,
+    KEY_PIDS,
+    KEY_CPU_SECONDS,
+    KEY_TIMEOUT,
+    KEY_TMP_SIZE,
+
+    KEY_ENV,
+    KEY_ARGS,
+    KEY_FAIL_ON_DENY,
+
+    KEY_LOG,
+    KEY_SYSLOG,
+    KEY_QUIET,
+
+    KEY_ENFORCEMENT,
+    KEY_UNSANDBOXED,
+    KEY_OFFER_RETRY,
+    KEY_BACKEND,
+    KEY_IMAGE,
+    KEY_NESTED_USERNS,
+    KEY_MAX_LANDLOCK_ABI,
+
+    KEY_COUNT
+};
+
+/* A command takes whole groups as its options. */
+enum key_group {
+    KEYS_SOURCES, /* which files are read */
+    KEYS_POLICY,
+    KEYS_APPROVAL,
+    KEYS_UPSTREAM,
+    KEYS_NETWORK,
+    KEYS_SECRETS,
+    KEYS_FILES,
+    KEYS_LIMITS,
+    KEYS_RUN,
+    KEYS_LOG,
+    KEYS_ENFORCEMENT,
+    KEYS_GROUP_COUNT
+};
+
+enum key_trait {
+    TRAIT_LIST = 1,         /* its lines add up */
+    TRAIT_PATH = 2,         /* ~ and a leading ${NAME} are expanded */
+    TRAIT_WORDS = 4,        /* its quotes are a shell's */
+    TRAIT_ACTS_OUTSIDE = 8, /* so .sbx-net.ini cannot set it */
+    TRAIT_FINDS_FILES = 16, /* it is needed before profiles and .sbx-net.ini are read */
+    TRAIT_FOR_ADMIN = 32,   /* policy.ini can add to it or, unless it is a list, lock it */
+    TRAIT_LOOSENS = 64,     /* it can take the sandbox away */
+    TRAIT_NATIVE = 128,     /* the container back end cannot honour it */
+    TRAIT_PATTERN = 256,    /* its path can be a pattern */
+};
+
+extern const struct option_spec KEYS[KEY_COUNT];
+
+/* The keys of one group, with no title and no target. */
+struct option_group keys_group(enum key_group group);
+
+/* Finds a key by its name, in any letter case. */
+bool keys_find(const char *name, enum key_id *out);

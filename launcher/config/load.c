@@ -11,7 +11,7 @@
 
 static bool add_config(struct config *config, struct error *error)
 {
-    const struct setting *option = settings_last(&config->settings, "config");
+    const struct setting *option = settings_last(&config->settings, KEY_CONFIG);
     AUTO_FREE char *named = option ? expand_start(option->value, config->xdg.home) : NULL;
     AUTO_FREE char *path =
         named ? memory_string(named) : path_join(config->xdg.config, "config.ini");
@@ -26,7 +26,7 @@ static bool add_config(struct config *config, struct error *error)
 
 static bool add_project_file(struct config *config, struct error *error)
 {
-    const struct setting *pin = settings_last(&config->settings, "trust-sha256");
+    const struct setting *pin = settings_last(&config->settings, KEY_TRUST_SHA256);
     AUTO_TRUST struct trust trust;
     if (!trust_look_up(&config->xdg, &config->project, &trust, error))
         return false;
@@ -41,7 +41,7 @@ static bool add_project_file(struct config *config, struct error *error)
 /* Settings that hold in every project mean that project's files, and an allowlist is never one. */
 static char *starting_folder(const struct config *config, const struct setting *line)
 {
-    if (line->layer != LAYER_PROJECT && strcmp(line->key->name, "allowlist") != 0)
+    if (line->layer != LAYER_PROJECT && line->id != KEY_ALLOWLIST)
         return memory_string(config->project.workspace);
     AUTO_FREE char *folder = memory_string(line->source);
     return path_go_up(folder) ? memory_string(folder) : NULL;
@@ -89,10 +89,10 @@ static bool apply(const struct config *config, struct settings *settings, struct
 {
     static const struct error UNSET = {"that variable is not set; write ${NAME:-OTHER}"};
     const struct option_spec *key = line->key;
-    const bool is_workspace = strcmp(key->name, "workspace") == 0;
-    if (((key->traits & KEY_PATH) && !is_workspace) || strcmp(key->name, "env") == 0) {
+    const bool is_workspace = line->id == KEY_WORKSPACE;
+    if (((key->traits & TRAIT_PATH) && !is_workspace) || line->id == KEY_ENV) {
         char *value =
-            key->traits & KEY_PATH ? full_path(config, line) : full_variable(config, line);
+            key->traits & TRAIT_PATH ? full_path(config, line) : full_variable(config, line);
         line->idle = !value;
         if (!value && line->layer == LAYER_DEFAULT)
             return true;
@@ -101,9 +101,9 @@ static bool apply(const struct config *config, struct settings *settings, struct
         line->written = line->value;
         line->value = value;
     }
-    if ((key->traits & KEY_PATTERN) && !find_pattern(config, line))
+    if ((key->traits & TRAIT_PATTERN) && !find_pattern(config, line))
         return settings_refuse(line, &UNSET, error);
-    const bool is_args = strcmp(key->name, "args") == 0;
+    const bool is_args = line->id == KEY_ARGS;
     line->idle = settings->skips_profile_args && line->layer == LAYER_PROFILE && is_args;
     void *field = is_args ? (void *)&line->words : (char *)settings + key->offset;
     struct error cause;
@@ -122,7 +122,7 @@ static bool apply_all(const struct config *config, struct settings *settings, st
 
 static bool find_project(struct config *config, struct error *error)
 {
-    struct setting *line = settings_last(&config->settings, "workspace");
+    struct setting *line = settings_last(&config->settings, KEY_WORKSPACE);
     char *folder = expand_start(line->value, config->xdg.home);
     if (!folder)
         return settings_refuse(line, &(struct error){"that variable is not set"}, error);
@@ -138,8 +138,7 @@ static void add_proxy_variable(struct settings *settings)
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *value = getenv(NAMES[i]);
         if (value && *value) {
-            settings_add(settings, settings_find_key("upstream-proxy"), value, LAYER_DEFAULT,
-                         NAMES[i], 0);
+            settings_add(settings, KEY_UPSTREAM_PROXY, value, LAYER_DEFAULT, NAMES[i], 0);
             return;
         }
     }
@@ -148,10 +147,10 @@ static void add_proxy_variable(struct settings *settings)
 /* A project must not set through a profile of the user's what it cannot set itself. */
 static bool check_profile(const struct settings *settings, struct error *error)
 {
-    const struct setting *choice = settings_last(settings, "profile");
+    const struct setting *choice = settings_last(settings, KEY_PROFILE);
     for (size_t i = 0; choice && choice->layer == LAYER_PROJECT && i < settings->count; i++) {
         const struct setting *line = &settings->lines[i];
-        if (line->layer == LAYER_PROFILE && (line->key->traits & KEY_LOOSENS))
+        if (line->layer == LAYER_PROFILE && (line->key->traits & TRAIT_LOOSENS))
             return settings_refuse(
                 line,
                 &(struct error){"a project cannot choose a profile that sets this; use --profile"},

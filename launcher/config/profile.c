@@ -48,7 +48,7 @@ static bool add_built_in(struct settings *settings, size_t index, const char *pr
 bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const char *command,
                  struct error *error)
 {
-    const struct setting *chosen = settings_last(settings, "profile");
+    const struct setting *chosen = settings_last(settings, KEY_PROFILE);
     const char *program = command ? basename(command) : NULL;
     const char *name = chosen ? chosen->value : program;
     if (!name || strcmp(name, "none") == 0)
@@ -65,8 +65,7 @@ bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const ch
     if (!own && index == COUNT_OF(PROFILES))
         return !chosen || refuse_name(name, path, error);
     if (!chosen)
-        settings_add(settings, settings_find_key("profile"), name, LAYER_DEFAULT,
-                     "the command's name", 0);
+        settings_add(settings, KEY_PROFILE, name, LAYER_DEFAULT, "the command's name", 0);
     if (!own)
         return add_built_in(settings, index, program, error);
     AUTO_BUFFER struct buffer text = {0};

@@ -19,7 +19,7 @@ static bool add_deny_rules(struct policy *policy, const struct ruleset_file *fil
 static bool add_lines(struct policy *policy, const struct settings *settings, bool deny,
                       struct error *error)
 {
-    SETTINGS_EACH(line, settings, deny ? "deny" : "allow") {
+    SETTINGS_EACH(line, settings, deny ? KEY_DENY : KEY_ALLOW) {
         struct rule rule;
         if (!rule_parse(reader_of(line->value), deny, &rule, error) ||
             !policy_add(policy, &rule, line->source, line->line, error))

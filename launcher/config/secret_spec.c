@@ -51,7 +51,7 @@ static char *expand_host(const char *written)
     return rest ? memory_format("%.*s%s", (int)(inner - start), start, rest) : NULL;
 }
 
-static bool add_host(struct reader item, struct policy *hosts, struct error *error)
+static bool add_host(struct reader item, struct host_set *hosts, struct error *error)
 {
     AUTO_FREE char *written = memory_format("%.*s", (int)item.length, item.data);
     AUTO_FREE char *expanded = expand_host(written);
@@ -68,12 +68,10 @@ static bool add_host(struct reader item, struct policy *hosts, struct error *err
         !(one_address || (rule.name && rule.kind != RULE_PRESET)))
         return error_set(error,
                          "a secret is for named hosts, as in GH_TOKEN@github.com,api.github.com");
-    struct rule on_every_port;
-    return !hosts || (rule_parse(reader_of(text), true, &on_every_port, error) &&
-                      policy_add(hosts, &on_every_port, "", 0, error));
+    return !hosts || host_set_add(hosts, reader_of(text), error);
 }
 
-bool secret_spec_parse(const char *text, struct policy *hosts, struct error *error)
+bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *error)
 {
     const size_t length = name_length(text);
     if (length == 0 || text[length] != '@')
@@ -95,7 +93,7 @@ bool secret_spec_check_command(const char *text, struct error *error)
            error_set(error, "write NAME=COMMAND");
 }
 
-static const struct setting *find_assignment(const struct settings *settings, const char *key,
+static const struct setting *find_assignment(const struct settings *settings, enum key_id key,
                                              const char *name)
 {
     const struct setting *last = NULL;
@@ -108,7 +106,7 @@ static const struct setting *find_assignment(const struct settings *settings, co
 
 const struct setting *secret_spec_find_command(const struct settings *settings, const char *name)
 {
-    return find_assignment(settings, "secret-command", name);
+    return find_assignment(settings, KEY_SECRET_COMMAND, name);
 }
 
 bool secret_spec_lacks_host(const struct setting *line)
@@ -125,7 +123,7 @@ bool secret_spec_applies(const struct settings *settings, const struct setting *
         return false;
     AUTO_FREE char *name = secret_spec_name(line->value);
     const char *value = getenv(name);
-    const struct setting *given = find_assignment(settings, "env", name);
+    const struct setting *given = find_assignment(settings, KEY_ENV, name);
     return line->layer == LAYER_OPTION ||
            (((value && *value) || secret_spec_find_command(settings, name)) &&
             (!given || given->layer <= line->layer));

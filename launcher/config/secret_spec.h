@@ -2,11 +2,11 @@
  * a secret. */
 #pragma once
 
-#include "allowlist/policy.h"
+#include "allowlist/host_set.h"
 #include "launcher/config/settings.h"
 
-/* Checks NAME@HOST[,HOST...]. With `hosts`, adds a deny rule to it for each. */
-bool secret_spec_parse(const char *text, struct policy *hosts, struct error *error);
+/* Checks NAME@HOST[,HOST...]. With `hosts`, adds each host to it. */
+bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *error);
 
 /* Checks NAME=COMMAND. */
 bool secret_spec_check_command(const char *text, struct error *error);

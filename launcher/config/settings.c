@@ -1,34 +1,9 @@
 #include "launcher/config/settings.h"
 
 #include "common/text.h"
-#include "launcher/config/keys.h"
 
-const struct option_spec *settings_next_key(const struct option_spec *previous)
-{
-    static const struct option_spec *const GROUPS[] = {
-        KEYS_SOURCES, KEYS_POLICY, KEYS_APPROVAL, KEYS_UPSTREAM, KEYS_NETWORK,    KEYS_SECRETS,
-        KEYS_FILES,   KEYS_LIMITS, KEYS_RUN,      KEYS_LOG,      KEYS_ENFORCEMENT};
-    if (!previous || previous[1].name)
-        return previous ? previous + 1 : GROUPS[0];
-    for (size_t i = 0; i + 1 < COUNT_OF(GROUPS); i++) {
-        for (const struct option_spec *key = GROUPS[i]; key->name; key++) {
-            if (key == previous)
-                return GROUPS[i + 1];
-        }
-    }
-    return NULL;
-}
-
-const struct option_spec *settings_find_key(const char *name)
-{
-    const struct option_spec *key = NULL;
-    while ((key = settings_next_key(key)) && strcasecmp(key->name, name) != 0)
-        continue;
-    return key;
-}
-
-void settings_add(struct settings *settings, const struct option_spec *key, const char *value,
-                  enum layer layer, const char *source, unsigned line)
+void settings_add(struct settings *settings, enum key_id id, const char *value, enum layer layer,
+                  const char *source, unsigned line)
 {
     size_t place = settings->count;
     while (place > 0 && settings->lines[place - 1].layer > layer)
@@ -36,7 +11,8 @@ void settings_add(struct settings *settings, const struct option_spec *key, cons
     settings->lines = memory_grow(settings->lines, settings->count, sizeof *settings->lines);
     struct setting *slot = &settings->lines[place];
     memmove(slot + 1, slot, (settings->count++ - place) * sizeof *slot);
-    *slot = (struct setting){.key = key,
+    *slot = (struct setting){.id = id,
+                             .key = &KEYS[id],
                              .value = memory_string(value),
                              .layer = layer,
                              .source = memory_string(source),
@@ -45,32 +21,37 @@ void settings_add(struct settings *settings, const struct option_spec *key, cons
 
 static void add_option(void *settings, const struct option_spec *key, const char *value)
 {
-    const struct setting *previous = settings_last(settings, key->name);
+    const enum key_id id = (enum key_id)(key - KEYS);
+    const struct setting *previous = settings_last(settings, id);
     AUTO_FREE char *option = memory_format("--%s", key->name);
-    settings_add(settings, key, value, LAYER_OPTION, option, previous ? previous->line + 1 : 1);
+    settings_add(settings, id, value, LAYER_OPTION, option, previous ? previous->line + 1 : 1);
 }
 
-struct option_group settings_group(const char *title, const struct option_spec *keys,
+struct option_group settings_group(const char *title, enum key_group keys,
                                    struct settings *settings)
 {
-    return (struct option_group){title, keys, settings, add_option};
+    struct option_group group = keys_group(keys);
+    group.title = title;
+    group.target = settings;
+    group.keep = add_option;
+    return group;
 }
 
-const struct setting *settings_next(const struct settings *settings, const char *name,
+const struct setting *settings_next(const struct settings *settings, enum key_id id,
                                     const struct setting *previous)
 {
     for (size_t i = previous ? (size_t)(previous - settings->lines) + 1 : 0; i < settings->count;
          i++) {
-        if (!settings->lines[i].idle && strcmp(settings->lines[i].key->name, name) == 0)
+        if (!settings->lines[i].idle && settings->lines[i].id == id)
             return &settings->lines[i];
     }
     return NULL;
 }
 
-struct setting *settings_last(const struct settings *settings, const char *name)
+struct setting *settings_last(const struct settings *settings, enum key_id id)
 {
     for (size_t i = settings->count; i-- > 0;) {
-        if (strcmp(settings->lines[i].key->name, name) == 0)
+        if (settings->lines[i].id == id)
             return &settings->lines[i];
     }
     return NULL;
@@ -97,14 +78,14 @@ char *settings_shown_value(const struct setting *line)
     const char *value = line->value;
     const char *at = strrchr(value, '@');
     const char *equals = strchr(value, '=');
-    if (at && strcmp(line->key->name, "upstream-proxy") == 0) {
+    if (at && line->id == KEY_UPSTREAM_PROXY) {
         const char *scheme_end = strstr(value, "://");
         return memory_format("%.*s***%s",
                              scheme_end && scheme_end < at ? (int)(scheme_end - value) + 3 : 0,
                              value, at);
     }
     const bool may_hold_key =
-        strcmp(line->key->name, "env") == 0 || text_starts_with(line->key->name, "secret");
+        line->id == KEY_ENV || line->id == KEY_SECRET || line->id == KEY_SECRET_COMMAND;
     if (equals && may_hold_key && line->layer != LAYER_PROFILE)
         return memory_format("%.*s=***", (int)(equals - value), value);
     return memory_string(value);

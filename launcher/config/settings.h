@@ -5,25 +5,15 @@
 #pragma once
 
 #include "allowlist/decision.h"
+#include "launcher/config/keys.h"
 #include "launcher/util/options.h"
 #include "router/router.h"
 
 enum layer { LAYER_DEFAULT, LAYER_CONFIG, LAYER_PROFILE, LAYER_PROJECT, LAYER_OPTION, LAYER_ADMIN };
 
-enum key_trait {
-    KEY_LIST = 1,         /* its lines add up */
-    KEY_PATH = 2,         /* ~ and a leading ${NAME} are expanded */
-    KEY_WORDS = 4,        /* its quotes are a shell's */
-    KEY_ACTS_OUTSIDE = 8, /* so .sbx-net.ini cannot set it */
-    KEY_FINDS_FILES = 16, /* it is needed before profiles and .sbx-net.ini are read */
-    KEY_FOR_ADMIN = 32,   /* policy.ini can add to it or, unless it is a list, lock it */
-    KEY_LOOSENS = 64,     /* it can take the sandbox away */
-    KEY_NATIVE = 128,     /* the container back end cannot honour it */
-    KEY_PATTERN = 256,    /* its path can be a pattern */
-};
-
 struct setting {
-    const struct option_spec *key;
+    enum key_id id;
+    const struct option_spec *key; /* that id's row of KEYS */
     char *value;
     enum layer layer;
     char *source;  /* a file, or the option */
@@ -93,26 +83,20 @@ struct settings {
 #define AUTO_SETTINGS __attribute__((cleanup(settings_free)))
 
 /* Walks the lines of one key. */
-#define SETTINGS_EACH(line, settings, name) \
-    for (const struct setting *(line) = NULL; ((line) = settings_next(settings, name, line));)
-
-/* Walks the keys. Start with NULL. */
-const struct option_spec *settings_next_key(const struct option_spec *previous);
-
-/* In any letter case. Returns NULL if there is none. */
-const struct option_spec *settings_find_key(const char *name);
+#define SETTINGS_EACH(line, settings, id) \
+    for (const struct setting *(line) = NULL; ((line) = settings_next(settings, id, line));)
 
 /* Adds a line after the others of its layer. */
-void settings_add(struct settings *settings, const struct option_spec *key, const char *value,
-                  enum layer layer, const char *source, unsigned line);
+void settings_add(struct settings *settings, enum key_id id, const char *value, enum layer layer,
+                  const char *source, unsigned line);
 
 /* An option group for these keys, which adds lines. */
-struct option_group settings_group(const char *title, const struct option_spec *keys,
+struct option_group settings_group(const char *title, enum key_group keys,
                                    struct settings *settings);
 
-const struct setting *settings_next(const struct settings *settings, const char *name,
+const struct setting *settings_next(const struct settings *settings, enum key_id id,
                                     const struct setting *previous);
-struct setting *settings_last(const struct settings *settings, const char *name);
+struct setting *settings_last(const struct settings *settings, enum key_id id);
 
 /* Where a line comes from: "--write", "FILE:LINE", "default" or "profile NAME". */
 char *settings_origin(const struct setting *line);
@@ -133,5 +117,18 @@ const char *settings_backend_name(enum backend backend);
 /* What a run with these settings and this stdin does about a host that no rule covers. */
 enum unlisted settings_unlisted(const struct settings *settings);
 const char *settings_unlisted_name(enum unlisted unlisted);
+
+/* All keys, as option groups. */
+#define SETTINGS_ALL_GROUPS(settings)                                                            \
+    settings_group("Rules", KEYS_POLICY, settings),                                              \
+        settings_group("New hosts", KEYS_APPROVAL, settings),                                    \
+        settings_group("Network", KEYS_UPSTREAM, settings),                                      \
+        settings_group(NULL, KEYS_NETWORK, settings),                                            \
+        settings_group("Secrets", KEYS_SECRETS, settings),                                       \
+        settings_group("Files", KEYS_FILES, settings),                                           \
+        settings_group("Limits", KEYS_LIMITS, settings),                                         \
+        settings_group("The run", KEYS_RUN, settings), settings_group(NULL, KEYS_LOG, settings), \
+        settings_group("The sandbox itself", KEYS_ENFORCEMENT, settings),                        \
+        settings_group("Where settings come from", KEYS_SOURCES, settings)
 
 void settings_free(struct settings *settings);

@@ -39,11 +39,11 @@ static bool fall_back(const struct settings *settings, const struct limits *limi
 {
     if (limits->cpu_percent)
         return settings_refuse(
-            settings_last(settings, "cpu"),
+            settings_last(settings, KEY_CPU),
             &(struct error){NO_CGROUP ".\nWithout one, use --cpu-seconds or --timeout."}, error);
     if (limits->pids && (place == LIMITS_ON_HOST || getuid() == 0))
         return settings_refuse(
-            settings_last(settings, "pids"),
+            settings_last(settings, KEY_PIDS),
             &(struct error){NO_CGROUP
                             ".\nNo rlimit can stand in for root, or outside a user namespace."},
             error);

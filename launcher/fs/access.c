@@ -139,7 +139,7 @@ static struct path_access in_plan(const struct grants *grants, const struct layo
 }
 
 /* A run that starts now does not protect a path that is missing, so the verdict stays. */
-static void mention_pattern(const struct grants *grants, const char *key, const struct path *path,
+static void mention_pattern(const struct grants *grants, enum key_id key, const struct path *path,
                             struct path_access *reach)
 {
     SETTINGS_EACH(line, &grants->config->settings, key) {
@@ -148,8 +148,8 @@ static void mention_pattern(const struct grants *grants, const char *key, const 
         AUTO_FREE char *origin = settings_origin(line);
         AUTO_FREE char *why = memory_string(reach->why.text);
         error_format(&reach->why,
-                     "%s; %s = %s (%s) will cover it in runs that start once it exists", why, key,
-                     line->written, origin);
+                     "%s; %s = %s (%s) will cover it in runs that start once it exists", why,
+                     line->key->name, line->written, origin);
         reach->pattern = line->written;
     }
 }
@@ -168,8 +168,8 @@ struct path_access access_of(const struct grants *grants, const struct layout *l
             .why = {"outside the workspace, a container has its image's files"}};
     struct path_access reach = in_plan(grants, layout, path->text);
     if (!path->exists && reach.kind <= ACCESS_READ_ONLY)
-        mention_pattern(grants, "hide", path, &reach);
+        mention_pattern(grants, KEY_HIDE, path, &reach);
     if (!path->exists && reach.kind == ACCESS_WRITABLE)
-        mention_pattern(grants, "readonly", path, &reach);
+        mention_pattern(grants, KEY_READONLY, path, &reach);
     return reach;
 }

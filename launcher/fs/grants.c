@@ -136,7 +136,7 @@ bool grants_refuse_or_warn(const struct setting *line, const struct error *cause
 
 /* Tells whether a layer after `layer` names this path, or with `around` a folder above, in `key`.
  */
-static bool is_named_later(const struct grants *grants, const char *key, enum layer layer,
+static bool is_named_later(const struct grants *grants, enum key_id key, enum layer layer,
                            const struct path *path, bool around)
 {
     SETTINGS_EACH(line, &grants->config->settings, key) {
@@ -187,13 +187,13 @@ static bool is_left_out(const struct grants *grants, const struct grant_list *li
     if (line->layer == LAYER_OPTION || list == &grants->hide || list == &grants->readonly)
         return false;
     if (is_unfit(grants, list, path, NULL) ||
-        is_named_later(grants, "hide", line->layer, path, true) ||
-        (list != &grants->read && is_named_later(grants, "readonly", line->layer, path, false)))
+        is_named_later(grants, KEY_HIDE, line->layer, path, true) ||
+        (list != &grants->read && is_named_later(grants, KEY_READONLY, line->layer, path, false)))
         return true;
     const bool is_ours = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
     return list == &grants->volumes && is_ours &&
            (grants_writable_tree(grants, path->text) || !grants->home.exists ||
-            is_named_later(grants, "read", line->layer, path, false));
+            is_named_later(grants, KEY_READ, line->layer, path, false));
 }
 
 /* Brackets alone are no sign of a pattern, as many real names have them. */
@@ -249,15 +249,15 @@ static bool check_wildcards(const struct grants *grants, struct error *error)
     const struct settings *settings = &grants->config->settings;
     for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
          line++) {
-        const unsigned traits = line->key->traits & (KEY_PATH | KEY_LIST | KEY_PATTERN);
-        if (traits == (KEY_PATH | KEY_LIST) && has_star(line) && access(line->value, F_OK) < 0 &&
-            !grants_refuse_or_warn(line, &CAUSE, error))
+        const unsigned traits = line->key->traits & (TRAIT_PATH | TRAIT_LIST | TRAIT_PATTERN);
+        if (traits == (TRAIT_PATH | TRAIT_LIST) && has_star(line) &&
+            access(line->value, F_OK) < 0 && !grants_refuse_or_warn(line, &CAUSE, error))
             return false;
     }
     return true;
 }
 
-static bool add_all(struct grants *grants, struct grant_list *list, const char *key,
+static bool add_all(struct grants *grants, struct grant_list *list, enum key_id key,
                     struct error *error)
 {
     SETTINGS_EACH(line, &grants->config->settings, key) {
@@ -273,9 +273,9 @@ static void add_for_git(struct grants *grants, struct grant_list *list, const ch
     AUTO_PATH struct path path = {0};
     if (!text || grants_writable_tree(grants, text) || !path_resolve("/", text, &path, NULL))
         return;
-    if (!path.exists || is_named_later(grants, "hide", LAYER_DEFAULT, &path, true) ||
+    if (!path.exists || is_named_later(grants, KEY_HIDE, LAYER_DEFAULT, &path, true) ||
         (list == &grants->writable &&
-         is_named_later(grants, "readonly", LAYER_DEFAULT, &path, true)))
+         is_named_later(grants, KEY_READONLY, LAYER_DEFAULT, &path, true)))
         return;
     MEMORY_APPEND(list->items, list->count, (struct grant){.path = path});
     path = (struct path){0};
@@ -377,19 +377,20 @@ bool grants_resolve(const struct config *config, struct grants *out, struct erro
         return false;
     if (!pattern_matches_parse(out, error))
         return false;
-    if (!add(out, &out->writable, settings_last(&config->settings, "workspace"), error) ||
-        !add_all(out, &out->writable, "write", error))
+    if (!add(out, &out->writable, settings_last(&config->settings, KEY_WORKSPACE), error) ||
+        !add_all(out, &out->writable, KEY_WRITE, error))
         return false;
     add_for_git(out, &out->writable, checkout->repository);
     add_for_git(out, &out->read, checkout->repository ? checkout->root : NULL);
     if (!check_writable(out, error))
         return false;
-    if (!add_all(out, &out->read, "read", error))
+    if (!add_all(out, &out->read, KEY_READ, error))
         return false;
     if (!pattern_matches_find(out, error))
         return false;
-    return add_all(out, &out->readonly, "readonly", error) &&
-           add_all(out, &out->hide, "hide", error) && add_all(out, &out->volumes, "cache", error) &&
-           add_all(out, &out->volumes, "state", error) &&
-           add_all(out, &out->sockets, "socket", error) && check_admin_hiding(out, error);
+    return add_all(out, &out->readonly, KEY_READONLY, error) &&
+           add_all(out, &out->hide, KEY_HIDE, error) &&
+           add_all(out, &out->volumes, KEY_CACHE, error) &&
+           add_all(out, &out->volumes, KEY_STATE, error) &&
+           add_all(out, &out->sockets, KEY_SOCKET, error) && check_admin_hiding(out, error);
 }

@@ -239,7 +239,7 @@ static void make_room_for_stores(const struct hiding *hiding)
 {
     GRANTS_EACH(grant, &hiding->grants->volumes) {
         if (!grants_writable_tree(hiding->grants, grant->path.text) &&
-            (!grant->path.exists || strcmp(grant->line->key->name, "state") == 0))
+            (!grant->path.exists || grant->line->id == KEY_STATE))
             mirror_above(hiding, grant->path.text);
     }
 }

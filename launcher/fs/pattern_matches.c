@@ -11,7 +11,7 @@ struct search {
 
 static bool is_hide(const struct setting *line)
 {
-    return strcmp(line->key->name, "hide") == 0;
+    return line->id == KEY_HIDE;
 }
 
 /* A ! pattern reaches only its own key and layer, so it cannot lift what another source set. */

@@ -6,7 +6,7 @@ enum { MAX_COPY = 64 * 1024 * 1024 };
 
 static bool is_state(const struct setting *line)
 {
-    return strcmp(line->key->name, "state") == 0;
+    return line->id == KEY_STATE;
 }
 
 /* They lie with our state, which no sandbox can see, and not with the caches, which one may. */
@@ -73,11 +73,11 @@ bool volumes_prepare(const struct grants *grants, struct error *error)
         if (!xdg_make_folder(grant->store, error))
             return false;
     }
-    SETTINGS_EACH(line, settings, "copy") {
+    SETTINGS_EACH(line, settings, KEY_COPY) {
         if (!copy(grants, line, false, error))
             return false;
     }
-    SETTINGS_EACH(line, settings, "copy-once") {
+    SETTINGS_EACH(line, settings, KEY_COPY_ONCE) {
         if (!copy(grants, line, true, error))
             return false;
     }

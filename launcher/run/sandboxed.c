@@ -23,7 +23,7 @@ static bool is_native(const struct run *run)
 static bool check_backend(struct run *run, struct error *error)
 {
     const struct settings *settings = &run->config.settings;
-    const struct setting *image = settings_last(settings, "image");
+    const struct setting *image = settings_last(settings, KEY_IMAGE);
     if (!is_native(run))
         return podman_prepare(&run->grants, &run->engine, error);
     return !image || image->layer != LAYER_OPTION ||

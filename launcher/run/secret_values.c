@@ -76,7 +76,7 @@ static bool add(const struct grants *grants, const struct setting *line, struct 
     if (!find(secrets, name)) {
         MEMORY_APPEND(secrets->items, secrets->count,
                       (struct secret){memory_string(name), secret_spec_placeholder(name),
-                                      memory_string(""), policy_new()});
+                                      memory_string(""), host_set_new()});
         if (!fetch(grants, line, &secrets->items[secrets->count - 1], files, error))
             return false;
     }
@@ -87,7 +87,7 @@ bool secret_values_load(const struct grants *grants, struct secrets *out, struct
                         struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
-    SETTINGS_EACH(line, settings, "secret") {
+    SETTINGS_EACH(line, settings, KEY_SECRET) {
         if (!secret_spec_applies(settings, line))
             continue;
         if (secret_spec_parse(line->value, NULL, error)) {
@@ -101,7 +101,7 @@ bool secret_values_load(const struct grants *grants, struct secrets *out, struct
             return settings_refuse(line, error, error);
         }
     }
-    SETTINGS_EACH(line, settings, "secret-command") {
+    SETTINGS_EACH(line, settings, KEY_SECRET_COMMAND) {
         AUTO_FREE char *name = secret_spec_name(line->value);
         if (line->layer == LAYER_OPTION && !find(out, name))
             return settings_refuse(

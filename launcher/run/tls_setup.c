@@ -47,12 +47,12 @@ static bool list_secrets(const struct grants *grants, struct secrets *out, struc
                          struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
-    SETTINGS_EACH(line, settings, "secret") {
+    SETTINGS_EACH(line, settings, KEY_SECRET) {
         if (!secret_spec_gives_placeholder(settings, line))
             continue;
         const struct secret secret = {.name = secret_spec_name(line->value),
                                       .value = memory_string(""),
-                                      .hosts = policy_new()};
+                                      .hosts = host_set_new()};
         MEMORY_APPEND(out->items, out->count, secret);
         if (!secret_spec_parse(line->value, secret.hosts, error))
             return false;
@@ -69,7 +69,7 @@ static bool list_secrets(const struct grants *grants, struct secrets *out, struc
 static bool gather(const struct grants *grants, const struct policy *policy, bool fetches_values,
                    struct tls_setup *out, struct error *error)
 {
-    SETTINGS_EACH(line, &grants->config->settings, "upstream-ca") {
+    SETTINGS_EACH(line, &grants->config->settings, KEY_UPSTREAM_CA) {
         if (!add_bundle(grants, "--upstream-ca", line->value, &out->extra_roots, &out->bundles,
                         error))
             return false;

@@ -22,7 +22,7 @@ static char *find_safe(const struct grants *grants, const char *search_path, con
 /* The names must agree too, since one file can be many programs. */
 char *unsandboxed_find_exemption(const struct grants *grants, const char *command)
 {
-    SETTINGS_EACH(line, &grants->config->settings, "unsandboxed") {
+    SETTINGS_EACH(line, &grants->config->settings, KEY_UNSANDBOXED) {
         AUTO_FREE char *name = expand_start(line->value, grants->config->xdg.home);
         if (!name || strcmp(basename(name), basename(command)) != 0)
             continue;
@@ -47,7 +47,7 @@ static _Noreturn void become_command(const struct run *run, const char *exempt)
         error_fatal("cannot change to %s: %m", workspace);
     if (!limits_join_cgroup(&run->limit_state, getpid(), &error))
         error_fatal("%s", error.text);
-    SETTINGS_EACH(line, &run->config.settings, "env") {
+    SETTINGS_EACH(line, &run->config.settings, KEY_ENV) {
         if (strchr(line->value, '=') && line->layer != LAYER_PROFILE &&
             (!exempt || line->layer != LAYER_PROJECT))
             putenv(line->value);
@@ -98,7 +98,7 @@ bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
         !run_open_log(run, error) || !run_log_start(run, record, error))
         return false;
     AUTO_FREE char *origin = settings_origin(
-        settings_last(&run->config.settings, exempt ? "unsandboxed" : "enforcement"));
+        settings_last(&run->config.settings, exempt ? KEY_UNSANDBOXED : KEY_ENFORCEMENT));
     error_report("WARNING: %s runs with NO SANDBOX (%s): it has all your files, your keys and the "
                  "whole network",
                  exempt ? exempt : run->command.items[0], origin);

@@ -129,7 +129,7 @@ bool proxy_process_find_route(const struct settings *settings, struct upstream_r
     const char *exceptions = getenv("no_proxy");
     if (!upstream_parse(settings->upstream_proxy, exceptions ? exceptions : getenv("NO_PROXY"), out,
                         error))
-        return settings_refuse(settings_last(settings, "upstream-proxy"), error, error);
+        return settings_refuse(settings_last(settings, KEY_UPSTREAM_PROXY), error, error);
     struct host *host = &out->proxy.host;
     if (out->kind == UPSTREAM_NONE || host->is_address || strchr(host->text, '.'))
         return true;

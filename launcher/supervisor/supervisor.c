@@ -257,7 +257,8 @@ static bool open_ports(struct supervisor *supervisor)
     ports->audit = supervisor->audit;
     ports->base = supervisor->base;
     for (enum port_forward_kind way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
-        SETTINGS_EACH(line, supervisor->rules->settings, port_forward_kind_name(way)) {
+        SETTINGS_EACH(line, supervisor->rules->settings,
+                      way == PORT_PUBLISHED ? KEY_PUBLISH : KEY_HOST_PORT) {
             struct error error;
             if (way == PORT_FROM_HOST)
                 inner_sockets_wait(&ports->sockets, PORT_FORWARD_SOCKET_WAIT_MS);

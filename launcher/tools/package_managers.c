@@ -61,7 +61,7 @@ static bool is_in_private_folder(const struct tool_context *tools, const char *p
     const enum mount_kind ground = mount_plan_base_of(tools->plan, place)->kind;
     const struct grant *store = grants_holder(&tools->grants->volumes, place);
     return ground == MOUNT_TEMP ||
-           (ground == MOUNT_VOLUME && store && strcmp(store->line->key->name, "cache") == 0);
+           (ground == MOUNT_VOLUME && store && store->line->id == KEY_CACHE);
 }
 
 static void offer(const struct tool_context *tools, const struct hidden_path *secret)

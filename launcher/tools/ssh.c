@@ -105,7 +105,7 @@ bool tools_ssh(const struct tool_context *tools, struct error *error)
 
     const char *agent = getenv("SSH_AUTH_SOCK");
     if (!agent || !*agent) /* a file's setting also holds in sessions that have none */
-        return settings_last(&config->settings, "ssh-agent")->layer != LAYER_OPTION ||
+        return settings_last(&config->settings, KEY_SSH_AGENT)->layer != LAYER_OPTION ||
                error_set(error, "--ssh-agent: SSH_AUTH_SOCK is not set; start an agent first");
     tools_set(tools, "SSH_AUTH_SOCK", AGENT);
     return tools_put_socket(tools, "--ssh-agent", AGENT, agent, error);

@@ -62,13 +62,18 @@ void options_fail(const struct usage *usage, const char *format, ...)
     _exit(usage->failure_status);
 }
 
+static bool is_in_group(const struct option_group *group, const struct option_spec *spec)
+{
+    return group->count ? spec < group->specs + group->count : spec->name != NULL;
+}
+
 static _Noreturn void print_help(const struct usage *usage, const struct option_group *groups)
 {
     fputs(usage->text, stdout);
     for (const struct option_group *group = groups; group->specs; group++) {
         if (group->title)
             printf("\n%s:\n", group->title);
-        for (const struct option_spec *spec = group->specs; spec->name; spec++) {
+        for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++) {
             const int used =
                 printf("  --%s %s", spec->name, spec->value_name ? spec->value_name : "");
             printf("%*s%s\n", used < HELP_COLUMN - 1 ? HELP_COLUMN - used : 2, "", spec->help);
@@ -102,7 +107,7 @@ static const char *closest_option(const struct option_group *groups, const char 
 {
     struct spelling guess = {.typed = typed};
     for (const struct option_group *group = groups; group->specs; group++) {
-        for (const struct option_spec *spec = group->specs; spec->name; spec++)
+        for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++)
             spelling_consider(&guess, spec->name);
     }
     return guess.closest;
@@ -116,7 +121,7 @@ static char *const *parse_one(const struct usage *usage, const struct option_gro
     const char *name = text_starts_with(*argument, "--") ? *argument + 2 : *argument;
     AUTO_FREE char *typed = memory_format("%.*s", (int)strcspn(name, "="), name);
     for (const struct option_group *group = groups; group->specs; group++) {
-        for (const struct option_spec *spec = group->specs; spec->name; spec++) {
+        for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++) {
             if (strcmp(spec->name, typed) == 0)
                 return apply(usage, spec, group, argument);
         }

@@ -22,6 +22,7 @@ struct option_group {
     void *target;
     void (*keep)(void *target, const struct option_spec *spec,
                  const char *value); /* for parsing later; or NULL */
+    size_t count; /* of `specs`, if they are part of a longer table; otherwise 0 */
 };
 
 struct usage {

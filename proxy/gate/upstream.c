@@ -44,14 +44,13 @@ static bool parse_url(struct reader url, struct upstream_route *out, struct erro
 }
 
 /* A name stands for the names under it too. An entry that we cannot read goes through the proxy. */
-static void add_exception(struct policy *exceptions, struct reader entry)
+static void add_exception(struct host_set *exceptions, struct reader entry)
 {
     if (reader_skip(&entry, "*.") || reader_skip(&entry, "."))
         entry = reader_trimmed(entry);
     AUTO_FREE char *domain = memory_format(".%.*s", (int)entry.length, entry.data);
-    struct rule rule;
-    if (rule_parse(reader_of(domain), true, &rule, NULL) || rule_parse(entry, true, &rule, NULL))
-        policy_add(exceptions, &rule, "NO_PROXY", 0, NULL);
+    if (!host_set_add(exceptions, reader_of(domain), NULL))
+        host_set_add(exceptions, entry, NULL);
 }
 
 bool upstream_parse(const char *url, const char *no_proxy, struct upstream_route *out,
@@ -62,7 +61,7 @@ bool upstream_parse(const char *url, const char *no_proxy, struct upstream_route
         return true;
     if (!parse_url(reader_trimmed(reader_of(url)), out, error))
         return false;
-    out->exceptions = policy_new();
+    out->exceptions = host_set_new();
     for (struct reader rest = reader_of(no_proxy ? no_proxy : ""); rest.length > 0;) {
         for (struct reader item = reader_item(&rest, ','); item.length > 0;)
             add_exception(out->exceptions, reader_item(&item, ' '));
@@ -70,34 +69,13 @@ bool upstream_parse(const char *url, const char *no_proxy, struct upstream_route
     return true;
 }
 
-struct search {
-    uint16_t port;
-    bool found;
-};
-
-static void note_exception(const struct rule *rule, void *context)
-{
-    struct search *search = context;
-    search->found |= search->port == 0 || rule_find_port(rule, search->port);
-}
-
 bool upstream_is_used(const struct upstream_route *route, const struct destination *destination)
 {
-    if (route->kind == UPSTREAM_NONE)
-        return false;
-    struct search search = {.port = destination->port};
-    const struct host *host = &destination->host;
-    if (host->is_address) {
-        policy_visit_address(route->exceptions, &host->address, note_exception, &search);
-        policy_visit_any(route->exceptions, note_exception, &search);
-    } else {
-        policy_visit_name(route->exceptions, host->text, note_exception, &search);
-    }
-    return !search.found;
+    return route->kind != UPSTREAM_NONE && !host_set_contains(route->exceptions, destination);
 }
 
 void upstream_free(struct upstream_route *route)
 {
-    policy_free(route->exceptions);
+    host_set_free(route->exceptions);
     route->exceptions = NULL;
 }

@@ -1,7 +1,7 @@
 /* The way out of this machine: direct, or through an upstream proxy. */
 #pragma once
 
-#include "allowlist/policy.h"
+#include "allowlist/host_set.h"
 
 enum { UPSTREAM_CREDENTIAL_SIZE = 256 }; /* all that SOCKS5 has room for */
 
@@ -12,7 +12,7 @@ struct upstream_route {
     struct destination proxy;
     char user[UPSTREAM_CREDENTIAL_SIZE];
     char password[UPSTREAM_CREDENTIAL_SIZE];
-    struct policy *exceptions; /* a deny rule for each entry of NO_PROXY */
+    struct host_set *exceptions; /* from NO_PROXY */
 };
 
 /* `url` may be "none" or NULL, and `no_proxy` NULL. An error never repeats the password. */

@@ -9,12 +9,14 @@ static bool has_name(const struct ca_scope *scope, const char *name)
     return scope->any;
 }
 
-static void add(struct ca_scope *scope, const struct rule *rule)
+/* `name` is NULL for an address or `*`, which a name constraint cannot express. */
+static void add(const char *name, void *context)
 {
-    if (has_name(scope, rule->name))
+    struct ca_scope *scope = context;
+    if (has_name(scope, name))
         return;
-    if (rule->name && scope->domains.count < CA_SCOPE_MAX_NAMES)
-        memory_strings_add(&scope->domains, rule->name);
+    if (name && scope->domains.count < CA_SCOPE_MAX_NAMES)
+        memory_strings_add(&scope->domains, name);
     else
         scope->any = true;
 }
@@ -24,12 +26,10 @@ struct ca_scope ca_scope_of(const struct policy *policy, const struct secrets *s
     struct ca_scope scope = {0};
     for (size_t i = 0; policy_inspects(policy) && i < policy_count(policy); i++) {
         if (rule_inspects(policy_rule(policy, i)))
-            add(&scope, policy_rule(policy, i));
+            add(policy_rule(policy, i)->name, &scope);
     }
-    for (size_t i = 0; i < secrets->count; i++) {
-        for (size_t j = 0; j < policy_count(secrets->items[i].hosts); j++)
-            add(&scope, policy_rule(secrets->items[i].hosts, j));
-    }
+    for (size_t i = 0; i < secrets->count; i++)
+        host_set_each(secrets->items[i].hosts, add, &scope);
     return scope;
 }
 

@@ -1,6 +1,7 @@
 /* The hosts that a run's certificate authority may vouch for. They are settled when it starts. */
 #pragma once
 
+#include "allowlist/policy.h"
 #include "common/memory.h"
 #include "proxy/inspect/secrets.h"
 

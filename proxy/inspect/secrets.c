@@ -1,13 +1,19 @@
 #include "proxy/inspect/secrets.h"
 
-#include "allowlist/decision.h"
 #include "common/memory.h"
 
 #include <nettle/base64.h>
 
 static bool is_for(const struct secret *secret, const struct destination *destination)
 {
-    return decision_for_destination(secret->hosts, destination, NULL).reason == REASON_DENY_RULE;
+    if (host_set_contains(secret->hosts, destination))
+        return true;
+    if (!destination->host.is_address)
+        return false;
+    /* A NAT64 or 6to4 address leads to the IPv4 address inside it. */
+    const struct address inner = address_unwrapped(&destination->host.address);
+    return host_set_contains(secret->hosts,
+                             &(struct destination){host_from_address(&inner), destination->port});
 }
 
 bool secrets_cover(const struct secrets *secrets, const struct destination *destination)
@@ -93,7 +99,7 @@ void secrets_free(struct secrets *secrets)
         free(secret->value);
         free(secret->name);
         free(secret->placeholder);
-        policy_free(secret->hosts);
+        host_set_free(secret->hosts);
     }
     free(secrets->items);
     *secrets = (struct secrets){0};

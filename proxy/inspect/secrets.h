@@ -1,7 +1,7 @@
 /* Values that the command knows only by a placeholder, and swapping them into header fields. */
 #pragma once
 
-#include "allowlist/policy.h"
+#include "allowlist/host_set.h"
 #include "common/buffer.h"
 
 enum { SECRETS_MAX_VALUE = 16 * 1024, SECRETS_MAX_SWAPS = 16 /* in one request */ };
@@ -10,7 +10,7 @@ struct secret {
     char *name;
     char *placeholder;
     char *value;
-    struct policy *hosts; /* a deny rule for each */
+    struct host_set *hosts;
 };
 
 struct secrets {

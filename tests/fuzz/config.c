@@ -39,7 +39,7 @@ FUZZ(input)
     AUTO_SETTINGS struct settings settings = {0};
     ini_add_text(&settings, input, LAYER_PROJECT, "file", &error);
     for (size_t i = 0; i < settings.count; i++)
-        REQUIRE(!(settings.lines[i].key->traits & KEY_ACTS_OUTSIDE));
+        REQUIRE(!(settings.lines[i].key->traits & TRAIT_ACTS_OUTSIDE));
     check_import(input);
 
     AUTO_FREE char *text = memory_checked(strndup(input.data, input.length));

@@ -39,8 +39,11 @@ static void try_path(struct reader written, struct reader path)
 
 static void try_field(struct reader name, struct reader value)
 {
-    AUTO_POLICY struct policy *hosts = policy_new();
-    REQUIRE(secret_spec_parse("KEY@a.test", hosts, NULL));
+    static struct host_set *hosts;
+    if (!hosts) {
+        hosts = host_set_new();
+        REQUIRE(secret_spec_parse("KEY@a.test", hosts, NULL));
+    }
     const struct secrets secrets = {
         &(struct secret){NULL, (char[]){"KEY"}, (char[]){"real"}, hosts}, 1};
     AUTO_BUFFER struct buffer out = {0};

@@ -19,7 +19,9 @@ static const char *const CALLERS[] = {"PATH=/bin",
 
 static bool apply_option(struct settings *settings, const char *name, const char *value)
 {
-    const struct option_spec *key = settings_find_key(name);
+    enum key_id id;
+    cr_assert(keys_find(name, &id));
+    const struct option_spec *key = &KEYS[id];
     return key->parse(value, (char *)settings + key->offset, NULL);
 }
 
@@ -129,8 +131,8 @@ TEST(environment, says_why_a_built_in_wildcard_withholds_or_changes_a_variable)
         {"OTHER_KEY=x", ""},
     };
     AUTO_SETTINGS struct settings settings = settings_defaults();
-    settings_add(&settings, settings_find_key("env"), "APP_*", LAYER_PROFILE, "profile app", 1);
-    settings_add(&settings, settings_find_key("env"), "APP_OWN_*", LAYER_OPTION, "--env", 1);
+    settings_add(&settings, KEY_ENV, "APP_*", LAYER_PROFILE, "profile app", 1);
+    settings_add(&settings, KEY_ENV, "APP_OWN_*", LAYER_OPTION, "--env", 1);
     for (EACH(row, CASES)) {
         struct error why = {""};
         environment_explain_wildcard(&settings, (*row)[0], &why);

@@ -10,9 +10,10 @@
 static bool check_keys(const struct settings *settings, struct error *error)
 {
     AUTO_BUFFER struct buffer left_out = {0};
-    for (const struct option_spec *key = NULL; (key = settings_next_key(key));) {
+    for (enum key_id id = 0; id < KEY_COUNT; id++) {
+        const struct option_spec *key = &KEYS[id];
         const struct setting *line =
-            key->traits & KEY_NATIVE ? settings_last(settings, key->name) : NULL;
+            key->traits & TRAIT_NATIVE ? settings_last(settings, id) : NULL;
         if (line && line->layer == LAYER_OPTION)
             return settings_refuse(line, &(struct error){"--backend podman cannot honour this"},
                                    error);
@@ -31,7 +32,7 @@ bool podman_prepare(const struct grants *grants, struct subprocess *engine, stru
     if (!settings->image || *settings->image == '-')
         return error_set(error, "--backend podman needs the name of an image: --image IMAGE");
     if (settings->enforcement == ENFORCEMENT_WARN)
-        return settings_refuse(settings_last(settings, "enforcement"),
+        return settings_refuse(settings_last(settings, KEY_ENFORCEMENT),
                                &(struct error){"--backend podman cannot honour this"}, error);
     return check_keys(settings, error) &&
            (subprocess_prepare("podman", "podman", grants, engine, error) ||
