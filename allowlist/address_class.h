@@ -2,18 +2,7 @@
 #pragma once
 
 #include "allowlist/address.h"
-
-enum address_class {
-    ADDRESS_CLASS_PUBLIC,
-    ADDRESS_CLASS_PRIVATE, /* the only class that the `private` option lifts */
-    ADDRESS_CLASS_OWN,
-    ADDRESS_CLASS_LINK_LOCAL,
-    ADDRESS_CLASS_METADATA,
-    ADDRESS_CLASS_MULTICAST,
-    ADDRESS_CLASS_RESERVED,
-    ADDRESS_CLASS_LOOPBACK, /* includes unspecified addresses, which lead there too; never lifted */
-    ADDRESS_CLASS_COUNT
-};
+#include "common/reason.h"
 
 /* The addresses of this host's interfaces. */
 struct own_addresses {

@@ -4,29 +4,6 @@
 #include "allowlist/address_class.h"
 #include "allowlist/policy.h"
 
-enum reason {
-    REASON_RULE,
-    REASON_APPROVED,
-    REASON_LEARN,
-    REASON_NOT_LISTED,
-    REASON_DENY_RULE,
-    REASON_GUARDED_ADDRESS,
-    REASON_SNI_MISMATCH,
-    REASON_HOST_MISMATCH,
-    REASON_PROTOCOL,
-    REASON_DECLINED,
-    REASON_APPROVAL_TIMEOUT,
-    REASON_INVALID_HOST,
-    REASON_LOG_FAILURE,
-    REASON_LIMIT,
-    REASON_RESTRICTED,
-    REASON_AMBIGUOUS,
-    REASON_NOT_INSPECTABLE,
-    REASON_BAD_CERTIFICATE,
-    REASON_UNKNOWN_CLIENT,
-    REASON_COUNT
-};
-
 /* What a run does about a public destination that no rule covers. */
 enum unlisted { UNLISTED_DENY, UNLISTED_ASK, UNLISTED_LEARN };
 

@@ -1,12 +1,45 @@
 #include "common/message.h"
 
-#include "common/error.h"
+#include "common/memory.h"
+#include "common/text.h"
 
-#include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
+
+#define PAYLOAD(member) sizeof(((union message_payload *)NULL)->member)
+
+static const struct {
+    enum message_route route;
+    size_t payload_size;
+} TYPES[MESSAGE_TYPE_COUNT] = {
+    [MESSAGE_LISTENER] = {ROUTE_SANDBOX_TO_PROXY, PAYLOAD(listener)},
+    [MESSAGE_SANDBOX_READY] = {ROUTE_SANDBOX_TO_SUPERVISOR, PAYLOAD(ready)},
+    [MESSAGE_REMOUNTED] = {ROUTE_SANDBOX_TO_SUPERVISOR, PAYLOAD(remount)},
+    [MESSAGE_UNPROTECTED] = {ROUTE_SANDBOX_TO_SUPERVISOR, PAYLOAD(remount)},
+    [MESSAGE_STOPPED] = {ROUTE_SANDBOX_TO_SUPERVISOR, PAYLOAD(signal)},
+    [MESSAGE_EXITED] = {ROUTE_SANDBOX_TO_SUPERVISOR, PAYLOAD(exited)},
+    [MESSAGE_START] = {ROUTE_SUPERVISOR_TO_SANDBOX, 0},
+    [MESSAGE_SIGNAL] = {ROUTE_SUPERVISOR_TO_SANDBOX, PAYLOAD(signal)},
+    [MESSAGE_SIGNAL_GROUP] = {ROUTE_SUPERVISOR_TO_SANDBOX, PAYLOAD(signal)},
+    [MESSAGE_MAKE_SOCKET] = {ROUTE_SOCKET_REQUESTS, PAYLOAD(socket_request)},
+    [MESSAGE_SOCKET_MADE] = {ROUTE_SOCKET_REPLIES, PAYLOAD(socket_reply)},
+    [MESSAGE_HOST_PORT] = {ROUTE_SUPERVISOR_TO_PROXY, PAYLOAD(forward)},
+    [MESSAGE_INBOUND_OUTER] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_INBOUND_INNER] = {ROUTE_SUPERVISOR_TO_PROXY, PAYLOAD(forward)},
+    [MESSAGE_RULES] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_ANSWER] = {ROUTE_SUPERVISOR_TO_PROXY, PAYLOAD(answer)},
+    [MESSAGE_PAUSE] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_RESUME] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_FINISH] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_CA_CERTIFICATE] = {ROUTE_PROXY_TO_SUPERVISOR, 0},
+    [MESSAGE_PROXY_READY] = {ROUTE_PROXY_TO_SUPERVISOR, 0},
+    [MESSAGE_QUESTION] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(question)},
+    [MESSAGE_LOG_FAILED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(log_failed)},
+    [MESSAGE_DENIAL_COUNT] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(denials)},
+    [MESSAGE_FINISHED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(finished)},
+};
 
 union control {
     struct cmsghdr header;
@@ -19,9 +52,21 @@ void message_channel(int ends[2])
         error_fatal("cannot make a socket pair: %m");
 }
 
+struct message_destination message_destination(const char *host, uint16_t port)
+{
+    struct message_destination destination = {.port = port};
+    text_copy(destination.host, sizeof destination.host, host);
+    return destination;
+}
+
 bool message_send(int channel, const struct message *message, int fd)
 {
-    struct message copy = *message;
+    /* An initialiser leaves the rest of a union undefined, so only the payload is copied. */
+    struct message copy;
+    memset(&copy, 0, sizeof copy);
+    copy.type = message->type;
+    memcpy(&copy.as, &message->as, TYPES[message->type].payload_size);
+
     struct iovec part = {&copy, sizeof copy};
     struct msghdr packet = {.msg_iov = &part, .msg_iovlen = 1};
     union control control = {.space = {0}};
@@ -36,12 +81,53 @@ bool message_send(int channel, const struct message *message, int fd)
     return sendmsg(channel, &packet, MSG_NOSIGNAL) == (ssize_t)sizeof copy;
 }
 
-bool message_send_value(int channel, enum message_type type, uint32_t value)
+bool message_send_signal(int channel, enum message_type type, int number)
 {
-    return message_send(channel, &(struct message){.type = type, .value = value}, -1);
+    return message_send(channel, &(struct message){type, .as.signal = {number}}, -1);
 }
 
-enum message_result message_receive(int channel, struct message *message, int *fd)
+static bool is_terminated(const struct message_destination *destination)
+{
+    return memchr(destination->host, '\0', sizeof destination->host) != NULL;
+}
+
+static bool has_valid_payload(const struct message *message)
+{
+    const union message_payload *as = &message->as;
+    switch (message->type) {
+    case MESSAGE_LISTENER:
+        return as->listener.role < SOCKET_ROLE_COUNT;
+    case MESSAGE_SANDBOX_READY:
+        return as->ready.capturing <= 1;
+    case MESSAGE_STOPPED:
+    case MESSAGE_SIGNAL:
+    case MESSAGE_SIGNAL_GROUP:
+        return as->signal.number > 0 && as->signal.number < NSIG;
+    case MESSAGE_EXITED:
+        return as->exited.limits_hit <= (HIT_MEMORY | HIT_PIDS);
+    case MESSAGE_MAKE_SOCKET:
+        return as->socket_request.family == AF_INET || as->socket_request.family == AF_INET6;
+    case MESSAGE_ANSWER:
+        return is_terminated(&as->answer.destination) && as->answer.reason < REASON_COUNT &&
+               as->answer.scope <= ANSWER_FOR_RUN;
+    case MESSAGE_QUESTION:
+        return is_terminated(&as->question.destination);
+    case MESSAGE_DENIAL_COUNT:
+        return is_terminated(&as->denials.destination) && as->denials.reason < REASON_COUNT &&
+               as->denials.address_class < ADDRESS_CLASS_COUNT && as->denials.of_requests <= 1;
+    default:
+        return true;
+    }
+}
+
+static bool is_valid(const struct message *message, enum message_route route)
+{
+    return message->type < MESSAGE_TYPE_COUNT && TYPES[message->type].route == route &&
+           has_valid_payload(message);
+}
+
+enum message_result message_receive(int channel, enum message_route route, struct message *message,
+                                    int *fd)
 {
     struct iovec part = {message, sizeof *message};
     union control control;
@@ -52,7 +138,7 @@ enum message_result message_receive(int channel, struct message *message, int *f
         .msg_controllen = fd ? CMSG_LEN(sizeof *fd) : 0,
     };
     ssize_t length = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
-    /* A peer that left with messages unread gives a reset first, ahead of what it had sent. */
+    /* If the peer closed with messages unread, the kernel reports a reset before its last ones. */
     if (length < 0 && errno == ECONNRESET)
         length = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
     if (length < 0)
@@ -61,10 +147,10 @@ enum message_result message_receive(int channel, struct message *message, int *f
     int carried = -1;
     if (packet.msg_controllen >= CMSG_LEN(sizeof carried) && control.header.cmsg_type == SCM_RIGHTS)
         memcpy(&carried, CMSG_DATA(&control.header), sizeof carried);
-    if (length != (ssize_t)sizeof *message || (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) ||
-        message->type >= MESSAGE_TYPE_COUNT || !memchr(message->text, 0, sizeof message->text)) {
-        if (carried >= 0)
-            close(carried);
+    const bool is_whole =
+        length == (ssize_t)sizeof *message && !(packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC));
+    if (!is_whole || !is_valid(message, route)) {
+        memory_auto_close(&carried);
         return MESSAGE_CLOSED;
     }
     if (fd)
@@ -72,10 +158,11 @@ enum message_result message_receive(int channel, struct message *message, int *f
     return MESSAGE_RECEIVED;
 }
 
-bool message_await(int channel, int timeout_ms, struct message *message, int *fd)
+bool message_await(int channel, enum message_route route, int timeout_ms, struct message *message,
+                   int *fd)
 {
     for (;;) {
-        const enum message_result result = message_receive(channel, message, fd);
+        const enum message_result result = message_receive(channel, route, message, fd);
         if (result != MESSAGE_NONE)
             return result == MESSAGE_RECEIVED;
         if (poll(&(struct pollfd){.fd = channel, .events = POLLIN}, 1, timeout_ms) == 0)

@@ -1,56 +1,62 @@
 /*
- * Messages between the supervisor, the proxy and init. Each is one fixed-size packet on a
- * SOCK_SEQPACKET pair and may carry a descriptor. The receiver checks every field that it uses.
+ * Messages between the supervisor, the proxy and the sandbox's init. Each is one fixed-size packet
+ * on a SOCK_SEQPACKET pair, and may carry a descriptor. The proxy parses hostile bytes, so a
+ * receiver checks the type against the channel, and every enum and string in the payload.
  */
 #pragma once
+
+#include "common/reason.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Who sends on a channel, and to whom. */
+enum message_route {
+    ROUTE_SANDBOX_TO_PROXY,
+    ROUTE_SANDBOX_TO_SUPERVISOR,
+    ROUTE_SUPERVISOR_TO_SANDBOX,
+    ROUTE_SOCKET_REQUESTS, /* from the supervisor to a process in the network namespace */
+    ROUTE_SOCKET_REPLIES,
+    ROUTE_SUPERVISOR_TO_PROXY,
+    ROUTE_PROXY_TO_SUPERVISOR,
+};
+
+/* Each comment names the member of the payload that the type uses. message.c has the routes. */
 enum message_type {
-    /* init to the proxy */
-    MESSAGE_SOCKET, /* value: enum socket_role; carries the socket */
+    MESSAGE_LISTENER, /* listener; carries the socket */
 
-    /* init to the supervisor */
-    MESSAGE_SANDBOX_READY, /* value: whether capture works; carries the pty's master, if any */
-    MESSAGE_REMOUNTED,     /* id: which protected path was covered again */
-    MESSAGE_UNPROTECTED,   /* id: which one could not be, so that init ends the run; value: errno */
-    MESSAGE_STOPPED,       /* value: the signal that stopped the command */
-    MESSAGE_EXITED, /* value: the command's wait status, count: its CPU time in ms, detail: enum
-                       limit_hit */
+    MESSAGE_SANDBOX_READY, /* ready; carries the pty's master, if there is one */
+    MESSAGE_REMOUNTED,     /* remount */
+    MESSAGE_UNPROTECTED,   /* remount; it failed, so init ends the run */
+    MESSAGE_STOPPED,       /* signal; the one that stopped the command */
+    MESSAGE_EXITED,        /* exited */
 
-    /* the supervisor to init */
     MESSAGE_START,        /* carries the compiled seccomp filter */
-    MESSAGE_SIGNAL,       /* value: a signal for the command */
-    MESSAGE_SIGNAL_GROUP, /* value: a signal for the foreground job */
-    MESSAGE_MAKE_SOCKET, /* on a channel of its own; value: the family. The reply has errno there */
+    MESSAGE_SIGNAL,       /* signal; for the command */
+    MESSAGE_SIGNAL_GROUP, /* signal; for the foreground job */
 
-    /* the supervisor to the proxy */
-    MESSAGE_HOST_PORT,     /* carries a listener inside; port: where it leads on the host */
-    MESSAGE_INBOUND_OUTER, /* carries a connection to a published port. The next message is its
-                        other half: */
-    MESSAGE_INBOUND_INNER, /* carries the one made inside, unless nothing listens there; port: the
-                            * host's
-                            */
+    MESSAGE_MAKE_SOCKET, /* socket_request */
+    MESSAGE_SOCKET_MADE, /* socket_reply; carries the socket, unless that failed */
+
+    MESSAGE_HOST_PORT,     /* forward; carries a listener inside the sandbox */
+    MESSAGE_INBOUND_OUTER, /* carries a connection to a published port; the next message follows */
+    MESSAGE_INBOUND_INNER, /* forward; carries the connection made inside, if anything listens */
     MESSAGE_RULES,         /* carries a file with the policy that replaces the one in force */
-    MESSAGE_ANSWER, /* text, port, value: enum reason ("rule": judge anew), detail: its scope */
+    MESSAGE_ANSWER,        /* answer */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
 
-    /* the proxy to the supervisor */
-    MESSAGE_CA_CERTIFICATE, /* only in a run that inspects; carries a file with its certificate */
+    MESSAGE_CA_CERTIFICATE, /* carries a file; only in a run that inspects */
     MESSAGE_PROXY_READY,
-    MESSAGE_QUESTION,     /* text, port, detail: the client's own port */
-    MESSAGE_LOG_FAILED,   /* value: errno */
-    MESSAGE_DENIAL_COUNT, /* text, port, value: enum reason, detail: enum guard_class, count, id: of
-                      requests? */
-    MESSAGE_FINISHED,     /* its last message; count: the refusals that are in no tally */
+    MESSAGE_QUESTION,     /* question */
+    MESSAGE_LOG_FAILED,   /* log_failed */
+    MESSAGE_DENIAL_COUNT, /* denials */
+    MESSAGE_FINISHED,     /* finished; the proxy's last message */
 
     MESSAGE_TYPE_COUNT
 };
 
-/* What a socket inside the sandbox is for. */
 enum socket_role {
     SOCKET_HTTP,
     SOCKET_SOCKS,
@@ -58,32 +64,113 @@ enum socket_role {
     SOCKET_DNS_STREAM,
     SOCKET_DNS_DATAGRAM,
     SOCKET_HOST_PORT,
-    SOCKET_SHARED, /* of a proxy that runs alone: HTTP and SOCKS5, from clients that it checks */
+    SOCKET_SHARED, /* on the host's network: HTTP and SOCKS5, from clients that the proxy checks */
     SOCKET_ROLE_COUNT
 };
 
-/* The proxy has no more questions than this open, so they never fill the channel. */
-enum { MESSAGE_MAX_QUESTIONS = 32 };
-
-enum { MESSAGE_MAX_FORWARDS = 32 };
+enum {
+    MESSAGE_MAX_QUESTIONS = 32, /* open at once, so that they never fill the channel */
+    MESSAGE_MAX_FORWARDS = 32,
+    MESSAGE_HOST_SIZE = 254,
+};
 
 enum answer_scope {
     ANSWER_FOR_WAITING,
-    ANSWER_FOR_NEXT, /* the same, but if no connection is waiting, then for the next one */
+    ANSWER_FOR_NEXT, /* the waiting connections or, if there is none, the next one */
     ANSWER_FOR_RUN,
 };
 
-/* What a container's driver has seen of its cgroup. */
+/* Bits for the limits that a container's cgroup has reported. */
 enum limit_hit { HIT_MEMORY = 1, HIT_PIDS = 2 };
+
+/* Padding would carry the sender's stale memory to another process, so no payload may have any. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
+struct message_destination {
+    char host[MESSAGE_HOST_SIZE];
+    uint16_t port;
+};
+
+struct message_listener {
+    enum socket_role role;
+};
+
+struct message_ready {
+    uint32_t capturing; /* 0 or 1 */
+};
+
+struct message_remount {
+    uint32_t index; /* in the mount plan */
+    int error;
+};
+
+struct message_signal {
+    int number;
+};
+
+struct message_exited {
+    uint64_t cpu_ms;
+    int wait_status;
+    unsigned limits_hit;
+};
+
+struct message_socket_request {
+    int family;
+};
+
+struct message_error {
+    int error; /* an errno */
+};
+
+struct message_forward {
+    uint16_t host_port;
+};
+
+struct message_answer {
+    struct message_destination destination;
+    enum reason reason; /* REASON_RULE means: check it against the rules again */
+    enum answer_scope scope;
+};
+
+struct message_question {
+    struct message_destination destination;
+    uint16_t client_port;
+};
+
+struct message_denials {
+    struct message_destination destination; /* the host may be the escaped text of an invalid one */
+    enum reason reason;
+    enum address_class address_class;
+    uint64_t count;
+    uint64_t of_requests; /* 0 or 1 */
+};
+
+struct message_finished {
+    uint64_t uncounted; /* refusals that are in no MESSAGE_DENIAL_COUNT */
+};
+
+#pragma GCC diagnostic pop
+
+union message_payload {
+    struct message_listener listener;
+    struct message_ready ready;
+    struct message_remount remount;
+    struct message_signal signal;
+    struct message_exited exited;
+    struct message_socket_request socket_request;
+    struct message_error socket_reply;
+    struct message_forward forward;
+    struct message_answer answer;
+    struct message_question question;
+    struct message_error log_failed;
+    struct message_denials denials;
+    struct message_finished finished;
+};
 
 struct message {
     enum message_type type;
-    uint32_t id;
-    uint64_t count;
-    uint32_t value;
-    uint16_t detail;
-    uint16_t port;
-    char text[256];
+    union message_payload as;
 };
 
 enum message_result { MESSAGE_RECEIVED, MESSAGE_NONE, MESSAGE_CLOSED };
@@ -91,17 +178,22 @@ enum message_result { MESSAGE_RECEIVED, MESSAGE_NONE, MESSAGE_CLOSED };
 /* Makes a connected pair of non-blocking ends, or ends the process. */
 void message_channel(int ends[2]);
 
-/* Sends a message, with `fd` unless that is negative. Never waits. */
+/* Cuts `host` to fit. */
+struct message_destination message_destination(const char *host, uint16_t port);
+
+/* Sends a message, with `fd` unless that is negative. It never waits. */
 bool message_send(int channel, const struct message *message, int fd);
 
-/* Sends a message that is only a type and a value. Never waits. */
-bool message_send_value(int channel, enum message_type type, uint32_t value);
+/* Sends one of the types whose payload is a signal. */
+bool message_send_signal(int channel, enum message_type type, int number);
 
 /*
- * Takes the next message if there is one. `fd` gets its descriptor or -1, and may be NULL to
- * refuse any. A malformed message counts as the end of the channel.
+ * Takes the next message, if there is one. `fd` gets its descriptor or -1, and may be NULL to
+ * refuse any. A message that is malformed, or not for this route, counts as the end of the channel.
  */
-enum message_result message_receive(int channel, struct message *message, int *fd);
+enum message_result message_receive(int channel, enum message_route route, struct message *message,
+                                    int *fd);
 
-/* Like message_receive, but waits up to `timeout_ms` (-1: for ever) for a message. */
-bool message_await(int channel, int timeout_ms, struct message *message, int *fd);
+/* Like message_receive, but waits up to `timeout_ms` for a message, or with -1 for ever. */
+bool message_await(int channel, enum message_route route, int timeout_ms, struct message *message,
+                   int *fd);

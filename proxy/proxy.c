@@ -33,9 +33,9 @@ static size_t connection_limit(void)
     return pairs < CONNECTION_MAX_COUNT ? (size_t)pairs : CONNECTION_MAX_COUNT;
 }
 
-static void add_listener(struct proxy *proxy, uint32_t role, uint16_t host_port, int fd)
+static void add_listener(struct proxy *proxy, enum socket_role role, uint16_t host_port, int fd)
 {
-    if (role >= SOCKET_ROLE_COUNT || fd < 0 || proxy->listener_count == MAX_LISTENERS)
+    if (fd < 0 || proxy->listener_count == MAX_LISTENERS)
         error_fatal("the proxy got a message that it did not expect");
     struct listener *listener = &proxy->listeners[proxy->listener_count++];
     listener->role = role;
@@ -48,9 +48,8 @@ static void add_listener(struct proxy *proxy, uint32_t role, uint16_t host_port,
 static void receive_listeners(struct proxy *proxy, int sandbox)
 {
     struct message message;
-    for (int fd; message_await(sandbox, -1, &message, &fd);)
-        add_listener(proxy, message.type == MESSAGE_SOCKET ? message.value : SOCKET_ROLE_COUNT, 0,
-                     fd);
+    for (int fd; message_await(sandbox, ROUTE_SANDBOX_TO_PROXY, -1, &message, &fd);)
+        add_listener(proxy, message.as.listener.role, 0, fd);
     close(sandbox);
 }
 
@@ -85,7 +84,8 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
     struct proxy *proxy = context;
     struct message message;
     int file = -1;
-    const enum message_result result = message_receive(fd, &message, &file);
+    const enum message_result result =
+        message_receive(fd, ROUTE_SUPERVISOR_TO_PROXY, &message, &file);
     if (result == MESSAGE_CLOSED)
         event_base_loopbreak(proxy->gate.base);
     if (result != MESSAGE_RECEIVED)
@@ -93,13 +93,14 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
     if (message.type == MESSAGE_RULES)
         take_rules(proxy, file);
     if (message.type == MESSAGE_HOST_PORT)
-        add_listener(proxy, SOCKET_HOST_PORT, message.port, file);
+        add_listener(proxy, SOCKET_HOST_PORT, message.as.forward.host_port, file);
     if (message.type == MESSAGE_INBOUND_OUTER)
         proxy->inbound = file;
     if (message.type == MESSAGE_INBOUND_INNER)
-        connection_start_inbound(&proxy->connections, message.port, file, proxy->inbound);
+        connection_start_inbound(&proxy->connections, message.as.forward.host_port, file,
+                                 proxy->inbound);
     if (message.type == MESSAGE_ANSWER)
-        ask_take_answer(&proxy->gate.asks, &message);
+        ask_take_answer(&proxy->gate.asks, &message.as.answer);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
         gate_set_paused(&proxy->gate, message.type == MESSAGE_PAUSE);
     if (message.type == MESSAGE_FINISH)
@@ -153,7 +154,7 @@ void proxy_run(const struct proxy_settings *settings)
                                                     EV_READ | EV_PERSIST, on_supervisor, proxy));
     event_add(orders, NULL);
     receive_listeners(proxy, settings->sandbox);
-    message_send_value(settings->supervisor, MESSAGE_PROXY_READY, 0);
+    message_send(settings->supervisor, &(struct message){.type = MESSAGE_PROXY_READY}, -1);
     event_base_dispatch(proxy->gate.base);
     event_free(orders);
     stop(proxy);

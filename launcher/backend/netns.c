@@ -7,7 +7,7 @@
 void netns_hand_over(const struct router *router, int proxy)
 {
     for (size_t i = 0; i < router->socket_count; i++) {
-        const struct message message = {.type = MESSAGE_SOCKET, .value = router->sockets[i].role};
+        const struct message message = {MESSAGE_LISTENER, .as.listener = {router->sockets[i].role}};
         /* If the proxy is gone, the supervisor knows why, and starts no command. */
         if (!message_send(proxy, &message, router->sockets[i].fd) && errno != EPIPE &&
             errno != ECONNRESET)
@@ -19,13 +19,14 @@ void netns_hand_over(const struct router *router, int proxy)
 
 bool netns_serve_socket(int channel)
 {
-    struct message order;
-    const enum message_result result = message_receive(channel, &order, NULL);
+    struct message request;
+    const enum message_result result =
+        message_receive(channel, ROUTE_SOCKET_REQUESTS, &request, NULL);
     if (result != MESSAGE_RECEIVED)
         return result == MESSAGE_NONE;
     AUTO_CLOSE const int fd =
-        socket((int)order.value, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    order.value = fd < 0 ? (uint32_t)errno : 0;
-    message_send(channel, &order, fd);
+        socket(request.as.socket_request.family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const struct message reply = {MESSAGE_SOCKET_MADE, .as.socket_reply = {fd < 0 ? errno : 0}};
+    message_send(channel, &reply, fd);
     return true;
 }

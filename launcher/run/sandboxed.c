@@ -161,8 +161,8 @@ static bool await_readiness(struct run *run, int *master, struct error *error)
     struct message ready;
     /* Podman may first have to pull an image, which can take any time. */
     const int timeout_ms = is_native(run) ? STARTUP_TIMEOUT_MS : STARTUP_NO_TIMEOUT;
-    const enum startup_result result =
-        startup_await(run->supervisor.sandbox, "the sandbox", timeout_ms, &ready, master, error);
+    const enum startup_result result = startup_await(
+        run->supervisor.sandbox, ROUTE_SANDBOX_TO_SUPERVISOR, timeout_ms, &ready, master, error);
     if (result == STARTUP_ABANDONED) {
         /* That reaches a Podman that is still at work, and the driver then cleans up. */
         if (is_native(run))
@@ -173,10 +173,10 @@ static bool await_readiness(struct run *run, int *master, struct error *error)
     }
     if (!run_await_proxy(run, error) || result != STARTUP_READY)
         return false;
-    if (!ready.value && run->features.network)
+    if (!ready.as.ready.capturing && run->features.network)
         error_report(ROUTER_NO_CAPTURE);
     return limits_join_cgroup(&run->limit_state, run->supervisor.init, error) &&
-           log_start(run, ready.value, error);
+           log_start(run, ready.as.ready.capturing, error);
 }
 
 bool sandboxed_run(struct run *run, struct error *error)

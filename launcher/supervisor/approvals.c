@@ -37,11 +37,10 @@ static void drop(struct approvals *approvals, struct question *question)
 static void reply(const struct approvals *approvals, const struct destination *destination,
                   enum reason reason, enum answer_scope scope)
 {
-    struct message answer = {.type = MESSAGE_ANSWER,
-                             .port = destination->port,
-                             .value = reason,
-                             .detail = (uint16_t)scope};
-    text_copy(answer.text, sizeof answer.text, destination->host.text);
+    const struct message answer = {
+        MESSAGE_ANSWER,
+        .as.answer = {message_destination(destination->host.text, destination->port), reason,
+                      scope}};
     proxy_process_tell(approvals->proxy, &answer, -1);
 }
 
@@ -197,10 +196,12 @@ static struct question *add(struct approvals *approvals, const struct destinatio
     return &approvals->questions[approvals->count - 1];
 }
 
-void approvals_add(struct approvals *approvals, const struct message *message)
+void approvals_add(struct approvals *approvals, const struct message_question *message)
 {
-    struct destination destination = {.port = message->port};
-    if (!host_parse(reader_of(message->text), &destination.host, NULL) || message->port == 0)
+    struct destination destination = {.port = message->destination.port};
+    if (destination.port == 0)
+        return;
+    if (!host_parse(reader_of(message->destination.host), &destination.host, NULL))
         return;
     if (!is_unlisted(approvals, &destination)) { /* the question crossed new rules on the way */
         reply(approvals, &destination, REASON_RULE, ANSWER_FOR_WAITING);
@@ -214,7 +215,7 @@ void approvals_add(struct approvals *approvals, const struct message *message)
         return;
     }
     question->waiting = true;
-    socket_owner_find(approvals->init, message->detail, question->program);
+    socket_owner_find(approvals->init, message->client_port, question->program);
     pose_next(approvals);
 }
 

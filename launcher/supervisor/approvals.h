@@ -37,7 +37,7 @@ struct approvals {
 void approvals_open(struct approvals *approvals, struct event_base *base);
 
 /* Takes a question from the proxy, trusting none of its fields. */
-void approvals_add(struct approvals *approvals, const struct message *message);
+void approvals_add(struct approvals *approvals, const struct message_question *message);
 
 /*
  * Answers the question about this destination. Fails if there is none, or if the choice could not

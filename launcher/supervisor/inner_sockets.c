@@ -8,8 +8,9 @@
 static void request(int channel, struct inner_socket *socket, enum address_family family)
 {
     socket->state = INNER_SOCKET_REQUESTED;
-    if (!message_send_value(channel, MESSAGE_MAKE_SOCKET,
-                            family == ADDRESS_V4 ? AF_INET : AF_INET6))
+    const struct message message = {
+        MESSAGE_MAKE_SOCKET, .as.socket_request = {family == ADDRESS_V4 ? AF_INET : AF_INET6}};
+    if (!message_send(channel, &message, -1))
         *socket = (struct inner_socket){INNER_SOCKET_ANSWERED, -1, errno};
 }
 
@@ -17,9 +18,9 @@ static void receive(int channel, struct inner_socket *socket)
 {
     struct message reply;
     int fd = -1;
-    const enum message_result result = message_receive(channel, &reply, &fd);
+    const enum message_result result = message_receive(channel, ROUTE_SOCKET_REPLIES, &reply, &fd);
     if (result == MESSAGE_RECEIVED)
-        *socket = (struct inner_socket){INNER_SOCKET_ANSWERED, fd, (int)reply.value};
+        *socket = (struct inner_socket){INNER_SOCKET_ANSWERED, fd, reply.as.socket_reply.error};
     else if (result == MESSAGE_CLOSED)
         *socket = (struct inner_socket){INNER_SOCKET_ANSWERED, -1, EPIPE};
 }

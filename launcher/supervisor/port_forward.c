@@ -28,7 +28,8 @@ bool port_forward_listen_on_host(const struct address *address, uint16_t *port, 
     return (fd >= 0 && bind(fd, &name.any, length) == 0 && listen(fd, SOMAXCONN) == 0 &&
             getsockname(fd, &name.any, &(socklen_t){sizeof name}) == 0 &&
             address_from_socket(&name.any, &(struct address){0}, port) &&
-            message_send(channel, &(struct message){.type = MESSAGE_SOCKET, .value = SOCKET_SHARED},
+            message_send(channel,
+                         &(struct message){MESSAGE_LISTENER, .as.listener = {SOCKET_SHARED}},
                          fd)) ||
            error_set(error, "cannot listen on port %u: %m", *port);
 }
@@ -116,7 +117,7 @@ static void hand_over_inbound(struct port_forwards *ports, int inner)
                        inbound->outer);
     proxy_process_tell(
         ports->proxy,
-        &(struct message){.type = MESSAGE_INBOUND_INNER, .port = inbound->forward->outer}, inner);
+        &(struct message){MESSAGE_INBOUND_INNER, .as.forward = {inbound->forward->outer}}, inner);
     close_inbound(inbound);
 }
 
@@ -199,7 +200,7 @@ static void start(struct port_forwards *ports, struct port_forward *forward, siz
         return;
     if (forward->way == PORT_FROM_HOST) {
         proxy_process_tell(
-            ports->proxy, &(struct message){.type = MESSAGE_HOST_PORT, .port = forward->outer}, fd);
+            ports->proxy, &(struct message){MESSAGE_HOST_PORT, .as.forward = {forward->outer}}, fd);
         close(fd);
         return;
     }

@@ -70,8 +70,8 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
 bool proxy_process_await(struct proxy_process *process, int *fd, struct error *error)
 {
     struct message message;
-    const enum startup_result result =
-        startup_await(process->channel, "the proxy", STARTUP_TIMEOUT_MS, &message, fd, error);
+    const enum startup_result result = startup_await(process->channel, ROUTE_PROXY_TO_SUPERVISOR,
+                                                     STARTUP_TIMEOUT_MS, &message, fd, error);
     if (result != STARTUP_READY)
         proxy_process_reap(process, true, result == STARTUP_ENDED ? error : NULL);
     return result == STARTUP_READY;

@@ -8,7 +8,7 @@
 /* A signal that arrives during a normal start stays pending, and is passed on to the command. */
 enum { NORMAL_START_MS = 1000 };
 
-enum startup_result startup_await(int channel, const char *child, int timeout_ms,
+enum startup_result startup_await(int channel, enum message_route route, int timeout_ms,
                                   struct message *message, int *fd, struct error *error)
 {
     struct pollfd watched[] = {{channel, POLLIN, 0}, {-1, POLLIN, 0}};
@@ -17,9 +17,10 @@ enum startup_result startup_await(int channel, const char *child, int timeout_ms
         poll(watched, COUNT_OF(watched), timeout_ms);
         close(watched[1].fd);
     }
-    const enum message_result result = message_receive(channel, message, fd);
+    const enum message_result result = message_receive(channel, route, message, fd);
     if (result != MESSAGE_NONE)
         return result == MESSAGE_RECEIVED ? STARTUP_READY : STARTUP_ENDED;
+    const char *child = route == ROUTE_PROXY_TO_SUPERVISOR ? "the proxy" : "the sandbox";
     if (watched[1].revents)
         error_format(error, "interrupted while %s was starting", child);
     else

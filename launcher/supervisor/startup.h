@@ -13,6 +13,6 @@ enum startup_result {
     STARTUP_ABANDONED, /* the time ran out, or the user sent a signal; `error` says which */
 };
 
-/* `child` names the process in an error. `fd` is as for message_receive. */
-enum startup_result startup_await(int channel, const char *child, int timeout_ms,
+/* `route` is from the proxy or from the sandbox. `fd` is as for message_receive. */
+enum startup_result startup_await(int channel, enum message_route route, int timeout_ms,
                                   struct message *message, int *fd, struct error *error);

@@ -20,27 +20,29 @@ static void add_learnt(struct summary *summary, const struct destination *destin
         memory_strings_add(&summary->learnt, rule);
 }
 
-static void add_tally(struct summary *summary, const struct message *tally)
+static void add_tally(struct summary *summary, const struct message_denials *tally)
 {
     struct summary_line line = {
-        .refusal = {.destination.port = tally->port,
-                    .reason = tally->value,
-                    .guard = tally->detail,
-                    .of_request = tally->id != 0},
+        .refusal = {.destination.port = tally->destination.port,
+                    .reason = tally->reason,
+                    .guard = tally->address_class,
+                    .of_request = tally->of_requests},
         .count = tally->count,
     };
     struct host *host = &line.refusal.destination.host;
-    line.valid = host_parse(reader_of(tally->text), host, NULL);
+    line.valid = host_parse(reader_of(tally->destination.host), host, NULL);
     if (line.valid && line.refusal.reason == REASON_LEARN) {
         add_learnt(summary, &line.refusal.destination);
         return;
     }
     if (!line.valid)
-        text_for_terminal(*tally->text ? tally->text : "(no host)", host->text, sizeof host->text);
+        text_for_terminal(*tally->destination.host ? tally->destination.host : "(no host)",
+                          host->text, sizeof host->text);
 
     for (size_t i = 0; i < summary->count; i++) {
         const struct refusal *known = &summary->lines[i].refusal;
-        if (host_equal(&known->destination.host, host) && known->destination.port == tally->port &&
+        if (host_equal(&known->destination.host, host) &&
+            known->destination.port == tally->destination.port &&
             known->reason == line.refusal.reason) {
             summary->lines[i].count += line.count;
             return;
@@ -52,11 +54,10 @@ static void add_tally(struct summary *summary, const struct message *tally)
 
 void summary_add(struct summary *summary, const struct message *message)
 {
-    if (message->type == MESSAGE_DENIAL_COUNT && message->value < REASON_COUNT &&
-        message->detail < ADDRESS_CLASS_COUNT)
-        add_tally(summary, message);
+    if (message->type == MESSAGE_DENIAL_COUNT)
+        add_tally(summary, &message->as.denials);
     if (message->type == MESSAGE_FINISHED) {
-        summary->untallied = message->count;
+        summary->untallied = message->as.finished.uncounted;
         summary->is_complete = true;
     }
 }

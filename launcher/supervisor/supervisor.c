@@ -38,7 +38,7 @@ static void suspend(struct supervisor *supervisor)
     tell_proxy(supervisor, MESSAGE_RESUME);
     if (supervisor->terminal)
         terminal_refresh(supervisor->terminal);
-    message_send_value(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGCONT);
+    message_send_signal(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGCONT);
 }
 
 static void steer_lone_proxy(struct supervisor *supervisor, int signal)
@@ -73,21 +73,21 @@ static void on_signal(evutil_socket_t fd, short what, void *context)
                          signal == SIGHUP || signal == SIGTSTP;
     supervisor->stop_requested |= signal == SIGTSTP;
     supervisor->interrupted |= signal == SIGINT && for_job;
-    message_send_value(supervisor->sandbox, for_job ? MESSAGE_SIGNAL_GROUP : MESSAGE_SIGNAL,
-                       signal);
+    message_send_signal(supervisor->sandbox, for_job ? MESSAGE_SIGNAL_GROUP : MESSAGE_SIGNAL,
+                        (int)signal);
 }
 
 static void note_guard(struct supervisor *supervisor, const struct message *message)
 {
-    if (message->id >= supervisor->plan->count)
+    if (message->as.remount.index >= supervisor->plan->count)
         return;
-    const char *path = supervisor->plan->nodes[message->id].path;
+    const char *path = supervisor->plan->nodes[message->as.remount.index].path;
     audit_remount(supervisor->audit, path, message->type == MESSAGE_REMOUNTED);
     if (message->type == MESSAGE_UNPROTECTED) {
         supervisor->failed = true;
         error_format(&supervisor->failure,
                      "%s was replaced and cannot be protected again (%s), so the run was ended",
-                     path, strerror((int)message->value));
+                     path, strerror(message->as.remount.error));
     }
 }
 
@@ -96,15 +96,17 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct supervisor *supervisor = context;
     struct message message;
-    const enum message_result result = message_receive(fd, &message, NULL);
+    const enum message_result result =
+        message_receive(fd, ROUTE_SANDBOX_TO_SUPERVISOR, &message, NULL);
     if (result == MESSAGE_NONE)
         return;
     if (result == MESSAGE_CLOSED) {
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_EXITED) {
         supervisor->exited = true;
-        supervisor->ending = (struct exit_info){(int)message.value, message.count,
-                                                supervisor->ending.timed_out, message.detail};
+        supervisor->ending =
+            (struct exit_info){message.as.exited.wait_status, message.as.exited.cpu_ms,
+                               supervisor->ending.timed_out, message.as.exited.limits_hit};
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_STOPPED) {
         suspend(supervisor);
@@ -120,7 +122,7 @@ static void hear_proxy(struct supervisor *supervisor, const struct message *mess
         terminal_notify(
             supervisor->terminal,
             "cannot write the audit log (%s); new connections are refused while that lasts",
-            strerror((int)message->value));
+            strerror(message->as.log_failed.error));
 }
 
 static void on_proxy(evutil_socket_t fd, short what, void *context)
@@ -128,9 +130,10 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct supervisor *supervisor = context;
     struct message message;
-    const enum message_result result = message_receive(fd, &message, NULL);
+    const enum message_result result =
+        message_receive(fd, ROUTE_PROXY_TO_SUPERVISOR, &message, NULL);
     if (result == MESSAGE_RECEIVED && message.type == MESSAGE_QUESTION)
-        approvals_add(&supervisor->approvals, &message);
+        approvals_add(&supervisor->approvals, &message.as.question);
     else if (result == MESSAGE_RECEIVED)
         hear_proxy(supervisor, &message);
     else if (result == MESSAGE_CLOSED)
@@ -165,7 +168,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     if (supervisor->ending.timed_out)
         event_base_loopbreak(supervisor->base);
     supervisor->ending.timed_out = true;
-    message_send_value(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGTERM);
+    message_send_signal(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGTERM);
     evtimer_add(supervisor->deadline, CLOCK_AFTER(LIMITS_GRACE_MS));
 }
 
@@ -205,7 +208,8 @@ static void finish(struct supervisor *supervisor)
     release_terminal(supervisor);
 
     struct message message;
-    while (message_await(supervisor->proxy.channel, PROXY_FINISH_MS, &message, NULL))
+    while (message_await(supervisor->proxy.channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS,
+                         &message, NULL))
         hear_proxy(supervisor, &message);
     release_terminal(supervisor);
     struct error error;

@@ -37,7 +37,8 @@ static struct audit_request request_of(const struct access_record *record)
 static bool note_write(struct access_log *access_log, bool written)
 {
     if (!written && !access_log->failure_reported)
-        message_send_value(access_log->supervisor, MESSAGE_LOG_FAILED, (uint32_t)errno);
+        message_send(access_log->supervisor,
+                     &(struct message){MESSAGE_LOG_FAILED, .as.log_failed = {errno}}, -1);
     access_log->failure_reported |= !written;
     return written;
 }
@@ -255,20 +256,19 @@ void access_log_finish(struct access_log *access_log)
         struct denial_count *tally = access_log->tallies[i];
         if (tally->unlogged > 0)
             write_unlogged(access_log, tally);
-        struct message message = {
-            .type = MESSAGE_DENIAL_COUNT,
-            .id = tally->latest.via == VIA_REQUEST,
+        const struct message_denials denials = {
+            .destination = message_destination(tally->host, tally->latest.port),
+            .reason = tally->latest.decision.reason,
+            .address_class = tally->latest.decision.guard,
             .count = tally->count,
-            .value = tally->latest.decision.reason,
-            .detail = (uint16_t)tally->latest.decision.guard,
-            .port = tally->latest.port,
+            .of_requests = tally->latest.via == VIA_REQUEST,
         };
-        text_copy(message.text, sizeof message.text, tally->host);
         if (tally->count > 0)
-            message_send(access_log->supervisor, &message, -1);
+            message_send(access_log->supervisor,
+                         &(struct message){MESSAGE_DENIAL_COUNT, .as.denials = denials}, -1);
     }
     message_send(access_log->supervisor,
-                 &(struct message){.type = MESSAGE_FINISHED, .count = access_log->untallied}, -1);
+                 &(struct message){MESSAGE_FINISHED, .as.finished = {access_log->untallied}}, -1);
     tdestroy(access_log->tallies_by_key, free_tally);
     event_free(access_log->merge_timer);
 }

@@ -1,7 +1,6 @@
 #include "proxy/gate/ask.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 
 #include <search.h>
 
@@ -51,9 +50,10 @@ static struct ask_entry *open_question(struct ask_table *asks,
     uint16_t source_port = 0;
     if (getpeername(client, &peer.any, &(socklen_t){sizeof peer}) == 0)
         address_from_socket(&peer.any, &address, &source_port);
-    struct message question = {
-        .type = MESSAGE_QUESTION, .port = destination->port, .detail = source_port};
-    text_copy(question.text, sizeof question.text, destination->host.text);
+    const struct message question = {
+        MESSAGE_QUESTION,
+        .as.question = {message_destination(destination->host.text, destination->port),
+                        source_port}};
     if (!message_send(asks->supervisor, &question, -1))
         return NULL;
     struct ask_entry *topic = add(asks, destination);
@@ -106,22 +106,21 @@ static void settle(struct ask_entry *topic, enum reason answer)
     }
 }
 
-void ask_take_answer(struct ask_table *asks, const struct message *answer)
+void ask_take_answer(struct ask_table *asks, const struct message_answer *answer)
 {
-    struct destination destination = {.port = answer->port};
-    if (!host_parse(reader_of(answer->text), &destination.host, NULL) ||
-        answer->value >= REASON_COUNT)
+    struct destination destination = {.port = answer->destination.port};
+    if (!host_parse(reader_of(answer->destination.host), &destination.host, NULL))
         error_fatal("the proxy got an answer that makes no sense");
     struct ask_entry *topic = find(asks, &destination);
-    if (answer->detail == ANSWER_FOR_WAITING && !(topic && topic->open))
+    if (answer->scope == ANSWER_FOR_WAITING && !(topic && topic->open))
         return; /* a lasting answer got here first, and stands */
     if (!topic)
         topic = add(asks, &destination);
-    const bool spent = answer->detail == ANSWER_FOR_WAITING ||
-                       (answer->detail == ANSWER_FOR_NEXT && !LIST_EMPTY(&topic->ask_waiters));
+    const bool spent = answer->scope == ANSWER_FOR_WAITING ||
+                       (answer->scope == ANSWER_FOR_NEXT && !LIST_EMPTY(&topic->ask_waiters));
     asks->open_count -= topic->open;
-    topic->scope = answer->detail;
-    settle(topic, answer->value);
+    topic->scope = answer->scope;
+    settle(topic, answer->reason);
     if (spent || asks->count > ASK_MAX_REMEMBERED)
         forget(asks, topic);
 }

@@ -33,7 +33,7 @@ void ask_ask(struct ask_table *asks, const struct destination *destination, int 
 /* Tells whether the destination was approved for the whole run. */
 bool ask_lasts(const struct ask_table *asks, const struct destination *destination);
 
-void ask_take_answer(struct ask_table *asks, const struct message *answer);
+void ask_take_answer(struct ask_table *asks, const struct message_answer *answer);
 
 /* Takes an asker out of its question, which stays open. */
 void ask_withdraw(struct ask_waiter *ask_waiter);

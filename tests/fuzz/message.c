@@ -19,9 +19,11 @@ FUZZ(input)
         memcpy(packet, start.data, length);
         send(ends[0], packet, length > sizeof(struct message) ? length : sizeof(struct message), 0);
         struct message message;
-        if (message_receive(ends[1], &message, NULL) != MESSAGE_RECEIVED)
+        if (message_receive(ends[1], ROUTE_PROXY_TO_SUPERVISOR, &message, NULL) != MESSAGE_RECEIVED)
             break;
-        REQUIRE(message.type < MESSAGE_TYPE_COUNT && strlen(message.text) < sizeof message.text);
+        REQUIRE(message.type >= MESSAGE_CA_CERTIFICATE && message.type < MESSAGE_TYPE_COUNT);
+        REQUIRE(message.type != MESSAGE_QUESTION ||
+                strlen(message.as.question.destination.host) < MESSAGE_HOST_SIZE);
         summary_add(&summary, &message);
     }
     struct capture capture;

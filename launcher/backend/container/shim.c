@@ -78,7 +78,8 @@ static _Noreturn void become_router(const struct sandbox_spec *sandbox, pid_t co
     if (!router_set_up(sandbox->ports, &router, &error))
         error_fatal("%s", error.text);
     netns_hand_over(&router, sandbox->proxy);
-    message_send_value(report, MESSAGE_SANDBOX_READY, router.capturing);
+    message_send(report, &(struct message){MESSAGE_SANDBOX_READY, .as.ready = {router.capturing}},
+                 -1);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
@@ -122,7 +123,7 @@ static struct message attach_router(const struct shim *shim, pid_t container)
     close(shim->sandbox->proxy);
     close(shim->sandbox->ports_channel);
     struct message ready;
-    if (!message_await(report[0], -1, &ready, NULL))
+    if (!message_await(report[0], ROUTE_SANDBOX_TO_SUPERVISOR, -1, &ready, NULL))
         finish(shim, "the container has no way out, so the command was not started");
     return ready;
 }
@@ -165,27 +166,29 @@ static void serve(const struct shim *shim)
                                {-1, POLLIN, 0},
                                {watch_events(shim, "memory.events"), POLLPRI, 0},
                                {watch_events(shim, "pids.events"), POLLPRI, 0}};
-    struct message end = {.type = MESSAGE_EXITED};
+    struct message end = {MESSAGE_EXITED, .as.exited = {0}};
     pid_t client = -1;
     while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[1].revents) {
-        end.detail |= has_happened(shim, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
-        end.detail |= has_happened(shim, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
+        end.as.exited.limits_hit |=
+            has_happened(shim, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
+        end.as.exited.limits_hit |=
+            has_happened(shim, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
         if (!watched[0].revents)
             continue;
         struct message order;
         AUTO_CLOSE int unused = -1;
-        if (!message_await(supervisor, 0, &order, &unused))
+        if (!message_await(supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, 0, &order, &unused))
             return;
         if (order.type == MESSAGE_START &&
             (watched[1].fd = (int)syscall(SYS_pidfd_open, client = start_command(shim), 0)) < 0)
             return;
-        if (order.type != MESSAGE_START && order.value != SIGTSTP)
-            syscall(SYS_pidfd_send_signal, shim->container, (int)order.value, NULL, 0);
+        if (order.type != MESSAGE_START && order.as.signal.number != SIGTSTP)
+            syscall(SYS_pidfd_send_signal, shim->container, order.as.signal.number, NULL, 0);
     }
     int status;
     if (client < 0 || waitpid(client, &status, 0) < 0)
         return;
-    end.value = (uint32_t)status;
+    end.as.exited.wait_status = status;
     message_send(supervisor, &end, -1);
 }
 

@@ -58,11 +58,12 @@ static void reap(const struct init *init, int signals)
     struct rusage usage;
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
         if (pid == init->command && WIFSTOPPED(status))
-            message_send_value(init->sandbox->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
+            message_send_signal(init->sandbox->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
         else if (pid == init->command)
-            finish(init, &(struct message){.type = MESSAGE_EXITED,
-                                           .value = (uint32_t)status,
-                                           .count = MAX(sampled_ms, clock_cpu_ms(&usage))});
+            finish(init,
+                   &(struct message){MESSAGE_EXITED,
+                                     .as.exited = {.cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage)),
+                                                   .wait_status = status}});
     }
 }
 
@@ -74,11 +75,10 @@ static void remount_overmounts(const struct init *init)
             continue;
         const enum overmounts_outcome outcome = overmounts_remount(init->overmounts, plan, i);
         if (outcome == OVERMOUNTS_FAILED)
-            finish(init, &(struct message){
-                             .type = MESSAGE_UNPROTECTED, .id = i, .value = (uint32_t)errno});
+            finish(init, &(struct message){MESSAGE_UNPROTECTED, .as.remount = {i, errno}});
         if (outcome == OVERMOUNTS_MOUNTED)
             message_send(init->sandbox->supervisor,
-                         &(struct message){.type = MESSAGE_REMOUNTED, .id = i}, -1);
+                         &(struct message){MESSAGE_REMOUNTED, .as.remount = {.index = i}}, -1);
     }
 }
 
@@ -127,14 +127,15 @@ static void obey(struct init *init)
 {
     struct message order;
     AUTO_CLOSE int filter = -1;
-    const enum message_result result = message_receive(init->sandbox->supervisor, &order, &filter);
+    const enum message_result result =
+        message_receive(init->sandbox->supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, &order, &filter);
     if (result == MESSAGE_CLOSED) {
         kill_all();
         _exit(ERROR_EXIT_STATUS);
     }
     if (result == MESSAGE_NONE)
         return;
-    const int signal = (int)order.value;
+    const int signal = order.as.signal.number;
     const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
     if (order.type == MESSAGE_START)
         start_command(init, filter);

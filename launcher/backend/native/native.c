@@ -103,7 +103,7 @@ static _Noreturn void become_init(const struct sandbox_spec *sandbox)
         close(sandbox->proxy);
 
     const int master = sandbox->pty.wanted ? pty_open(&sandbox->pty, &init.terminal) : -1;
-    const struct message ready = {.type = MESSAGE_SANDBOX_READY, .value = network.capturing};
+    const struct message ready = {MESSAGE_SANDBOX_READY, .as.ready = {network.capturing}};
     if (!message_send(sandbox->supervisor, &ready, master))
         _exit(ERROR_EXIT_STATUS);
     memory_auto_close(&master);
