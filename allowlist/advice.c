@@ -29,7 +29,7 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
     if (refusal->reason == REASON_GUARDED_ADDRESS)
         snprintf(out, ADVICE_TEXT_SIZE, "it %s %s",
                  refusal->destination.host.is_address ? "is" : "resolves to",
-                 address_class_describe(refusal->guard));
+                 address_class_describe(refusal->address_class));
     else if (refusal->reason == REASON_DENY_RULE && refusal->of_request)
         text_copy(out, ADVICE_TEXT_SIZE, "a deny rule covers that method and path");
     else
@@ -66,7 +66,7 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
         advice_plain_rule(destination, out);
         return true;
     case REASON_GUARDED_ADDRESS:
-        if (refusal->guard != ADDRESS_CLASS_PRIVATE)
+        if (refusal->address_class != ADDRESS_CLASS_PRIVATE)
             return false;
         lift_guard(*destination, out);
         return true;

@@ -8,7 +8,7 @@ enum { ADVICE_TEXT_SIZE = RULE_TEXT_SIZE + 32 };
 struct refusal {
     struct destination destination; /* port 0: only the name was looked up */
     enum reason reason;
-    enum address_class guard;
+    enum address_class address_class;
     bool of_request; /* others to the same destination may pass */
 };
 

@@ -65,7 +65,7 @@ static struct decision conclude(const struct match *match, enum address_class gu
     if (match->deny)
         return (struct decision){.reason = REASON_DENY_RULE, .rule = match->deny};
     if (guard == ADDRESS_CLASS_LOOPBACK || (guard != ADDRESS_CLASS_PUBLIC && !match->allow))
-        return (struct decision){.reason = REASON_GUARDED_ADDRESS, .guard = guard};
+        return (struct decision){.reason = REASON_GUARDED_ADDRESS, .address_class = guard};
     if (!match->allow)
         return (struct decision){.reason = REASON_NOT_LISTED};
     return (struct decision){.reason = REASON_RULE,

@@ -9,8 +9,8 @@ enum unlisted { UNLISTED_DENY, UNLISTED_ASK, UNLISTED_LEARN };
 
 struct decision {
     enum reason reason;
-    const struct rule *rule;  /* the deciding rule, if there is one */
-    enum address_class guard; /* what a guarded address is */
+    const struct rule *rule;          /* the deciding rule, if there is one */
+    enum address_class address_class; /* what a guarded address is */
     bool private_ok;
     bool raw;
 };

@@ -174,7 +174,7 @@ static void set_verdict(struct buffer *record, const struct audit_verdict *verdi
     record_text(record, "verdict", verdict->allowed ? "allow" : "deny");
     record_text(record, "reason", verdict->reason);
     set_rule(record, verdict);
-    record_text(record, "guard", verdict->guard);
+    record_text(record, "guard", verdict->address_class);
     set_unless_zero(record, "count", verdict->count);
 }
 

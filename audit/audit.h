@@ -26,8 +26,8 @@ struct audit_verdict {
     const char *reason;
     const char *rule_source;
     unsigned rule_line;
-    const char *guard; /* what kind of address was refused */
-    uint64_t count;    /* of merged repeats */
+    const char *address_class; /* what kind of address was refused */
+    uint64_t count;            /* of merged repeats */
 };
 
 struct audit_limits {

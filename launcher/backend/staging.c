@@ -22,7 +22,7 @@ char *staging_make(const struct mount_plan *plan, struct error *error)
     const bool exists = mkdtemp(staging) != NULL;
     AUTO_FREE char *files = path_join(staging, "files");
     bool made = exists && mkdir(files, S_IRWXU) == 0;
-    for (const struct mount_entry *node = plan->nodes; made && node < plan->nodes + plan->count;
+    for (const struct mount_entry *node = plan->entries; made && node < plan->entries + plan->count;
          node++) {
         if ((node->kind == MOUNT_FILE || node->kind == MOUNT_SOCKET) &&
             path_within(node->path, TOOLS_FOLDER))

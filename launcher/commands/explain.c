@@ -153,7 +153,7 @@ static int explain_host(const struct config *config, const char *text,
     local_addresses_free(&interfaces);
     const struct match_target inspection = {rules.policy, &destination, NULL};
     const bool allowed = decision_allows(decision.reason);
-    struct answer answer = {{destination, decision.reason, decision.guard, false},
+    struct answer answer = {{destination, decision.reason, decision.address_class, false},
                             decision.rule,
                             .inspected = allowed && match_cause(&inspection)};
     if (allowed && (subject->method || (answer.inspected && strstr(text, "://"))))

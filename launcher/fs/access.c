@@ -7,8 +7,8 @@ static char *place_of_guard(const struct mount_plan *plan, enum mount_kind guard
 {
     const char *found = path;
     for (size_t i = 0; i < plan->count; i++) {
-        if (plan->nodes[i].kind == guard && path_within(path, plan->nodes[i].path))
-            found = plan->nodes[i].path;
+        if (plan->entries[i].kind == guard && path_within(path, plan->entries[i].path))
+            found = plan->entries[i].path;
     }
     return memory_string(found);
 }

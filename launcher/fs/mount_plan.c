@@ -8,7 +8,7 @@ static size_t place_of(const struct mount_plan *plan, const char *path, enum mou
     size_t low = 0;
     for (size_t high = plan->count; low < high;) {
         const size_t middle = (low + high) / 2;
-        const struct mount_entry *node = &plan->nodes[middle];
+        const struct mount_entry *node = &plan->entries[middle];
         const int order = strcmp(node->path, path);
         if (order < 0 || (order == 0 && mount_plan_is_overmount(kind) && node->kind < kind))
             low = middle + 1;
@@ -22,9 +22,9 @@ static struct mount_entry *find(const struct mount_plan *plan, const char *path,
                                 enum mount_kind kind)
 {
     const size_t place = place_of(plan, path, kind);
-    if (place == plan->count || strcmp(plan->nodes[place].path, path) != 0)
+    if (place == plan->count || strcmp(plan->entries[place].path, path) != 0)
         return NULL;
-    struct mount_entry *node = &plan->nodes[place];
+    struct mount_entry *node = &plan->entries[place];
     return (mount_plan_is_overmount(kind) ? node->kind == kind
                                           : !mount_plan_is_overmount(node->kind))
                ? node
@@ -39,8 +39,8 @@ void mount_plan_add(struct mount_plan *plan, enum mount_kind kind, const char *p
         return;
     if (!node) {
         const size_t place = place_of(plan, path, kind);
-        plan->nodes = memory_grow(plan->nodes, plan->count, sizeof *node);
-        node = &plan->nodes[place];
+        plan->entries = memory_grow(plan->entries, plan->count, sizeof *node);
+        node = &plan->entries[place];
         memmove(node + 1, node, (plan->count++ - place) * sizeof *node);
         *node = (struct mount_entry){.path = memory_string(path)};
     }
@@ -87,10 +87,10 @@ bool mount_plan_is_visible(const struct mount_plan *plan, const char *path)
     for (;; path_go_up(above)) {
         const struct mount_entry *ground = NULL;
         for (size_t i = place_of(plan, above, MOUNT_EMPTY);
-             i < plan->count && strcmp(plan->nodes[i].path, above) == 0; i++) {
-            if (plan->nodes[i].kind == MOUNT_MASK)
+             i < plan->count && strcmp(plan->entries[i].path, above) == 0; i++) {
+            if (plan->entries[i].kind == MOUNT_MASK)
                 return false;
-            ground = mount_plan_is_overmount(plan->nodes[i].kind) ? ground : &plan->nodes[i];
+            ground = mount_plan_is_overmount(plan->entries[i].kind) ? ground : &plan->entries[i];
         }
         if (ground)
             return ground->kind == MOUNT_READ || ground->kind == MOUNT_MIRROR ||
@@ -124,9 +124,9 @@ bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind guard, c
 void mount_plan_free(struct mount_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
-        free(plan->nodes[i].path);
-        free(plan->nodes[i].text);
+        free(plan->entries[i].path);
+        free(plan->entries[i].text);
     }
-    free(plan->nodes);
+    free(plan->entries);
     *plan = (struct mount_plan){0};
 }

@@ -41,7 +41,7 @@ struct mount_entry {
 };
 
 struct mount_plan {
-    struct mount_entry *nodes;
+    struct mount_entry *entries;
     size_t count;
     uint64_t tmp_size;
 };

@@ -163,7 +163,7 @@ static bool find_need(const struct log_entry *entry, struct refusal *out)
         return false;
     if (strcmp(scan_text(entry->record, "guard"), address_class_name(ADDRESS_CLASS_PRIVATE)) == 0) {
         out->reason = REASON_GUARDED_ADDRESS;
-        out->guard = ADDRESS_CLASS_PRIVATE;
+        out->address_class = ADDRESS_CLASS_PRIVATE;
         return true;
     }
     /* An answer that was saved has its rule already. */

@@ -133,10 +133,10 @@ void run_abandon(struct run *run, const struct error *error)
 int run_status(const struct run *run)
 {
     const struct supervisor *supervisor = &run->supervisor;
-    const int status = supervisor->ending.wait_status;
+    const int status = supervisor->exit.wait_status;
     if (supervisor->failed)
         return ERROR_EXIT_STATUS;
-    if (supervisor->ending.timed_out)
+    if (supervisor->exit.timed_out)
         return RUN_TIMEOUT_STATUS;
     if (run->config.settings.fail_on_deny && audit_totals(&run->audit).denied > 0)
         return RUN_DENIED_STATUS;
@@ -154,7 +154,7 @@ void run_summarise(const struct run *run)
         summary_print_refusals(&run->supervisor.summary, run->log.text);
         summary_print_changes(&run->changed);
     }
-    limits_report(&run->limit_state, &run->supervisor.ending, &run->audit, quiet);
+    limits_report(&run->limit_state, &run->supervisor.exit, &run->audit, quiet);
 }
 
 void run_close_log(struct run *run, int status)

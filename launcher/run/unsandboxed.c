@@ -64,7 +64,7 @@ static _Noreturn void become_command(const struct run *run, const char *exempt)
 /* The command shares our job, so what the terminal sends reaches it without us. */
 static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
 {
-    struct exit_info *ending = &run->supervisor.ending;
+    struct exit_info *ending = &run->supervisor.exit;
     int64_t deadline = run->limit_state.limits.timeout_ms
                            ? clock_ms() + run->limit_state.limits.timeout_ms
                            : INT64_MAX;

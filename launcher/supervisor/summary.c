@@ -25,7 +25,7 @@ static void add_tally(struct summary *summary, const struct message_denials *tal
     struct summary_line line = {
         .refusal = {.destination.port = tally->destination.port,
                     .reason = tally->reason,
-                    .guard = tally->address_class,
+                    .address_class = tally->address_class,
                     .of_request = tally->of_requests},
         .count = tally->count,
     };
@@ -57,7 +57,7 @@ void summary_add(struct summary *summary, const struct message *message)
     if (message->type == MESSAGE_DENIAL_COUNT)
         add_tally(summary, &message->as.denials);
     if (message->type == MESSAGE_FINISHED) {
-        summary->untallied = message->as.finished.uncounted;
+        summary->uncounted = message->as.finished.uncounted;
         summary->is_complete = true;
     }
 }
@@ -109,7 +109,7 @@ void summary_print_refusals(const struct summary *summary, const char *log_path)
     for (size_t i = 0; i < shown; i++)
         print_refusal(&summary->lines[i], width);
     if (shown < summary->count)
-        fprintf(stderr, "  and %s%zu more\n", summary->untallied ? "at least " : "",
+        fprintf(stderr, "  and %s%zu more\n", summary->uncounted ? "at least " : "",
                 summary->count - shown);
     print_advice(summary);
     bool has_requests = false;
@@ -141,7 +141,7 @@ void summary_print_learnt(const struct summary *summary)
                                        : "--learn: this run needed no further rules");
     for (size_t i = 0; i < summary->learnt.count; i++)
         fprintf(stderr, "  %s\n", summary->learnt.items[i]);
-    if (summary->untallied)
+    if (summary->uncounted)
         fputs("  and more; for all of them, run: sbx-net log --suggest\n", stderr);
 }
 

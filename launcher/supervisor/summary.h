@@ -10,7 +10,7 @@ struct summary {
     size_t count;
     struct strings learnt; /* rules */
     bool is_complete;      /* the proxy lived to send all of it */
-    uint64_t untallied;    /* refusals and learnt hosts that had no room in a tally */
+    uint64_t uncounted;    /* refusals and learnt hosts that had no room in a tally */
 };
 
 /* Takes in a tally or the last message from the proxy, trusting none of its fields. */

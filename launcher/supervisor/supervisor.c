@@ -81,7 +81,7 @@ static void note_guard(struct supervisor *supervisor, const struct message *mess
 {
     if (message->as.remount.index >= supervisor->plan->count)
         return;
-    const char *path = supervisor->plan->nodes[message->as.remount.index].path;
+    const char *path = supervisor->plan->entries[message->as.remount.index].path;
     audit_remount(supervisor->audit, path, message->type == MESSAGE_REMOUNTED);
     if (message->type == MESSAGE_UNPROTECTED) {
         supervisor->failed = true;
@@ -104,9 +104,9 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_EXITED) {
         supervisor->exited = true;
-        supervisor->ending =
+        supervisor->exit =
             (struct exit_info){message.as.exited.wait_status, message.as.exited.cpu_ms,
-                               supervisor->ending.timed_out, message.as.exited.limits_hit};
+                               supervisor->exit.timed_out, message.as.exited.limits_hit};
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_STOPPED) {
         suspend(supervisor);
@@ -165,9 +165,9 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct supervisor *supervisor = context;
-    if (supervisor->ending.timed_out)
+    if (supervisor->exit.timed_out)
         event_base_loopbreak(supervisor->base);
-    supervisor->ending.timed_out = true;
+    supervisor->exit.timed_out = true;
     message_send_signal(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGTERM);
     evtimer_add(supervisor->deadline, CLOCK_AFTER(LIMITS_GRACE_MS));
 }
@@ -218,8 +218,8 @@ static void finish(struct supervisor *supervisor)
     if (supervisor->init)
         waitpid(supervisor->init, NULL, 0);
     if (!supervisor->exited && limits_ran_out_of_memory(supervisor->limit_state))
-        supervisor->ending.wait_status = SIGKILL;
-    else if (!supervisor->exited && !supervisor->ending.timed_out)
+        supervisor->exit.wait_status = SIGKILL;
+    else if (!supervisor->exited && !supervisor->exit.timed_out)
         fail(supervisor,
              &(struct error){"the sandbox's init process ended before the command did"});
 }
@@ -315,7 +315,7 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
         supervisor->terminal && terminal_saw_interrupt(supervisor->terminal);
     finish(supervisor);
     const bool succeeded = supervisor->init && supervisor->exited &&
-                           supervisor->ending.wait_status == 0 && !supervisor->ending.timed_out;
+                           supervisor->exit.wait_status == 0 && !supervisor->exit.timed_out;
     if (supervisor->terminal && succeeded)
         terminal_keep_modes(supervisor->terminal);
     if (supervisor->terminal)
@@ -325,7 +325,7 @@ void supervisor_run(struct supervisor *supervisor, int master, int filter, json_
 
 void supervisor_pass_on_interrupt(const struct supervisor *supervisor)
 {
-    const int status = supervisor->ending.wait_status;
+    const int status = supervisor->exit.wait_status;
     if (supervisor->exited && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT &&
         (supervisor->interrupted || supervisor->typed_interrupt))
         signals_raise_default(SIGINT, supervisor->typed_interrupt);

@@ -39,7 +39,7 @@ struct supervisor {
 
     /* The outcome. */
     bool exited;
-    struct exit_info ending;
+    struct exit_info exit;
     bool failed;
     struct error failure;
     struct summary summary;

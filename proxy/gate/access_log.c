@@ -50,8 +50,9 @@ static struct audit_verdict verdict_of(const struct decision *decision, uint64_t
         .reason = decision_reason_name(decision->reason),
         .rule_source = decision->rule ? decision->rule->source : NULL,
         .rule_line = decision->rule ? decision->rule->line : 0,
-        .guard =
-            decision->reason == REASON_GUARDED_ADDRESS ? address_class_name(decision->guard) : NULL,
+        .address_class = decision->reason == REASON_GUARDED_ADDRESS
+                             ? address_class_name(decision->address_class)
+                             : NULL,
         .count = count,
     };
 }
@@ -149,7 +150,7 @@ static struct denial_count *find_tally(struct access_log *access_log,
         return *found;
     const bool is_overflow = record->host == OTHERS || record->host == OTHER_REVERSE_LOOKUPS;
     if (access_log->tally_count >= ACCESS_LOG_MAX_TALLIES && !is_overflow) {
-        access_log->untallied++;
+        access_log->uncounted++;
         return NULL;
     }
 
@@ -214,7 +215,8 @@ void access_log_refuse(struct access_log *access_log, const struct access_record
             .via = record->via,
             .host = counts ? OTHERS : OTHER_REVERSE_LOOKUPS,
             .status = record->status,
-            .decision = {.reason = record->decision.reason, .guard = record->decision.guard},
+            .decision = {.reason = record->decision.reason,
+                         .address_class = record->decision.address_class},
         };
         tally = find_tally(access_log, &others);
     }
@@ -259,7 +261,7 @@ void access_log_finish(struct access_log *access_log)
         const struct message_denials denials = {
             .destination = message_destination(tally->host, tally->latest.port),
             .reason = tally->latest.decision.reason,
-            .address_class = tally->latest.decision.guard,
+            .address_class = tally->latest.decision.address_class,
             .count = tally->count,
             .of_requests = tally->latest.via == VIA_REQUEST,
         };
@@ -268,7 +270,7 @@ void access_log_finish(struct access_log *access_log)
                          &(struct message){MESSAGE_DENIAL_COUNT, .as.denials = denials}, -1);
     }
     message_send(access_log->supervisor,
-                 &(struct message){MESSAGE_FINISHED, .as.finished = {access_log->untallied}}, -1);
+                 &(struct message){MESSAGE_FINISHED, .as.finished = {access_log->uncounted}}, -1);
     tdestroy(access_log->tallies_by_key, free_tally);
     event_free(access_log->merge_timer);
 }

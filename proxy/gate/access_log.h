@@ -47,7 +47,7 @@ struct access_log {
     const struct audit *audit;
     int supervisor;
     bool failure_reported;
-    uint64_t untallied;
+    uint64_t uncounted;
     void *tallies_by_key;
     struct denial_count *tallies[ACCESS_LOG_MAX_TALLIES + ((size_t)VIA_COUNT + 1) * REASON_COUNT];
     size_t tally_count;

@@ -39,7 +39,7 @@ static void refuse(struct egress *egress, struct decision decision, const char *
     stop_waiting(egress);
     egress->state = EGRESS_REFUSED;
     egress->reason = decision.reason;
-    egress->guard = decision.guard;
+    egress->address_class = decision.address_class;
 }
 
 void egress_refuse(struct egress *egress, enum reason reason)
@@ -125,7 +125,7 @@ static void dial_resolved(struct egress *egress, struct decision named, const st
             egress->gate->policy, &named, &lookup->addresses[i], egress->destination.port, own);
         if (decision_allows(decision.reason))
             usable[count++] = lookup->addresses[i];
-        else if (refusal.guard !=
+        else if (refusal.address_class !=
                  ADDRESS_CLASS_PRIVATE) /* the one cause that a rule can simply lift */
             refusal = decision;
     }

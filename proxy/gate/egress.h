@@ -31,7 +31,7 @@ struct egress {
     uint64_t id;
     struct destination destination; /* after an invalid one, its escaped text */
     enum reason reason;
-    enum address_class guard;
+    enum address_class address_class;
     unsigned generation; /* of the policy that it was last judged by */
     bool listed;         /* a rule allowed it then */
     bool raw;            /* a rule lets its port carry any protocol */

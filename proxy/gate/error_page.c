@@ -26,7 +26,8 @@ struct error_page error_page_for_egress(const struct egress *egress)
                       egress->failure);
         return page;
     }
-    const struct refusal refusal = {egress->destination, egress->reason, egress->guard, false};
+    const struct refusal refusal = {egress->destination, egress->reason, egress->address_class,
+                                    false};
     struct error_page page = {ERROR_PAGE_FORBIDDEN, decision_reason_name(egress->reason), {0}};
     char text[ADVICE_TEXT_SIZE];
     advice_cause(&refusal, text);

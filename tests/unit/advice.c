@@ -6,7 +6,7 @@ TEST(advice, gives_the_exact_command_or_none)
     static const struct {
         const char *to;
         enum reason reason;
-        enum address_class guard;
+        enum address_class address_class;
         const char *command;
     } CASES[] = {
         {"a.test", REASON_NOT_LISTED, ADDRESS_CLASS_PUBLIC, "sbx-net allow a.test"},
@@ -25,8 +25,9 @@ TEST(advice, gives_the_exact_command_or_none)
         {"a.test:443", REASON_SNI_MISMATCH, ADDRESS_CLASS_PUBLIC, "none"},
     };
     for (EACH(row, CASES)) {
-        const struct refusal refusal = {
-            .destination = destination_of(row->to), .reason = row->reason, .guard = row->guard};
+        const struct refusal refusal = {.destination = destination_of(row->to),
+                                        .reason = row->reason,
+                                        .address_class = row->address_class};
         char command[ADVICE_TEXT_SIZE];
         char needed[RULE_TEXT_SIZE];
         const bool advised = advice_rule(&refusal, needed);
@@ -53,7 +54,7 @@ TEST(advice, the_suggested_rule_lifts_the_refusal)
         const struct destination to = destination_of(*text);
         const struct decision before = decision_for_destination(empty, &to, NULL);
         const struct refusal refusal = {
-            .destination = to, .reason = before.reason, .guard = before.guard};
+            .destination = to, .reason = before.reason, .address_class = before.address_class};
         char rule[RULE_TEXT_SIZE];
         cr_assert(!decision_allows(before.reason) && advice_rule(&refusal, rule), "%s", *text);
         AUTO_POLICY struct policy *policy = policy_of(rule);
@@ -65,7 +66,7 @@ TEST(advice, the_suggested_rule_lifts_the_refusal)
 TEST(advice, every_refusal_has_a_cause)
 {
     struct refusal refusal = {.destination = destination_of("a.test:80"),
-                              .guard = ADDRESS_CLASS_PRIVATE};
+                              .address_class = ADDRESS_CLASS_PRIVATE};
     char cause[ADVICE_TEXT_SIZE];
     for (refusal.reason = 0; refusal.reason < REASON_COUNT; refusal.reason++) {
         advice_cause(&refusal, cause);

@@ -32,9 +32,9 @@ TEST(mount_plan, is_the_same_whatever_the_order_of_adding)
             mount_plan_add(&plan, step->kind, step->path, NULL);
         cr_assert(plan.count == COUNT_OF(TREE), "round %d", round);
         for (size_t i = 0; i < plan.count; i++)
-            cr_assert(plan.nodes[i].kind == TREE[i].kind &&
-                          strcmp(plan.nodes[i].path, TREE[i].path) == 0,
-                      "round %d has %s in place of %s", round, plan.nodes[i].path, TREE[i].path);
+            cr_assert(plan.entries[i].kind == TREE[i].kind &&
+                          strcmp(plan.entries[i].path, TREE[i].path) == 0,
+                      "round %d has %s in place of %s", round, plan.entries[i].path, TREE[i].path);
     }
 }
 
@@ -48,8 +48,8 @@ TEST(mount_plan, of_two_grounds_the_later_kind_stands)
         AUTO_PLAN struct mount_plan plan = {0};
         mount_plan_add(&plan, (*row)[0], "/a", "first");
         mount_plan_add(&plan, (*row)[1], "/a", "second");
-        cr_assert(plan.count == 1 && plan.nodes[0].kind == (*row)[2], "case %td", row - CASES);
-        expect_text(plan.nodes[0].text, (*row)[2] == (*row)[0] ? "first" : "second", "the text");
+        cr_assert(plan.count == 1 && plan.entries[0].kind == (*row)[2], "case %td", row - CASES);
+        expect_text(plan.entries[0].text, (*row)[2] == (*row)[0] ? "first" : "second", "the text");
     }
 }
 

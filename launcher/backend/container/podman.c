@@ -57,10 +57,12 @@ static void add(struct strings *words, const char *format, ...)
 static bool add_workspace(const struct mount_plan *plan, const char *workspace,
                           struct strings *words, struct error *error)
 {
-    for (const struct mount_entry *node = plan->nodes; node < plan->nodes + plan->count; node++) {
+    for (const struct mount_entry *node = plan->entries; node < plan->entries + plan->count;
+         node++) {
         const char *path = node->path;
         struct stat status;
-        const bool twice = node + 1 < plan->nodes + plan->count && strcmp(node[1].path, path) == 0;
+        const bool twice =
+            node + 1 < plan->entries + plan->count && strcmp(node[1].path, path) == 0;
         if (twice || !path_within(path, workspace) ||
             !(node->kind == MOUNT_WRITE || mount_plan_is_overmount(node->kind)))
             continue;
@@ -153,8 +155,8 @@ bool podman_describe(const struct sandbox_spec *sandbox, const struct grants *gr
         add(words, "--tty");
     if (!path_within("/tmp", grants_workspace(grants)))
         add(words, "--tmpfs=/tmp:exec,mode=1777,size=%" PRIu64, sandbox->plan->tmp_size);
-    for (const struct mount_entry *node = sandbox->plan->nodes;
-         node < sandbox->plan->nodes + sandbox->plan->count; node++) {
+    for (const struct mount_entry *node = sandbox->plan->entries;
+         node < sandbox->plan->entries + sandbox->plan->count; node++) {
         if (node->kind == MOUNT_FILE && path_within(node->path, TOOLS_FOLDER)) {
             add(words, "--volume=%s/files:%s:ro,Z", sandbox->staging, TOOLS_FOLDER);
             break;

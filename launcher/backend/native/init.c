@@ -71,7 +71,7 @@ static void remount_overmounts(const struct init *init)
 {
     const struct mount_plan *plan = init->sandbox->plan;
     for (uint32_t i = 0; init->overmounts && i < plan->count; i++) {
-        if (!mount_plan_is_overmount(plan->nodes[i].kind))
+        if (!mount_plan_is_overmount(plan->entries[i].kind))
             continue;
         const enum overmounts_outcome outcome = overmounts_remount(init->overmounts, plan, i);
         if (outcome == OVERMOUNTS_FAILED)
@@ -85,7 +85,7 @@ static void remount_overmounts(const struct init *init)
 static bool has_overmounts(const struct mount_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
-        if (mount_plan_is_overmount(plan->nodes[i].kind))
+        if (mount_plan_is_overmount(plan->entries[i].kind))
             return true;
     }
     return false;

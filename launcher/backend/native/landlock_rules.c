@@ -23,7 +23,7 @@ static void allow_in_our_tree(const struct landlock *ruleset, const struct sandb
 {
     landlock_allow(ruleset, "/", LANDLOCK_READ_EXECUTE);
     for (size_t i = 0; i < sandbox->plan->count; i++) {
-        const struct mount_entry *node = &sandbox->plan->nodes[i];
+        const struct mount_entry *node = &sandbox->plan->entries[i];
         if (node->kind == MOUNT_SOCKET &&
             sandbox->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
             landlock_allow(ruleset, node->path, LANDLOCK_CONNECT);
@@ -50,7 +50,8 @@ static void allow_around_covers(const struct landlock *ruleset, const struct mou
                                 const char *path)
 {
     bool holds_cover = false;
-    for (const struct mount_entry *node = plan->nodes; node < plan->nodes + plan->count; node++) {
+    for (const struct mount_entry *node = plan->entries; node < plan->entries + plan->count;
+         node++) {
         if (is_cover(node) && strcmp(node->path, path) == 0)
             return;
         holds_cover |= is_cover(node) && path_within(node->path, path);
@@ -74,7 +75,8 @@ static void allow_around_covers(const struct landlock *ruleset, const struct mou
 static void allow_in_hosts_tree(const struct landlock *ruleset, const struct sandbox_spec *sandbox)
 {
     const struct mount_plan *plan = sandbox->plan;
-    for (const struct mount_entry *node = plan->nodes; node < plan->nodes + plan->count; node++) {
+    for (const struct mount_entry *node = plan->entries; node < plan->entries + plan->count;
+         node++) {
         const char *source = node->text ? node->text : node->path;
         if (node->kind == MOUNT_READ || node->kind == MOUNT_MIRROR || node->kind == MOUNT_PROC ||
             node->kind == MOUNT_DEVICE)

@@ -47,7 +47,7 @@ static int open_source(const struct mounts *mounts, const struct mount_entry *no
 static void set_aside(struct mounts *mounts, enum mount_kind kind)
 {
     for (size_t i = 0; i < mounts->plan->count; i++) {
-        const struct mount_entry *node = &mounts->plan->nodes[i];
+        const struct mount_entry *node = &mounts->plan->entries[i];
         if (node->kind != kind)
             continue;
         AUTO_CLOSE const int source = open_source(mounts, node);
@@ -204,7 +204,7 @@ static bool copy_file(const struct mounts *mounts, const struct mount_entry *nod
 
 static void place(struct mounts *mounts, size_t index)
 {
-    const struct mount_entry *node = &mounts->plan->nodes[index];
+    const struct mount_entry *node = &mounts->plan->entries[index];
     const char *name = basename(node->path);
     bool ours = false;
     AUTO_CLOSE const int parent = open_parent(mounts, node->path, &ours);
@@ -243,7 +243,7 @@ static void lay_foundation(struct mounts *mounts)
 {
     const struct mount_plan *plan = mounts->plan;
     const char *const plain[] = {"mode", "0755", NULL};
-    const bool from_host = plan->nodes[0].kind == MOUNT_READ;
+    const bool from_host = plan->entries[0].kind == MOUNT_READ;
     const int root =
         from_host ? mount_api_clone(mounts->host, "") : new_tmpfs(mounts, OWN_ROOT, plain);
     const int scratch = new_tmpfs(mounts, OWN_SCRATCH, plain);
@@ -266,7 +266,7 @@ static void lay_foundation(struct mounts *mounts)
 
 static void build(struct mounts *mounts, size_t index)
 {
-    const struct mount_entry *node = &mounts->plan->nodes[index];
+    const struct mount_entry *node = &mounts->plan->entries[index];
     if (mount_plan_is_overmount(node->kind))
         require(overmounts_mount(&mounts->overmounts, mounts->plan, index) != OVERMOUNTS_FAILED,
                 "protect", node->path);
@@ -288,14 +288,14 @@ void mounts_finish(struct mounts *mounts)
     for (size_t i = 0; i < plan->count; i++)
         build(mounts, i);
     for (size_t i = 0; i < plan->count; i++) {
-        const enum mount_kind kind = plan->nodes[i].kind;
+        const enum mount_kind kind = plan->entries[i].kind;
         /* A folder of ours that leads to a grant is made after its pin's turn has come. */
         if (kind == MOUNT_PIN)
             require(overmounts_remount(&mounts->overmounts, plan, i) != OVERMOUNTS_FAILED,
-                    "protect", plan->nodes[i].path);
+                    "protect", plan->entries[i].path);
         if (kind == MOUNT_EMPTY || kind == MOUNT_MIRROR || kind == MOUNT_FILE)
             require(mount_api_restrict(mounts->trees[i], MOUNT_ATTR_RDONLY, false), "protect",
-                    plan->nodes[i].path);
+                    plan->entries[i].path);
         if (i > 0)
             memory_auto_close(&mounts->trees[i]);
     }

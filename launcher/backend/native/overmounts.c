@@ -46,7 +46,7 @@ static bool cover(const struct overmounts *overmounts, enum mount_kind kind, int
 static enum overmounts_outcome lay(struct overmounts *overmounts, const struct mount_plan *plan,
                                    size_t index, bool only_if_gone)
 {
-    const struct mount_entry *node = &plan->nodes[index];
+    const struct mount_entry *node = &plan->entries[index];
     AUTO_CLOSE const int target = mount_api_open(overmounts->root, node->path);
     struct statx status;
     if (target < 0 || statx(target, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO, &status) < 0)
