@@ -1,4 +1,11 @@
-/* What every back end needs in order to start a sandbox. */
+/*
+ * A back end builds the sandbox and runs the command in it: native/ with our own namespaces, and
+ * container/ with Podman. Its `start` forks one process, which sends the proxy its listeners, tells
+ * the supervisor that it is ready, starts the command when asked, and reports how that ended.
+ *
+ * The other files in this folder serve every back end: the command's environment, its standard
+ * streams, the sockets in the network namespace, and a staging folder for our own files.
+ */
 #pragma once
 
 #include "launcher/confine/features.h"
@@ -8,19 +15,67 @@
 #include "router/router.h"
 #include <signal.h>
 
-/* Nothing here may point into the original arguments or environment, which init erases. */
+/* What to build. Nothing here may point into the original argv or environ, which init erases. */
 struct sandbox_spec {
+    const char *run; /* the run's name */
+    const struct grants *grants;
     const struct mount_plan *plan;
     struct router_ports ports;
     struct sandbox_features features;
     const struct limit_state *limit_state;
-    const char *staging; /* a private folder on the host, where mounts of our own are lacking */
+    const char *staging; /* a private folder on the host, if the back end needs one */
     char *const *command;
     char **environment;
-    const char *folder; /* to start in */
+    const char *folder; /* the command's working directory */
     struct pty_request pty;
     sigset_t signal_mask; /* as the caller had it */
-    int supervisor;       /* the channel to it */
-    int ports_channel;    /* on which the supervisor asks for sockets */
+    int supervisor;       /* the channel to the supervisor */
+    int ports_channel;    /* the channel on which the supervisor asks for sockets */
     int proxy;            /* the channel for the listening sockets */
+};
+
+/* What a back end enforces and needs, with given settings on this machine. */
+struct backend_features {
+    int landlock_abi;        /* that confines the command; 0 for none */
+    bool covers_all_sockets; /* no Unix socket of the host can be reached, so none needs a mask */
+    bool nested_userns;      /* the command can make user namespaces */
+    enum read_scope read_scope;
+    bool has_host_files;      /* the command sees the host's programs, so PATH and the like apply */
+    bool needs_kernel_layers; /* a run fails without the layers that `doctor` probes */
+    bool needs_staging;       /* our own files cannot be mounted from the plan */
+    enum limits_place limits_place;
+    bool may_start_slowly; /* no time limit applies to the start, which may pull an image */
+};
+
+/* A started sandbox. */
+struct sandbox {
+    const struct backend_ops *backend;
+    pid_t pid; /* of the process that `start` made; 0 if there is none */
+    int channel;
+    bool has_pid_namespace;
+};
+
+enum stop_cause {
+    STOP_RUN_ENDS,
+    STOP_START_HANGS, /* the process may not be reading its channel */
+};
+
+struct backend_ops {
+    const char *name; /* as in --backend and in the log */
+
+    /* Refuses settings that the back end cannot honour, and a machine that lacks its programs. */
+    bool (*check)(const struct grants *grants, struct error *error);
+
+    /* `available` is the layers that this machine has. */
+    struct backend_features (*features)(const struct settings *settings,
+                                        const struct sandbox_features *available);
+
+    /* Creates on the host what the mount plan will refer to. */
+    bool (*prepare_fs)(const struct grants *grants, struct error *error);
+
+    /* Returns the process id, or -1. When that process ends, so does everything in the sandbox. */
+    pid_t (*start)(const struct sandbox_spec *spec, struct error *error);
+
+    /* Makes the sandbox end now. The caller still has to wait for its process. */
+    void (*stop)(const struct sandbox *sandbox, enum stop_cause cause);
 };

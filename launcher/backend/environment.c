@@ -152,12 +152,12 @@ static void pass_harmless(struct strings *environment, char *const *callers, con
     }
 }
 
-struct strings environment_build(char *const *callers, const struct settings *settings,
-                                 const struct strings *ours, const char *run, const char *folder)
+struct strings environment_build(char *const *callers, const struct environment_spec *spec)
 {
+    const struct settings *settings = spec->settings;
     struct strings environment = {0};
     const struct strings *added = &settings->env;
-    const bool has_hosts_files = settings->backend == BACKEND_NATIVE;
+    const bool has_hosts_files = spec->has_host_files;
     pass_package_settings(&environment, callers, has_hosts_files);
     for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
         if (has_hosts_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
@@ -174,15 +174,15 @@ struct strings environment_build(char *const *callers, const struct settings *se
     }
 
     /* The caller's own proxy is out of reach in there, so only an explicit value beats these. */
-    AUTO_FREE char *proxy = memory_format("http://127.0.0.1:%u", settings->ports.http);
+    AUTO_FREE char *proxy = memory_format("http://127.0.0.1:%u", spec->http_port);
     set_in_both_cases(&environment, "HTTP_PROXY", proxy);
     set_in_both_cases(&environment, "HTTPS_PROXY", proxy);
     set_in_both_cases(&environment, "ALL_PROXY", proxy);
     set_in_both_cases(&environment, "NO_PROXY", "localhost,127.0.0.1,::1");
-    environment_set(&environment, "SBX_NET_RUN", run);
-    environment_set(&environment, "PWD", folder);
-    for (size_t i = 0; i < ours->count; i++)
-        put(&environment, ours->items[i]);
+    environment_set(&environment, "SBX_NET_RUN", spec->run);
+    environment_set(&environment, "PWD", spec->folder);
+    for (size_t i = 0; i < spec->ours->count; i++)
+        put(&environment, spec->ours->items[i]);
     for (size_t i = 0; i < added->count; i++) {
         if (strchr(added->items[i], '='))
             put(&environment, added->items[i]);

@@ -3,9 +3,16 @@
 
 #include "launcher/config/settings.h"
 
-/* `ours` holds further variables, as NAME=VALUE. */
-struct strings environment_build(char *const *callers, const struct settings *settings,
-                                 const struct strings *ours, const char *run, const char *folder);
+struct environment_spec {
+    const struct settings *settings;
+    const struct strings *ours; /* further variables, as NAME=VALUE */
+    const char *run;
+    const char *folder; /* the command's working directory */
+    uint16_t http_port;
+    bool has_host_files;
+};
+
+struct strings environment_build(char *const *callers, const struct environment_spec *spec);
 
 void environment_set(struct strings *environment, const char *name, const char *value);
 

@@ -5,6 +5,7 @@
 #include "launcher/commands/shared.h"
 #include "launcher/config/load.h"
 #include "launcher/config/settings.h"
+#include "launcher/run/sandbox.h"
 #include "launcher/util/path.h"
 
 static const struct usage USAGE = {
@@ -100,10 +101,12 @@ int commands_doctor(char *const *arguments)
     probe_all(config.settings.max_landlock_abi, results);
 
     json_t *checks = json ? json_array() : NULL;
+    struct run_sandbox sandbox = {0};
+    run_sandbox_assume(&sandbox, &config.settings);
     bool sound = settings.outcome < PROBE_FAILED;
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
         show(checks, probe_name(probe), &results[probe]);
-        sound &= results[probe].outcome < PROBE_FAILED || config.settings.backend != BACKEND_NATIVE;
+        sound &= results[probe].outcome < PROBE_FAILED || !sandbox.enforced.needs_kernel_layers;
     }
     show(checks, "settings", &settings);
     const struct probe_result run =

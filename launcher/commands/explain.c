@@ -10,6 +10,7 @@
 #include "launcher/config/settings.h"
 #include "launcher/fs/access.h"
 #include "launcher/run/plan_fs.h"
+#include "launcher/run/run.h"
 #include "proxy/dns/local_addresses.h"
 
 #include <ctype.h>
@@ -189,11 +190,12 @@ static void print_finding(const struct finding *finding, bool json)
 
 static bool plan_files(struct run *run, struct error *error)
 {
-    if (run->config.settings.enforcement == ENFORCEMENT_OFF)
-        return grants_resolve_none(&run->config, &run->grants, error);
-    if (!grants_resolve(&run->config, &run->grants, error))
+    run_sandbox_assume(&run->sandbox, &run->config.loaded.settings);
+    if (run->config.loaded.settings.enforcement == ENFORCEMENT_OFF)
+        return grants_resolve_none(&run->config.loaded, &run->config.grants, error);
+    if (!grants_resolve(&run->config.loaded, &run->config.grants, error))
         return false;
-    return run_preview_fs(run, error);
+    return run_preview_fs(&run->sandbox, &run->config, &run->network, error);
 }
 
 static int explain_path(struct run *run, const struct subject *subject)
@@ -206,9 +208,9 @@ static int explain_path(struct run *run, const struct subject *subject)
     AUTO_PATH struct path path = {0};
     if (!plan_files(run, &error))
         return shared_fail(&error);
-    if (!path_resolve_typed(run->grants.home.text, subject->path, &path, &error))
+    if (!path_resolve_typed(run->config.grants.home.text, subject->path, &path, &error))
         return shared_fail(&error);
-    const struct path_access reach = access_of(&run->grants, &run->layout, &path);
+    const struct path_access reach = access_of(&run->config.grants, &run->sandbox.layout, &path);
     print_finding(&(struct finding){"path", path.text, VERDICTS[reach.kind], reach.why.text,
                                     reach.remedy.text, reach.pattern},
                   subject->json);
@@ -220,11 +222,11 @@ static int explain_variable(struct run *run, const struct subject *subject)
 {
     struct error ignored; /* where no run could start, the variables are still known */
     plan_files(run, &ignored);
-    const struct settings *settings = &run->config.settings;
+    const struct settings *settings = &run->config.loaded.settings;
     const char *name = subject->variable;
     AUTO_FREE char *probe = environment_probe(settings, name);
-    AUTO_STRINGS struct strings built =
-        environment_build((char *[]){probe, NULL}, settings, &run->layout.variables, "", "/");
+    const struct environment_spec spec = run_sandbox_environment(&run->sandbox, settings);
+    AUTO_STRINGS struct strings built = environment_build((char *[]){probe, NULL}, &spec);
     const char *inside = environment_find(&built, name);
     struct error why = {"it is not on the list of harmless variables"};
     if (inside)
@@ -257,16 +259,16 @@ int commands_explain(char *const *arguments)
     struct subject subject = {0};
     const struct option_group groups[] = {{"Options", OPTIONS, .target = &subject},
                                           {NULL, SHARED_JSON_OPTION, .target = &subject.json},
-                                          SETTINGS_ALL_GROUPS(&run.config.settings),
+                                          SETTINGS_ALL_GROUPS(&run.config.loaded.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count + !!subject.path + !!subject.variable != 1)
         options_fail(&USAGE, "name one host, URL, --path or --variable");
 
     struct error error;
-    if (!config_load(&run.config, CONFIG_WITH_PROJECT, NULL, &error))
+    if (!config_load(&run.config.loaded, CONFIG_WITH_PROJECT, NULL, &error))
         return shared_fail(&error);
     if (operands.count > 0)
-        return explain_host(&run.config, operands.items[0], &subject);
+        return explain_host(&run.config.loaded, operands.items[0], &subject);
     return subject.path ? explain_path(&run, &subject) : explain_variable(&run, &subject);
 }

@@ -57,51 +57,73 @@ static bool is_loopback(const struct address *address)
                                          : address_equal(address, &ADDRESS_LOOPBACKS[ADDRESS_V6]);
 }
 
-static bool start(struct run *run, struct port *port, struct error *error)
+static bool prepare(struct run *run, struct error *error)
 {
-    run->features.seccomp = true;
-    if (!config_load(&run->config, CONFIG_WITH_PROJECT, NULL, error) ||
-        !grants_resolve_none(&run->config, &run->grants, error) ||
-        !landlock_find_abi(0, &run->features.landlock_abi, error) ||
-        !run_prepare_gate(run, error) || !run_open_log(run, error))
+    struct sandbox_features *available = &run->sandbox.available;
+    available->seccomp = true;
+    if (!config_load(&run->config.loaded, CONFIG_WITH_PROJECT, NULL, error))
         return false;
-    const struct rule *unreadable =
-        ca_scope_find_uncovered(&run->tls_setup.scope, run->rules.policy);
-    if (unreadable)
+    if (!grants_resolve_none(&run->config.loaded, &run->config.grants, error))
+        return false;
+    if (!landlock_find_abi(0, &available->landlock_abi, error))
+        return false;
+    if (!run_network_prepare(&run->network, &run->config, error))
+        return false;
+    if (!run_log_open(&run->log, &run->config, error))
+        return false;
+    const struct rule *inspecting =
+        ca_scope_find_uncovered(&run->network.tls_setup.scope, run->network.rules.policy);
+    if (inspecting)
         error_report("%s:%u: TLS to inspected hosts is refused, as no client trusts a proxy on its "
                      "own to open it",
-                     unreadable->source, unreadable->line);
-    AUTO_CLOSE const int channel = run_start_proxy(run, port->clients, port->client_count);
-    return port_forward_listen_on_host(&port->listen.host.address, &port->listen.port, channel,
-                                       error) &&
-           control_server_listen(&run->supervisor.server, &run->config.xdg, run->name, error);
+                     inspecting->source, inspecting->line);
+    return true;
+}
+
+static bool start(struct run *run, struct port *port, struct supervisor_args *args,
+                  struct error *error)
+{
+    run->network.clients = port->clients;
+    run->network.client_count = port->client_count;
+    AUTO_CLOSE const int listeners =
+        run_network_start(&run->network, &run->config, &run->log.audit, &run->sandbox.available);
+    if (!port_forward_listen_on_host(&port->listen.host.address, &port->listen.port, listeners,
+                                     error))
+        return false;
+    return control_server_listen(&args->control_server, &run->config.loaded.xdg, run->log.audit.run,
+                                 error);
 }
 
 static bool serve(struct run *run, struct port *port, struct error *error)
 {
     char place[DESTINATION_TEXT_SIZE];
     host_format_destination(&port->listen, place);
-    memory_strings_add(&run->command, "proxy");
-    memory_strings_add(&run->command, place);
-    if (!start(run, port, error) || !run_await_proxy(run, error))
+    memory_strings_add(&run->config.command, "proxy");
+    memory_strings_add(&run->config.command, place);
+    if (!prepare(run, error))
         return false;
-    ruleset_hash(run->rules.policy, run->policy_hash);
+    struct supervisor_args args = run_begin_supervising(run);
+    if (!start(run, port, &args, error))
+        return false;
+    if (!run_network_await(&run->network, error))
+        return false;
+    ruleset_hash(run->network.rules.policy, run->network.policy_hash);
     if (!run_log_start(run, (struct audit_start){.listen = place}, error))
         return false;
-    if (!run->config.settings.quiet)
-        error_report("listening on %s. Log: %s", place, run->log.text);
-    int master = -1;
-    run->supervisor.terminal =
-        run->unlisted == UNLISTED_ASK ? terminal_open_for_questions(&master) : NULL;
-    supervisor_run(&run->supervisor, master, -1, run_describe(run));
+    if (!run->config.loaded.settings.quiet)
+        error_report("listening on %s. Log: %s", place, run->log.file.text);
+    if (run->network.unlisted == UNLISTED_ASK)
+        args.terminal = terminal_open_for_questions(&args.pty_master);
+    args.facts = run_describe(run);
+    supervisor_run(&args, &run->result);
     return true;
 }
 
 int commands_proxy(char *const *arguments)
 {
     stdio_fill();
-    struct run run = {.started_ms = clock_ms()};
-    struct settings *settings = &run.config.settings;
+    struct run run = {.log.started_ms = clock_ms()};
+    struct settings *settings = &run.config.loaded.settings;
     struct port port = {0};
     const struct option_group groups[] = {
         {"Options", OPTIONS, .target = &port},
@@ -121,9 +143,9 @@ int commands_proxy(char *const *arguments)
     struct error error = {""};
     int status = COMMANDS_USAGE_STATUS;
     if (serve(&run, &port, &error)) {
-        status = run.supervisor.failed ? ERROR_EXIT_STATUS : 0;
+        status = run.result.failed ? ERROR_EXIT_STATUS : 0;
         run_summarise(&run);
-        run_close_log(&run, status);
+        run_finish(&run, status);
     } else {
         run_abandon(&run, &error);
     }

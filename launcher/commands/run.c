@@ -21,28 +21,31 @@ static const struct usage USAGE = {
 /* A profile's arguments turn off the agent's own sandbox, which is wanted only inside ours. */
 static void build_command(struct run *run, const struct strings *typed, bool confined)
 {
-    const struct settings *settings = &run->config.settings;
-    memory_strings_add(&run->command, typed->items[0]);
+    const struct settings *settings = &run->config.loaded.settings;
+    memory_strings_add(&run->config.command, typed->items[0]);
     SETTINGS_EACH(line, settings, KEY_ARGS) {
         if (confined || line->layer == LAYER_OPTION || line->layer == LAYER_CONFIG)
-            memory_strings_add_all(&run->command, &line->words);
+            memory_strings_add_all(&run->config.command, &line->words);
     }
     for (size_t i = 1; i < typed->count; i++)
-        memory_strings_add(&run->command, typed->items[i]);
+        memory_strings_add(&run->config.command, typed->items[i]);
 }
 
 static bool load_and_run(struct run *run, const struct strings *typed, struct error *error)
 {
-    const struct settings *settings = &run->config.settings;
-    if (!config_load(&run->config, CONFIG_WITH_PROJECT, typed->items[0], error))
+    const struct settings *settings = &run->config.loaded.settings;
+    if (!config_load(&run->config.loaded, CONFIG_WITH_PROJECT, typed->items[0], error))
         return false;
     const bool off = settings->enforcement == ENFORCEMENT_OFF;
-    if (!(off ? grants_resolve_none : grants_resolve)(&run->config, &run->grants, error))
+    if (!(off ? grants_resolve_none : grants_resolve)(&run->config.loaded, &run->config.grants,
+                                                      error))
         return false;
-    AUTO_FREE char *exempt = off ? NULL : unsandboxed_find_exemption(&run->grants, typed->items[0]);
-    if (!off && !exempt && !sandboxed_find_features(run, error))
+    AUTO_FREE char *exempt =
+        off ? NULL : unsandboxed_find_exemption(&run->config.grants, typed->items[0]);
+    if (!off && !exempt && !run_sandbox_choose(&run->sandbox, settings, error))
         return false;
-    build_command(run, typed, run->features.landlock_abi > 0 || run->features.mounts);
+    build_command(run, typed,
+                  run->sandbox.available.landlock_abi > 0 || run->sandbox.available.mounts);
     if (off || exempt)
         return unsandboxed_run(run, exempt, error);
     if (settings->offer_retry)
@@ -76,8 +79,8 @@ static _Noreturn void run_again(char *const *arguments, size_t command_length,
 int commands_run(char *const *arguments)
 {
     stdio_fill();
-    struct run run = {.started_ms = clock_ms(), .config.starts_run = true};
-    const struct option_group groups[] = {SETTINGS_ALL_GROUPS(&run.config.settings), {0}};
+    struct run run = {.log.started_ms = clock_ms(), .config.loaded.starts_run = true};
+    const struct option_group groups[] = {SETTINGS_ALL_GROUPS(&run.config.loaded.settings), {0}};
     AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);
     if (typed.count == 0)
         options_fail(&USAGE, "name a command to run");
@@ -91,11 +94,11 @@ int commands_run(char *const *arguments)
     const int status = run_status(&run);
     run_summarise(&run);
     AUTO_STRINGS struct strings further = retry_offer(&run, status);
-    run_close_log(&run, status);
+    run_finish(&run, status);
     run_free(&run);
     if (further.count > 0)
         run_again(arguments, typed.count, &further, &run.signal_mask);
-    if (!run.supervisor.failed)
-        supervisor_pass_on_interrupt(&run.supervisor);
+    if (!run.result.failed)
+        supervisor_pass_on_interrupt(&run.result);
     return status;
 }

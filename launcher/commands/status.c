@@ -1,12 +1,12 @@
 /* `sbx-net status`: the settings that a run here would have, and the live runs. */
 #include "audit/record.h"
 #include "audit/scan.h"
-#include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
 #include "launcher/config/load.h"
 #include "launcher/config/settings.h"
 #include "launcher/control/client.h"
+#include "launcher/run/sandbox.h"
 #include "launcher/util/print.h"
 
 static const struct usage USAGE = {
@@ -71,8 +71,10 @@ static json_t *list_settings(const struct settings *settings)
 
 static json_t *list_dropped(const struct settings *settings)
 {
-    AUTO_STRINGS struct strings inside =
-        environment_build(environ, settings, &(struct strings){0}, "", "/");
+    struct run_sandbox sandbox = {0};
+    run_sandbox_assume(&sandbox, settings);
+    const struct environment_spec spec = run_sandbox_environment(&sandbox, settings);
+    AUTO_STRINGS struct strings inside = environment_build(environ, &spec);
     AUTO_STRINGS struct strings names = {0};
     for (char *const *variable = environ; *variable; variable++) {
         AUTO_FREE char *name = memory_checked(strndup(*variable, strcspn(*variable, "=")));

@@ -1,14 +1,7 @@
 #include "launcher/run/plan_fs.h"
 
-#include "launcher/confine/landlock.h"
 #include "launcher/fs/hide.h"
 #include "launcher/tools/tools.h"
-
-bool run_covers_all_sockets(const struct run *run)
-{
-    return run->config.settings.backend == BACKEND_NATIVE &&
-           run->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES;
-}
 
 static void add_fixed(struct fixed_files *files, const char *path, const char *role)
 {
@@ -21,55 +14,74 @@ static void add_all_fixed(struct fixed_files *files, const struct strings *paths
         add_fixed(files, paths->items[i], role);
 }
 
-bool run_plan_fs(struct run *run, struct error *error)
+static struct tool_context tool_context_of(struct layout *layout, const struct run_config *config)
 {
-    struct fixed_files *fixed = &run->layout.fixed;
-    add_fixed(fixed, "/proc/self/exe", "sbx-net itself");
-    if (run->config.settings.log) /* the usual one is in a hidden folder */
-        add_fixed(fixed, run->log.text, "the audit log");
-    add_all_fixed(fixed, &run->approval_command.program.files, "part of the approval command");
-    add_all_fixed(fixed, &run->tls_setup.bundles, "a list of trusted certificate authorities");
-    add_all_fixed(fixed, &run->tls_setup.programs, "part of a secret command");
-    if (!layout_plan(&run->grants, &run->layout, error))
+    return (struct tool_context){&config->grants, &layout->plan, &layout->variables};
+}
+
+bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
+                 const struct run_network *network, const char *log, struct error *error)
+{
+    struct layout *layout = &sandbox->layout;
+    add_fixed(&layout->fixed, "/proc/self/exe", "sbx-net itself");
+    if (config->loaded.settings.log) /* The usual log is in a hidden folder. */
+        add_fixed(&layout->fixed, log, "the audit log");
+    add_all_fixed(&layout->fixed, &network->approval_command.program.files,
+                  "part of the approval command");
+    add_all_fixed(&layout->fixed, &network->tls_setup.bundles,
+                  "a list of trusted certificate authorities");
+    add_all_fixed(&layout->fixed, &network->tls_setup.programs, "part of a secret command");
+    if (!layout_plan(&config->grants, layout, error))
         return false;
 
-    const struct tool_context tools = {&run->grants, &run->layout.plan, &run->layout.variables};
-    tools_git(&tools, run->layout.sets_push_default);
+    /* The tools' files take the place of hidden ones, so they come after the layout. */
+    const struct tool_context tools = tool_context_of(layout, config);
+    tools_git(&tools, layout->sets_push_default);
     tools_package_managers(&tools);
     if (!tools_ssh(&tools, error))
         return false;
     if (!tools_gpg(&tools, error))
         return false;
-    if (run_covers_all_sockets(run))
+    if (sandbox->enforced.covers_all_sockets)
         return true;
-    return hide_plan_sockets(&run->layout.plan, error);
+    return hide_plan_sockets(&layout->plan, error);
 }
 
-void run_plan_ca(struct run *run, struct reader authority)
+void run_plan_ca(struct run_sandbox *sandbox, const struct run_config *config,
+                 const struct run_network *network, struct reader certificate)
 {
-    tools_ca_certs(&(struct tool_context){&run->grants, &run->layout.plan, &run->layout.variables},
-                   buffer_bytes(&run->tls_setup.roots), authority);
+    const struct tool_context tools = tool_context_of(&sandbox->layout, config);
+    tools_ca_certs(&tools, buffer_bytes(&network->tls_setup.roots), certificate);
 }
 
-bool run_preview_fs(struct run *run, struct error *error)
+static bool preview_network(const struct run_config *config, struct run_network *network,
+                            struct error *error)
 {
-    const struct settings *settings = &run->config.settings;
-    /* Without Landlock the ABI stays 0, as in a run with --enforcement warn. */
-    landlock_find_abi(settings->max_landlock_abi, &run->features.landlock_abi, NULL);
-    if (settings->log &&
-        !grants_resolve_path(&run->grants, "--log", settings->log, &run->log, error))
+    const char *approval_command = config->loaded.settings.approval_command;
+    if (approval_command) {
+        if (!subprocess_prepare("--approval-command", approval_command, &config->grants,
+                                &network->approval_command.program, error))
+            return false;
+    }
+    if (!ruleset_load(&config->loaded, &network->rules, error))
         return false;
-    if (settings->approval_command &&
-        !subprocess_prepare("--approval-command", settings->approval_command, &run->grants,
-                            &run->approval_command.program, error))
+    return tls_setup_preview(&config->grants, network->rules.policy, &network->tls_setup, error);
+}
+
+bool run_preview_fs(struct run_sandbox *sandbox, const struct run_config *config,
+                    struct run_network *network, struct error *error)
+{
+    const char *named_log = config->loaded.settings.log;
+    AUTO_PATH struct path log = {0};
+    if (named_log) {
+        if (!grants_resolve_path(&config->grants, "--log", named_log, &log, error))
+            return false;
+    }
+    if (!preview_network(config, network, error))
         return false;
-    if (!ruleset_load(&run->config, &run->rules, error))
+    if (!run_plan_fs(sandbox, config, network, log.text, error))
         return false;
-    if (!tls_setup_preview(&run->grants, run->rules.policy, &run->tls_setup, error))
-        return false;
-    if (!run_plan_fs(run, error))
-        return false;
-    if (!ca_scope_is_empty(&run->tls_setup.scope))
-        run_plan_ca(run, reader_of(""));
+    if (!ca_scope_is_empty(&network->tls_setup.scope))
+        run_plan_ca(sandbox, config, network, reader_of(""));
     return true;
 }

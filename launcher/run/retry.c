@@ -1,6 +1,7 @@
 #include "launcher/run/retry.h"
 
 #include "launcher/config/admin.h"
+#include "launcher/supervisor/signals.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -38,18 +39,18 @@ static struct reader read_answer(int signals, char space[MAX_ANSWER])
 
 struct strings retry_offer(const struct run *run, int status)
 {
-    const struct settings *settings = &run->config.settings;
-    const struct supervisor *supervisor = &run->supervisor;
+    const struct settings *settings = &run->config.loaded.settings;
+    const struct run_result *result = &run->result;
     struct strings options = {0};
-    AUTO_STRINGS struct strings rules = summary_missing_rules(&supervisor->summary);
+    AUTO_STRINGS struct strings rules = summary_missing_rules(&result->summary);
     const bool may_go_bare = !admin_forbids_unsandboxed(settings);
-    if (!settings->offer_retry || status == 0 || supervisor->failed || supervisor->interrupted ||
-        supervisor->typed_interrupt || supervisor->summary.count == 0 ||
+    if (!settings->offer_retry || status == 0 || result->failed || result->interrupted ||
+        result->typed_interrupt || result->summary.count == 0 ||
         (rules.count == 0 && !may_go_bare) || !has_terminal())
         return options;
 
     if (settings->quiet) {
-        summary_print_refusals(&supervisor->summary, run->log.text);
+        summary_print_refusals(&result->summary, run->log.file.text);
         summary_print_changes(&run->changed);
     }
     error_report("the command failed with status %d after those refusals. Run it again?", status);
@@ -60,7 +61,8 @@ struct strings retry_offer(const struct run *run, int status)
               "workspace\n",
               stderr);
     char space[MAX_ANSWER];
-    const struct reader answer = read_answer(supervisor->signals, space);
+    AUTO_CLOSE const int signals = signals_block(NULL);
+    const struct reader answer = read_answer(signals, space);
     const bool bare = may_go_bare && reader_is(answer, "unsandboxed");
     if (bare)
         memory_strings_add(&options, "--enforcement=off");
@@ -68,6 +70,6 @@ struct strings retry_offer(const struct run *run, int status)
         memory_strings_add(&options, "--allow");
         memory_strings_add(&options, rules.items[i]);
     }
-    audit_retry(&run->audit, bare ? "unsandboxed" : options.count ? "allow" : "no");
+    audit_retry(&run->log.audit, bare ? "unsandboxed" : options.count ? "allow" : "no");
     return options;
 }

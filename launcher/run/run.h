@@ -1,66 +1,50 @@
-/* The state of one run, and the steps that every kind of run has. A proxy on its own is one too. */
+/*
+ * One run, from loaded settings to the exit status. `sbx-net proxy` is a run with no command.
+ *
+ * A run has four parts, each with its own header: what was asked (config), the rules and the proxy
+ * (network), the audit log (logfile) and the sandbox (sandbox). sandboxed.c and unsandboxed.c take
+ * them through their steps, and plan_fs.c decides what the command sees. Only the steps that every
+ * kind of run has are here. A function that needs one part takes that part, and not the whole.
+ */
 #pragma once
 
-#include "launcher/fs/layout.h"
-#include "launcher/run/tls_setup.h"
+#include "launcher/run/logfile.h"
+#include "launcher/run/network.h"
+#include "launcher/run/sandbox.h"
 #include "launcher/supervisor/supervisor.h"
 
 enum { RUN_DENIED_STATUS = 123, RUN_TIMEOUT_STATUS = 124 };
 
 struct run {
-    char name[AUDIT_RUN_SIZE];
-    int64_t started_ms;
-    struct config config;
-    struct strings command;
-    struct grants grants;
-    struct upstream_route route;
-    struct ruleset rules;
-    char policy_hash[RULESET_HASH_SIZE];
-    enum unlisted unlisted;
-    struct approval_command approval_command;
-    struct tls_setup tls_setup;
-    struct path log;
-    struct audit audit;
-    struct syslog syslog;
-    struct sandbox_features features;
-    struct strings missing; /* the names of the layers that it lacks */
-    struct subprocess engine;
-    struct limit_state limit_state;
-    struct layout layout;
-    char *staging;
-    struct strings changed; /* files that can run code outside */
+    struct run_config config;
+    struct run_network network;
+    struct run_log log;
+    struct run_sandbox sandbox;
+    struct run_result result;
+    struct strings changed; /* files that can make the host run code */
     sigset_t signal_mask;   /* as the caller had it */
-    struct supervisor supervisor;
 };
 
-/* Loads the rules, and finds the way out and the approval command. The grants must be resolved. */
-bool run_prepare_gate(struct run *run, struct error *error);
+/* Blocks signals, and returns the supervisor's arguments that every run with a proxy has. */
+struct supervisor_args run_begin_supervising(struct run *run);
 
-/* Names the run, and opens its log. */
-bool run_open_log(struct run *run, struct error *error);
-
-/* Blocks signals, and forks the proxy, which takes its listeners from the channel that this
- * returns. */
-int run_start_proxy(struct run *run, const struct address_range *clients, size_t client_count);
-
-bool run_await_proxy(struct run *run, struct error *error);
-
-/* Fills in what all `start` records have, and writes it. */
+/* Fills in the fields that all `start` records have, and writes the record. */
 bool run_log_start(const struct run *run, struct audit_start record, struct error *error);
 
 /* What `status` and `approve` show of this run. */
 json_t *run_describe(const struct run *run);
 
-/* Undoes a start that has failed, and says why. An empty `error` means that init has done so. */
+/* Undoes a start that has failed, and says why. An empty `error` means that init has said why. */
 void run_abandon(struct run *run, const struct error *error);
 
-/* The status that the command's end stands for. */
+/* The exit status for a run that took place. */
 int run_status(const struct run *run);
 
-/* Names the limits that were hit, the refusals, and the sensitive files that changed. */
+/* Logs and prints the refusals, the changed files that can run code, and the limits that were hit.
+ */
 void run_summarise(const struct run *run);
 
-/* Writes the `exit` record, and says what failed, if anything did. */
-void run_close_log(struct run *run, int status);
+/* Closes the log, and says what failed, if anything did. */
+void run_finish(struct run *run, int status);
 
 void run_free(struct run *run);

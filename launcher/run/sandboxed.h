@@ -3,10 +3,5 @@
 
 #include "launcher/run/run.h"
 
-/* The grants and the shields must be settled. Fails, having started no command, unless the run took
- * place. */
+/* The grants must be resolved, and the back end chosen. If this fails, no command has started. */
 bool sandboxed_run(struct run *run, struct error *error);
-
-/* With `require` all are taken for granted, and one that is missing stops the run at its own step.
- */
-bool sandboxed_find_features(struct run *run, struct error *error);

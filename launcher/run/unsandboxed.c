@@ -41,32 +41,32 @@ char *unsandboxed_find_exemption(const struct grants *grants, const char *comman
 
 static _Noreturn void become_command(const struct run *run, const char *exempt)
 {
-    const char *workspace = run->config.project.workspace;
+    const char *workspace = run->config.loaded.project.workspace;
     struct error error;
-    if (!path_within(run->grants.folder, workspace) && chdir(workspace) < 0)
+    if (!path_within(run->config.grants.folder, workspace) && chdir(workspace) < 0)
         error_fatal("cannot change to %s: %m", workspace);
-    if (!limits_join_cgroup(&run->limit_state, getpid(), &error))
+    if (!limits_join_cgroup(&run->sandbox.limit_state, getpid(), &error))
         error_fatal("%s", error.text);
-    SETTINGS_EACH(line, &run->config.settings, KEY_ENV) {
+    SETTINGS_EACH(line, &run->config.loaded.settings, KEY_ENV) {
         if (strchr(line->value, '=') && line->layer != LAYER_PROFILE &&
             (!exempt || line->layer != LAYER_PROJECT))
             putenv(line->value);
     }
     if (exempt) /* its helpers must not come from the workspace either */
-        setenv("PATH", grants_search_path(&run->grants), true);
+        setenv("PATH", grants_search_path(&run->config.grants), true);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    limits_set_rlimits(&run->limit_state);
+    limits_set_rlimits(&run->sandbox.limit_state);
     sigprocmask(SIG_SETMASK, &run->signal_mask, NULL);
-    execvp(exempt ? exempt : run->command.items[0], run->command.items);
-    exec_report_failure(run->command.items[0], "");
+    execvp(exempt ? exempt : run->config.command.items[0], run->config.command.items);
+    exec_report_failure(run->config.command.items[0], "");
 }
 
 /* The command shares our job, so what the terminal sends reaches it without us. */
 static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
 {
-    struct exit_info *ending = &run->supervisor.exit;
-    int64_t deadline = run->limit_state.limits.timeout_ms
-                           ? clock_ms() + run->limit_state.limits.timeout_ms
+    struct exit_info *ending = &run->result.exit;
+    int64_t deadline = run->sandbox.limit_state.limits.timeout_ms
+                           ? clock_ms() + run->sandbox.limit_state.limits.timeout_ms
                            : INT64_MAX;
     struct rusage usage;
     uint64_t sampled_ms = 0; /* That clock is gone once the command is reaped. */
@@ -80,30 +80,30 @@ static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
         } else if (sigtimedwait(signals, &info,
                                 &(struct timespec){left / 1000, left % 1000 * 1000000}) > 0 &&
                    info.si_signo != SIGCHLD) {
-            run->supervisor.interrupted |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
+            run->result.interrupted |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
             if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
                 kill(pid, info.si_signo);
         }
         sampled_ms = clock_sampled_cpu_ms(pid);
     }
     ending->cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage));
-    run->supervisor.exited = true;
+    run->result.exited = true;
 }
 
 bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
 {
     static const int SIGNALS[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     const struct audit_start record = {.enforcement = "off", .unsandboxed = exempt};
-    if (!limits_prepare(&run->grants, LIMITS_ON_HOST, &run->limit_state, error) ||
-        !run_open_log(run, error) || !run_log_start(run, record, error))
+    if (!limits_prepare(&run->config.grants, LIMITS_ON_HOST, &run->sandbox.limit_state, error) ||
+        !run_log_open(&run->log, &run->config, error) || !run_log_start(run, record, error))
         return false;
     AUTO_FREE char *origin = settings_origin(
-        settings_last(&run->config.settings, exempt ? KEY_UNSANDBOXED : KEY_ENFORCEMENT));
+        settings_last(&run->config.loaded.settings, exempt ? KEY_UNSANDBOXED : KEY_ENFORCEMENT));
     error_report("WARNING: %s runs with NO SANDBOX (%s): it has all your files, your keys and the "
                  "whole network",
-                 exempt ? exempt : run->command.items[0], origin);
-    if (run->syslog.run)
-        syslog_send(&run->syslog);
+                 exempt ? exempt : run->config.command.items[0], origin);
+    if (run->log.syslog.run)
+        syslog_send(&run->log.syslog);
 
     sigset_t signals;
     sigemptyset(&signals);

@@ -2,7 +2,6 @@
 
 #include "common/clock.h"
 #include "launcher/supervisor/signals.h"
-#include "launcher/terminal/terminal.h"
 
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -10,44 +9,80 @@
 /* The proxy takes two seconds at most to deliver what the command had sent. */
 enum { PROXY_FINISH_MS = 10000 };
 
+enum loop_event {
+    EVENT_TICK,
+    EVENT_SIGNAL,
+    EVENT_SANDBOX,
+    EVENT_PROXY,
+    EVENT_SYSLOG_WRITABLE,
+    EVENT_DEADLINE,
+    EVENT_COUNT
+};
+
+struct supervisor {
+    const struct supervisor_args *args;
+    struct run_result *result;
+    struct event_base *base;
+    struct event *events[EVENT_COUNT];
+    struct reload reload;
+    struct approvals approvals;
+    struct port_forwards ports;
+    struct control_server control_server;
+    bool stop_requested; /* we got SIGTSTP, and the command has yet to stop */
+};
+
 static void tell_proxy(const struct supervisor *supervisor, enum message_type type)
 {
-    proxy_process_tell(&supervisor->proxy, &(struct message){.type = type}, -1);
+    proxy_process_tell(supervisor->args->proxy, &(struct message){.type = type}, -1);
 }
 
-static void release_terminal(const struct supervisor *supervisor)
+static void signal_sandbox(const struct supervisor *supervisor, enum message_type type, int signal)
 {
-    if (!supervisor->terminal)
+    if (supervisor->args->sandbox)
+        message_send_signal(supervisor->args->sandbox->channel, type, signal);
+}
+
+static void release_terminal(struct terminal *terminal)
+{
+    if (!terminal)
         return;
     AUTO_CLOSE const int interrupt = signals_open_ending();
-    terminal_release(supervisor->terminal, interrupt);
+    terminal_release(terminal, interrupt);
 }
 
-/* The command has stopped, so we stop too, and the shell sees its job stopped. */
+static void reload_rules(struct supervisor *supervisor, enum reload_haste haste)
+{
+    if (reload_look(&supervisor->reload, haste))
+        approvals_review(&supervisor->approvals);
+}
+
+/* When the command stops, the supervisor stops too, so that the shell sees its job as stopped. */
 static void suspend(struct supervisor *supervisor)
 {
-    const bool has_keys = supervisor->terminal && terminal_has_keys(supervisor->terminal);
+    struct terminal *terminal = supervisor->args->terminal;
+    const bool has_keys = terminal && terminal_has_keys(terminal);
     if (!has_keys && !supervisor->stop_requested)
         return;
     supervisor->stop_requested = false;
     tell_proxy(supervisor, MESSAGE_PAUSE);
-    release_terminal(supervisor);
+    release_terminal(terminal);
     signals_raise_default(SIGTSTP, has_keys);
-    if (reload_look(&supervisor->reload, RELOAD_AT_ONCE))
-        approvals_review(&supervisor->approvals);
+
+    /* The rules may have changed while the job was stopped. */
+    reload_rules(supervisor, RELOAD_AT_ONCE);
     tell_proxy(supervisor, MESSAGE_RESUME);
-    if (supervisor->terminal)
-        terminal_refresh(supervisor->terminal);
-    message_send_signal(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGCONT);
+    if (terminal)
+        terminal_refresh(terminal);
+    signal_sandbox(supervisor, MESSAGE_SIGNAL_GROUP, SIGCONT);
 }
 
-static void steer_lone_proxy(struct supervisor *supervisor, int signal)
+static void handle_signal_without_command(struct supervisor *supervisor, int signal)
 {
     supervisor->stop_requested = signal == SIGTSTP;
     if (supervisor->stop_requested)
         suspend(supervisor);
-    supervisor->exited |= signals_is_ending(signal);
-    if (supervisor->exited)
+    supervisor->result->exited |= signals_is_ending(signal);
+    if (supervisor->result->exited)
         event_base_loopbreak(supervisor->base);
 }
 
@@ -58,37 +93,46 @@ static void on_signal(evutil_socket_t fd, short what, void *context)
     struct signalfd_siginfo info;
     if (read(fd, &info, sizeof info) != sizeof info)
         return;
-    const uint32_t signal = info.ssi_signo;
+    const int signal = (int)info.ssi_signo;
     if (signal == SIGWINCH || signal == SIGCONT) {
-        if (supervisor->terminal)
-            terminal_refresh(supervisor->terminal);
+        if (supervisor->args->terminal)
+            terminal_refresh(supervisor->args->terminal);
         return;
     }
-    if (!supervisor->init) {
-        steer_lone_proxy(supervisor, (int)signal);
+    if (!supervisor->args->sandbox) {
+        handle_signal_without_command(supervisor, signal);
         return;
     }
-    /* What a terminal sends is meant for the whole job, and what kill sends for one process. */
+    /* A terminal's signals are meant for the whole job, and those of kill(1) for one process. */
     const bool for_job = info.ssi_code == SI_KERNEL || info.ssi_pid == (uint32_t)getpid() ||
                          signal == SIGHUP || signal == SIGTSTP;
     supervisor->stop_requested |= signal == SIGTSTP;
-    supervisor->interrupted |= signal == SIGINT && for_job;
-    message_send_signal(supervisor->sandbox, for_job ? MESSAGE_SIGNAL_GROUP : MESSAGE_SIGNAL,
-                        (int)signal);
+    supervisor->result->interrupted |= signal == SIGINT && for_job;
+    signal_sandbox(supervisor, for_job ? MESSAGE_SIGNAL_GROUP : MESSAGE_SIGNAL, signal);
 }
 
-static void note_guard(struct supervisor *supervisor, const struct message *message)
+static void log_remount(struct supervisor *supervisor, const struct message_remount *remount,
+                        bool restored)
 {
-    if (message->as.remount.index >= supervisor->plan->count)
+    const struct mount_plan *plan = supervisor->args->plan;
+    if (remount->index >= plan->count)
         return;
-    const char *path = supervisor->plan->entries[message->as.remount.index].path;
-    audit_remount(supervisor->audit, path, message->type == MESSAGE_REMOUNTED);
-    if (message->type == MESSAGE_UNPROTECTED) {
-        supervisor->failed = true;
-        error_format(&supervisor->failure,
-                     "%s was replaced and cannot be protected again (%s), so the run was ended",
-                     path, strerror(message->as.remount.error));
-    }
+    const char *path = plan->entries[remount->index].path;
+    audit_remount(supervisor->args->audit, path, restored);
+    if (restored)
+        return;
+    supervisor->result->failed = true;
+    error_format(&supervisor->result->failure,
+                 "%s was replaced and cannot be protected again (%s), so the run was ended", path,
+                 strerror(remount->error));
+}
+
+static void record_exit(struct run_result *result, const struct message_exited *exited)
+{
+    result->exited = true;
+    result->exit.wait_status = exited->wait_status;
+    result->exit.cpu_ms = exited->cpu_ms;
+    result->exit.hits = exited->limits_hit;
 }
 
 static void on_sandbox(evutil_socket_t fd, short what, void *context)
@@ -98,29 +142,26 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
     struct message message;
     const enum message_result result =
         message_receive(fd, ROUTE_SANDBOX_TO_SUPERVISOR, &message, NULL);
-    if (result == MESSAGE_NONE)
-        return;
-    if (result == MESSAGE_CLOSED) {
+    if (result == MESSAGE_CLOSED)
         event_base_loopbreak(supervisor->base);
-    } else if (message.type == MESSAGE_EXITED) {
-        supervisor->exited = true;
-        supervisor->exit =
-            (struct exit_info){message.as.exited.wait_status, message.as.exited.cpu_ms,
-                               supervisor->exit.timed_out, message.as.exited.limits_hit};
+    if (result != MESSAGE_RECEIVED)
+        return;
+    if (message.type == MESSAGE_EXITED) {
+        record_exit(supervisor->result, &message.as.exited);
         event_base_loopbreak(supervisor->base);
     } else if (message.type == MESSAGE_STOPPED) {
         suspend(supervisor);
-    } else {
-        note_guard(supervisor, &message);
+    } else if (message.type == MESSAGE_REMOUNTED || message.type == MESSAGE_UNPROTECTED) {
+        log_remount(supervisor, &message.as.remount, message.type == MESSAGE_REMOUNTED);
     }
 }
 
-static void hear_proxy(struct supervisor *supervisor, const struct message *message)
+static void take_proxy_report(struct supervisor *supervisor, const struct message *message)
 {
-    summary_add(&supervisor->summary, message);
+    summary_add(&supervisor->result->summary, message);
     if (message->type == MESSAGE_LOG_FAILED)
         terminal_notify(
-            supervisor->terminal,
+            supervisor->args->terminal,
             "cannot write the audit log (%s); new connections are refused while that lasts",
             strerror(message->as.log_failed.error));
 }
@@ -132,96 +173,67 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
     struct message message;
     const enum message_result result =
         message_receive(fd, ROUTE_PROXY_TO_SUPERVISOR, &message, NULL);
-    if (result == MESSAGE_RECEIVED && message.type == MESSAGE_QUESTION)
-        approvals_add(&supervisor->approvals, &message.as.question);
-    else if (result == MESSAGE_RECEIVED)
-        hear_proxy(supervisor, &message);
-    else if (result == MESSAGE_CLOSED)
+    if (result == MESSAGE_CLOSED)
         event_base_loopbreak(supervisor->base);
+    if (result != MESSAGE_RECEIVED)
+        return;
+    if (message.type == MESSAGE_QUESTION)
+        approvals_add(&supervisor->approvals, &message.as.question);
+    else
+        take_proxy_report(supervisor, &message);
 }
 
-static void feed_syslog(evutil_socket_t fd, short what, void *context)
+static void send_to_syslog(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
     struct supervisor *supervisor = context;
-    syslog_send(supervisor->syslog);
-    if (supervisor->syslog->behind)
-        event_add(supervisor->syslog_room, NULL);
+    syslog_send(supervisor->args->syslog);
+    if (supervisor->args->syslog->behind)
+        event_add(supervisor->events[EVENT_SYSLOG_WRITABLE], NULL);
 }
 
 static void on_tick(evutil_socket_t fd, short what, void *context)
 {
     struct supervisor *supervisor = context;
-    audit_report_gap(supervisor->audit);
-    if (reload_look(&supervisor->reload, RELOAD_WHEN_STILL))
-        approvals_review(&supervisor->approvals);
-    if (supervisor->syslog->run)
-        feed_syslog(fd, what, supervisor);
+    audit_report_gap(supervisor->args->audit);
+    reload_rules(supervisor, RELOAD_WHEN_STILL);
+    if (supervisor->args->syslog->run)
+        send_to_syslog(fd, what, supervisor);
 }
 
+/* The first call is at --timeout, and the second at the end of the grace period after that. */
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
     struct supervisor *supervisor = context;
-    if (supervisor->exit.timed_out)
+    if (supervisor->result->exit.timed_out)
         event_base_loopbreak(supervisor->base);
-    supervisor->exit.timed_out = true;
-    message_send_signal(supervisor->sandbox, MESSAGE_SIGNAL_GROUP, SIGTERM);
-    evtimer_add(supervisor->deadline, CLOCK_AFTER(LIMITS_GRACE_MS));
+    supervisor->result->exit.timed_out = true;
+    signal_sandbox(supervisor, MESSAGE_SIGNAL_GROUP, SIGTERM);
+    evtimer_add(supervisor->events[EVENT_DEADLINE], CLOCK_AFTER(LIMITS_GRACE_MS));
 }
 
-/* A command that stops itself stops us too, so the kernel is to wake us when its time is up. */
+/* A command that stops itself stops the supervisor too, so a kernel timer sends SIGCONT in time. */
 static void set_deadline(struct supervisor *supervisor, int64_t ms)
 {
     timer_t timer;
+    struct sigevent wake = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
     const struct itimerspec when = {{1, 0}, {ms / 1000, ms % 1000 * 1000000}};
-    if (timer_create(CLOCK_MONOTONIC,
-                     &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT},
-                     &timer) < 0 ||
-        timer_settime(timer, 0, &when, NULL) < 0)
+    if (timer_create(CLOCK_MONOTONIC, &wake, &timer) < 0)
         error_fatal("cannot set a timer: %m");
-    evtimer_add(supervisor->deadline, CLOCK_AFTER(ms));
+    if (timer_settime(timer, 0, &when, NULL) < 0)
+        error_fatal("cannot set a timer: %m");
+    evtimer_add(supervisor->events[EVENT_DEADLINE], CLOCK_AFTER(ms));
 }
 
-void supervisor_stop_sandbox(const struct supervisor *supervisor)
+/* The first failure is the cause of any later one, so it is the one to report. */
+static void fail(struct run_result *result, const struct error *error)
 {
-    if (supervisor->init_clears_up)
-        shutdown(supervisor->sandbox, SHUT_RDWR);
-    else if (supervisor->init > 0)
-        kill(supervisor->init, SIGKILL);
-}
-
-static void fail(struct supervisor *supervisor, const struct error *error)
-{
-    if (!supervisor->failed)
-        supervisor->failure = *error;
-    supervisor->failed = true;
-}
-
-static void finish(struct supervisor *supervisor)
-{
-    if (!supervisor->exited)
-        supervisor_stop_sandbox(supervisor);
-    tell_proxy(supervisor, MESSAGE_FINISH);
-    release_terminal(supervisor);
-
-    struct message message;
-    while (message_await(supervisor->proxy.channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS,
-                         &message, NULL))
-        hear_proxy(supervisor, &message);
-    release_terminal(supervisor);
-    struct error error;
-    if (!proxy_process_reap(&supervisor->proxy, true, &error) && !supervisor->summary.is_complete)
-        fail(supervisor, &error);
-    if (supervisor->init)
-        waitpid(supervisor->init, NULL, 0);
-    if (!supervisor->exited && limits_ran_out_of_memory(supervisor->limit_state))
-        supervisor->exit.wait_status = SIGKILL;
-    else if (!supervisor->exited && !supervisor->exit.timed_out)
-        fail(supervisor,
-             &(struct error){"the sandbox's init process ended before the command did"});
+    if (!result->failed)
+        result->failure = *error;
+    result->failed = true;
 }
 
 /* poll needs no setting up, and serves a handful of descriptors as well as epoll. */
@@ -237,96 +249,172 @@ static struct event_base *new_base(void)
     return base;
 }
 
-static void open_desk(struct supervisor *supervisor)
+static struct event *new_event(struct supervisor *supervisor, enum loop_event index, int fd,
+                               short what, event_callback_fn callback)
 {
-    supervisor->reload =
-        (struct reload){supervisor->rules,  supervisor->grants,   supervisor->audit,
-                        &supervisor->proxy, supervisor->terminal, supervisor->scope};
-    supervisor->approvals = (struct approvals){
-        .audit = supervisor->audit,
-        .proxy = &supervisor->proxy,
-        .terminal = supervisor->terminal,
-        .reload = &supervisor->reload,
-        .approval_command = supervisor->approval_command,
-        .timeout_ms = supervisor->rules->settings->approval_timeout_ms,
-        .init = supervisor->init,
-    };
-    approvals_open(&supervisor->approvals, supervisor->base);
+    supervisor->events[index] =
+        memory_checked(event_new(supervisor->base, fd, what, callback, supervisor));
+    return supervisor->events[index];
 }
 
-static bool open_ports(struct supervisor *supervisor)
+static void start_events(struct supervisor *supervisor)
 {
-    struct port_forwards *ports = &supervisor->ports;
-    ports->proxy = &supervisor->proxy;
-    ports->audit = supervisor->audit;
-    ports->base = supervisor->base;
-    for (enum port_forward_kind way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
-        SETTINGS_EACH(line, supervisor->rules->settings,
-                      way == PORT_PUBLISHED ? KEY_PUBLISH : KEY_HOST_PORT) {
-            struct error error;
-            if (way == PORT_FROM_HOST)
-                inner_sockets_wait(&ports->sockets, PORT_FORWARD_SOCKET_WAIT_MS);
-            if (!port_forward_add(ports, way, line->value, &error)) {
-                settings_refuse(line, &error, &error);
-                fail(supervisor, &error);
-                return false;
-            }
+    const struct supervisor_args *args = supervisor->args;
+    const short readable = EV_READ | EV_PERSIST;
+    event_add(new_event(supervisor, EVENT_TICK, -1, EV_PERSIST, on_tick),
+              CLOCK_AFTER(RELOAD_INTERVAL_MS));
+    event_add(new_event(supervisor, EVENT_SIGNAL, args->signals, readable, on_signal), NULL);
+    if (args->sandbox)
+        event_add(
+            new_event(supervisor, EVENT_SANDBOX, args->sandbox->channel, readable, on_sandbox),
+            NULL);
+    event_add(new_event(supervisor, EVENT_PROXY, args->proxy->channel, readable, on_proxy), NULL);
+    new_event(supervisor, EVENT_SYSLOG_WRITABLE, args->syslog->socket, EV_WRITE, send_to_syslog);
+    new_event(supervisor, EVENT_DEADLINE, -1, 0, on_deadline);
+    if (args->limit_state->limits.timeout_ms)
+        set_deadline(supervisor, args->limit_state->limits.timeout_ms);
+}
+
+static void start_services(struct supervisor *supervisor)
+{
+    const struct supervisor_args *args = supervisor->args;
+    if (args->terminal)
+        terminal_start(args->terminal, supervisor->base, args->pty_master);
+    supervisor->reload = (struct reload){
+        .rules = args->rules,
+        .grants = args->grants,
+        .audit = args->audit,
+        .proxy = args->proxy,
+        .terminal = args->terminal,
+        .scope = args->scope,
+    };
+    supervisor->approvals = (struct approvals){
+        .audit = args->audit,
+        .proxy = args->proxy,
+        .terminal = args->terminal,
+        .reload = &supervisor->reload,
+        .approval_command = args->approval_command,
+        .timeout_ms = args->rules->settings->approval_timeout_ms,
+        .init = args->sandbox ? args->sandbox->pid : 0,
+    };
+    approvals_open(&supervisor->approvals, supervisor->base);
+    supervisor->ports = (struct port_forwards){
+        .sockets.channel = args->ports_channel,
+        .reserved = args->proxy_ports,
+        .proxy = args->proxy,
+        .audit = args->audit,
+        .base = supervisor->base,
+    };
+    supervisor->control_server = args->control_server;
+    control_server_start(&supervisor->control_server, supervisor->base, &supervisor->approvals,
+                         &supervisor->ports, args->facts);
+}
+
+static bool forward_ports(struct supervisor *supervisor, enum key_id key,
+                          enum port_forward_kind kind)
+{
+    SETTINGS_EACH(line, supervisor->args->rules->settings, key) {
+        if (kind == PORT_FROM_HOST)
+            inner_sockets_wait(&supervisor->ports.sockets, PORT_FORWARD_SOCKET_WAIT_MS);
+        struct error error;
+        if (!port_forward_add(&supervisor->ports, kind, line->value, &error)) {
+            settings_refuse(line, &error, &error);
+            fail(supervisor->result, &error);
+            return false;
         }
     }
     return true;
 }
 
-void supervisor_run(struct supervisor *supervisor, int master, int filter, json_t *facts)
+static bool start_command(struct supervisor *supervisor)
 {
-    struct event_base *base = supervisor->base = new_base();
-    const short always = EV_READ | EV_PERSIST;
-    struct event *events[] = {
-        event_new(base, -1, EV_PERSIST, on_tick, supervisor),
-        event_new(base, supervisor->signals, always, on_signal, supervisor),
-        event_new(base, supervisor->sandbox, supervisor->init ? always : 0, on_sandbox, supervisor),
-        event_new(base, supervisor->proxy.channel, always, on_proxy, supervisor),
-    };
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        event_add(memory_checked(events[i]), i == 0 ? CLOCK_AFTER(RELOAD_INTERVAL_MS) : NULL);
-    supervisor->syslog_room = memory_checked(
-        event_new(base, supervisor->syslog->socket, EV_WRITE, feed_syslog, supervisor));
-    supervisor->deadline = memory_checked(evtimer_new(base, on_deadline, supervisor));
-    if (supervisor->limit_state->limits.timeout_ms)
-        set_deadline(supervisor, supervisor->limit_state->limits.timeout_ms);
-    if (supervisor->terminal)
-        terminal_start(supervisor->terminal, base, master);
-
-    open_desk(supervisor);
-    control_server_start(&supervisor->server, base, &supervisor->approvals, &supervisor->ports,
-                         facts);
-    if (!supervisor->init || open_ports(supervisor)) {
-        message_send(supervisor->sandbox, &(struct message){.type = MESSAGE_START}, filter);
-        event_base_dispatch(base);
-    }
-
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        event_free(events[i]);
-    event_free(supervisor->syslog_room);
-    event_free(supervisor->deadline);
-    control_server_stop(&supervisor->server);
-    port_forward_close(&supervisor->ports);
-    approvals_close(&supervisor->approvals);
-    supervisor->typed_interrupt =
-        supervisor->terminal && terminal_saw_interrupt(supervisor->terminal);
-    finish(supervisor);
-    const bool succeeded = supervisor->init && supervisor->exited &&
-                           supervisor->exit.wait_status == 0 && !supervisor->exit.timed_out;
-    if (supervisor->terminal && succeeded)
-        terminal_keep_modes(supervisor->terminal);
-    if (supervisor->terminal)
-        terminal_close(supervisor->terminal);
-    event_base_free(base);
+    const struct supervisor_args *args = supervisor->args;
+    if (!args->sandbox)
+        return true;
+    if (!forward_ports(supervisor, KEY_HOST_PORT, PORT_FROM_HOST))
+        return false;
+    if (!forward_ports(supervisor, KEY_PUBLISH, PORT_PUBLISHED))
+        return false;
+    message_send(args->sandbox->channel, &(struct message){.type = MESSAGE_START},
+                 args->seccomp_filter);
+    return true;
 }
 
-void supervisor_pass_on_interrupt(const struct supervisor *supervisor)
+static void stop_services(struct supervisor *supervisor)
 {
-    const int status = supervisor->exit.wait_status;
-    if (supervisor->exited && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT &&
-        (supervisor->interrupted || supervisor->typed_interrupt))
-        signals_raise_default(SIGINT, supervisor->typed_interrupt);
+    for (size_t i = 0; i < EVENT_COUNT; i++) {
+        if (supervisor->events[i])
+            event_free(supervisor->events[i]);
+    }
+    control_server_stop(&supervisor->control_server);
+    port_forward_close(&supervisor->ports);
+    approvals_close(&supervisor->approvals);
+}
+
+static void finish_proxy(struct supervisor *supervisor)
+{
+    const struct supervisor_args *args = supervisor->args;
+    tell_proxy(supervisor, MESSAGE_FINISH);
+    release_terminal(args->terminal);
+    struct message message;
+    while (message_await(args->proxy->channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS, &message,
+                         NULL))
+        take_proxy_report(supervisor, &message);
+    release_terminal(args->terminal); /* The last reports may have queued a notice. */
+
+    struct error error;
+    const bool ended_well = proxy_process_reap(args->proxy, true, &error);
+    if (!ended_well && !supervisor->result->summary.is_complete)
+        fail(supervisor->result, &error);
+}
+
+static void finish(struct supervisor *supervisor)
+{
+    const struct sandbox *sandbox = supervisor->args->sandbox;
+    struct run_result *result = supervisor->result;
+    if (sandbox && !result->exited)
+        sandbox->backend->stop(sandbox, STOP_RUN_ENDS);
+    finish_proxy(supervisor);
+    if (sandbox)
+        waitpid(sandbox->pid, NULL, 0);
+    if (result->exited)
+        return;
+    /* The kernel's OOM killer may have taken init along with the command. */
+    if (limits_ran_out_of_memory(supervisor->args->limit_state))
+        result->exit.wait_status = SIGKILL;
+    else if (!result->exit.timed_out)
+        fail(result, &(struct error){"the sandbox's init process ended before the command did"});
+}
+
+static void close_terminal(const struct supervisor_args *args, const struct run_result *result)
+{
+    if (!args->terminal)
+        return;
+    const bool succeeded =
+        args->sandbox && result->exited && result->exit.wait_status == 0 && !result->exit.timed_out;
+    if (succeeded)
+        terminal_keep_modes(args->terminal);
+    terminal_close(args->terminal);
+}
+
+void supervisor_run(const struct supervisor_args *args, struct run_result *result)
+{
+    struct supervisor supervisor = {.args = args, .result = result, .base = new_base()};
+    start_events(&supervisor);
+    start_services(&supervisor);
+    if (start_command(&supervisor))
+        event_base_dispatch(supervisor.base);
+    stop_services(&supervisor);
+    result->typed_interrupt = args->terminal && terminal_saw_interrupt(args->terminal);
+    finish(&supervisor);
+    close_terminal(args, result);
+    event_base_free(supervisor.base);
+}
+
+void supervisor_pass_on_interrupt(const struct run_result *result)
+{
+    const int status = result->exit.wait_status;
+    const bool died_of_sigint = result->exited && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+    if (died_of_sigint && (result->interrupted || result->typed_interrupt))
+        signals_raise_default(SIGINT, result->typed_interrupt);
 }

@@ -1,59 +1,58 @@
-/* The event loop of the process that the user started, from the command's start to its end. */
+/*
+ * The event loop of the process that the user started, from the command's start to its end.
+ *
+ * The supervisor is the only process of a run that is not confined, so it parses nothing from the
+ * sandbox but fixed-size messages. It relays the terminal and signals (signals), asks about new
+ * hosts (approvals), follows the allowlists (reload), forwards ports (port_forward), answers other
+ * sbx-net commands (control_server), and collects the proxy's counts for the exit (summary). No
+ * callback may wait for another process.
+ */
 #pragma once
 
-#include "launcher/confine/limits.h"
-#include "launcher/fs/mount_plan.h"
+#include "launcher/backend/backend.h"
 #include "launcher/supervisor/control_server.h"
 #include "launcher/supervisor/summary.h"
 #include "launcher/supervisor/syslog.h"
 #include "launcher/terminal/terminal.h"
 
-#include <signal.h>
-
-struct supervisor {
+/* A descriptor that does not apply is -1. */
+struct supervisor_args {
+    struct proxy_process *proxy;
+    const struct sandbox *sandbox; /* NULL if the proxy runs alone */
     const struct mount_plan *plan;
-    const struct audit *audit;
-    struct proxy_process proxy;
-    pid_t init;          /* 0 if the proxy runs alone */
-    bool init_clears_up; /* so it must be told to end, and not killed */
     const struct limit_state *limit_state;
-    int sandbox;               /* the channel to init */
-    struct terminal *terminal; /* or NULL */
-    int signals;
+    int seccomp_filter; /* compiled, for the command */
+    int ports_channel;  /* on which sockets inside the sandbox are requested */
+    struct router_ports proxy_ports;
+
+    struct terminal *terminal; /* taken over; or NULL */
+    int pty_master;
+    int signals; /* from signals_block */
+
     struct ruleset *rules;
     const struct grants *grants;
     const struct ca_scope *scope;
     struct approval_command *approval_command;
+
+    const struct audit *audit;
     struct syslog *syslog;
-    struct control_server server;
-    struct port_forwards ports; /* with its first two fields set */
+    struct control_server control_server; /* taken over */
+    json_t *facts;                        /* for the control socket; taken over */
+};
 
-    struct event_base *base;
-    struct event *syslog_room;
-    struct event *deadline;
-    struct reload reload;
-    struct approvals approvals;
-    bool stop_requested;
-    bool interrupted;     /* Ctrl-C came as a signal to our whole job */
-    bool typed_interrupt; /* it came as a key, which only the command's terminal saw */
-
-    /* The outcome. */
-    bool exited;
+/* How a run ended. */
+struct run_result {
+    bool exited; /* the command's own end was seen */
     struct exit_info exit;
     bool failed;
     struct error failure;
+    bool interrupted;     /* Ctrl-C came as a signal to our whole job */
+    bool typed_interrupt; /* Ctrl-C came as a key, which only the command's terminal saw */
     struct summary summary;
 };
 
-/*
- * Has init start the command under the compiled seccomp `filter`, and runs until that has ended and
- * the proxy has reported. `master` is the pty's, or -1. `facts` are for the control socket.
- */
-void supervisor_run(struct supervisor *supervisor, int master, int filter, json_t *facts);
+/* Has the command started, and runs until it has ended and the proxy has reported. */
+void supervisor_run(const struct supervisor_args *args, struct run_result *result);
 
-/* Ends the sandbox now, if there is one. It is still to be waited for. */
-void supervisor_stop_sandbox(const struct supervisor *supervisor);
-
-/* If the user's Ctrl-C killed the command, dies the same way, so that the calling shell stops too.
- */
-void supervisor_pass_on_interrupt(const struct supervisor *supervisor);
+/* If the user's Ctrl-C killed the command, dies of SIGINT too, so that the calling shell stops. */
+void supervisor_pass_on_interrupt(const struct run_result *result);

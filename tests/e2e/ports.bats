@@ -27,7 +27,8 @@ serve_inside() {
 
 @test "--publish appears on both loopback addresses of the host, and nowhere else" {
     start_box --publish 7300 --publish 7301:3000
-    run -56 curl -s http://127.0.0.1:7300/
+    fails curl -s http://127.0.0.1:7300/ # the reset may come before or after curl has connected
+    eventually logged '.error == "nothing listens on that port inside"'
     serve_inside 127.0.0.1 7300
     serve_inside ::1 3000
     for url in {127.0.0.1,'[::1]'}:{7300,7301}; do curl -sS "http://$url/large" | cmp - /mnt/www/large; done

@@ -35,8 +35,9 @@ static void expect_variable(const struct settings *settings, const char *name, c
     AUTO_STRINGS struct strings callers = {0};
     for (EACH(variable, CALLERS))
         memory_strings_add(&callers, *variable);
-    AUTO_STRINGS struct strings built =
-        environment_build(callers.items, settings, &(struct strings){0}, "run-1", "/w");
+    AUTO_STRINGS struct strings built = environment_build(
+        callers.items, &(struct environment_spec){settings, &(struct strings){0}, "run-1", "/w",
+                                                  settings->ports.http, true});
     const char *found = NULL;
     for (char **variable = built.items; *variable; variable++) {
         struct reader rest = reader_of(*variable);

@@ -26,7 +26,15 @@ static bool check_keys(const struct settings *settings, struct error *error)
     return true;
 }
 
-bool podman_prepare(const struct grants *grants, struct subprocess *engine, struct error *error)
+bool podman_find(const struct grants *grants, struct subprocess *engine, struct error *error)
+{
+    if (subprocess_prepare("podman", "podman", grants, engine, error))
+        return true;
+    return error_set(error, "--backend podman: there is no podman on your PATH. Install it, or "
+                            "leave out --backend.");
+}
+
+bool podman_check(const struct grants *grants, struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
     if (!settings->image || *settings->image == '-')
@@ -34,10 +42,10 @@ bool podman_prepare(const struct grants *grants, struct subprocess *engine, stru
     if (settings->enforcement == ENFORCEMENT_WARN)
         return settings_refuse(settings_last(settings, KEY_ENFORCEMENT),
                                &(struct error){"--backend podman cannot honour this"}, error);
-    return check_keys(settings, error) &&
-           (subprocess_prepare("podman", "podman", grants, engine, error) ||
-            error_set(error, "--backend podman: there is no podman on your PATH. Install it, or "
-                             "leave out --backend."));
+    if (!check_keys(settings, error))
+        return false;
+    AUTO_SUBPROCESS struct subprocess engine = {0};
+    return podman_find(grants, &engine, error);
 }
 
 static void add(struct strings *words, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -4,8 +4,10 @@
 #include "launcher/backend/backend.h"
 #include "launcher/tools/subprocess.h"
 
-/* Finds the engine, and refuses options that it cannot honour. */
-bool podman_prepare(const struct grants *grants, struct subprocess *engine, struct error *error);
+bool podman_find(const struct grants *grants, struct subprocess *engine, struct error *error);
+
+/* Refuses settings that Podman cannot honour, and a machine without it. */
+bool podman_check(const struct grants *grants, struct error *error);
 
 /* Appends the arguments of `podman create`, and writes the file of variables that they name. */
 bool podman_describe(const struct sandbox_spec *sandbox, const struct grants *grants,

@@ -4,6 +4,7 @@
 #include "launcher/backend/staging.h"
 #include "launcher/confine/cgroup.h"
 
+#include "launcher/backend/container/podman.h"
 #include "launcher/backend/netns.h"
 #include "launcher/util/fd.h"
 #include <fcntl.h>
@@ -208,17 +209,58 @@ static _Noreturn void become_driver(struct shim *shim, const struct strings *wor
     finish(shim, NULL);
 }
 
-pid_t shim_start(const struct sandbox_spec *sandbox, const struct grants *grants,
-                 const struct subprocess *engine, const char *run, struct error *error)
+static pid_t start(const struct sandbox_spec *sandbox, struct error *error)
 {
-    AUTO_FREE char *name = memory_format("sbx-net-%s", run);
+    AUTO_SUBPROCESS struct subprocess engine = {0};
+    if (!podman_find(sandbox->grants, &engine, error))
+        return -1;
+    AUTO_FREE char *name = memory_format("sbx-net-%s", sandbox->run);
     AUTO_STRINGS struct strings words = {0};
-    if (!podman_describe(sandbox, grants, name, &words, error))
+    if (!podman_describe(sandbox, sandbox->grants, name, &words, error))
         return -1;
     const pid_t pid = fork();
     if (pid < 0)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
-        become_driver(&(struct shim){sandbox, engine, name, -1, -1, NULL}, &words);
+        become_driver(&(struct shim){sandbox, &engine, name, -1, -1, NULL}, &words);
     return pid;
 }
+
+static struct backend_features features(const struct settings *settings,
+                                        const struct sandbox_features *available)
+{
+    (void)settings;
+    (void)available;
+    return (struct backend_features){
+        .nested_userns = true,
+        .read_scope = READ_SCOPE_RESTRICTED,
+        .needs_staging = true,
+        .limits_place = LIMITS_BY_ENGINE,
+        .may_start_slowly = true,
+    };
+}
+
+/* A container gets no caches and no state, so the host needs no folders for them. */
+static bool prepare_fs(const struct grants *grants, struct error *error)
+{
+    (void)grants;
+    (void)error;
+    return true;
+}
+
+/* The shim removes the container, so it is asked to end, and never killed. It blocks SIGTERM. */
+static void stop(const struct sandbox *sandbox, enum stop_cause cause)
+{
+    if (cause == STOP_START_HANGS)
+        killpg(sandbox->pid, SIGTERM); /* ends a Podman command that the shim is waiting for */
+    shutdown(sandbox->channel, SHUT_RDWR);
+}
+
+const struct backend_ops PODMAN_BACKEND = {
+    .name = "podman",
+    .check = podman_check,
+    .features = features,
+    .prepare_fs = prepare_fs,
+    .start = start,
+    .stop = stop,
+};

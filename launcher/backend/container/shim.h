@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include "launcher/backend/container/podman.h"
+#include "launcher/backend/backend.h"
 
-/* Returns its process id, or -1. It ends once its channel is closed. */
-pid_t shim_start(const struct sandbox_spec *sandbox, const struct grants *grants,
-                 const struct subprocess *engine, const char *run, struct error *error);
+extern const struct backend_ops PODMAN_BACKEND;

@@ -14,7 +14,9 @@
 #include "launcher/backend/native/init.h"
 #include "launcher/backend/native/mounts.h"
 #include "launcher/backend/native/namespaces.h"
+#include "launcher/confine/landlock.h"
 #include "launcher/confine/privileges.h"
+#include "launcher/fs/volumes.h"
 
 #include "launcher/backend/netns.h"
 #include "launcher/backend/stdio.h"
@@ -110,7 +112,7 @@ static _Noreturn void become_init(const struct sandbox_spec *sandbox)
     init_run(&init);
 }
 
-pid_t native_start(const struct sandbox_spec *sandbox, struct error *error)
+static pid_t start(const struct sandbox_spec *sandbox, struct error *error)
 {
     const pid_t pid = sandbox->features.namespaces ? namespaces_fork(error) : fork();
     if (pid < 0 && !sandbox->features.namespaces)
@@ -119,3 +121,45 @@ pid_t native_start(const struct sandbox_spec *sandbox, struct error *error)
         become_init(sandbox);
     return pid;
 }
+
+static bool check(const struct grants *grants, struct error *error)
+{
+    const struct setting *image = settings_last(&grants->config->settings, KEY_IMAGE);
+    if (image && image->layer == LAYER_OPTION)
+        return settings_refuse(image, &(struct error){"that needs --backend podman"}, error);
+    return true;
+}
+
+static struct backend_features features(const struct settings *settings,
+                                        const struct sandbox_features *available)
+{
+    return (struct backend_features){
+        .landlock_abi = available->landlock_abi,
+        .covers_all_sockets = available->landlock_abi >= LANDLOCK_ABI_SOCKET_FILES,
+        .nested_userns = settings->nested_userns || !available->seccomp,
+        .read_scope = settings->read_scope,
+        .has_host_files = true,
+        .needs_kernel_layers = true,
+        .needs_staging = !available->mounts,
+        .limits_place = available->namespaces ? LIMITS_UNDER_INIT : LIMITS_ON_HOST,
+    };
+}
+
+/* Without a PID namespace, killing init would leave the command running, so init is asked to end.
+ */
+static void stop(const struct sandbox *sandbox, enum stop_cause cause)
+{
+    if (sandbox->has_pid_namespace || cause == STOP_START_HANGS)
+        kill(sandbox->pid, SIGKILL);
+    else
+        shutdown(sandbox->channel, SHUT_RDWR);
+}
+
+const struct backend_ops NATIVE_BACKEND = {
+    .name = "native",
+    .check = check,
+    .features = features,
+    .prepare_fs = volumes_prepare,
+    .start = start,
+    .stop = stop,
+};

@@ -3,5 +3,4 @@
 
 #include "launcher/backend/backend.h"
 
-/* Returns init's process id, or -1. When init ends, so does everything in the sandbox. */
-pid_t native_start(const struct sandbox_spec *sandbox, struct error *error);
+extern const struct backend_ops NATIVE_BACKEND;

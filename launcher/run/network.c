@@ -1,0 +1,59 @@
+#include "launcher/run/network.h"
+
+bool run_network_prepare(struct run_network *network, const struct run_config *config,
+                         struct error *error)
+{
+    const struct settings *settings = &config->loaded.settings;
+    if (!proxy_process_find_route(settings, &network->upstream, error))
+        return false;
+    if (!ruleset_load(&config->loaded, &network->rules, error))
+        return false;
+    for (size_t i = 0; i < network->rules.file_count; i++) {
+        if (!grants_keep_out_list(&config->grants, network->rules.files[i].list.path, error))
+            return false;
+    }
+    network->unlisted = settings_unlisted(settings);
+    if (!settings->approval_command)
+        return true;
+    return subprocess_prepare("--approval-command", settings->approval_command, &config->grants,
+                              &network->approval_command.program, error);
+}
+
+int run_network_start(struct run_network *network, const struct run_config *config,
+                      const struct audit *audit, const struct sandbox_features *features)
+{
+    int channel[2];
+    message_channel(channel);
+    const struct proxy_settings settings = {
+        .policy = network->rules.policy,
+        .unlisted = network->unlisted,
+        .dns_range = config->loaded.settings.dns_range,
+        .route = &network->upstream,
+        .audit = audit,
+        .inspection = tls_setup_settings(&network->tls_setup),
+        .clients = network->clients,
+        .client_count = network->client_count,
+        .sandbox = channel[0],
+    };
+    network->proxy = proxy_process_start(settings, features);
+    close(channel[0]);
+    return channel[1];
+}
+
+bool run_network_await(struct run_network *network, struct error *error)
+{
+    if (!proxy_process_await(&network->proxy, NULL, error))
+        return false;
+    if (network->unlisted == UNLISTED_LEARN)
+        error_report(
+            "WARNING: with --learn, EVERY public host is allowed unless a deny rule names it");
+    return true;
+}
+
+void run_network_free(struct run_network *network)
+{
+    tls_setup_free(&network->tls_setup);
+    subprocess_free(&network->approval_command.program);
+    ruleset_free(&network->rules);
+    upstream_free(&network->upstream);
+}

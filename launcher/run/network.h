@@ -1,0 +1,37 @@
+/* The rules of a run, and the proxy process that enforces them. */
+#pragma once
+
+#include "launcher/config/ruleset.h"
+#include "launcher/run/config.h"
+#include "launcher/run/tls_setup.h"
+#include "launcher/supervisor/approval_command.h"
+#include "launcher/supervisor/proxy_process.h"
+
+struct run_network {
+    struct ruleset rules; /* its policy is NULL in a run with no sandbox */
+    char policy_hash[RULESET_HASH_SIZE];
+    enum unlisted unlisted;
+    struct upstream_route upstream;
+    struct approval_command approval_command;
+    struct tls_setup tls_setup;
+
+    /* Who may use a port on the host's network, beside this machine's loopback. */
+    const struct address_range *clients;
+    size_t client_count;
+
+    struct proxy_process proxy;
+};
+
+/* Loads the rules, and finds the upstream proxy and the approval command. */
+bool run_network_prepare(struct run_network *network, const struct run_config *config,
+                         struct error *error);
+
+/* Forks the proxy, and returns the channel on which it expects its listeners. Block signals first.
+ */
+int run_network_start(struct run_network *network, const struct run_config *config,
+                      const struct audit *audit, const struct sandbox_features *features);
+
+/* Waits until the proxy has all its listeners, which it knows when that channel is closed. */
+bool run_network_await(struct run_network *network, struct error *error);
+
+void run_network_free(struct run_network *network);
