@@ -50,38 +50,38 @@ static void parse_rules(const struct strings *words, enum verb verb, struct stri
             options_fail(&USAGES[verb], "'%s': there is no rule in it", text);
         if (rule.deny && verb == VERB_ALLOW)
             options_fail(&USAGES[verb], "'%s' is a deny rule; use: sbx-net deny", text);
-        char spelling[RULE_TEXT_SIZE];
-        rule_format(&rule, spelling);
-        memory_strings_add(out, spelling);
+        char canonical[RULE_TEXT_SIZE];
+        rule_format(&rule, canonical);
+        memory_strings_add(out, canonical);
     }
 }
 
 /* Above all, an allow rule that a deny rule overrides must not look like success. */
-static void warn(const struct chosen_list *chosen, const struct edit *edit)
+static void warn_about_new_rules(const struct list_selection *selection, const struct edit *edit)
 {
     AUTO_RULESET struct ruleset rules = {0};
-    if (!ruleset_load(&chosen->config, &rules, NULL))
+    if (!ruleset_load(&selection->config, &rules, NULL))
         return;
     for (size_t i = 0; i < policy_count(rules.policy); i++) {
         const struct rule *rule = policy_rule(rules.policy, i);
-        char spelling[RULE_TEXT_SIZE];
+        char canonical[RULE_TEXT_SIZE];
         struct error warning;
-        rule_format(rule, spelling);
+        rule_format(rule, canonical);
         if (strcmp(rule->source, edit->source) == 0 &&
-            memory_strings_have(&edit->rules, spelling) && lint_rule(rules.policy, rule, &warning))
+            memory_strings_have(&edit->rules, canonical) && lint_rule(rules.policy, rule, &warning))
             error_report("warning: %s", warning.text);
     }
 }
 
-static int change(enum verb verb, char *const *arguments)
+static int change_list(enum verb verb, char *const *arguments)
 {
-    AUTO_CHOSEN_LIST struct chosen_list chosen;
-    shared_choose_list(&chosen, &USAGES[verb], false, arguments);
-    AUTO_EDIT struct edit edit = {.source = chosen.list.path, .remove = verb == VERB_REMOVE};
-    parse_rules(&chosen.operands, verb, &edit.rules);
+    AUTO_LIST_SELECTION struct list_selection selection;
+    shared_select_list(&selection, &USAGES[verb], false, arguments);
+    AUTO_EDIT struct edit edit = {.source = selection.list.path, .remove = verb == VERB_REMOVE};
+    parse_rules(&selection.operands, verb, &edit.rules);
 
     struct error error;
-    if (!allowlist_file_change(&chosen.list, ALLOWLIST_FILE_COMMAND_WAIT_MS, edit_apply, &edit,
+    if (!allowlist_file_change(&selection.list, ALLOWLIST_FILE_COMMAND_WAIT_MS, edit_apply, &edit,
                                &error)) {
         if (getenv("SBX_NET_RUN"))
             error_prefix(&error, "rules can be changed only outside the sandbox: ");
@@ -97,21 +97,21 @@ static int change(enum verb verb, char *const *arguments)
     }
     fflush(stdout);
     if (!edit.remove)
-        warn(&chosen, &edit);
+        warn_about_new_rules(&selection, &edit);
     return 0;
 }
 
 int commands_allow(char *const *arguments)
 {
-    return change(VERB_ALLOW, arguments);
+    return change_list(VERB_ALLOW, arguments);
 }
 
 int commands_deny(char *const *arguments)
 {
-    return change(VERB_DENY, arguments);
+    return change_list(VERB_DENY, arguments);
 }
 
 int commands_remove(char *const *arguments)
 {
-    return change(VERB_REMOVE, arguments);
+    return change_list(VERB_REMOVE, arguments);
 }

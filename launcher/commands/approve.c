@@ -66,8 +66,8 @@ static struct destination parse_destination(const char *text)
 }
 
 /* Without a port, the answer is for whichever ports of that host were asked about. */
-static bool answer(const struct xdg_dirs *xdg, const struct run_question *questions, size_t count,
-                   const char *text, enum choice choice)
+static bool answer_destination(const struct xdg_dirs *xdg, const struct run_question *questions,
+                               size_t count, const char *text, enum choice choice)
 {
     const struct destination wanted = parse_destination(text);
     struct error error;
@@ -90,7 +90,7 @@ static bool answer(const struct xdg_dirs *xdg, const struct run_question *questi
     return answered > 0;
 }
 
-static int serve(const struct request *request)
+static int handle_request(const struct request *request)
 {
     struct error error;
     AUTO_XDG struct xdg_dirs xdg = {0};
@@ -105,12 +105,14 @@ static int serve(const struct request *request)
         return shared_fail(&error);
     if (request->list || request->json)
         print_questions(questions, count, request->json);
-    bool all = true;
+    bool all_answered = true;
     for (size_t i = 0; i < request->deny.count; i++)
-        all &= answer(&xdg, questions, count, request->deny.items[i], CHOICE_DECLINE);
+        all_answered &=
+            answer_destination(&xdg, questions, count, request->deny.items[i], CHOICE_DECLINE);
     for (size_t i = 0; i < request->allow.count; i++)
-        all &= answer(&xdg, questions, count, request->allow.items[i], CHOICE_RUN);
-    return !all;
+        all_answered &=
+            answer_destination(&xdg, questions, count, request->allow.items[i], CHOICE_RUN);
+    return !all_answered;
 }
 
 int commands_approve(char *const *arguments)
@@ -124,7 +126,7 @@ int commands_approve(char *const *arguments)
         options_fail(&USAGE, "to answer about a host, use --allow HOST or --deny HOST");
     if ((request.list || request.json) && request.allow.count + request.deny.count > 0)
         options_fail(&USAGE, "either list the questions or answer them");
-    const int status = serve(&request);
+    const int status = handle_request(&request);
     memory_strings_free(&request.allow);
     memory_strings_free(&request.deny);
     return status;

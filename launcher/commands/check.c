@@ -55,39 +55,39 @@ static void print_findings(json_t *findings)
     json_decref(findings);
 }
 
-static int check(const char *path, struct reader text, bool json)
+static int check_list(const char *path, struct reader text, bool json)
 {
     AUTO_POLICY struct policy *policy = policy_new();
     json_t *errors = find_errors(policy, text, path);
     json_t *warnings = find_warnings(policy, path);
-    const bool faulty = json_array_size(errors) > 0;
+    const bool has_errors = json_array_size(errors) > 0;
     if (json) {
         print_json(json_pack("{so sI so so}", "file", record_string(path), "rules",
                              (json_int_t)policy_count(policy), "errors", errors, "warnings",
                              warnings));
-        return faulty;
+        return has_errors;
     }
     print_findings(errors);
     print_findings(warnings);
-    if (!faulty)
+    if (!has_errors)
         print_line("%s: %zu rule%s, no errors", path, policy_count(policy),
                    policy_count(policy) == 1 ? "" : "s");
-    return faulty;
+    return has_errors;
 }
 
 int commands_check(char *const *arguments)
 {
-    AUTO_CHOSEN_LIST struct chosen_list chosen;
-    shared_choose_list(&chosen, &USAGE, true, arguments);
-    if (chosen.operands.count + chosen.project > 1)
+    AUTO_LIST_SELECTION struct list_selection selection;
+    shared_select_list(&selection, &USAGE, true, arguments);
+    if (selection.operands.count + selection.project > 1)
         options_fail(&USAGE, "name one list at most");
 
     const struct allowlist_file list =
-        chosen.operands.count ? (struct allowlist_file){.path = chosen.operands.items[0]}
-                              : chosen.list;
+        selection.operands.count ? (struct allowlist_file){.path = selection.operands.items[0]}
+                                 : selection.list;
     struct error error;
     AUTO_BUFFER struct buffer text = {0};
     return allowlist_file_read(&list, &text, &error)
-               ? check(list.path, buffer_bytes(&text), chosen.json)
+               ? check_list(list.path, buffer_bytes(&text), selection.json)
                : shared_fail(&error);
 }

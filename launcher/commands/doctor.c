@@ -17,22 +17,22 @@ static const struct usage USAGE = {
     COMMANDS_USAGE_STATUS,
 };
 
-static void show(json_t *checks, const char *name, const struct probe_result *result)
+static void report_check(json_t *checks, const char *name, const struct probe_result *result)
 {
-    static const char *const WORDS[] = {[PROBE_WORKS] = "ok",
-                                        [PROBE_WEAKER] = "weaker",
-                                        [PROBE_FAILED] = "failed",
-                                        [PROBE_UNTRIED] = "untried"};
-    const char *word = WORDS[result->outcome];
+    static const char *const OUTCOME_NAMES[] = {[PROBE_WORKS] = "ok",
+                                                [PROBE_WEAKER] = "weaker",
+                                                [PROBE_FAILED] = "failed",
+                                                [PROBE_UNTRIED] = "untried"};
+    const char *outcome = OUTCOME_NAMES[result->outcome];
     if (checks) {
-        json_array_append_new(checks, json_pack("{ss ss so}", "name", name, "outcome", word,
+        json_array_append_new(checks, json_pack("{ss ss so}", "name", name, "outcome", outcome,
                                                 "detail", record_string(result->detail.text)));
         return;
     }
     struct error detail = result->detail;
-    for (char *rest = detail.text; rest; word = name = "") {
+    for (char *rest = detail.text; rest; outcome = name = "") {
         const char *line = strsep(&rest, "\n");
-        print_line("%-8s%-*s%s", word, *line ? 12 : 0, name, line);
+        print_line("%-8s%-*s%s", outcome, *line ? 12 : 0, name, line);
     }
 }
 
@@ -103,16 +103,16 @@ int commands_doctor(char *const *arguments)
     json_t *checks = json ? json_array() : NULL;
     struct run_sandbox sandbox = {0};
     run_sandbox_assume(&sandbox, &config.settings);
-    bool sound = settings.outcome < PROBE_FAILED;
+    bool can_run = settings.outcome < PROBE_FAILED;
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
-        show(checks, probe_name(probe), &results[probe]);
-        sound &= results[probe].outcome < PROBE_FAILED || !sandbox.enforced.needs_kernel_layers;
+        report_check(checks, probe_name(probe), &results[probe]);
+        can_run &= results[probe].outcome < PROBE_FAILED || !sandbox.enforced.needs_kernel_layers;
     }
-    show(checks, "settings", &settings);
+    report_check(checks, "settings", &settings);
     const struct probe_result run =
-        sound ? try_run(&config)
-              : (struct probe_result){PROBE_UNTRIED, {"it needs what failed above"}};
-    show(checks, "run", &run);
+        can_run ? try_run(&config)
+                : (struct probe_result){PROBE_UNTRIED, {"it needs what failed above"}};
+    report_check(checks, "run", &run);
     if (json)
         print_json(json_pack("{sb so}", "works", run.outcome == PROBE_WORKS, "checks", checks));
     return run.outcome != PROBE_WORKS;

@@ -21,10 +21,11 @@ struct draft {
     struct buffer text;
 };
 
-static bool write_draft(const struct chosen_list *chosen, struct draft *draft, struct error *error)
+static bool write_draft(const struct list_selection *selection, struct draft *draft,
+                        struct error *error)
 {
-    if (!allowlist_file_read(&chosen->list, &draft->original, error) ||
-        !xdg_make_folder(chosen->config.xdg.config, error))
+    if (!allowlist_file_read(&selection->list, &draft->original, error) ||
+        !xdg_make_folder(selection->config.xdg.config, error))
         return false;
     AUTO_CLOSE const int fd = mkostemp(draft->path, O_CLOEXEC);
     const struct reader bytes = buffer_bytes(&draft->original);
@@ -52,7 +53,7 @@ static bool run_editor(const char *path, struct error *error)
     return status == 0 || error_set(error, "the editor (%s) failed", editor);
 }
 
-static bool is_valid(struct draft *draft, struct error *error)
+static bool load_draft(struct draft *draft, struct error *error)
 {
     AUTO_POLICY struct policy *policy = policy_new();
     buffer_free(&draft->text);
@@ -60,7 +61,7 @@ static bool is_valid(struct draft *draft, struct error *error)
            file_add_text(policy, buffer_bytes(&draft->text), draft->path, error);
 }
 
-static bool wants_another_try(const struct error *error)
+static bool ask_to_edit_again(const struct error *error)
 {
     if (!isatty(STDIN_FILENO))
         return false;
@@ -70,8 +71,8 @@ static bool wants_another_try(const struct error *error)
     return fgets(line, sizeof line, stdin) && *line != 'n' && *line != 'N';
 }
 
-static bool put_draft(struct reader before, struct buffer *after, void *context,
-                      struct error *error)
+static bool replace_with_draft(struct reader before, struct buffer *after, void *context,
+                               struct error *error)
 {
     const struct draft *draft = context;
     buffer_add(after, buffer_bytes(&draft->text).data, draft->text.length);
@@ -79,14 +80,15 @@ static bool put_draft(struct reader before, struct buffer *after, void *context,
            error_set(error, "the list was changed while you were editing it");
 }
 
-static bool edit(const struct allowlist_file *list, struct draft *draft, struct error *error)
+static bool edit_and_save(const struct allowlist_file *list, struct draft *draft,
+                          struct error *error)
 {
     while (run_editor(draft->path, error)) {
-        if (is_valid(draft, error))
+        if (load_draft(draft, error))
             return reader_equals(buffer_bytes(&draft->text), buffer_bytes(&draft->original)) ||
-                   allowlist_file_change(list, ALLOWLIST_FILE_COMMAND_WAIT_MS, put_draft, draft,
-                                         error);
-        if (!wants_another_try(error))
+                   allowlist_file_change(list, ALLOWLIST_FILE_COMMAND_WAIT_MS, replace_with_draft,
+                                         draft, error);
+        if (!ask_to_edit_again(error))
             break;
     }
     return false;
@@ -94,22 +96,22 @@ static bool edit(const struct allowlist_file *list, struct draft *draft, struct 
 
 int commands_edit(char *const *arguments)
 {
-    AUTO_CHOSEN_LIST struct chosen_list chosen;
-    shared_choose_list(&chosen, &USAGE, false, arguments);
-    if (chosen.operands.count > 0)
+    AUTO_LIST_SELECTION struct list_selection selection;
+    shared_select_list(&selection, &USAGE, false, arguments);
+    if (selection.operands.count > 0)
         options_fail(&USAGE, "to edit another file, use --allowlist FILE");
 
-    AUTO_FREE char *path = memory_format("%s/draft-XXXXXX", chosen.config.xdg.config);
+    AUTO_FREE char *path = memory_format("%s/draft-XXXXXX", selection.config.xdg.config);
     struct draft draft = {.path = path};
     struct error error;
     int status = 0;
-    if (!write_draft(&chosen, &draft, &error)) {
+    if (!write_draft(&selection, &draft, &error)) {
         status = shared_fail(&error);
-    } else if (edit(&chosen.list, &draft, &error)) {
+    } else if (edit_and_save(&selection.list, &draft, &error)) {
         unlink(path);
     } else {
         error_report("%s\nNothing was saved to %s.\nYour draft is in %s", error.text,
-                     chosen.list.path, path);
+                     selection.list.path, path);
         status = 1;
     }
     buffer_free(&draft.original);

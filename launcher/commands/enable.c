@@ -30,7 +30,8 @@ struct change {
     const char *value;
 };
 
-static void add_changed(struct buffer *out, struct reader line, const char *old, const char *value)
+static void add_line_with_value(struct buffer *out, struct reader line, const char *old,
+                                const char *value)
 {
     size_t start = 0;
     while (line.data[start] != '=' && line.data[start] != ':')
@@ -56,7 +57,7 @@ static bool set_key(struct reader text, struct buffer *out, void *context, struc
         const struct reader whole = {line.data, (size_t)(text.data - line.data)};
         ended = whole.length > line.length;
         if (next && next->line == number) {
-            add_changed(out, whole, next->value, change->value);
+            add_line_with_value(out, whole, next->value, change->value);
             next = settings_next(&present, KEY_ENFORCEMENT, next);
         } else {
             buffer_add(out, whole.data, whole.length);
@@ -74,8 +75,8 @@ static bool set_key(struct reader text, struct buffer *out, void *context, struc
 
 static int set_enforcement(enum enforcement mode, char *const *arguments)
 {
-    const char *chosen = NULL;
-    const struct option_group groups[] = {{"Options", OPTIONS, .target = &chosen}, {0}};
+    const char *config_path = NULL;
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &config_path}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGES[mode], groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGES[mode], "it takes only options");
@@ -87,9 +88,9 @@ static int set_enforcement(enum enforcement mode, char *const *arguments)
     settings_add(&wanted, KEY_ENFORCEMENT, change.value, LAYER_OPTION, "enforcement", 0);
     if (!xdg_find(&xdg, &error) || !admin_add(&wanted, &error))
         return shared_fail(&error);
-    AUTO_ALLOWLIST_FILE struct allowlist_file file = {chosen ? memory_string(chosen)
-                                                             : path_join(xdg.config, "config.ini"),
-                                                      memory_string(""), xdg.config};
+    AUTO_ALLOWLIST_FILE struct allowlist_file file = {
+        config_path ? memory_string(config_path) : path_join(xdg.config, "config.ini"),
+        memory_string(""), xdg.config};
     change.path = file.path;
     if (!allowlist_file_change(&file, ALLOWLIST_FILE_COMMAND_WAIT_MS, set_key, &change, &error))
         return shared_fail(&error);

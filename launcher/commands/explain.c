@@ -26,7 +26,7 @@ static const struct usage USAGE = {
     COMMANDS_USAGE_STATUS,
 };
 
-struct subject {
+struct explain_options {
     const char *method;
     const char *path;
     const char *variable;
@@ -34,11 +34,11 @@ struct subject {
 };
 
 static const struct option_spec OPTIONS[] = {
-    {"method", "METHOD", options_text, offsetof(struct subject, method),
+    {"method", "METHOD", options_text, offsetof(struct explain_options, method),
      .help = "ask about this request to the URL (default GET)"},
-    {"path", "PATH", options_text, offsetof(struct subject, path),
+    {"path", "PATH", options_text, offsetof(struct explain_options, path),
      .help = "ask about a file or folder"},
-    {"variable", "NAME", options_text, offsetof(struct subject, variable),
+    {"variable", "NAME", options_text, offsetof(struct explain_options, variable),
      .help = "ask about a variable"},
     {0},
 };
@@ -99,9 +99,9 @@ static void print_answer_json(const struct answer *answer)
                   refusal->destination.port, "verdict", decision_verdict_name(refusal->reason),
                   "reason", decision_reason_name(refusal->reason));
     if (answer->rule) {
-        AUTO_FREE char *place = memory_format("%s:%u", answer->rule->source, answer->rule->line);
+        AUTO_FREE char *location = memory_format("%s:%u", answer->rule->source, answer->rule->line);
         rule_format(answer->rule, text);
-        json_object_set_new(result, "rule", record_string(place));
+        json_object_set_new(result, "rule", record_string(location));
         json_object_set_new(result, "text", record_string(text));
     }
     if (answer->inspected)
@@ -115,8 +115,8 @@ static void print_answer_json(const struct answer *answer)
     print_json(result);
 }
 
-static void judge_request(const struct match_target *inspection, const char *url,
-                          const char *method, struct answer *answer)
+static void check_request(const struct match_target *target, const char *url, const char *method,
+                          struct answer *answer)
 {
     const char *scheme_end = strstr(url, "://");
     const char *path = scheme_end ? scheme_end + strlen("://") : "";
@@ -127,14 +127,14 @@ static void judge_request(const struct match_target *inspection, const char *url
     for (char *c = answer->method; *c; c++)
         *c = (char)toupper((unsigned char)*c);
     const struct match_request request = request_of(answer);
-    const struct decision decision = match_decide(inspection, &request);
+    const struct decision decision = match_decide(target, &request);
     answer->refusal.reason = decision.reason;
     answer->refusal.of_request = true;
     answer->rule = decision.rule ? decision.rule : answer->rule;
 }
 
 static int explain_host(const struct config *config, const char *text,
-                        const struct subject *subject)
+                        const struct explain_options *options)
 {
     struct error error;
     struct destination destination;
@@ -146,20 +146,20 @@ static int explain_host(const struct config *config, const char *text,
     if (!ruleset_load(config, &rules, &error))
         return shared_fail(&error);
 
-    struct local_addresses interfaces = {0};
-    const struct own_addresses *own = local_addresses_get(&interfaces);
+    struct local_addresses local_addresses = {0};
+    const struct own_addresses *own = local_addresses_get(&local_addresses);
     if (!own)
         error_fatal("cannot list this machine's addresses: %m");
     const struct decision decision = decision_for_destination(rules.policy, &destination, own);
-    local_addresses_free(&interfaces);
-    const struct match_target inspection = {rules.policy, &destination, NULL};
+    local_addresses_free(&local_addresses);
+    const struct match_target target = {rules.policy, &destination, NULL};
     const bool allowed = decision_allows(decision.reason);
     struct answer answer = {{destination, decision.reason, decision.address_class, false},
                             decision.rule,
-                            .inspected = allowed && match_cause(&inspection)};
-    if (allowed && (subject->method || (answer.inspected && strstr(text, "://"))))
-        judge_request(&inspection, text, subject->method, &answer);
-    (subject->json ? print_answer_json : print_text)(&answer);
+                            .inspected = allowed && match_cause(&target)};
+    if (allowed && (options->method || (answer.inspected && strstr(text, "://"))))
+        check_request(&target, text, options->method, &answer);
+    (options->json ? print_answer_json : print_text)(&answer);
     free(answer.method);
     free(answer.path);
     return !decision_allows(answer.refusal.reason);
@@ -198,7 +198,7 @@ static bool plan_files(struct run *run, struct error *error)
     return run_preview_fs(&run->sandbox, &run->config, &run->network, error);
 }
 
-static int explain_path(struct run *run, const struct subject *subject)
+static int explain_path(struct run *run, const struct explain_options *options)
 {
     static const char *const VERDICTS[] = {[ACCESS_WRITABLE] = "writable",
                                            [ACCESS_READ_ONLY] = "read-only",
@@ -208,22 +208,22 @@ static int explain_path(struct run *run, const struct subject *subject)
     AUTO_PATH struct path path = {0};
     if (!plan_files(run, &error))
         return shared_fail(&error);
-    if (!path_resolve_typed(run->config.grants.home.text, subject->path, &path, &error))
+    if (!path_resolve_typed(run->config.grants.home.text, options->path, &path, &error))
         return shared_fail(&error);
-    const struct path_access reach = access_of(&run->config.grants, &run->sandbox.layout, &path);
-    print_finding(&(struct finding){"path", path.text, VERDICTS[reach.kind], reach.why.text,
-                                    reach.remedy.text, reach.pattern},
-                  subject->json);
-    return reach.kind >= ACCESS_REPLACED;
+    const struct path_access access = access_of(&run->config.grants, &run->sandbox.layout, &path);
+    print_finding(&(struct finding){"path", path.text, VERDICTS[access.kind], access.why.text,
+                                    access.remedy.text, access.pattern},
+                  options->json);
+    return access.kind >= ACCESS_REPLACED;
 }
 
 /* No value is printed, since the ones that people ask about are mostly keys. */
-static int explain_variable(struct run *run, const struct subject *subject)
+static int explain_variable(struct run *run, const struct explain_options *options)
 {
     struct error ignored; /* where no run could start, the variables are still known */
     plan_files(run, &ignored);
     const struct settings *settings = &run->config.loaded.settings;
-    const char *name = subject->variable;
+    const char *name = options->variable;
     AUTO_FREE char *probe = environment_probe(settings, name);
     const struct environment_spec spec = run_sandbox_environment(&run->sandbox, settings);
     AUTO_STRINGS struct strings built = environment_build((char *[]){probe, NULL}, &spec);
@@ -242,33 +242,33 @@ static int explain_variable(struct run *run, const struct subject *subject)
     environment_explain_wildcard(settings, probe, &why);
     SETTINGS_EACH(line, settings, KEY_SECRET) {
         AUTO_FREE char *origin = settings_origin(line);
-        AUTO_FREE char *bound = secret_spec_name(line->value);
-        if (strcmp(bound, name) == 0 && secret_spec_gives_placeholder(settings, line))
+        AUTO_FREE char *secret_name = secret_spec_name(line->value);
+        if (strcmp(secret_name, name) == 0 && secret_spec_gives_placeholder(settings, line))
             error_format(&why, "it holds a placeholder, by secret = %s (%s)", line->value, origin);
     }
     AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);
     const char *verdict = !inside ? "dropped" : strcmp(inside, probe) == 0 ? "passed" : "set";
     print_finding(&(struct finding){"variable", name, verdict, why.text, remedy, NULL},
-                  subject->json);
+                  options->json);
     return !inside;
 }
 
 int commands_explain(char *const *arguments)
 {
     __attribute__((cleanup(run_free))) struct run run = {0};
-    struct subject subject = {0};
-    const struct option_group groups[] = {{"Options", OPTIONS, .target = &subject},
-                                          {NULL, SHARED_JSON_OPTION, .target = &subject.json},
+    struct explain_options options = {0};
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &options},
+                                          {NULL, SHARED_JSON_OPTION, .target = &options.json},
                                           SETTINGS_ALL_GROUPS(&run.config.loaded.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
-    if (operands.count + !!subject.path + !!subject.variable != 1)
+    if (operands.count + !!options.path + !!options.variable != 1)
         options_fail(&USAGE, "name one host, URL, --path or --variable");
 
     struct error error;
     if (!config_load(&run.config.loaded, CONFIG_WITH_PROJECT, NULL, &error))
         return shared_fail(&error);
     if (operands.count > 0)
-        return explain_host(&run.config.loaded, operands.items[0], &subject);
-    return subject.path ? explain_path(&run, &subject) : explain_variable(&run, &subject);
+        return explain_host(&run.config.loaded, operands.items[0], &options);
+    return options.path ? explain_path(&run, &options) : explain_variable(&run, &options);
 }

@@ -31,26 +31,26 @@ static json_t *read_json(const char *path, struct error *error)
         return NULL;
     struct reader text = buffer_bytes(&file);
     reader_skip(&text, "\xef\xbb\xbf");
-    json_error_t fault;
-    json_t *value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &fault);
+    json_error_t json_error;
+    json_t *value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &json_error);
     if (!value)
-        error_format(error, "%s:%d: %s", path, fault.line, fault.text);
+        error_format(error, "%s:%d: %s", path, json_error.line, json_error.text);
     return value;
 }
 
 static bool is_user_wide(const char *path)
 {
     const char *home = getenv("HOME");
-    AUTO_FREE char *usual =
+    AUTO_FREE char *user_path =
         expand_start("${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json", home ? home : "");
     struct stat given;
-    struct stat users;
-    if (stat(path, &given) < 0 || stat(usual, &users) < 0)
+    struct stat user_wide;
+    if (stat(path, &given) < 0 || stat(user_path, &user_wide) < 0)
         return false;
-    return given.st_dev == users.st_dev && given.st_ino == users.st_ino;
+    return given.st_dev == user_wide.st_dev && given.st_ino == user_wide.st_ino;
 }
 
-static void print(const struct import *import, bool json)
+static void print_import(const struct import *import, bool json)
 {
     const struct reader network = buffer_bytes(&import->network);
     const struct reader files = buffer_bytes(&import->filesystem);
@@ -85,7 +85,7 @@ int commands_import(char *const *arguments)
     struct import import = {.is_user_wide = is_user_wide(operands.items[0])};
     const bool converted = import_convert(file, &import, &error);
     if (converted)
-        print(&import, json);
+        print_import(&import, json);
     else
         error_prefix(&error, "%s: ", operands.items[0]);
     import_free(&import);

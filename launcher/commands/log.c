@@ -24,7 +24,7 @@ static const struct usage USAGE = {
     COMMANDS_USAGE_STATUS,
 };
 
-struct reading {
+struct report_state {
     const struct query *query;
     bool coloured;
     struct entry_reader entries;
@@ -36,32 +36,32 @@ struct reading {
 
 static void print_row(const struct log_entry *entry, void *context)
 {
-    const struct reading *reading = context;
-    if (entry_passes(&reading->query->filter, entry))
-        table_print_row(entry, reading->coloured);
+    const struct report_state *state = context;
+    if (entry_passes(&state->query->filter, entry))
+        table_print_row(entry, state->coloured);
 }
 
-static void take(struct reading *reading, json_t *record)
+static void add_record(struct report_state *state, json_t *record)
 {
-    const struct query *query = reading->query;
+    const struct query *query = state->query;
     struct log_entry entry;
-    entry_read(&reading->entries, record, &entry);
+    entry_read(&state->entries, record, &entry);
     if (!query->summary && !query->suggest && !query->json) {
-        request_rows_add(&reading->requests, &entry, record);
+        request_rows_add(&state->requests, &entry, record);
         return;
     }
     if (!entry_passes(&query->filter, &entry))
         return;
     if (query->summary)
-        reports_traffic_add(&reading->traffic, &entry);
+        reports_traffic_add(&state->traffic, &entry);
     else if (query->suggest)
-        reading->too_many_rules |= !reports_suggest_add(reading->rules, &entry);
+        state->too_many_rules |= !reports_suggest_add(state->rules, &entry);
     else
         print_json(json_incref(record));
 }
 
 /* A run's own log ends with the run. Any other file may get more runs, and is followed for ever. */
-static bool read_log(struct reading *reading, const char *path, bool of_one_run,
+static bool read_log(struct report_state *state, const char *path, bool of_one_run,
                      struct error *error)
 {
     struct scan scan = {.fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC)};
@@ -69,10 +69,10 @@ static bool read_log(struct reading *reading, const char *path, bool of_one_run,
         return error_set(error, "cannot read %s: %m", path);
     for (bool following = true; following && !scan.error && !ferror(stdout);) {
         const bool live = scan_is_live(scan.fd);
-        following = reading->query->follow && (live || !of_one_run);
+        following = state->query->follow && (live || !of_one_run);
         for (json_t *record; (record = scan_next(&scan, live || following)); json_decref(record))
-            take(reading, record);
-        request_rows_print_waiting(&reading->requests, following ? SLOW_REQUEST_MS : 0);
+            add_record(state, record);
+        request_rows_print_waiting(&state->requests, following ? SLOW_REQUEST_MS : 0);
         fflush(stdout);
         if (following)
             usleep(1000 * FOLLOW_MS);
@@ -84,44 +84,44 @@ static bool read_log(struct reading *reading, const char *path, bool of_one_run,
     return !scan.error || error_set(error, "cannot read %s: %s", path, strerror(scan.error));
 }
 
-static void print_suggestions(const struct reading *reading)
+static void print_suggestions(const struct report_state *state)
 {
     json_t *lines = json_array();
-    for (void *item = json_object_iter(reading->rules); item;
-         item = json_object_iter_next(reading->rules, item)) {
-        if (reading->query->json)
+    for (void *item = json_object_iter(state->rules); item;
+         item = json_object_iter_next(state->rules, item)) {
+        if (state->query->json)
             json_array_append_new(lines, json_string(json_object_iter_key(item)));
         else
             puts(json_object_iter_key(item));
     }
-    if (reading->query->json)
+    if (state->query->json)
         print_json(json_incref(lines));
     json_decref(lines);
-    if (reading->too_many_rules)
+    if (state->too_many_rules)
         error_report("these are only the first %d", REPORTS_SUGGEST_MAX_RULES);
 }
 
-static bool report(const struct query *query, const struct strings *logs, const char *folder,
-                   struct error *error)
+static bool print_report(const struct query *query, const struct strings *logs, const char *folder,
+                         struct error *error)
 {
-    struct reading reading = {
+    struct report_state state = {
         .query = query, .coloured = print_wants_colour(), .rules = json_object()};
-    request_rows_init(&reading.requests, print_row, &reading);
+    request_rows_init(&state.requests, print_row, &state);
     if (!query->summary && !query->suggest && !query->json)
         table_print_heading();
     bool read = true;
     for (size_t i = 0; read && i < logs->count; i++)
-        read = read_log(&reading, logs->items[i], path_within(logs->items[i], folder), error);
+        read = read_log(&state, logs->items[i], path_within(logs->items[i], folder), error);
     if (read && query->summary && query->json)
-        print_json(reports_traffic_as_json(&reading.traffic));
+        print_json(reports_traffic_as_json(&state.traffic));
     else if (read && query->summary)
-        reports_traffic_print(&reading.traffic, reading.coloured);
+        reports_traffic_print(&state.traffic, state.coloured);
     else if (read && query->suggest)
-        print_suggestions(&reading);
-    entry_reader_free(&reading.entries);
-    request_rows_free(&reading.requests);
-    reports_traffic_free(&reading.traffic);
-    json_decref(reading.rules);
+        print_suggestions(&state);
+    entry_reader_free(&state.entries);
+    request_rows_free(&state.requests);
+    reports_traffic_free(&state.traffic);
+    json_decref(state.rules);
     return read;
 }
 
@@ -146,8 +146,8 @@ static bool prune(const struct query *query, const struct strings *logs, struct 
     return done;
 }
 
-static bool serve(const struct query *query, const struct strings *names, const char *folder,
-                  struct error *error)
+static bool run_query(const struct query *query, const struct strings *names, const char *folder,
+                      struct error *error)
 {
     AUTO_STRINGS struct strings logs = {0};
     const bool whole_folder = query->all || query->runs || query->prune_ms >= 0;
@@ -161,7 +161,7 @@ static bool serve(const struct query *query, const struct strings *names, const 
         return prune(query, &logs, error);
     if (query->runs)
         logdir_print(&logs, query->json);
-    return query->runs || report(query, &logs, folder, error);
+    return query->runs || print_report(query, &logs, folder, error);
 }
 
 static void check_usage(const struct query *query, size_t name_count)
@@ -190,6 +190,7 @@ int commands_log(char *const *arguments)
     check_usage(&query, names.count);
     struct error error;
     AUTO_XDG struct xdg_dirs xdg = {0};
-    return xdg_find(&xdg, &error) && serve(&query, &names, xdg.logs, &error) ? 0
-                                                                             : shared_fail(&error);
+    return xdg_find(&xdg, &error) && run_query(&query, &names, xdg.logs, &error)
+               ? 0
+               : shared_fail(&error);
 }

@@ -29,21 +29,22 @@ static const struct option_spec OPTIONS[] = {
     {0},
 };
 
-static bool matches(const json_t *state, const char *part, const char *folder)
+static bool run_matches(const json_t *state, const char *name_part, const char *folder)
 {
     const char *run = scan_text(state, "run");
     const char *workspace = scan_text(state, "workspace");
-    return part ? text_starts_with(run, part) || text_ends_with(run, part)
-                : folder && *workspace && path_within(folder, workspace);
+    return name_part ? text_starts_with(run, name_part) || text_ends_with(run, name_part)
+                     : folder && *workspace && path_within(folder, workspace);
 }
 
-static char *choose_run(const json_t *states, const char *part, struct error *error)
+static char *choose_run(const json_t *states, const char *name_part, struct error *error)
 {
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    const json_t *chosen = !part && json_array_size(states) == 1 ? json_array_get(states, 0) : NULL;
+    const json_t *chosen =
+        !name_part && json_array_size(states) == 1 ? json_array_get(states, 0) : NULL;
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(states); i++) {
-        if (matches(json_array_get(states, i), part, folder) && count++ == 0)
+        if (run_matches(json_array_get(states, i), name_part, folder) && count++ == 0)
             chosen = json_array_get(states, i);
     }
     if (chosen && count <= 1)
@@ -54,10 +55,10 @@ static char *choose_run(const json_t *states, const char *part, struct error *er
     return NULL;
 }
 
-static int forward(const struct usage *usage, char *const *arguments)
+static int add_forward(const struct usage *usage, char *const *arguments)
 {
-    const char *part = NULL;
-    const struct option_group groups[] = {{"Options", OPTIONS, .target = &part}, {0}};
+    const char *name_part = NULL;
+    const struct option_group groups[] = {{"Options", OPTIONS, .target = &name_part}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(usage, groups, arguments);
     struct error error = {"name one port"};
     uint16_t port;
@@ -66,7 +67,7 @@ static int forward(const struct usage *usage, char *const *arguments)
 
     AUTO_XDG struct xdg_dirs xdg = {0};
     json_t *states = xdg_find(&xdg, &error) ? control_client_list_runs(&xdg, &error) : NULL;
-    AUTO_FREE char *run = states ? choose_run(states, part, &error) : NULL;
+    AUTO_FREE char *run = states ? choose_run(states, name_part, &error) : NULL;
     json_decref(states);
     if (!run || !control_client_request(
                     &xdg, run, json_pack("{ss}", usage->command, operands.items[0]), &error)) {
@@ -79,10 +80,10 @@ static int forward(const struct usage *usage, char *const *arguments)
 
 int commands_publish(char *const *arguments)
 {
-    return forward(&PUBLISH, arguments);
+    return add_forward(&PUBLISH, arguments);
 }
 
 int commands_host_port(char *const *arguments)
 {
-    return forward(&HOST_PORT, arguments);
+    return add_forward(&HOST_PORT, arguments);
 }

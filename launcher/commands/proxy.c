@@ -18,7 +18,7 @@ static const struct usage USAGE = {
     COMMANDS_USAGE_STATUS,
 };
 
-struct port {
+struct proxy_options {
     struct destination listen;
     struct address_range *clients;
     size_t client_count;
@@ -36,16 +36,16 @@ static bool parse_listen(const char *value, void *field, struct error *error)
 
 static bool parse_client(const char *value, void *field, struct error *error)
 {
-    struct port *port = field;
+    struct proxy_options *options = field;
     struct address_range range;
     if (!address_range_parse(reader_of(value), &range, error))
         return false;
-    MEMORY_APPEND(port->clients, port->client_count, range);
+    MEMORY_APPEND(options->clients, options->client_count, range);
     return true;
 }
 
 static const struct option_spec OPTIONS[] = {
-    {"listen", "ADDRESS:PORT", parse_listen, offsetof(struct port, listen),
+    {"listen", "ADDRESS:PORT", parse_listen, offsetof(struct proxy_options, listen),
      .help = "where to listen"},
     {"client", "CIDR", parse_client, 0, .help = "who may connect, beside this machine's loopback"},
     {0},
@@ -71,47 +71,47 @@ static bool prepare(struct run *run, struct error *error)
         return false;
     if (!run_log_open(&run->log, &run->config, error))
         return false;
-    const struct rule *inspecting =
+    const struct rule *inspected =
         ca_scope_find_uncovered(&run->network.tls_setup.scope, run->network.rules.policy);
-    if (inspecting)
+    if (inspected)
         error_report("%s:%u: TLS to inspected hosts is refused, as no client trusts a proxy on its "
                      "own to open it",
-                     inspecting->source, inspecting->line);
+                     inspected->source, inspected->line);
     return true;
 }
 
-static bool start(struct run *run, struct port *port, struct supervisor_args *args,
+static bool start(struct run *run, struct proxy_options *options, struct supervisor_args *args,
                   struct error *error)
 {
-    run->network.clients = port->clients;
-    run->network.client_count = port->client_count;
+    run->network.clients = options->clients;
+    run->network.client_count = options->client_count;
     AUTO_CLOSE const int listeners =
         run_network_start(&run->network, &run->config, &run->log.audit, &run->sandbox.available);
-    if (!port_forward_listen_on_host(&port->listen.host.address, &port->listen.port, listeners,
-                                     error))
+    if (!port_forward_listen_on_host(&options->listen.host.address, &options->listen.port,
+                                     listeners, error))
         return false;
     return control_server_listen(&args->control_server, &run->config.loaded.xdg, run->log.audit.run,
                                  error);
 }
 
-static bool serve(struct run *run, struct port *port, struct error *error)
+static bool serve(struct run *run, struct proxy_options *options, struct error *error)
 {
-    char place[DESTINATION_TEXT_SIZE];
-    host_format_destination(&port->listen, place);
+    char address[DESTINATION_TEXT_SIZE];
+    host_format_destination(&options->listen, address);
     memory_strings_add(&run->config.command, "proxy");
-    memory_strings_add(&run->config.command, place);
+    memory_strings_add(&run->config.command, address);
     if (!prepare(run, error))
         return false;
     struct supervisor_args args = run_begin_supervising(run);
-    if (!start(run, port, &args, error))
+    if (!start(run, options, &args, error))
         return false;
     if (!run_network_await(&run->network, error))
         return false;
     ruleset_hash(run->network.rules.policy, run->network.policy_hash);
-    if (!run_log_start(run, (struct audit_start){.listen = place}, error))
+    if (!run_log_start(run, (struct audit_start){.listen = address}, error))
         return false;
     if (!run->config.loaded.settings.quiet)
-        error_report("listening on %s. Log: %s", place, run->log.file.text);
+        error_report("listening on %s. Log: %s", address, run->log.file.text);
     if (run->network.unlisted == UNLISTED_ASK)
         args.terminal = terminal_open_for_questions(&args.pty_master);
     args.facts = run_describe(run);
@@ -124,9 +124,9 @@ int commands_proxy(char *const *arguments)
     stdio_fill();
     struct run run = {.log.started_ms = clock_ms()};
     struct settings *settings = &run.config.loaded.settings;
-    struct port port = {0};
+    struct proxy_options options = {0};
     const struct option_group groups[] = {
-        {"Options", OPTIONS, .target = &port},
+        {"Options", OPTIONS, .target = &options},
         settings_group(NULL, KEYS_UPSTREAM, settings),
         settings_group(NULL, KEYS_LOG, settings),
         settings_group("Rules", KEYS_POLICY, settings),
@@ -134,15 +134,15 @@ int commands_proxy(char *const *arguments)
         settings_group("Where settings come from", KEYS_SOURCES, settings),
         {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
-    if (operands.count > 0 || port.listen.port == 0)
+    if (operands.count > 0 || options.listen.port == 0)
         options_fail(&USAGE, "say where to listen, as in --listen 127.0.0.1:3128");
-    if (!is_loopback(&port.listen.host.address) && port.client_count == 0)
+    if (!is_loopback(&options.listen.host.address) && options.client_count == 0)
         options_fail(&USAGE,
                      "to listen beyond the loopback, say who may connect with --client CIDR");
 
     struct error error = {""};
     int status = COMMANDS_USAGE_STATUS;
-    if (serve(&run, &port, &error)) {
+    if (serve(&run, &options, &error)) {
         status = run.result.failed ? ERROR_EXIT_STATUS : 0;
         run_summarise(&run);
         run_finish(&run, status);
@@ -150,6 +150,6 @@ int commands_proxy(char *const *arguments)
         run_abandon(&run, &error);
     }
     run_free(&run);
-    free(port.clients);
+    free(options.clients);
     return status;
 }

@@ -56,7 +56,7 @@ static bool load_and_run(struct run *run, const struct strings *typed, struct er
 
 /* The further options go last, so that they win. */
 static _Noreturn void run_again(char *const *arguments, size_t command_length,
-                                const struct strings *further, const sigset_t *mask)
+                                const struct strings *extra_options, const sigset_t *mask)
 {
     size_t count = 0;
     while (arguments[count + command_length])
@@ -66,7 +66,7 @@ static _Noreturn void run_again(char *const *arguments, size_t command_length,
     memory_strings_add(&words, "run");
     for (size_t i = 0; i < count && strcmp(arguments[i], "--") != 0; i++)
         memory_strings_add(&words, arguments[i]);
-    memory_strings_add_all(&words, further);
+    memory_strings_add_all(&words, extra_options);
     memory_strings_add(&words, "--");
     for (size_t i = count; arguments[i]; i++)
         memory_strings_add(&words, arguments[i]);
@@ -93,11 +93,11 @@ int commands_run(char *const *arguments)
     }
     const int status = run_status(&run);
     run_summarise(&run);
-    AUTO_STRINGS struct strings further = retry_offer(&run, status);
+    AUTO_STRINGS struct strings extra_options = retry_offer(&run, status);
     run_finish(&run, status);
     run_free(&run);
-    if (further.count > 0)
-        run_again(arguments, typed.count, &further, &run.signal_mask);
+    if (extra_options.count > 0)
+        run_again(arguments, typed.count, &extra_options, &run.signal_mask);
     if (!run.result.failed)
         supervisor_pass_on_interrupt(&run.result);
     return status;

@@ -5,18 +5,18 @@
 #include "launcher/config/project_index.h"
 #include "launcher/config/settings.h"
 
-void shared_choose_list(struct chosen_list *out, const struct usage *usage, bool reports,
+void shared_select_list(struct list_selection *out, const struct usage *usage, bool read_only,
                         char *const *arguments)
 {
     static const struct option_spec PROJECT[] = {
         {"project", NULL, options_flag, 0, .help = "use this project's list, not your own"},
         {0},
     };
-    *out = (struct chosen_list){0};
+    *out = (struct list_selection){0};
     const struct option_group groups[] = {
         {"Options", PROJECT, .target = &out->project},
         settings_group(NULL, KEYS_SOURCES, &out->config.settings),
-        {NULL, reports ? SHARED_JSON_OPTION : NULL, .target = &out->json},
+        {NULL, read_only ? SHARED_JSON_OPTION : NULL, .target = &out->json},
         {0}};
     out->operands = options_parse(usage, groups, arguments);
     struct config *config = &out->config;
@@ -26,17 +26,17 @@ void shared_choose_list(struct chosen_list *out, const struct usage *usage, bool
     struct error error;
     if (!config_load(config, CONFIG_PERSONAL, NULL, &error))
         _exit(shared_fail(&error));
-    if (out->project && !reports)
+    if (out->project && !read_only)
         project_index_update(&config->xdg, config->project.root);
     out->list = out->project ? allowlist_file_of_project(&config->project, &config->xdg)
                              : allowlist_file_of_user(&config->settings, &config->xdg);
 }
 
-void shared_free_chosen(struct chosen_list *chosen)
+void shared_free_selection(struct list_selection *selection)
 {
-    allowlist_file_free(&chosen->list);
-    memory_strings_free(&chosen->operands);
-    config_free(&chosen->config);
+    allowlist_file_free(&selection->list);
+    memory_strings_free(&selection->operands);
+    config_free(&selection->config);
 }
 
 const struct option_spec SHARED_JSON_OPTION[] = {

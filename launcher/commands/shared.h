@@ -6,7 +6,7 @@
 #include "launcher/util/print.h"
 #include <jansson.h>
 
-struct chosen_list {
+struct list_selection {
     struct config config;
     bool project;
     bool json;
@@ -14,13 +14,13 @@ struct chosen_list {
     struct allowlist_file list;
 };
 
-#define AUTO_CHOSEN_LIST __attribute__((cleanup(shared_free_chosen)))
+#define AUTO_LIST_SELECTION __attribute__((cleanup(shared_free_selection)))
 
 /* Parses the arguments, with --json if `reports`, and finds the list. Exits on any error. */
-void shared_choose_list(struct chosen_list *out, const struct usage *usage, bool reports,
+void shared_select_list(struct list_selection *out, const struct usage *usage, bool read_only,
                         char *const *arguments);
 
-void shared_free_chosen(struct chosen_list *chosen);
+void shared_free_selection(struct list_selection *selection);
 
 /* The --json option. Its target is a bool. */
 extern const struct option_spec SHARED_JSON_OPTION[];

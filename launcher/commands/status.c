@@ -110,8 +110,8 @@ static void print_text(const json_t *status)
         print_run(json_array_get(runs, i));
 }
 
-static bool load(struct config *config, enum config_scope reach, bool *json, char *const *arguments,
-                 struct error *error)
+static bool parse_and_load(struct config *config, enum config_scope scope, bool *json,
+                           char *const *arguments, struct error *error)
 {
     const struct option_group groups[] = {{"Output", SHARED_JSON_OPTION, .target = json},
                                           SETTINGS_ALL_GROUPS(&config->settings),
@@ -119,7 +119,7 @@ static bool load(struct config *config, enum config_scope reach, bool *json, cha
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "for an agent's settings, use --profile NAME");
-    return config_load(config, reach, NULL, error);
+    return config_load(config, scope, NULL, error);
 }
 
 int commands_status(char *const *arguments)
@@ -127,10 +127,10 @@ int commands_status(char *const *arguments)
     bool json = false;
     struct error error;
     AUTO_CONFIG struct config config = {0};
-    if (!load(&config, CONFIG_WITH_PROJECT, &json, arguments, &error)) {
+    if (!parse_and_load(&config, CONFIG_WITH_PROJECT, &json, arguments, &error)) {
         const struct error first = error;
         config_free(&config);
-        if (!load(&config, CONFIG_PERSONAL, &json, arguments, &error))
+        if (!parse_and_load(&config, CONFIG_PERSONAL, &json, arguments, &error))
             return shared_fail(&error);
         error_report("no run can start here: %s", first.text);
     }

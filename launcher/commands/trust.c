@@ -23,7 +23,7 @@ static const struct option_spec OPTIONS[] = {
 };
 
 /* No line is cut short, or its end could hold anything. */
-static void show(const struct trust *trust)
+static void print_project_file(const struct trust *trust)
 {
     print_line(trust->state == TRUST_GONE ? "%s is gone, and its settings with it." : "%s:",
                trust->path);
@@ -41,7 +41,7 @@ static void show(const struct trust *trust)
     fflush(stdout);
 }
 
-static bool agrees(void)
+static bool ask_for_consent(void)
 {
     fputs("Trust this? [y/N] ", stderr);
     char line[64];
@@ -67,12 +67,12 @@ int commands_trust(char *const *arguments)
         return shared_fail(&error);
     if (trust.state == TRUST_NO_FILE)
         return shared_fail(&(struct error){"this project has no .sbx-net.ini"});
-    show(&trust);
+    print_project_file(&trust);
     if (!config_try_project_file(&config, buffer_bytes(&trust.text), trust.path, &error))
         return shared_fail(&error);
     if (trust.state != TRUST_TRUSTED && !yes && !isatty(STDIN_FILENO))
         options_fail(&USAGE, "there is no terminal to ask on; to accept it, add --yes");
-    if (trust.state != TRUST_TRUSTED && !yes && !agrees())
+    if (trust.state != TRUST_TRUSTED && !yes && !ask_for_consent())
         return 1;
     if (!trust_accept(&trust, &error))
         return shared_fail(&error);

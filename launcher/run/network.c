@@ -4,7 +4,7 @@ bool run_network_prepare(struct run_network *network, const struct run_config *c
                          struct error *error)
 {
     const struct settings *settings = &config->loaded.settings;
-    if (!proxy_process_find_route(settings, &network->upstream, error))
+    if (!proxy_process_find_upstream(settings, &network->upstream, error))
         return false;
     if (!ruleset_load(&config->loaded, &network->rules, error))
         return false;

@@ -17,7 +17,7 @@ static bool has_terminal(void)
 }
 
 /* Any signal but a resize or a wake-up counts as no. */
-static struct reader read_answer(int signals, char space[MAX_ANSWER])
+static struct reader read_answer(int signals, char buffer[MAX_ANSWER])
 {
     poll(NULL, 0, SETTLE_MS);
     tcflush(STDIN_FILENO, TCIFLUSH);
@@ -31,9 +31,9 @@ static struct reader read_answer(int signals, char space[MAX_ANSWER])
             return reader_of("");
         }
     }
-    const ssize_t length = read(STDIN_FILENO, space, MAX_ANSWER);
+    const ssize_t length = read(STDIN_FILENO, buffer, MAX_ANSWER);
     tcflush(STDIN_FILENO, TCIFLUSH);
-    struct reader text = {space, length > 0 ? (size_t)length : 0};
+    struct reader text = {buffer, length > 0 ? (size_t)length : 0};
     return reader_trimmed(reader_item(&text, '\n'));
 }
 
@@ -43,10 +43,10 @@ struct strings retry_offer(const struct run *run, int status)
     const struct run_result *result = &run->result;
     struct strings options = {0};
     AUTO_STRINGS struct strings rules = summary_missing_rules(&result->summary);
-    const bool may_go_bare = !admin_forbids_unsandboxed(settings);
+    const bool may_unsandbox = !admin_forbids_unsandboxed(settings);
     if (!settings->offer_retry || status == 0 || result->failed || result->interrupted ||
         result->typed_interrupt || result->summary.count == 0 ||
-        (rules.count == 0 && !may_go_bare) || !has_terminal())
+        (rules.count == 0 && !may_unsandbox) || !has_terminal())
         return options;
 
     if (settings->quiet) {
@@ -56,14 +56,14 @@ struct strings retry_offer(const struct run *run, int status)
     error_report("the command failed with status %d after those refusals. Run it again?", status);
     if (rules.count > 0)
         fputs("  allow        with the rules above, for that run\n", stderr);
-    if (may_go_bare)
+    if (may_unsandbox)
         fputs("  unsandboxed  with NO SANDBOX, and with whatever it has just written to the "
               "workspace\n",
               stderr);
-    char space[MAX_ANSWER];
+    char buffer[MAX_ANSWER];
     AUTO_CLOSE const int signals = signals_block(NULL);
-    const struct reader answer = read_answer(signals, space);
-    const bool bare = may_go_bare && reader_is(answer, "unsandboxed");
+    const struct reader answer = read_answer(signals, buffer);
+    const bool bare = may_unsandbox && reader_is(answer, "unsandboxed");
     if (bare)
         memory_strings_add(&options, "--enforcement=off");
     for (size_t i = 0; reader_is(answer, "allow") && i < rules.count; i++) {

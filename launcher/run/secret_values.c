@@ -6,7 +6,7 @@
 #include <ctype.h>
 
 /* A shorter value is no key, and would turn up inside innocent words. */
-enum { MIN_SOUGHT = 8 };
+enum { MIN_REDACTED_LENGTH = 8 };
 
 static bool run_command(const struct grants *grants, const struct setting *line,
                         struct buffer *value, struct strings *files, struct error *error)
@@ -37,8 +37,8 @@ static bool check_value(struct reader value, struct error *error)
     return true;
 }
 
-static bool fetch(const struct grants *grants, const struct setting *line, struct secret *secret,
-                  struct strings *files, struct error *error)
+static bool fetch_value(const struct grants *grants, const struct setting *line,
+                        struct secret *secret, struct strings *files, struct error *error)
 {
     const struct setting *command =
         secret_spec_find_command(&grants->config->settings, secret->name);
@@ -60,7 +60,7 @@ static bool fetch(const struct grants *grants, const struct setting *line, struc
     return true;
 }
 
-static struct secret *find(const struct secrets *secrets, const char *name)
+static struct secret *find_secret(const struct secrets *secrets, const char *name)
 {
     for (size_t i = 0; i < secrets->count; i++) {
         if (strcmp(secrets->items[i].name, name) == 0)
@@ -69,18 +69,18 @@ static struct secret *find(const struct secrets *secrets, const char *name)
     return NULL;
 }
 
-static bool add(const struct grants *grants, const struct setting *line, struct secrets *secrets,
-                struct strings *files, struct error *error)
+static bool add_secret(const struct grants *grants, const struct setting *line,
+                       struct secrets *secrets, struct strings *files, struct error *error)
 {
     AUTO_FREE char *name = secret_spec_name(line->value);
-    if (!find(secrets, name)) {
+    if (!find_secret(secrets, name)) {
         MEMORY_APPEND(secrets->items, secrets->count,
                       (struct secret){memory_string(name), secret_spec_placeholder(name),
                                       memory_string(""), host_set_new()});
-        if (!fetch(grants, line, &secrets->items[secrets->count - 1], files, error))
+        if (!fetch_value(grants, line, &secrets->items[secrets->count - 1], files, error))
             return false;
     }
-    return secret_spec_parse(line->value, find(secrets, name)->hosts, error);
+    return secret_spec_parse(line->value, find_secret(secrets, name)->hosts, error);
 }
 
 bool secret_values_load(const struct grants *grants, struct secrets *out, struct strings *files,
@@ -91,7 +91,7 @@ bool secret_values_load(const struct grants *grants, struct secrets *out, struct
         if (!secret_spec_applies(settings, line))
             continue;
         if (secret_spec_parse(line->value, NULL, error)) {
-            if (!add(grants, line, out, files, error))
+            if (!add_secret(grants, line, out, files, error))
                 return false;
         } else if (line->layer == LAYER_PROFILE) { /* a gateway on plain HTTP, say */
             settings_refuse(line, error, error);
@@ -103,28 +103,28 @@ bool secret_values_load(const struct grants *grants, struct secrets *out, struct
     }
     SETTINGS_EACH(line, settings, KEY_SECRET_COMMAND) {
         AUTO_FREE char *name = secret_spec_name(line->value);
-        if (line->layer == LAYER_OPTION && !find(out, name))
+        if (line->layer == LAYER_OPTION && !find_secret(out, name))
             return settings_refuse(
                 line, &(struct error){"say which hosts it is for, with --secret NAME@HOST"}, error);
     }
     return true;
 }
 
-static void conceal(const struct secret *secret, char **text)
+static void redact(const struct secret *secret, char **text)
 {
-    char *concealed = memory_replaced(*text, secret->value, secret->placeholder);
+    char *redacted = memory_replaced(*text, secret->value, secret->placeholder);
     explicit_bzero(*text, strlen(*text));
     free(*text);
-    *text = concealed;
+    *text = redacted;
 }
 
 void secret_values_redact(const struct secrets *secrets, struct strings *texts)
 {
     for (size_t i = 0; i < secrets->count; i++) {
         const struct secret *secret = &secrets->items[i];
-        for (size_t j = 0; j < texts->count && strlen(secret->value) >= MIN_SOUGHT; j++) {
+        for (size_t j = 0; j < texts->count && strlen(secret->value) >= MIN_REDACTED_LENGTH; j++) {
             if (!strstr(secret->placeholder, secret->value))
-                conceal(secret, &texts->items[j]);
+                redact(secret, &texts->items[j]);
         }
     }
 }

@@ -8,7 +8,7 @@
 static bool add_bundle(const struct grants *grants, const char *label, const char *name,
                        struct buffer *out, struct strings *files, struct error *error)
 {
-    static const char MARK[] = "-----BEGIN CERTIFICATE-----";
+    static const char PEM_HEADER[] = "-----BEGIN CERTIFICATE-----";
     AUTO_PATH struct path path = {0};
     AUTO_BUFFER struct buffer text = {0};
     if (!grants_resolve_path(grants, label, name, &path, error))
@@ -16,7 +16,7 @@ static bool add_bundle(const struct grants *grants, const char *label, const cha
     if (!path_read_file(path.text, TLS_SETUP_MAX_BUNDLE, &text))
         return error_set(error, "%s: cannot read %s: %m", label, name);
     struct reader bytes = buffer_bytes(&text);
-    if (!memmem(bytes.data, bytes.length, MARK, strlen(MARK)))
+    if (!memmem(bytes.data, bytes.length, PEM_HEADER, strlen(PEM_HEADER)))
         return error_set(error, "%s: %s holds no certificate in PEM form", label, name);
     reader_skip(&bytes, "\xef\xbb\xbf");
     buffer_add(out, bytes.data, bytes.length);
@@ -66,8 +66,8 @@ static bool list_secrets(const struct grants *grants, struct secrets *out, struc
     return true;
 }
 
-static bool gather(const struct grants *grants, const struct policy *policy, bool fetches_values,
-                   struct tls_setup *out, struct error *error)
+static bool load(const struct grants *grants, const struct policy *policy, bool fetches_values,
+                 struct tls_setup *out, struct error *error)
 {
     SETTINGS_EACH(line, &grants->config->settings, KEY_UPSTREAM_CA) {
         if (!add_bundle(grants, "--upstream-ca", line->value, &out->extra_roots, &out->bundles,
@@ -84,13 +84,13 @@ static bool gather(const struct grants *grants, const struct policy *policy, boo
 bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error)
 {
-    return gather(grants, policy, true, out, error);
+    return load(grants, policy, true, out, error);
 }
 
 bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error)
 {
-    return gather(grants, policy, false, out, error);
+    return load(grants, policy, false, out, error);
 }
 
 struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup)

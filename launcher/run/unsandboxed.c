@@ -9,7 +9,8 @@
 #include <sys/wait.h>
 
 /* A link that the command could have planted disqualifies a program, wherever that leads. */
-static char *find_safe(const struct grants *grants, const char *search_path, const char *name)
+static char *find_unwritable_program(const struct grants *grants, const char *search_path,
+                                     const char *name)
 {
     AUTO_FREE char *found = subprocess_locate(search_path, name);
     AUTO_PATH struct path real = {0};
@@ -27,10 +28,11 @@ char *unsandboxed_find_exemption(const struct grants *grants, const char *comman
         if (!name || strcmp(basename(name), basename(command)) != 0)
             continue;
         AUTO_FREE char *safe_path = grants_search_path(grants);
-        AUTO_FREE char *exempt = find_safe(grants, safe_path, name);
-        const char *typed_path = getenv("PATH");
-        AUTO_FREE char *meant = find_safe(grants, typed_path ? typed_path : safe_path, command);
-        if (exempt && meant && strcmp(exempt, meant) == 0)
+        AUTO_FREE char *exempt = find_unwritable_program(grants, safe_path, name);
+        const char *user_path = getenv("PATH");
+        AUTO_FREE char *requested =
+            find_unwritable_program(grants, user_path ? user_path : safe_path, command);
+        if (exempt && requested && strcmp(exempt, requested) == 0)
             return memory_string(exempt);
         error_report(
             "%s is not the %s from outside all writable folders, so it runs in the sandbox",
@@ -39,7 +41,7 @@ char *unsandboxed_find_exemption(const struct grants *grants, const char *comman
     return NULL;
 }
 
-static _Noreturn void become_command(const struct run *run, const char *exempt)
+static _Noreturn void exec_unsandboxed(const struct run *run, const char *exempt)
 {
     const char *workspace = run->config.loaded.project.workspace;
     struct error error;
@@ -64,18 +66,18 @@ static _Noreturn void become_command(const struct run *run, const char *exempt)
 /* The command shares our job, so what the terminal sends reaches it without us. */
 static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
 {
-    struct exit_info *ending = &run->result.exit;
+    struct exit_info *exit_info = &run->result.exit;
     int64_t deadline = run->sandbox.limit_state.limits.timeout_ms
                            ? clock_ms() + run->sandbox.limit_state.limits.timeout_ms
                            : INT64_MAX;
     struct rusage usage;
     uint64_t sampled_ms = 0; /* That clock is gone once the command is reaped. */
-    while (wait4(pid, &ending->wait_status, WNOHANG, &usage) == 0) {
+    while (wait4(pid, &exit_info->wait_status, WNOHANG, &usage) == 0) {
         const int64_t left = deadline - clock_ms();
         siginfo_t info;
         if (left <= 0) {
-            kill(pid, ending->timed_out ? SIGKILL : SIGTERM);
-            ending->timed_out = true;
+            kill(pid, exit_info->timed_out ? SIGKILL : SIGTERM);
+            exit_info->timed_out = true;
             deadline = clock_ms() + LIMITS_GRACE_MS;
         } else if (sigtimedwait(signals, &info,
                                 &(struct timespec){left / 1000, left % 1000 * 1000000}) > 0 &&
@@ -86,7 +88,7 @@ static void await_command(struct run *run, pid_t pid, const sigset_t *signals)
         }
         sampled_ms = clock_sampled_cpu_ms(pid);
     }
-    ending->cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage));
+    exit_info->cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage));
     run->result.exited = true;
 }
 
@@ -115,7 +117,7 @@ bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
     if (pid < 0)
         return error_set(error, "cannot start a process: %m");
     if (pid == 0)
-        become_command(run, exempt);
+        exec_unsandboxed(run, exempt);
     await_command(run, pid, &signals);
     return true;
 }

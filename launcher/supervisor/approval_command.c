@@ -5,8 +5,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-static _Noreturn void execute(struct subprocess *program, const struct question *question,
-                              const char *run)
+static _Noreturn void exec_approval_command(struct subprocess *program,
+                                            const struct question *question, const char *run)
 {
     AUTO_FREE char *port = memory_format("%u", question->destination.port);
     memory_strings_add(&program->words, question->destination.host.text);
@@ -24,14 +24,14 @@ int approval_command_start(struct approval_command *approval_command,
 {
     const pid_t pid = fork();
     if (pid == 0)
-        execute(&approval_command->program, question, run);
+        exec_approval_command(&approval_command->program, question, run);
     if (pid < 0)
         return -1;
     approval_command->pid = pid;
-    const int ended = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (ended < 0)
+    const int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (pidfd < 0)
         approval_command_reap(approval_command, true);
-    return ended;
+    return pidfd;
 }
 
 int approval_command_reap(struct approval_command *approval_command, bool kill_first)

@@ -9,8 +9,8 @@
 
 #include <sys/wait.h>
 
-static struct question *find(const struct approvals *approvals,
-                             const struct destination *destination)
+static struct question *find_question(const struct approvals *approvals,
+                                      const struct destination *destination)
 {
     for (size_t i = 0; i < approvals->count; i++) {
         if (host_compare_services(&approvals->questions[i].destination, destination) == 0)
@@ -19,7 +19,7 @@ static struct question *find(const struct approvals *approvals,
     return NULL;
 }
 
-static struct question *oldest(const struct approvals *approvals, bool waiting)
+static struct question *oldest_question(const struct approvals *approvals, bool waiting)
 {
     for (size_t i = 0; i < approvals->count; i++) {
         if (approvals->questions[i].waiting == waiting)
@@ -28,24 +28,24 @@ static struct question *oldest(const struct approvals *approvals, bool waiting)
     return NULL;
 }
 
-static void drop(struct approvals *approvals, struct question *question)
+static void remove_question(struct approvals *approvals, struct question *question)
 {
     const size_t later = (size_t)(approvals->questions + --approvals->count - question);
     memmove(question, question + 1, later * sizeof *question);
 }
 
-static void reply(const struct approvals *approvals, const struct destination *destination,
-                  enum reason reason, enum answer_scope scope)
+static void send_answer(const struct approvals *approvals, const struct destination *destination,
+                        enum reason reason, enum answer_scope scope)
 {
     const struct message answer = {
         MESSAGE_ANSWER,
         .as.answer = {message_destination(destination->host.text, destination->port), reason,
                       scope}};
-    proxy_process_tell(approvals->proxy, &answer, -1);
+    proxy_process_send(approvals->proxy, &answer, -1);
 }
 
-static void conclude(const struct approvals *approvals, struct question *question,
-                     enum choice choice, const char *by)
+static void resolve_question(const struct approvals *approvals, struct question *question,
+                             enum choice choice, const char *by)
 {
     const struct choice_spec *spec = &CHOICES[choice];
     const struct audit_approval record = {
@@ -57,29 +57,30 @@ static void conclude(const struct approvals *approvals, struct question *questio
         .allowed = decision_allows(spec->reason),
     };
     audit_approval(approvals->audit, &record);
-    reply(approvals, &question->destination, spec->reason, spec->scope);
+    send_answer(approvals, &question->destination, spec->reason, spec->scope);
     question->waiting = false;
 }
 
-static void conclude_all(const struct approvals *approvals, enum choice choice, const char *by)
+static void resolve_all_waiting(const struct approvals *approvals, enum choice choice,
+                                const char *by)
 {
-    for (struct question *question; (question = oldest(approvals, true));)
-        conclude(approvals, question, choice, by);
+    for (struct question *question; (question = oldest_question(approvals, true));)
+        resolve_question(approvals, question, choice, by);
 }
 
-static void end_delegate(struct approvals *approvals)
+static void stop_approval_command(struct approvals *approvals)
 {
     if (approvals->approval_command->pid)
         approval_command_reap(approvals->approval_command, true);
-    if (!approvals->approval_command_end)
+    if (!approvals->approval_command_exit)
         return;
-    const int fd = event_get_fd(approvals->approval_command_end);
-    event_free(approvals->approval_command_end);
+    const int fd = event_get_fd(approvals->approval_command_exit);
+    event_free(approvals->approval_command_exit);
     close(fd);
-    approvals->approval_command_end = NULL;
+    approvals->approval_command_exit = NULL;
 }
 
-static void on_delegate_end(evutil_socket_t fd, short what, void *context)
+static void on_approval_command_exit(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
@@ -89,15 +90,15 @@ static void on_delegate_end(evutil_socket_t fd, short what, void *context)
     const bool failed = !WIFEXITED(status) || WEXITSTATUS(status) >= ERROR_EXIT_STATUS;
     if (failed)
         terminal_notify(approvals->terminal, "the approval command failed, so %s was refused",
-                        approvals->posed.host.text);
-    approvals_answer(approvals, &approvals->posed,
+                        approvals->current.host.text);
+    approvals_answer(approvals, &approvals->current,
                      failed        ? CHOICE_CANCEL
                      : status == 0 ? CHOICE_RUN
                                    : CHOICE_DECLINE,
                      "command", NULL);
 }
 
-static void pose(struct approvals *approvals, const struct question *question)
+static void ask(struct approvals *approvals, const struct question *question)
 {
     char target[DESTINATION_TEXT_SIZE];
     host_format_destination(&question->destination, target);
@@ -105,9 +106,10 @@ static void pose(struct approvals *approvals, const struct question *question)
         const int fd =
             approval_command_start(approvals->approval_command, question, approvals->audit->run);
         if (fd >= 0) {
-            approvals->approval_command_end = memory_checked(event_new(
-                event_get_base(approvals->timer), fd, EV_READ, on_delegate_end, approvals));
-            event_add(approvals->approval_command_end, NULL);
+            approvals->approval_command_exit =
+                memory_checked(event_new(event_get_base(approvals->timer), fd, EV_READ,
+                                         on_approval_command_exit, approvals));
+            event_add(approvals->approval_command_exit, NULL);
             return;
         }
         terminal_notify(approvals->terminal, "cannot start the approval command: %m");
@@ -119,23 +121,23 @@ static void pose(struct approvals *approvals, const struct question *question)
 }
 
 /* Each question gets the whole timeout from when its turn comes. */
-static void pose_next(struct approvals *approvals)
+static void ask_next(struct approvals *approvals)
 {
-    const struct question *next = oldest(approvals, true);
-    if (next && approvals->posing &&
-        host_compare_services(&next->destination, &approvals->posed) == 0)
+    const struct question *next = oldest_question(approvals, true);
+    if (next && approvals->is_asking &&
+        host_compare_services(&next->destination, &approvals->current) == 0)
         return;
-    end_delegate(approvals);
+    stop_approval_command(approvals);
     event_del(approvals->timer);
-    if (approvals->posing && !next && approvals->terminal)
+    if (approvals->is_asking && !next && approvals->terminal)
         terminal_show(approvals->terminal, NULL);
-    approvals->posing = next != NULL;
+    approvals->is_asking = next != NULL;
     if (!next)
         return;
-    approvals->posed = next->destination;
+    approvals->current = next->destination;
     approvals->prompt = (struct prompt){0};
     evtimer_add(approvals->timer, CLOCK_AFTER(approvals->timeout_ms));
-    pose(approvals, next);
+    ask(approvals, next);
 }
 
 /* No keystroke would tell that the user of a delegate is back, so that one is always asked. */
@@ -146,8 +148,8 @@ static void on_timeout(evutil_socket_t fd, short what, void *context)
     struct approvals *approvals = context;
     if (approvals->approval_command->program.words.count == 0)
         approvals->presence = PRESENCE_AWAY;
-    conclude_all(approvals, CHOICE_TIMEOUT, NULL);
-    pose_next(approvals);
+    resolve_all_waiting(approvals, CHOICE_TIMEOUT, NULL);
+    ask_next(approvals);
 }
 
 static void on_keystroke(void *context)
@@ -164,7 +166,7 @@ static void on_input(void *context, struct reader keys, int64_t age_ms)
     struct error error;
     if (!choice)
         terminal_hint(approvals->terminal, prompt_hint(&approvals->prompt));
-    else if (!approvals_answer(approvals, &approvals->posed, choice, "terminal", &error))
+    else if (!approvals_answer(approvals, &approvals->current, choice, "terminal", &error))
         terminal_notify(approvals->terminal, "%s", error.text);
 }
 
@@ -182,13 +184,14 @@ static bool is_unlisted(const struct approvals *approvals, const struct destinat
            REASON_NOT_LISTED;
 }
 
-static struct question *add(struct approvals *approvals, const struct destination *destination)
+static struct question *append_question(struct approvals *approvals,
+                                        const struct destination *destination)
 {
-    struct question *stale = find(approvals, destination);
+    struct question *stale = find_question(approvals, destination);
     if (!stale && approvals->count == APPROVALS_MAX_QUESTIONS)
-        stale = oldest(approvals, false);
+        stale = oldest_question(approvals, false);
     if (stale)
-        drop(approvals, stale);
+        remove_question(approvals, stale);
     if (approvals->count == APPROVALS_MAX_QUESTIONS)
         return NULL;
     MEMORY_APPEND(approvals->questions, approvals->count,
@@ -204,24 +207,25 @@ void approvals_add(struct approvals *approvals, const struct message_question *m
     if (!host_parse(reader_of(message->destination.host), &destination.host, NULL))
         return;
     if (!is_unlisted(approvals, &destination)) { /* the question crossed new rules on the way */
-        reply(approvals, &destination, REASON_RULE, ANSWER_FOR_WAITING);
+        send_answer(approvals, &destination, REASON_RULE, ANSWER_FOR_WAITING);
         return;
     }
-    struct question *question = add(approvals, &destination);
+    struct question *question = append_question(approvals, &destination);
     if (!question || approvals->presence != PRESENCE_PRESENT) {
-        reply(approvals, &destination,
-              approvals->presence == PRESENCE_SILENCED ? REASON_DECLINED : REASON_APPROVAL_TIMEOUT,
-              ANSWER_FOR_WAITING);
+        send_answer(approvals, &destination,
+                    approvals->presence == PRESENCE_SILENCED ? REASON_DECLINED
+                                                             : REASON_APPROVAL_TIMEOUT,
+                    ANSWER_FOR_WAITING);
         return;
     }
     question->waiting = true;
     socket_owner_find(approvals->init, message->client_port, question->program);
-    pose_next(approvals);
+    ask_next(approvals);
 }
 
 /* A deny rule names all ports, unless that would take away what another rule allows. */
-static void write_rule(const struct policy *policy, const struct destination *destination,
-                       bool deny, char out[RULE_TEXT_SIZE])
+static void format_rule(const struct policy *policy, const struct destination *destination,
+                        bool deny, char out[RULE_TEXT_SIZE])
 {
     char text[RULE_TEXT_SIZE];
     advice_plain_rule(destination, text);
@@ -235,14 +239,14 @@ static void write_rule(const struct policy *policy, const struct destination *de
     rule_format(&rule, out);
 }
 
-static bool save(const struct approvals *approvals, const struct destination *destination,
-                 enum choice choice, struct error *error)
+static bool save_rule(const struct approvals *approvals, const struct destination *destination,
+                      enum choice choice, struct error *error)
 {
     struct ruleset *rules = approvals->reload->rules;
     struct ruleset_file *file =
         &rules->files[choice == CHOICE_ALWAYS ? RULESET_USER : RULESET_PROJECT];
     char rule[RULE_TEXT_SIZE];
-    write_rule(rules->policy, destination, choice == CHOICE_NEVER, rule);
+    format_rule(rules->policy, destination, choice == CHOICE_NEVER, rule);
     AUTO_EDIT struct edit edit = {.source = file->list.path};
     memory_strings_add(&edit.rules, rule);
     if (allowlist_file_change(&file->list, ALLOWLIST_FILE_RUN_WAIT_MS, edit_apply, &edit, error))
@@ -254,23 +258,24 @@ static bool save(const struct approvals *approvals, const struct destination *de
 bool approvals_answer(struct approvals *approvals, const struct destination *destination,
                       enum choice choice, const char *by, struct error *error)
 {
-    struct question *question = find(approvals, destination);
+    struct question *question = find_question(approvals, destination);
     if (!question)
         return error_set(error, "that question is no longer open");
     on_keystroke(approvals);
-    const bool saved = !CHOICES[choice].confirmation || save(approvals, destination, choice, error);
+    const bool saved =
+        !CHOICES[choice].confirmation || save_rule(approvals, destination, choice, error);
     if (!saved)
         choice = choice == CHOICE_NEVER ? CHOICE_DECLINE : CHOICE_RUN;
     /* The rule goes first, so that a client that connects again at once meets it. */
     if (CHOICES[choice].confirmation)
-        reload_look(approvals->reload, RELOAD_AT_ONCE);
-    conclude(approvals, question, choice, by);
+        reload_poll(approvals->reload, RELOAD_IMMEDIATELY);
+    resolve_question(approvals, question, choice, by);
     if (choice == CHOICE_STOP)
         approvals->presence = PRESENCE_SILENCED;
-    if (choice == CHOICE_STOP || (choice == CHOICE_CANCEL && !approvals->approval_command_end))
-        conclude_all(approvals, choice, by);
+    if (choice == CHOICE_STOP || (choice == CHOICE_CANCEL && !approvals->approval_command_exit))
+        resolve_all_waiting(approvals, choice, by);
     else
-        drop(approvals, question);
+        remove_question(approvals, question);
     approvals_review(approvals);
     return saved;
 }
@@ -282,16 +287,16 @@ void approvals_review(struct approvals *approvals)
         if (is_unlisted(approvals, &question->destination))
             continue;
         if (question->waiting)
-            reply(approvals, &question->destination, REASON_RULE, ANSWER_FOR_WAITING);
-        drop(approvals, question);
+            send_answer(approvals, &question->destination, REASON_RULE, ANSWER_FOR_WAITING);
+        remove_question(approvals, question);
     }
-    pose_next(approvals);
+    ask_next(approvals);
 }
 
 void approvals_close(struct approvals *approvals)
 {
-    conclude_all(approvals, CHOICE_TIMEOUT, NULL);
-    pose_next(approvals);
+    resolve_all_waiting(approvals, CHOICE_TIMEOUT, NULL);
+    ask_next(approvals);
     event_free(approvals->timer);
     free(approvals->questions);
 }

@@ -26,11 +26,11 @@ struct approvals {
     struct question *questions; /* oldest first */
     size_t count;
     enum presence presence;
-    bool posing;
-    struct destination posed;
+    bool is_asking;
+    struct destination current;
     struct prompt prompt;
     struct event *timer;
-    struct event *approval_command_end;
+    struct event *approval_command_exit;
 };
 
 /* The first group of fields must be set. */

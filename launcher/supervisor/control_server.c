@@ -4,10 +4,10 @@
 #include "audit/scan.h"
 #include "common/clock.h"
 
-enum { BACKLOG = 64, REQUEST_MS = 2000, RETRY_MS = 5 };
+enum { BACKLOG = 64, REQUEST_TIMEOUT_MS = 2000, RETRY_MS = 5 };
 
 /* A request that has to wait for init. */
-struct deferred {
+struct pending_request {
     struct control_server *server;
     int client;
     json_t *request;
@@ -25,7 +25,7 @@ bool control_server_listen(struct control_server *server, const struct xdg_dirs 
            error_set(error, "cannot open the control socket: %m");
 }
 
-static json_t *describe(const struct control_server *server)
+static json_t *describe_run(const struct control_server *server)
 {
     const struct approvals *approvals = server->approvals;
     json_t *questions = json_array();
@@ -43,12 +43,13 @@ static json_t *describe(const struct control_server *server)
     return state;
 }
 
-static bool obey(const struct control_server *server, const json_t *request, struct error *error)
+static bool handle_request(const struct control_server *server, const json_t *request,
+                           struct error *error)
 {
-    for (enum port_forward_kind way = PORT_FROM_HOST; way <= PORT_PUBLISHED; way++) {
-        const char *pair = scan_text(request, port_forward_kind_name(way));
+    for (enum port_forward_kind kind = PORT_FROM_HOST; kind <= PORT_PUBLISHED; kind++) {
+        const char *pair = scan_text(request, port_forward_kind_name(kind));
         if (*pair)
-            return port_forward_add(server->ports, way, pair, error);
+            return port_forward_add(server->ports, kind, pair, error);
     }
     const char *answer = scan_text(request, "answer");
     if (!*answer)
@@ -64,46 +65,46 @@ static bool obey(const struct control_server *server, const json_t *request, str
 static void reply(const struct control_server *server, int client, const json_t *request)
 {
     struct error error;
-    const bool done = obey(server, request, &error);
-    json_t *state = describe(server);
+    const bool done = handle_request(server, request, &error);
+    json_t *state = describe_run(server);
     if (!done)
         json_object_set_new(state, "error", record_string(error.text));
     control_send(client, state);
     json_decref(state);
 }
 
-static bool must_wait(const struct deferred *deferred)
+static bool must_wait(const struct pending_request *pending)
 {
-    if (!*scan_text(deferred->request, port_forward_kind_name(PORT_FROM_HOST)))
+    if (!*scan_text(pending->request, port_forward_kind_name(PORT_FROM_HOST)))
         return false;
-    if (clock_ms() >= deferred->deadline_ms)
+    if (clock_ms() >= pending->deadline_ms)
         return false;
-    return !inner_sockets_poll(&deferred->server->ports->sockets);
+    return !inner_sockets_poll(&pending->server->ports->sockets);
 }
 
-static void serve(evutil_socket_t fd, short what, void *context)
+static void serve_request(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    struct deferred *deferred = context;
-    if (must_wait(deferred)) {
-        event_base_once(event_get_base(deferred->server->event), -1, EV_TIMEOUT, serve, deferred,
-                        CLOCK_AFTER(RETRY_MS));
+    struct pending_request *pending = context;
+    if (must_wait(pending)) {
+        event_base_once(event_get_base(pending->server->event), -1, EV_TIMEOUT, serve_request,
+                        pending, CLOCK_AFTER(RETRY_MS));
         return;
     }
-    if (deferred->request)
-        reply(deferred->server, deferred->client, deferred->request);
-    json_decref(deferred->request);
-    close(deferred->client);
-    free(deferred);
+    if (pending->request)
+        reply(pending->server, pending->client, pending->request);
+    json_decref(pending->request);
+    close(pending->client);
+    free(pending);
 }
 
 static void on_request(evutil_socket_t fd, short what, void *server)
 {
-    struct deferred *deferred = memory_zeroed(sizeof *deferred);
-    *deferred = (struct deferred){server, fd, control_receive(fd),
-                                  clock_ms() + PORT_FORWARD_SOCKET_WAIT_MS};
-    serve(fd, what, deferred);
+    struct pending_request *pending = memory_zeroed(sizeof *pending);
+    *pending = (struct pending_request){server, fd, control_receive(fd),
+                                        clock_ms() + PORT_FORWARD_SOCKET_WAIT_MS};
+    serve_request(fd, what, pending);
 }
 
 static void on_client(evutil_socket_t fd, short what, void *context)
@@ -113,7 +114,7 @@ static void on_client(evutil_socket_t fd, short what, void *context)
     const int client = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (control_peer(client) < 0 ||
         event_base_once(event_get_base(server->event), client, EV_READ, on_request, server,
-                        CLOCK_AFTER(REQUEST_MS)) < 0)
+                        CLOCK_AFTER(REQUEST_TIMEOUT_MS)) < 0)
         memory_auto_close(&client);
 }
 

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-static void request(int channel, struct inner_socket *socket, enum address_family family)
+static void request_socket(int channel, struct inner_socket *socket, enum address_family family)
 {
     socket->state = INNER_SOCKET_REQUESTED;
     const struct message message = {
@@ -14,7 +14,7 @@ static void request(int channel, struct inner_socket *socket, enum address_famil
         *socket = (struct inner_socket){INNER_SOCKET_ANSWERED, -1, errno};
 }
 
-static void receive(int channel, struct inner_socket *socket)
+static void receive_socket(int channel, struct inner_socket *socket)
 {
     struct message reply;
     int fd = -1;
@@ -31,9 +31,9 @@ bool inner_sockets_poll(struct inner_sockets *sockets)
     for (enum address_family family = ADDRESS_V4; family <= ADDRESS_V6; family++) {
         struct inner_socket *socket = &sockets->by_family[family];
         if (socket->state == INNER_SOCKET_NONE)
-            request(sockets->channel, socket, family);
+            request_socket(sockets->channel, socket, family);
         if (socket->state == INNER_SOCKET_REQUESTED)
-            receive(sockets->channel, socket);
+            receive_socket(sockets->channel, socket);
         if (socket->state == INNER_SOCKET_REQUESTED)
             return false;
     }

@@ -37,9 +37,9 @@ bool port_forward_listen_on_host(const struct address *address, uint16_t *port, 
 /* A loopback answers at once, unless the server's queue is full. */
 enum { WAIT_MS = 50 };
 
-const char *port_forward_kind_name(enum port_forward_kind way)
+const char *port_forward_kind_name(enum port_forward_kind kind)
 {
-    return way == PORT_PUBLISHED ? "publish" : "host-port";
+    return kind == PORT_PUBLISHED ? "publish" : "host-port";
 }
 
 static int new_socket(struct port_forwards *ports, bool inside, const struct address *address)
@@ -85,10 +85,10 @@ static void end_wait(struct port_forwards *ports)
 }
 
 /* Further connections stay in the listeners' queues until `fd` is ready, or WAIT_MS have passed. */
-static void begin_wait(struct port_forwards *ports, int fd, short what, event_callback_fn then)
+static void begin_wait(struct port_forwards *ports, int fd, short what, event_callback_fn callback)
 {
     set_accepting(ports, false);
-    ports->wait = memory_checked(event_new(ports->base, fd, what, then, ports));
+    ports->wait = memory_checked(event_new(ports->base, fd, what, callback, ports));
     event_add(ports->wait, CLOCK_AFTER(WAIT_MS));
 }
 
@@ -113,9 +113,9 @@ static void close_inbound(struct inbound *inbound)
 static void hand_over_inbound(struct port_forwards *ports, int inner)
 {
     struct inbound *inbound = &ports->inbound;
-    proxy_process_tell(ports->proxy, &(struct message){.type = MESSAGE_INBOUND_OUTER},
+    proxy_process_send(ports->proxy, &(struct message){.type = MESSAGE_INBOUND_OUTER},
                        inbound->outer);
-    proxy_process_tell(
+    proxy_process_send(
         ports->proxy,
         &(struct message){MESSAGE_INBOUND_INNER, .as.forward = {inbound->forward->outer}}, inner);
     close_inbound(inbound);
@@ -177,8 +177,8 @@ static void on_inbound(evutil_socket_t listener, short what, void *context)
     connect_inside(ports);
 }
 
-static bool check(const struct port_forwards *ports, const struct port_forward *wanted,
-                  struct error *error)
+static bool check_forward(const struct port_forwards *ports, const struct port_forward *wanted,
+                          struct error *error)
 {
     if (ports->sockets.channel < 0)
         return error_set(error, "this run has no network namespace to forward a port to");
@@ -186,7 +186,7 @@ static bool check(const struct port_forwards *ports, const struct port_forward *
         wanted->inner == FAMILY_DNS_PORT)
         return error_set(error, "port %u inside is sbx-net's own", wanted->inner);
     for (size_t i = 0; i < ports->count; i++) {
-        if (ports->forwards[i].inner == wanted->inner && ports->forwards[i].way != wanted->way)
+        if (ports->forwards[i].inner == wanted->inner && ports->forwards[i].kind != wanted->kind)
             return error_set(error, "port %u inside is forwarded the other way already",
                              wanted->inner);
     }
@@ -194,12 +194,13 @@ static bool check(const struct port_forwards *ports, const struct port_forward *
            error_set(error, "a run forwards at most %d ports", MESSAGE_MAX_FORWARDS);
 }
 
-static void start(struct port_forwards *ports, struct port_forward *forward, size_t index, int fd)
+static void start_listener(struct port_forwards *ports, struct port_forward *forward, size_t index,
+                           int fd)
 {
     if (fd < 0)
         return;
-    if (forward->way == PORT_FROM_HOST) {
-        proxy_process_tell(
+    if (forward->kind == PORT_FROM_HOST) {
+        proxy_process_send(
             ports->proxy, &(struct message){MESSAGE_HOST_PORT, .as.forward = {forward->outer}}, fd);
         close(fd);
         return;
@@ -210,20 +211,20 @@ static void start(struct port_forwards *ports, struct port_forward *forward, siz
         event_add(forward->events[index], NULL);
 }
 
-bool port_forward_add(struct port_forwards *ports, enum port_forward_kind way, const char *pair,
+bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, const char *pair,
                       struct error *error)
 {
-    struct port_forward wanted = {.ports = ports, .way = way};
-    const bool inside = way == PORT_FROM_HOST; /* where we listen, which is the port named first */
+    struct port_forward wanted = {.ports = ports, .kind = kind};
+    const bool inside = kind == PORT_FROM_HOST; /* where we listen, which is the port named first */
     if (!values_split_ports(pair, inside ? &wanted.inner : &wanted.outer,
                             inside ? &wanted.outer : &wanted.inner, error))
         return false;
     for (const struct port_forward *known = ports->forwards; known < ports->forwards + ports->count;
          known++) {
-        if (known->way == way && known->inner == wanted.inner && known->outer == wanted.outer)
+        if (known->kind == kind && known->inner == wanted.inner && known->outer == wanted.outer)
             return true;
     }
-    if (!check(ports, &wanted, error))
+    if (!check_forward(ports, &wanted, error))
         return false;
 
     const uint16_t port = inside ? wanted.inner : wanted.outer;
@@ -234,15 +235,15 @@ bool port_forward_add(struct port_forwards *ports, enum port_forward_kind way, c
         return error_set(error, "cannot listen on port %u %s: %m", port,
                          inside ? "inside" : "of the host");
     }
-    if (!audit_forward(ports->audit, port_forward_kind_name(way), wanted.outer, wanted.inner)) {
+    if (!audit_forward(ports->audit, port_forward_kind_name(kind), wanted.outer, wanted.inner)) {
         memory_auto_close(&v4);
         memory_auto_close(&v6);
         return error_set(error, "cannot write the audit log: %m");
     }
     struct port_forward *forward = &ports->forwards[ports->count++];
     *forward = wanted;
-    start(ports, forward, 0, v4);
-    start(ports, forward, 1, v6);
+    start_listener(ports, forward, 0, v4);
+    start_listener(ports, forward, 1, v6);
     return true;
 }
 
@@ -252,7 +253,7 @@ json_t *port_forward_describe(const struct port_forwards *ports)
     for (const struct port_forward *item = ports->forwards; item < ports->forwards + ports->count;
          item++)
         json_array_append_new(items,
-                              json_pack("{ss si si}", "via", port_forward_kind_name(item->way),
+                              json_pack("{ss si si}", "via", port_forward_kind_name(item->kind),
                                         "port", item->outer, "inner_port", item->inner));
     return items;
 }

@@ -25,7 +25,7 @@ enum port_forward_kind { PORT_FROM_HOST, PORT_PUBLISHED };
 
 struct port_forward {
     struct port_forwards *ports;
-    enum port_forward_kind way;
+    enum port_forward_kind kind;
     uint16_t inner;
     uint16_t outer;
     struct event *events[2]; /* of a published port's listeners */
@@ -57,13 +57,13 @@ struct port_forwards {
 };
 
 /* The option's and the command's name. */
-const char *port_forward_kind_name(enum port_forward_kind way);
+const char *port_forward_kind_name(enum port_forward_kind kind);
 
 /*
  * `pair` is the option's value. Adding one that is there already does nothing. For a port from the
  * host, inner_sockets_poll must have returned true.
  */
-bool port_forward_add(struct port_forwards *ports, enum port_forward_kind way, const char *pair,
+bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, const char *pair,
                       struct error *error);
 
 json_t *port_forward_describe(const struct port_forwards *ports);

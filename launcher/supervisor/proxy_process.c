@@ -13,7 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-enum { MAX_AUTHORITY = 64 * 1024 };
+enum { MAX_CA_SIZE = 64 * 1024 };
 
 /* A process that cannot be dumped leaves no keys in a core file, and none can be read from /proc.
  */
@@ -32,12 +32,12 @@ static void prepare_inspection(struct proxy_settings *settings)
         error_fatal("cannot hand over the run's certificate: %m");
 }
 
-static _Noreturn void become_proxy(struct proxy_settings *settings, int stderr_fd,
-                                   const struct sandbox_features *features)
+static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stderr_fd,
+                                      const struct sandbox_features *features)
 {
-    const int nothing = open("/dev/null", O_RDWR);
-    if (dup2(stderr_fd, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
-        dup2(nothing, STDOUT_FILENO) < 0 || setsid() < 0 || chdir("/") < 0 ||
+    const int dev_null = open("/dev/null", O_RDWR);
+    if (dup2(stderr_fd, STDERR_FILENO) < 0 || dup2(dev_null, STDIN_FILENO) < 0 ||
+        dup2(dev_null, STDOUT_FILENO) < 0 || setsid() < 0 || chdir("/") < 0 ||
         prctl(PR_SET_NAME, "sbx-net proxy") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         error_fatal("cannot start the proxy: %m");
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
@@ -54,17 +54,17 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
                                          const struct sandbox_features *features)
 {
     int channel[2];
-    int words[2];
+    int stderr_pipe[2];
     message_channel(channel);
     settings.supervisor = channel[1];
-    const pid_t pid = pipe2(words, O_CLOEXEC | O_NONBLOCK) < 0 ? -1 : fork();
+    const pid_t pid = pipe2(stderr_pipe, O_CLOEXEC | O_NONBLOCK) < 0 ? -1 : fork();
     if (pid < 0)
         error_fatal("cannot start the proxy: %m");
     if (pid == 0)
-        become_proxy(&settings, words[1], features);
+        run_proxy_child(&settings, stderr_pipe[1], features);
     close(channel[1]);
-    close(words[1]);
-    return (struct proxy_process){pid, channel[0], words[0]};
+    close(stderr_pipe[1]);
+    return (struct proxy_process){pid, channel[0], stderr_pipe[0]};
 }
 
 bool proxy_process_await(struct proxy_process *process, int *fd, struct error *error)
@@ -82,7 +82,7 @@ bool proxy_process_await_ca(struct proxy_process *process, struct buffer *out, s
     AUTO_CLOSE int file = -1;
     if (!proxy_process_await(process, &file, error))
         return false;
-    if (!buffer_read_file(out, file, MAX_AUTHORITY))
+    if (!buffer_read_file(out, file, MAX_CA_SIZE))
         return error_set(error, "cannot read the run's certificate: %m");
     return true;
 }
@@ -93,7 +93,7 @@ bool proxy_process_has_room(const struct proxy_process *process)
 }
 
 /* The channel holds several times what can be under way, so only a stuck proxy lets it fill. */
-void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd)
+void proxy_process_send(const struct proxy_process *process, const struct message *message, int fd)
 {
     if (message_send(process->channel, message, fd))
         return;
@@ -107,15 +107,15 @@ bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct e
         kill(process->pid, SIGKILL);
     int status = 0;
     waitpid(process->pid, &status, 0);
-    char words[sizeof error->text / 2] = {0};
-    const ssize_t length = read(process->stderr_fd, words, sizeof words - 1);
-    if (length > 0 && words[length - 1] == '\n')
-        words[length - 1] = '\0';
+    char stderr_text[sizeof error->text / 2] = {0};
+    const ssize_t length = read(process->stderr_fd, stderr_text, sizeof stderr_text - 1);
+    if (length > 0 && stderr_text[length - 1] == '\n')
+        stderr_text[length - 1] = '\0';
     close(process->channel);
     close(process->stderr_fd);
     process->pid = 0;
     if (length > 0)
-        return error_set(error, "the proxy failed:\n%s", words);
+        return error_set(error, "the proxy failed:\n%s", stderr_text);
     if (WIFSIGNALED(status))
         return error_set(error, "the proxy was ended by SIG%s", sigabbrev_np(WTERMSIG(status)));
     return status == 0 || error_set(error, "the proxy failed");
@@ -123,8 +123,8 @@ bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct e
 
 /* A short name such as `proxy` needs the search domains, which the proxy's own resolver never uses.
  */
-bool proxy_process_find_route(const struct settings *settings, struct upstream_route *out,
-                              struct error *error)
+bool proxy_process_find_upstream(const struct settings *settings, struct upstream_route *out,
+                                 struct error *error)
 {
     const char *exceptions = getenv("no_proxy");
     if (!upstream_parse(settings->upstream_proxy, exceptions ? exceptions : getenv("NO_PROXY"), out,

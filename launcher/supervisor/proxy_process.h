@@ -29,12 +29,12 @@ bool proxy_process_await_ca(struct proxy_process *process, struct buffer *out, s
 bool proxy_process_has_room(const struct proxy_process *process);
 
 /* Sends an order. A proxy that cannot take it might act on stale ones, so it is killed. */
-void proxy_process_tell(const struct proxy_process *process, const struct message *message, int fd);
+void proxy_process_send(const struct proxy_process *process, const struct message *message, int fd);
 
 /* Waits for it to end, killing it first if asked. Fails, saying how it ended, unless that was well.
  */
 bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error);
 
 /* Works out the way out from the settings and NO_PROXY. */
-bool proxy_process_find_route(const struct settings *settings, struct upstream_route *out,
-                              struct error *error);
+bool proxy_process_find_upstream(const struct settings *settings, struct upstream_route *out,
+                                 struct error *error);

@@ -13,9 +13,10 @@ static void send_rules(const struct reload *reload)
     AUTO_BUFFER struct buffer bytes = {0};
     serialize_policy(reload->rules->policy, &bytes);
     AUTO_CLOSE const int file = memfd_create("rules", MFD_CLOEXEC);
-    const bool whole =
+    const bool written =
         pwrite(file, buffer_bytes(&bytes).data, bytes.length, 0) == (ssize_t)bytes.length;
-    proxy_process_tell(reload->proxy, &(struct message){.type = MESSAGE_RULES}, whole ? file : -1);
+    proxy_process_send(reload->proxy, &(struct message){.type = MESSAGE_RULES},
+                       written ? file : -1);
 }
 
 static void log_reload(const struct reload *reload, const struct ruleset_file *file,
@@ -48,7 +49,7 @@ static bool read_text(const struct reload *reload, const struct ruleset_file *fi
 }
 
 /* The file has stopped changing, so its rules replace all that it gave before. */
-static bool apply_settled(const struct reload *reload, struct ruleset_file *file)
+static bool apply_stable(const struct reload *reload, struct ruleset_file *file)
 {
     file->read = file->seen;
     AUTO_BUFFER struct buffer text = {0};
@@ -67,7 +68,7 @@ static bool apply_settled(const struct reload *reload, struct ruleset_file *file
 }
 
 /* The last line of a file that is being written may be only the start of a rule. */
-static struct reader whole_lines(struct reader text)
+static struct reader complete_lines(struct reader text)
 {
     while (text.length > 0 && !reader_contains(reader_of("\r\n"), text.data[text.length - 1]))
         text.length--;
@@ -75,7 +76,7 @@ static struct reader whole_lines(struct reader text)
 }
 
 /* The file may be half written, so no rule that restricts is dropped until it settles. */
-static bool apply_unsettled(const struct reload *reload, struct ruleset_file *file, bool has_writer)
+static bool apply_unstable(const struct reload *reload, struct ruleset_file *file, bool has_writer)
 {
     AUTO_BUFFER struct buffer text = {0};
     if (!read_text(reload, file, &text, NULL))
@@ -83,7 +84,7 @@ static bool apply_unsettled(const struct reload *reload, struct ruleset_file *fi
     char before[RULESET_HASH_SIZE];
     char after[RULESET_HASH_SIZE];
     ruleset_hash(reload->rules->policy, before);
-    ruleset_add_denials(reload->rules, file, whole_lines(buffer_bytes(&text)));
+    ruleset_add_denials(reload->rules, file, complete_lines(buffer_bytes(&text)));
     if (!has_writer && text.length > 0)
         ruleset_replace_keeping_restrictions(reload->rules, file, &text);
     ruleset_hash(reload->rules->policy, after);
@@ -93,7 +94,7 @@ static bool apply_unsettled(const struct reload *reload, struct ruleset_file *fi
     return true;
 }
 
-static bool look_at(const struct reload *reload, struct ruleset_file *file, enum reload_haste haste)
+static bool poll_file(const struct reload *reload, struct ruleset_file *file, enum reload_mode mode)
 {
     if (file->read.st_mode && !S_ISREG(file->read.st_mode) && !S_ISDIR(file->read.st_mode))
         return false; /* a pipe can be read only once */
@@ -104,8 +105,8 @@ static bool look_at(const struct reload *reload, struct ruleset_file *file, enum
     file->is_changing = !path_is_unchanged(&before, &file->seen);
     if (path_is_unchanged(&file->read, &file->seen))
         return false;
-    const bool is_still = haste == RELOAD_AT_ONCE || !file->is_changing;
-    if (!is_still && !was_changing) /* most edits are over by the next look */
+    const bool is_stable = mode == RELOAD_IMMEDIATELY || !file->is_changing;
+    if (!is_stable && !was_changing) /* most edits are over by the next look */
         return false;
 
     /* A lease is refused while anyone has the file open for writing, and keeps writers out. */
@@ -113,16 +114,16 @@ static bool look_at(const struct reload *reload, struct ruleset_file *file, enum
         open(file->list.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     const bool has_writer = lease >= 0 && fcntl(lease, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
 
-    if (is_still && !has_writer)
-        return apply_settled(reload, file);
-    return apply_unsettled(reload, file, has_writer);
+    if (is_stable && !has_writer)
+        return apply_stable(reload, file);
+    return apply_unstable(reload, file, has_writer);
 }
 
-bool reload_look(const struct reload *reload, enum reload_haste haste)
+bool reload_poll(const struct reload *reload, enum reload_mode mode)
 {
     bool changed = false;
     for (size_t i = 0; i < reload->rules->file_count; i++)
-        changed |= look_at(reload, &reload->rules->files[i], haste);
+        changed |= poll_file(reload, &reload->rules->files[i], mode);
     if (changed)
         send_rules(reload);
     return changed;

@@ -18,10 +18,10 @@ struct reload {
     const struct ca_scope *scope;
 };
 
-enum reload_haste {
-    RELOAD_WHEN_STILL, /* a change counts at the second look; in full if that finds the same */
-    RELOAD_AT_ONCE,
+enum reload_mode {
+    RELOAD_WHEN_STABLE, /* a change counts at the second look; in full if that finds the same */
+    RELOAD_IMMEDIATELY,
 };
 
 /* Looks at the files, and hands the proxy any new rules. Returns whether there were any. */
-bool reload_look(const struct reload *reload, enum reload_haste haste);
+bool reload_poll(const struct reload *reload, enum reload_mode mode);

@@ -4,11 +4,11 @@
 
 #include <sys/signalfd.h>
 
-static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static const int TERMINATING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 static const int OTHER_SIGNALS[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH};
 
 /* Blocked, these turn into errors from the call that raised them, or into nothing. */
-static const int MUTED_SIGNALS[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU, SIGIO};
+static const int SUPPRESSED_SIGNALS[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU, SIGIO};
 
 static void add_signals(sigset_t *set, const int *signals, size_t count)
 {
@@ -16,11 +16,11 @@ static void add_signals(sigset_t *set, const int *signals, size_t count)
         sigaddset(set, signals[i]);
 }
 
-static int open_signals(bool ending_only, sigset_t *set)
+static int open_signals(bool terminating_only, sigset_t *set)
 {
     sigemptyset(set);
-    add_signals(set, ENDING_SIGNALS, COUNT_OF(ENDING_SIGNALS));
-    add_signals(set, OTHER_SIGNALS, ending_only ? 0 : COUNT_OF(OTHER_SIGNALS));
+    add_signals(set, TERMINATING_SIGNALS, COUNT_OF(TERMINATING_SIGNALS));
+    add_signals(set, OTHER_SIGNALS, terminating_only ? 0 : COUNT_OF(OTHER_SIGNALS));
     const int fd = signalfd(-1, set, SFD_NONBLOCK | SFD_CLOEXEC);
     if (fd < 0)
         error_fatal("cannot watch for signals: %m");
@@ -31,7 +31,7 @@ int signals_block(sigset_t *previous)
 {
     sigset_t set;
     const int fd = open_signals(false, &set);
-    add_signals(&set, MUTED_SIGNALS, COUNT_OF(MUTED_SIGNALS));
+    add_signals(&set, SUPPRESSED_SIGNALS, COUNT_OF(SUPPRESSED_SIGNALS));
     sigprocmask(SIG_BLOCK, &set, previous);
     signal(SIGCHLD, SIG_DFL);
     return fd;
@@ -47,16 +47,16 @@ void signals_raise_default(int signal, bool group)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-int signals_open_ending(void)
+int signals_open_terminating(void)
 {
     sigset_t set;
     return open_signals(true, &set);
 }
 
-bool signals_is_ending(int signal)
+bool signals_is_terminating(int signal)
 {
-    for (size_t i = 0; i < COUNT_OF(ENDING_SIGNALS); i++) {
-        if (signal == ENDING_SIGNALS[i])
+    for (size_t i = 0; i < COUNT_OF(TERMINATING_SIGNALS); i++) {
+        if (signal == TERMINATING_SIGNALS[i])
             return true;
     }
     return false;

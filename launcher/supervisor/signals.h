@@ -8,9 +8,9 @@
 int signals_block(sigset_t *previous);
 
 /* Returns a new descriptor that is readable while a signal that ends a process is pending. */
-int signals_open_ending(void);
+int signals_open_terminating(void);
 
-bool signals_is_ending(int signal);
+bool signals_is_terminating(int signal);
 
 /* Lets a signal take its default effect on this process, or with `group` on its whole job. */
 void signals_raise_default(int signal, bool group);

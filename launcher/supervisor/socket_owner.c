@@ -12,7 +12,7 @@
 enum { MAX_DESCRIPTORS = 20000 };
 
 /* The columns are: slot, local ADDRESS:PORT, remote, state, five more, and the inode. */
-static ino_t find_socket(pid_t init, const char *table, uint16_t port)
+static ino_t find_socket_inode(pid_t init, const char *table, uint16_t port)
 {
     AUTO_FREE char *path = memory_format("/proc/%d/net/%s", init, table);
     AUTO_FCLOSE FILE *file = fopen(path, "re");
@@ -27,7 +27,7 @@ static ino_t find_socket(pid_t init, const char *table, uint16_t port)
     return 0;
 }
 
-static bool holds(int process, const char *link, size_t *budget)
+static bool has_descriptor(int process, const char *link, size_t *budget)
 {
     const int fd = openat(process, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *listing = fd < 0 ? NULL : fdopendir(fd);
@@ -56,8 +56,8 @@ static void read_name(int process, char out[PROMPT_PROGRAM_SIZE])
 void socket_owner_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE])
 {
     *out = '\0';
-    ino_t inode = find_socket(init, "tcp", port);
-    inode = inode ? inode : find_socket(init, "tcp6", port);
+    ino_t inode = find_socket_inode(init, "tcp", port);
+    inode = inode ? inode : find_socket_inode(init, "tcp6", port);
     struct stat ours;
     DIR *processes = inode && stat("/proc/self/ns/net", &ours) == 0 ? opendir("/proc") : NULL;
     if (!processes)
@@ -70,7 +70,7 @@ void socket_owner_find(pid_t init, uint16_t port, char out[PROMPT_PROGRAM_SIZE])
                                       : -1;
         struct stat theirs;
         if (process >= 0 && fstatat(process, "ns/net", &theirs, 0) == 0 &&
-            theirs.st_ino != ours.st_ino && holds(process, link, &budget))
+            theirs.st_ino != ours.st_ino && has_descriptor(process, link, &budget))
             read_name(process, out);
     }
     closedir(processes);

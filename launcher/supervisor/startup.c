@@ -13,7 +13,7 @@ enum startup_result startup_await(int channel, enum message_route route, int tim
 {
     struct pollfd watched[] = {{channel, POLLIN, 0}, {-1, POLLIN, 0}};
     if (poll(watched, 1, NORMAL_START_MS) <= 0) {
-        watched[1].fd = signals_open_ending();
+        watched[1].fd = signals_open_terminating();
         poll(watched, COUNT_OF(watched), timeout_ms);
         close(watched[1].fd);
     }

@@ -8,7 +8,7 @@ enum { MAX_LINES = 1024, MAX_SHOWN = 12, MAX_COLUMN = 40 };
 
 struct summary_line {
     struct refusal refusal;
-    bool valid; /* else the host is only text to show */
+    bool has_valid_host; /* else the host is only text to show */
     uint64_t count;
 };
 
@@ -20,29 +20,29 @@ static void add_learnt(struct summary *summary, const struct destination *destin
         memory_strings_add(&summary->learnt, rule);
 }
 
-static void add_tally(struct summary *summary, const struct message_denials *tally)
+static void add_denials(struct summary *summary, const struct message_denials *denials)
 {
     struct summary_line line = {
-        .refusal = {.destination.port = tally->destination.port,
-                    .reason = tally->reason,
-                    .address_class = tally->address_class,
-                    .of_request = tally->of_requests},
-        .count = tally->count,
+        .refusal = {.destination.port = denials->destination.port,
+                    .reason = denials->reason,
+                    .address_class = denials->address_class,
+                    .of_request = denials->of_requests},
+        .count = denials->count,
     };
     struct host *host = &line.refusal.destination.host;
-    line.valid = host_parse(reader_of(tally->destination.host), host, NULL);
-    if (line.valid && line.refusal.reason == REASON_LEARN) {
+    line.has_valid_host = host_parse(reader_of(denials->destination.host), host, NULL);
+    if (line.has_valid_host && line.refusal.reason == REASON_LEARN) {
         add_learnt(summary, &line.refusal.destination);
         return;
     }
-    if (!line.valid)
-        text_for_terminal(*tally->destination.host ? tally->destination.host : "(no host)",
+    if (!line.has_valid_host)
+        text_for_terminal(*denials->destination.host ? denials->destination.host : "(no host)",
                           host->text, sizeof host->text);
 
     for (size_t i = 0; i < summary->count; i++) {
         const struct refusal *known = &summary->lines[i].refusal;
         if (host_equal(&known->destination.host, host) &&
-            known->destination.port == tally->destination.port &&
+            known->destination.port == denials->destination.port &&
             known->reason == line.refusal.reason) {
             summary->lines[i].count += line.count;
             return;
@@ -55,7 +55,7 @@ static void add_tally(struct summary *summary, const struct message_denials *tal
 void summary_add(struct summary *summary, const struct message *message)
 {
     if (message->type == MESSAGE_DENIAL_COUNT)
-        add_tally(summary, &message->as.denials);
+        add_denials(summary, &message->as.denials);
     if (message->type == MESSAGE_FINISHED) {
         summary->uncounted = message->as.finished.uncounted;
         summary->is_complete = true;
@@ -128,7 +128,7 @@ struct strings summary_missing_rules(const struct summary *summary)
     struct strings rules = {0};
     for (size_t i = 0; i < summary->count && i < MAX_SHOWN; i++) {
         char rule[RULE_TEXT_SIZE];
-        if (summary->lines[i].valid && advice_rule(&summary->lines[i].refusal, rule) &&
+        if (summary->lines[i].has_valid_host && advice_rule(&summary->lines[i].refusal, rule) &&
             !memory_strings_have(&rules, rule))
             memory_strings_add(&rules, rule);
     }

@@ -31,9 +31,9 @@ struct supervisor {
     bool stop_requested; /* we got SIGTSTP, and the command has yet to stop */
 };
 
-static void tell_proxy(const struct supervisor *supervisor, enum message_type type)
+static void send_to_proxy(const struct supervisor *supervisor, enum message_type type)
 {
-    proxy_process_tell(supervisor->args->proxy, &(struct message){.type = type}, -1);
+    proxy_process_send(supervisor->args->proxy, &(struct message){.type = type}, -1);
 }
 
 static void signal_sandbox(const struct supervisor *supervisor, enum message_type type, int signal)
@@ -46,13 +46,13 @@ static void release_terminal(struct terminal *terminal)
 {
     if (!terminal)
         return;
-    AUTO_CLOSE const int interrupt = signals_open_ending();
+    AUTO_CLOSE const int interrupt = signals_open_terminating();
     terminal_release(terminal, interrupt);
 }
 
-static void reload_rules(struct supervisor *supervisor, enum reload_haste haste)
+static void reload_rules(struct supervisor *supervisor, enum reload_mode mode)
 {
-    if (reload_look(&supervisor->reload, haste))
+    if (reload_poll(&supervisor->reload, mode))
         approvals_review(&supervisor->approvals);
 }
 
@@ -64,13 +64,13 @@ static void suspend(struct supervisor *supervisor)
     if (!has_keys && !supervisor->stop_requested)
         return;
     supervisor->stop_requested = false;
-    tell_proxy(supervisor, MESSAGE_PAUSE);
+    send_to_proxy(supervisor, MESSAGE_PAUSE);
     release_terminal(terminal);
     signals_raise_default(SIGTSTP, has_keys);
 
     /* The rules may have changed while the job was stopped. */
-    reload_rules(supervisor, RELOAD_AT_ONCE);
-    tell_proxy(supervisor, MESSAGE_RESUME);
+    reload_rules(supervisor, RELOAD_IMMEDIATELY);
+    send_to_proxy(supervisor, MESSAGE_RESUME);
     if (terminal)
         terminal_refresh(terminal);
     signal_sandbox(supervisor, MESSAGE_SIGNAL_GROUP, SIGCONT);
@@ -81,7 +81,7 @@ static void handle_signal_without_command(struct supervisor *supervisor, int sig
     supervisor->stop_requested = signal == SIGTSTP;
     if (supervisor->stop_requested)
         suspend(supervisor);
-    supervisor->result->exited |= signals_is_ending(signal);
+    supervisor->result->exited |= signals_is_terminating(signal);
     if (supervisor->result->exited)
         event_base_loopbreak(supervisor->base);
 }
@@ -197,7 +197,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 {
     struct supervisor *supervisor = context;
     audit_report_gap(supervisor->args->audit);
-    reload_rules(supervisor, RELOAD_WHEN_STILL);
+    reload_rules(supervisor, RELOAD_WHEN_STABLE);
     if (supervisor->args->syslog->run)
         send_to_syslog(fd, what, supervisor);
 }
@@ -354,7 +354,7 @@ static void stop_services(struct supervisor *supervisor)
 static void finish_proxy(struct supervisor *supervisor)
 {
     const struct supervisor_args *args = supervisor->args;
-    tell_proxy(supervisor, MESSAGE_FINISH);
+    send_to_proxy(supervisor, MESSAGE_FINISH);
     release_terminal(args->terminal);
     struct message message;
     while (message_await(args->proxy->channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS, &message,
