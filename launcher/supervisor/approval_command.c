@@ -5,16 +5,26 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+static bool export_question(const struct question *question, const char *port, const char *run)
+{
+    if (setenv("SBX_NET_PORT", port, true) < 0)
+        return false;
+    if (setenv("SBX_NET_HOST", question->destination.host.text, true) < 0)
+        return false;
+    if (setenv("SBX_NET_PROGRAM", question->program, true) < 0)
+        return false;
+    return setenv("SBX_NET_RUN", run, true) == 0;
+}
+
 static _Noreturn void exec_approval_command(struct subprocess *program,
                                             const struct question *question, const char *run)
 {
     AUTO_FREE char *port = memory_format("%u", question->destination.port);
     memory_strings_add(&program->words, question->destination.host.text);
     memory_strings_add(&program->words, port);
-    if (setsid() < 0 || setenv("SBX_NET_PORT", port, true) < 0 ||
-        setenv("SBX_NET_HOST", question->destination.host.text, true) < 0 ||
-        setenv("SBX_NET_PROGRAM", question->program, true) < 0 ||
-        setenv("SBX_NET_RUN", run, true) < 0)
+    if (setsid() < 0)
+        error_fatal("%s: cannot start it: %m", program->option);
+    if (!export_question(question, port, run))
         error_fatal("%s: cannot start it: %m", program->option);
     subprocess_exec_to(program, open("/dev/null", O_WRONLY));
 }

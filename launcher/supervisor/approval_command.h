@@ -9,9 +9,9 @@ struct approval_command {
     pid_t pid; /* while it runs */
 };
 
-/* Starts it, and returns a descriptor that becomes readable when it has ended, or -1. */
+/* Starts the program. Returns a pidfd, which becomes readable when it exits, or -1. */
 int approval_command_start(struct approval_command *approval_command,
                            const struct question *question, const char *run);
 
-/* Waits for it, after killing it if asked, and returns its wait status. */
+/* Returns the program's wait status. `kill_first` kills the program and its process group. */
 int approval_command_reap(struct approval_command *approval_command, bool kill_first);

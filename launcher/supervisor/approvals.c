@@ -30,7 +30,8 @@ static struct question *oldest_question(const struct approvals *approvals, bool 
 
 static void remove_question(struct approvals *approvals, struct question *question)
 {
-    const size_t later = (size_t)(approvals->questions + --approvals->count - question);
+    approvals->count--;
+    const size_t later = (size_t)(approvals->questions + approvals->count - question);
     memmove(question, question + 1, later * sizeof *question);
 }
 
@@ -64,8 +65,10 @@ static void resolve_question(const struct approvals *approvals, struct question 
 static void resolve_all_waiting(const struct approvals *approvals, enum choice choice,
                                 const char *by)
 {
-    for (struct question *question; (question = oldest_question(approvals, true));)
-        resolve_question(approvals, question, choice, by);
+    for (size_t i = 0; i < approvals->count; i++) {
+        if (approvals->questions[i].waiting)
+            resolve_question(approvals, &approvals->questions[i], choice, by);
+    }
 }
 
 static void stop_approval_command(struct approvals *approvals)
@@ -86,41 +89,56 @@ static void on_approval_command_exit(evutil_socket_t fd, short what, void *conte
     (void)what;
     struct approvals *approvals = context;
     const int status = approval_command_reap(approvals->approval_command, false);
-    /* A dialog that crashed has not said no for good. */
-    const bool failed = !WIFEXITED(status) || WEXITSTATUS(status) >= ERROR_EXIT_STATUS;
-    if (failed)
+    enum choice choice = status == 0 ? CHOICE_RUN : CHOICE_DECLINE;
+    /* A crash of the approval command refuses only the waiting connections, not later ones. */
+    if (!WIFEXITED(status) || WEXITSTATUS(status) >= ERROR_EXIT_STATUS) {
+        choice = CHOICE_CANCEL;
         terminal_notify(approvals->terminal, "the approval command failed, so %s was refused",
                         approvals->current.host.text);
-    approvals_answer(approvals, &approvals->current,
-                     failed        ? CHOICE_CANCEL
-                     : status == 0 ? CHOICE_RUN
-                                   : CHOICE_DECLINE,
-                     "command", NULL);
+    }
+    approvals_answer(approvals, &approvals->current, choice, "command", NULL);
+}
+
+static bool has_approval_command(const struct approvals *approvals)
+{
+    return approvals->approval_command->program.words.count > 0;
+}
+
+static bool start_approval_command(struct approvals *approvals, const struct question *question)
+{
+    const int pidfd =
+        approval_command_start(approvals->approval_command, question, approvals->audit->run);
+    if (pidfd < 0)
+        return false;
+    approvals->approval_command_exit = memory_checked(event_new(
+        event_get_base(approvals->timer), pidfd, EV_READ, on_approval_command_exit, approvals));
+    event_add(approvals->approval_command_exit, NULL);
+    return true;
+}
+
+static bool show_prompt(struct terminal *terminal, const struct question *question)
+{
+    if (!terminal)
+        return false;
+    AUTO_FREE char *text = prompt_text(question);
+    return terminal_show(terminal, text);
 }
 
 static void ask(struct approvals *approvals, const struct question *question)
 {
     char target[DESTINATION_TEXT_SIZE];
     host_format_destination(&question->destination, target);
-    if (approvals->approval_command->program.words.count > 0) {
-        const int fd =
-            approval_command_start(approvals->approval_command, question, approvals->audit->run);
-        if (fd >= 0) {
-            approvals->approval_command_exit =
-                memory_checked(event_new(event_get_base(approvals->timer), fd, EV_READ,
-                                         on_approval_command_exit, approvals));
-            event_add(approvals->approval_command_exit, NULL);
+    if (has_approval_command(approvals)) {
+        if (start_approval_command(approvals, question))
             return;
-        }
         terminal_notify(approvals->terminal, "cannot start the approval command: %m");
     }
-    AUTO_FREE char *text = prompt_text(question);
-    if (!approvals->terminal || !terminal_show(approvals->terminal, text))
+    if (!show_prompt(approvals->terminal, question))
         terminal_notify(approvals->terminal, "%s is waiting for an answer; run: sbx-net approve",
                         target);
 }
 
-/* Each question gets the whole timeout from when its turn comes. */
+/* A question's timeout starts when the question is asked, not when it is queued. */
 static void ask_next(struct approvals *approvals)
 {
     const struct question *next = oldest_question(approvals, true);
@@ -140,13 +158,13 @@ static void ask_next(struct approvals *approvals)
     ask(approvals, next);
 }
 
-/* No keystroke would tell that the user of a delegate is back, so that one is always asked. */
 static void on_timeout(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
     struct approvals *approvals = context;
-    if (approvals->approval_command->program.words.count == 0)
+    /* With an approval command, no keystroke would show that the user is back, so keep asking. */
+    if (!has_approval_command(approvals))
         approvals->presence = PRESENCE_AWAY;
     resolve_all_waiting(approvals, CHOICE_TIMEOUT, NULL);
     ask_next(approvals);
@@ -163,10 +181,12 @@ static void on_input(void *context, struct reader keys, int64_t age_ms)
 {
     struct approvals *approvals = context;
     const enum choice choice = prompt_take(&approvals->prompt, keys, age_ms);
-    struct error error;
-    if (!choice)
+    if (!choice) {
         terminal_hint(approvals->terminal, prompt_hint(&approvals->prompt));
-    else if (!approvals_answer(approvals, &approvals->current, choice, "terminal", &error))
+        return;
+    }
+    struct error error;
+    if (!approvals_answer(approvals, &approvals->current, choice, "terminal", &error))
         terminal_notify(approvals->terminal, "%s", error.text);
 }
 
@@ -184,6 +204,7 @@ static bool is_unlisted(const struct approvals *approvals, const struct destinat
            REASON_NOT_LISTED;
 }
 
+/* A full queue drops its oldest question that no longer waits. Returns NULL if all are waiting. */
 static struct question *append_question(struct approvals *approvals,
                                         const struct destination *destination)
 {
@@ -206,7 +227,8 @@ void approvals_add(struct approvals *approvals, const struct message_question *m
         return;
     if (!host_parse(reader_of(message->destination.host), &destination.host, NULL))
         return;
-    if (!is_unlisted(approvals, &destination)) { /* the question crossed new rules on the way */
+    if (!is_unlisted(approvals, &destination)) {
+        /* The rules changed after the proxy sent the question. */
         send_answer(approvals, &destination, REASON_RULE, ANSWER_FOR_WAITING);
         return;
     }
@@ -223,7 +245,7 @@ void approvals_add(struct approvals *approvals, const struct message_question *m
     ask_next(approvals);
 }
 
-/* A deny rule names all ports, unless that would take away what another rule allows. */
+/* A deny rule covers all ports of the host, unless another rule allows one of them. */
 static void format_rule(const struct policy *policy, const struct destination *destination,
                         bool deny, char out[RULE_TEXT_SIZE])
 {
@@ -262,11 +284,12 @@ bool approvals_answer(struct approvals *approvals, const struct destination *des
     if (!question)
         return error_set(error, "that question is no longer open");
     on_keystroke(approvals);
-    const bool saved =
-        !CHOICES[choice].confirmation || save_rule(approvals, destination, choice, error);
+    bool saved = true;
+    if (CHOICES[choice].confirmation)
+        saved = save_rule(approvals, destination, choice, error);
     if (!saved)
         choice = choice == CHOICE_NEVER ? CHOICE_DECLINE : CHOICE_RUN;
-    /* The rule goes first, so that a client that connects again at once meets it. */
+    /* Send the new rule before the answer, since the client may reconnect at once. */
     if (CHOICES[choice].confirmation)
         reload_poll(approvals->reload, RELOAD_IMMEDIATELY);
     resolve_question(approvals, question, choice, by);

@@ -1,6 +1,7 @@
 /*
- * The questions of one run. The oldest that is waiting is put to the user, or to the delegate.
- * Any of them can be answered from outside, and so can those that found the user away.
+ * The queue of a run's questions about unlisted hosts. The oldest waiting question is shown on the
+ * terminal, or passed to the approval command. `sbx-net approve` can answer any question in the
+ * queue, including one that has timed out.
  */
 #pragma once
 
@@ -8,11 +9,15 @@
 #include "launcher/supervisor/reload.h"
 
 enum {
-    APPROVALS_MAX_MISSED = 64,
+    APPROVALS_MAX_MISSED = 64, /* room for questions that no longer wait */
     APPROVALS_MAX_QUESTIONS = MESSAGE_MAX_QUESTIONS + APPROVALS_MAX_MISSED
 };
 
-enum presence { PRESENCE_PRESENT, PRESENCE_AWAY, PRESENCE_SILENCED };
+enum presence {
+    PRESENCE_PRESENT,
+    PRESENCE_AWAY,     /* a question timed out; new ones are refused until a key or an answer */
+    PRESENCE_SILENCED, /* the user chose "stop asking" */
+};
 
 struct approvals {
     const struct audit *audit;
@@ -21,32 +26,34 @@ struct approvals {
     struct reload *reload;
     struct approval_command *approval_command;
     int64_t timeout_ms;
-    pid_t init;
+    pid_t init; /* of the sandbox, or 0 */
 
     struct question *questions; /* oldest first */
     size_t count;
     enum presence presence;
     bool is_asking;
-    struct destination current;
+    struct destination current; /* being asked about, if `is_asking` */
     struct prompt prompt;
     struct event *timer;
     struct event *approval_command_exit;
 };
 
-/* The first group of fields must be set. */
+/* The caller must first set the fields from `audit` to `init`. */
 void approvals_open(struct approvals *approvals, struct event_base *base);
 
-/* Takes a question from the proxy, trusting none of its fields. */
+/* Queues a question from the proxy, or answers it at once. No field of the message is trusted. */
 void approvals_add(struct approvals *approvals, const struct message_question *message);
 
 /*
- * Answers the question about this destination. Fails if there is none, or if the choice could not
- * be saved; it then holds for this run.
+ * Answers the question about this destination. `by` names the answer's source in the audit log.
+ * Fails if there is no such question, or if the choice could not be saved as a rule. An unsaved
+ * choice still holds for this run.
  */
 bool approvals_answer(struct approvals *approvals, const struct destination *destination,
                       enum choice choice, const char *by, struct error *error);
 
-/* Drops the questions that the rules have come to answer. */
+/* Removes the questions that the current rules decide. Call this after the rules have changed. */
 void approvals_review(struct approvals *approvals);
 
+/* Refuses the waiting questions as timed out, and frees the queue. */
 void approvals_close(struct approvals *approvals);

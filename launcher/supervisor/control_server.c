@@ -6,7 +6,7 @@
 
 enum { BACKLOG = 64, REQUEST_TIMEOUT_MS = 2000, RETRY_MS = 5 };
 
-/* A request that has to wait for init. */
+/* A request that has no reply yet. A host-port request may have to wait for sockets from init. */
 struct pending_request {
     struct control_server *server;
     int client;
@@ -20,9 +20,11 @@ bool control_server_listen(struct control_server *server, const struct xdg_dirs 
     struct sockaddr_un address;
     const socklen_t length = control_address(xdg, run, &address);
     server->fd = control_socket();
-    return (bind(server->fd, (const struct sockaddr *)&address, length) == 0 &&
-            listen(server->fd, BACKLOG) == 0) ||
-           error_set(error, "cannot open the control socket: %m");
+    if (bind(server->fd, (const struct sockaddr *)&address, length) < 0)
+        return error_set(error, "cannot open the control socket: %m");
+    if (listen(server->fd, BACKLOG) < 0)
+        return error_set(error, "cannot open the control socket: %m");
+    return true;
 }
 
 static json_t *describe_run(const struct control_server *server)
@@ -54,10 +56,11 @@ static bool handle_request(const struct control_server *server, const json_t *re
     const char *answer = scan_text(request, "answer");
     if (!*answer)
         return true;
-    struct destination destination;
     const enum choice choice = choice_named(answer);
-    if (!choice ||
-        !host_parse_destination(reader_of(scan_text(request, "destination")), 0, &destination))
+    if (!choice)
+        return error_set(error, "the run does not understand that answer");
+    struct destination destination;
+    if (!host_parse_destination(reader_of(scan_text(request, "destination")), 0, &destination))
         return error_set(error, "the run does not understand that answer");
     return approvals_answer(server->approvals, &destination, choice, "approve", error);
 }
@@ -112,8 +115,11 @@ static void on_client(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct control_server *server = context;
     const int client = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (control_peer(client) < 0 ||
-        event_base_once(event_get_base(server->event), client, EV_READ, on_request, server,
+    if (control_peer(client) < 0) {
+        memory_auto_close(&client);
+        return;
+    }
+    if (event_base_once(event_get_base(server->event), client, EV_READ, on_request, server,
                         CLOCK_AFTER(REQUEST_TIMEOUT_MS)) < 0)
         memory_auto_close(&client);
 }

@@ -1,4 +1,4 @@
-/* The supervisor's end of the control socket: it tells of the run, and takes answers and ports. */
+/* The server of the control socket. It reports the run's state, and accepts answers and ports. */
 #pragma once
 
 #include "launcher/control/protocol.h"
@@ -6,17 +6,18 @@
 #include "launcher/supervisor/port_forward.h"
 
 struct control_server {
-    int fd;        /* -1 if the command could reach it, so that there is none */
-    json_t *facts; /* what does not change during the run */
+    int fd;        /* -1 if there is no socket, because the command could reach it */
+    json_t *facts; /* the part of the state that is constant during the run */
     struct approvals *approvals;
     struct port_forwards *ports;
     struct event *event;
 };
 
+/* Binds the socket of the run with this name. Clients are served after control_server_start. */
 bool control_server_listen(struct control_server *server, const struct xdg_dirs *xdg,
                            const char *run, struct error *error);
 
-/* `facts` is taken over. */
+/* Takes ownership of `facts`. */
 void control_server_start(struct control_server *server, struct event_base *base,
                           struct approvals *approvals, struct port_forwards *ports, json_t *facts);
 

@@ -25,7 +25,7 @@ static void receive_socket(int channel, struct inner_socket *socket)
         *socket = (struct inner_socket){INNER_SOCKET_ANSWERED, -1, EPIPE};
 }
 
-/* Only one request is open at a time, so a reply need not say which it answers. */
+/* Only one request is outstanding at a time, so a reply needs no request ID. */
 bool inner_sockets_poll(struct inner_sockets *sockets)
 {
     for (enum address_family family = ADDRESS_V4; family <= ADDRESS_V6; family++) {

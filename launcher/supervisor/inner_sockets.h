@@ -17,13 +17,13 @@ struct inner_sockets {
     } by_family[2];
 };
 
-/* Takes in init's replies, and requests what is missing. Tells whether both can now be taken. */
+/* Reads init's replies and requests missing sockets. Returns whether both can now be taken. */
 bool inner_sockets_poll(struct inner_sockets *sockets);
 
-/* Waits until both can be taken. It is for use before the event loop starts. */
+/* Blocks until both sockets can be taken, so call this only before the event loop starts. */
 bool inner_sockets_wait(struct inner_sockets *sockets, int timeout_ms);
 
-/* Returns the socket of that family, or -1 with errno set. */
+/* Returns the socket of this family, which the caller then owns, or -1 with errno set. */
 int inner_sockets_take(struct inner_sockets *sockets, enum address_family family);
 
 void inner_sockets_close(struct inner_sockets *sockets);

@@ -1,41 +1,74 @@
 #include "launcher/supervisor/port_forward.h"
 
 #include "common/clock.h"
+#include "common/memory.h"
+#include "common/message.h"
 #include "launcher/config/values.h"
 #include "router/family.h"
 
-#include "common/memory.h"
-#include "common/message.h"
 #include <netinet/tcp.h>
 #include <poll.h>
 
-void port_forward_set_options(int fd)
+/* A connection over the loopback completes at once, unless the server's backlog is full. */
+enum { WAIT_MS = 50 };
+
+/*
+ * Sets the options of a socket that the proxy will get. Accepted sockets inherit them. With a
+ * linger time of zero, the peers get a reset if the proxy dies.
+ */
+static void set_socket_options(int fd)
 {
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
 
+static bool bind_and_listen(int fd, const struct address *address, uint16_t port)
+{
+    union socket_address name;
+    const socklen_t length = address_to_socket(address, port, &name);
+    if (bind(fd, &name.any, length) < 0)
+        return false;
+    return listen(fd, SOMAXCONN) == 0;
+}
+
+static bool get_bound_port(int fd, uint16_t *port)
+{
+    union socket_address name = {0};
+    if (getsockname(fd, &name.any, &(socklen_t){sizeof name}) < 0)
+        return false;
+    return address_from_socket(&name.any, &(struct address){0}, port);
+}
+
+static int new_host_socket(const struct address *address)
+{
+    const int family = address->family == ADDRESS_V4 ? AF_INET : AF_INET6;
+    return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+/* Sets errno on failure. */
+static bool send_host_listener(const struct address *address, uint16_t *port, int channel)
+{
+    AUTO_CLOSE const int fd = new_host_socket(address);
+    set_socket_options(fd);
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    if (fd < 0)
+        return false;
+    if (!bind_and_listen(fd, address, *port))
+        return false;
+    if (!get_bound_port(fd, port))
+        return false;
+    return message_send(channel,
+                        &(struct message){MESSAGE_LISTENER, .as.listener = {SOCKET_SHARED}}, fd);
+}
+
 bool port_forward_listen_on_host(const struct address *address, uint16_t *port, int channel,
                                  struct error *error)
 {
-    union socket_address name;
-    const socklen_t length = address_to_socket(address, *port, &name);
-    AUTO_CLOSE const int fd =
-        socket(name.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    port_forward_set_options(fd);
-    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-    return (fd >= 0 && bind(fd, &name.any, length) == 0 && listen(fd, SOMAXCONN) == 0 &&
-            getsockname(fd, &name.any, &(socklen_t){sizeof name}) == 0 &&
-            address_from_socket(&name.any, &(struct address){0}, port) &&
-            message_send(channel,
-                         &(struct message){MESSAGE_LISTENER, .as.listener = {SOCKET_SHARED}},
-                         fd)) ||
-           error_set(error, "cannot listen on port %u: %m", *port);
+    if (!send_host_listener(address, port, channel))
+        return error_set(error, "cannot listen on port %u: %m", *port);
+    return true;
 }
-
-/* A loopback answers at once, unless the server's queue is full. */
-enum { WAIT_MS = 50 };
 
 const char *port_forward_kind_name(enum port_forward_kind kind)
 {
@@ -44,21 +77,20 @@ const char *port_forward_kind_name(enum port_forward_kind kind)
 
 static int new_socket(struct port_forwards *ports, bool inside, const struct address *address)
 {
-    const int family = address->family == ADDRESS_V4 ? AF_INET : AF_INET6;
-    const int fd = inside ? inner_sockets_take(&ports->sockets, address->family)
-                          : socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int fd =
+        inside ? inner_sockets_take(&ports->sockets, address->family) : new_host_socket(address);
     if (fd >= 0)
-        port_forward_set_options(fd);
+        set_socket_options(fd);
     return fd;
 }
 
 static int listen_at(struct port_forwards *ports, bool inside, const struct address *address,
                      uint16_t port)
 {
-    union socket_address name;
-    const socklen_t length = address_to_socket(address, port, &name);
     const int fd = new_socket(ports, inside, address);
-    if (fd < 0 || (bind(fd, &name.any, length) == 0 && listen(fd, SOMAXCONN) == 0))
+    if (fd < 0)
+        return -1;
+    if (bind_and_listen(fd, address, port))
         return fd;
     memory_auto_close(&fd);
     return -1;
@@ -109,7 +141,7 @@ static void close_inbound(struct inbound *inbound)
     inbound->forward = NULL;
 }
 
-/* `inner` is -1 if nothing listens inside. */
+/* Passes both halves of the connection to the proxy. `inner` is -1 if nothing listens inside. */
 static void hand_over_inbound(struct port_forwards *ports, int inner)
 {
     struct inbound *inbound = &ports->inbound;
@@ -132,7 +164,8 @@ static void connect_inside(struct port_forwards *ports)
         const socklen_t length =
             address_to_socket(&ADDRESS_LOOPBACKS[inbound->family], inbound->forward->inner, &name);
         const int fd = inbound->inner[inbound->family];
-        if (connect(fd, &name.any, length) == 0 || errno == EINPROGRESS) {
+        const int result = connect(fd, &name.any, length);
+        if (result == 0 || errno == EINPROGRESS) {
             begin_wait(ports, fd, EV_WRITE, on_connected);
             return;
         }
@@ -190,10 +223,12 @@ static bool check_forward(const struct port_forwards *ports, const struct port_f
             return error_set(error, "port %u inside is forwarded the other way already",
                              wanted->inner);
     }
-    return ports->count < MESSAGE_MAX_FORWARDS ||
-           error_set(error, "a run forwards at most %d ports", MESSAGE_MAX_FORWARDS);
+    if (ports->count >= MESSAGE_MAX_FORWARDS)
+        return error_set(error, "a run forwards at most %d ports", MESSAGE_MAX_FORWARDS);
+    return true;
 }
 
+/* The proxy accepts connections to a host port, and the supervisor those to a published port. */
 static void start_listener(struct port_forwards *ports, struct port_forward *forward, size_t index,
                            int fd)
 {
@@ -215,7 +250,8 @@ bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, 
                       struct error *error)
 {
     struct port_forward wanted = {.ports = ports, .kind = kind};
-    const bool inside = kind == PORT_FROM_HOST; /* where we listen, which is the port named first */
+    /* The first port of the pair is the one to listen on. */
+    const bool inside = kind == PORT_FROM_HOST;
     if (!values_split_ports(pair, inside ? &wanted.inner : &wanted.outer,
                             inside ? &wanted.outer : &wanted.inner, error))
         return false;
@@ -228,12 +264,14 @@ bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, 
         return false;
 
     const uint16_t port = inside ? wanted.inner : wanted.outer;
-    const int v4 = listen_at(ports, inside, &ADDRESS_LOOPBACKS[0], port);
-    const int v6 = v4 < 0 ? -1 : listen_at(ports, inside, &ADDRESS_LOOPBACKS[1], port);
-    if (v4 < 0 || (v6 < 0 && errno != EAFNOSUPPORT && errno != EADDRNOTAVAIL)) {
+    const char *side = inside ? "inside" : "of the host";
+    const int v4 = listen_at(ports, inside, &ADDRESS_LOOPBACKS[ADDRESS_V4], port);
+    if (v4 < 0)
+        return error_set(error, "cannot listen on port %u %s: %m", port, side);
+    const int v6 = listen_at(ports, inside, &ADDRESS_LOOPBACKS[ADDRESS_V6], port);
+    if (v6 < 0 && errno != EAFNOSUPPORT && errno != EADDRNOTAVAIL) { /* IPv6 may be turned off */
         memory_auto_close(&v4);
-        return error_set(error, "cannot listen on port %u %s: %m", port,
-                         inside ? "inside" : "of the host");
+        return error_set(error, "cannot listen on port %u %s: %m", port, side);
     }
     if (!audit_forward(ports->audit, port_forward_kind_name(kind), wanted.outer, wanted.inner)) {
         memory_auto_close(&v4);

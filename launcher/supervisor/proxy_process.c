@@ -3,8 +3,8 @@
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/proxy_sandbox.h"
 #include "launcher/supervisor/startup.h"
-
 #include "launcher/util/fd.h"
+
 #include <fcntl.h>
 #include <netdb.h>
 #include <poll.h>
@@ -15,30 +15,57 @@
 
 enum { MAX_CA_SIZE = 64 * 1024 };
 
-/* A process that cannot be dumped leaves no keys in a core file, and none can be read from /proc.
- */
+static bool send_ca(const struct proxy_settings *settings)
+{
+    AUTO_CLOSE const int file = memfd_create("authority", MFD_CLOEXEC);
+    if (!inspector_write_ca(settings->inspector, file))
+        return false;
+    if (lseek(file, 0, SEEK_SET) < 0)
+        return false;
+    return message_send(settings->supervisor, &(struct message){.type = MESSAGE_CA_CERTIFICATE},
+                        file);
+}
+
 static void prepare_inspection(struct proxy_settings *settings)
 {
     struct error error;
+    /* The keys of a non-dumpable process cannot be read from a core file or through /proc. */
     if (prctl(PR_SET_DUMPABLE, 0) < 0)
         error_fatal("cannot protect the proxy's memory: %m");
     settings->inspector = inspector_new(&settings->inspection, settings->audit->run, &error);
     if (!settings->inspector)
         error_fatal("%s", error.text);
-    AUTO_CLOSE const int file = memfd_create("authority", MFD_CLOEXEC);
-    if (!inspector_write_ca(settings->inspector, file) || lseek(file, 0, SEEK_SET) < 0 ||
-        !message_send(settings->supervisor, &(struct message){.type = MESSAGE_CA_CERTIFICATE},
-                      file))
+    if (!send_ca(settings))
         error_fatal("cannot hand over the run's certificate: %m");
+}
+
+static bool redirect_stdio(int stderr_fd)
+{
+    const int dev_null = open("/dev/null", O_RDWR);
+    if (dup2(stderr_fd, STDERR_FILENO) < 0)
+        return false;
+    if (dup2(dev_null, STDIN_FILENO) < 0)
+        return false;
+    return dup2(dev_null, STDOUT_FILENO) >= 0;
+}
+
+static bool set_up_process(int stderr_fd)
+{
+    if (!redirect_stdio(stderr_fd))
+        return false;
+    if (setsid() < 0)
+        return false;
+    if (chdir("/") < 0)
+        return false;
+    if (prctl(PR_SET_NAME, "sbx-net proxy") < 0)
+        return false;
+    return prctl(PR_SET_PDEATHSIG, SIGKILL) >= 0;
 }
 
 static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stderr_fd,
                                       const struct sandbox_features *features)
 {
-    const int dev_null = open("/dev/null", O_RDWR);
-    if (dup2(stderr_fd, STDERR_FILENO) < 0 || dup2(dev_null, STDIN_FILENO) < 0 ||
-        dup2(dev_null, STDOUT_FILENO) < 0 || setsid() < 0 || chdir("/") < 0 ||
-        prctl(PR_SET_NAME, "sbx-net proxy") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+    if (!set_up_process(stderr_fd))
         error_fatal("cannot start the proxy: %m");
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
     fd_close_others(keep, COUNT_OF(keep));
@@ -57,7 +84,9 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
     int stderr_pipe[2];
     message_channel(channel);
     settings.supervisor = channel[1];
-    const pid_t pid = pipe2(stderr_pipe, O_CLOEXEC | O_NONBLOCK) < 0 ? -1 : fork();
+    if (pipe2(stderr_pipe, O_CLOEXEC | O_NONBLOCK) < 0)
+        error_fatal("cannot start the proxy: %m");
+    const pid_t pid = fork();
     if (pid < 0)
         error_fatal("cannot start the proxy: %m");
     if (pid == 0)
@@ -92,7 +121,7 @@ bool proxy_process_has_room(const struct proxy_process *process)
     return poll(&(struct pollfd){.fd = process->channel, .events = POLLOUT}, 1, 0) > 0;
 }
 
-/* The channel holds several times what can be under way, so only a stuck proxy lets it fill. */
+/* The channel holds several times what can be in flight, so it fills only if the proxy is stuck. */
 void proxy_process_send(const struct proxy_process *process, const struct message *message, int fd)
 {
     if (message_send(process->channel, message, fd))
@@ -118,11 +147,11 @@ bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct e
         return error_set(error, "the proxy failed:\n%s", stderr_text);
     if (WIFSIGNALED(status))
         return error_set(error, "the proxy was ended by SIG%s", sigabbrev_np(WTERMSIG(status)));
-    return status == 0 || error_set(error, "the proxy failed");
+    if (status != 0)
+        return error_set(error, "the proxy failed");
+    return true;
 }
 
-/* A short name such as `proxy` needs the search domains, which the proxy's own resolver never uses.
- */
 bool proxy_process_find_upstream(const struct settings *settings, struct upstream_route *out,
                                  struct error *error)
 {
@@ -133,11 +162,12 @@ bool proxy_process_find_upstream(const struct settings *settings, struct upstrea
     struct host *host = &out->proxy.host;
     if (out->kind == UPSTREAM_NONE || host->is_address || strchr(host->text, '.'))
         return true;
+    /* Resolve a short name such as `proxy` here: the proxy's resolver uses no search domains. */
     struct addrinfo *found;
     struct address address = ADDRESS_LOOPBACKS[ADDRESS_V4];
     if (!host_is_localhost(host)) {
         if (getaddrinfo(host->text, NULL, NULL, &found) != 0)
-            return true; /* each connection will say so */
+            return true; /* Each connection will report the failure. */
         address_from_socket(found->ai_addr, &address, NULL);
         freeaddrinfo(found);
     }

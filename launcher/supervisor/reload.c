@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-/* With no file to carry, the message makes the proxy stop, which ends the run. */
+/* If the memfd cannot be written, the message goes without one. The proxy then ends the run. */
 static void send_rules(const struct reload *reload)
 {
     AUTO_BUFFER struct buffer bytes = {0};
@@ -48,23 +48,32 @@ static bool read_text(const struct reload *reload, const struct ruleset_file *fi
     return file_read(file->list.path, text, error);
 }
 
-/* The file has stopped changing, so its rules replace all that it gave before. */
+static void report_kept_rules(const struct reload *reload, const struct ruleset_file *file,
+                              bool added_denials, const struct error *error)
+{
+    log_reload(reload, file, added_denials ? "partial" : "kept", error->text);
+    terminal_notify(reload->terminal, "keeping the old rules%s: %s",
+                    added_denials ? ", with the new deny rules" : "", error->text);
+}
+
+/* The file has stopped changing, so its new rules replace all of its old ones. */
 static bool apply_stable(const struct reload *reload, struct ruleset_file *file)
 {
     file->read = file->seen;
     AUTO_BUFFER struct buffer text = {0};
     struct error error;
-    const bool readable = read_text(reload, file, &text, &error);
-    if (readable && ruleset_replace(reload->rules, file, &text, &error)) {
-        log_reload(reload, file, "applied", NULL);
-        warn_of_late_inspection(reload);
-        return true;
+    if (!read_text(reload, file, &text, &error)) {
+        report_kept_rules(reload, file, false, &error);
+        return false;
     }
-    const bool added = readable && ruleset_add_denials(reload->rules, file, buffer_bytes(&text));
-    log_reload(reload, file, added ? "partial" : "kept", error.text);
-    terminal_notify(reload->terminal, "keeping the old rules%s: %s",
-                    added ? ", with the new deny rules" : "", error.text);
-    return added;
+    if (!ruleset_replace(reload->rules, file, &text, &error)) {
+        const bool added_denials = ruleset_add_denials(reload->rules, file, buffer_bytes(&text));
+        report_kept_rules(reload, file, added_denials, &error);
+        return added_denials;
+    }
+    log_reload(reload, file, "applied", NULL);
+    warn_of_late_inspection(reload);
+    return true;
 }
 
 /* The last line of a file that is being written may be only the start of a rule. */
@@ -75,7 +84,7 @@ static struct reader complete_lines(struct reader text)
     return text;
 }
 
-/* The file may be half written, so no rule that restricts is dropped until it settles. */
+/* The file may be half written, so every restricting rule is kept until the file is stable. */
 static bool apply_unstable(const struct reload *reload, struct ruleset_file *file, bool has_writer)
 {
     AUTO_BUFFER struct buffer text = {0};
@@ -94,6 +103,17 @@ static bool apply_unstable(const struct reload *reload, struct ruleset_file *fil
     return true;
 }
 
+/* A read lease is refused while the file is open for writing. Once taken, it keeps writers out. */
+static bool lease_is_refused(int fd)
+{
+    if (fd < 0)
+        return false;
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) >= 0)
+        return false;
+    return errno == EAGAIN;
+}
+
+/* Returns whether the proxy needs the rules again. */
 static bool poll_file(const struct reload *reload, struct ruleset_file *file, enum reload_mode mode)
 {
     if (file->read.st_mode && !S_ISREG(file->read.st_mode) && !S_ISDIR(file->read.st_mode))
@@ -106,13 +126,12 @@ static bool poll_file(const struct reload *reload, struct ruleset_file *file, en
     if (path_is_unchanged(&file->read, &file->seen))
         return false;
     const bool is_stable = mode == RELOAD_IMMEDIATELY || !file->is_changing;
-    if (!is_stable && !was_changing) /* most edits are over by the next look */
+    if (!is_stable && !was_changing) /* most edits are over by the next poll */
         return false;
 
-    /* A lease is refused while anyone has the file open for writing, and keeps writers out. */
     AUTO_CLOSE const int lease =
         open(file->list.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    const bool has_writer = lease >= 0 && fcntl(lease, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
+    const bool has_writer = lease_is_refused(lease);
 
     if (is_stable && !has_writer)
         return apply_stable(reload, file);

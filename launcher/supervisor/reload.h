@@ -1,4 +1,4 @@
-/* Keeps a live run's rules in step with the allowlist files. */
+/* Reloads the rules of a live run when an allowlist file changes. */
 #pragma once
 
 #include "launcher/config/ruleset.h"
@@ -19,9 +19,10 @@ struct reload {
 };
 
 enum reload_mode {
-    RELOAD_WHEN_STABLE, /* a change counts at the second look; in full if that finds the same */
+    /* A change applies at the second poll: in full if the file is then unchanged, else in part. */
+    RELOAD_WHEN_STABLE,
     RELOAD_IMMEDIATELY,
 };
 
-/* Looks at the files, and hands the proxy any new rules. Returns whether there were any. */
+/* Checks the files, and sends the proxy any new rules. Returns whether there were any. */
 bool reload_poll(const struct reload *reload, enum reload_mode mode);

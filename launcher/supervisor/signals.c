@@ -7,7 +7,7 @@
 static const int TERMINATING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 static const int OTHER_SIGNALS[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH};
 
-/* Blocked, these turn into errors from the call that raised them, or into nothing. */
+/* These are blocked and never read, so a call that would raise one fails or carries on instead. */
 static const int SUPPRESSED_SIGNALS[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU, SIGIO};
 
 static void add_signals(sigset_t *set, const int *signals, size_t count)
@@ -20,7 +20,8 @@ static int open_signals(bool terminating_only, sigset_t *set)
 {
     sigemptyset(set);
     add_signals(set, TERMINATING_SIGNALS, COUNT_OF(TERMINATING_SIGNALS));
-    add_signals(set, OTHER_SIGNALS, terminating_only ? 0 : COUNT_OF(OTHER_SIGNALS));
+    if (!terminating_only)
+        add_signals(set, OTHER_SIGNALS, COUNT_OF(OTHER_SIGNALS));
     const int fd = signalfd(-1, set, SFD_NONBLOCK | SFD_CLOEXEC);
     if (fd < 0)
         error_fatal("cannot watch for signals: %m");

@@ -4,13 +4,13 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Blocks them, and returns that descriptor. `previous` gets the mask that was in force. */
+/* Blocks the signals, and returns a signalfd for them. `previous`, if given, gets the old mask. */
 int signals_block(sigset_t *previous);
 
-/* Returns a new descriptor that is readable while a signal that ends a process is pending. */
+/* Returns a new signalfd for the terminating signals: SIGHUP, SIGINT, SIGQUIT and SIGTERM. */
 int signals_open_terminating(void);
 
 bool signals_is_terminating(int signal);
 
-/* Lets a signal take its default effect on this process, or with `group` on its whole job. */
+/* Raises a blocked signal with its default action, in this process or in its whole `group`. */
 void signals_raise_default(int signal, bool group);

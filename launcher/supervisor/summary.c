@@ -74,7 +74,6 @@ static int column_width(const struct summary *summary, size_t shown)
     return (int)width;
 }
 
-/* One look-up is several queries, so their number would only puzzle. */
 static void print_refusal(const struct summary_line *line, int width)
 {
     char target[DESTINATION_TEXT_SIZE];
@@ -82,6 +81,7 @@ static void print_refusal(const struct summary_line *line, int width)
     host_format_destination(&line->refusal.destination, target);
     advice_cause(&line->refusal, cause);
     fprintf(stderr, "  %-*s  %s", width, target, cause);
+    /* Port 0 is a DNS look-up. One look-up takes several queries, so their count would mislead. */
     if (line->count > 1 && line->refusal.destination.port != 0)
         fprintf(stderr, " (%" PRIu64 " times)", line->count);
     fputc('\n', stderr);
@@ -128,8 +128,11 @@ struct strings summary_missing_rules(const struct summary *summary)
     struct strings rules = {0};
     for (size_t i = 0; i < summary->count && i < MAX_SHOWN; i++) {
         char rule[RULE_TEXT_SIZE];
-        if (summary->lines[i].has_valid_host && advice_rule(&summary->lines[i].refusal, rule) &&
-            !memory_strings_have(&rules, rule))
+        if (!summary->lines[i].has_valid_host)
+            continue;
+        if (!advice_rule(&summary->lines[i].refusal, rule))
+            continue;
+        if (!memory_strings_have(&rules, rule))
             memory_strings_add(&rules, rule);
     }
     return rules;

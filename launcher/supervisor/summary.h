@@ -1,4 +1,4 @@
-/* What is said on stderr when a run ends. An uneventful run says nothing. */
+/* The summary that is printed on stderr when a run ends. An uneventful run prints nothing. */
 #pragma once
 
 #include "allowlist/advice.h"
@@ -8,19 +8,22 @@
 struct summary {
     struct summary_line *lines;
     size_t count;
-    struct strings learnt; /* rules */
-    bool is_complete;      /* the proxy lived to send all of it */
-    uint64_t uncounted;    /* refusals and learnt hosts that had no room in a tally */
+    struct strings learnt; /* the rules that --learn found to be missing */
+    bool is_complete;      /* the proxy has sent its final message */
+    uint64_t uncounted;    /* refusals and learnt hosts that the proxy had no counter for */
 };
 
-/* Takes in a tally or the last message from the proxy, trusting none of its fields. */
+/* Adds a MESSAGE_DENIAL_COUNT or MESSAGE_FINISHED, and ignores others. No field is trusted. */
 void summary_add(struct summary *summary, const struct message *message);
 
 void summary_print_refusals(const struct summary *summary, const char *log_path);
-/* The rules that would allow those of them that are shown. */
+
+/* Returns the rules that would allow the refusals that summary_print_refusals shows. */
 struct strings summary_missing_rules(const struct summary *summary);
 
 void summary_print_learnt(const struct summary *summary);
+
+/* Warns of changed files that can run code outside the sandbox. */
 void summary_print_changes(const struct strings *changed);
 
 void summary_free(struct summary *summary);

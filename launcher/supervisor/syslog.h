@@ -8,18 +8,18 @@
 #include "audit/scan.h"
 
 struct syslog {
-    const char *run; /* NULL unless it is in use */
+    const char *run; /* the run's name; NULL without --syslog */
     struct scan scan;
     int socket;
-    struct buffer message; /* the one that the socket had no room for */
+    struct buffer message; /* a message that the socket has not accepted yet */
     bool behind;           /* there is more to send as soon as the socket is writable */
 };
 
-/* Starts at the present end of the log. Fails if no system log is listening. */
+/* Starts at the current end of the audit log. Fails if no system log is listening. */
 bool syslog_open(struct syslog *syslog, const struct audit *audit, struct error *error);
 
-/* Sends some of what is new, and never waits. */
+/* Sends a bounded number of new records, and never blocks. */
 void syslog_send(struct syslog *syslog);
 
-/* Sends the rest. Fails if the system log stops taking it. */
+/* Sends the remaining records and closes. Fails if the system log stops accepting them. */
 bool syslog_close(struct syslog *syslog, struct error *error);
