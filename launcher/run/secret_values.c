@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-/* A shorter value is no key, and would turn up inside innocent words. */
+/* A shorter value is not a real key, and would match inside unrelated words. */
 enum { MIN_REDACTED_LENGTH = 8 };
 
 static bool run_command(const struct grants *grants, const struct setting *line,
@@ -16,10 +16,11 @@ static bool run_command(const struct grants *grants, const struct setting *line,
                             error))
         return false;
     memory_strings_add_all(files, &program.files);
-    /* One that is too long is refused as such. */
-    return subprocess_collect(&program, SECRETS_MAX_VALUE, value) ||
-           value->length > SECRETS_MAX_VALUE ||
-           settings_refuse(line, &(struct error){"the command failed"}, error);
+    if (subprocess_collect(&program, SECRETS_MAX_VALUE, value))
+        return true;
+    if (value->length > SECRETS_MAX_VALUE)
+        return true; /* check_value() reports that the output is too long. */
+    return settings_refuse(line, &(struct error){"the command failed"}, error);
 }
 
 static bool check_value(struct reader value, struct error *error)
@@ -43,8 +44,10 @@ static bool fetch_value(const struct grants *grants, const struct setting *line,
     const struct setting *command =
         secret_spec_find_command(&grants->config->settings, secret->name);
     AUTO_BUFFER struct buffer output = {0};
-    if (command && !run_command(grants, command, &output, files, error))
-        return false;
+    if (command) {
+        if (!run_command(grants, command, &output, files, error))
+            return false;
+    }
     const char *variable = getenv(secret->name);
     struct reader value = command || !variable ? buffer_bytes(&output) : reader_of(variable);
     while (value.length > 0 && value.length <= SECRETS_MAX_VALUE &&
@@ -93,13 +96,14 @@ bool secret_values_load(const struct grants *grants, struct secrets *out, struct
         if (secret_spec_parse(line->value, NULL, error)) {
             if (!add_secret(grants, line, out, files, error))
                 return false;
-        } else if (line->layer == LAYER_PROFILE) { /* a gateway on plain HTTP, say */
-            settings_refuse(line, error, error);
-            error_report("WARNING: the command gets this key itself. %s", error->text);
-            *error->text = '\0';
-        } else {
-            return settings_refuse(line, error, error);
+            continue;
         }
+        if (line->layer != LAYER_PROFILE)
+            return settings_refuse(line, error, error);
+        /* A profile's secret may be unusable, for example with a gateway on plain HTTP. */
+        settings_refuse(line, error, error);
+        error_report("WARNING: the command gets this key itself. %s", error->text);
+        *error->text = '\0';
     }
     SETTINGS_EACH(line, settings, KEY_SECRET_COMMAND) {
         AUTO_FREE char *name = secret_spec_name(line->value);

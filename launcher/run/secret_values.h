@@ -1,12 +1,12 @@
-/* Fetches the secrets' values for the proxy, and keeps them out of all that the command gets. */
+/* Fetches the secrets' values for the proxy, and redacts them from what the command receives. */
 #pragma once
 
 #include "launcher/fs/grants.h"
 #include "proxy/inspect/secrets.h"
 
-/* Runs any --secret-command. `files` gets what those consist of. */
+/* Reads each value from its --secret-command or variable. Adds those commands' files to `files`. */
 bool secret_values_load(const struct grants *grants, struct secrets *out, struct strings *files,
                         struct error *error);
 
-/* Puts the placeholder wherever one of these texts has a value, as when a shell has expanded it. */
+/* Replaces each value in `texts` with its placeholder. A shell may have expanded a value there. */
 void secret_values_redact(const struct secrets *secrets, struct strings *texts);

@@ -35,14 +35,14 @@ static bool add_roots(const struct grants *grants, struct tls_setup *out, struct
             return add_bundle(grants, "the system's roots", *name, &out->roots, &out->bundles,
                               error);
     }
-    return out->extra_roots.length > 0 ||
-           error_set(
-               error,
-               "inspection needs certificate authorities to trust, and this system has none.\n"
+    if (out->extra_roots.length > 0)
+        return true;
+    return error_set(
+        error, "inspection needs certificate authorities to trust, and this system has none.\n"
                "Install ca-certificates, or name a file with --upstream-ca.");
 }
 
-/* Gives the hosts and the files that secret_values_load would, but fetches no value. */
+/* Finds the same hosts and files as secret_values_load, but fetches no value. */
 static bool list_secrets(const struct grants *grants, struct secrets *out, struct strings *files,
                          struct error *error)
 {
@@ -57,40 +57,54 @@ static bool list_secrets(const struct grants *grants, struct secrets *out, struc
         if (!secret_spec_parse(line->value, secret.hosts, error))
             return false;
         const struct setting *command = secret_spec_find_command(settings, secret.name);
+        if (!command)
+            continue;
         AUTO_SUBPROCESS struct subprocess program = {0};
-        if (command && !subprocess_prepare("--secret-command", strchr(command->value, '=') + 1,
-                                           grants, &program, error))
+        if (!subprocess_prepare("--secret-command", strchr(command->value, '=') + 1, grants,
+                                &program, error))
             return false;
         memory_strings_add_all(files, &program.files);
     }
     return true;
 }
 
-static bool load(const struct grants *grants, const struct policy *policy, bool fetches_values,
-                 struct tls_setup *out, struct error *error)
+static bool add_extra_roots(const struct grants *grants, struct tls_setup *out, struct error *error)
 {
     SETTINGS_EACH(line, &grants->config->settings, KEY_UPSTREAM_CA) {
         if (!add_bundle(grants, "--upstream-ca", line->value, &out->extra_roots, &out->bundles,
                         error))
             return false;
     }
-    if (!(fetches_values ? secret_values_load : list_secrets)(grants, &out->secrets, &out->programs,
-                                                              error))
-        return false;
+    return true;
+}
+
+static bool add_scope_and_roots(const struct grants *grants, const struct policy *policy,
+                                struct tls_setup *out, struct error *error)
+{
     out->scope = ca_scope_of(policy, &out->secrets);
-    return ca_scope_is_empty(&out->scope) || add_roots(grants, out, error);
+    if (ca_scope_is_empty(&out->scope))
+        return true;
+    return add_roots(grants, out, error);
 }
 
 bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error)
 {
-    return load(grants, policy, true, out, error);
+    if (!add_extra_roots(grants, out, error))
+        return false;
+    if (!secret_values_load(grants, &out->secrets, &out->programs, error))
+        return false;
+    return add_scope_and_roots(grants, policy, out, error);
 }
 
 bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error)
 {
-    return load(grants, policy, false, out, error);
+    if (!add_extra_roots(grants, out, error))
+        return false;
+    if (!list_secrets(grants, &out->secrets, &out->programs, error))
+        return false;
+    return add_scope_and_roots(grants, policy, out, error);
 }
 
 struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup)

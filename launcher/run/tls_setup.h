@@ -1,5 +1,7 @@
-/* All that a run gathers for inspection before it starts. One that inspects nothing gathers
- * nothing. */
+/*
+ * What a run loads for TLS inspection before it starts: the secrets, the hosts to inspect, and the
+ * root certificates. A run that inspects no host does not load the system's roots.
+ */
 #pragma once
 
 #include "launcher/fs/grants.h"
@@ -12,10 +14,11 @@ struct tls_setup {
     struct ca_scope scope;
     struct buffer roots;       /* what this machine trusts */
     struct buffer extra_roots; /* --upstream-ca */
-    struct strings bundles;    /* the files that those came from */
+    struct strings bundles;    /* the files that both sets of roots came from */
     struct strings programs;   /* the files of secret commands */
 };
 
+/* Fills `out`, which must start as zero. Runs any --secret-command. */
 bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error);
 
@@ -23,7 +26,7 @@ bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
 bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error);
 
-/* It points into `inspecting`. */
+/* The result points into `tls_setup`. */
 struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup);
 
 void tls_setup_free(struct tls_setup *tls_setup);

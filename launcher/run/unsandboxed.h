@@ -3,8 +3,7 @@
 
 #include "launcher/run/run.h"
 
-/* The real path of the command, if it is itself an --unsandboxed program; else NULL. To be freed.
- */
+/* Returns the command's real path, to be freed, if it is an --unsandboxed program; else NULL. */
 char *unsandboxed_find_exemption(const struct grants *grants, const char *command);
 
 /* `exempt` is such a path, or NULL if enforcement is off. Fails only before the command starts. */
