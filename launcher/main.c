@@ -1,3 +1,4 @@
+/* The entry point. One table of subcommands drives both the dispatch and the help. */
 #include "common/memory.h"
 #include "launcher/commands/commands.h"
 
@@ -68,7 +69,8 @@ int main(int argc, char **argv)
         return COMMANDS_USAGE_STATUS;
     }
     const int status = dispatch(argv[1], argv + 2);
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    const bool flushed = fflush(stdout) == 0;
+    if (flushed && !ferror(stdout))
         return status;
     error_report("cannot write the output: %m");
     return COMMANDS_USAGE_STATUS;

@@ -25,7 +25,7 @@ static const struct usage USAGES[] = {
                      false, COMMANDS_USAGE_STATUS},
 };
 
-/* Takes a rule and, as people leave out the quotes, the options that follow it. */
+/* Returns the next rule, joined with the rule options after it, since people omit the quotes. */
 static char *take_rule(const struct strings *words, size_t *next)
 {
     char *text = memory_string(words->items[(*next)++]);
@@ -56,7 +56,7 @@ static void parse_rules(const struct strings *words, enum verb verb, struct stri
     }
 }
 
-/* Above all, an allow rule that a deny rule overrides must not look like success. */
+/* Lints the added rules, mainly so that one that a deny rule overrides does not look effective. */
 static void warn_about_new_rules(const struct list_selection *selection, const struct edit *edit)
 {
     AUTO_RULESET struct ruleset rules = {0};
@@ -67,8 +67,10 @@ static void warn_about_new_rules(const struct list_selection *selection, const s
         char canonical[RULE_TEXT_SIZE];
         struct error warning;
         rule_format(rule, canonical);
-        if (strcmp(rule->source, edit->source) == 0 &&
-            memory_strings_have(&edit->rules, canonical) && lint_rule(rules.policy, rule, &warning))
+        if (strcmp(rule->source, edit->source) != 0 ||
+            !memory_strings_have(&edit->rules, canonical))
+            continue;
+        if (lint_rule(rules.policy, rule, &warning))
             error_report("warning: %s", warning.text);
     }
 }

@@ -1,11 +1,10 @@
 /* `sbx-net approve`: answers the questions of live runs from outside them. */
+#include "allowlist/rule.h"
 #include "audit/record.h"
 #include "launcher/commands/approve_interactive.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
 #include "launcher/control/client.h"
-
-#include "allowlist/rule.h"
 
 static const struct usage USAGE = {
     "approve",
@@ -65,7 +64,15 @@ static struct destination parse_destination(const char *text)
     return destination;
 }
 
-/* Without a port, the answer is for whichever ports of that host were asked about. */
+/* Without a port, the answer is for whichever ports of the host were asked about. */
+static bool covers(const struct destination *wanted, const struct destination *asked)
+{
+    if (wanted->port == 0)
+        return host_equal(&asked->host, &wanted->host);
+    return host_compare_services(asked, wanted) == 0;
+}
+
+/* Answers each run that has asked about the destination in `text`. Fails if none was answered. */
 static bool answer_destination(const struct xdg_dirs *xdg, const struct run_question *questions,
                                size_t count, const char *text, enum choice choice)
 {
@@ -75,9 +82,9 @@ static bool answer_destination(const struct xdg_dirs *xdg, const struct run_ques
     size_t answered = 0;
     for (const struct run_question *item = questions; item < questions + count; item++) {
         const struct destination *asked = &item->question.destination;
-        if ((wanted.port ? host_compare_services(asked, &wanted) != 0
-                         : !host_equal(&asked->host, &wanted.host)) ||
-            !control_client_answer(xdg, item->run, asked, choice, &error))
+        if (!covers(&wanted, asked))
+            continue;
+        if (!control_client_answer(xdg, item->run, asked, choice, &error))
             continue;
         char target[DESTINATION_TEXT_SIZE];
         host_format_destination(asked, target);
@@ -96,8 +103,11 @@ static int handle_request(const struct request *request)
     AUTO_XDG struct xdg_dirs xdg = {0};
     if (!xdg_find(&xdg, &error))
         return shared_fail(&error);
-    if (!request->list && !request->json && request->allow.count + request->deny.count == 0)
-        return approve_interactive(&xdg, &error) ? 0 : shared_fail(&error);
+    if (!request->list && !request->json && request->allow.count + request->deny.count == 0) {
+        if (!approve_interactive(&xdg, &error))
+            return shared_fail(&error);
+        return 0;
+    }
 
     AUTO_FREE struct run_question *questions = NULL;
     size_t count;

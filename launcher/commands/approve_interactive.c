@@ -50,8 +50,7 @@ static bool is_current(const struct session *session, const struct run_question 
                                  &session->current.question.destination) == 0;
 }
 
-/* A question stays up for as long as it is open. The next is one with connections waiting, if any.
- */
+/* Keeps the current question while it is open, and then prefers one with waiting connections. */
 static bool poll_questions(struct session *session, struct error *error)
 {
     AUTO_FREE struct run_question *questions = NULL;
@@ -107,19 +106,33 @@ static bool read_keys(struct session *session)
     return true;
 }
 
+static bool open_terminal(struct tty *tty)
+{
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return false;
+    return tty_open(tty);
+}
+
+static bool run_session(struct session *session, struct error *error)
+{
+    while (poll_questions(session, error)) {
+        if (!read_keys(session))
+            return true;
+    }
+    return false;
+}
+
 bool approve_interactive(const struct xdg_dirs *xdg, struct error *error)
 {
     struct session session = {.xdg = xdg};
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !tty_open(&session.tty))
+    if (!open_terminal(&session.tty))
         return error_set(error,
                          "this needs a terminal; scripts can use --list, --allow and --deny");
     if (!tty_is_ours(&session.tty))
         raise(SIGTTIN);
     tty_set_raw(&session.tty, true);
     print_raw_line("Waiting for questions from your runs. Press q to leave.");
-    bool sound;
-    while ((sound = poll_questions(&session, error)) && read_keys(&session))
-        continue;
+    const bool succeeded = run_session(&session, error);
     tty_close(&session.tty);
-    return sound;
+    return succeeded;
 }

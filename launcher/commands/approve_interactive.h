@@ -1,7 +1,7 @@
-/* Puts the questions of all live runs to the user, on a terminal of their own. */
+/* The interactive mode of `sbx-net approve`: asks the questions of all live runs on a terminal. */
 #pragma once
 
 #include "launcher/util/xdg.h"
 
-/* Goes on until the user leaves. */
+/* Runs until the user quits. Fails if there is no terminal, or the runs cannot be listed. */
 bool approve_interactive(const struct xdg_dirs *xdg, struct error *error);

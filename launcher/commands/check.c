@@ -1,4 +1,4 @@
-/* `sbx-net check`: every problem in an allowlist, where a run would stop at the first. */
+/* `sbx-net check`: reports every problem in an allowlist, whereas a run stops at the first. */
 #include "allowlist/file.h"
 #include "allowlist/lint.h"
 #include "audit/record.h"
@@ -40,7 +40,9 @@ static json_t *find_warnings(const struct policy *policy, const char *path)
     for (size_t i = 0; i < policy_count(policy) && json_array_size(warnings) < MAX_FINDINGS; i++) {
         const struct rule *rule = policy_rule(policy, i);
         struct error warning;
-        if (strcmp(rule->source, path) == 0 && lint_rule(policy, rule, &warning)) {
+        if (strcmp(rule->source, path) != 0)
+            continue;
+        if (lint_rule(policy, rule, &warning)) {
             error_prefix(&warning, "%s:%u: warning: ", path, rule->line);
             add_finding(warnings, rule->line, &warning);
         }
@@ -87,7 +89,7 @@ int commands_check(char *const *arguments)
                                  : selection.list;
     struct error error;
     AUTO_BUFFER struct buffer text = {0};
-    return allowlist_file_read(&list, &text, &error)
-               ? check_list(list.path, buffer_bytes(&text), selection.json)
-               : shared_fail(&error);
+    if (!allowlist_file_read(&list, &text, &error))
+        return shared_fail(&error);
+    return check_list(list.path, buffer_bytes(&text), selection.json);
 }

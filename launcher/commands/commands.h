@@ -1,4 +1,11 @@
-/* The subcommands. Each gets the arguments after its name, and returns the exit status. */
+/*
+ * The subcommands. main.c calls one with the arguments after its name, and exits with its result.
+ *
+ * A subcommand parses its options, calls the lower layers and prints. Each is in the file of its
+ * name, except that allow.c also has `deny` and `remove`, enable.c has `disable`, and port.c has
+ * `publish` and `host-port`. approve_interactive.c is the terminal mode of `approve`, and shared.c
+ * has the helpers that several subcommands use.
+ */
 #pragma once
 
 /* The exit status of every command but `run` on bad usage or bad input. */

@@ -17,6 +17,7 @@ static const struct usage USAGE = {
     COMMANDS_USAGE_STATUS,
 };
 
+/* Appends the result to `checks`, or prints it as text if `checks` is NULL. */
 static void report_check(json_t *checks, const char *name, const struct probe_result *result)
 {
     static const char *const OUTCOME_NAMES[] = {[PROBE_WORKS] = "ok",
@@ -30,9 +31,12 @@ static void report_check(json_t *checks, const char *name, const struct probe_re
         return;
     }
     struct error detail = result->detail;
-    for (char *rest = detail.text; rest; outcome = name = "") {
+    char *rest = detail.text;
+    while (rest) {
         const char *line = strsep(&rest, "\n");
         print_line("%-8s%-*s%s", outcome, *line ? 12 : 0, name, line);
+        outcome = "";
+        name = "";
     }
 }
 
@@ -42,8 +46,15 @@ static void add_words(struct strings *words, const char *const *list)
         memory_strings_add(words, *list++);
 }
 
-/* People ask from their home folder, where no run may start. That says nothing about the machine.
- */
+static bool workspace_contains_home(const struct config *config)
+{
+    AUTO_PATH struct path home = {0};
+    if (!path_resolve("/", config->xdg.home, &home, NULL))
+        return false;
+    return path_within(home.text, config->project.workspace);
+}
+
+/* Runs `true` in a sandbox, with the options that `doctor` was given. */
 static struct probe_result try_run(const struct config *config)
 {
     AUTO_STRINGS struct strings words = {0};
@@ -56,12 +67,11 @@ static struct probe_result try_run(const struct config *config)
         if (line->layer == LAYER_OPTION)
             memory_strings_add(&words, option);
     }
-    AUTO_PATH struct path home = {0};
-    const bool at_home = path_resolve("/", config->xdg.home, &home, NULL) &&
-                         path_within(home.text, config->project.workspace);
+    /* No run may start in the home folder. That is no fault of the machine, so try elsewhere. */
+    const bool at_home = workspace_contains_home(config);
     if (at_home)
         memory_strings_add(&words, "--workspace=/usr");
-    /* A log under the usual name would pass for the latest run's. */
+    /* A log with the usual name would be mistaken for the log of the latest run. */
     AUTO_FREE char *log = memory_format("%s/doctor-%d", config->xdg.logs, getpid());
     if (!settings->log)
         add_words(&words, (const char *[]){"--log", log, NULL});
@@ -77,6 +87,18 @@ static struct probe_result try_run(const struct config *config)
     return result;
 }
 
+static struct probe_result load_settings(struct config *config)
+{
+    struct probe_result failure = {.outcome = PROBE_FAILED};
+    if (!config_load(config, CONFIG_WITH_PROJECT, NULL, &failure.detail))
+        return failure;
+    if (config->settings.enforcement == ENFORCEMENT_OFF)
+        return (struct probe_result){
+            PROBE_WEAKER,
+            {"enforcement is off, so runs have no sandbox. To change that: sbx-net enable"}};
+    return (struct probe_result){.outcome = PROBE_WORKS};
+}
+
 int commands_doctor(char *const *arguments)
 {
     bool json = false;
@@ -88,15 +110,7 @@ int commands_doctor(char *const *arguments)
     if (operands.count > 0)
         options_fail(&USAGE, "it takes only options");
 
-    struct probe_result settings = {0};
-    if (!config_load(&config, CONFIG_WITH_PROJECT, NULL, &settings.detail))
-        settings.outcome = PROBE_FAILED;
-    else
-        settings.detail = (struct error){""};
-    if (settings.outcome == PROBE_WORKS && config.settings.enforcement == ENFORCEMENT_OFF)
-        settings = (struct probe_result){
-            PROBE_WEAKER,
-            {"enforcement is off, so runs have no sandbox. To change that: sbx-net enable"}};
+    const struct probe_result settings = load_settings(&config);
     struct probe_result results[PROBE_COUNT];
     probe_all(config.settings.max_landlock_abi, results);
 
@@ -109,9 +123,9 @@ int commands_doctor(char *const *arguments)
         can_run &= results[probe].outcome < PROBE_FAILED || !sandbox.enforced.needs_kernel_layers;
     }
     report_check(checks, "settings", &settings);
-    const struct probe_result run =
-        can_run ? try_run(&config)
-                : (struct probe_result){PROBE_UNTRIED, {"it needs what failed above"}};
+    struct probe_result run = {PROBE_UNTRIED, {"it needs what failed above"}};
+    if (can_run)
+        run = try_run(&config);
     report_check(checks, "run", &run);
     if (json)
         print_json(json_pack("{sb so}", "works", run.outcome == PROBE_WORKS, "checks", checks));

@@ -24,21 +24,32 @@ struct draft {
 static bool write_draft(const struct list_selection *selection, struct draft *draft,
                         struct error *error)
 {
-    if (!allowlist_file_read(&selection->list, &draft->original, error) ||
-        !xdg_make_folder(selection->config.xdg.config, error))
+    if (!allowlist_file_read(&selection->list, &draft->original, error))
+        return false;
+    if (!xdg_make_folder(selection->config.xdg.config, error))
         return false;
     AUTO_CLOSE const int fd = mkostemp(draft->path, O_CLOEXEC);
+    if (fd < 0)
+        return error_set(error, "cannot write %s: %m", draft->path);
     const struct reader bytes = buffer_bytes(&draft->original);
-    return (fd >= 0 && write(fd, bytes.data, bytes.length) == (ssize_t)bytes.length) ||
-           error_set(error, "cannot write %s: %m", draft->path);
+    if (write(fd, bytes.data, bytes.length) != (ssize_t)bytes.length)
+        return error_set(error, "cannot write %s: %m", draft->path);
+    return true;
 }
 
-/* The variable is a command line, which may have options. The file's name goes in as data. */
+static const char *find_editor(void)
+{
+    const char *visual = getenv("VISUAL");
+    if (visual && *visual)
+        return visual;
+    const char *editor = getenv("EDITOR");
+    return editor && *editor ? editor : "vi";
+}
+
+/* The editor is a shell command that may have options. The path goes in $1, so it is not parsed. */
 static bool run_editor(const char *path, struct error *error)
 {
-    const char *editor = getenv("VISUAL");
-    editor = editor && *editor ? editor : getenv("EDITOR");
-    editor = editor && *editor ? editor : "vi";
+    const char *editor = find_editor();
     AUTO_FREE char *script = memory_format("%s \"$1\"", editor);
     const pid_t pid = fork();
     if (pid == 0) {
@@ -46,19 +57,23 @@ static bool run_editor(const char *path, struct error *error)
         _exit(COMMANDS_USAGE_STATUS);
     }
     int status = -1;
-    signal(SIGINT, SIG_IGN); /* Ctrl-C is the editor's */
+    signal(SIGINT, SIG_IGN); /* Ctrl-C is meant for the editor. */
     if (pid > 0)
         waitpid(pid, &status, 0);
     signal(SIGINT, SIG_DFL);
-    return status == 0 || error_set(error, "the editor (%s) failed", editor);
+    if (status != 0)
+        return error_set(error, "the editor (%s) failed", editor);
+    return true;
 }
 
+/* Reads the edited file into `draft->text`. Fails unless every line is valid. */
 static bool load_draft(struct draft *draft, struct error *error)
 {
     AUTO_POLICY struct policy *policy = policy_new();
     buffer_free(&draft->text);
-    return file_read(draft->path, &draft->text, error) &&
-           file_add_text(policy, buffer_bytes(&draft->text), draft->path, error);
+    if (!file_read(draft->path, &draft->text, error))
+        return false;
+    return file_add_text(policy, buffer_bytes(&draft->text), draft->path, error);
 }
 
 static bool ask_to_edit_again(const struct error *error)
@@ -68,7 +83,9 @@ static bool ask_to_edit_again(const struct error *error)
     error_report("%s", error->text);
     fputs("Edit it again? [Y/n] ", stderr);
     char line[64];
-    return fgets(line, sizeof line, stdin) && *line != 'n' && *line != 'N';
+    if (!fgets(line, sizeof line, stdin))
+        return false;
+    return *line != 'n' && *line != 'N';
 }
 
 static bool replace_with_draft(struct reader before, struct buffer *after, void *context,
@@ -76,8 +93,17 @@ static bool replace_with_draft(struct reader before, struct buffer *after, void 
 {
     const struct draft *draft = context;
     buffer_add(after, buffer_bytes(&draft->text).data, draft->text.length);
-    return reader_equals(before, buffer_bytes(&draft->original)) ||
-           error_set(error, "the list was changed while you were editing it");
+    if (!reader_equals(before, buffer_bytes(&draft->original)))
+        return error_set(error, "the list was changed while you were editing it");
+    return true;
+}
+
+static bool save_draft(const struct allowlist_file *list, struct draft *draft, struct error *error)
+{
+    if (reader_equals(buffer_bytes(&draft->text), buffer_bytes(&draft->original)))
+        return true;
+    return allowlist_file_change(list, ALLOWLIST_FILE_COMMAND_WAIT_MS, replace_with_draft, draft,
+                                 error);
 }
 
 static bool edit_and_save(const struct allowlist_file *list, struct draft *draft,
@@ -85,9 +111,7 @@ static bool edit_and_save(const struct allowlist_file *list, struct draft *draft
 {
     while (run_editor(draft->path, error)) {
         if (load_draft(draft, error))
-            return reader_equals(buffer_bytes(&draft->text), buffer_bytes(&draft->original)) ||
-                   allowlist_file_change(list, ALLOWLIST_FILE_COMMAND_WAIT_MS, replace_with_draft,
-                                         draft, error);
+            return save_draft(list, draft, error);
         if (!ask_to_edit_again(error))
             break;
     }

@@ -1,5 +1,4 @@
-/* `sbx-net enable` and `disable`: they set `enforcement` in config.ini, and keep every other byte.
- */
+/* `sbx-net enable` and `disable`: set `enforcement` in config.ini, and keep every other byte. */
 #include "allowlist/file.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
@@ -30,6 +29,7 @@ struct change {
     const char *value;
 };
 
+/* Copies a `key = value` line to `out`, with `value` in place of `old`. */
 static void add_line_with_value(struct buffer *out, struct reader line, const char *old,
                                 const char *value)
 {
@@ -86,7 +86,9 @@ static int set_enforcement(enum enforcement mode, char *const *arguments)
     AUTO_SETTINGS struct settings wanted = {0};
     struct change change = {.value = settings_enforcement_name(mode)};
     settings_add(&wanted, KEY_ENFORCEMENT, change.value, LAYER_OPTION, "enforcement", 0);
-    if (!xdg_find(&xdg, &error) || !admin_add(&wanted, &error))
+    if (!xdg_find(&xdg, &error))
+        return shared_fail(&error);
+    if (!admin_add(&wanted, &error))
         return shared_fail(&error);
     AUTO_ALLOWLIST_FILE struct allowlist_file file = {
         config_path ? memory_string(config_path) : path_join(xdg.config, "config.ini"),

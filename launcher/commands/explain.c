@@ -1,5 +1,4 @@
-/* `sbx-net explain`: what a run would do about a host, a path or a variable, without touching the
- * network. */
+/* `sbx-net explain`: what a run would do about a host, a path or a variable. It uses no network. */
 #include "allowlist/requests/match.h"
 #include "audit/record.h"
 #include "launcher/backend/environment.h"
@@ -130,7 +129,8 @@ static void check_request(const struct match_target *target, const char *url, co
     const struct decision decision = match_decide(target, &request);
     answer->refusal.reason = decision.reason;
     answer->refusal.of_request = true;
-    answer->rule = decision.rule ? decision.rule : answer->rule;
+    if (decision.rule)
+        answer->rule = decision.rule;
 }
 
 static int explain_host(const struct config *config, const char *text,
@@ -159,7 +159,10 @@ static int explain_host(const struct config *config, const char *text,
                             .inspected = allowed && match_cause(&target)};
     if (allowed && (options->method || (answer.inspected && strstr(text, "://"))))
         check_request(&target, text, options->method, &answer);
-    (options->json ? print_answer_json : print_text)(&answer);
+    if (options->json)
+        print_answer_json(&answer);
+    else
+        print_text(&answer);
     free(answer.method);
     free(answer.path);
     return !decision_allows(answer.refusal.reason);
@@ -198,7 +201,8 @@ static bool plan_files(struct run *run, struct error *error)
     return run_preview_fs(&run->sandbox, &run->config, &run->network, error);
 }
 
-static int explain_path(struct run *run, const struct explain_options *options)
+static int explain_path(const struct run_config *config, const struct run_sandbox *sandbox,
+                        const struct explain_options *options)
 {
     static const char *const VERDICTS[] = {[ACCESS_WRITABLE] = "writable",
                                            [ACCESS_READ_ONLY] = "read-only",
@@ -206,36 +210,40 @@ static int explain_path(struct run *run, const struct explain_options *options)
                                            [ACCESS_HIDDEN] = "hidden"};
     struct error error;
     AUTO_PATH struct path path = {0};
-    if (!plan_files(run, &error))
+    if (!path_resolve_typed(config->grants.home.text, options->path, &path, &error))
         return shared_fail(&error);
-    if (!path_resolve_typed(run->config.grants.home.text, options->path, &path, &error))
-        return shared_fail(&error);
-    const struct path_access access = access_of(&run->config.grants, &run->sandbox.layout, &path);
+    const struct path_access access = access_of(&config->grants, &sandbox->layout, &path);
     print_finding(&(struct finding){"path", path.text, VERDICTS[access.kind], access.why.text,
                                     access.remedy.text, access.pattern},
                   options->json);
     return access.kind >= ACCESS_REPLACED;
 }
 
-/* No value is printed, since the ones that people ask about are mostly keys. */
-static int explain_variable(struct run *run, const struct explain_options *options)
+static const char *variable_verdict(const char *inside, bool passes)
 {
-    struct error ignored; /* where no run could start, the variables are still known */
-    plan_files(run, &ignored);
-    const struct settings *settings = &run->config.loaded.settings;
+    if (!inside)
+        return "dropped";
+    return passes ? "passed" : "set";
+}
+
+/* No value is printed, since the variables that people ask about are mostly keys. */
+static int explain_variable(const struct run_config *config, const struct run_sandbox *sandbox,
+                            const struct explain_options *options)
+{
+    const struct settings *settings = &config->loaded.settings;
     const char *name = options->variable;
     AUTO_FREE char *probe = environment_probe(settings, name);
-    const struct environment_spec spec = run_sandbox_environment(&run->sandbox, settings);
+    const struct environment_spec spec = run_sandbox_environment(sandbox, settings);
     AUTO_STRINGS struct strings built = environment_build((char *[]){probe, NULL}, &spec);
     const char *inside = environment_find(&built, name);
+    const bool passes = inside && strcmp(inside, probe) == 0;
     struct error why = {"it is not on the list of harmless variables"};
     if (inside)
-        error_format(&why, strcmp(inside, probe) == 0 ? "it is on the list of harmless variables"
-                                                      : "sbx-net gives it a value of its own");
+        error_format(&why, passes ? "it is on the list of harmless variables"
+                                  : "sbx-net gives it a value of its own");
     SETTINGS_EACH(line, settings, KEY_ENV) {
         AUTO_FREE char *origin = settings_origin(line);
         AUTO_FREE char *value = settings_shown_value(line);
-        const bool passes = inside && strcmp(inside, probe) == 0;
         if (environment_matches(line->value, name) && passes == !strchr(line->value, '='))
             error_format(&why, "env = %s (%s)", value, origin);
     }
@@ -247,7 +255,7 @@ static int explain_variable(struct run *run, const struct explain_options *optio
             error_format(&why, "it holds a placeholder, by secret = %s (%s)", line->value, origin);
     }
     AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);
-    const char *verdict = !inside ? "dropped" : strcmp(inside, probe) == 0 ? "passed" : "set";
+    const char *verdict = variable_verdict(inside, passes);
     print_finding(&(struct finding){"variable", name, verdict, why.text, remedy, NULL},
                   options->json);
     return !inside;
@@ -270,5 +278,11 @@ int commands_explain(char *const *arguments)
         return shared_fail(&error);
     if (operands.count > 0)
         return explain_host(&run.config.loaded, operands.items[0], &options);
-    return options.path ? explain_path(&run, &options) : explain_variable(&run, &options);
+    const bool planned = plan_files(&run, &error);
+    /* The variables are known even where no run could start. */
+    if (options.variable)
+        return explain_variable(&run.config, &run.sandbox, &options);
+    if (!planned)
+        return shared_fail(&error);
+    return explain_path(&run.config, &run.sandbox, &options);
 }

@@ -1,5 +1,6 @@
-/* `sbx-net import`: prints another sandbox's settings as ours. */
+/* `sbx-net import`: prints another sandbox's settings in the form of config.ini. */
 #include "launcher/config/import.h"
+
 #include "audit/record.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
@@ -38,6 +39,7 @@ static json_t *read_json(const char *path, struct error *error)
     return value;
 }
 
+/* Returns whether the file is Claude Code's settings for the user, and not for one project. */
 static bool is_user_wide(const char *path)
 {
     const char *home = getenv("HOME");
@@ -45,7 +47,9 @@ static bool is_user_wide(const char *path)
         expand_start("${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json", home ? home : "");
     struct stat given;
     struct stat user_wide;
-    if (stat(path, &given) < 0 || stat(user_path, &user_wide) < 0)
+    if (stat(path, &given) < 0)
+        return false;
+    if (stat(user_path, &user_wide) < 0)
         return false;
     return given.st_dev == user_wide.st_dev && given.st_ino == user_wide.st_ino;
 }
@@ -90,5 +94,7 @@ int commands_import(char *const *arguments)
         error_prefix(&error, "%s: ", operands.items[0]);
     import_free(&import);
     json_decref(file);
-    return converted ? 0 : shared_fail(&error);
+    if (!converted)
+        return shared_fail(&error);
+    return 0;
 }

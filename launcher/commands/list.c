@@ -56,8 +56,9 @@ int commands_list(char *const *arguments)
 
     struct error error;
     AUTO_RULESET struct ruleset rules = {0};
-    if (!config_load(&config, CONFIG_WITH_PROJECT, NULL, &error) ||
-        !ruleset_load(&config, &rules, &error))
+    if (!config_load(&config, CONFIG_WITH_PROJECT, NULL, &error))
+        return shared_fail(&error);
+    if (!ruleset_load(&config, &rules, &error))
         return shared_fail(&error);
     const struct ruleset_file *file = &rules.files[RULESET_PROJECT];
     AUTO_POLICY struct policy *own = policy_new();

@@ -60,6 +60,15 @@ static void add_record(struct report_state *state, json_t *record)
         print_json(json_incref(record));
 }
 
+/* With `may_grow`, the file's last line may still be incomplete. */
+static void add_new_records(struct report_state *state, struct scan *scan, bool may_grow)
+{
+    for (json_t *record = scan_next(scan, may_grow); record; record = scan_next(scan, may_grow)) {
+        add_record(state, record);
+        json_decref(record);
+    }
+}
+
 /* A run's own log ends with the run. Any other file may get more runs, and is followed for ever. */
 static bool read_log(struct report_state *state, const char *path, bool of_one_run,
                      struct error *error)
@@ -70,8 +79,7 @@ static bool read_log(struct report_state *state, const char *path, bool of_one_r
     for (bool following = true; following && !scan.error && !ferror(stdout);) {
         const bool live = scan_is_live(scan.fd);
         following = state->query->follow && (live || !of_one_run);
-        for (json_t *record; (record = scan_next(&scan, live || following)); json_decref(record))
-            add_record(state, record);
+        add_new_records(state, &scan, live || following);
         request_rows_print_waiting(&state->requests, following ? SLOW_REQUEST_MS : 0);
         fflush(stdout);
         if (following)
@@ -81,7 +89,9 @@ static bool read_log(struct report_state *state, const char *path, bool of_one_r
         error_report("%s: skipped %" PRIu64 " damaged line%s", path, scan.damaged,
                      scan.damaged == 1 ? "" : "s");
     scan_close(&scan);
-    return !scan.error || error_set(error, "cannot read %s: %s", path, strerror(scan.error));
+    if (scan.error)
+        return error_set(error, "cannot read %s: %s", path, strerror(scan.error));
+    return true;
 }
 
 static void print_suggestions(const struct report_state *state)
@@ -101,6 +111,18 @@ static void print_suggestions(const struct report_state *state)
         error_report("these are only the first %d", REPORTS_SUGGEST_MAX_RULES);
 }
 
+/* Prints the reports that need all records first. The others are printed as they are read. */
+static void print_totals(struct report_state *state)
+{
+    const struct query *query = state->query;
+    if (query->summary && query->json)
+        print_json(reports_traffic_as_json(&state->traffic));
+    else if (query->summary)
+        reports_traffic_print(&state->traffic, state->coloured);
+    else if (query->suggest)
+        print_suggestions(state);
+}
+
 static bool print_report(const struct query *query, const struct strings *logs, const char *folder,
                          struct error *error)
 {
@@ -112,12 +134,8 @@ static bool print_report(const struct query *query, const struct strings *logs, 
     bool read = true;
     for (size_t i = 0; read && i < logs->count; i++)
         read = read_log(&state, logs->items[i], path_within(logs->items[i], folder), error);
-    if (read && query->summary && query->json)
-        print_json(reports_traffic_as_json(&state.traffic));
-    else if (read && query->summary)
-        reports_traffic_print(&state.traffic, state.coloured);
-    else if (read && query->suggest)
-        print_suggestions(&state);
+    if (read)
+        print_totals(&state);
     entry_reader_free(&state.entries);
     request_rows_free(&state.requests);
     reports_traffic_free(&state.traffic);
@@ -125,14 +143,33 @@ static bool print_report(const struct query *query, const struct strings *logs, 
     return read;
 }
 
+/* `name` is a file, part of a run's name, or NULL for the latest run. */
 static bool add_log(const char *folder, const char *name, struct strings *logs, struct error *error)
 {
-    AUTO_FREE char *path = name && (strchr(name, '/') || access(name, F_OK) == 0)
-                               ? memory_string(name)
-                               : logdir_find(folder, name, error);
-    if (path)
-        memory_strings_add(logs, path);
-    return path != NULL;
+    if (name && (strchr(name, '/') || access(name, F_OK) == 0)) {
+        memory_strings_add(logs, name);
+        return true;
+    }
+    AUTO_FREE char *path = logdir_find(folder, name, error);
+    if (!path)
+        return false;
+    memory_strings_add(logs, path);
+    return true;
+}
+
+static bool find_logs(const struct query *query, const struct strings *names, const char *folder,
+                      struct strings *logs, struct error *error)
+{
+    /* check_usage() has refused names with these options. */
+    if (query->all || query->runs || query->prune_ms >= 0)
+        return logdir_list(folder, logs, error);
+    if (names->count == 0)
+        return add_log(folder, NULL, logs, error);
+    for (size_t i = 0; i < names->count; i++) {
+        if (!add_log(folder, names->items[i], logs, error))
+            return false;
+    }
+    return true;
 }
 
 static bool prune(const struct query *query, const struct strings *logs, struct error *error)
@@ -150,18 +187,15 @@ static bool run_query(const struct query *query, const struct strings *names, co
                       struct error *error)
 {
     AUTO_STRINGS struct strings logs = {0};
-    const bool whole_folder = query->all || query->runs || query->prune_ms >= 0;
-    bool found = whole_folder ? logdir_list(folder, &logs, error)
-                              : names->count > 0 || add_log(folder, NULL, &logs, error);
-    for (size_t i = 0; found && i < names->count; i++)
-        found = add_log(folder, names->items[i], &logs, error);
-    if (!found)
+    if (!find_logs(query, names, folder, &logs, error))
         return false;
     if (query->prune_ms >= 0)
         return prune(query, &logs, error);
-    if (query->runs)
+    if (query->runs) {
         logdir_print(&logs, query->json);
-    return query->runs || print_report(query, &logs, folder, error);
+        return true;
+    }
+    return print_report(query, &logs, folder, error);
 }
 
 static void check_usage(const struct query *query, size_t name_count)
@@ -190,7 +224,9 @@ int commands_log(char *const *arguments)
     check_usage(&query, names.count);
     struct error error;
     AUTO_XDG struct xdg_dirs xdg = {0};
-    return xdg_find(&xdg, &error) && run_query(&query, &names, xdg.logs, &error)
-               ? 0
-               : shared_fail(&error);
+    if (!xdg_find(&xdg, &error))
+        return shared_fail(&error);
+    if (!run_query(&query, &names, xdg.logs, &error))
+        return shared_fail(&error);
+    return 0;
 }

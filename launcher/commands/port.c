@@ -33,8 +33,9 @@ static bool run_matches(const json_t *state, const char *name_part, const char *
 {
     const char *run = scan_text(state, "run");
     const char *workspace = scan_text(state, "workspace");
-    return name_part ? text_starts_with(run, name_part) || text_ends_with(run, name_part)
-                     : folder && *workspace && path_within(folder, workspace);
+    if (name_part)
+        return text_starts_with(run, name_part) || text_ends_with(run, name_part);
+    return folder && *workspace && path_within(folder, workspace);
 }
 
 static char *choose_run(const json_t *states, const char *name_part, struct error *error)
@@ -44,8 +45,12 @@ static char *choose_run(const json_t *states, const char *name_part, struct erro
         !name_part && json_array_size(states) == 1 ? json_array_get(states, 0) : NULL;
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(states); i++) {
-        if (run_matches(json_array_get(states, i), name_part, folder) && count++ == 0)
-            chosen = json_array_get(states, i);
+        const json_t *state = json_array_get(states, i);
+        if (!run_matches(state, name_part, folder))
+            continue;
+        if (count == 0)
+            chosen = state;
+        count++;
     }
     if (chosen && count <= 1)
         return memory_string(scan_text(chosen, "run"));
@@ -55,22 +60,39 @@ static char *choose_run(const json_t *states, const char *name_part, struct erro
     return NULL;
 }
 
+/* Returns the name of the run that accepted the request, to be freed, or NULL. */
+static char *request_forward(const char *name_part, const char *kind, const char *pair,
+                             struct error *error)
+{
+    AUTO_XDG struct xdg_dirs xdg = {0};
+    if (!xdg_find(&xdg, error))
+        return NULL;
+    json_t *states = control_client_list_runs(&xdg, error);
+    if (!states)
+        return NULL;
+    AUTO_FREE char *run = choose_run(states, name_part, error);
+    json_decref(states);
+    if (!run)
+        return NULL;
+    if (!control_client_request(&xdg, run, json_pack("{ss}", kind, pair), error))
+        return NULL;
+    return memory_string(run);
+}
+
 static int add_forward(const struct usage *usage, char *const *arguments)
 {
     const char *name_part = NULL;
     const struct option_group groups[] = {{"Options", OPTIONS, .target = &name_part}, {0}};
     AUTO_STRINGS struct strings operands = options_parse(usage, groups, arguments);
-    struct error error = {"name one port"};
+    if (operands.count != 1)
+        options_fail(usage, "name one port");
+    struct error error;
     uint16_t port;
-    if (operands.count != 1 || !values_split_ports(operands.items[0], &port, &port, &error))
+    if (!values_split_ports(operands.items[0], &port, &port, &error))
         options_fail(usage, "%s", error.text);
 
-    AUTO_XDG struct xdg_dirs xdg = {0};
-    json_t *states = xdg_find(&xdg, &error) ? control_client_list_runs(&xdg, &error) : NULL;
-    AUTO_FREE char *run = states ? choose_run(states, name_part, &error) : NULL;
-    json_decref(states);
-    if (!run || !control_client_request(
-                    &xdg, run, json_pack("{ss}", usage->command, operands.items[0]), &error)) {
+    AUTO_FREE char *run = request_forward(name_part, usage->command, operands.items[0], &error);
+    if (!run) {
         error_report("%s", error.text);
         return 1;
     }

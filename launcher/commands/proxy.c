@@ -1,5 +1,4 @@
-/* `sbx-net proxy`: the gate, the log, live rules and approval, for clients that are not in a
- * sandbox of ours. */
+/* `sbx-net proxy`: the proxy, with its log, live rules and approvals, but with no sandbox. */
 #include "common/clock.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
@@ -30,8 +29,9 @@ static bool parse_listen(const char *value, void *field, struct error *error)
     const bool valid = host_parse_destination(reader_of(value), 0, listen);
     if (valid && host_is_localhost(&listen->host))
         listen->host = host_from_address(&ADDRESS_LOOPBACKS[ADDRESS_V4]);
-    return (valid && listen->host.is_address) ||
-           error_set(error, "write an address and a port, such as 127.0.0.1:3128 or [::1]:3128");
+    if (valid && listen->host.is_address)
+        return true;
+    return error_set(error, "write an address and a port, such as 127.0.0.1:3128 or [::1]:3128");
 }
 
 static bool parse_client(const char *value, void *field, struct error *error)

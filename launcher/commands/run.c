@@ -18,43 +18,51 @@ static const struct usage USAGE = {
     ERROR_EXIT_STATUS,
 };
 
-/* A profile's arguments turn off the agent's own sandbox, which is wanted only inside ours. */
-static void build_command(struct run *run, const struct strings *typed, bool confined)
+/* A profile's arguments turn off the agent's own sandbox, so they apply only if `confined`. */
+static void build_command(struct run_config *config, const struct strings *typed, bool confined)
 {
-    const struct settings *settings = &run->config.loaded.settings;
-    memory_strings_add(&run->config.command, typed->items[0]);
-    SETTINGS_EACH(line, settings, KEY_ARGS) {
+    memory_strings_add(&config->command, typed->items[0]);
+    SETTINGS_EACH(line, &config->loaded.settings, KEY_ARGS) {
         if (confined || line->layer == LAYER_OPTION || line->layer == LAYER_CONFIG)
-            memory_strings_add_all(&run->config.command, &line->words);
+            memory_strings_add_all(&config->command, &line->words);
     }
     for (size_t i = 1; i < typed->count; i++)
-        memory_strings_add(&run->config.command, typed->items[i]);
+        memory_strings_add(&config->command, typed->items[i]);
+}
+
+static bool load_config(struct run_config *config, const char *program, struct error *error)
+{
+    if (!config_load(&config->loaded, CONFIG_WITH_PROJECT, program, error))
+        return false;
+    if (config->loaded.settings.enforcement == ENFORCEMENT_OFF)
+        return grants_resolve_none(&config->loaded, &config->grants, error);
+    return grants_resolve(&config->loaded, &config->grants, error);
 }
 
 static bool load_and_run(struct run *run, const struct strings *typed, struct error *error)
 {
     const struct settings *settings = &run->config.loaded.settings;
-    if (!config_load(&run->config.loaded, CONFIG_WITH_PROJECT, typed->items[0], error))
+    if (!load_config(&run->config, typed->items[0], error))
         return false;
     const bool off = settings->enforcement == ENFORCEMENT_OFF;
-    if (!(off ? grants_resolve_none : grants_resolve)(&run->config.loaded, &run->config.grants,
-                                                      error))
-        return false;
-    AUTO_FREE char *exempt =
-        off ? NULL : unsandboxed_find_exemption(&run->config.grants, typed->items[0]);
-    if (!off && !exempt && !run_sandbox_choose(&run->sandbox, settings, error))
-        return false;
-    build_command(run, typed,
-                  run->sandbox.available.landlock_abi > 0 || run->sandbox.available.mounts);
-    if (off || exempt)
+    AUTO_FREE char *exempt = NULL;
+    if (!off)
+        exempt = unsandboxed_find_exemption(&run->config.grants, typed->items[0]);
+    if (off || exempt) {
+        build_command(&run->config, typed, false);
         return unsandboxed_run(run, exempt, error);
+    }
+    if (!run_sandbox_choose(&run->sandbox, settings, error))
+        return false;
+    const struct sandbox_features *available = &run->sandbox.available;
+    build_command(&run->config, typed, available->landlock_abi > 0 || available->mounts);
     if (settings->offer_retry)
         error_report("--offer-retry is on: if the command fails after refusals, you may be asked "
                      "to run it again");
     return sandboxed_run(run, error);
 }
 
-/* The further options go last, so that they win. */
+/* Executes `sbx-net run` again. The extra options go after the original ones, so that they win. */
 static _Noreturn void run_again(char *const *arguments, size_t command_length,
                                 const struct strings *extra_options, const sigset_t *mask)
 {

@@ -1,11 +1,13 @@
-/* How the commands that work on one allowlist choose it. */
+/* Helpers for several subcommands: selecting an allowlist, --json, and reporting an error. */
 #pragma once
 
 #include "launcher/config/ruleset.h"
 #include "launcher/util/options.h"
 #include "launcher/util/print.h"
+
 #include <jansson.h>
 
+/* The arguments of a subcommand that works on one allowlist, and the list that they select. */
 struct list_selection {
     struct config config;
     bool project;
@@ -16,7 +18,10 @@ struct list_selection {
 
 #define AUTO_LIST_SELECTION __attribute__((cleanup(shared_free_selection)))
 
-/* Parses the arguments, with --json if `reports`, and finds the list. Exits on any error. */
+/*
+ * Parses the arguments and finds the list. Exits on any error. A `read_only` subcommand also takes
+ * --json, and does not update the project index.
+ */
 void shared_select_list(struct list_selection *out, const struct usage *usage, bool read_only,
                         char *const *arguments);
 

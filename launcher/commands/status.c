@@ -41,13 +41,14 @@ static void print_run(const json_t *state)
         print_line("  questions  %zu; answer with: sbx-net approve", questions);
 }
 
+/* `line` is NULL for a key that is not set. */
 static void add_setting(json_t *items, const struct option_spec *key, const struct setting *line)
 {
     AUTO_FREE char *value = line ? settings_shown_value(line) : NULL;
     AUTO_FREE char *origin = line ? settings_origin(line) : memory_string("default");
-    AUTO_FREE char *pattern =
-        line && line->pattern ? memory_format("%s%s", line->is_negation ? "!" : "", line->pattern)
-                              : NULL;
+    AUTO_FREE char *pattern = NULL;
+    if (line && line->pattern)
+        pattern = memory_format("%s%s", line->is_negation ? "!" : "", line->pattern);
     json_array_append_new(items, json_pack("{ss so? so so*}", "key", key->name, "value",
                                            value ? record_string(value) : NULL, "source",
                                            record_string(origin), "pattern",
@@ -59,16 +60,19 @@ static json_t *list_settings(const struct settings *settings)
     json_t *items = json_array();
     for (enum key_id id = 0; id < KEY_COUNT; id++) {
         const struct option_spec *key = &KEYS[id];
-        if (!(key->traits & TRAIT_LIST) || !settings_next(settings, id, NULL)) {
-            add_setting(items, key, key->traits & TRAIT_LIST ? NULL : settings_last(settings, id));
+        if (!(key->traits & TRAIT_LIST)) {
+            add_setting(items, key, settings_last(settings, id));
             continue;
         }
+        if (!settings_next(settings, id, NULL))
+            add_setting(items, key, NULL);
         SETTINGS_EACH(line, settings, id)
             add_setting(items, key, line);
     }
     return items;
 }
 
+/* Returns the sorted names of the environment variables that the command would not get. */
 static json_t *list_dropped(const struct settings *settings)
 {
     struct run_sandbox sandbox = {0};

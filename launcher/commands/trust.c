@@ -22,7 +22,7 @@ static const struct option_spec OPTIONS[] = {
     {0},
 };
 
-/* No line is cut short, or its end could hold anything. */
+/* No line is truncated, since the hidden part could hold any setting. */
 static void print_project_file(const struct trust *trust)
 {
     print_line(trust->state == TRUST_GONE ? "%s is gone, and its settings with it." : "%s:",
@@ -31,7 +31,7 @@ static void print_project_file(const struct trust *trust)
         const struct reader line = file_next_line(&text);
         AUTO_FREE char *plain = memory_checked(strndup(line.data, line.length));
         AUTO_FREE char *shown = memory_zeroed(TEXT_ESCAPED_SIZE(line.length + 1));
-        for (char *tab; (tab = strchr(plain, '\t'));)
+        for (char *tab = strchr(plain, '\t'); tab; tab = strchr(tab, '\t'))
             *tab = ' ';
         text_for_terminal(plain, shown, TEXT_ESCAPED_SIZE(line.length + 1));
         printf("  | %s\n", shown);
@@ -45,8 +45,9 @@ static bool ask_for_consent(void)
 {
     fputs("Trust this? [y/N] ", stderr);
     char line[64];
-    return fgets(line, sizeof line, stdin) &&
-           (strcasecmp(line, "y\n") == 0 || strcasecmp(line, "yes\n") == 0);
+    if (!fgets(line, sizeof line, stdin))
+        return false;
+    return strcasecmp(line, "y\n") == 0 || strcasecmp(line, "yes\n") == 0;
 }
 
 int commands_trust(char *const *arguments)
@@ -62,18 +63,21 @@ int commands_trust(char *const *arguments)
 
     struct error error;
     AUTO_TRUST struct trust trust = {0};
-    if (!config_load(&config, CONFIG_PERSONAL, NULL, &error) ||
-        !trust_find(&config.xdg, &config.project, &trust, &error))
+    if (!config_load(&config, CONFIG_PERSONAL, NULL, &error))
+        return shared_fail(&error);
+    if (!trust_find(&config.xdg, &config.project, &trust, &error))
         return shared_fail(&error);
     if (trust.state == TRUST_NO_FILE)
         return shared_fail(&(struct error){"this project has no .sbx-net.ini"});
     print_project_file(&trust);
     if (!config_try_project_file(&config, buffer_bytes(&trust.text), trust.path, &error))
         return shared_fail(&error);
-    if (trust.state != TRUST_TRUSTED && !yes && !isatty(STDIN_FILENO))
-        options_fail(&USAGE, "there is no terminal to ask on; to accept it, add --yes");
-    if (trust.state != TRUST_TRUSTED && !yes && !ask_for_consent())
-        return 1;
+    if (trust.state != TRUST_TRUSTED && !yes) {
+        if (!isatty(STDIN_FILENO))
+            options_fail(&USAGE, "there is no terminal to ask on; to accept it, add --yes");
+        if (!ask_for_consent())
+            return 1;
+    }
     if (!trust_accept(&trust, &error))
         return shared_fail(&error);
     print_line("Trusted.");
