@@ -7,7 +7,7 @@
 #include <poll.h>
 
 /* Saving an answer may have to wait for a lock and a disk. */
-enum { SURVEY_MS = 2000, ANSWER_MS = 15000 };
+enum { STATE_TIMEOUT_MS = 2000, REQUEST_TIMEOUT_MS = 15000 };
 
 static bool is_stopped(pid_t pid)
 {
@@ -19,7 +19,8 @@ static bool is_stopped(pid_t pid)
 }
 
 /* Returns NULL if the run is gone, or not ours. The request is released. */
-static json_t *ask(const struct xdg_dirs *xdg, const char *run, json_t *request, int timeout_ms)
+static json_t *query_run(const struct xdg_dirs *xdg, const char *run, json_t *request,
+                         int timeout_ms)
 {
     struct sockaddr_un address;
     const socklen_t length = control_address(xdg, run, &address);
@@ -56,7 +57,8 @@ json_t *control_client_list_runs(const struct xdg_dirs *xdg, struct error *error
     memory_strings_sort(&runs);
     json_t *states = json_array();
     for (size_t i = 0; i < runs.count; i++)
-        json_array_append_new(states, ask(xdg, runs.items[i], json_object(), SURVEY_MS));
+        json_array_append_new(states,
+                              query_run(xdg, runs.items[i], json_object(), STATE_TIMEOUT_MS));
     return states;
 }
 
@@ -94,7 +96,7 @@ bool control_client_list_questions(const struct xdg_dirs *xdg, struct run_questi
 bool control_client_request(const struct xdg_dirs *xdg, const char *run, json_t *request,
                             struct error *error)
 {
-    json_t *state = ask(xdg, run, request, ANSWER_MS);
+    json_t *state = query_run(xdg, run, request, REQUEST_TIMEOUT_MS);
     const char *failure = !state                              ? "the run has ended"
                           : json_object_get(state, "stopped") ? "the run is stopped"
                                                               : scan_text(state, "error");

@@ -21,8 +21,8 @@ static int compare(const void *left, const void *right)
 }
 
 /* A full table is one of connections that were never closed, as those of a killed run. */
-static void note_opened(struct entry_reader *reader, const struct open_connection *key,
-                        const struct log_entry *entry)
+static void add_open_connection(struct entry_reader *reader, const struct open_connection *key,
+                                const struct log_entry *entry)
 {
     if (reader->open_count == ENTRY_MAX_OPEN)
         entry_reader_free(reader);
@@ -55,7 +55,7 @@ void entry_read(struct entry_reader *reader, const json_t *record, struct log_en
                                         .run = scan_text(record, "run")};
     if (strcmp(out->event, "connect") == 0) {
         if (!out->denied)
-            note_opened(reader, &key, out);
+            add_open_connection(reader, &key, out);
         return;
     }
     struct open_connection *const *found = tfind(&key, &reader->open, compare);

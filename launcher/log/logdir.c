@@ -11,9 +11,9 @@
 #include <time.h>
 
 /* A run locks its log a moment after it has made it. */
-enum { NEWBORN_MS = 60000, TAIL_SIZE = 1024 };
+enum { LOCK_GRACE_MS = 60000, TAIL_SIZE = 1024 };
 
-static const char ENDING[] = ".jsonl";
+static const char SUFFIX[] = ".jsonl";
 
 bool logdir_list(const char *folder, struct strings *out, struct error *error)
 {
@@ -22,7 +22,7 @@ bool logdir_list(const char *folder, struct strings *out, struct error *error)
         return errno == ENOENT || error_set(error, "cannot list %s: %m", folder);
     for (const struct dirent *entry; (entry = readdir(listing));) {
         AUTO_FREE char *path = path_join(folder, entry->d_name);
-        if (text_ends_with(entry->d_name, ENDING))
+        if (text_ends_with(entry->d_name, SUFFIX))
             memory_strings_add(out, path);
     }
     closedir(listing);
@@ -32,7 +32,7 @@ bool logdir_list(const char *folder, struct strings *out, struct error *error)
 
 static char *run_of(const char *log)
 {
-    return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(ENDING)));
+    return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(SUFFIX)));
 }
 
 char *logdir_find(const char *folder, const char *part, struct error *error)
@@ -65,7 +65,7 @@ static void copy_fields(json_t *run, const json_t *record, const char *const *ke
         json_object_set(run, *keys, json_object_get(record, *keys));
 }
 
-static json_t *describe(const char *log)
+static json_t *summarise_run(const char *log)
 {
     AUTO_FREE char *name = run_of(log);
     struct scan scan = {.fd = open(log, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
@@ -120,7 +120,7 @@ void logdir_print(const struct strings *logs, bool json)
         printf("%-24s  %-19s  STATUS  DURATION  ALLOWED  DENIED  COMMAND\n", "RUN", "STARTED");
     json_t *runs = json_array();
     for (size_t i = 0; i < logs->count; i++) {
-        json_t *run = describe(logs->items[i]);
+        json_t *run = summarise_run(logs->items[i]);
         if (json)
             json_array_append(runs, run);
         else
@@ -145,7 +145,7 @@ bool logdir_prune(const struct strings *logs, int64_t age_ms, size_t *removed, s
             continue;
         const int64_t age = 1000 * (now.tv_sec - status.st_mtim.tv_sec) +
                             (now.tv_nsec - status.st_mtim.tv_nsec) / 1000000;
-        if (age < age_ms || (status.st_size == 0 && age < NEWBORN_MS))
+        if (age < age_ms || (status.st_size == 0 && age < LOCK_GRACE_MS))
             continue;
         if (unlink(logs->items[i]) < 0)
             return error_set(error, "cannot remove %s: %m", logs->items[i]);

@@ -19,7 +19,7 @@ static bool parse_age(const char *value, void *field, struct error *error)
 }
 
 /* A date, a time of today, or both: local, unless a zone follows. */
-static bool parse_moment(const char *value, int64_t *ms)
+static bool parse_time(const char *value, int64_t *ms)
 {
     static const char *const FORMS[] = {"%FT%T", "%F %T", "%FT%R", "%F %R", "%F", "%T", "%R"};
     const time_t now = time(NULL);
@@ -46,7 +46,7 @@ static bool parse_since(const char *value, void *field, struct error *error)
     int64_t ms;
     if (parse_age(value, &ms, NULL))
         ms = 1000 * time(NULL) - ms;
-    else if (!parse_moment(value, &ms))
+    else if (!parse_time(value, &ms))
         return error_set(
             error, "write an age such as 10m or 2d, or a time such as 14:30 or '2026-01-31 14:30'");
     ms = ms < 0 ? 0 : ms;

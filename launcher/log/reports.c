@@ -93,12 +93,12 @@ static void sort(struct traffic_report *traffic)
 }
 
 /* Each direction has its own scale, or an upload would vanish beside the downloads. */
-static void print_amount(uint64_t amount, uint64_t most, enum colour colour)
+static void print_amount(uint64_t amount, uint64_t largest, enum colour colour)
 {
     char text[PRINT_CELL_SIZE];
     print_format_bytes(amount, text);
     printf("  %8s ", text);
-    const int length = amount ? 1 + (int)((double)amount / (double)most * (BAR_WIDTH - 1)) : 0;
+    const int length = amount ? 1 + (int)((double)amount / (double)largest * (BAR_WIDTH - 1)) : 0;
     snprintf(text, sizeof text, "%.*s", length, "##########");
     print_padded(text, BAR_WIDTH, colour);
 }
@@ -106,12 +106,12 @@ static void print_amount(uint64_t amount, uint64_t most, enum colour colour)
 void reports_traffic_print(struct traffic_report *traffic, bool coloured)
 {
     sort(traffic);
-    struct traffic_row most = {0};
+    struct traffic_row largest = {0};
     size_t width = strlen("HOST");
     for (size_t i = 0; i < traffic->count; i++) {
         const struct traffic_row *row = traffic->rows[i];
-        most.sent = row->sent > most.sent ? row->sent : most.sent;
-        most.received = row->received > most.received ? row->received : most.received;
+        largest.sent = row->sent > largest.sent ? row->sent : largest.sent;
+        largest.received = row->received > largest.received ? row->received : largest.received;
         if (strlen(row->host) > width && strlen(row->host) <= MAX_HOST_WIDTH)
             width = strlen(row->host);
     }
@@ -121,8 +121,8 @@ void reports_traffic_print(struct traffic_report *traffic, bool coloured)
         const struct traffic_row *row = traffic->rows[i];
         print_padded(row->host, (int)width, coloured && row->refused ? COLOUR_RED : COLOUR_NONE);
         printf("  %11" PRIu64, row->connections);
-        print_amount(row->sent, most.sent, coloured ? COLOUR_YELLOW : COLOUR_NONE);
-        print_amount(row->received, most.received, coloured ? COLOUR_GREEN : COLOUR_NONE);
+        print_amount(row->sent, largest.sent, coloured ? COLOUR_YELLOW : COLOUR_NONE);
+        print_amount(row->received, largest.received, coloured ? COLOUR_GREEN : COLOUR_NONE);
         printf("  %7" PRIu64 "\n", row->refused);
     }
 }
@@ -153,7 +153,7 @@ static bool has_reason(const struct log_entry *entry, enum reason reason)
 }
 
 /* What the user declined is left out, and so is a look-up that was let through. */
-static bool find_need(const struct log_entry *entry, struct refusal *out)
+static bool find_missing_rule(const struct log_entry *entry, struct refusal *out)
 {
     *out = (struct refusal){.destination.port = entry->port, .reason = REASON_NOT_LISTED};
     const bool connects = strcmp(entry->event, "connect") == 0;
@@ -176,7 +176,8 @@ bool reports_suggest_add(json_t *rules, const struct log_entry *entry)
 {
     struct refusal refusal;
     char rule[RULE_TEXT_SIZE];
-    if (!find_need(entry, &refusal) || !advice_rule(&refusal, rule) || json_object_get(rules, rule))
+    if (!find_missing_rule(entry, &refusal) || !advice_rule(&refusal, rule) ||
+        json_object_get(rules, rule))
         return true;
     return json_object_size(rules) < REPORTS_SUGGEST_MAX_RULES &&
            json_object_set_new(rules, rule, json_true()) == 0;

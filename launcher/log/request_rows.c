@@ -51,7 +51,7 @@ static void free_pending(void *item)
     free(pending);
 }
 
-static void forget(struct request_rows *requests, struct request_row *pending)
+static void remove_pending(struct request_rows *requests, struct request_row *pending)
 {
     TAILQ_REMOVE(&requests->pending, pending, link);
     tdelete(pending, &requests->by_key, compare_keys);
@@ -74,7 +74,7 @@ static void add_start(struct request_rows *requests, const struct log_entry *ent
     }
     if (requests->count == REQUEST_ROWS_MAX_PENDING) {
         print_waiting(requests, TAILQ_FIRST(&requests->pending));
-        forget(requests, TAILQ_FIRST(&requests->pending));
+        remove_pending(requests, TAILQ_FIRST(&requests->pending));
     }
     pending = memory_zeroed(sizeof *pending);
     *pending = (struct request_row){.key = key_of(record),
@@ -99,7 +99,7 @@ static bool add_end(struct request_rows *requests, const json_t *record)
     else
         pending->printed--;
     if (pending->waiting + pending->printed == 0)
-        forget(requests, pending);
+        remove_pending(requests, pending);
     return needs_row;
 }
 

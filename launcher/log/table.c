@@ -6,10 +6,10 @@
 enum { TIME_WIDTH = 19, EVENT_WIDTH = 8, VERDICT_WIDTH = 7, HOST_WIDTH = 34 };
 
 /* Adds a field to a list with commas, if the record has it. */
-static void add_field(struct buffer *out, const json_t *record, const char *lead, const char *key)
+static void add_field(struct buffer *out, const json_t *record, const char *prefix, const char *key)
 {
     if (*scan_text(record, key))
-        buffer_format(out, "%s%s%s", out->length ? ", " : "", lead, scan_text(record, key));
+        buffer_format(out, "%s%s%s", out->length ? ", " : "", prefix, scan_text(record, key));
 }
 
 static void add_traffic(struct buffer *out, const json_t *record)

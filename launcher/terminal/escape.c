@@ -5,36 +5,37 @@ enum { BELL = 0x07, CANCEL = 0x18, SUBSTITUTE = 0x1a, ESCAPE = 0x1b };
 static enum escape_state next_state(const struct escape *sequence, unsigned char byte)
 {
     switch (sequence->state) {
-    case ESCAPE_ESCAPE:
+    case ESCAPE_AFTER_ESC:
         if (byte == '[')
-            return ESCAPE_CONTROL;
+            return ESCAPE_CSI;
         if (byte && strchr("]PX^_", byte))
             return ESCAPE_STRING;
-        return (byte >= ' ' && byte < '0') || (byte == 'O' && sequence->is_input) ? ESCAPE_SHORT
-                                                                                  : ESCAPE_OUTSIDE;
-    case ESCAPE_SHORT:
-        return byte < '0' ? ESCAPE_SHORT : ESCAPE_OUTSIDE;
-    case ESCAPE_CONTROL:
-        return byte < '@' ? ESCAPE_CONTROL : ESCAPE_OUTSIDE;
+        return (byte >= ' ' && byte < '0') || (byte == 'O' && sequence->is_input)
+                   ? ESCAPE_INTERMEDIATE
+                   : ESCAPE_GROUND;
+    case ESCAPE_INTERMEDIATE:
+        return byte < '0' ? ESCAPE_INTERMEDIATE : ESCAPE_GROUND;
+    case ESCAPE_CSI:
+        return byte < '@' ? ESCAPE_CSI : ESCAPE_GROUND;
     default:
-        return byte == BELL ? ESCAPE_OUTSIDE : ESCAPE_STRING;
+        return byte == BELL ? ESCAPE_GROUND : ESCAPE_STRING;
     }
 }
 
 /* A string ends with ESC \, which is simply the next sequence. */
-enum escape_part escape_take(struct escape *sequence, char byte)
+enum escape_part escape_feed(struct escape *sequence, char byte)
 {
     if (byte == ESCAPE) {
-        sequence->state = ESCAPE_ESCAPE;
+        sequence->state = ESCAPE_AFTER_ESC;
         sequence->length = 0;
         return ESCAPE_MIDDLE;
     }
-    if (sequence->state == ESCAPE_OUTSIDE || byte == CANCEL || byte == SUBSTITUTE) {
-        sequence->state = ESCAPE_OUTSIDE;
+    if (sequence->state == ESCAPE_GROUND || byte == CANCEL || byte == SUBSTITUTE) {
+        sequence->state = ESCAPE_GROUND;
         return ESCAPE_TEXT;
     }
     if (sequence->length < sizeof sequence->bytes)
         sequence->bytes[sequence->length++] = byte;
     sequence->state = next_state(sequence, (unsigned char)byte);
-    return sequence->state == ESCAPE_OUTSIDE ? ESCAPE_END : ESCAPE_MIDDLE;
+    return sequence->state == ESCAPE_GROUND ? ESCAPE_END : ESCAPE_MIDDLE;
 }

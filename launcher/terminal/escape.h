@@ -4,11 +4,11 @@
 #include "common/reader.h"
 
 enum escape_state {
-    ESCAPE_OUTSIDE,
-    ESCAPE_ESCAPE,
-    ESCAPE_SHORT,   /* one final byte is to come */
-    ESCAPE_CONTROL, /* ESC [ */
-    ESCAPE_STRING,  /* ESC ], ESC P and the like */
+    ESCAPE_GROUND,
+    ESCAPE_AFTER_ESC,
+    ESCAPE_INTERMEDIATE, /* one final byte is to come */
+    ESCAPE_CSI,          /* ESC [ */
+    ESCAPE_STRING,       /* ESC ], ESC P and the like */
 };
 
 struct escape {
@@ -20,4 +20,4 @@ struct escape {
 
 enum escape_part { ESCAPE_TEXT, ESCAPE_MIDDLE, ESCAPE_END };
 
-enum escape_part escape_take(struct escape *sequence, char byte);
+enum escape_part escape_feed(struct escape *sequence, char byte);

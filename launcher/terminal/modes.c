@@ -106,7 +106,7 @@ static void follow_private_mode(struct modes *modes, uint64_t number, bool set)
     }
 }
 
-static void follow_switches(struct modes *modes, struct reader parameters, bool set)
+static void follow_set_mode(struct modes *modes, struct reader parameters, bool set)
 {
     const bool is_private = reader_skip(&parameters, "?");
     while (parameters.length > 0) {
@@ -176,11 +176,11 @@ static bool has_only_numbers(struct reader parameters)
     return true;
 }
 
-static void follow_control(struct modes *modes, struct reader parameters, char last)
+static void follow_csi(struct modes *modes, struct reader parameters, char last)
 {
     uint32_t *others = &modes->changes.others;
     if (last == 'h' || last == 'l')
-        follow_switches(modes, parameters, last == 'h');
+        follow_set_mode(modes, parameters, last == 'h');
     else if (last == 'm' && has_only_numbers(parameters))
         follow_attributes(others, parameters);
     else if (last == 'm' && (reader_is(parameters, ">4") || reader_skip(&parameters, ">4;")))
@@ -197,7 +197,7 @@ static void follow_control(struct modes *modes, struct reader parameters, char l
 static void follow_sequence(struct modes *modes, struct reader body, char last)
 {
     if (reader_skip(&body, "["))
-        follow_control(modes, body, last);
+        follow_csi(modes, body, last);
     else if (reader_is(body, "("))
         set_bits(&modes->changes.others, CHARACTER_SET, last != 'B');
     else if (body.length > 0)
@@ -216,15 +216,15 @@ void modes_follow(struct modes *modes, struct reader output)
 {
     struct escape *sequence = &modes->sequence;
     for (uint8_t byte; reader_u8(&output, &byte);) {
-        if (byte == ESCAPE || sequence->state != ESCAPE_OUTSIDE) {
-            if (escape_take(sequence, (char)byte) == ESCAPE_END)
+        if (byte == ESCAPE || sequence->state != ESCAPE_GROUND) {
+            if (escape_feed(sequence, (char)byte) == ESCAPE_END)
                 follow_sequence(modes, (struct reader){sequence->bytes, sequence->length - 1},
                                 (char)byte);
         } else if (byte == SHIFT_OUT || byte == SHIFT_IN) {
             set_bits(&modes->changes.others, SHIFTED, byte == SHIFT_OUT);
         }
     }
-    set_bits(&modes->changes.others, UNFINISHED_SEQUENCE, sequence->state != ESCAPE_OUTSIDE);
+    set_bits(&modes->changes.others, UNFINISHED_SEQUENCE, sequence->state != ESCAPE_GROUND);
 }
 
 /* The alternate screen's stack is out of reach, and has no effect, while the main one is shown. */

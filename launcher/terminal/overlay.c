@@ -15,22 +15,22 @@ void overlay_set_text(struct overlay *overlay, const char *text)
     free(overlay->text);
     overlay->text = text ? memory_string(text) : NULL;
     overlay->hint = NULL;
-    overlay->drawn = overlay->first = false;
+    overlay->drawn = overlay->is_first = false;
     overlay->shown_ms = 0;
 }
 
 void overlay_set_hint(struct overlay *overlay, const char *hint)
 {
-    overlay->drawn &= overlay->in_line || hint == overlay->hint;
+    overlay->drawn &= overlay->is_inline || hint == overlay->hint;
     overlay->hint = hint;
 }
 
 void overlay_draw(struct overlay *overlay, struct buffer *output)
 {
-    if (!overlay->up) {
-        overlay->up = true;
-        overlay->first = clock_ms() - overlay->closed_ms > OVERLAY_GRACE_MS;
-        if (overlay->in_line)
+    if (!overlay->active) {
+        overlay->active = true;
+        overlay->is_first = clock_ms() - overlay->closed_ms > OVERLAY_GRACE_MS;
+        if (overlay->is_inline)
             screen_write_reset(output);
         else
             screen_write_borrow(&overlay->screen, output);
@@ -39,19 +39,19 @@ void overlay_draw(struct overlay *overlay, struct buffer *output)
     if (overlay->drawn)
         return;
     overlay->drawn = true;
-    if (!overlay->in_line)
+    if (!overlay->is_inline)
         screen_write_clear(output);
     buffer_format(output, "\r\n%s", overlay->text);
-    if (overlay->hint && !overlay->in_line)
+    if (overlay->hint && !overlay->is_inline)
         buffer_format(output, "\r\n%s ", overlay->hint);
 }
 
-bool overlay_withdraw(struct overlay *overlay, struct buffer *output)
+bool overlay_hide(struct overlay *overlay, struct buffer *output)
 {
-    overlay->up = overlay->drawn = false;
+    overlay->active = overlay->drawn = false;
     overlay->shown_ms = 0;
     overlay->closed_ms = clock_ms();
-    return !overlay->in_line && screen_write_return(&overlay->screen, output);
+    return !overlay->is_inline && screen_write_return(&overlay->screen, output);
 }
 
 /* Arrows, function keys, and letters in the protocols that send them as sequences. */
@@ -66,9 +66,9 @@ static void expire_sequence(struct overlay *overlay, int64_t now)
 {
     struct escape *input = &overlay->input;
     const int64_t pause = now - overlay->input_ms;
-    if (input->state != ESCAPE_CONTROL &&
+    if (input->state != ESCAPE_CSI &&
         pause > (input->state == ESCAPE_STRING ? STRING_MS : ESCAPE_MS))
-        input->state = ESCAPE_OUTSIDE;
+        input->state = ESCAPE_GROUND;
     input->is_input = true;
     overlay->input_ms = now;
 }
@@ -77,7 +77,7 @@ static void pass_all(struct overlay *overlay, struct reader input, int64_t now, 
 {
     bool typed = false;
     for (size_t i = 0; i < input.length; i++) {
-        const enum escape_part part = escape_take(&overlay->input, input.data[i]);
+        const enum escape_part part = escape_feed(&overlay->input, input.data[i]);
         typed |=
             part == ESCAPE_TEXT || (part == ESCAPE_END && is_key(&overlay->input, input.data[i]));
     }
@@ -90,23 +90,23 @@ static void pass_all(struct overlay *overlay, struct reader input, int64_t now, 
         overlay->listener.on_keystroke(overlay->listener.context);
 }
 
-void overlay_sort_input(struct overlay *overlay, struct reader input, struct buffer *keys)
+void overlay_route_input(struct overlay *overlay, struct reader input, struct buffer *keys)
 {
     const int64_t now = clock_ms();
     expire_sequence(overlay, now);
-    if (!overlay->up) {
+    if (!overlay->active) {
         pass_all(overlay, input, now, keys);
         return;
     }
     /* The command still gets the terminal's replies, Ctrl-C, Ctrl-Z, and what was typed for it. */
     const int64_t age = overlay->shown_ms ? now - overlay->shown_ms : 0;
-    const bool theirs = (overlay->first && age < OVERLAY_GRACE_MS) || reader_is(input, "\003") ||
-                        reader_is(input, "\032");
-    const bool continues = overlay->input.state != ESCAPE_OUTSIDE;
+    const bool is_for_command = (overlay->is_first && age < OVERLAY_GRACE_MS) ||
+                                reader_is(input, "\003") || reader_is(input, "\032");
+    const bool continues = overlay->input.state != ESCAPE_GROUND;
     for (size_t i = 0; i < input.length; i++) {
         const bool is_reply =
-            escape_take(&overlay->input, input.data[i]) != ESCAPE_TEXT && !reader_is(input, "\033");
-        if ((theirs || is_reply) && keys->length < MAX_PENDING_KEYS)
+            escape_feed(&overlay->input, input.data[i]) != ESCAPE_TEXT && !reader_is(input, "\033");
+        if ((is_for_command || is_reply) && keys->length < MAX_PENDING_KEYS)
             buffer_add(keys, &input.data[i], 1);
     }
     overlay->listener.on_input(overlay->listener.context, continues ? reader_of("") : input, age);

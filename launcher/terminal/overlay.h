@@ -21,16 +21,17 @@ struct overlay_listener {
 
 struct overlay {
     struct overlay_listener listener;
-    bool in_line; /* the screen cannot be borrowed, so the text goes between the command's lines */
+    bool
+        is_inline; /* the screen cannot be borrowed, so the text goes between the command's lines */
     struct screen screen;
     struct escape input;
     int64_t input_ms;
 
     char *text;        /* NULL while there is nothing to show */
     const char *hint;  /* a line under it, or NULL */
-    bool up;           /* the screen is ours */
+    bool active;       /* the screen is ours */
     bool drawn;        /* with the current text and hint */
-    bool first;        /* no other text came just before this one */
+    bool is_first;     /* no other text came just before this one */
     int64_t shown_ms;  /* 0 until the terminal has taken all of the text */
     int64_t closed_ms; /* 0 once the user has typed for the command again */
 };
@@ -44,7 +45,7 @@ void overlay_set_hint(struct overlay *overlay, const char *hint);
 void overlay_draw(struct overlay *overlay, struct buffer *output);
 
 /* Gives the screen back. Returns whether the command has to redraw it. */
-bool overlay_withdraw(struct overlay *overlay, struct buffer *output);
+bool overlay_hide(struct overlay *overlay, struct buffer *output);
 
 /* Takes what came from the terminal, and adds to `keys` what of it is the command's. */
-void overlay_sort_input(struct overlay *overlay, struct reader input, struct buffer *keys);
+void overlay_route_input(struct overlay *overlay, struct reader input, struct buffer *keys);

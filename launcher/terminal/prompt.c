@@ -38,7 +38,7 @@ enum choice choice_named(const char *name)
 }
 
 /* In github.com.login.example.org, the eye stops too early. */
-static void add_cautions(struct buffer *text, const struct host *host)
+static void add_warnings(struct buffer *text, const struct host *host)
 {
     const char *ending = host->text;
     size_t labels = 1;
@@ -58,7 +58,7 @@ char *prompt_text(const struct question *question)
     host_format_destination(&question->destination, target);
     AUTO_BUFFER struct buffer text = {0};
     buffer_format(&text, "sbx-net: allow a connection to\r\n\r\n    \033[1m%s\033[m\r\n", target);
-    add_cautions(&text, &question->destination.host);
+    add_warnings(&text, &question->destination.host);
     if (*question->program)
         buffer_format(&text, "    (the program calls itself \"%s\")\r\n", question->program);
     buffer_format(&text, "\r\n");
@@ -85,11 +85,11 @@ enum choice prompt_take(struct prompt *prompt, struct reader keys, int64_t age_m
     if (choice == CHOICE_CANCEL)
         return choice;
     /* A second letter right after `a` makes a word, so selecting starts a pause too. */
-    const bool heard = choice && age_ms >= OVERLAY_GRACE_MS && age_ms >= prompt->deaf_until_ms;
-    prompt->deaf_until_ms = age_ms + PROMPT_PAUSE_MS;
-    if (heard && (entered || !CHOICES[choice].confirmation))
+    const bool accepted = choice && age_ms >= OVERLAY_GRACE_MS && age_ms >= prompt->ignore_until_ms;
+    prompt->ignore_until_ms = age_ms + PROMPT_PAUSE_MS;
+    if (accepted && (entered || !CHOICES[choice].confirmation))
         return choice;
-    prompt->selected = heard ? choice : CHOICE_NONE;
+    prompt->selected = accepted ? choice : CHOICE_NONE;
     return CHOICE_NONE;
 }
 

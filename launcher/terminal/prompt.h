@@ -48,7 +48,7 @@ struct question {
 
 /* Starts as zero for each question. */
 struct prompt {
-    int64_t deaf_until_ms;
+    int64_t ignore_until_ms;
     enum choice selected; /* and waiting for Enter */
 };
 

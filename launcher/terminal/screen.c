@@ -40,7 +40,7 @@ static void follow_sequence(struct screen *screen, struct reader whole, char las
                 follow_mode(screen, number, last == 'h');
         }
     } else if (last == 'u' && (reader_skip(&rest, "[>") || reader_skip(&rest, "[="))) {
-        screen->coded_keys = true;
+        screen->kitty_keys = true;
     } else if (last == 'r' && reader_skip(&rest, "[") && !reader_contains(rest, '?') &&
                !reader_contains(rest, '$')) {
         reader_to_string(whole, screen->margins, sizeof screen->margins);
@@ -55,18 +55,18 @@ void screen_follow(struct screen *screen, struct reader output)
             screen->utf8_left = byte >= 0xf0 ? 3 : byte >= 0xe0 ? 2 : 1;
         else
             screen->utf8_left = byte >= 0x80 && screen->utf8_left ? screen->utf8_left - 1 : 0;
-        if ((byte == '\033' || sequence->state != ESCAPE_OUTSIDE) &&
-            escape_take(sequence, (char)byte) == ESCAPE_END)
+        if ((byte == '\033' || sequence->state != ESCAPE_GROUND) &&
+            escape_feed(sequence, (char)byte) == ESCAPE_END)
             follow_sequence(screen, (struct reader){sequence->bytes, sequence->length}, (char)byte);
     }
 }
 
 bool screen_is_at_rest(const struct screen *screen)
 {
-    return screen->sequence.state == ESCAPE_OUTSIDE && screen->utf8_left == 0;
+    return screen->sequence.state == ESCAPE_GROUND && screen->utf8_left == 0;
 }
 
-static void write_interruption(struct buffer *out)
+static void write_cancel(struct buffer *out)
 {
     /* Cancel a sequence, end a string, stop printing, leave VT52 mode, and unfreeze the display. */
     buffer_format(out, "\030\033\\" CSI "4i\033<" CSI "?2026l");
@@ -74,16 +74,16 @@ static void write_interruption(struct buffer *out)
 
 void screen_write_reset(struct buffer *out)
 {
-    write_interruption(out);
+    write_cancel(out);
     buffer_format(out, CSI "m\033(B\017" CSI "?7h");
 }
 
 /* Either way the terminal saves the cursor, with its colours and character sets. */
 void screen_write_borrow(const struct screen *screen, struct buffer *out)
 {
-    write_interruption(out);
+    write_cancel(out);
     buffer_format(out, "%s%s", screen->alternate ? "\0337" : CSI "?1049h",
-                  screen->coded_keys ? CSI ">0u" : "");
+                  screen->kitty_keys ? CSI ">0u" : "");
     for (size_t i = 0; i < COUNT_OF(MODES); i++)
         buffer_format(out, CSI "?%u%c", MODES[i].number, MODES[i].set ? 'h' : 'l');
     buffer_format(out, CSI "r");
@@ -104,7 +104,7 @@ bool screen_write_return(const struct screen *screen, struct buffer *out)
     }
     if (*screen->margins)
         buffer_format(out, "\033%s", screen->margins);
-    buffer_format(out, "%s%s", screen->coded_keys ? CSI "<u" : "",
+    buffer_format(out, "%s%s", screen->kitty_keys ? CSI "<u" : "",
                   screen->alternate ? "\0338" : CSI "?1049l");
     return screen->alternate;
 }

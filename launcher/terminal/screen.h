@@ -12,7 +12,7 @@ struct screen {
     struct escape sequence;
     unsigned utf8_left;
     bool alternate;
-    bool coded_keys;  /* it has used the keyboard protocol that sends letters as sequences */
+    bool kitty_keys;  /* it has used the keyboard protocol that sends letters as sequences */
     unsigned flipped; /* a bit for each of our modes that it has set the other way */
     char margins[64]; /* its latest scrolling region, as a sequence without the ESC */
 };

@@ -16,9 +16,9 @@
 
 enum {
     CHUNK_SIZE = 16 * 1024,
-    MAX_RELEASED = 1024 * 1024, /* a stopped command's children may write on for ever */
-    TICK_MS = 100,              /* no signal tells a running job that it is now in the foreground */
-    MAX_UNFINISHED = 4096,      /* bytes of an escape sequence that a dialog lets pass first */
+    MAX_DRAINED = 1024 * 1024, /* a stopped command's children may write on for ever */
+    TICK_MS = 100,             /* no signal tells a running job that it is now in the foreground */
+    MAX_UNFINISHED = 4096,     /* bytes of an escape sequence that a dialog lets pass first */
     LINE_MODES = ICANON | ECHO,
 };
 
@@ -31,9 +31,9 @@ struct terminal {
     bool in_pipeline;
     bool output_is_piped; /* so other programs may write the command's output to the terminal */
     bool released;
-    bool nudged; /* the pty has a wrong size, until the next tick */
+    bool has_fake_size; /* the pty has a wrong size, until the next tick */
     bool wants_keys;
-    bool resting; /* a line is waiting that is not ours to take yet */
+    bool input_paused; /* a line is waiting that is not ours to take yet */
     bool saw_interrupt;
     struct buffer keys;
     struct buffer output;
@@ -50,9 +50,9 @@ static bool is_piped(int fd)
 
 static bool has_alternate_screen(void)
 {
-    const char *kind = getenv("TERM");
-    return !kind || (strcmp(kind, "dumb") != 0 && strcmp(kind, "linux") != 0 &&
-                     !text_starts_with(kind, "vt1") && !text_starts_with(kind, "vt2"));
+    const char *term = getenv("TERM");
+    return !term || (strcmp(term, "dumb") != 0 && strcmp(term, "linux") != 0 &&
+                     !text_starts_with(term, "vt1") && !text_starts_with(term, "vt2"));
 }
 
 struct terminal *terminal_open(struct pty_request *request)
@@ -66,7 +66,7 @@ struct terminal *terminal_open(struct pty_request *request)
     terminal->in_pipeline = !isatty(STDIN_FILENO) || is_piped(STDOUT_FILENO);
     terminal->wants_keys = !terminal->in_pipeline;
     terminal->output_is_piped = is_piped(STDOUT_FILENO) || is_piped(STDERR_FILENO);
-    terminal->overlay.in_line = terminal->output_is_piped || !has_alternate_screen();
+    terminal->overlay.is_inline = terminal->output_is_piped || !has_alternate_screen();
 
     /* From the background, or beside a pager, we would copy modes that are someone else's. */
     ioctl(tty.output, TIOCGWINSZ, &request->size);
@@ -135,13 +135,13 @@ static void add_output(struct terminal *terminal, struct reader bytes)
 }
 
 /* With EXTPROC the pty neither edits nor echoes, and it reports every change of its modes. */
-static void follow_modes(struct terminal *terminal)
+static void follow_pty_modes(struct terminal *terminal)
 {
     struct termios modes;
     if (!terminal->in_pipeline || tcgetattr(terminal->master, &modes) < 0)
         return;
     terminal->wants_keys = (modes.c_lflag & (LINE_MODES | EXTPROC)) != (LINE_MODES | EXTPROC);
-    terminal->resting = false;
+    terminal->input_paused = false;
     if (terminal->wants_keys && (modes.c_lflag & EXTPROC)) {
         modes.c_lflag &= ~(tcflag_t)EXTPROC;
         tcsetattr(terminal->master, TCSANOW, &modes);
@@ -149,40 +149,40 @@ static void follow_modes(struct terminal *terminal)
 }
 
 /* In packet mode, each read starts with a byte that tells data from news. */
-static size_t read_output(struct terminal *terminal, size_t most)
+static size_t read_output(struct terminal *terminal, size_t limit)
 {
     char packet[1 + CHUNK_SIZE];
-    const ssize_t count = read(terminal->master, packet, 1 + most);
+    const ssize_t count = read(terminal->master, packet, 1 + limit);
     if (count > 0 && packet[0] == TIOCPKT_DATA) {
         const struct reader bytes = {packet + 1, (size_t)count - 1};
         screen_follow(&terminal->overlay.screen, bytes);
         add_output(terminal, bytes);
     } else if (count > 0) {
-        follow_modes(terminal);
+        follow_pty_modes(terminal);
     }
     return count > 0 ? (size_t)count : 0;
 }
 
 /* Programs redraw when their size changes, and some first check that it really has. */
-static void nudge(struct terminal *terminal)
+static void force_redraw(struct terminal *terminal)
 {
     struct winsize size;
-    terminal->nudged = ioctl(terminal->tty.output, TIOCGWINSZ, &size) == 0;
+    terminal->has_fake_size = ioctl(terminal->tty.output, TIOCGWINSZ, &size) == 0;
     size.ws_col = (unsigned short)(size.ws_col > 1 ? size.ws_col - 1 : size.ws_col + 1);
-    if (terminal->nudged)
+    if (terminal->has_fake_size)
         ioctl(terminal->master, TIOCSWINSZ, &size);
 }
 
-static void update_dialog(struct terminal *terminal, bool wanted)
+static void update_overlay(struct terminal *terminal, bool wanted)
 {
     struct overlay *overlay = &terminal->overlay;
     if (wanted) {
-        for (int i = 0; i < MAX_UNFINISHED && !overlay->up &&
+        for (int i = 0; i < MAX_UNFINISHED && !overlay->active &&
                         !screen_is_at_rest(&overlay->screen) && read_output(terminal, 1) > 0;)
             i++;
         overlay_draw(overlay, &terminal->output);
-    } else if (overlay->up && overlay_withdraw(overlay, &terminal->output)) {
-        nudge(terminal);
+    } else if (overlay->active && overlay_hide(overlay, &terminal->output)) {
+        force_redraw(terminal);
     }
     if (!wanted) {
         add_output(terminal, buffer_bytes(&terminal->notices));
@@ -191,22 +191,23 @@ static void update_dialog(struct terminal *terminal, bool wanted)
     const bool shown = wanted && terminal->output.length == 0;
     if (shown && !overlay->shown_ms)
         overlay->shown_ms = clock_ms();
-    tty_hold(&terminal->tty, shown && terminal->output_is_piped);
+    tty_suspend_output(&terminal->tty, shown && terminal->output_is_piped);
 }
 
 static void update(struct terminal *terminal)
 {
     const bool live = terminal->master >= 0;
-    const bool ours = live && !terminal->released && tty_is_ours(&terminal->tty);
-    const bool asking = ours && terminal->overlay.text;
-    tty_set_raw(&terminal->tty, asking || (ours && terminal->wants_keys));
-    update_dialog(terminal, asking);
+    const bool in_foreground = live && !terminal->released && tty_is_ours(&terminal->tty);
+    const bool asking = in_foreground && terminal->overlay.text;
+    tty_set_raw(&terminal->tty, asking || (in_foreground && terminal->wants_keys));
+    update_overlay(terminal, asking);
     watch(terminal, READ_KEYS,
-          asking || (ours && !terminal->resting && terminal->keys.length == 0));
+          asking || (in_foreground && !terminal->input_paused && terminal->keys.length == 0));
     watch(terminal, WRITE_KEYS, live && terminal->keys.length > 0);
     watch(terminal, READ_OUTPUT, live && !asking && terminal->output.length == 0);
     watch(terminal, WRITE_OUTPUT, live && terminal->output.length > 0);
-    watch(terminal, TICK, live && (!ours || terminal->resting || terminal->nudged));
+    watch(terminal, TICK,
+          live && (!in_foreground || terminal->input_paused || terminal->has_fake_size));
 }
 
 static void hang_up(struct terminal *terminal)
@@ -237,8 +238,8 @@ static int signal_of(const struct tty *tty, char key)
 static bool read_keys(struct terminal *terminal)
 {
     const struct tty *tty = &terminal->tty;
-    terminal->resting = !tty->raw && !wants_a_line(terminal);
-    if (terminal->resting || !tty_is_ours(tty))
+    terminal->input_paused = !tty->raw && !wants_a_line(terminal);
+    if (terminal->input_paused || !tty_is_ours(tty))
         return isatty(tty->input);
 
     char keys[CHUNK_SIZE];
@@ -254,7 +255,7 @@ static bool read_keys(struct terminal *terminal)
         kill(0, signal_of(tty, keys[0]));
         return true;
     }
-    overlay_sort_input(&terminal->overlay, (struct reader){keys, (size_t)count}, &terminal->keys);
+    overlay_route_input(&terminal->overlay, (struct reader){keys, (size_t)count}, &terminal->keys);
     return true;
 }
 
@@ -313,8 +314,8 @@ void terminal_refresh(struct terminal *terminal)
         ioctl(terminal->master, TIOCSWINSZ, &size);
         terminal->tty.modes.rows = size.ws_row;
     }
-    terminal->resting = terminal->released = terminal->nudged = false;
-    terminal->overlay.drawn &= terminal->overlay.in_line;
+    terminal->input_paused = terminal->released = terminal->has_fake_size = false;
+    terminal->overlay.drawn &= terminal->overlay.is_inline;
     update(terminal);
 }
 
@@ -337,7 +338,7 @@ bool terminal_show(struct terminal *terminal, const char *text)
 {
     overlay_set_text(&terminal->overlay, text);
     update(terminal);
-    return terminal->overlay.up;
+    return terminal->overlay.active;
 }
 
 void terminal_hint(struct terminal *terminal, const char *hint)
@@ -346,7 +347,7 @@ void terminal_hint(struct terminal *terminal, const char *hint)
     update(terminal);
 }
 
-bool terminal_say(struct terminal *terminal, const char *text)
+bool terminal_queue_notice(struct terminal *terminal, const char *text)
 {
     if (terminal->master < 0 || !isatty(STDERR_FILENO))
         return false;
@@ -358,8 +359,8 @@ bool terminal_say(struct terminal *terminal, const char *text)
 void terminal_release(struct terminal *terminal, int interrupt)
 {
     terminal->released = true;
-    update_dialog(terminal, false);
-    for (size_t total = 0, count = 1; terminal->master >= 0 && count > 0 && total < MAX_RELEASED;
+    update_overlay(terminal, false);
+    for (size_t total = 0, count = 1; terminal->master >= 0 && count > 0 && total < MAX_DRAINED;
          total += count)
         count = read_output(terminal, CHUNK_SIZE);
     struct pollfd ready[] = {{terminal->tty.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
@@ -403,7 +404,7 @@ void terminal_notify(struct terminal *terminal, const char *format, ...)
 
     char line[sizeof "sbx-net: " + sizeof message.text];
     text_for_terminal(message.text, stpcpy(line, "sbx-net: "), sizeof message.text);
-    if ((!terminal || !terminal_say(terminal, line)) &&
+    if ((!terminal || !terminal_queue_notice(terminal, line)) &&
         poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
         fprintf(stderr, "%s\n", line);
 }

@@ -47,7 +47,7 @@ bool terminal_show(struct terminal *terminal, const char *text);
 void terminal_hint(struct terminal *terminal, const char *hint);
 
 /* Queues a line of our own. Fails unless stderr is this terminal, and the relay is running. */
-bool terminal_say(struct terminal *terminal, const char *text);
+bool terminal_queue_notice(struct terminal *terminal, const char *text);
 
 /* Writes out all pending output and restores the modes. Gives up if `interrupt` is readable. */
 void terminal_release(struct terminal *terminal, int interrupt);

@@ -11,7 +11,7 @@ enum { MAX_WRITE = 16 * 1024 };
  * O_NONBLOCK on the inherited descriptor would change it for the shell too, so the terminal is
  * opened anew. After su it belongs to someone else, and only /dev/tty or a plain copy is left.
  */
-static int open_first_of(int first, int second, int third)
+static int reopen_first_terminal(int first, int second, int third)
 {
     const int fd = isatty(first) ? first : isatty(second) ? second : isatty(third) ? third : -1;
     if (fd < 0)
@@ -25,8 +25,8 @@ static int open_first_of(int first, int second, int third)
 bool tty_open(struct tty *out)
 {
     *out = (struct tty){
-        .input = open_first_of(STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO),
-        .output = open_first_of(STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO),
+        .input = reopen_first_terminal(STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO),
+        .output = reopen_first_terminal(STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO),
     };
     return out->input >= 0;
 }
@@ -37,7 +37,7 @@ bool tty_is_ours(const struct tty *tty)
     return foreground < 0 ? errno == ENOTTY : foreground == getpgrp();
 }
 
-static void need_keeper(struct tty *tty)
+static void ensure_watchdog(struct tty *tty)
 {
     if (!tty->watchdog.pid)
         tty->watchdog = watchdog_start(tty->input, tty->output);
@@ -50,29 +50,29 @@ void tty_set_raw(struct tty *tty, bool raw)
     struct termios modes = tty->saved;
     if (raw) {
         cfmakeraw(&modes);
-        need_keeper(tty);
-        tty->watchdog.note->saved = tty->saved;
-        tty->watchdog.note->applied = modes;
-        tty->watchdog.note->raw = true;
+        ensure_watchdog(tty);
+        tty->watchdog.state->saved = tty->saved;
+        tty->watchdog.state->applied = modes;
+        tty->watchdog.state->raw = true;
     }
     if (tty_is_ours(tty)) /* else the shell has taken it back, and set its own */
         tcsetattr(tty->input, TCSANOW, &modes);
-    tty->raw = tty->watchdog.note->raw = raw;
+    tty->raw = tty->watchdog.state->raw = raw;
 }
 
-void tty_hold(struct tty *tty, bool held)
+void tty_suspend_output(struct tty *tty, bool output_suspended)
 {
-    if (held != tty->held)
-        tcflow(tty->output, held ? TCOOFF : TCOON);
-    tty->held = held;
+    if (output_suspended != tty->output_suspended)
+        tcflow(tty->output, output_suspended ? TCOOFF : TCOON);
+    tty->output_suspended = output_suspended;
 }
 
-static void tell_keeper(struct tty *tty, struct mode_changes changes)
+static void update_watchdog(struct tty *tty, struct mode_changes changes)
 {
     if (!modes_are_default(&changes))
-        need_keeper(tty);
+        ensure_watchdog(tty);
     if (tty->watchdog.pid)
-        tty->watchdog.note->changes = changes;
+        tty->watchdog.state->changes = changes;
 }
 
 /* We can be killed on either side of the write, so meanwhile the keeper is ready for both. */
@@ -81,20 +81,20 @@ ssize_t tty_write(struct tty *tty, struct reader bytes)
     bytes.length = bytes.length < MAX_WRITE ? bytes.length : MAX_WRITE;
     struct modes after = tty->modes;
     modes_follow(&after, bytes);
-    tell_keeper(tty, modes_union(tty->modes.changes, after.changes));
+    update_watchdog(tty, modes_union(tty->modes.changes, after.changes));
     const ssize_t count = write(tty->output, bytes.data, bytes.length);
     if (count == (ssize_t)bytes.length)
         tty->modes = after;
     else if (count > 0)
         modes_follow(&tty->modes, (struct reader){bytes.data, (size_t)count});
-    tell_keeper(tty, tty->modes.changes);
+    update_watchdog(tty, tty->modes.changes);
     return count;
 }
 
 void tty_keep_modes(struct tty *tty)
 {
     tty->modes.changes = (struct mode_changes){0};
-    tell_keeper(tty, tty->modes.changes);
+    update_watchdog(tty, tty->modes.changes);
 }
 
 void tty_close(struct tty *tty)

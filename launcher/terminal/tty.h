@@ -7,7 +7,7 @@ struct tty {
     int input; /* both non-blocking, and not shared with the caller */
     int output;
     bool raw;
-    bool held;
+    bool output_suspended;
     struct termios saved;     /* while raw */
     struct modes modes;       /* as what was written has left them */
     struct watchdog watchdog; /* from the first time that there is something to restore */
@@ -23,7 +23,7 @@ bool tty_is_ours(const struct tty *tty);
 void tty_set_raw(struct tty *tty, bool raw);
 
 /* Stops or restarts the output of every program on the terminal, as Ctrl-S and Ctrl-Q do. */
-void tty_hold(struct tty *tty, bool held);
+void tty_suspend_output(struct tty *tty, bool output_suspended);
 
 /* Like write, and notes which of the terminal's modes that changes. */
 ssize_t tty_write(struct tty *tty, struct reader bytes);

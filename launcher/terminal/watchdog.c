@@ -15,14 +15,14 @@
 enum { WRITE_WAIT_MS = 1000 };
 
 /* An interactive shell may be quicker, and then the line settings are its business. */
-static void restore_line_settings(int input, const struct watchdog_state *note)
+static void restore_line_settings(int input, const struct watchdog_state *state)
 {
     struct termios now;
     tcflow(input, TCOON);
     if (tcgetattr(input, &now) < 0)
         return;
-    if (now.c_lflag == note->applied.c_lflag && now.c_oflag == note->applied.c_oflag)
-        tcsetattr(input, TCSANOW, &note->saved);
+    if (now.c_lflag == state->applied.c_lflag && now.c_oflag == state->applied.c_oflag)
+        tcsetattr(input, TCSANOW, &state->saved);
 }
 
 static void undo_changes(int output, const struct mode_changes *changes)
@@ -41,40 +41,41 @@ static void undo_changes(int output, const struct mode_changes *changes)
     }
 }
 
-static _Noreturn void keep(int input, int output, int lifeline, const struct watchdog_state *note)
+static _Noreturn void run_watchdog(int input, int output, int parent_pipe,
+                                   const struct watchdog_state *state)
 {
-    const int needed[] = {input, output, lifeline};
+    const int needed[] = {input, output, parent_pipe};
     fd_close_others(needed, COUNT_OF(needed));
     close_range(STDIN_FILENO, STDERR_FILENO, 0);
     privileges_forget_origin();
     setpgid(0, 0);
     prctl(PR_SET_NAME, "sbx-keeper");
     char none;
-    if (read(lifeline, &none, sizeof none) != 0)
+    if (read(parent_pipe, &none, sizeof none) != 0)
         _exit(0);
-    if (note->raw)
-        restore_line_settings(input, note);
-    undo_changes(output, &note->changes);
+    if (state->raw)
+        restore_line_settings(input, state);
+    undo_changes(output, &state->changes);
     _exit(0);
 }
 
 struct watchdog watchdog_start(int input, int output)
 {
-    struct watchdog_state *note =
-        mmap(NULL, sizeof *note, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct watchdog_state *state =
+        mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int ends[2];
-    const pid_t pid = note == MAP_FAILED || pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    const pid_t pid = state == MAP_FAILED || pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
     if (pid < 0)
         error_fatal("cannot start a process: %m");
     if (pid == 0)
-        keep(input, output, ends[0], note);
+        run_watchdog(input, output, ends[0], state);
     close(ends[0]);
-    return (struct watchdog){pid, ends[1], note};
+    return (struct watchdog){pid, ends[1], state};
 }
 
 void watchdog_stop(const struct watchdog *watchdog)
 {
-    close(watchdog->lifeline);
+    close(watchdog->parent_pipe);
     waitpid(watchdog->pid, NULL, 0);
-    munmap(watchdog->note, sizeof *watchdog->note);
+    munmap(watchdog->state, sizeof *watchdog->state);
 }

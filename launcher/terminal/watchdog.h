@@ -16,8 +16,8 @@ struct watchdog_state {
 
 struct watchdog {
     pid_t pid;
-    int lifeline;
-    struct watchdog_state *note;
+    int parent_pipe;
+    struct watchdog_state *state;
 };
 
 /* `input` and `output` are the terminal's descriptors. */

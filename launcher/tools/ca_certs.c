@@ -6,48 +6,50 @@ const char *const TOOLS_CA_BUNDLES[] = {"/etc/ssl/certs/ca-certificates.crt",
                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", NULL};
 
 static const char BUNDLE[] = TOOLS_FOLDER "/ca-bundle.pem";
-static const char ALONE[] = TOOLS_FOLDER "/ca.pem";
+static const char CA_ONLY[] = TOOLS_FOLDER "/ca.pem";
 
-static void put_bundle(const struct tool_context *tools, const char *place, struct reader roots,
-                       struct reader authority)
+static void put_bundle(const struct tool_context *tools, const char *destination,
+                       struct reader roots, struct reader ca_cert)
 {
     AUTO_BUFFER struct buffer text = {0};
     buffer_add(&text, roots.data, roots.length);
     buffer_add(&text, "\n", 1);
-    buffer_add(&text, authority.data, authority.length);
-    tools_put_file(tools, place, buffer_bytes(&text));
+    buffer_add(&text, ca_cert.data, ca_cert.length);
+    tools_put_file(tools, destination, buffer_bytes(&text));
 }
 
 /* A file that the caller chose for this client goes on counting. */
-static void point(const struct tool_context *tools, const char *variable, const char *otherwise,
-                  struct reader roots, struct reader authority)
+static void set_bundle_variable(const struct tool_context *tools, const char *variable,
+                                const char *fallback, struct reader roots, struct reader ca_cert)
 {
-    const char *chosen = getenv(variable);
-    AUTO_BUFFER struct buffer own = {0};
+    const char *user_file = getenv(variable);
+    AUTO_BUFFER struct buffer user_bundle = {0};
     AUTO_PATH struct path path = {0};
-    if (!chosen || !path_resolve_typed(NULL, chosen, &path, NULL) ||
-        !mount_plan_is_visible(tools->plan, path.text) || !tools_read(tools, chosen, &own)) {
-        tools_set(tools, variable, otherwise);
+    if (!user_file || !path_resolve_typed(NULL, user_file, &path, NULL) ||
+        !mount_plan_is_visible(tools->plan, path.text) ||
+        !tools_read(tools, user_file, &user_bundle)) {
+        tools_set_variable(tools, variable, fallback);
         return;
     }
-    AUTO_FREE char *place = memory_format(TOOLS_FOLDER "/%s.pem", variable);
-    put_bundle(tools, place, own.length ? buffer_bytes(&own) : roots, authority);
-    tools_set(tools, variable, place);
+    AUTO_FREE char *destination = memory_format(TOOLS_FOLDER "/%s.pem", variable);
+    put_bundle(tools, destination, user_bundle.length ? buffer_bytes(&user_bundle) : roots,
+               ca_cert);
+    tools_set_variable(tools, variable, destination);
 }
 
-void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader authority)
+void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader ca_cert)
 {
     static const char *const VARIABLES[] = {
         "CURL_CA_BUNDLE",    "REQUESTS_CA_BUNDLE",
         "GIT_SSL_CAINFO",    "PIP_CERT",
         "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
         "DENO_CERT",         "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"};
-    put_bundle(tools, BUNDLE, roots, authority);
-    tools_put_file(tools, ALONE, authority);
-    tools_set(tools, "SSL_CERT_FILE", BUNDLE);
+    put_bundle(tools, BUNDLE, roots, ca_cert);
+    tools_put_file(tools, CA_ONLY, ca_cert);
+    tools_set_variable(tools, "SSL_CERT_FILE", BUNDLE);
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
-        point(tools, VARIABLES[i], BUNDLE, roots, authority);
-    point(tools, "NODE_EXTRA_CA_CERTS", ALONE, roots, authority);
+        set_bundle_variable(tools, VARIABLES[i], BUNDLE, roots, ca_cert);
+    set_bundle_variable(tools, "NODE_EXTRA_CA_CERTS", CA_ONLY, roots, ca_cert);
 
     /* This is for programs that heed no variable, or are started without any. */
     for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {
@@ -55,7 +57,7 @@ void tools_ca_certs(const struct tool_context *tools, struct reader roots, struc
         AUTO_BUFFER struct buffer text = {0};
         if (path_resolve("/", *name, &path, NULL) &&
             mount_plan_is_visible(tools->plan, path.text) && tools_read(tools, path.text, &text))
-            put_bundle(tools, path.text, buffer_bytes(&text), authority);
+            put_bundle(tools, path.text, buffer_bytes(&text), ca_cert);
     }
-    tools_java(tools, roots, authority);
+    tools_java(tools, roots, ca_cert);
 }

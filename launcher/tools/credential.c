@@ -149,7 +149,7 @@ void credential_strip_urls(char *text)
 
 /* Reads $NAME, or ${NAME} with any fallback after the name. Returns NULL to leave the value as is.
  */
-static char *with_variable(const char *value)
+static char *expand_variable(const char *value)
 {
     if (*value != '$')
         return NULL;
@@ -172,7 +172,7 @@ static char *with_variable(const char *value)
 
 char *credential_clean_value(const char *value)
 {
-    char *expanded = with_variable(value);
+    char *expanded = expand_variable(value);
     char *clean = expanded ? expanded : memory_string(value);
     credential_strip_urls(clean);
     return clean;

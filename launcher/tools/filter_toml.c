@@ -4,11 +4,11 @@
 #include "launcher/tools/credential.h"
 #include "launcher/tools/filter_value.h"
 
-static bool copy_header(struct filter_cursor *cursor, enum filter_secrecy *of_table)
+static bool copy_header(struct filter_cursor *cursor, enum filter_secrecy *table_secrecy)
 {
     const struct reader header =
         reader_trimmed((struct reader){cursor->at, strcspn(cursor->at, "#\n")});
-    *of_table = credential_is_name(header) ? FILTER_SECRET : FILTER_PUBLIC;
+    *table_secrecy = credential_is_name(header) ? FILTER_SECRET : FILTER_PUBLIC;
     buffer_add(cursor->out, header.data, header.length);
     cursor->at += header.length;
     return header.data[header.length - 1] == ']';
@@ -25,10 +25,10 @@ bool filter_toml(struct reader text, struct buffer *out)
 {
     AUTO_FREE char *copy = filter_value_normalise(text);
     struct filter_cursor cursor = {FILTER_TOML, copy, out};
-    enum filter_secrecy of_table = FILTER_PUBLIC;
+    enum filter_secrecy table_secrecy = FILTER_PUBLIC;
     for (filter_value_skip_blanks(&cursor); *cursor.at; filter_value_skip_blanks(&cursor)) {
-        const bool copied =
-            *cursor.at == '[' ? copy_header(&cursor, &of_table) : copy_entry(&cursor, of_table);
+        const bool copied = *cursor.at == '[' ? copy_header(&cursor, &table_secrecy)
+                                              : copy_entry(&cursor, table_secrecy);
         if (!copied)
             return false;
         if (!filter_value_end_line(&cursor))

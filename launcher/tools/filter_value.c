@@ -141,12 +141,12 @@ static bool copy_items(struct filter_cursor *cursor, enum filter_secrecy secrecy
     const char closing = *cursor->at == '[' ? ']' : '}';
     buffer_add(cursor->out, cursor->at++, 1);
     for (filter_value_skip_blanks(cursor); *cursor->at != closing;) {
-        enum filter_secrecy of_item = secrecy;
-        const bool has_key = filter_value_copy_key(cursor, true, &of_item);
+        enum filter_secrecy item_secrecy = secrecy;
+        const bool has_key = filter_value_copy_key(cursor, true, &item_secrecy);
         if (!has_key && closing == '}')
             return false;
         filter_value_skip_blanks(cursor);
-        if (!copy_nested(cursor, of_item, depth + 1))
+        if (!copy_nested(cursor, item_secrecy, depth + 1))
             return false;
         filter_value_skip_blanks(cursor);
         if (*cursor->at == ',')

@@ -26,7 +26,7 @@ static const char *after(const char *text, const char *mark)
 }
 
 /* Returns the end of the text, tag or comment at `text`, or NULL. */
-static const char *end_of_piece(const char *text)
+static const char *end_of_token(const char *text)
 {
     if (*text != '<')
         return text + strcspn(text, "<");
@@ -77,17 +77,17 @@ static void open_element(struct document *document, const char *tag)
         document->skipped_depth = document->depth;
 }
 
-static bool add_piece(struct document *document, char *piece)
+static bool add_token(struct document *document, char *token)
 {
-    if (text_starts_with(piece, "<!--"))
+    if (text_starts_with(token, "<!--"))
         return true;
-    const bool is_tag = *piece == '<' && !strchr("!?", piece[1]);
-    const bool closes = is_tag && (piece[1] == '/' || text_ends_with(piece, "/>"));
-    if (is_tag && piece[1] != '/')
-        open_element(document, piece);
+    const bool is_tag = *token == '<' && !strchr("!?", token[1]);
+    const bool closes = is_tag && (token[1] == '/' || text_ends_with(token, "/>"));
+    if (is_tag && token[1] != '/')
+        open_element(document, token);
     if (document->skipped_depth == 0) {
-        credential_strip_urls(piece);
-        buffer_format(document->out, "%s", piece);
+        credential_strip_urls(token);
+        buffer_format(document->out, "%s", token);
     }
     if (!closes)
         return true;
@@ -104,11 +104,11 @@ bool filter_xml(struct reader text, struct buffer *out)
     AUTO_FREE char *copy = memory_format("%.*s", (int)text.length, text.length ? text.data : "");
     struct document document = {.out = out};
     for (const char *start = copy, *end; *start; start = end) {
-        end = end_of_piece(start);
+        end = end_of_token(start);
         if (!end)
             return false;
-        AUTO_FREE char *piece = memory_checked(strndup(start, (size_t)(end - start)));
-        if (!add_piece(&document, piece))
+        AUTO_FREE char *token = memory_checked(strndup(start, (size_t)(end - start)));
+        if (!add_token(&document, token))
             return false;
     }
     return document.depth == 0;

@@ -12,9 +12,10 @@ struct block {
     size_t secret_column;
 };
 
-static bool is_mark(const char *text, const char *mark)
+static bool is_indicator(const char *text, const char *indicator)
 {
-    return strncmp(text, mark, strlen(mark)) == 0 && strchr(" \t\n", text[strlen(mark)]);
+    return strncmp(text, indicator, strlen(indicator)) == 0 &&
+           strchr(" \t\n", text[strlen(indicator)]);
 }
 
 /* Copies one word, and the spaces after it. */
@@ -27,7 +28,7 @@ static void copy_word(struct filter_cursor *cursor)
 }
 
 /* The further lines of a text are those indented more than its key. */
-static void take_further_lines(struct block *block, bool keep)
+static void take_continuation_lines(struct block *block, bool keep)
 {
     struct filter_cursor *cursor = &block->cursor;
     while (*cursor->at) {
@@ -51,7 +52,7 @@ static bool copy_value(struct block *block, enum filter_secrecy secrecy)
     if (!filter_value_end_line(cursor))
         return false;
     if (is_text_block || secrecy != FILTER_PUBLIC)
-        take_further_lines(block, secrecy == FILTER_PUBLIC);
+        take_continuation_lines(block, secrecy == FILTER_PUBLIC);
     return true;
 }
 
@@ -63,15 +64,15 @@ static bool copy_line(struct block *block)
     cursor->at += indent;
     buffer_add(cursor->out, line, indent);
     /* A list may be indented no further than its key. */
-    if (indent + is_mark(cursor->at, "-") <= block->secret_column)
+    if (indent + is_indicator(cursor->at, "-") <= block->secret_column)
         block->secrecy = FILTER_PUBLIC;
-    if (is_mark(line, "---"))
+    if (is_indicator(line, "---"))
         copy_word(cursor);
-    while (is_mark(cursor->at, "-")) {
+    while (is_indicator(cursor->at, "-")) {
         block->parent = (size_t)(cursor->at - line);
         copy_word(cursor);
     }
-    if (is_mark(cursor->at, "?")) /* The key and its value are then on separate lines. */
+    if (is_indicator(cursor->at, "?")) /* The key and its value are then on separate lines. */
         return false;
 
     const size_t column = (size_t)(cursor->at - line);

@@ -34,5 +34,5 @@ void tools_git(const struct tool_context *tools, bool sets_push_default)
     add_include(&value, repository, "");
     add_include(&value, repository, "/");
     buffer_add(&value, "", 1);
-    tools_set(tools, "GIT_CONFIG_PARAMETERS", value.memory);
+    tools_set_variable(tools, "GIT_CONFIG_PARAMETERS", value.memory);
 }

@@ -12,7 +12,7 @@
 static const char OPTION[] = "--gpg-agent";
 
 /* Only gpgconf knows where the sockets are. Returns its first line of output, or NULL. */
-static char *ask_gpgconf(const struct grants *grants, const char *option, const char *name)
+static char *run_gpgconf(const struct grants *grants, const char *option, const char *name)
 {
     AUTO_FREE char *search_path = grants_search_path(grants);
     int ends[2];
@@ -38,31 +38,31 @@ static char *ask_gpgconf(const struct grants *grants, const char *option, const 
     return answered ? memory_checked(strndup(line, strcspn(line, "\n"))) : NULL;
 }
 
-static void show_public_files(const struct tool_context *tools, const char *source,
+static void copy_public_files(const struct tool_context *tools, const char *source,
                               const char *folder)
 {
     static const char *const NAMES[] = {"pubring.kbx", "pubring.gpg", "public-keys.d/pubring.db",
                                         "trustdb.gpg", "gpg.conf",    "common.conf"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         AUTO_FREE char *original = path_join(source, NAMES[i]);
-        AUTO_FREE char *place = path_join(folder, NAMES[i]);
+        AUTO_FREE char *destination = path_join(folder, NAMES[i]);
         AUTO_PATH struct path file = {0};
         if (grants_resolve_path(tools->grants, OPTION, original, &file, NULL) && file.exists &&
             S_ISREG(file.status.st_mode))
-            mount_plan_put(tools->plan, MOUNT_COPY, place, file.text);
+            mount_plan_put(tools->plan, MOUNT_COPY, destination, file.text);
     }
 }
 
-static bool connect_agent(const struct tool_context *tools, const char *folder, const char *place,
-                          struct error *error)
+static bool connect_agent(const struct tool_context *tools, const char *folder,
+                          const char *destination, struct error *error)
 {
-    AUTO_FREE char *launched = ask_gpgconf(tools->grants, "--launch", "gpg-agent");
-    AUTO_FREE char *source = ask_gpgconf(tools->grants, "--list-dirs", "homedir");
-    AUTO_FREE char *socket = ask_gpgconf(tools->grants, "--list-dirs", "agent-extra-socket");
+    AUTO_FREE char *launched = run_gpgconf(tools->grants, "--launch", "gpg-agent");
+    AUTO_FREE char *source = run_gpgconf(tools->grants, "--list-dirs", "homedir");
+    AUTO_FREE char *socket = run_gpgconf(tools->grants, "--list-dirs", "agent-extra-socket");
     if (!launched || !source || !socket)
         return error_set(error, "%s: gpgconf is missing, or cannot start the agent", OPTION);
-    show_public_files(tools, source, folder);
-    return tools_put_socket(tools, OPTION, place, socket, error);
+    copy_public_files(tools, source, folder);
+    return tools_put_socket(tools, OPTION, destination, socket, error);
 }
 
 bool tools_gpg(const struct tool_context *tools, struct error *error)
@@ -71,17 +71,17 @@ bool tools_gpg(const struct tool_context *tools, struct error *error)
     if (!grants->config->settings.gpg_agent)
         return true;
     AUTO_FREE char *folder = path_join(grants->home.text, ".gnupg");
-    if (!tools_has_room(tools, folder))
+    if (!tools_is_empty_by_default(tools, folder))
         return error_set(error, "%s needs %s for itself, so no other setting may name it", OPTION,
                          folder);
     mount_plan_put(tools->plan, MOUNT_TEMP, folder, NULL)->is_private = true;
-    AUTO_FREE char *place = path_join(folder, "S.gpg-agent");
+    AUTO_FREE char *destination = path_join(folder, "S.gpg-agent");
     if (grants->config->starts_run)
-        return connect_agent(tools, folder, place, error);
+        return connect_agent(tools, folder, destination, error);
 
     /* A query does without gpgconf, which can create folders even when it only lists them. */
-    const char *chosen = getenv("GNUPGHOME");
-    show_public_files(tools, chosen && *chosen ? chosen : folder, folder);
-    mount_plan_put(tools->plan, MOUNT_SOCKET, place, NULL);
+    const char *gnupg_home = getenv("GNUPGHOME");
+    copy_public_files(tools, gnupg_home && *gnupg_home ? gnupg_home : folder, folder);
+    mount_plan_put(tools->plan, MOUNT_SOCKET, destination, NULL);
     return true;
 }

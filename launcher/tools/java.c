@@ -57,7 +57,7 @@ static void add_entries(struct buffer *store, struct reader text)
 }
 
 /* The format's checksum starts with the usual password in UTF-16, and then these words. */
-static void seal(struct buffer *store)
+static void add_checksum(struct buffer *store)
 {
     static const char SALT[] = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite";
     struct sha1_ctx hash;
@@ -70,7 +70,7 @@ static void seal(struct buffer *store)
 
 /* A JKS store keeps its entries. One in another format gives way to the system's roots. */
 static void replace_store(const struct tool_context *tools, const char *name, struct reader roots,
-                          struct reader authority)
+                          struct reader ca_cert)
 {
     AUTO_PATH struct path path = {0};
     AUTO_BUFFER struct buffer store = {0};
@@ -86,12 +86,12 @@ static void replace_store(const struct tool_context *tools, const char *name, st
         add_number(&store, 0);
         add_entries(&store, roots);
     }
-    add_entries(&store, authority);
-    seal(&store);
+    add_entries(&store, ca_cert);
+    add_checksum(&store);
     tools_put_file(tools, path.text, buffer_bytes(&store));
 }
 
-void tools_java(const struct tool_context *tools, struct reader roots, struct reader authority)
+void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert)
 {
     const char *search_path = getenv("PATH");
     AUTO_FREE char *java = subprocess_locate(search_path ? search_path : "", "java");
@@ -99,11 +99,11 @@ void tools_java(const struct tool_context *tools, struct reader roots, struct re
     const bool on_path = java && path_resolve_typed(NULL, java, &real, NULL) &&
                          path_go_up(real.text) && path_go_up(real.text);
     const char *const homes[] = {getenv("JAVA_HOME"), on_path ? real.text : NULL};
-    replace_store(tools, "/etc/ssl/certs/java/cacerts", roots, authority);
-    replace_store(tools, "/etc/pki/java/cacerts", roots, authority);
+    replace_store(tools, "/etc/ssl/certs/java/cacerts", roots, ca_cert);
+    replace_store(tools, "/etc/pki/java/cacerts", roots, ca_cert);
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
         AUTO_FREE char *store = homes[i] ? path_join(homes[i], "lib/security/cacerts") : NULL;
         if (store)
-            replace_store(tools, store, roots, authority);
+            replace_store(tools, store, roots, ca_cert);
     }
 }

@@ -29,26 +29,26 @@ static const char *pnpm_store(const struct grants *grants)
     return store;
 }
 
-static void report_hidden(const char *place, const char *cause)
+static void report_hidden(const char *destination, const char *cause)
 {
     error_report("WARNING: %s is hidden with its registries and other settings, as %s.\n"
                  "To show it, credentials included, add: --read %s",
-                 place, cause, place);
+                 destination, cause, destination);
 }
 
-static void add_filtered(const struct tool_context *tools, const char *place,
+static void add_filtered(const struct tool_context *tools, const char *destination,
                          filter_function *filter, struct buffer *out)
 {
     AUTO_BUFFER struct buffer file = {0};
-    if (!tools_read(tools, place, &file))
+    if (!tools_read(tools, destination, &file))
         return;
     const struct reader text = buffer_bytes(&file);
     if (text.length > MAX_SETTINGS)
-        report_hidden(place, "it has more than 256 KiB");
+        report_hidden(destination, "it has more than 256 KiB");
     else if (reader_contains(text, '\0'))
-        report_hidden(place, "it is not UTF-8");
+        report_hidden(destination, "it is not UTF-8");
     else if (!filter(text, out))
-        report_hidden(place, "sbx-net cannot tell its credentials from the rest");
+        report_hidden(destination, "sbx-net cannot tell its credentials from the rest");
     else
         return;
     buffer_free(out);
@@ -56,49 +56,49 @@ static void add_filtered(const struct tool_context *tools, const char *place,
 }
 
 /* The host's file would be missing from the sandbox's own /tmp, or with --cache ~/.nuget. */
-static bool is_in_private_folder(const struct tool_context *tools, const char *place)
+static bool is_in_private_folder(const struct tool_context *tools, const char *destination)
 {
-    const enum mount_kind ground = mount_plan_base_of(tools->plan, place)->kind;
-    const struct grant *store = grants_holder(&tools->grants->volumes, place);
-    return ground == MOUNT_TEMP ||
-           (ground == MOUNT_VOLUME && store && store->line->id == KEY_CACHE);
+    const enum mount_kind base = mount_plan_base_of(tools->plan, destination)->kind;
+    const struct grant *volume = grants_holder(&tools->grants->volumes, destination);
+    return base == MOUNT_TEMP || (base == MOUNT_VOLUME && volume && volume->line->id == KEY_CACHE);
 }
 
-static void offer(const struct tool_context *tools, const struct hidden_path *secret)
+static void put_filtered_copy(const struct tool_context *tools, const struct hidden_path *hidden)
 {
-    AUTO_FREE char *place = path_join(secret->folder, secret->name);
-    const char *store = text_ends_with(place, "/pnpm/rc") ? pnpm_store(tools->grants) : NULL;
-    const bool exists = access(place, R_OK) == 0;
+    AUTO_FREE char *destination = path_join(hidden->folder, hidden->name);
+    const char *store = text_ends_with(destination, "/pnpm/rc") ? pnpm_store(tools->grants) : NULL;
+    const bool exists = access(destination, R_OK) == 0;
     if (!exists && !store)
         return;
     AUTO_PATH struct path target = {0};
-    path_resolve(secret->folder, secret->name, &target, NULL);
-    const struct grant *hiding = grants_holder(&tools->grants->hide, target.text);
-    if (hiding && hiding->line->layer != LAYER_DEFAULT)
+    path_resolve(hidden->folder, hidden->name, &target, NULL);
+    const struct grant *hide_grant = grants_holder(&tools->grants->hide, target.text);
+    if (hide_grant && hide_grant->line->layer != LAYER_DEFAULT)
         return;
     /* A copy in the place of a file in the workspace could be committed, and the original lost. */
-    if (grants_writable_tree(tools->grants, place)) {
+    if (grants_writable_tree(tools->grants, destination)) {
         if (exists && !mount_plan_is_visible(tools->plan, target.text))
-            report_hidden(place, "it lies in a writable folder");
+            report_hidden(destination, "it lies in a writable folder");
         return;
     }
-    if (!tools_has_room(tools, place) && !(exists && is_in_private_folder(tools, place)))
+    if (!tools_is_empty_by_default(tools, destination) &&
+        !(exists && is_in_private_folder(tools, destination)))
         return;
     AUTO_BUFFER struct buffer content = {0};
     if (store)
         buffer_format(&content, "store-dir=%s\n", store);
-    add_filtered(tools, place, FILTERS[secret->kind], &content);
+    add_filtered(tools, destination, FILTERS[hidden->kind], &content);
     if (content.length > 0)
-        tools_put_file(tools, place, buffer_bytes(&content));
+        tools_put_file(tools, destination, buffer_bytes(&content));
 }
 
 void tools_package_managers(const struct tool_context *tools)
 {
     const char *store = pnpm_store(tools->grants);
     if (store)
-        tools_set(tools, "pnpm_config_store_dir", store); /* from version 11 */
-    AUTO_HIDDEN_PATHS struct hidden_paths secrets = {0};
-    hidden_paths_list_settings(tools->grants, &secrets);
-    for (size_t i = 0; i < secrets.count; i++)
-        offer(tools, &secrets.items[i]);
+        tools_set_variable(tools, "pnpm_config_store_dir", store); /* from version 11 */
+    AUTO_HIDDEN_PATHS struct hidden_paths hidden_files = {0};
+    hidden_paths_list_settings(tools->grants, &hidden_files);
+    for (size_t i = 0; i < hidden_files.count; i++)
+        put_filtered_copy(tools, &hidden_files.items[i]);
 }

@@ -16,8 +16,8 @@ enum { MAX_INCLUDE_DEPTH = 16 };
 static const char OVERRIDES[] =
     "IdentityAgent SSH_AUTH_SOCK\nControlMaster no\nControlPath none\nUpdateHostKeys no\n";
 
-static void offer_all(const struct tool_context *tools, const char *folder, const char *pattern,
-                      unsigned depth);
+static void copy_matching(const struct tool_context *tools, const char *folder, const char *pattern,
+                          unsigned depth);
 
 static void follow_includes(const struct tool_context *tools, const char *folder,
                             struct reader text, unsigned depth)
@@ -29,16 +29,16 @@ static void follow_includes(const struct tool_context *tools, const char *folder
         AUTO_FREE char *patterns = memory_checked(strndup(line.data, line.length));
         for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " \t=\""));) {
             if (*pattern)
-                offer_all(tools, folder,
-                          text_starts_with(pattern, "~/.ssh/") ? pattern + strlen("~/.ssh/")
-                                                               : pattern,
-                          depth + 1);
+                copy_matching(tools, folder,
+                              text_starts_with(pattern, "~/.ssh/") ? pattern + strlen("~/.ssh/")
+                                                                   : pattern,
+                              depth + 1);
         }
     }
 }
 
-static void offer(const struct tool_context *tools, const char *folder, const char *path,
-                  unsigned depth)
+static void copy_file(const struct tool_context *tools, const char *folder, const char *path,
+                      unsigned depth)
 {
     AUTO_PATH struct path source = {0};
     AUTO_BUFFER struct buffer file = {0};
@@ -46,67 +46,67 @@ static void offer(const struct tool_context *tools, const char *folder, const ch
         return;
     const struct reader text = buffer_bytes(&file);
     const bool writable = grants_writable_tree(tools->grants, source.text);
-    const bool is_own = path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
-                        !strstr(path, "/../") && tools_has_room(tools, path);
+    const bool is_in_ssh_folder = path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
+                                  !strstr(path, "/../") && tools_is_empty_by_default(tools, path);
     const bool has_key = memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"));
     /* A config may include a stowed file by its real path, which is hidden as a link's target. */
     const bool is_hidden_elsewhere =
         !path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
         mount_plan_base_of(tools->plan, source.text)->kind == MOUNT_ABSENT &&
-        tools_has_room(tools, source.text);
-    const bool is_foreign = !is_own && !writable && source.status.st_uid != geteuid() &&
-                            mount_plan_is_visible(tools->plan, source.text) &&
-                            strcmp(path, "/etc/ssh/ssh_config") != 0;
-    if (is_own && !has_key) {
+        tools_is_empty_by_default(tools, source.text);
+    const bool has_other_owner =
+        !is_in_ssh_folder && !writable && source.status.st_uid != geteuid() &&
+        mount_plan_is_visible(tools->plan, source.text) && strcmp(path, "/etc/ssh/ssh_config") != 0;
+    if (is_in_ssh_folder && !has_key) {
         const bool is_main = strcmp(path + strlen(folder), "/config") == 0;
         AUTO_FREE char *copy =
             memory_format("%s%.*s", is_main ? OVERRIDES : "", (int)text.length, text.data);
         tools_put_file(tools, path, reader_of(copy));
-    } else if (is_foreign || (is_hidden_elsewhere && !has_key)) {
+    } else if (has_other_owner || (is_hidden_elsewhere && !has_key)) {
         tools_put_file(tools, source.text, text);
     }
     if (!writable) /* else the command could choose what else we copy */
         follow_includes(tools, folder, text, depth);
 }
 
-static void offer_all(const struct tool_context *tools, const char *folder, const char *pattern,
-                      unsigned depth)
+static void copy_matching(const struct tool_context *tools, const char *folder, const char *pattern,
+                          unsigned depth)
 {
-    AUTO_FREE char *whole =
+    AUTO_FREE char *full_pattern =
         *pattern == '/' || *pattern == '~' ? memory_string(pattern) : path_join(folder, pattern);
     glob_t found = {0};
-    glob(whole, GLOB_TILDE, NULL, &found);
+    glob(full_pattern, GLOB_TILDE, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        offer(tools, folder, found.gl_pathv[i], depth);
+        copy_file(tools, folder, found.gl_pathv[i], depth);
     globfree(&found);
 }
 
-static void offer_home(const struct tool_context *tools, const char *home)
+static void copy_user_files(const struct tool_context *tools, const char *home)
 {
     static const char *const PUBLIC[] = {"known_hosts*", "*allowed_signers*", "*.pub", "*/*.pub"};
     AUTO_PATH struct path resolved = {0};
     if (!home || !path_resolve("/", home, &resolved, NULL))
         return;
     AUTO_FREE char *folder = path_join(resolved.text, ".ssh");
-    offer_all(tools, folder, "config", 0);
+    copy_matching(tools, folder, "config", 0);
     for (size_t i = 0; i < COUNT_OF(PUBLIC); i++)
-        offer_all(tools, folder, PUBLIC[i], MAX_INCLUDE_DEPTH);
+        copy_matching(tools, folder, PUBLIC[i], MAX_INCLUDE_DEPTH);
 }
 
 bool tools_ssh(const struct tool_context *tools, struct error *error)
 {
     static const char AGENT[] = TOOLS_FOLDER "/ssh-agent";
     const struct config *config = tools->grants->config;
-    offer(tools, "/etc/ssh", "/etc/ssh/ssh_config", 0);
+    copy_file(tools, "/etc/ssh", "/etc/ssh/ssh_config", 0);
     if (!config->settings.ssh_agent)
         return true;
-    offer_home(tools, config->xdg.home);
-    offer_home(tools, config->xdg.account_home);
+    copy_user_files(tools, config->xdg.home);
+    copy_user_files(tools, config->xdg.account_home);
 
     const char *agent = getenv("SSH_AUTH_SOCK");
     if (!agent || !*agent) /* a file's setting also holds in sessions that have none */
         return settings_last(&config->settings, KEY_SSH_AGENT)->layer != LAYER_OPTION ||
                error_set(error, "--ssh-agent: SSH_AUTH_SOCK is not set; start an agent first");
-    tools_set(tools, "SSH_AUTH_SOCK", AGENT);
+    tools_set_variable(tools, "SSH_AUTH_SOCK", AGENT);
     return tools_put_socket(tools, "--ssh-agent", AGENT, agent, error);
 }

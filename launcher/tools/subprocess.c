@@ -92,13 +92,13 @@ bool subprocess_collect(const struct subprocess *program, size_t limit, struct b
     if (pid == 0)
         subprocess_exec_to(program, ends[1]);
     close(ends[1]);
-    const bool whole = buffer_read_file(output, ends[0], limit);
+    const bool is_complete = buffer_read_file(output, ends[0], limit);
     close(ends[0]);
-    if (!whole)
+    if (!is_complete)
         kill(pid, SIGKILL);
     int status = -1;
     waitpid(pid, &status, 0);
-    return whole && status == 0;
+    return is_complete && status == 0;
 }
 
 void subprocess_free(struct subprocess *program)

@@ -2,20 +2,20 @@
 
 enum { MAX_FILE = 16 * 1024 * 1024 };
 
-void tools_set(const struct tool_context *tools, const char *name, const char *value)
+void tools_set_variable(const struct tool_context *tools, const char *name, const char *value)
 {
     AUTO_FREE char *variable = memory_format("%s=%s", name, value);
     memory_strings_add(tools->variables, variable);
 }
 
-bool tools_has_room(const struct tool_context *tools, const char *place)
+bool tools_is_empty_by_default(const struct tool_context *tools, const char *destination)
 {
-    const struct mount_entry *ground = mount_plan_base_of(tools->plan, place);
+    const struct mount_entry *base = mount_plan_base_of(tools->plan, destination);
     AUTO_PATH struct path target = {0};
-    path_resolve("/", place, &target, NULL);
-    const struct grant *hiding = grants_holder(&tools->grants->hide, target.text);
-    return (ground->kind == MOUNT_ABSENT || ground->kind == MOUNT_EMPTY) &&
-           (!hiding || hiding->line->layer == LAYER_DEFAULT);
+    path_resolve("/", destination, &target, NULL);
+    const struct grant *hide_grant = grants_holder(&tools->grants->hide, target.text);
+    return (base->kind == MOUNT_ABSENT || base->kind == MOUNT_EMPTY) &&
+           (!hide_grant || hide_grant->line->layer == LAYER_DEFAULT);
 }
 
 bool tools_read(const struct tool_context *tools, const char *path, struct buffer *out)
@@ -25,14 +25,15 @@ bool tools_read(const struct tool_context *tools, const char *path, struct buffe
            path_read_file(source.text, MAX_FILE, out);
 }
 
-void tools_put_file(const struct tool_context *tools, const char *place, struct reader content)
+void tools_put_file(const struct tool_context *tools, const char *destination,
+                    struct reader content)
 {
-    struct mount_entry *node = mount_plan_put(tools->plan, MOUNT_FILE, place, NULL);
-    node->text = memcpy(memory_zeroed(content.length + 1), content.data, content.length);
-    node->length = content.length;
+    struct mount_entry *entry = mount_plan_put(tools->plan, MOUNT_FILE, destination, NULL);
+    entry->text = memcpy(memory_zeroed(content.length + 1), content.data, content.length);
+    entry->length = content.length;
 }
 
-bool tools_put_socket(const struct tool_context *tools, const char *option, const char *place,
+bool tools_put_socket(const struct tool_context *tools, const char *option, const char *destination,
                       const char *source, struct error *error)
 {
     AUTO_PATH struct path socket = {0};
@@ -40,6 +41,6 @@ bool tools_put_socket(const struct tool_context *tools, const char *option, cons
         return false;
     if (!socket.exists || !S_ISSOCK(socket.status.st_mode))
         return error_set(error, "%s: there is no socket at %s", option, source);
-    mount_plan_put(tools->plan, MOUNT_SOCKET, place, socket.text);
+    mount_plan_put(tools->plan, MOUNT_SOCKET, destination, socket.text);
     return true;
 }

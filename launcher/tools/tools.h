@@ -25,21 +25,22 @@ bool tools_gpg(const struct tool_context *tools, struct error *error);
 extern const char *const TOOLS_CA_BUNDLES[];
 
 /* Both are PEM. */
-void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader authority);
-void tools_java(const struct tool_context *tools, struct reader roots, struct reader authority);
+void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
+void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
 
 /* The rest is for those. */
 
-void tools_set(const struct tool_context *tools, const char *name, const char *value);
+void tools_set_variable(const struct tool_context *tools, const char *name, const char *value);
 
 /* Tells whether our defaults, and not the user, have left this place empty. */
-bool tools_has_room(const struct tool_context *tools, const char *place);
+bool tools_is_empty_by_default(const struct tool_context *tools, const char *destination);
 
 /* Reads a file of the user's, unless a link that the command could have planted leads to it. */
 bool tools_read(const struct tool_context *tools, const char *path, struct buffer *out);
 
-void tools_put_file(const struct tool_context *tools, const char *place, struct reader content);
+void tools_put_file(const struct tool_context *tools, const char *destination,
+                    struct reader content);
 
 /* Makes the host's socket `source` appear at `place`. `option` is for errors. */
-bool tools_put_socket(const struct tool_context *tools, const char *option, const char *place,
+bool tools_put_socket(const struct tool_context *tools, const char *option, const char *destination,
                       const char *source, struct error *error);

@@ -27,14 +27,14 @@ char *expand_start(const char *text, const char *home)
     if (!end)
         return memory_string(text);
     AUTO_FREE char *name = memory_checked(strndup(text + 2, (size_t)(end - text) - 2));
-    char *other = strstr(name, ":-");
-    if (other)
-        *other = '\0';
+    char *fallback = strstr(name, ":-");
+    if (fallback)
+        *fallback = '\0';
     const char *value = getenv(name);
     if (value && *value) /* of a list of folders, such as GOPATH, the first is the one written to */
         return memory_format("%.*s%s", (int)strcspn(value, *value == '/' ? ":" : ""), value,
                              end + 1);
-    AUTO_FREE char *start = other ? expand_start(other + 2, home) : NULL;
+    AUTO_FREE char *start = fallback ? expand_start(fallback + 2, home) : NULL;
     return start ? memory_format("%s%s", start, end + 1) : NULL;
 }
 

@@ -84,8 +84,8 @@ static _Noreturn void print_help(const struct usage *usage, const struct option_
 }
 
 /* Applies the option at `argument`, and returns the last argument that it used. */
-static char *const *apply(const struct usage *usage, const struct option_spec *spec,
-                          const struct option_group *group, char *const *argument)
+static char *const *apply_option(const struct usage *usage, const struct option_spec *spec,
+                                 const struct option_group *group, char *const *argument)
 {
     const char *equals = strchr(*argument, '=');
     const char *value = equals ? equals + 1 : NULL;
@@ -105,16 +105,16 @@ static char *const *apply(const struct usage *usage, const struct option_spec *s
 
 static const char *closest_option(const struct option_group *groups, const char *typed)
 {
-    struct spelling guess = {.typed = typed};
+    struct spelling spelling = {.typed = typed};
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++)
-            spelling_consider(&guess, spec->name);
+            spelling_consider(&spelling, spec->name);
     }
-    return guess.closest;
+    return spelling.closest;
 }
 
-static char *const *parse_one(const struct usage *usage, const struct option_group *groups,
-                              char *const *argument)
+static char *const *parse_option(const struct usage *usage, const struct option_group *groups,
+                                 char *const *argument)
 {
     if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0)
         print_help(usage, groups);
@@ -123,7 +123,7 @@ static char *const *parse_one(const struct usage *usage, const struct option_gro
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++) {
             if (strcmp(spec->name, typed) == 0)
-                return apply(usage, spec, group, argument);
+                return apply_option(usage, spec, group, argument);
         }
     }
     const char *closest = name != *argument ? closest_option(groups, typed) : NULL;
@@ -144,7 +144,7 @@ struct strings options_parse(const struct usage *usage, const struct option_grou
         } else if (strcmp(*argument, "--") == 0) {
             options_ended = true;
         } else {
-            argument = parse_one(usage, groups, argument);
+            argument = parse_option(usage, groups, argument);
         }
     }
     return operands;

@@ -45,7 +45,7 @@ char *path_join(const char *folder, const char *name)
     return path;
 }
 
-static bool walk(struct path *path, const char *text);
+static bool resolve_components(struct path *path, const char *text);
 
 static bool follow_link(struct path *path)
 {
@@ -57,10 +57,10 @@ static bool follow_link(struct path *path)
     memory_strings_add(&path->targets, target);
     path_go_up(path->text);
     path->status.st_mode = 0;
-    return walk(path, target);
+    return resolve_components(path, target);
 }
 
-static bool step(struct path *path, const char *name)
+static bool resolve_component(struct path *path, const char *name)
 {
     if (*name == '\0' || strcmp(name, ".") == 0)
         return true;
@@ -81,13 +81,13 @@ static bool step(struct path *path, const char *name)
     return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
 }
 
-static bool walk(struct path *path, const char *text)
+static bool resolve_components(struct path *path, const char *text)
 {
     if (text[0] == '/')
         path->text[1] = '\0';
     AUTO_FREE char *copy = memory_string(text);
     for (char *rest = copy; rest;) {
-        if (!step(path, strsep(&rest, "/")))
+        if (!resolve_component(path, strsep(&rest, "/")))
             return false;
     }
     return true;
@@ -96,7 +96,7 @@ static bool walk(struct path *path, const char *text)
 bool path_resolve(const char *base, const char *text, struct path *out, struct error *error)
 {
     *out = (struct path){.text = memory_string(base), .exists = true};
-    if (!walk(out, text))
+    if (!resolve_components(out, text))
         return error_set(error, "cannot resolve %s: %m", text);
     /* The status is that of the last step, unless there was none, or it led back up. */
     out->exists = out->exists && (out->status.st_mode || lstat(out->text, &out->status) == 0);
@@ -116,11 +116,11 @@ bool path_resolve_typed(const char *home, const char *text, struct path *out, st
 }
 
 /* The change time is the one that no program can set back. */
-bool path_is_unchanged(const struct stat *then, const struct stat *now)
+bool path_is_unchanged(const struct stat *before, const struct stat *now)
 {
-    return now->st_ino == then->st_ino && now->st_size == then->st_size &&
-           now->st_ctim.tv_sec == then->st_ctim.tv_sec &&
-           now->st_ctim.tv_nsec == then->st_ctim.tv_nsec;
+    return now->st_ino == before->st_ino && now->st_size == before->st_size &&
+           now->st_ctim.tv_sec == before->st_ctim.tv_sec &&
+           now->st_ctim.tv_nsec == before->st_ctim.tv_nsec;
 }
 
 bool path_read_file(const char *path, size_t limit, struct buffer *out)
@@ -149,29 +149,30 @@ static bool write_and_close(int fd, struct reader content)
 
 bool path_replace_file(const char *folder, const char *name, struct reader content)
 {
-    AUTO_FREE char *draft = path_join(folder, ".sbx-net-XXXXXX");
-    AUTO_FREE char *place = path_join(folder, name);
-    const int fd = mkostemp(draft, O_CLOEXEC);
+    AUTO_FREE char *temporary = path_join(folder, ".sbx-net-XXXXXX");
+    AUTO_FREE char *destination = path_join(folder, name);
+    const int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return false;
     const bool is_written = write_and_close(fd, content);
-    if (is_written && rename(draft, place) == 0)
+    if (is_written && rename(temporary, destination) == 0)
         return true;
-    const int cause = errno;
-    unlink(draft);
-    errno = cause;
+    const int saved_errno = errno;
+    unlink(temporary);
+    errno = saved_errno;
     return false;
 }
 
 char *path_find_closed_folder(const char *path)
 {
-    AUTO_FREE char *above = memory_string(path);
+    AUTO_FREE char *ancestor = memory_string(path);
     struct stat status;
-    while (lstat(above, &status) < 0) {
-        if (errno != EACCES || !path_go_up(above))
+    while (lstat(ancestor, &status) < 0) {
+        if (errno != EACCES || !path_go_up(ancestor))
             return NULL;
     }
-    return strcmp(above, path) != 0 && status.st_uid == geteuid() ? memory_string(above) : NULL;
+    return strcmp(ancestor, path) != 0 && status.st_uid == geteuid() ? memory_string(ancestor)
+                                                                     : NULL;
 }
 
 void path_free(struct path *path)

@@ -26,7 +26,7 @@ bool path_resolve(const char *base, const char *text, struct path *out, struct e
 bool path_resolve_typed(const char *home, const char *text, struct path *out, struct error *error);
 
 /* Tells whether a file is the one that it was, and unchanged. A missing one is all zero. */
-bool path_is_unchanged(const struct stat *then, const struct stat *now);
+bool path_is_unchanged(const struct stat *before, const struct stat *now);
 
 /* Reads a regular file. A pipe or a device fails at once, so one that was planted stops nothing. */
 bool path_read_file(const char *path, size_t limit, struct buffer *out);

@@ -11,8 +11,8 @@ enum { MAX_COMMAND = 200, MAX_CELL = 2048 };
 
 bool print_wants_colour(void)
 {
-    const char *refused = getenv("NO_COLOR");
-    return isatty(STDOUT_FILENO) && !(refused && *refused);
+    const char *no_color = getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(no_color && *no_color);
 }
 
 void print_padded(const char *text, int width, enum colour colour)
@@ -54,8 +54,9 @@ void print_format_duration(uint64_t ms, char out[PRINT_CELL_SIZE])
 void print_format_time(const char *time, char out[PRINT_CELL_SIZE])
 {
     struct tm parts = {0};
-    const time_t moment = strptime(time, "%FT%T", &parts) ? timegm(&parts) : -1;
-    if (moment == -1 || !strftime(out, PRINT_CELL_SIZE, "%F %T", localtime_r(&moment, &parts)))
+    const time_t timestamp = strptime(time, "%FT%T", &parts) ? timegm(&parts) : -1;
+    if (timestamp == -1 ||
+        !strftime(out, PRINT_CELL_SIZE, "%F %T", localtime_r(&timestamp, &parts)))
         text_copy(out, PRINT_CELL_SIZE, "?");
 }
 

@@ -24,12 +24,12 @@ static size_t distance(const char *a, const char *b)
     return row[length];
 }
 
-void spelling_consider(struct spelling *guess, const char *word)
+void spelling_consider(struct spelling *spelling, const char *word)
 {
-    const size_t errors = distance(guess->typed, word);
+    const size_t errors = distance(spelling->typed, word);
     if (errors <= MAX_TYPING_ERRORS && errors < strlen(word) &&
-        (!guess->closest || errors < guess->distance)) {
-        guess->closest = word;
-        guess->distance = errors;
+        (!spelling->closest || errors < spelling->distance)) {
+        spelling->closest = word;
+        spelling->distance = errors;
     }
 }

@@ -9,4 +9,4 @@ struct spelling {
     size_t distance;
 };
 
-void spelling_consider(struct spelling *guess, const char *word);
+void spelling_consider(struct spelling *spelling, const char *word);

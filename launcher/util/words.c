@@ -83,13 +83,13 @@ static bool read_trimming(struct splitter *splitter, const char *name, bool quot
     const char *value = require_variable(splitter, name);
     if (!value)
         return false;
-    AUTO_FREE char *unwanted = memory_checked(strndup(start, (size_t)(end - start)));
+    AUTO_FREE char *pattern = memory_checked(strndup(start, (size_t)(end - start)));
     const size_t length = strlen(value);
     struct reader kept = {value, length};
     for (size_t cut = 0; cut <= length; cut++) {
         AUTO_FREE char *part =
             memory_checked(strndup(from_start ? value : value + length - cut, cut));
-        if (fnmatch(unwanted, part, 0) != 0)
+        if (fnmatch(pattern, part, 0) != 0)
             continue;
         kept = (struct reader){from_start ? value + cut : value, length - cut};
         if (!longest)
@@ -158,7 +158,7 @@ static bool read_dollar(struct splitter *splitter, bool quoted)
 }
 
 /* A tilde counts at the start of a word, and in a first word such as --path=~/a:~/b. */
-static bool tilde_counts(const struct splitter *splitter)
+static bool is_tilde_prefix(const struct splitter *splitter)
 {
     const struct reader word = buffer_bytes(&splitter->word);
     if (word.length == 0)
@@ -180,7 +180,7 @@ static void read_tilde(struct splitter *splitter)
 {
     const size_t length = strcspn(splitter->next, splitter->nesting ? "/: \t}" : "/: \t");
     AUTO_FREE char *user = memory_checked(strndup(splitter->next, length));
-    const char *home = tilde_counts(splitter) ? home_of(user) : NULL;
+    const char *home = is_tilde_prefix(splitter) ? home_of(user) : NULL;
     add_bytes(splitter, home ? home : "~", home ? strlen(home) : 1);
     splitter->next += home ? length : 0;
 }
