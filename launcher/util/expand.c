@@ -31,11 +31,16 @@ char *expand_start(const char *text, const char *home)
     if (fallback)
         *fallback = '\0';
     const char *value = getenv(name);
-    if (value && *value) /* of a list of folders, such as GOPATH, the first is the one written to */
+    /* In a list of folders, such as GOPATH, tools write to the first folder. */
+    if (value && *value)
         return memory_format("%.*s%s", (int)strcspn(value, *value == '/' ? ":" : ""), value,
                              end + 1);
-    AUTO_FREE char *start = fallback ? expand_start(fallback + 2, home) : NULL;
-    return start ? memory_format("%s%s", start, end + 1) : NULL;
+    if (!fallback)
+        return NULL;
+    AUTO_FREE char *start = expand_start(fallback + 2, home);
+    if (!start)
+        return NULL;
+    return memory_format("%s%s", start, end + 1);
 }
 
 const char *expand_rest(const char *text)

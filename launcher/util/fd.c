@@ -9,10 +9,14 @@ void fd_close_others(const int *keep, size_t count)
 {
     for (int first = STDERR_FILENO + 1;;) {
         int next = INT_MAX;
-        for (size_t i = 0; i < count; i++)
-            next = keep[i] >= first && keep[i] < next ? keep[i] : next;
-        if (next > first && close_range((unsigned)first, (unsigned)next - 1, 0) < 0)
-            error_fatal("cannot close inherited descriptors: %m");
+        for (size_t i = 0; i < count; i++) {
+            if (keep[i] >= first && keep[i] < next)
+                next = keep[i];
+        }
+        if (next > first) {
+            if (close_range((unsigned)first, (unsigned)next - 1, 0) < 0)
+                error_fatal("cannot close inherited descriptors: %m");
+        }
         if (next == INT_MAX)
             return;
         first = next + 1;

@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
-/* Closes every descriptor from 3 up, except these. */
+/* Closes every descriptor from 3 up, except those in `keep`. A failure ends the process. */
 void fd_close_others(const int *keep, size_t count);
 
-/* For messages, by descriptor number. */
+/* The names of the standard streams in messages, by descriptor number. */
 static const char *const FD_STREAM_NAMES[] = {"standard input", "standard output",
                                               "standard error"};

@@ -23,13 +23,17 @@ bool options_flag(const char *value, void *field, struct error *error)
 bool options_text(const char *value, void *field, struct error *error)
 {
     *(const char **)field = value;
-    return *value || error_set(error, "the value is empty");
+    if (!*value)
+        return error_set(error, "the value is empty");
+    return true;
 }
 
 bool options_list(const char *value, void *field, struct error *error)
 {
     memory_strings_add(field, value);
-    return *value || error_set(error, "the value is empty");
+    if (!*value)
+        return error_set(error, "the value is empty");
+    return true;
 }
 
 bool options_duration(const char *value, void *field, struct error *error)
@@ -42,8 +46,9 @@ bool options_duration(const char *value, void *field, struct error *error)
     const size_t digits = strspn(value, "0123456789");
     uint64_t number;
     for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
-        if (strcmp(value + digits, UNITS[i].name) == 0 &&
-            text_to_number(value, digits, INT32_MAX, &number)) {
+        if (strcmp(value + digits, UNITS[i].name) != 0)
+            continue;
+        if (text_to_number(value, digits, INT32_MAX, &number)) {
             *(int64_t *)field = (int64_t)(number * UNITS[i].ms);
             return true;
         }
@@ -83,7 +88,7 @@ static _Noreturn void print_help(const struct usage *usage, const struct option_
     _exit(0);
 }
 
-/* Applies the option at `argument`, and returns the last argument that it used. */
+/* Applies the option at `argument`, and returns the last argument that belongs to the option. */
 static char *const *apply_option(const struct usage *usage, const struct option_spec *spec,
                                  const struct option_group *group, char *const *argument)
 {
@@ -94,7 +99,8 @@ static char *const *apply_option(const struct usage *usage, const struct option_
         if (!value || strcmp(value, "--") == 0)
             options_fail(usage, "--%s needs a value: %s", spec->name, spec->value_name);
     }
-    value = value ? value : "true";
+    if (!value)
+        value = "true";
     struct error error;
     if (group->keep)
         group->keep(group->target, spec, value);

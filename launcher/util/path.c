@@ -51,7 +51,9 @@ static bool follow_link(struct path *path)
 {
     char target[PATH_MAX] = {0};
     errno = ELOOP;
-    if (path->links.count == MAX_LINKS || readlink(path->text, target, sizeof target - 1) < 0)
+    if (path->links.count == MAX_LINKS)
+        return false;
+    if (readlink(path->text, target, sizeof target - 1) < 0)
         return false;
     memory_strings_add(&path->links, path->text);
     memory_strings_add(&path->targets, target);
@@ -67,7 +69,7 @@ static bool resolve_component(struct path *path, const char *name)
     if (strcmp(name, "..") == 0) {
         path_go_up(path->text);
         path->status.st_mode = 0;
-        errno = ENOENT; /* what lies above a missing folder was never checked for links */
+        errno = ENOENT; /* After a missing folder, components are not checked for symlinks. */
         return path->exists;
     }
     char *longer = path_join(path->text, name);
@@ -75,10 +77,13 @@ static bool resolve_component(struct path *path, const char *name)
     path->text = longer;
     if (!path->exists)
         return true;
-    if (lstat(path->text, &path->status) == 0)
-        return !S_ISLNK(path->status.st_mode) || follow_link(path);
-    path->exists = false;
-    return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+    if (lstat(path->text, &path->status) < 0) {
+        path->exists = false;
+        return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+    }
+    if (S_ISLNK(path->status.st_mode))
+        return follow_link(path);
+    return true;
 }
 
 static bool resolve_components(struct path *path, const char *text)
@@ -98,8 +103,9 @@ bool path_resolve(const char *base, const char *text, struct path *out, struct e
     *out = (struct path){.text = memory_string(base), .exists = true};
     if (!resolve_components(out, text))
         return error_set(error, "cannot resolve %s: %m", text);
-    /* The status is that of the last step, unless there was none, or it led back up. */
-    out->exists = out->exists && (out->status.st_mode || lstat(out->text, &out->status) == 0);
+    /* The status is still unset if there was no component, or if the last one was "..". */
+    if (out->exists && !out->status.st_mode)
+        out->exists = lstat(out->text, &out->status) == 0;
     return true;
 }
 
@@ -115,7 +121,7 @@ bool path_resolve_typed(const char *home, const char *text, struct path *out, st
     return path_resolve(folder, expanded, out, error);
 }
 
-/* The change time is the one that no program can set back. */
+/* This compares ctime because, unlike mtime, no program can set it back. */
 bool path_is_unchanged(const struct stat *before, const struct stat *now)
 {
     return now->st_ino == before->st_ino && now->st_size == before->st_size &&
@@ -127,13 +133,17 @@ bool path_read_file(const char *path, size_t limit, struct buffer *out)
 {
     struct stat status;
     errno = EINVAL;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) < 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
         return false;
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    return fd >= 0 && buffer_read_file(out, fd, limit);
+    if (fd < 0)
+        return false;
+    return buffer_read_file(out, fd, limit);
 }
 
-/* A short write sets no errno. The next one fails with the cause. */
+/* A short write sets no errno, so keep writing: the next write fails with the cause. */
 static bool write_and_close(int fd, struct reader content)
 {
     while (content.length > 0) {
@@ -154,9 +164,10 @@ bool path_replace_file(const char *folder, const char *name, struct reader conte
     const int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return false;
-    const bool is_written = write_and_close(fd, content);
-    if (is_written && rename(temporary, destination) == 0)
-        return true;
+    if (write_and_close(fd, content)) {
+        if (rename(temporary, destination) == 0)
+            return true;
+    }
     const int saved_errno = errno;
     unlink(temporary);
     errno = saved_errno;
@@ -168,11 +179,14 @@ char *path_find_closed_folder(const char *path)
     AUTO_FREE char *ancestor = memory_string(path);
     struct stat status;
     while (lstat(ancestor, &status) < 0) {
-        if (errno != EACCES || !path_go_up(ancestor))
+        if (errno != EACCES)
+            return NULL;
+        if (!path_go_up(ancestor))
             return NULL;
     }
-    return strcmp(ancestor, path) != 0 && status.st_uid == geteuid() ? memory_string(ancestor)
-                                                                     : NULL;
+    if (strcmp(ancestor, path) == 0 || status.st_uid != geteuid())
+        return NULL;
+    return memory_string(ancestor);
 }
 
 void path_free(struct path *path)

@@ -1,4 +1,15 @@
-/* Resolves a path once, and remembers the links on the way, since a run may have planted one. */
+/*
+ * Resolves paths, and records the symlinks followed, since a sandboxed command may have planted
+ * one. Also reads, replaces and locks files by path.
+ *
+ * The util folder holds helpers that depend on no other part of the launcher:
+ *   path, path_pattern  paths, and gitignore-style patterns for paths
+ *   xdg                 the user's home and XDG folders
+ *   expand, words       shell-like expansion and word splitting, for settings
+ *   options, spelling   command-line options, and "did you mean" suggestions
+ *   fd, pty             inherited descriptors, and the command's pseudoterminal
+ *   print, sha256       formatting for tables, and hashing
+ */
 #pragma once
 
 #include "common/buffer.h"
@@ -10,8 +21,8 @@ struct path {
     char *text; /* absolute, with no link, dot or doubled slash */
     bool exists;
     struct stat status;
-    struct strings links;   /* where each link that was followed lies, in the same form */
-    struct strings targets; /* and what it says */
+    struct strings links;   /* the path of each symlink followed, in the same form as `text` */
+    struct strings targets; /* the target of each symlink in `links` */
 };
 
 #define AUTO_PATH __attribute__((cleanup(path_free)))
@@ -22,13 +33,13 @@ struct path {
  */
 bool path_resolve(const char *base, const char *text, struct path *out, struct error *error);
 
-/* The same from the current folder. A leading ~ stands for `home`, unless that is NULL. */
+/* Resolves `text` from the current folder. A leading ~ stands for `home`, if `home` is not NULL. */
 bool path_resolve_typed(const char *home, const char *text, struct path *out, struct error *error);
 
-/* Tells whether a file is the one that it was, and unchanged. A missing one is all zero. */
+/* Tells whether two results of stat are of the same, unchanged file. A missing file is all zero. */
 bool path_is_unchanged(const struct stat *before, const struct stat *now);
 
-/* Reads a regular file. A pipe or a device fails at once, so one that was planted stops nothing. */
+/* Reads a regular file. A pipe or a device fails at once, so a planted one cannot block us. */
 bool path_read_file(const char *path, size_t limit, struct buffer *out);
 
 /*
@@ -38,13 +49,12 @@ bool path_read_file(const char *path, size_t limit, struct buffer *out);
 bool path_replace_file(const char *folder, const char *name, struct reader content);
 
 /*
- * The folder above a resolved path that keeps it out of reach, if that folder is the user's own, so
- * that a command could open it again. Otherwise NULL.
+ * Returns the ancestor folder whose permissions make a resolved path unreachable, if the user owns
+ * that folder, so that a command could chmod it. Otherwise returns NULL.
  */
 char *path_find_closed_folder(const char *path);
 
-/* Takes an exclusive lock on a folder, and returns the descriptor that holds it, or -1 with errno
- * set. */
+/* Takes an exclusive flock on a folder. Returns the lock's descriptor, or -1 with errno set. */
 int path_lock_folder(const char *folder, int wait_ms);
 
 /* Tells whether `inner` is `outer` or lies under it. Both must be resolved. */
@@ -53,6 +63,7 @@ bool path_within(const char *inner, const char *outer);
 /* Cuts off the last component. Fails at the root. */
 bool path_go_up(char *path);
 
+/* Returns "FOLDER/NAME", for the caller to free. */
 char *path_join(const char *folder, const char *name);
 
 void path_free(struct path *path);

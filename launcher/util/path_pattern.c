@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-/* Stands in `names` for any number of folders. */
+/* In `names`, this entry matches any number of folders. */
 static const char ANY_DEPTH[] = "**";
 
 static const char *after_character(const char *text)
@@ -87,7 +87,8 @@ static bool add_name(struct path_pattern *pattern, char *name, struct error *err
         const char *set_end = end_of_set(name + i);
         if (name[i] == '\\' && !name[i + 1])
             return error_set(error, "a name in a pattern cannot end with a single backslash");
-        if (set_end && name[i + 1] == '^') /* fnmatch takes ^ only without POSIXLY_CORRECT */
+        /* fnmatch accepts ^ for negation only without POSIXLY_CORRECT. */
+        if (set_end && name[i + 1] == '^')
             name[i + 1] = '!';
         if (set_end)
             i = (size_t)(set_end - name);
@@ -116,7 +117,7 @@ bool path_pattern_parse(const char *text, struct path_pattern *out, struct error
         else if (!add_name(out, name, error))
             return false;
     }
-    if (is_any_depth(out, out->names.count - 1)) /* at the end, it needs at least one name */
+    if (is_any_depth(out, out->names.count - 1)) /* A final ** must match at least one name. */
         memory_strings_add(&out->names, "*");
     return true;
 }

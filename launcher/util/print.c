@@ -51,12 +51,20 @@ void print_format_duration(uint64_t ms, char out[PRINT_CELL_SIZE])
                  seconds / 60 % 60);
 }
 
-void print_format_time(const char *time, char out[PRINT_CELL_SIZE])
+static bool format_local_time(const char *time, char out[PRINT_CELL_SIZE])
 {
     struct tm parts = {0};
-    const time_t timestamp = strptime(time, "%FT%T", &parts) ? timegm(&parts) : -1;
-    if (timestamp == -1 ||
-        !strftime(out, PRINT_CELL_SIZE, "%F %T", localtime_r(&timestamp, &parts)))
+    if (!strptime(time, "%FT%T", &parts))
+        return false;
+    const time_t timestamp = timegm(&parts);
+    if (timestamp == -1)
+        return false;
+    return strftime(out, PRINT_CELL_SIZE, "%F %T", localtime_r(&timestamp, &parts)) > 0;
+}
+
+void print_format_time(const char *time, char out[PRINT_CELL_SIZE])
+{
+    if (!format_local_time(time, out))
         text_copy(out, PRINT_CELL_SIZE, "?");
 }
 

@@ -1,7 +1,8 @@
-/* Values as the tables for people show them. */
+/* Formats and prints values for tables and for JSON output. */
 #pragma once
 
 #include "common/error.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -16,14 +17,14 @@ bool print_wants_colour(void);
 /* Prints text with its control characters made visible, padded to `width` bytes. */
 void print_padded(const char *text, int width, enum colour colour);
 
-/* Such as "4.2 MB" and "1m 05s". */
+/* These two produce text such as "4.2 MB" and "1m 05s". */
 void print_format_bytes(uint64_t count, char out[PRINT_CELL_SIZE]);
 void print_format_duration(uint64_t ms, char out[PRINT_CELL_SIZE]);
 
-/* A record's time, in the local zone. */
+/* Formats a log record's time in the local zone, or as "?" if the time is invalid. */
 void print_format_time(const char *time, char out[PRINT_CELL_SIZE]);
 
-/* The start of a record's `command`, on one line. */
+/* Returns the start of a log record's `command` as one line, for the caller to free. */
 char *print_format_command(const json_t *record);
 
 /* Prints a value on one line, and releases it. */

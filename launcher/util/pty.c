@@ -7,16 +7,33 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static bool set_up_slave(int master, const struct pty_request *request, int *slave)
+{
+    if (unlockpt(master) < 0)
+        return false;
+    *slave = open(ptsname(master), O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (*slave < 0)
+        return false;
+    if (ioctl(*slave, TIOCSCTTY, 0) < 0)
+        return false;
+    if (ioctl(*slave, TIOCSWINSZ, &request->size) < 0)
+        return false;
+    if (!request->has_modes)
+        return true;
+    return tcsetattr(*slave, TCSANOW, &request->modes) == 0;
+}
+
 int pty_open(const struct pty_request *request, int *slave)
 {
     const int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
-    if (master < 0 || unlockpt(master) < 0 ||
-        (*slave = open(ptsname(master), O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0 ||
-        ioctl(*slave, TIOCSCTTY, 0) < 0 || ioctl(*slave, TIOCSWINSZ, &request->size) < 0 ||
-        (request->has_modes && tcsetattr(*slave, TCSANOW, &request->modes) < 0))
+    if (master < 0)
+        error_fatal("cannot make a terminal in the sandbox: %m");
+    if (!set_up_slave(master, request, slave))
         error_fatal("cannot make a terminal in the sandbox: %m");
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (isatty(fd) && dup2(*slave, fd) < 0)
+        if (!isatty(fd))
+            continue;
+        if (dup2(*slave, fd) < 0)
             error_fatal("cannot replace %s: %m", FD_STREAM_NAMES[fd]);
     }
     return master;

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
-/* What the command's own terminal starts with. */
+/* The initial settings of the command's pty. */
 struct pty_request {
     bool wanted;
     bool has_modes;
@@ -14,7 +14,8 @@ struct pty_request {
 };
 
 /*
- * Makes a pty, with this process as its session's leader, and puts it in place of each stream that
- * is a terminal. Returns the master, and the slave in `slave`.
+ * Makes a pty the controlling terminal of this process, which must be a session leader, and puts
+ * the pty in place of each standard stream that is a terminal. Returns the master, and the slave in
+ * `slave`. A failure ends the process.
  */
 int pty_open(const struct pty_request *request, int *slave);

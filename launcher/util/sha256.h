@@ -7,5 +7,5 @@ enum { SHA256_HEX_SIZE = 65 };
 
 void sha256_hex(struct reader bytes, char out[SHA256_HEX_SIZE]);
 
-/* A short file name for a path, which people can recognise and no other path shares. */
+/* Returns a short, recognisable file name that is unique to `path`, for the caller to free. */
 char *sha256_file_name(const char *path);

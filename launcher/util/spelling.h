@@ -5,8 +5,9 @@
 
 struct spelling {
     const char *typed;
-    const char *closest; /* NULL while none is close */
+    const char *closest; /* NULL until a candidate is close enough */
     size_t distance;
 };
 
+/* Makes `word` the closest candidate if it is near the typed word, and nearer than the others. */
 void spelling_consider(struct spelling *spelling, const char *word);

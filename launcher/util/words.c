@@ -54,7 +54,9 @@ static void add_value(struct splitter *splitter, struct reader value, bool quote
 
 static const char *require_variable(const struct splitter *splitter, const char *name)
 {
-    const char *value = splitter->is_skipped ? "" : getenv(name);
+    if (splitter->is_skipped)
+        return "";
+    const char *value = getenv(name);
     if (!value)
         error_format(splitter->error, "%s is not set; write ${%s:-OTHER}, or '$' in quotes", name,
                      name);
@@ -99,7 +101,7 @@ static bool read_trimming(struct splitter *splitter, const char *name, bool quot
     return true;
 }
 
-/* Returns an empty name if the text does not go on with one. */
+/* Reads a variable's name. Returns an empty string if no name is next. */
 static char *read_name(struct splitter *splitter)
 {
     const char *start = splitter->next;
@@ -157,7 +159,7 @@ static bool read_dollar(struct splitter *splitter, bool quoted)
     return true;
 }
 
-/* A tilde counts at the start of a word, and in a first word such as --path=~/a:~/b. */
+/* A tilde is expanded at the start of a word, and in a first word such as --path=~/a:~/b. */
 static bool is_tilde_prefix(const struct splitter *splitter)
 {
     const struct reader word = buffer_bytes(&splitter->word);
@@ -180,9 +182,15 @@ static void read_tilde(struct splitter *splitter)
 {
     const size_t length = strcspn(splitter->next, splitter->nesting ? "/: \t}" : "/: \t");
     AUTO_FREE char *user = memory_checked(strndup(splitter->next, length));
-    const char *home = is_tilde_prefix(splitter) ? home_of(user) : NULL;
-    add_bytes(splitter, home ? home : "~", home ? strlen(home) : 1);
-    splitter->next += home ? length : 0;
+    const char *home = NULL;
+    if (is_tilde_prefix(splitter))
+        home = home_of(user);
+    if (!home) {
+        add_bytes(splitter, "~", 1);
+        return;
+    }
+    add_bytes(splitter, home, strlen(home));
+    splitter->next += length;
 }
 
 static bool read_backslash(struct splitter *splitter, bool quoted)
@@ -232,7 +240,7 @@ static bool read_next(struct splitter *splitter, bool quoted)
     return true;
 }
 
-/* Reads up to `end`, and past it. */
+/* Reads up to and including the character `end`. */
 static bool read_until(struct splitter *splitter, char end, bool quoted)
 {
     while (*splitter->next != end) {

@@ -10,7 +10,9 @@
 static char *from_variable(const char *variable, const char *base, const char *fallback)
 {
     const char *value = getenv(variable);
-    return value && value[0] == '/' ? memory_string(value) : memory_format("%s/%s", base, fallback);
+    if (value && value[0] == '/')
+        return memory_string(value);
+    return memory_format("%s/%s", base, fallback);
 }
 
 bool xdg_find(struct xdg_dirs *out, struct error *error)
