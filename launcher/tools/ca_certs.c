@@ -1,4 +1,4 @@
-/* Makes clients trust the run's authority beside whatever they trust outside. */
+/* Makes TLS clients trust the run's CA, in addition to the CAs that they trust outside. */
 #include "launcher/tools/tools.h"
 
 const char *const TOOLS_CA_BUNDLES[] = {"/etc/ssl/certs/ca-certificates.crt",
@@ -18,16 +18,27 @@ static void put_bundle(const struct tool_context *tools, const char *destination
     tools_put_file(tools, destination, buffer_bytes(&text));
 }
 
-/* A file that the caller chose for this client goes on counting. */
+/* Reads the file that `variable` names, if there is one and the command can see it. */
+static bool read_user_bundle(const struct tool_context *tools, const char *variable,
+                             struct buffer *out)
+{
+    const char *user_file = getenv(variable);
+    if (!user_file)
+        return false;
+    AUTO_PATH struct path path = {0};
+    if (!path_resolve_typed(NULL, user_file, &path, NULL))
+        return false;
+    if (!mount_plan_is_visible(tools->plan, path.text))
+        return false;
+    return tools_read(tools, user_file, out);
+}
+
+/* If the user has already set `variable` to a bundle, the CAs in that bundle stay trusted. */
 static void set_bundle_variable(const struct tool_context *tools, const char *variable,
                                 const char *fallback, struct reader roots, struct reader ca_cert)
 {
-    const char *user_file = getenv(variable);
     AUTO_BUFFER struct buffer user_bundle = {0};
-    AUTO_PATH struct path path = {0};
-    if (!user_file || !path_resolve_typed(NULL, user_file, &path, NULL) ||
-        !mount_plan_is_visible(tools->plan, path.text) ||
-        !tools_read(tools, user_file, &user_bundle)) {
+    if (!read_user_bundle(tools, variable, &user_bundle)) {
         tools_set_variable(tools, variable, fallback);
         return;
     }
@@ -51,12 +62,15 @@ void tools_ca_certs(const struct tool_context *tools, struct reader roots, struc
         set_bundle_variable(tools, VARIABLES[i], BUNDLE, roots, ca_cert);
     set_bundle_variable(tools, "NODE_EXTRA_CA_CERTS", CA_ONLY, roots, ca_cert);
 
-    /* This is for programs that heed no variable, or are started without any. */
+    /* Extend the system's bundles for programs that ignore the variables, or start without any. */
     for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {
         AUTO_PATH struct path path = {0};
         AUTO_BUFFER struct buffer text = {0};
-        if (path_resolve("/", *name, &path, NULL) &&
-            mount_plan_is_visible(tools->plan, path.text) && tools_read(tools, path.text, &text))
+        if (!path_resolve("/", *name, &path, NULL))
+            continue;
+        if (!mount_plan_is_visible(tools->plan, path.text))
+            continue;
+        if (tools_read(tools, path.text, &text))
             put_bundle(tools, path.text, buffer_bytes(&text), ca_cert);
     }
     tools_java(tools, roots, ca_cert);

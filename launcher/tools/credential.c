@@ -126,7 +126,10 @@ static size_t name_length(const char *text)
 /* Bun also takes a token after the path, as in https://HOST/:_authToken=VALUE. */
 static void strip_parameters(char *url)
 {
-    for (char *mark = url; *(mark += strcspn(mark, "?&:/ \t\n")) && !isspace(*mark); mark++) {
+    for (char *mark = url;; mark++) {
+        mark += strcspn(mark, "?&:/ \t\n");
+        if (!*mark || isspace(*mark))
+            return;
         const struct reader name = {mark + 1, strcspn(mark + 1, "=?&:/ \t\n")};
         if (name.data[name.length] != '=')
             continue;
@@ -147,8 +150,7 @@ void credential_strip_urls(char *text)
     }
 }
 
-/* Reads $NAME, or ${NAME} with any fallback after the name. Returns NULL to leave the value as is.
- */
+/* Expands $NAME, or ${NAME} with any fallback after the name. NULL means: keep the value as is. */
 static char *expand_variable(const char *value)
 {
     if (*value != '$')
@@ -160,7 +162,7 @@ static char *expand_variable(const char *value)
     const char *content = getenv(name);
     if (!end || !content || !*content || credential_is_name(reader_of(name)))
         return NULL;
-    /* Without braces, only Bun reads it as a variable, and only as a whole address. */
+    /* Only Bun expands a variable without braces, and only if the variable is a whole URL. */
     if (!has_braces && (*end || !strstr(content, "://")))
         return NULL;
     AUTO_FREE char *stripped = memory_string(content);
@@ -178,6 +180,11 @@ char *credential_clean_value(const char *value)
     return clean;
 }
 
+static bool has_prefix(struct reader text, const char *prefix)
+{
+    return reader_skip(&text, prefix);
+}
+
 /* A host may well be called mirror.example or build.example, so the value has to fit too. */
 bool credential_is_bundler_setting(struct reader name, struct reader value)
 {
@@ -189,9 +196,9 @@ bool credential_is_bundler_setting(struct reader name, struct reader value)
     if (text_to_number(value.data, value.length, MAX_NUMBER, &number))
         return true;
     if (reader_skip(&name, "MIRROR__"))
-        return reader_skip(&value, "https://") || reader_skip(&value, "http://") ||
-               reader_skip(&value, "file://");
+        return has_prefix(value, "https://") || has_prefix(value, "http://") ||
+               has_prefix(value, "file://");
     if (reader_skip(&name, "BUILD__"))
-        return reader_skip(&value, "--");
-    return reader_skip(&name, "LOCAL__") && (reader_skip(&value, "/") || reader_skip(&value, "~/"));
+        return has_prefix(value, "--");
+    return has_prefix(name, "LOCAL__") && (has_prefix(value, "/") || has_prefix(value, "~/"));
 }

@@ -9,10 +9,10 @@
  */
 bool credential_is_name(struct reader name);
 
-/* Tells whether a name is that of a proxy. The host's is out of reach, and may have a password. */
+/* Tells whether a name is a proxy's. The host's proxy is unreachable, and may have a password. */
 bool credential_is_proxy(struct reader name);
 
-/* The last word of a name, where words are split by punctuation and by camelCase. */
+/* Returns the last word of a name, where words are split by punctuation and by camelCase. */
 struct reader credential_last_word(struct reader name);
 
 /* Tells whether a value is true or false, and so harmless under any name. */
@@ -22,8 +22,8 @@ bool credential_is_switch(struct reader value);
 void credential_strip_urls(char *text);
 
 /*
- * A setting's value, to be freed, with a leading variable replaced and with its URLs stripped.
- * The variable is missing in the sandbox, where the tool would fall back to its default.
+ * Returns a copy of a setting's value, with a leading variable expanded and its URLs stripped. The
+ * variable is unset in the sandbox, where the tool would otherwise fall back to its default.
  */
 char *credential_clean_value(const char *value);
 

@@ -1,6 +1,7 @@
 /*
  * Copies a package manager's settings without the credentials, and without comments, where people
- * keep old ones. Each filter fails if it cannot tell the two apart. The text holds no NUL byte.
+ * keep old ones. A filter fails if it cannot tell credentials from other settings. The text must
+ * hold no NUL byte.
  */
 #pragma once
 
@@ -12,10 +13,9 @@ typedef bool filter_function(struct reader text, struct buffer *out);
 bool filter_npmrc(struct reader text, struct buffer *out);
 bool filter_bundler(struct reader text, struct buffer *out);
 
-/* In these two a credential becomes an empty string, since its key can tie a scope to a registry.
- */
+/* These two turn a credential into an empty string, as its key can tie a scope to a registry. */
 bool filter_yaml(struct reader text, struct buffer *out);
 bool filter_toml(struct reader text, struct buffer *out);
 
-/* For NuGet and Maven. */
+/* This filter is for the settings of NuGet and Maven. */
 bool filter_xml(struct reader text, struct buffer *out);

@@ -1,4 +1,7 @@
-/* Bundler reads its file with a small parser of its own: one BUNDLE_NAME: "VALUE" on each line. */
+/*
+ * Filters Bundler's settings. Bundler reads the file with a small parser of its own, which expects
+ * one BUNDLE_NAME: "VALUE" on each line.
+ */
 #include "launcher/tools/filter.h"
 
 #include "allowlist/file.h"
@@ -9,12 +12,16 @@ static void add_line(struct reader line, struct buffer *out)
 {
     const char *colon = line.length ? memmem(line.data, line.length, ": ", strlen(": ")) : NULL;
     struct reader name;
-    if (!colon || !reader_take(&line, (size_t)(colon - line.data), &name))
+    if (!colon)
+        return;
+    if (!reader_take(&line, (size_t)(colon - line.data), &name))
         return;
     reader_skip(&line, ":");
     line = reader_trimmed(line);
     const bool has_single_quotes = reader_skip(&line, "'");
-    const bool has_quotes = has_single_quotes || reader_skip(&line, "\"");
+    bool has_quotes = has_single_quotes;
+    if (!has_quotes)
+        has_quotes = reader_skip(&line, "\"");
     const char quote = has_single_quotes ? '\'' : '"';
     const struct reader value = reader_trimmed(reader_item(&line, has_quotes ? quote : '#'));
     if (!credential_is_bundler_setting(name, value))

@@ -1,4 +1,4 @@
-/* Reads each line as npm's `ini` package does, and writes it so that it reads the same again. */
+/* Filters .npmrc. Lines are parsed as by npm's `ini` package, and written to parse the same. */
 #include "launcher/tools/filter.h"
 
 #include "common/memory.h"
@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <jansson.h>
 
-/* JavaScript's trim() also takes the no-break space and the byte order mark. */
+/* JavaScript's trim() also removes the no-break space and the byte order mark. */
 static const char *const SPACES[] = {" ", "\t", "\v", "\f", "\xc2\xa0", "\xef\xbb\xbf"};
 
 static struct reader trimmed(struct reader text)
@@ -48,7 +48,7 @@ static char *decode_quoted(const char *text)
     return decoded;
 }
 
-/* The password goes before the comment, or the part of it in front of a ; or # would be left. */
+/* Removes userinfo before cutting off comments, or part of a password with ; or # would stay. */
 static char *decode(struct reader raw)
 {
     AUTO_FREE char *text = string_of(trimmed(raw));
@@ -110,7 +110,9 @@ static bool is_harmless(const char *key, const char *value)
 static bool is_json_list(struct reader raw, const char *value)
 {
     raw = trimmed(raw);
-    if (!reader_skip(&raw, "'") || reader_skip(&raw, "\""))
+    if (!reader_skip(&raw, "'"))
+        return false;
+    if (reader_skip(&raw, "\""))
         return false;
     json_t *parsed = json_loads(value, 0, NULL);
     const bool is_list = json_is_array(parsed);
@@ -140,13 +142,17 @@ static void add_entry(struct reader line, struct buffer *out)
     buffer_add(out, "\n", 1);
 }
 
-/* Only a line that starts with the bracket, and has nothing after the other, opens a section. */
+/* A line opens a section only if it starts with [ and has nothing after the ]. */
 static char *section_of(struct reader line)
 {
     struct reader name;
-    if (!reader_skip(&line, "[") || !reader_until(&line, ']', &name))
+    if (!reader_skip(&line, "["))
         return NULL;
-    return trimmed(line).length == 0 ? decode(name) : NULL;
+    if (!reader_until(&line, ']', &name))
+        return NULL;
+    if (trimmed(line).length > 0)
+        return NULL;
+    return decode(name);
 }
 
 bool filter_npmrc(struct reader text, struct buffer *out)

@@ -1,3 +1,4 @@
+/* Filters TOML's table headers and entries. filter_value.c handles the values. */
 #include "launcher/tools/filter.h"
 
 #include "common/memory.h"
@@ -27,8 +28,11 @@ bool filter_toml(struct reader text, struct buffer *out)
     struct filter_cursor cursor = {FILTER_TOML, copy, out};
     enum filter_secrecy table_secrecy = FILTER_PUBLIC;
     for (filter_value_skip_blanks(&cursor); *cursor.at; filter_value_skip_blanks(&cursor)) {
-        const bool copied = *cursor.at == '[' ? copy_header(&cursor, &table_secrecy)
-                                              : copy_entry(&cursor, table_secrecy);
+        bool copied;
+        if (*cursor.at == '[')
+            copied = copy_header(&cursor, &table_secrecy);
+        else
+            copied = copy_entry(&cursor, table_secrecy);
         if (!copied)
             return false;
         if (!filter_value_end_line(&cursor))

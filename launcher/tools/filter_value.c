@@ -18,8 +18,12 @@ char *filter_value_normalise(struct reader text)
 
 void filter_value_skip_blanks(struct filter_cursor *cursor)
 {
-    while (*(cursor->at += strspn(cursor->at, " \t\n")) == '#')
+    for (;;) {
+        cursor->at += strspn(cursor->at, " \t\n");
+        if (*cursor->at != '#')
+            return;
         cursor->at += strcspn(cursor->at, "\n");
+    }
 }
 
 bool filter_value_end_line(struct filter_cursor *cursor)
@@ -33,7 +37,7 @@ bool filter_value_end_line(struct filter_cursor *cursor)
     return true;
 }
 
-/* How many quote marks open the string at `text`: none, one, or in TOML also three. */
+/* Returns how many quote marks open the string at `text`: none, one, or in TOML also three. */
 static size_t quote_length(enum filter_syntax syntax, const char *text)
 {
     if (*text != '"' && *text != '\'')
@@ -41,7 +45,7 @@ static size_t quote_length(enum filter_syntax syntax, const char *text)
     return syntax == FILTER_TOML && text[1] == *text && text[2] == *text ? LONG_QUOTE : 1;
 }
 
-/* Returns the place after the closing quote, or NULL. */
+/* Returns the position after the closing quote, or NULL. */
 static const char *end_of_quoted(enum filter_syntax syntax, const char *text)
 {
     const size_t length = quote_length(syntax, text);
@@ -64,7 +68,7 @@ static bool ends_plain(enum filter_syntax syntax, const char *start, const char 
     return !*c || *c == '\n' || (in_brackets && strchr(",[]{}", *c));
 }
 
-/* Returns the place of the : or = after a key, or NULL. */
+/* Returns the position of the : or = after a key, or NULL. */
 static const char *end_of_key(enum filter_syntax syntax, const char *start, bool in_brackets)
 {
     const char *after_quote = NULL;
@@ -74,10 +78,12 @@ static const char *end_of_key(enum filter_syntax syntax, const char *start, bool
         if (syntax == FILTER_TOML ? *c == '='
                                   : *c == ':' && (c == after_quote || strchr(" \t\n", c[1])))
             return c;
-        if (quote_length(syntax, c) > 0 && (c == start || syntax == FILTER_TOML))
-            c = after_quote = end_of_quoted(syntax, c);
-        else
+        if (quote_length(syntax, c) > 0 && (c == start || syntax == FILTER_TOML)) {
+            after_quote = end_of_quoted(syntax, c);
+            c = after_quote;
+        } else {
             c++;
+        }
     }
     return NULL;
 }
@@ -89,9 +95,10 @@ bool filter_value_copy_key(struct filter_cursor *cursor, bool in_brackets,
     if (!end || end - cursor->at > MAX_STRING)
         return false;
     const struct reader name = {cursor->at, (size_t)(end - cursor->at)};
+    /* A key with a backslash counts as secret, since escapes can spell any name. */
     if (credential_is_proxy(name))
         *secrecy = FILTER_PROXY;
-    else if (credential_is_name(name) || reader_contains(name, '\\')) /* An escape can spell any. */
+    else if (credential_is_name(name) || reader_contains(name, '\\'))
         *secrecy = MAX(*secrecy, FILTER_SECRET);
     AUTO_FREE char *key = memory_format("%.*s", (int)name.length, name.data);
     credential_strip_urls(key);
@@ -117,7 +124,7 @@ static bool copy_scalar(struct filter_cursor *cursor, enum filter_secrecy secrec
         end++;
     if (!end || end - start > MAX_STRING)
         return false;
-    /* A YAML alias means that the credential itself stands elsewhere, under any name. */
+    /* A YAML alias means that the credential itself is defined elsewhere, under any name. */
     if (*start == '*' && secrecy != FILTER_PUBLIC)
         return false;
     cursor->at = end;
@@ -163,7 +170,9 @@ static bool copy_nested(struct filter_cursor *cursor, enum filter_secrecy secrec
 {
     if (*cursor->at != '[' && *cursor->at != '{')
         return copy_scalar(cursor, secrecy, depth > 0);
-    return depth < MAX_DEPTH && copy_items(cursor, secrecy, depth);
+    if (depth >= MAX_DEPTH)
+        return false;
+    return copy_items(cursor, secrecy, depth);
 }
 
 bool filter_value_copy(struct filter_cursor *cursor, enum filter_secrecy secrecy)

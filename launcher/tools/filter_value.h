@@ -5,11 +5,11 @@
 
 enum filter_syntax { FILTER_YAML, FILTER_TOML };
 
-/* What the keys above a value say about it. Of several keys, the one later in this enum counts. */
+/* How secret the enclosing keys make a value. If the keys differ, the later constant wins. */
 enum filter_secrecy {
     FILTER_PUBLIC,
-    FILTER_SECRET, /* only a switch or an address is kept, since a scope can have any name */
-    FILTER_PROXY,  /* only a switch is kept */
+    FILTER_SECRET, /* only a boolean or a URL is kept, since a scope can have any name */
+    FILTER_PROXY,  /* only a boolean is kept */
 };
 
 struct filter_cursor {
@@ -18,7 +18,7 @@ struct filter_cursor {
     struct buffer *out;
 };
 
-/* A copy of the text, to be freed, with no byte order mark and with \n as the end of each line. */
+/* Returns a copy of the text, with no byte order mark and with \n at the end of each line. */
 char *filter_value_normalise(struct reader text);
 
 /* Moves past spaces, ends of lines and comments. */

@@ -1,4 +1,4 @@
-/* Copies NuGet's and Maven's XML piece by piece, and leaves out whole elements. */
+/* Filters NuGet's and Maven's XML token by token, and leaves out whole elements. */
 #include "launcher/tools/filter.h"
 
 #include "common/memory.h"
@@ -6,8 +6,8 @@
 #include "launcher/tools/credential.h"
 
 /*
- * Maven's properties have free names, and often hold passwords. Its local repository has to stay at
- * the usual place, where the project's cache is.
+ * Maven's properties have free names, and often hold passwords. Maven's local repository has to
+ * stay at the default path, where the project's cache is.
  */
 static const char *const LEFT_OUT[] = {"clientCertificates", "servers", "proxies", "properties",
                                        "localRepository"};
@@ -15,7 +15,7 @@ static const char *const LEFT_OUT[] = {"clientCertificates", "servers", "proxies
 struct document {
     struct buffer *out;
     size_t depth;
-    size_t skipped_depth; /* that of the element being left out, or 0 */
+    size_t skipped_depth; /* the depth of the element being left out, or 0 */
     bool in_config;       /* NuGet's <config>, where an attribute names each setting */
 };
 
@@ -36,7 +36,10 @@ static const char *end_of_token(const char *text)
         return after(text, "]]>");
     if (text[1] == '!') /* A document type can define entities, which may hold anything. */
         return NULL;
-    for (const char *c = text; c && *(c += strcspn(c, "\"'>"));) {
+    for (const char *c = text; c;) {
+        c += strcspn(c, "\"'>");
+        if (!*c)
+            return NULL;
         if (*c == '>')
             return c + 1;
         c = after(c + 1, *c == '"' ? "\"" : "'");
@@ -46,7 +49,7 @@ static const char *end_of_token(const char *text)
 
 static bool has_secret_key(const char *tag)
 {
-    for (const char *c = tag; (c = after(c, "key"));) {
+    for (const char *c = after(tag, "key"); c; c = after(c, "key")) {
         c += strspn(c, " \t\r\n=");
         if (*c != '"' && *c != '\'')
             continue;
@@ -63,7 +66,7 @@ static bool is_left_out(const struct document *document, struct reader name, con
         if (reader_is(name, LEFT_OUT[i]))
             return true;
     }
-    /* Maven's <passphrase> and NuGet's <apikeys> and <packageSourceCredentials> are among these. */
+    /* This covers Maven's <passphrase>, and NuGet's <apikeys> and <packageSourceCredentials>. */
     return credential_is_name(name) || (document->in_config && has_secret_key(tag));
 }
 

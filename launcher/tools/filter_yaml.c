@@ -1,4 +1,4 @@
-/* YAML's indented blocks, as pnpm, Yarn and Helm write them. filter_value.c has the values. */
+/* Filters YAML's blocks, as pnpm, Yarn and Helm write them. filter_value.c handles the values. */
 #include "launcher/tools/filter.h"
 
 #include "common/memory.h"
@@ -8,7 +8,7 @@
 struct block {
     struct filter_cursor cursor;
     size_t parent;               /* the column of the last key or dash */
-    enum filter_secrecy secrecy; /* holds under the key in `secret_column` */
+    enum filter_secrecy secrecy; /* applies below the key in `secret_column` */
     size_t secret_column;
 };
 
@@ -27,7 +27,7 @@ static void copy_word(struct filter_cursor *cursor)
     cursor->at += length;
 }
 
-/* The further lines of a text are those indented more than its key. */
+/* A value continues on the lines that are indented more than its key. */
 static void take_continuation_lines(struct block *block, bool keep)
 {
     struct filter_cursor *cursor = &block->cursor;

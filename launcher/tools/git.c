@@ -1,6 +1,7 @@
 /*
- * With its config read-only, git cannot note which remote branch a new one follows, and `git
- * switch` then gives up. So in that repository it is told not to try, and to push by name.
+ * Sets up git for a repository whose config is read-only. git cannot record a new branch's upstream
+ * there, and `git switch` then fails. So for that repository, git is told not to set up tracking,
+ * and to push to the branch of the same name.
  */
 #include "launcher/tools/tools.h"
 
@@ -21,15 +22,17 @@ static void add_include(struct buffer *out, const char *repository, const char *
 void tools_git(const struct tool_context *tools, bool sets_push_default)
 {
     const char *repository = tools->grants->config->project.checkout.repository;
-    AUTO_FREE char *config = repository ? path_join(repository, "config") : NULL;
-    if (!config || !mount_plan_is_under(tools->plan, MOUNT_READONLY, config))
+    if (!repository)
+        return;
+    AUTO_FREE char *config = path_join(repository, "config");
+    if (!mount_plan_is_under(tools->plan, MOUNT_READONLY, config))
         return;
     AUTO_FREE char *text =
         memory_format("[branch]\nautoSetupMerge = false\n[push]\n%s\n",
                       sets_push_default ? "autoSetupRemote = true" : "default = current");
     tools_put_file(tools, SETTINGS, reader_of(text));
 
-    /* This is how `git -c` reaches other gits. It leaves GIT_CONFIG_COUNT to the user. */
+    /* `git -c` passes settings on in this variable, which leaves GIT_CONFIG_COUNT to the user. */
     AUTO_BUFFER struct buffer value = {0};
     add_include(&value, repository, "");
     add_include(&value, repository, "/");

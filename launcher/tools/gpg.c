@@ -1,6 +1,6 @@
 /*
- * --gpg-agent: a scratch ~/.gnupg with the public keyring, and the agent's extra socket. That one
- * is meant for forwarding, and refuses to export keys or change the agent's settings.
+ * Sets up --gpg-agent: a temporary ~/.gnupg with the public keyring and the agent's extra socket.
+ * The extra socket is meant for forwarding, and refuses to export keys or change agent settings.
  */
 #include "launcher/tools/tools.h"
 
@@ -11,31 +11,56 @@
 
 static const char OPTION[] = "--gpg-agent";
 
+/* Runs in the child process, and returns only on failure. */
+static void exec_gpgconf(const char *search_path, int output, const char *option, const char *name)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    if (sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+        return;
+    if (chdir("/") < 0)
+        return;
+    if (dup2(output, STDOUT_FILENO) < 0)
+        return;
+    if (close_range(STDERR_FILENO + 1, UINT_MAX, 0) < 0)
+        return;
+    if (setenv("PATH", search_path, true) < 0)
+        return;
+    execlp("gpgconf", "gpgconf", option, name, NULL);
+}
+
+/* An empty non-blocking pipe gives an empty line. Any other error gives NULL. */
+static char *read_first_line(int fd)
+{
+    char line[PATH_MAX] = {0};
+    const ssize_t count = read(fd, line, sizeof line - 1);
+    if (count < 0 && errno != EAGAIN)
+        return NULL;
+    return memory_checked(strndup(line, strcspn(line, "\n")));
+}
+
 /* Only gpgconf knows where the sockets are. Returns its first line of output, or NULL. */
 static char *run_gpgconf(const struct grants *grants, const char *option, const char *name)
 {
     AUTO_FREE char *search_path = grants_search_path(grants);
     int ends[2];
-    const pid_t pid = pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0 ? -1 : fork();
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+        return NULL;
+    const pid_t pid = fork();
     if (pid < 0)
         return NULL;
     if (pid == 0) {
-        sigset_t none;
-        sigemptyset(&none);
-        if (sigprocmask(SIG_SETMASK, &none, NULL) == 0 && chdir("/") == 0 &&
-            dup2(ends[1], STDOUT_FILENO) >= 0 && close_range(STDERR_FILENO + 1, UINT_MAX, 0) == 0 &&
-            setenv("PATH", search_path, true) == 0)
-            execlp("gpgconf", "gpgconf", option, name, NULL);
+        exec_gpgconf(search_path, ends[1], option, name);
         _exit(ERROR_EXIT_STATUS);
     }
     int status = -1;
     waitpid(pid, &status, 0);
-    char line[PATH_MAX] = {0};
-    const bool answered =
-        status == 0 && (read(ends[0], line, sizeof line - 1) >= 0 || errno == EAGAIN);
+    char *line = NULL;
+    if (status == 0)
+        line = read_first_line(ends[0]);
     close(ends[0]);
     close(ends[1]);
-    return answered ? memory_checked(strndup(line, strcspn(line, "\n"))) : NULL;
+    return line;
 }
 
 static void copy_public_files(const struct tool_context *tools, const char *source,
@@ -47,8 +72,9 @@ static void copy_public_files(const struct tool_context *tools, const char *sour
         AUTO_FREE char *original = path_join(source, NAMES[i]);
         AUTO_FREE char *destination = path_join(folder, NAMES[i]);
         AUTO_PATH struct path file = {0};
-        if (grants_resolve_path(tools->grants, OPTION, original, &file, NULL) && file.exists &&
-            S_ISREG(file.status.st_mode))
+        if (!grants_resolve_path(tools->grants, OPTION, original, &file, NULL))
+            continue;
+        if (file.exists && S_ISREG(file.status.st_mode))
             mount_plan_put(tools->plan, MOUNT_COPY, destination, file.text);
     }
 }
@@ -79,7 +105,7 @@ bool tools_gpg(const struct tool_context *tools, struct error *error)
     if (grants->config->starts_run)
         return connect_agent(tools, folder, destination, error);
 
-    /* A query does without gpgconf, which can create folders even when it only lists them. */
+    /* When no run starts, avoid gpgconf, which can create folders even when it only lists them. */
     const char *gnupg_home = getenv("GNUPGHOME");
     copy_public_files(tools, gnupg_home && *gnupg_home ? gnupg_home : folder, folder);
     mount_plan_put(tools->plan, MOUNT_SOCKET, destination, NULL);

@@ -1,6 +1,7 @@
 /*
- * Java reads its roots from a key store. A variable could name another, but every JVM would then
- * announce that on stderr. So the stores that we can find are replaced, in the JKS format.
+ * Makes Java trust the run's CA. Java reads its root certificates from a key store. A variable
+ * could name another store, but every JVM would then announce the variable on stderr. So the stores
+ * that we can find are replaced by copies in the JKS format.
  */
 #include "launcher/tools/tools.h"
 
@@ -56,7 +57,7 @@ static void add_entries(struct buffer *store, struct reader text)
     }
 }
 
-/* The format's checksum starts with the usual password in UTF-16, and then these words. */
+/* The format's checksum starts with the default password in UTF-16, and then a fixed phrase. */
 static void add_checksum(struct buffer *store)
 {
     static const char SALT[] = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite";
@@ -68,14 +69,17 @@ static void add_checksum(struct buffer *store)
     store->length += SHA1_DIGEST_SIZE;
 }
 
-/* A JKS store keeps its entries. One in another format gives way to the system's roots. */
+/* A JKS store keeps its entries. A store in another format is replaced by the system's roots. */
 static void replace_store(const struct tool_context *tools, const char *name, struct reader roots,
                           struct reader ca_cert)
 {
     AUTO_PATH struct path path = {0};
     AUTO_BUFFER struct buffer store = {0};
-    if (!path_resolve("/", name, &path, NULL) || !mount_plan_is_visible(tools->plan, path.text) ||
-        !tools_read(tools, name, &store))
+    if (!path_resolve("/", name, &path, NULL))
+        return;
+    if (!mount_plan_is_visible(tools->plan, path.text))
+        return;
+    if (!tools_read(tools, name, &store))
         return;
     if (store.length >= HEADER_SIZE + SHA1_DIGEST_SIZE &&
         memcmp(store.memory, MAGIC, sizeof MAGIC) == 0) {
@@ -91,19 +95,31 @@ static void replace_store(const struct tool_context *tools, const char *name, st
     tools_put_file(tools, path.text, buffer_bytes(&store));
 }
 
-void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert)
+/* Finds the folder HOME for which the `java` on PATH resolves to HOME/bin/java. */
+static bool find_home_on_path(struct path *out)
 {
     const char *search_path = getenv("PATH");
     AUTO_FREE char *java = subprocess_locate(search_path ? search_path : "", "java");
-    AUTO_PATH struct path real = {0};
-    const bool on_path = java && path_resolve_typed(NULL, java, &real, NULL) &&
-                         path_go_up(real.text) && path_go_up(real.text);
-    const char *const homes[] = {getenv("JAVA_HOME"), on_path ? real.text : NULL};
+    if (!java)
+        return false;
+    if (!path_resolve_typed(NULL, java, out, NULL))
+        return false;
+    if (!path_go_up(out->text))
+        return false;
+    return path_go_up(out->text);
+}
+
+void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert)
+{
+    AUTO_PATH struct path home = {0};
+    const bool on_path = find_home_on_path(&home);
+    const char *const homes[] = {getenv("JAVA_HOME"), on_path ? home.text : NULL};
     replace_store(tools, "/etc/ssl/certs/java/cacerts", roots, ca_cert);
     replace_store(tools, "/etc/pki/java/cacerts", roots, ca_cert);
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
-        AUTO_FREE char *store = homes[i] ? path_join(homes[i], "lib/security/cacerts") : NULL;
-        if (store)
-            replace_store(tools, store, roots, ca_cert);
+        if (!homes[i])
+            continue;
+        AUTO_FREE char *store = path_join(homes[i], "lib/security/cacerts");
+        replace_store(tools, store, roots, ca_cert);
     }
 }

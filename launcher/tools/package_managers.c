@@ -18,7 +18,7 @@ static filter_function *const FILTERS[HIDDEN_KIND_COUNT] = {
 /* This is a syntax error in YAML, TOML and XML, so the tool stops and does not use its defaults. */
 static const char UNREADABLE[] = "[sbx-net hides this file, as it cannot remove the credentials\n";
 
-/* Where it cannot link from its store, pnpm makes another in the project, and then reinstalls. */
+/* If pnpm cannot hard-link from its store, it makes a new store in the project and reinstalls. */
 static const char *pnpm_store(const struct grants *grants)
 {
     const char *store = NULL;
@@ -75,7 +75,7 @@ static void put_filtered_copy(const struct tool_context *tools, const struct hid
     const struct grant *hide_grant = grants_holder(&tools->grants->hide, target.text);
     if (hide_grant && hide_grant->line->layer != LAYER_DEFAULT)
         return;
-    /* A copy in the place of a file in the workspace could be committed, and the original lost. */
+    /* A copy mounted over a file in the workspace could be committed, and the original lost. */
     if (grants_writable_tree(tools->grants, destination)) {
         if (exists && !mount_plan_is_visible(tools->plan, target.text))
             report_hidden(destination, "it lies in a writable folder");
@@ -96,7 +96,7 @@ void tools_package_managers(const struct tool_context *tools)
 {
     const char *store = pnpm_store(tools->grants);
     if (store)
-        tools_set_variable(tools, "pnpm_config_store_dir", store); /* from version 11 */
+        tools_set_variable(tools, "pnpm_config_store_dir", store); /* for pnpm 11 and later */
     AUTO_HIDDEN_PATHS struct hidden_paths hidden_files = {0};
     hidden_paths_list_settings(tools->grants, &hidden_files);
     for (size_t i = 0; i < hidden_files.count; i++)

@@ -1,7 +1,7 @@
 /*
- * ssh refuses a config file that belongs to someone else, and inside, root's files belong to
- * nobody. So such files are replaced by copies. With --ssh-agent, the public parts of ~/.ssh are
- * copied too.
+ * Sets up ssh. ssh refuses a config file that belongs to another user, and in the sandbox root's
+ * files belong to `nobody`. So such files are replaced by copies. With --ssh-agent, the public
+ * parts of ~/.ssh are copied too.
  */
 #include "launcher/tools/tools.h"
 
@@ -12,7 +12,10 @@
 
 enum { MAX_INCLUDE_DEPTH = 16 };
 
-/* The first value counts, so these win. They name what cannot be written or reached inside. */
+/*
+ * ssh uses the first value of each option, so these lines go first. The options would otherwise
+ * name files that cannot be written or reached in the sandbox.
+ */
 static const char OVERRIDES[] =
     "IdentityAgent SSH_AUTH_SOCK\nControlMaster no\nControlPath none\nUpdateHostKeys no\n";
 
@@ -27,12 +30,13 @@ static void follow_includes(const struct tool_context *tools, const char *folder
         if (!reader_skip(&line, "Include"))
             continue;
         AUTO_FREE char *patterns = memory_checked(strndup(line.data, line.length));
-        for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " \t=\""));) {
-            if (*pattern)
-                copy_matching(tools, folder,
-                              text_starts_with(pattern, "~/.ssh/") ? pattern + strlen("~/.ssh/")
-                                                                   : pattern,
-                              depth + 1);
+        for (char *rest = patterns; rest;) {
+            const char *pattern = strsep(&rest, " \t=\"");
+            if (!*pattern)
+                continue;
+            if (text_starts_with(pattern, "~/.ssh/"))
+                pattern += strlen("~/.ssh/");
+            copy_matching(tools, folder, pattern, depth + 1);
         }
     }
 }
@@ -42,14 +46,16 @@ static void copy_file(const struct tool_context *tools, const char *folder, cons
 {
     AUTO_PATH struct path source = {0};
     AUTO_BUFFER struct buffer file = {0};
-    if (!path_resolve("/", path, &source, NULL) || !tools_read(tools, path, &file))
+    if (!path_resolve("/", path, &source, NULL))
+        return;
+    if (!tools_read(tools, path, &file))
         return;
     const struct reader text = buffer_bytes(&file);
     const bool writable = grants_writable_tree(tools->grants, source.text);
     const bool is_in_ssh_folder = path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
                                   !strstr(path, "/../") && tools_is_empty_by_default(tools, path);
     const bool has_key = memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"));
-    /* A config may include a stowed file by its real path, which is hidden as a link's target. */
+    /* A config may include a symlinked dotfile by its real path, which is hidden as well. */
     const bool is_hidden_elsewhere =
         !path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
         mount_plan_base_of(tools->plan, source.text)->kind == MOUNT_ABSENT &&
@@ -65,7 +71,8 @@ static void copy_file(const struct tool_context *tools, const char *folder, cons
     } else if (has_other_owner || (is_hidden_elsewhere && !has_key)) {
         tools_put_file(tools, source.text, text);
     }
-    if (!writable) /* else the command could choose what else we copy */
+    /* By editing a writable config, the command could choose which other files get copied. */
+    if (!writable)
         follow_includes(tools, folder, text, depth);
 }
 
@@ -85,7 +92,9 @@ static void copy_user_files(const struct tool_context *tools, const char *home)
 {
     static const char *const PUBLIC[] = {"known_hosts*", "*allowed_signers*", "*.pub", "*/*.pub"};
     AUTO_PATH struct path resolved = {0};
-    if (!home || !path_resolve("/", home, &resolved, NULL))
+    if (!home)
+        return;
+    if (!path_resolve("/", home, &resolved, NULL))
         return;
     AUTO_FREE char *folder = path_join(resolved.text, ".ssh");
     copy_matching(tools, folder, "config", 0);
@@ -104,9 +113,12 @@ bool tools_ssh(const struct tool_context *tools, struct error *error)
     copy_user_files(tools, config->xdg.account_home);
 
     const char *agent = getenv("SSH_AUTH_SOCK");
-    if (!agent || !*agent) /* a file's setting also holds in sessions that have none */
-        return settings_last(&config->settings, KEY_SSH_AGENT)->layer != LAYER_OPTION ||
-               error_set(error, "--ssh-agent: SSH_AUTH_SOCK is not set; start an agent first");
+    if (!agent || !*agent) {
+        /* A setting from a file also applies to login sessions that have no agent. */
+        if (settings_last(&config->settings, KEY_SSH_AGENT)->layer != LAYER_OPTION)
+            return true;
+        return error_set(error, "--ssh-agent: SSH_AUTH_SOCK is not set; start an agent first");
+    }
     tools_set_variable(tools, "SSH_AUTH_SOCK", AGENT);
     return tools_put_socket(tools, "--ssh-agent", AGENT, agent, error);
 }

@@ -1,37 +1,53 @@
 #include "launcher/tools/subprocess.h"
 
+#include "launcher/util/fd.h"
 #include "launcher/util/words.h"
 
-#include "launcher/util/fd.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-static bool is_executable(const char *path)
+static bool is_regular_file(const char *path)
 {
     struct stat status;
-    return access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    if (stat(path, &status) < 0)
+        return false;
+    return S_ISREG(status.st_mode);
+}
+
+static bool is_executable(const char *path)
+{
+    if (access(path, X_OK) < 0)
+        return false;
+    return is_regular_file(path);
 }
 
 char *subprocess_locate(const char *search_path, const char *name)
 {
+    if (strchr(name, '/')) {
+        if (!is_executable(name))
+            return NULL;
+        return memory_string(name);
+    }
     AUTO_FREE char *folders = memory_string(search_path);
-    for (char *rest = folders; rest && !strchr(name, '/');) {
+    for (char *rest = folders; rest;) {
         const char *folder = strsep(&rest, ":");
         AUTO_FREE char *path = path_join(*folder ? folder : ".", name);
         if (is_executable(path))
             return memory_string(path);
     }
-    return strchr(name, '/') && is_executable(name) ? memory_string(name) : NULL;
+    return NULL;
 }
 
-/* It runs in /, so a file is passed by its full name. Links stay, as some programs go by those. */
+/*
+ * The program runs in /, so a file is passed by its absolute path. Symlinks stay unresolved, as
+ * some programs act on the name that they are called by.
+ */
 static bool add_word(struct subprocess *program, const struct grants *grants, const char *word,
                      struct error *error)
 {
-    struct stat status;
-    if (stat(word, &status) < 0 || !S_ISREG(status.st_mode)) {
+    if (!is_regular_file(word)) {
         memory_strings_add(&program->words, word);
         return true;
     }
@@ -51,23 +67,36 @@ bool subprocess_prepare(const char *option, const char *text, const struct grant
         error_prefix(error, "%s: ", option);
         return false;
     }
-    AUTO_FREE char *found =
-        words.count ? subprocess_locate(out->search_path, words.items[0]) : NULL;
-    bool valid = found ? add_word(out, grants, found, error)
-                       : error_set(error, "%s '%s': there is no such executable", option,
-                                   words.count ? words.items[0] : "");
-    for (size_t i = 1; valid && i < words.count; i++)
-        valid = add_word(out, grants, words.items[i], error);
-    return valid;
+    AUTO_FREE char *found = NULL;
+    if (words.count > 0)
+        found = subprocess_locate(out->search_path, words.items[0]);
+    if (!found)
+        return error_set(error, "%s '%s': there is no such executable", option,
+                         words.count ? words.items[0] : "");
+    if (!add_word(out, grants, found, error))
+        return false;
+    for (size_t i = 1; i < words.count; i++) {
+        if (!add_word(out, grants, words.items[i], error))
+            return false;
+    }
+    return true;
+}
+
+static _Noreturn void fail_to_start(const struct subprocess *program)
+{
+    error_fatal("%s: cannot start it: %m", program->option);
 }
 
 void subprocess_exec(const struct subprocess *program)
 {
     sigset_t none;
     sigemptyset(&none);
-    if (chdir("/") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
-        setenv("PATH", program->search_path, true) < 0)
-        error_fatal("%s: cannot start it: %m", program->option);
+    if (chdir("/") < 0)
+        fail_to_start(program);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+        fail_to_start(program);
+    if (setenv("PATH", program->search_path, true) < 0)
+        fail_to_start(program);
     fd_close_others(NULL, 0);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execvp(program->words.items[0], program->words.items);
@@ -76,9 +105,14 @@ void subprocess_exec(const struct subprocess *program)
 
 void subprocess_exec_to(const struct subprocess *program, int output)
 {
-    if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
-        (program->muted && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0))
-        error_fatal("%s: cannot start it: %m", program->option);
+    if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0)
+        fail_to_start(program);
+    if (dup2(output, STDOUT_FILENO) < 0)
+        fail_to_start(program);
+    if (program->muted) {
+        if (dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
+            fail_to_start(program);
+    }
     subprocess_exec(program);
 }
 
@@ -86,9 +120,11 @@ bool subprocess_collect(const struct subprocess *program, size_t limit, struct b
 {
     int ends[2];
     signal(SIGCHLD, SIG_DFL);
-    const pid_t pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        fail_to_start(program);
+    const pid_t pid = fork();
     if (pid < 0)
-        error_fatal("%s: cannot start it: %m", program->option);
+        fail_to_start(program);
     if (pid == 0)
         subprocess_exec_to(program, ends[1]);
     close(ends[1]);

@@ -1,14 +1,13 @@
-/* A program of the user's that we run outside the sandbox, which the command must have no say in.
- */
+/* Runs a user's program outside the sandbox. The sandboxed command must not influence it. */
 #pragma once
 
 #include "launcher/fs/grants.h"
 
 struct subprocess {
-    const char *option;   /* that names it, for errors */
-    struct strings words; /* empty if there is none */
-    struct strings files; /* those among them that are files, which the command must not change */
-    bool muted;           /* its stderr goes nowhere */
+    const char *option;   /* the option that names the program, for error messages */
+    struct strings words; /* the command line; empty if no program is set */
+    struct strings files; /* the words that name files, which the command must not change */
+    bool muted;           /* stderr goes to /dev/null */
     char *search_path;    /* PATH without the folders that the command can write */
 };
 
@@ -17,17 +16,17 @@ struct subprocess {
 /* Finds an executable as a shell would. Returns NULL if there is none. */
 char *subprocess_locate(const char *search_path, const char *name);
 
-/* Splits the text into words, and settles now which files those mean. */
+/* Splits `text` into words, and resolves now the program and any files that the words name. */
 bool subprocess_prepare(const char *option, const char *text, const struct grants *grants,
                         struct subprocess *out, struct error *error);
 
-/* Becomes the program, in /, with only the standard streams. */
+/* Executes the program in place of this process, in /, with only the standard streams open. */
 _Noreturn void subprocess_exec(const struct subprocess *program);
 
-/* The same, with nothing on stdin and `output` as stdout. */
+/* Like subprocess_exec(), with /dev/null as stdin and `output` as stdout. */
 _Noreturn void subprocess_exec_to(const struct subprocess *program, int output);
 
-/* Runs it to its end. Fails unless that is a success, with at most `limit` bytes of output. */
+/* Runs the program to its end. Fails unless it succeeds with at most `limit` bytes of output. */
 bool subprocess_collect(const struct subprocess *program, size_t limit, struct buffer *output);
 
 void subprocess_free(struct subprocess *program);

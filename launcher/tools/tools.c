@@ -21,8 +21,11 @@ bool tools_is_empty_by_default(const struct tool_context *tools, const char *des
 bool tools_read(const struct tool_context *tools, const char *path, struct buffer *out)
 {
     AUTO_PATH struct path source = {0};
-    return grants_resolve_path(tools->grants, "", path, &source, NULL) && source.exists &&
-           path_read_file(source.text, MAX_FILE, out);
+    if (!grants_resolve_path(tools->grants, "", path, &source, NULL))
+        return false;
+    if (!source.exists)
+        return false;
+    return path_read_file(source.text, MAX_FILE, out);
 }
 
 void tools_put_file(const struct tool_context *tools, const char *destination,

@@ -1,19 +1,26 @@
 /*
- * What common tools need in order to work as they do outside. Each part adds files to the planned
- * view, mostly harmless copies of hidden ones, and variables.
+ * Sets up common tools, so that they work in the sandbox as they do outside. Each function adds
+ * environment variables, and adds files to the mount plan: mostly copies of hidden files, without
+ * their credentials.
+ *
+ *   git, ssh, gpg     settings, public files and agent sockets
+ *   ca_certs, java    trust in the run's CA
+ *   package_managers  copies of settings, made by the filter_* files with the help of credential
+ *   tools             helpers for the files above
+ *   subprocess        runs a program on the host, outside the sandbox
  */
 #pragma once
 
 #include "launcher/fs/grants.h"
 #include "launcher/fs/mount_plan.h"
 
-/* Where files of our own go inside. */
+/* The folder in the sandbox for files that sbx-net generates. */
 #define TOOLS_FOLDER "/run/sbx-net"
 
 struct tool_context {
     const struct grants *grants;
     struct mount_plan *plan;
-    struct strings *variables;
+    struct strings *variables; /* NAME=VALUE, for the command's environment */
 };
 
 void tools_git(const struct tool_context *tools, bool sets_push_default);
@@ -21,26 +28,27 @@ void tools_package_managers(const struct tool_context *tools);
 bool tools_ssh(const struct tool_context *tools, struct error *error);
 bool tools_gpg(const struct tool_context *tools, struct error *error);
 
-/* Where systems keep their roots. It ends with NULL. */
+/* The paths at which distributions keep their root certificates. The list ends with NULL. */
 extern const char *const TOOLS_CA_BUNDLES[];
 
-/* Both are PEM. */
+/* These two make clients trust the run's CA. `roots` and `ca_cert` are in PEM format. */
 void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
 void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
 
-/* The rest is for those. */
+/* The remaining functions are helpers for the ones above. */
 
 void tools_set_variable(const struct tool_context *tools, const char *name, const char *value);
 
-/* Tells whether our defaults, and not the user, have left this place empty. */
+/* Tells whether `destination` is empty in the sandbox by default, and not by a user's setting. */
 bool tools_is_empty_by_default(const struct tool_context *tools, const char *destination);
 
-/* Reads a file of the user's, unless a link that the command could have planted leads to it. */
+/* Reads a user's file, unless the path goes through a symlink that the command could plant. */
 bool tools_read(const struct tool_context *tools, const char *path, struct buffer *out);
 
+/* Makes a file with a copy of `content` appear at `destination` in the sandbox. */
 void tools_put_file(const struct tool_context *tools, const char *destination,
                     struct reader content);
 
-/* Makes the host's socket `source` appear at `place`. `option` is for errors. */
+/* Makes the host's socket `source` appear at `destination`. Error messages name `option`. */
 bool tools_put_socket(const struct tool_context *tools, const char *option, const char *destination,
                       const char *source, struct error *error);
