@@ -10,9 +10,9 @@ static enum escape_state next_state(const struct escape *sequence, unsigned char
             return ESCAPE_CSI;
         if (byte && strchr("]PX^_", byte))
             return ESCAPE_STRING;
-        return (byte >= ' ' && byte < '0') || (byte == 'O' && sequence->is_input)
-                   ? ESCAPE_INTERMEDIATE
-                   : ESCAPE_GROUND;
+        if ((byte >= ' ' && byte < '0') || (byte == 'O' && sequence->is_input))
+            return ESCAPE_INTERMEDIATE;
+        return ESCAPE_GROUND;
     case ESCAPE_INTERMEDIATE:
         return byte < '0' ? ESCAPE_INTERMEDIATE : ESCAPE_GROUND;
     case ESCAPE_CSI:

@@ -4,7 +4,7 @@
 #include "common/reader.h"
 
 enum escape_state {
-    ESCAPE_GROUND,
+    ESCAPE_GROUND, /* outside any sequence */
     ESCAPE_AFTER_ESC,
     ESCAPE_INTERMEDIATE, /* one final byte is to come */
     ESCAPE_CSI,          /* ESC [ */
@@ -12,12 +12,13 @@ enum escape_state {
 };
 
 struct escape {
-    bool is_input; /* where ESC O starts a function key */
+    bool is_input; /* in keyboard input, ESC O starts a function key */
     enum escape_state state;
     size_t length;
-    char bytes[64]; /* the start of the latest one, after its ESC */
+    char bytes[64]; /* the start of the latest sequence, after its ESC */
 };
 
 enum escape_part { ESCAPE_TEXT, ESCAPE_MIDDLE, ESCAPE_END };
 
+/* Advances the parser, and tells whether `byte` is text, or continues or ends a sequence. */
 enum escape_part escape_feed(struct escape *sequence, char byte);

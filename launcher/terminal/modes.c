@@ -130,7 +130,9 @@ static void follow_attributes(uint32_t *others, struct reader parameters)
     do {
         struct reader item = reader_item(&parameters, ';');
         const bool has_colon = reader_contains(item, ':');
-        const uint64_t code = reader_is(item, "4:0") ? 24 : take_number(&item, ':');
+        uint64_t code = 24; /* 4:0 turns underlining off, as 24 does. */
+        if (!reader_is(item, "4:0"))
+            code = take_number(&item, ':');
         if (code == 0)
             set_bits(others, ALL_ATTRIBUTES, false);
         if (!has_colon && (code == 38 || code == 48 || code == 58))
@@ -154,8 +156,9 @@ static void follow_kitty_keys(struct mode_changes *changes, struct reader parame
         const uint32_t given = (uint32_t)take_number(&parameters, ';');
         const uint32_t count = given ? given : 1;
         *depth -= count < *depth ? count : *depth;
-    } else if (reader_skip(&parameters, "=") && *depth == 0 && !alternate) {
-        set_bits(&changes->others, KITTY_KEYS, take_number(&parameters, ';') != 0);
+    } else if (reader_skip(&parameters, "=")) {
+        if (*depth == 0 && !alternate)
+            set_bits(&changes->others, KITTY_KEYS, take_number(&parameters, ';') != 0);
     }
 }
 
@@ -176,6 +179,15 @@ static bool has_only_numbers(struct reader parameters)
     return true;
 }
 
+/* Follows xterm's modifyOtherKeys, which is CSI > 4 ; LEVEL m. A missing level resets the mode. */
+static void follow_xterm_keys(uint32_t *others, struct reader parameters)
+{
+    if (reader_is(parameters, ">4"))
+        set_bits(others, XTERM_KEYS, false);
+    else if (reader_skip(&parameters, ">4;"))
+        set_bits(others, XTERM_KEYS, take_number(&parameters, ';') != 0);
+}
+
 static void follow_csi(struct modes *modes, struct reader parameters, char last)
 {
     uint32_t *others = &modes->changes.others;
@@ -183,8 +195,8 @@ static void follow_csi(struct modes *modes, struct reader parameters, char last)
         follow_set_mode(modes, parameters, last == 'h');
     else if (last == 'm' && has_only_numbers(parameters))
         follow_attributes(others, parameters);
-    else if (last == 'm' && (reader_is(parameters, ">4") || reader_skip(&parameters, ">4;")))
-        set_bits(others, XTERM_KEYS, take_number(&parameters, ';') != 0);
+    else if (last == 'm')
+        follow_xterm_keys(others, parameters);
     else if (last == 'u')
         follow_kitty_keys(&modes->changes, parameters);
     else if (last == 'r' && has_only_numbers(parameters))

@@ -9,10 +9,10 @@
 
 enum { MODES_MAIN_SCREEN, MODES_ALTERNATE_SCREEN, MODES_SCREEN_COUNT };
 
-/* How the terminal differs from its defaults. All zero means that it does not. */
+/* How the terminal differs from its defaults. All zero means no difference. */
 struct mode_changes {
-    uint32_t private_modes;                 /* a bit for each row of a table in modes.c */
-    uint32_t others;                        /* likewise */
+    uint32_t private_modes;                 /* a bit for each row of PRIVATE_MODES in modes.c */
+    uint32_t others;                        /* bits of `enum change` in modes.c */
     uint32_t key_stack[MODES_SCREEN_COUNT]; /* entries pushed in kitty's keyboard protocol */
 };
 
@@ -23,12 +23,12 @@ struct modes {
     unsigned rows;            /* the terminal's height; the caller keeps it up to date */
 };
 
-/* Takes bytes that the terminal has been sent. */
+/* Updates `modes` from bytes that have been written to the terminal. */
 void modes_follow(struct modes *modes, struct reader output);
 
 bool modes_are_default(const struct mode_changes *changes);
 
-/* Returns the changes that are in either. */
+/* Returns the changes that are in `a` or in `b`. */
 struct mode_changes modes_union(struct mode_changes a, struct mode_changes b);
 
 /* Writes the sequences that undo these changes, which is nothing if there are none. */

@@ -7,7 +7,7 @@ enum {
     /* After this long, an ESC or the start of a string was a key and not part of a reply. */
     ESCAPE_MS = 100,
     STRING_MS = 2000,
-    MAX_PENDING_KEYS = 64 * 1024, /* a command that does not read cannot keep us from reading */
+    MAX_PENDING_KEYS = 64 * 1024, /* more is dropped, so the command cannot block our reading */
 };
 
 void overlay_set_text(struct overlay *overlay, const char *text)
@@ -54,14 +54,14 @@ bool overlay_hide(struct overlay *overlay, struct buffer *output)
     return !overlay->is_inline && screen_write_return(&overlay->screen, output);
 }
 
-/* Arrows, function keys, and letters in the protocols that send them as sequences. */
+/* Tells whether a sequence is a key: an arrow, a function key, or an encoded letter. */
 static bool is_key(const struct escape *sequence, char last)
 {
     return sequence->bytes[0] == 'O' || (sequence->bytes[0] == '[' && sequence->bytes[1] != '?' &&
                                          last && strchr("ABCD~u_", last));
 }
 
-/* An unfinished control sequence never expires: a reply's last byte can be `y`. */
+/* An unfinished CSI sequence never expires: a reply can end in `y`, which would be an answer. */
 static void expire_sequence(struct overlay *overlay, int64_t now)
 {
     struct escape *input = &overlay->input;
@@ -98,14 +98,14 @@ void overlay_route_input(struct overlay *overlay, struct reader input, struct bu
         pass_all(overlay, input, now, keys);
         return;
     }
-    /* The command still gets the terminal's replies, Ctrl-C, Ctrl-Z, and what was typed for it. */
+    /* The command still gets the terminal's replies, Ctrl-C, Ctrl-Z, and keys typed ahead. */
     const int64_t age = overlay->shown_ms ? now - overlay->shown_ms : 0;
     const bool is_for_command = (overlay->is_first && age < OVERLAY_GRACE_MS) ||
                                 reader_is(input, "\003") || reader_is(input, "\032");
     const bool continues = overlay->input.state != ESCAPE_GROUND;
     for (size_t i = 0; i < input.length; i++) {
-        const bool is_reply =
-            escape_feed(&overlay->input, input.data[i]) != ESCAPE_TEXT && !reader_is(input, "\033");
+        const enum escape_part part = escape_feed(&overlay->input, input.data[i]);
+        const bool is_reply = part != ESCAPE_TEXT && !reader_is(input, "\033");
         if ((is_for_command || is_reply) && keys->length < MAX_PENDING_KEYS)
             buffer_add(keys, &input.data[i], 1);
     }

@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "launcher/terminal/overlay.h"
 
-/* A saved choice is spent on those who wait. From then on it is the rule that counts. */
+/* A saved choice answers only the waiting connections. The saved rule decides later ones. */
 const struct choice_spec CHOICES[CHOICE_COUNT] = {
     [CHOICE_ONCE] = {"once", "once", REASON_APPROVED, ANSWER_FOR_NEXT, 'o', NULL},
     [CHOICE_RUN] = {"run", "for this run", REASON_APPROVED, ANSWER_FOR_RUN, 'y', NULL},
@@ -37,13 +37,16 @@ enum choice choice_named(const char *name)
     return CHOICE_NONE;
 }
 
-/* In github.com.login.example.org, the eye stops too early. */
+/* Warns of misleading names: github.com.login.example.org is easily read as github.com. */
 static void add_warnings(struct buffer *text, const struct host *host)
 {
     const char *ending = host->text;
     size_t labels = 1;
     for (const char *c = strchr(host->text, '\0'); c > host->text; c--) {
-        if (*c == '.' && ++labels == 3)
+        if (*c != '.')
+            continue;
+        labels++;
+        if (labels == 3)
             ending = c;
     }
     if (labels > 3 && !host->is_address)

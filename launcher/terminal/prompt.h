@@ -1,8 +1,8 @@
 /*
- * A question as the user sees it, and the reading of the answer.
+ * The approval prompt: the text of a question, and the keys that answer it.
  *
- * A key counts only if it comes alone, after a pause. That tells a person who has read the question
- * from one in mid-sentence, from a paste, and from a terminal that replies to the command.
+ * A key counts only if it comes alone, after a pause. This rule tells a person who has read the
+ * question from one in mid-sentence, from a paste, and from a terminal's reply to the command.
  */
 #pragma once
 
@@ -29,7 +29,7 @@ struct choice_spec {
     enum reason reason;
     enum answer_scope scope;
     char key;
-    const char *confirmation; /* for one that is saved, and therefore needs Enter */
+    const char *confirmation; /* the hint for a choice that is saved, and so needs Enter */
 };
 
 extern const struct choice_spec CHOICES[CHOICE_COUNT];
@@ -43,20 +43,23 @@ enum { PROMPT_PAUSE_MS = 300, PROMPT_PROGRAM_SIZE = 16 };
 struct question {
     struct destination destination;
     char program[PROMPT_PROGRAM_SIZE]; /* only harmless characters; may be empty */
-    bool waiting;                      /* else its connections were refused for lack of an answer */
+    bool waiting;                      /* false once its connections were refused, unanswered */
 };
 
-/* Starts as zero for each question. */
+/* The state of the input. The caller zeroes it for each question. */
 struct prompt {
-    int64_t ignore_until_ms;
-    enum choice selected; /* and waiting for Enter */
+    int64_t ignore_until_ms; /* keys are ignored until the question has this age */
+    enum choice selected;    /* the choice that is waiting for Enter */
 };
 
 /* Returns the text, with CR LF at the end of each line. */
 char *prompt_text(const struct question *question);
 
-/* Takes one read from the terminal, `age_ms` after the question appeared. */
+/*
+ * Handles one read from the terminal, `age_ms` after the question appeared. Returns the answer, or
+ * CHOICE_NONE if there is none yet.
+ */
 enum choice prompt_take(struct prompt *prompt, struct reader keys, int64_t age_ms);
 
-/* A line that tells how the latest input was taken, if that was no answer. */
+/* Returns the line to show after input that did not answer the question. */
 const char *prompt_hint(const struct prompt *prompt);

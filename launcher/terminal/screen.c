@@ -5,16 +5,18 @@
 
 #define CSI "\033["
 
-/* Private modes, and how each has to be while the screen is ours. That is also their default. */
+/* The private modes that an overlay depends on, with the values it needs: their defaults. */
 static const struct {
     unsigned number;
     bool set;
 } MODES[] = {
-    {7, true},                                   /* wrap, or the end of a long name is lost */
-    {69, false},                                 /* left and right margins */
-    {1000, false},                               /* the mouse, in three degrees */
-    {1002, false}, {1003, false}, {1004, false}, /* focus reports */
-    {9001, false},                               /* keys as Windows input records */
+    {7, true},     /* wrapping, without which the end of a long name is lost */
+    {69, false},   /* left and right margins */
+    {1000, false}, /* mouse reports: presses and releases */
+    {1002, false}, /* mouse reports: drags */
+    {1003, false}, /* mouse reports: all movement */
+    {1004, false}, /* focus reports */
+    {9001, false}, /* keys as Windows input records */
 };
 
 static void follow_mode(struct screen *screen, uint64_t number, bool set)
@@ -27,36 +29,56 @@ static void follow_mode(struct screen *screen, uint64_t number, bool set)
     }
 }
 
+static void follow_private_modes(struct screen *screen, struct reader parameters, bool set)
+{
+    if (!reader_skip(&parameters, "?"))
+        return;
+    while (parameters.length > 0) {
+        const struct reader item = reader_item(&parameters, ';');
+        uint64_t number;
+        if (text_to_number(item.data, item.length, UINT16_MAX, &number))
+            follow_mode(screen, number, set);
+    }
+}
+
+/* `whole` is the sequence without its ESC. */
 static void follow_sequence(struct screen *screen, struct reader whole, char last)
 {
-    struct reader rest = {whole.data, whole.length - 1};
-    uint64_t number;
     if (whole.length == 1 && last == 'c') { /* a full reset */
         *screen = (struct screen){0};
-    } else if ((last == 'h' || last == 'l') && reader_skip(&rest, "[?")) {
-        while (rest.length > 0) {
-            const struct reader item = reader_item(&rest, ';');
-            if (text_to_number(item.data, item.length, UINT16_MAX, &number))
-                follow_mode(screen, number, last == 'h');
-        }
-    } else if (last == 'u' && (reader_skip(&rest, "[>") || reader_skip(&rest, "[="))) {
-        screen->kitty_keys = true;
-    } else if (last == 'r' && reader_skip(&rest, "[") && !reader_contains(rest, '?') &&
-               !reader_contains(rest, '$')) {
-        reader_to_string(whole, screen->margins, sizeof screen->margins);
+        return;
     }
+    struct reader rest = {whole.data, whole.length - 1};
+    if (!reader_skip(&rest, "["))
+        return;
+    if (last == 'h' || last == 'l')
+        follow_private_modes(screen, rest, last == 'h');
+    else if (last == 'u' && rest.length > 0 && (rest.data[0] == '>' || rest.data[0] == '='))
+        screen->kitty_keys = true;
+    else if (last == 'r' && !reader_contains(rest, '?') && !reader_contains(rest, '$'))
+        reader_to_string(whole, screen->margins, sizeof screen->margins);
+}
+
+/* Returns how many bytes of a UTF-8 character are missing after `byte`, if `left` were before. */
+static unsigned utf8_left_after(unsigned left, uint8_t byte)
+{
+    if (byte < 0x80)
+        return 0;
+    if (byte < 0xc0)
+        return left > 0 ? left - 1 : 0;
+    if (byte < 0xe0)
+        return 1;
+    return byte < 0xf0 ? 2 : 3;
 }
 
 void screen_follow(struct screen *screen, struct reader output)
 {
     struct escape *sequence = &screen->sequence;
     for (uint8_t byte; reader_u8(&output, &byte);) {
-        if (byte >= 0xc0)
-            screen->utf8_left = byte >= 0xf0 ? 3 : byte >= 0xe0 ? 2 : 1;
-        else
-            screen->utf8_left = byte >= 0x80 && screen->utf8_left ? screen->utf8_left - 1 : 0;
-        if ((byte == '\033' || sequence->state != ESCAPE_GROUND) &&
-            escape_feed(sequence, (char)byte) == ESCAPE_END)
+        screen->utf8_left = utf8_left_after(screen->utf8_left, byte);
+        if (byte != '\033' && sequence->state == ESCAPE_GROUND)
+            continue;
+        if (escape_feed(sequence, (char)byte) == ESCAPE_END)
             follow_sequence(screen, (struct reader){sequence->bytes, sequence->length}, (char)byte);
     }
 }
@@ -78,7 +100,7 @@ void screen_write_reset(struct buffer *out)
     buffer_format(out, CSI "m\033(B\017" CSI "?7h");
 }
 
-/* Either way the terminal saves the cursor, with its colours and character sets. */
+/* Both ESC 7 and mode 1049 save the cursor, with its colours and character sets. */
 void screen_write_borrow(const struct screen *screen, struct buffer *out)
 {
     write_cancel(out);

@@ -18,7 +18,7 @@ enum {
     CHUNK_SIZE = 16 * 1024,
     MAX_DRAINED = 1024 * 1024, /* a stopped command's children may write on for ever */
     TICK_MS = 100,             /* no signal tells a running job that it is now in the foreground */
-    MAX_UNFINISHED = 4096,     /* bytes of an escape sequence that a dialog lets pass first */
+    MAX_UNFINISHED = 4096,     /* bytes of an escape sequence that may pass before an overlay */
     LINE_MODES = ICANON | ECHO,
 };
 
@@ -30,14 +30,14 @@ struct terminal {
     int slave;
     bool in_pipeline;
     bool output_is_piped; /* so other programs may write the command's output to the terminal */
-    bool released;
-    bool has_fake_size; /* the pty has a wrong size, until the next tick */
+    bool released;        /* from terminal_release() until the next terminal_refresh() */
+    bool has_fake_size;   /* force_redraw() has resized the pty, until the next tick */
     bool wants_keys;
-    bool input_paused; /* a line is waiting that is not ours to take yet */
+    bool input_paused; /* a line is waiting, but may be meant for another program */
     bool saw_interrupt;
     struct buffer keys;
     struct buffer output;
-    struct buffer notices; /* waiting for a dialog to end */
+    struct buffer notices; /* held back until the overlay closes */
     struct overlay overlay;
     struct event *events[WATCH_COUNT];
 };
@@ -45,7 +45,9 @@ struct terminal {
 static bool is_piped(int fd)
 {
     struct stat status;
-    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    if (fstat(fd, &status) < 0)
+        return false;
+    return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
 }
 
 static bool has_alternate_screen(void)
@@ -53,6 +55,16 @@ static bool has_alternate_screen(void)
     const char *term = getenv("TERM");
     return !term || (strcmp(term, "dumb") != 0 && strcmp(term, "linux") != 0 &&
                      !text_starts_with(term, "vt1") && !text_starts_with(term, "vt2"));
+}
+
+/* Fails in the background, or beside a pager, where the modes would be another program's. */
+static bool read_initial_modes(const struct terminal *terminal, struct termios *out)
+{
+    if (!tty_is_ours(&terminal->tty))
+        return false;
+    if (tcgetattr(terminal->tty.input, out) < 0)
+        return false;
+    return terminal->wants_keys || (out->c_lflag & LINE_MODES) == LINE_MODES;
 }
 
 struct terminal *terminal_open(struct pty_request *request)
@@ -68,11 +80,8 @@ struct terminal *terminal_open(struct pty_request *request)
     terminal->output_is_piped = is_piped(STDOUT_FILENO) || is_piped(STDERR_FILENO);
     terminal->overlay.is_inline = terminal->output_is_piped || !has_alternate_screen();
 
-    /* From the background, or beside a pager, we would copy modes that are someone else's. */
     ioctl(tty.output, TIOCGWINSZ, &request->size);
-    request->has_modes =
-        tty_is_ours(&tty) && tcgetattr(tty.input, &request->modes) == 0 &&
-        (terminal->wants_keys || (request->modes.c_lflag & LINE_MODES) == LINE_MODES);
+    request->has_modes = read_initial_modes(terminal, &request->modes);
     return terminal;
 }
 
@@ -121,15 +130,24 @@ static bool flush_output(struct terminal *terminal)
     return drop_written(&terminal->output, tty_write(&terminal->tty, output));
 }
 
-/* A terminal that is not raw adds the carriage returns itself. */
+static bool adds_carriage_returns(const struct tty *tty)
+{
+    if (tty->raw)
+        return false;
+    struct termios modes;
+    if (tcgetattr(tty->output, &modes) < 0)
+        return false;
+    return (modes.c_oflag & (OPOST | ONLCR)) == (OPOST | ONLCR);
+}
+
+/* Queues output, with CR LF turned into LF if the terminal adds the carriage returns itself. */
 static void add_output(struct terminal *terminal, struct reader bytes)
 {
-    struct termios modes;
-    const bool cooked = !terminal->tty.raw && tcgetattr(terminal->tty.output, &modes) == 0 &&
-                        (modes.c_oflag & (OPOST | ONLCR)) == (OPOST | ONLCR);
-    for (const char *end; cooked && (end = memmem(bytes.data, bytes.length, "\r\n", 2));) {
-        buffer_add(&terminal->output, bytes.data, (size_t)(end - bytes.data));
-        reader_take(&bytes, (size_t)(end - bytes.data) + 1, NULL);
+    if (adds_carriage_returns(&terminal->tty)) {
+        for (const char *end; (end = memmem(bytes.data, bytes.length, "\r\n", 2));) {
+            buffer_add(&terminal->output, bytes.data, (size_t)(end - bytes.data));
+            reader_take(&bytes, (size_t)(end - bytes.data) + 1, NULL);
+        }
     }
     buffer_add(&terminal->output, bytes.data, bytes.length);
 }
@@ -138,7 +156,9 @@ static void add_output(struct terminal *terminal, struct reader bytes)
 static void follow_pty_modes(struct terminal *terminal)
 {
     struct termios modes;
-    if (!terminal->in_pipeline || tcgetattr(terminal->master, &modes) < 0)
+    if (!terminal->in_pipeline)
+        return;
+    if (tcgetattr(terminal->master, &modes) < 0)
         return;
     terminal->wants_keys = (modes.c_lflag & (LINE_MODES | EXTPROC)) != (LINE_MODES | EXTPROC);
     terminal->input_paused = false;
@@ -148,7 +168,7 @@ static void follow_pty_modes(struct terminal *terminal)
     }
 }
 
-/* In packet mode, each read starts with a byte that tells data from news. */
+/* In packet mode, each read starts with a byte that tells data from a change of status. */
 static size_t read_output(struct terminal *terminal, size_t limit)
 {
     char packet[1 + CHUNK_SIZE];
@@ -163,7 +183,7 @@ static size_t read_output(struct terminal *terminal, size_t limit)
     return count > 0 ? (size_t)count : 0;
 }
 
-/* Programs redraw when their size changes, and some first check that it really has. */
+/* Programs redraw on SIGWINCH, but some only if the size has really changed. */
 static void force_redraw(struct terminal *terminal)
 {
     struct winsize size;
@@ -173,16 +193,25 @@ static void force_redraw(struct terminal *terminal)
         ioctl(terminal->master, TIOCSWINSZ, &size);
 }
 
+/* Reads on to the end of an unfinished character or sequence, which an overlay would cut in two. */
+static void finish_sequence(struct terminal *terminal)
+{
+    for (int i = 0; i < MAX_UNFINISHED && !screen_is_at_rest(&terminal->overlay.screen); i++) {
+        if (read_output(terminal, 1) == 0)
+            return;
+    }
+}
+
 static void update_overlay(struct terminal *terminal, bool wanted)
 {
     struct overlay *overlay = &terminal->overlay;
     if (wanted) {
-        for (int i = 0; i < MAX_UNFINISHED && !overlay->active &&
-                        !screen_is_at_rest(&overlay->screen) && read_output(terminal, 1) > 0;)
-            i++;
+        if (!overlay->active)
+            finish_sequence(terminal);
         overlay_draw(overlay, &terminal->output);
-    } else if (overlay->active && overlay_hide(overlay, &terminal->output)) {
-        force_redraw(terminal);
+    } else if (overlay->active) {
+        if (overlay_hide(overlay, &terminal->output))
+            force_redraw(terminal);
     }
     if (!wanted) {
         add_output(terminal, buffer_bytes(&terminal->notices));
@@ -219,38 +248,51 @@ static void hang_up(struct terminal *terminal)
     close(master);
 }
 
-/* A read of no bytes fails exactly when another reader is blocked on the same terminal. */
+/* Tells whether a line that is waiting on the terminal should go to the command. */
 static bool wants_a_line(const struct terminal *terminal)
 {
     struct termios modes;
+    if (tcgetattr(terminal->tty.input, &modes) < 0)
+        return true;
+    if ((modes.c_lflag & LINE_MODES) != LINE_MODES)
+        return false;
+    if (isatty(STDIN_FILENO))
+        return true;
+    /* A read of no bytes fails exactly when another reader is blocked on the same terminal. */
     char none;
-    return tcgetattr(terminal->tty.input, &modes) < 0 ||
-           ((modes.c_lflag & LINE_MODES) == LINE_MODES &&
-            (isatty(STDIN_FILENO) || read(terminal->slave, &none, 0) < 0));
+    return read(terminal->slave, &none, 0) < 0;
 }
 
+/* Returns the signal that the terminal would send for `key`, or 0. */
 static int signal_of(const struct tty *tty, char key)
 {
     const cc_t *keys = tty->saved.c_cc;
-    return key == (char)keys[VINTR] ? SIGINT : key == (char)keys[VSUSP] ? SIGTSTP : 0;
+    if (key == (char)keys[VINTR])
+        return SIGINT;
+    return key == (char)keys[VSUSP] ? SIGTSTP : 0;
 }
 
+/* Returns false if the terminal has hung up. */
 static bool read_keys(struct terminal *terminal)
 {
     const struct tty *tty = &terminal->tty;
-    terminal->input_paused = !tty->raw && !wants_a_line(terminal);
+    terminal->input_paused = false;
+    if (!tty->raw)
+        terminal->input_paused = !wants_a_line(terminal);
     if (terminal->input_paused || !tty_is_ours(tty))
         return isatty(tty->input);
 
     char keys[CHUNK_SIZE];
     ssize_t count = read(tty->input, keys, sizeof keys);
-    struct termios modes;
-    if (count == 0 && tcgetattr(tty->input, &modes) == 0)
-        keys[count++] = (char)modes.c_cc[VEOF];
+    if (count == 0) {
+        struct termios modes;
+        if (tcgetattr(tty->input, &modes) == 0)
+            keys[count++] = (char)modes.c_cc[VEOF];
+    }
     if (count <= 0)
         return count < 0 && errno == EAGAIN;
     terminal->saw_interrupt = tty->raw && keys[count - 1] == (char)tty->saved.c_cc[VINTR];
-    /* Beside a pipeline the pty does not turn keys into signals, so we do as the terminal would. */
+    /* In a pipeline the pty does not turn keys into signals, so send the signal here. */
     if (!terminal->wants_keys && tty->raw && count == 1 && signal_of(tty, keys[0])) {
         kill(0, signal_of(tty, keys[0]));
         return true;
@@ -272,10 +314,29 @@ static void on_event(evutil_socket_t fd, short what, void *context)
 
     if (!flush_keys(terminal))
         buffer_free(&terminal->keys);
-    if (alive && flush_output(terminal))
+    if (alive)
+        alive = flush_output(terminal);
+    if (alive)
         update(terminal);
     else
         hang_up(terminal);
+}
+
+static bool set_up_pty(struct terminal *terminal)
+{
+    const int master = terminal->master;
+    /* With the slave held open here, the master never reports EOF, whatever the command closes. */
+    terminal->slave = ioctl(master, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal->slave < 0)
+        return false;
+    struct termios modes;
+    if (tcgetattr(master, &modes) < 0)
+        return false;
+    if (terminal->in_pipeline)
+        modes.c_lflag |= EXTPROC;
+    if (tcsetattr(master, TCSANOW, &modes) < 0)
+        return false;
+    return ioctl(master, TIOCPKT, &(int){1}) == 0;
 }
 
 void terminal_start(struct terminal *terminal, struct event_base *base, int master)
@@ -294,26 +355,25 @@ void terminal_start(struct terminal *terminal, struct event_base *base, int mast
         terminal->events[i] =
             memory_checked(event_new(base, WATCHES[i].fd, WATCHES[i].what, on_event, terminal));
 
-    /* While we hold the slave too, the master never reports the end, whatever the command closes.
-     */
-    struct termios modes;
     terminal->master = master;
-    terminal->slave = ioctl(master, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-    if (terminal->slave < 0 || tcgetattr(master, &modes) < 0)
-        error_fatal("cannot use the sandbox's terminal: %m");
-    modes.c_lflag |= terminal->in_pipeline ? EXTPROC : 0;
-    if (tcsetattr(master, TCSANOW, &modes) < 0 || ioctl(master, TIOCPKT, &(int){1}) < 0)
+    if (!set_up_pty(terminal))
         error_fatal("cannot use the sandbox's terminal: %m");
     terminal_refresh(terminal);
 }
 
-void terminal_refresh(struct terminal *terminal)
+static void copy_window_size(struct terminal *terminal)
 {
     struct winsize size;
-    if (terminal->master >= 0 && ioctl(terminal->tty.output, TIOCGWINSZ, &size) == 0) {
-        ioctl(terminal->master, TIOCSWINSZ, &size);
-        terminal->tty.modes.rows = size.ws_row;
-    }
+    if (ioctl(terminal->tty.output, TIOCGWINSZ, &size) < 0)
+        return;
+    ioctl(terminal->master, TIOCSWINSZ, &size);
+    terminal->tty.modes.rows = size.ws_row;
+}
+
+void terminal_refresh(struct terminal *terminal)
+{
+    if (terminal->master >= 0)
+        copy_window_size(terminal);
     terminal->input_paused = terminal->released = terminal->has_fake_size = false;
     terminal->overlay.drawn &= terminal->overlay.is_inline;
     update(terminal);
@@ -356,17 +416,37 @@ bool terminal_queue_notice(struct terminal *terminal, const char *text)
     return true;
 }
 
+static void drain_pty(struct terminal *terminal)
+{
+    for (size_t total = 0; total < MAX_DRAINED;) {
+        const size_t count = read_output(terminal, CHUNK_SIZE);
+        if (count == 0)
+            return;
+        total += count;
+    }
+}
+
+/* Blocks until all queued output is written, a write fails, or `interrupt` is readable. */
+static void flush_all_output(struct terminal *terminal, int interrupt)
+{
+    struct pollfd ready[] = {{terminal->tty.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
+    while (flush_output(terminal)) {
+        if (terminal->output.length == 0)
+            return;
+        if (poll(ready, COUNT_OF(ready), -1) <= 0)
+            return;
+        if (ready[1].revents)
+            return;
+    }
+}
+
 void terminal_release(struct terminal *terminal, int interrupt)
 {
     terminal->released = true;
     update_overlay(terminal, false);
-    for (size_t total = 0, count = 1; terminal->master >= 0 && count > 0 && total < MAX_DRAINED;
-         total += count)
-        count = read_output(terminal, CHUNK_SIZE);
-    struct pollfd ready[] = {{terminal->tty.output, POLLOUT, 0}, {interrupt, POLLIN, 0}};
-    while (flush_output(terminal) && terminal->output.length > 0 &&
-           poll(ready, COUNT_OF(ready), -1) > 0 && !ready[1].revents)
-        continue;
+    if (terminal->master >= 0)
+        drain_pty(terminal);
+    flush_all_output(terminal, interrupt);
     tty_set_raw(&terminal->tty, false);
 }
 
@@ -391,7 +471,7 @@ void terminal_close(struct terminal *terminal)
     free(terminal);
 }
 
-/* On a pipe that nobody reads the notice is dropped. What it tells of is in the log as well. */
+/* If stderr is a full pipe, the notice is dropped. The event is in the audit log as well. */
 void terminal_notify(struct terminal *terminal, const char *format, ...)
 {
     struct error message;
@@ -404,7 +484,10 @@ void terminal_notify(struct terminal *terminal, const char *format, ...)
 
     char line[sizeof "sbx-net: " + sizeof message.text];
     text_for_terminal(message.text, stpcpy(line, "sbx-net: "), sizeof message.text);
-    if ((!terminal || !terminal_queue_notice(terminal, line)) &&
-        poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
+    if (terminal) {
+        if (terminal_queue_notice(terminal, line))
+            return;
+    }
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
         fprintf(stderr, "%s\n", line);
 }

@@ -4,22 +4,33 @@
 
 #include <fcntl.h>
 
-/* What the terminal does not take of one write is scanned again for the next. */
+/* Writes are limited, since bytes that the terminal does not accept have to be scanned again. */
 enum { MAX_WRITE = 16 * 1024 };
+
+static int first_terminal(int first, int second, int third)
+{
+    if (isatty(first))
+        return first;
+    if (isatty(second))
+        return second;
+    return isatty(third) ? third : -1;
+}
 
 /*
  * O_NONBLOCK on the inherited descriptor would change it for the shell too, so the terminal is
- * opened anew. After su it belongs to someone else, and only /dev/tty or a plain copy is left.
+ * opened anew. After su, another user owns the device, and only /dev/tty or a dup is possible.
  */
 static int reopen_first_terminal(int first, int second, int third)
 {
-    const int fd = isatty(first) ? first : isatty(second) ? second : isatty(third) ? third : -1;
+    const int fd = first_terminal(first, second, third);
     if (fd < 0)
         return -1;
     AUTO_FREE char *link = memory_format("/proc/self/fd/%d", fd);
     const int copy = open(tcgetsid(fd) == getsid(0) ? "/dev/tty" : link,
                           O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-    return copy >= 0 ? copy : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0)
+        return copy;
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
 bool tty_open(struct tty *out)
@@ -45,8 +56,12 @@ static void ensure_watchdog(struct tty *tty)
 
 void tty_set_raw(struct tty *tty, bool raw)
 {
-    if (raw == tty->raw || (raw && tcgetattr(tty->input, &tty->saved) < 0))
+    if (raw == tty->raw)
         return;
+    if (raw) {
+        if (tcgetattr(tty->input, &tty->saved) < 0)
+            return;
+    }
     struct termios modes = tty->saved;
     if (raw) {
         cfmakeraw(&modes);
@@ -55,16 +70,17 @@ void tty_set_raw(struct tty *tty, bool raw)
         tty->watchdog.state->applied = modes;
         tty->watchdog.state->raw = true;
     }
-    if (tty_is_ours(tty)) /* else the shell has taken it back, and set its own */
+    /* In the background, the shell has taken the terminal back and set its own modes. */
+    if (tty_is_ours(tty))
         tcsetattr(tty->input, TCSANOW, &modes);
     tty->raw = tty->watchdog.state->raw = raw;
 }
 
-void tty_suspend_output(struct tty *tty, bool output_suspended)
+void tty_suspend_output(struct tty *tty, bool suspended)
 {
-    if (output_suspended != tty->output_suspended)
-        tcflow(tty->output, output_suspended ? TCOOFF : TCOON);
-    tty->output_suspended = output_suspended;
+    if (suspended != tty->output_suspended)
+        tcflow(tty->output, suspended ? TCOOFF : TCOON);
+    tty->output_suspended = suspended;
 }
 
 static void update_watchdog(struct tty *tty, struct mode_changes changes)
@@ -75,7 +91,7 @@ static void update_watchdog(struct tty *tty, struct mode_changes changes)
         tty->watchdog.state->changes = changes;
 }
 
-/* We can be killed on either side of the write, so meanwhile the keeper is ready for both. */
+/* This process can be killed before or after the write, so the watchdog is told of both states. */
 ssize_t tty_write(struct tty *tty, struct reader bytes)
 {
     bytes.length = bytes.length < MAX_WRITE ? bytes.length : MAX_WRITE;

@@ -8,9 +8,9 @@ struct tty {
     int output;
     bool raw;
     bool output_suspended;
-    struct termios saved;     /* while raw */
-    struct modes modes;       /* as what was written has left them */
-    struct watchdog watchdog; /* from the first time that there is something to restore */
+    struct termios saved;     /* while raw: the original modes */
+    struct modes modes;       /* the modes that the output so far has set */
+    struct watchdog watchdog; /* started when there is first something to restore */
 };
 
 /* Fails if no standard stream is a terminal. */
@@ -19,17 +19,17 @@ bool tty_open(struct tty *out);
 /* Tells whether this process may read the terminal and set its modes. */
 bool tty_is_ours(const struct tty *tty);
 
-/* Switches between passing every key on unchanged, and the modes that were found before that. */
+/* Switches the terminal to raw mode, or back to the modes that it had before. */
 void tty_set_raw(struct tty *tty, bool raw);
 
 /* Stops or restarts the output of every program on the terminal, as Ctrl-S and Ctrl-Q do. */
-void tty_suspend_output(struct tty *tty, bool output_suspended);
+void tty_suspend_output(struct tty *tty, bool suspended);
 
-/* Like write, and notes which of the terminal's modes that changes. */
+/* Like write(2), but also tracks the terminal modes that the written bytes change. */
 ssize_t tty_write(struct tty *tty, struct reader bytes);
 
-/* Leaves the modes that the output has changed so far as they are. */
+/* Forgets the modes that the output has changed so far, so that they are not restored. */
 void tty_keep_modes(struct tty *tty);
 
-/* Puts back whatever is still changed. */
+/* Restores every mode that is still changed, and closes the descriptors. */
 void tty_close(struct tty *tty);

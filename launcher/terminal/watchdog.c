@@ -3,8 +3,8 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "launcher/confine/privileges.h"
-
 #include "launcher/util/fd.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -14,7 +14,7 @@
 /* A terminal that takes no output for this long must not hold up the end of a run. */
 enum { WRITE_WAIT_MS = 1000 };
 
-/* An interactive shell may be quicker, and then the line settings are its business. */
+/* An interactive shell may already have set its own line settings, which are then left alone. */
 static void restore_line_settings(int input, const struct watchdog_state *state)
 {
     struct termios now;
@@ -63,8 +63,12 @@ struct watchdog watchdog_start(int input, int output)
 {
     struct watchdog_state *state =
         mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (state == MAP_FAILED)
+        error_fatal("cannot start a process: %m");
     int ends[2];
-    const pid_t pid = state == MAP_FAILED || pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        error_fatal("cannot start a process: %m");
+    const pid_t pid = fork();
     if (pid < 0)
         error_fatal("cannot start a process: %m");
     if (pid == 0)

@@ -1,4 +1,4 @@
-/* A sleeping process that puts the terminal back in order when the supervisor ends or is killed. */
+/* A sleeping process that restores the terminal when the supervisor ends or is killed. */
 #pragma once
 
 #include "launcher/terminal/modes.h"
@@ -6,22 +6,22 @@
 #include <sys/types.h>
 #include <termios.h>
 
-/* Memory that both processes see. */
+/* What the watchdog has to restore, in memory that it shares with the supervisor. */
 struct watchdog_state {
     bool raw;
-    struct termios saved;        /* while raw: the modes that were found */
-    struct termios applied;      /* and those that we set */
+    struct termios saved;        /* while raw: the original modes */
+    struct termios applied;      /* while raw: the modes that the supervisor set */
     struct mode_changes changes; /* what the output so far may have changed */
 };
 
 struct watchdog {
     pid_t pid;
-    int parent_pipe;
+    int parent_pipe; /* closing this end wakes the watchdog */
     struct watchdog_state *state;
 };
 
-/* `input` and `output` are the terminal's descriptors. */
+/* Forks the watchdog. `input` and `output` are the terminal's descriptors. */
 struct watchdog watchdog_start(int input, int output);
 
-/* Returns once the keeper has undone what the note holds. */
+/* Wakes the watchdog, and waits until it has restored the terminal and exited. */
 void watchdog_stop(const struct watchdog *watchdog);
