@@ -13,29 +13,39 @@ static bool is_stopped(pid_t pid)
 {
     AUTO_FREE char *path = memory_format("/proc/%d/stat", pid);
     AUTO_FCLOSE FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
     char line[128];
-    const char *name_end = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    if (!fgets(line, sizeof line, file))
+        return false;
+    const char *name_end = strrchr(line, ')');
     return name_end && text_starts_with(name_end, ") T");
 }
 
-/* Returns NULL if the run is gone, or not ours. The request is released. */
-static json_t *query_run(const struct xdg_dirs *xdg, const char *run, json_t *request,
+static json_t *stopped_state(const char *run, pid_t pid)
+{
+    return json_pack("{ss si sb}", "run", run, "pid", pid, "stopped", true);
+}
+
+/* Returns the run's state, or NULL if the run has ended or belongs to another user. */
+static json_t *query_run(const struct xdg_dirs *xdg, const char *run, const json_t *request,
                          int timeout_ms)
 {
     struct sockaddr_un address;
     const socklen_t length = control_address(xdg, run, &address);
     AUTO_CLOSE const int fd = control_socket();
-    const pid_t pid =
-        connect(fd, (const struct sockaddr *)&address, length) == 0 ? control_peer(fd) : -1;
-    json_t *state = NULL;
-    if (pid >= 0 && (is_stopped(pid) ||
-                     (control_send(fd, request) &&
-                      poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) == 0)))
-        state = json_pack("{ss si sb}", "run", run, "pid", pid, "stopped", true);
-    else if (pid >= 0)
-        state = control_receive(fd);
-    json_decref(request);
-    return state;
+    if (connect(fd, (const struct sockaddr *)&address, length) < 0)
+        return NULL;
+    const pid_t pid = control_peer(fd);
+    if (pid < 0)
+        return NULL;
+    if (is_stopped(pid))
+        return stopped_state(run, pid);
+    if (control_send(fd, request)) {
+        if (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) == 0)
+            return stopped_state(run, pid);
+    }
+    return control_receive(fd);
 }
 
 json_t *control_client_list_runs(const struct xdg_dirs *xdg, struct error *error)
@@ -56,9 +66,10 @@ json_t *control_client_list_runs(const struct xdg_dirs *xdg, struct error *error
     }
     memory_strings_sort(&runs);
     json_t *states = json_array();
+    json_t *request = json_object();
     for (size_t i = 0; i < runs.count; i++)
-        json_array_append_new(states,
-                              query_run(xdg, runs.items[i], json_object(), STATE_TIMEOUT_MS));
+        json_array_append_new(states, query_run(xdg, runs.items[i], request, STATE_TIMEOUT_MS));
+    json_decref(request);
     return states;
 }
 
@@ -97,10 +108,14 @@ bool control_client_request(const struct xdg_dirs *xdg, const char *run, json_t 
                             struct error *error)
 {
     json_t *state = query_run(xdg, run, request, REQUEST_TIMEOUT_MS);
-    const char *failure = !state                              ? "the run has ended"
-                          : json_object_get(state, "stopped") ? "the run is stopped"
-                                                              : scan_text(state, "error");
-    const bool done = !*failure || error_set(error, "%s", failure);
+    json_decref(request);
+    if (!state)
+        return error_set(error, "the run has ended");
+    const char *failure =
+        json_object_get(state, "stopped") ? "the run is stopped" : scan_text(state, "error");
+    const bool done = !*failure;
+    if (!done)
+        error_format(error, "%s", failure);
     json_decref(state);
     return done;
 }

@@ -1,4 +1,4 @@
-/* Talks to this user's live runs. */
+/* The client side of the control socket: finds this user's live runs, and sends them requests. */
 #pragma once
 
 #include "audit/audit.h"
@@ -11,18 +11,21 @@ struct run_question {
     struct question question;
 };
 
-/* An array with the state of each, oldest first. One that does not reply has only `run`, `pid` and
- * `stopped`. */
+/*
+ * Returns an array with the state of each live run, oldest first, or NULL on failure. A run that
+ * does not reply has only the fields `run`, `pid` and `stopped`.
+ */
 json_t *control_client_list_runs(const struct xdg_dirs *xdg, struct error *error);
 
 /* Lists the open questions of all live runs, in an array for the caller to free. */
 bool control_client_list_questions(const struct xdg_dirs *xdg, struct run_question **out,
                                    size_t *count, struct error *error);
 
-/* Sends a request, which it releases, and fails with the run's own words if that refuses. */
+/* Sends and releases `request`. If the run refuses, fails with the run's own error message. */
 bool control_client_request(const struct xdg_dirs *xdg, const char *run, json_t *request,
                             struct error *error);
 
+/* Answers a run's open question about `destination`. */
 bool control_client_answer(const struct xdg_dirs *xdg, const char *run,
                            const struct destination *destination, enum choice choice,
                            struct error *error);

@@ -30,10 +30,9 @@ int control_socket(void)
 pid_t control_peer(int fd)
 {
     struct ucred peer;
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
-                   peer.uid == geteuid()
-               ? peer.pid
-               : -1;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
+        return -1;
+    return peer.uid == geteuid() ? peer.pid : -1;
 }
 
 bool control_send(int fd, const json_t *packet)
@@ -46,5 +45,7 @@ json_t *control_receive(int fd)
 {
     AUTO_FREE char *text = memory_checked(malloc(MAX_PACKET));
     const ssize_t length = recv(fd, text, MAX_PACKET, 0);
-    return length > 0 ? json_loadb(text, (size_t)length, 0, NULL) : NULL;
+    if (length <= 0)
+        return NULL;
+    return json_loadb(text, (size_t)length, 0, NULL);
 }
