@@ -17,10 +17,12 @@ static int compare(const void *left, const void *right)
 {
     const struct open_connection *a = left;
     const struct open_connection *b = right;
-    return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : strcmp(a->run, b->run);
+    if (a->id != b->id)
+        return a->id > b->id ? 1 : -1;
+    return strcmp(a->run, b->run);
 }
 
-/* A full table is one of connections that were never closed, as those of a killed run. */
+/* The table fills up only with connections that were never closed, such as a killed run's. */
 static void add_open_connection(struct entry_reader *reader, const struct open_connection *key,
                                 const struct log_entry *entry)
 {
@@ -73,7 +75,7 @@ void entry_read(struct entry_reader *reader, const json_t *record, struct log_en
 
 bool entry_passes(const struct entry_filter *filter, const struct log_entry *entry)
 {
-    const bool is_gap = strcmp(entry->event, "gap") == 0; /* refusals may be missing there */
+    const bool is_gap = strcmp(entry->event, "gap") == 0; /* A gap may hide refusals. */
     return (!filter->denied || entry->denied || is_gap) &&
            (!*filter->host.text || host_is_under(entry->host, filter->host.text)) &&
            strcmp(scan_text(entry->record, "time"), filter->since) >= 0;

@@ -10,7 +10,7 @@
 #include <fcntl.h>
 #include <time.h>
 
-/* A run locks its log a moment after it has made it. */
+/* A run locks its log just after creating the file, so a new, empty log may not be locked yet. */
 enum { LOCK_GRACE_MS = 60000, TAIL_SIZE = 1024 };
 
 static const char SUFFIX[] = ".jsonl";
@@ -18,8 +18,10 @@ static const char SUFFIX[] = ".jsonl";
 bool logdir_list(const char *folder, struct strings *out, struct error *error)
 {
     DIR *listing = opendir(folder);
+    if (!listing && errno == ENOENT)
+        return true;
     if (!listing)
-        return errno == ENOENT || error_set(error, "cannot list %s: %m", folder);
+        return error_set(error, "cannot list %s: %m", folder);
     for (const struct dirent *entry; (entry = readdir(listing));) {
         AUTO_FREE char *path = path_join(folder, entry->d_name);
         if (text_ends_with(entry->d_name, SUFFIX))
@@ -69,8 +71,11 @@ static json_t *summarise_run(const char *log)
 {
     AUTO_FREE char *name = run_of(log);
     struct scan scan = {.fd = open(log, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    bool is_live = false;
+    if (scan.fd >= 0)
+        is_live = scan_is_live(scan.fd);
     json_t *run = json_pack("{so so sb}", "run", record_string(name), "log", record_string(log),
-                            "live", scan.fd >= 0 && scan_is_live(scan.fd));
+                            "live", is_live);
     json_t *record = scan_next(&scan, false);
     copy_fields(run, record, (const char *[]){"time", "command", "workspace", NULL});
     json_decref(record);
@@ -78,12 +83,13 @@ static json_t *summarise_run(const char *log)
     buffer_free(&scan.pending);
     if (lseek(scan.fd, -TAIL_SIZE, SEEK_END) < 0)
         lseek(scan.fd, 0, SEEK_SET);
-    for (scan = (struct scan){.fd = scan.fd}; (record = scan_next(&scan, false));
-         json_decref(record)) {
+    scan = (struct scan){.fd = scan.fd};
+    while ((record = scan_next(&scan, false))) {
         if (strcmp(scan_text(record, "event"), "exit") == 0)
             copy_fields(
                 run, record,
                 (const char *[]){"status", "ms", "allowed", "denied", "sent", "received", NULL});
+        json_decref(record);
     }
     scan_close(&scan);
     return run;
@@ -97,19 +103,23 @@ static char *format_total(const json_t *run, const char *key)
     return memory_format("%" PRIu64, scan_number(run, key));
 }
 
-static void print_run(const json_t *run)
+static char *format_outcome(const json_t *run)
 {
+    if (!json_object_get(run, "status"))
+        return memory_format("%6s", json_is_true(json_object_get(run, "live")) ? "live" : "cut");
     AUTO_FREE char *allowed = format_total(run, "allowed");
     AUTO_FREE char *denied = format_total(run, "denied");
-    char time[PRINT_CELL_SIZE];
     char duration[PRINT_CELL_SIZE];
-    print_format_time(scan_text(run, "time"), time);
     print_format_duration(scan_number(run, "ms"), duration);
-    AUTO_FREE char *outcome =
-        json_object_get(run, "status")
-            ? memory_format("%6" PRIu64 "  %8s  %7s  %6s", scan_number(run, "status"), duration,
-                            allowed, denied)
-            : memory_format("%6s", json_is_true(json_object_get(run, "live")) ? "live" : "cut");
+    return memory_format("%6" PRIu64 "  %8s  %7s  %6s", scan_number(run, "status"), duration,
+                         allowed, denied);
+}
+
+static void print_run(const json_t *run)
+{
+    char time[PRINT_CELL_SIZE];
+    print_format_time(scan_text(run, "time"), time);
+    AUTO_FREE char *outcome = format_outcome(run);
     AUTO_FREE char *command = print_format_command(run);
     print_line("%-24s  %-19s  %-33s  %s", scan_text(run, "run"), time, outcome, command);
 }
@@ -140,8 +150,14 @@ bool logdir_prune(const struct strings *logs, int64_t age_ms, size_t *removed, s
     for (size_t i = 0; i < logs->count; i++) {
         AUTO_CLOSE const int fd =
             open(logs->items[i], O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (fd < 0)
+            continue;
         struct stat status;
-        if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || scan_is_live(fd))
+        if (fstat(fd, &status) < 0)
+            continue;
+        if (!S_ISREG(status.st_mode))
+            continue;
+        if (scan_is_live(fd))
             continue;
         const int64_t age = 1000 * (now.tv_sec - status.st_mtim.tv_sec) +
                             (now.tv_nsec - status.st_mtim.tv_nsec) / 1000000;

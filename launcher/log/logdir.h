@@ -1,4 +1,4 @@
-/* The folder with one log for each run. */
+/* Finds, lists and prunes the files in the log folder, which has one log for each run. */
 #pragma once
 
 #include "common/memory.h"
@@ -14,5 +14,5 @@ char *logdir_find(const char *folder, const char *part, struct error *error);
 /* Prints a line or a JSON object for each run, reading only the two ends of its log. */
 void logdir_print(const struct strings *logs, bool json);
 
-/* Removes the logs that were last written longer ago than that, except those of live runs. */
+/* Removes the logs that were last written at least `age_ms` ago, except those of live runs. */
 bool logdir_prune(const struct strings *logs, int64_t age_ms, size_t *removed, struct error *error);

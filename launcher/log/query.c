@@ -10,15 +10,17 @@ static bool parse_host(const char *value, void *field, struct error *error)
     return host_parse_typed(text, field, error);
 }
 
-/* Someone who writes 30 may mean days, and would lose a month of logs. */
+/* An age needs a unit: someone who writes 30 may mean days, and would lose a month of logs. */
 static bool parse_age(const char *value, void *field, struct error *error)
 {
-    return options_duration(value, field, error) &&
-           (*(int64_t *)field == 0 || isalpha((unsigned char)value[strlen(value) - 1]) ||
-            error_set(error, "add a unit, as in %sd", value));
+    if (!options_duration(value, field, error))
+        return false;
+    if (*(int64_t *)field != 0 && !isalpha((unsigned char)value[strlen(value) - 1]))
+        return error_set(error, "add a unit, as in %sd", value);
+    return true;
 }
 
-/* A date, a time of today, or both: local, unless a zone follows. */
+/* Parses a date, a time of today, or both. The time is local unless a zone follows. */
 static bool parse_time(const char *value, int64_t *ms)
 {
     static const char *const FORMS[] = {"%FT%T", "%F %T", "%FT%R", "%F %R", "%F", "%T", "%R"};
@@ -31,11 +33,19 @@ static bool parse_time(const char *value, int64_t *ms)
         char *rest = strptime(value, FORMS[i], &parts);
         if (!rest)
             continue;
-        const double fraction = *rest == '.' ? strtod(rest, &rest) : 0;
-        const char *end = *rest ? strptime(rest, "%z", &parts) : rest;
-        const long offset = parts.tm_gmtoff;
-        *ms = 1000 * (*rest ? timegm(&parts) - offset : mktime(&parts)) +
-              (int64_t)(1000 * fraction + 0.001);
+        double fraction = 0;
+        if (*rest == '.')
+            fraction = strtod(rest, &rest);
+        const char *end = rest;
+        time_t seconds;
+        if (*rest) {
+            end = strptime(rest, "%z", &parts);
+            const long offset = parts.tm_gmtoff; /* timegm resets this field. */
+            seconds = timegm(&parts) - offset;
+        } else {
+            seconds = mktime(&parts);
+        }
+        *ms = 1000 * seconds + (int64_t)(1000 * fraction + 0.001);
         return end && !*end && fraction < 1;
     }
     return false;

@@ -1,4 +1,4 @@
-/* What `sbx-net log` can be asked for. */
+/* The options of `sbx-net log`. */
 #pragma once
 
 #include "launcher/log/entry.h"
@@ -12,7 +12,7 @@ struct query {
     bool summary;
     bool suggest;
     bool runs;
-    int64_t prune_ms; /* negative unless asked for */
+    int64_t prune_ms; /* negative without --prune */
 };
 
 extern const struct option_spec QUERY_FILTERS[];

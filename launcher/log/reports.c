@@ -1,11 +1,11 @@
 #include "launcher/log/reports.h"
 
+#include "allowlist/advice.h"
 #include "audit/record.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/util/print.h"
 
-#include "allowlist/advice.h"
 #include <search.h>
 
 enum { BAR_WIDTH = 10, MAX_HOST_WIDTH = 48 };
@@ -36,10 +36,11 @@ static struct traffic_row *row_of(struct traffic_report *traffic, const char *ho
     text_copy(row->host, sizeof row->host, host);
     memory_checked(tsearch(row, &traffic->by_host, compare_hosts));
     traffic->rows = memory_grow(traffic->rows, traffic->count, sizeof(struct traffic_row *));
-    return traffic->rows[traffic->count++] = row;
+    traffic->rows[traffic->count++] = row;
+    return row;
 }
 
-/* What a gap lost has no host, but counts towards the run's totals. */
+/* The records lost in a gap have no host, but count towards the run's totals. */
 static void add_gap(struct traffic_report *traffic, const json_t *record)
 {
     const uint64_t sent = scan_number(record, "sent");
@@ -61,7 +62,7 @@ void reports_traffic_add(struct traffic_report *traffic, const struct log_entry 
         return; /* The run's totals leave out reverse look-ups too. */
     const bool connects = strcmp(entry->event, "connect") == 0;
     const bool closes = strcmp(entry->event, "close") == 0;
-    /* A request that was refused along with its connection has no status, and is counted there. */
+    /* A request refused along with its connection has no status, and counts as the connection. */
     const bool refused_alone =
         strcmp(entry->event, "dns") == 0 || scan_number(entry->record, "status") > 0;
     if (!connects && !closes && !(entry->denied && refused_alone))
@@ -70,8 +71,10 @@ void reports_traffic_add(struct traffic_report *traffic, const struct log_entry 
     if (closes) {
         row->sent += scan_number(entry->record, "sent");
         row->received += scan_number(entry->record, "received");
+    } else if (entry->denied) {
+        row->refused += entry->count;
     } else {
-        *(entry->denied ? &row->refused : &row->connections) += entry->count;
+        row->connections += entry->count;
     }
 }
 
@@ -152,14 +155,16 @@ static bool has_reason(const struct log_entry *entry, enum reason reason)
     return strcmp(scan_text(entry->record, "reason"), decision_reason_name(reason)) == 0;
 }
 
-/* What the user declined is left out, and so is a look-up that was let through. */
+/* No rule is suggested for a destination that the user declined, or for an allowed DNS look-up. */
 static bool find_missing_rule(const struct log_entry *entry, struct refusal *out)
 {
     *out = (struct refusal){.destination.port = entry->port, .reason = REASON_NOT_LISTED};
     const bool connects = strcmp(entry->event, "connect") == 0;
-    if (!host_parse(reader_of(entry->host), &out->destination.host, NULL) ||
-        !(connects || (strcmp(entry->event, "dns") == 0 && entry->denied &&
-                       !text_ends_with(entry->host, ".arpa"))))
+    const bool is_denied_lookup =
+        strcmp(entry->event, "dns") == 0 && entry->denied && !text_ends_with(entry->host, ".arpa");
+    if (!host_parse(reader_of(entry->host), &out->destination.host, NULL))
+        return false;
+    if (!connects && !is_denied_lookup)
         return false;
     if (strcmp(scan_text(entry->record, "guard"), address_class_name(ADDRESS_CLASS_PRIVATE)) == 0) {
         out->reason = REASON_GUARDED_ADDRESS;
@@ -176,9 +181,13 @@ bool reports_suggest_add(json_t *rules, const struct log_entry *entry)
 {
     struct refusal refusal;
     char rule[RULE_TEXT_SIZE];
-    if (!find_missing_rule(entry, &refusal) || !advice_rule(&refusal, rule) ||
-        json_object_get(rules, rule))
+    if (!find_missing_rule(entry, &refusal))
         return true;
-    return json_object_size(rules) < REPORTS_SUGGEST_MAX_RULES &&
-           json_object_set_new(rules, rule, json_true()) == 0;
+    if (!advice_rule(&refusal, rule))
+        return true;
+    if (json_object_get(rules, rule))
+        return true;
+    if (json_object_size(rules) >= REPORTS_SUGGEST_MAX_RULES)
+        return false;
+    return json_object_set_new(rules, rule, json_true()) == 0;
 }

@@ -1,13 +1,13 @@
-/* Connections, bytes and refusals, added up per host. */
+/* The reports of `sbx-net log`: traffic per host (--summary), and missing rules (--suggest). */
 #pragma once
 
 #include "launcher/log/entry.h"
 
-/* Further hosts share one row. */
+/* Hosts beyond this limit share one row. */
 enum { REPORTS_TRAFFIC_MAX_HOSTS = 10000 };
 
 struct traffic_report {
-    void *by_host;
+    void *by_host; /* a tsearch tree of the rows */
     struct traffic_row **rows;
     size_t count;
 };
@@ -22,5 +22,5 @@ void reports_traffic_free(struct traffic_report *traffic);
 
 enum { REPORTS_SUGGEST_MAX_RULES = 100000 };
 
-/* Adds the entry's rule, if it has one, to the keys of `rules`. Fails if there is no room. */
+/* Adds the rule that the entry lacked, if any, to the keys of `rules`. Fails if `rules` is full. */
 bool reports_suggest_add(json_t *rules, const struct log_entry *entry);

@@ -6,15 +6,14 @@
 #include <inttypes.h>
 #include <search.h>
 
-/* The requests on one connection that have the same method and path, which HTTP/2 allows at once.
- */
+/* The open requests on one connection with the same method and path. HTTP/2 allows several. */
 struct request_row {
     char *key; /* first, so that a pointer to a key serves for searching */
     json_t *record;
     struct log_entry entry;
     int64_t read_ms;
-    size_t waiting; /* those without a row */
-    size_t printed; /* those whose `request` record must not get a second one */
+    size_t waiting; /* requests that have no row yet */
+    size_t printed; /* requests with a row, whose `request` record must not get a second one */
     TAILQ_ENTRY(request_row) link;
 };
 
@@ -121,9 +120,11 @@ void request_rows_add(struct request_rows *requests, const struct log_entry *ent
     if (strcmp(entry->event, "exit") == 0)
         print_run(requests, scan_text(record, "run"));
     const bool ends_request = strcmp(entry->event, "request") == 0 && !entry->denied;
-    if (ends_request && !add_end(requests, record))
-        return;
-    requests->print(entry, requests->context);
+    bool needs_row = true;
+    if (ends_request)
+        needs_row = add_end(requests, record);
+    if (needs_row)
+        requests->print(entry, requests->context);
 }
 
 void request_rows_print_waiting(struct request_rows *requests, int64_t age_ms)

@@ -5,7 +5,7 @@
 
 enum { TIME_WIDTH = 19, EVENT_WIDTH = 8, VERDICT_WIDTH = 7, HOST_WIDTH = 34 };
 
-/* Adds a field to a list with commas, if the record has it. */
+/* Appends the field `key` to a comma-separated list, if the record has that field. */
 static void add_field(struct buffer *out, const json_t *record, const char *prefix, const char *key)
 {
     if (*scan_text(record, key))
@@ -37,7 +37,7 @@ static void describe_verdict(struct buffer *out, const struct log_entry *entry)
         buffer_format(out, ", %" PRIu64 " times", entry->count);
 }
 
-/* A `request-start` record gets a row only where it stands in for the `request` record. */
+/* A `request-start` record gets a row only if its `request` record is missing or late. */
 static bool is_request_start(const struct log_entry *entry)
 {
     return strcmp(entry->event, "request-start") == 0;
@@ -106,10 +106,17 @@ void table_print_heading(void)
            VERDICT_WIDTH, "VERDICT", HOST_WIDTH, "HOST");
 }
 
+static enum colour verdict_colour(const struct log_entry *entry, const char *verdict)
+{
+    if (entry->denied)
+        return COLOUR_RED;
+    return *verdict ? COLOUR_GREEN : COLOUR_YELLOW;
+}
+
 void table_print_row(const struct log_entry *entry, bool coloured)
 {
     const char *verdict = is_request_start(entry) ? "allow" : scan_text(entry->record, "verdict");
-    const enum colour colour = entry->denied ? COLOUR_RED : *verdict ? COLOUR_GREEN : COLOUR_YELLOW;
+    const enum colour colour = verdict_colour(entry, verdict);
     char time[PRINT_CELL_SIZE];
     print_format_time(scan_text(entry->record, "time"), time);
     struct destination destination = {.port = entry->port};

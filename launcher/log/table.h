@@ -1,4 +1,4 @@
-/* Records as the rows of a table. The columns have fixed widths, so that it can stream. */
+/* Prints log entries as a table. The columns have fixed widths, so that rows can be streamed. */
 #pragma once
 
 #include "launcher/log/entry.h"

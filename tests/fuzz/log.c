@@ -1,4 +1,4 @@
-/* Log records. Any text survives writing, and no file makes a report steer the terminal. */
+/* Log records. Any text survives writing, and no file makes a report send control sequences. */
 #include "audit/record.h"
 #include "launcher/log/reports.h"
 #include "launcher/log/table.h"
