@@ -12,14 +12,14 @@ static bool check_owner(const char *path, struct error *error)
     struct stat status;
     if (stat(path, &status) < 0)
         return error_set(error, "cannot read %s: %m", path);
-    const bool is_roots =
+    const bool is_owned_by_root =
         status.st_uid == 0 || (status.st_uid == UNMAPPED_USER && geteuid() != UNMAPPED_USER);
-    return (is_roots && !(status.st_mode & (S_IWGRP | S_IWOTH))) ||
+    return (is_owned_by_root && !(status.st_mode & (S_IWGRP | S_IWOTH))) ||
            error_set(error, "%s must belong to root, and be writable by nobody else", path);
 }
 
 /* The keys that can be locked are a switch or an enum. A bad value gets its own error later. */
-static bool differ(const struct setting *a, const struct setting *b)
+static bool values_differ(const struct setting *a, const struct setting *b)
 {
     int first = 0;
     int second = 0;
@@ -35,7 +35,8 @@ static bool check_line(const struct settings *settings, const struct setting *li
         return true;
     if (line->id == KEY_UNSANDBOXED && admin_forbids_unsandboxed(settings))
         last = settings_last(settings, KEY_ENFORCEMENT);
-    else if (last->layer != LAYER_ADMIN || (line->key->traits & TRAIT_LIST) || !differ(line, last))
+    else if (last->layer != LAYER_ADMIN || (line->key->traits & TRAIT_LIST) ||
+             !values_differ(line, last))
         return true;
     error_format(error, "your administrator has locked %s = %s, in %s:%u", last->key->name,
                  last->value, last->source, last->line);

@@ -64,7 +64,7 @@ static bool write_copy(const char *name, const struct path *original, struct rea
            fsync(fd) == 0;
 }
 
-static bool replace(const char *path, struct reader text, struct error *error)
+static bool replace_file(const char *path, struct reader text, struct error *error)
 {
     AUTO_PATH struct path target = {0};
     if (!path_resolve_typed(NULL, path, &target, error))
@@ -86,7 +86,7 @@ static bool replace(const char *path, struct reader text, struct error *error)
     return false;
 }
 
-bool allowlist_file_change(const struct allowlist_file *list, int wait_ms, list_editor *edit,
+bool allowlist_file_change(const struct allowlist_file *list, int wait_ms, allowlist_editor *edit,
                            void *context, struct error *error)
 {
     AUTO_CLOSE const int lock = take_lock(list->lock_folder, wait_ms, error);
@@ -95,7 +95,7 @@ bool allowlist_file_change(const struct allowlist_file *list, int wait_ms, list_
     return lock >= 0 && allowlist_file_read(list, &before, error) &&
            edit(buffer_bytes(&before), &after, context, error) &&
            (reader_equals(buffer_bytes(&before), buffer_bytes(&after)) ||
-            replace(list->path, buffer_bytes(&after), error));
+            replace_file(list->path, buffer_bytes(&after), error));
 }
 
 void allowlist_file_free(struct allowlist_file *list)

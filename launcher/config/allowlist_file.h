@@ -31,11 +31,11 @@ bool allowlist_file_read(const struct allowlist_file *list, struct buffer *text,
                          struct error *error);
 
 /* Turns the old text into the new one, or fails. */
-typedef bool list_editor(struct reader before, struct buffer *after, void *context,
-                         struct error *error);
+typedef bool allowlist_editor(struct reader before, struct buffer *after, void *context,
+                              struct error *error);
 
 /* Edits the file under a lock, and replaces it in one step. Its mode and any link to it stay. */
-bool allowlist_file_change(const struct allowlist_file *list, int wait_ms, list_editor *edit,
+bool allowlist_file_change(const struct allowlist_file *list, int wait_ms, allowlist_editor *edit,
                            void *context, struct error *error);
 
 void allowlist_file_free(struct allowlist_file *list);

@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "launcher/config/import_paths.h"
 
-static void note(struct import *out, const char *key, const char *value, const char *why)
+static void add_note(struct import *out, const char *key, const char *value, const char *why)
 {
     AUTO_FREE char *text =
         memory_format("%s%s%s: %s", key, value ? " " : "", value ? value : "", why);
@@ -12,13 +12,14 @@ static void note(struct import *out, const char *key, const char *value, const c
 }
 
 /* There, a name without a port means every port. */
-static void add_domain(struct import *out, const char *from, const char *to, const char *value)
+static void add_domain(struct import *out, const char *their_key, const char *our_key,
+                       const char *value)
 {
     struct reader host;
     struct reader port;
-    const bool deny = strcmp(to, "deny") == 0;
-    const bool complete = deny || host_split_port(reader_of(value), &host, &port);
-    AUTO_FREE char *text = memory_format(complete                              ? "%s"
+    const bool deny = strcmp(our_key, "deny") == 0;
+    const bool is_complete = deny || host_split_port(reader_of(value), &host, &port);
+    AUTO_FREE char *text = memory_format(is_complete                           ? "%s"
                                          : strchr(value, ':') && *value != '[' ? "[%s]:*"
                                                                                : "%s:*",
                                          value);
@@ -26,12 +27,12 @@ static void add_domain(struct import *out, const char *from, const char *to, con
     struct error error = {"that is not a host"};
     if (strpbrk(value, " \t!@#") || *value == '.' ||
         !rule_parse(reader_of(text), deny, &rule, &error) || rule.kind == RULE_BLANK) {
-        note(out, from, value, error.text);
+        add_note(out, their_key, value, error.text);
         return;
     }
     char spelling[RULE_TEXT_SIZE];
     rule_format(&rule, spelling);
-    buffer_format(&out->network, "%s = %s\n", to, spelling + deny);
+    buffer_format(&out->network, "%s = %s\n", our_key, spelling + deny);
 }
 
 /* There, a denial wins over a grant to write. Here, `write` would lift it. */
@@ -45,12 +46,12 @@ static bool is_denied(const struct import *out, const char *path)
 }
 
 /* Returns why the value cannot be used, or NULL. */
-static const char *add_line(struct import *out, const char *to, const char *path, bool denies)
+static const char *add_line(struct import *out, const char *our_key, const char *path, bool denies)
 {
-    const bool writes = strcmp(to, "write") == 0;
+    const bool writes = strcmp(our_key, "write") == 0;
     const bool is_everything = strcmp(path, "~") == 0 || strcmp(path, "/") == 0 ||
                                strcmp(path, "/home") == 0 || strcmp(path, "/Users") == 0;
-    if (is_everything && strcmp(to, "hide") == 0) {
+    if (is_everything && strcmp(our_key, "hide") == 0) {
         buffer_format(&out->filesystem, "read-scope = restricted\n");
         return NULL;
     }
@@ -64,54 +65,58 @@ static const char *add_line(struct import *out, const char *to, const char *path
         return "the file also denies that path, and `write` would lift the denial";
     if (denies)
         memory_strings_add(&out->unwritable, path);
-    buffer_format(&out->filesystem, strpbrk(path, " #;'") ? "%s = \"%s\"\n" : "%s = %s\n", to,
+    buffer_format(&out->filesystem, strpbrk(path, " #;'") ? "%s = \"%s\"\n" : "%s = %s\n", our_key,
                   path);
     return NULL;
 }
 
 /* Fails, saying why, if the path is not carried over. */
-static bool add_path(struct import *out, const char *to, enum import_syntax syntax,
+static bool add_path(struct import *out, const char *our_key, enum import_syntax syntax,
                      const char *text, struct error *error)
 {
-    const bool denies = strcmp(to, "hide") == 0 || strcmp(to, "readonly") == 0;
+    const bool denies = strcmp(our_key, "hide") == 0 || strcmp(our_key, "readonly") == 0;
     const struct import_path path = {syntax, text, denies, out->is_user_wide};
     AUTO_STRINGS struct strings values = {0};
     if (!import_paths_convert(&path, &values, error))
         return false;
     for (size_t i = 0; i < values.count; i++) {
-        const char *why = add_line(out, to, values.items[i], denies);
+        const char *why = add_line(out, our_key, values.items[i], denies);
         if (why)
             return error_set(error, "%s", why);
     }
     return true;
 }
 
-static void add_glob(struct import *out, const char *from, const char *to, const char *value)
+static void add_glob(struct import *out, const char *their_key, const char *our_key,
+                     const char *value)
 {
     struct error error;
-    if (!add_path(out, to, IMPORT_GLOB, value, &error))
-        note(out, from, value, error.text);
+    if (!add_path(out, our_key, IMPORT_GLOB, value, &error))
+        add_note(out, their_key, value, error.text);
 }
 
-static void add_folder(struct import *out, const char *from, const char *to, const char *value)
+static void add_folder(struct import *out, const char *their_key, const char *our_key,
+                       const char *value)
 {
     struct error error;
-    if (!add_path(out, to, IMPORT_FOLDER, value, &error))
-        note(out, from, value, error.text);
+    if (!add_path(out, our_key, IMPORT_FOLDER, value, &error))
+        add_note(out, their_key, value, error.text);
 }
 
-static void note_socket(struct import *out, const char *from, const char *to, const char *value)
+static void note_socket(struct import *out, const char *their_key, const char *our_key,
+                        const char *value)
 {
     AUTO_FREE char *why =
-        memory_format("that applies only on macOS; to allow it here, add `%s` by hand", to);
-    note(out, from, value, why);
+        memory_format("that applies only on macOS; to allow it here, add `%s` by hand", our_key);
+    add_note(out, their_key, value, why);
 }
 
 /* Claude Code's sandbox also follows its WebFetch, Read and Edit rules. `to` is the rule's verdict.
  */
-static void add_rule(struct import *out, const char *from, const char *to, const char *rule)
+static void add_rule(struct import *out, const char *their_key, const char *our_key,
+                     const char *rule)
 {
-    const bool denies = strcmp(to, "deny") == 0;
+    const bool denies = strcmp(our_key, "deny") == 0;
     AUTO_FREE char *tool = memory_checked(strndup(rule, strcspn(rule, "(")));
     const char *rest = rule + strlen(tool);
     AUTO_FREE char *argument =
@@ -122,31 +127,31 @@ static void add_rule(struct import *out, const char *from, const char *to, const
     const bool reads = strcmp(tool, "Read") == 0;
     const bool edits = strcmp(tool, "Edit") == 0;
     struct error error = {"that is a rule for one of Claude Code's tools, not for a sandbox"};
-    if (strcmp(to, "ask") == 0) {
-        note(out, from, rule, "only Claude Code itself asks about that");
+    if (strcmp(our_key, "ask") == 0) {
+        add_note(out, their_key, rule, "only Claude Code itself asks about that");
     } else if (fetches && text_starts_with(argument, "domain:")) {
-        add_domain(out, from, to, argument + strlen("domain:"));
+        add_domain(out, their_key, our_key, argument + strlen("domain:"));
     } else if (reads && *argument && !denies) {
-        note(out, from, rule,
-             "all is readable unless it is hidden; to lift that, add `read` by hand");
+        add_note(out, their_key, rule,
+                 "all is readable unless it is hidden; to lift that, add `read` by hand");
     } else if ((reads || edits) && *argument) {
         if (!add_path(out,
                       reads    ? "hide"
                       : denies ? "readonly"
                                : "write",
                       IMPORT_RULE, argument, &error))
-            note(out, from, rule, error.text);
+            add_note(out, their_key, rule, error.text);
     } else if (denies || fetches || reads || edits) {
-        note(out, from, rule, error.text);
+        add_note(out, their_key, rule, error.text);
     }
 }
 
 /* The denials of paths come before the grants that they override. */
-static const struct allowlist_file {
+static const struct source_list {
     const char *section;
     const char *name;
-    const char *to;
-    void (*add)(struct import *out, const char *from, const char *to, const char *value);
+    const char *our_key;
+    void (*add)(struct import *out, const char *their_key, const char *our_key, const char *value);
 } LISTS[] = {
     {"network", "allowedDomains", "allow", add_domain},
     {"network", "deniedDomains", "deny", add_domain},
@@ -161,19 +166,18 @@ static const struct allowlist_file {
     {"permissions", "additionalDirectories", "write", add_folder},
 };
 
-static void convert_list(struct import *out, const struct allowlist_file *list,
-                         const json_t *parent)
+static void convert_list(struct import *out, const struct source_list *list, const json_t *parent)
 {
     const json_t *items = json_object_get(json_object_get(parent, list->section), list->name);
     AUTO_FREE char *key = memory_format("%s.%s", list->section, list->name);
     if (items && !json_is_array(items) && !json_is_null(items))
-        note(out, key, NULL, "it is not a list");
+        add_note(out, key, NULL, "it is not a list");
     for (size_t i = 0; i < json_array_size(items); i++) {
         const char *text = json_string_value(json_array_get(items, i));
         if (text)
-            list->add(out, key, list->to, text);
+            list->add(out, key, list->our_key, text);
         else
-            note(out, key, NULL, "an entry is not a string");
+            add_note(out, key, NULL, "an entry is not a string");
     }
 }
 
@@ -188,11 +192,11 @@ static bool is_list(const char *section, const char *name)
 
 static void note_value(struct import *out, const char *key, const json_t *value)
 {
-    const bool says_nothing =
+    const bool has_no_effect =
         json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0) ||
         (strcmp(key, "enabled") == 0 ? json_is_true(value) : json_is_false(value));
-    if (!says_nothing)
-        note(out, key, NULL, "sbx-net has no such setting");
+    if (!has_no_effect)
+        add_note(out, key, NULL, "sbx-net has no such setting");
 }
 
 /* Notes whatever a key holds beside the lists that are converted. */
@@ -216,8 +220,8 @@ static void note_top_level(struct import *out, json_t *file, bool is_srt)
     json_t *value;
     json_object_foreach(file, name, value) {
         if (strcmp(name, "env") == 0 && json_object_size(value) > 0)
-            note(out, name, NULL,
-                 "Claude Code sets these itself; for other commands, add `env` by hand");
+            add_note(out, name, NULL,
+                     "Claude Code sets these itself; for other commands, add `env` by hand");
         else if (strcmp(name, "sandbox") == 0 ? !json_is_object(value)
                                               : is_srt || strcmp(name, "permissions") == 0)
             note_others(out, name, value);

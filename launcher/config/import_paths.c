@@ -65,8 +65,9 @@ static char *pattern_of_glob(const char *glob, struct error *error)
 static char *anchored(const char *text)
 {
     const char *slash = strchr(text, '/');
-    const bool floats = path_pattern_is_meant(text) && (!slash || !slash[strspn(slash, "/")]);
-    return memory_format("%s%s", floats || *text == '!' ? "./" : "", text);
+    const bool matches_any_depth =
+        path_pattern_is_meant(text) && (!slash || !slash[strspn(slash, "/")]);
+    return memory_format("%s%s", matches_any_depth || *text == '!' ? "./" : "", text);
 }
 
 static bool add_value(const struct import_path *path, const char *value, struct strings *out,
@@ -128,9 +129,9 @@ static bool convert_rule(const struct import_path *path, struct strings *out, st
     }
     /* A denial of one name, or of all that it holds, applies at any depth. */
     const char *slash = strchr(text, '/');
-    const bool floats = path->denies && is_relative(text) && (!slash || !slash[1]) &&
-                        strcmp(text, ".") != 0 && strcmp(text, "..") != 0;
-    AUTO_FREE char *value = memory_format("%s%s", floats ? "**/" : "", text);
+    const bool matches_any_depth = path->denies && is_relative(text) && (!slash || !slash[1]) &&
+                                   strcmp(text, ".") != 0 && strcmp(text, "..") != 0;
+    AUTO_FREE char *value = memory_format("%s%s", matches_any_depth ? "**/" : "", text);
     return add_value(path, value, out, error);
 }
 
@@ -147,15 +148,15 @@ bool import_paths_convert(const struct import_path *path, struct strings *out, s
 }
 
 /* Where the workspace and the home folder will be is not known, so each gets a stand-in. */
-static char *with_stand_in(const char *value)
+static char *with_dummy_root(const char *value)
 {
     return memory_format("%s/%s", is_relative(value) ? "/workspace" : "", value);
 }
 
 bool import_paths_cover(const char *denied, const char *granted)
 {
-    AUTO_FREE char *denied_text = with_stand_in(denied);
-    AUTO_FREE char *granted_text = with_stand_in(granted);
+    AUTO_FREE char *denied_text = with_dummy_root(denied);
+    AUTO_FREE char *granted_text = with_dummy_root(granted);
     AUTO_FREE char *escaped = path_pattern_escape(granted_text);
     AUTO_PATH_PATTERN struct path_pattern pattern = {0};
     AUTO_PATH_PATTERN struct path_pattern path = {0};

@@ -89,11 +89,11 @@ static char *next_line(char *out, int size, void *context)
 
 static bool refuse_key(const char *name, struct error *error)
 {
-    struct spelling guess = {.typed = name};
+    struct spelling spelling = {.typed = name};
     for (enum key_id id = 0; id < KEY_COUNT; id++)
-        spelling_consider(&guess, KEYS[id].name);
-    if (guess.closest)
-        return error_set(error, "'%s' is not a key; did you mean '%s'?", name, guess.closest);
+        spelling_consider(&spelling, KEYS[id].name);
+    if (spelling.closest)
+        return error_set(error, "'%s' is not a key; did you mean '%s'?", name, spelling.closest);
     return error_set(error, "'%s' is not a key; they are the options of: sbx-net run --help", name);
 }
 
@@ -109,7 +109,7 @@ static bool check_key(const struct option_spec *key, const char *section, enum l
                          key->name);
     if (layer == LAYER_ADMIN && !(key->traits & TRAIT_FOR_ADMIN))
         return error_set(error, "this file takes only deny, hide, enforcement, learn and syslog");
-    if (layer > LAYER_CONFIG && (key->traits & TRAIT_FINDS_FILES))
+    if (layer > LAYER_CONFIG && (key->traits & TRAIT_READ_EARLY))
         return error_set(error, "'%s' can be set only in config.ini or as an option", key->name);
     return true;
 }

@@ -6,7 +6,7 @@
 #define FIELD(name) offsetof(struct settings, name)
 #define NETWORK "network"
 #define FILES "filesystem"
-#define LOOSENS (TRAIT_ACTS_OUTSIDE | TRAIT_LOOSENS)
+#define DISABLES_SANDBOX (TRAIT_ACTS_OUTSIDE | TRAIT_DISABLES_SANDBOX)
 #define PATHS (TRAIT_LIST | TRAIT_PATH)
 
 const struct option_spec KEYS[KEY_COUNT] = {
@@ -14,10 +14,10 @@ const struct option_spec KEYS[KEY_COUNT] = {
                     "use this file in place of your config.ini", NULL, TRAIT_PATH},
     [KEY_WORKSPACE] = {"workspace", "FOLDER", options_text, FIELD(workspace),
                        "the folder to work in (default: this one)", FILES,
-                       TRAIT_PATH | TRAIT_FINDS_FILES},
+                       TRAIT_PATH | TRAIT_READ_EARLY},
     [KEY_ALLOWLIST] = {"allowlist", "FILE", options_text, FIELD(allowlist),
                        "use this file in place of your own list", NETWORK,
-                       TRAIT_PATH | TRAIT_FINDS_FILES},
+                       TRAIT_PATH | TRAIT_READ_EARLY},
 
     [KEY_ALLOW] = {"allow", "RULE", values_check_allow, 0, "allow a host, a range or an @preset",
                    NETWORK, TRAIT_LIST},
@@ -28,7 +28,7 @@ const struct option_spec KEYS[KEY_COUNT] = {
                      "run", 0},
     [KEY_TRUST_SHA256] = {"trust-sha256", "HASH", values_check_hash, 0,
                           "use the project's .sbx-net.ini if it has this hash", "run",
-                          TRAIT_FINDS_FILES},
+                          TRAIT_READ_EARLY},
 
     [KEY_APPROVAL] = {"approval", "ask|deny", values_approval, FIELD(approval),
                       "default: ask if stdin is a terminal", NETWORK, 0},
@@ -123,12 +123,13 @@ const struct option_spec KEYS[KEY_COUNT] = {
 
     [KEY_ENFORCEMENT] = {"enforcement", "require|warn|off", values_enforcement, FIELD(enforcement),
                          "warn: use what this machine has; off: no sandbox", "run",
-                         LOOSENS | TRAIT_FOR_ADMIN},
+                         DISABLES_SANDBOX | TRAIT_FOR_ADMIN},
     [KEY_UNSANDBOXED] = {"unsandboxed", "PROGRAM", values_check_text, 0,
                          "use no sandbox when this program is itself the command", "run",
-                         LOOSENS | TRAIT_LIST},
+                         DISABLES_SANDBOX | TRAIT_LIST},
     [KEY_OFFER_RETRY] = {"offer-retry", NULL, options_flag, FIELD(offer_retry),
-                         "if it fails after refusals, offer to run it again", "run", LOOSENS},
+                         "if it fails after refusals, offer to run it again", "run",
+                         DISABLES_SANDBOX},
     [KEY_BACKEND] = {"backend", "native|podman", values_backend, FIELD(backend),
                      "what builds the sandbox (default native)", "run", TRAIT_ACTS_OUTSIDE},
     [KEY_IMAGE] = {"image", "IMAGE", options_text, FIELD(image), "the image for --backend podman",

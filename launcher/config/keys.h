@@ -88,15 +88,15 @@ enum key_group {
 };
 
 enum key_trait {
-    TRAIT_LIST = 1,         /* its lines add up */
-    TRAIT_PATH = 2,         /* ~ and a leading ${NAME} are expanded */
-    TRAIT_WORDS = 4,        /* its quotes are a shell's */
-    TRAIT_ACTS_OUTSIDE = 8, /* so .sbx-net.ini cannot set it */
-    TRAIT_FINDS_FILES = 16, /* it is needed before profiles and .sbx-net.ini are read */
-    TRAIT_FOR_ADMIN = 32,   /* policy.ini can add to it or, unless it is a list, lock it */
-    TRAIT_LOOSENS = 64,     /* it can take the sandbox away */
-    TRAIT_NATIVE = 128,     /* the container back end cannot honour it */
-    TRAIT_PATTERN = 256,    /* its path can be a pattern */
+    TRAIT_LIST = 1,              /* its lines add up */
+    TRAIT_PATH = 2,              /* ~ and a leading ${NAME} are expanded */
+    TRAIT_WORDS = 4,             /* its quotes are a shell's */
+    TRAIT_ACTS_OUTSIDE = 8,      /* so .sbx-net.ini cannot set it */
+    TRAIT_READ_EARLY = 16,       /* it is needed before profiles and .sbx-net.ini are read */
+    TRAIT_FOR_ADMIN = 32,        /* policy.ini can add to it or, unless it is a list, lock it */
+    TRAIT_DISABLES_SANDBOX = 64, /* it can take the sandbox away */
+    TRAIT_NATIVE = 128,          /* the container back end cannot honour it */
+    TRAIT_PATTERN = 256,         /* its path can be a pattern */
 };
 
 extern const struct option_spec KEYS[KEY_COUNT];

@@ -39,7 +39,7 @@ static bool add_project_file(struct config *config, struct error *error)
 }
 
 /* Settings that hold in every project mean that project's files, and an allowlist is never one. */
-static char *starting_folder(const struct config *config, const struct setting *line)
+static char *base_folder(const struct config *config, const struct setting *line)
 {
     if (line->layer != LAYER_PROJECT && line->id != KEY_ALLOWLIST)
         return memory_string(config->project.workspace);
@@ -47,12 +47,12 @@ static char *starting_folder(const struct config *config, const struct setting *
     return path_go_up(folder) ? memory_string(folder) : NULL;
 }
 
-static char *full_path(const struct config *config, const struct setting *line)
+static char *expand_path(const struct config *config, const struct setting *line)
 {
     AUTO_FREE char *path = expand_start(line->value, config->xdg.home);
     if (!path || *path == '/' || line->layer == LAYER_OPTION)
         return path ? memory_string(path) : NULL;
-    AUTO_FREE char *folder = starting_folder(config, line);
+    AUTO_FREE char *folder = base_folder(config, line);
     return folder ? path_join(folder, path) : memory_string(path);
 }
 
@@ -70,12 +70,12 @@ static bool find_pattern(const struct config *config, struct setting *line)
     start[strlen(start) - strlen(rest)] = '\0';
     AUTO_FREE char *escaped = path_pattern_escape(start);
     AUTO_FREE char *whole = memory_format("%s%s", escaped, rest);
-    AUTO_FREE char *folder = starting_folder(config, line);
+    AUTO_FREE char *folder = base_folder(config, line);
     line->pattern = path_pattern_anchor(folder, whole);
     return true;
 }
 
-static char *full_variable(const struct config *config, const struct setting *line)
+static char *expand_variable(const struct config *config, const struct setting *line)
 {
     const char *equals = strchr(line->value, '=');
     if (!equals || line->layer == LAYER_OPTION)
@@ -84,16 +84,16 @@ static char *full_variable(const struct config *config, const struct setting *li
     return value ? memory_format("%.*s=%s", (int)(equals - line->value), line->value, value) : NULL;
 }
 
-static bool apply(const struct config *config, struct settings *settings, struct setting *line,
-                  struct error *error)
+static bool apply_line(const struct config *config, struct settings *settings, struct setting *line,
+                       struct error *error)
 {
     static const struct error UNSET = {"that variable is not set; write ${NAME:-OTHER}"};
     const struct option_spec *key = line->key;
     const bool is_workspace = line->id == KEY_WORKSPACE;
     if (((key->traits & TRAIT_PATH) && !is_workspace) || line->id == KEY_ENV) {
         char *value =
-            key->traits & TRAIT_PATH ? full_path(config, line) : full_variable(config, line);
-        line->idle = !value;
+            key->traits & TRAIT_PATH ? expand_path(config, line) : expand_variable(config, line);
+        line->is_skipped = !value;
         if (!value && line->layer == LAYER_DEFAULT)
             return true;
         if (!value)
@@ -104,17 +104,17 @@ static bool apply(const struct config *config, struct settings *settings, struct
     if ((key->traits & TRAIT_PATTERN) && !find_pattern(config, line))
         return settings_refuse(line, &UNSET, error);
     const bool is_args = line->id == KEY_ARGS;
-    line->idle = settings->skips_profile_args && line->layer == LAYER_PROFILE && is_args;
+    line->is_skipped = settings->skips_profile_args && line->layer == LAYER_PROFILE && is_args;
     void *field = is_args ? (void *)&line->words : (char *)settings + key->offset;
     struct error cause;
-    return line->idle || key->parse(line->value, field, &cause) ||
+    return line->is_skipped || key->parse(line->value, field, &cause) ||
            settings_refuse(line, &cause, error);
 }
 
 static bool apply_all(const struct config *config, struct settings *settings, struct error *error)
 {
     for (size_t i = 0; i < settings->count; i++) {
-        if (!apply(config, settings, &settings->lines[i], error))
+        if (!apply_line(config, settings, &settings->lines[i], error))
             return false;
     }
     return true;
@@ -150,7 +150,7 @@ static bool check_profile(const struct settings *settings, struct error *error)
     const struct setting *choice = settings_last(settings, KEY_PROFILE);
     for (size_t i = 0; choice && choice->layer == LAYER_PROJECT && i < settings->count; i++) {
         const struct setting *line = &settings->lines[i];
-        if (line->layer == LAYER_PROFILE && (line->key->traits & TRAIT_LOOSENS))
+        if (line->layer == LAYER_PROFILE && (line->key->traits & TRAIT_DISABLES_SANDBOX))
             return settings_refuse(
                 line,
                 &(struct error){"a project cannot choose a profile that sets this; use --profile"},
@@ -159,14 +159,14 @@ static bool check_profile(const struct settings *settings, struct error *error)
     return true;
 }
 
-bool config_load(struct config *config, enum config_scope reach, const char *command,
+bool config_load(struct config *config, enum config_scope scope, const char *command,
                  struct error *error)
 {
     profile_add_defaults(&config->settings);
     add_proxy_variable(&config->settings);
     return xdg_find(&config->xdg, error) && add_config(config, error) &&
            find_project(config, error) &&
-           (reach == CONFIG_PERSONAL || add_project_file(config, error)) &&
+           (scope == CONFIG_PERSONAL || add_project_file(config, error)) &&
            profile_add(&config->settings, &config->xdg, command, error) &&
            check_profile(&config->settings, error) && admin_add(&config->settings, error) &&
            apply_all(config, &config->settings, error);

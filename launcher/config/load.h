@@ -18,7 +18,7 @@ struct config {
 enum config_scope { CONFIG_PERSONAL, CONFIG_WITH_PROJECT };
 
 /* `settings` holds the options so far. `command` may choose the profile, and may be NULL. */
-bool config_load(struct config *config, enum config_scope reach, const char *command,
+bool config_load(struct config *config, enum config_scope scope, const char *command,
                  struct error *error);
 
 /* Checks a project's file, without using it. */

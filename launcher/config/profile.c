@@ -61,12 +61,12 @@ bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const ch
     while (index < COUNT_OF(PROFILES) && strcmp(PROFILES[index].name, name) != 0)
         index++;
     struct stat status;
-    const bool own = lstat(path, &status) == 0;
-    if (!own && index == COUNT_OF(PROFILES))
+    const bool has_user_file = lstat(path, &status) == 0;
+    if (!has_user_file && index == COUNT_OF(PROFILES))
         return !chosen || refuse_name(name, path, error);
     if (!chosen)
         settings_add(settings, KEY_PROFILE, name, LAYER_DEFAULT, "the command's name", 0);
-    if (!own)
+    if (!has_user_file)
         return add_built_in(settings, index, program, error);
     AUTO_BUFFER struct buffer text = {0};
     memory_strings_add(&settings->files, path);

@@ -2,7 +2,7 @@
 
 #include "launcher/config/project_index.h"
 
-static void add_outer(struct project *project, const struct xdg_dirs *xdg, const char *root)
+static void add_outer_lists(struct project *project, const struct xdg_dirs *xdg, const char *root)
 {
     AUTO_STRINGS struct strings lists = project_index_lists(xdg, root);
     for (size_t i = 0; i < lists.count; i++) {
@@ -24,15 +24,17 @@ bool project_find(const struct xdg_dirs *xdg, const char *workspace, struct proj
     if (!folder.exists || !S_ISDIR(folder.status.st_mode))
         return error_set(error, "--workspace %s: there is no such folder", workspace);
     out->workspace = memory_string(folder.text);
-    out->checkout = checkout_around(folder.text, home.text);
-    out->root = out->checkout.root ? checkout_owner(&out->checkout) : memory_string(folder.text);
+    out->checkout = checkout_find(folder.text, home.text);
+    out->root =
+        out->checkout.root ? checkout_main_worktree(&out->checkout) : memory_string(folder.text);
     out->list = project_index_list(xdg, out->root);
     do {
         AUTO_CHECKOUT struct checkout checkout = checkout_at(folder.text);
-        AUTO_FREE char *owner = checkout.is_linked ? checkout_owner(&checkout) : NULL;
-        add_outer(out, xdg, folder.text);
-        if (owner)
-            add_outer(out, xdg, owner);
+        AUTO_FREE char *main_worktree =
+            checkout.is_linked ? checkout_main_worktree(&checkout) : NULL;
+        add_outer_lists(out, xdg, folder.text);
+        if (main_worktree)
+            add_outer_lists(out, xdg, main_worktree);
     } while (path_go_up(folder.text));
     return true;
 }

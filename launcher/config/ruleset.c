@@ -132,15 +132,15 @@ static bool retain(const struct ruleset *rules, struct ruleset_file *file, struc
         file_add_line(valid, file_next_line(&text), file->list.path, number, NULL);
     if (!file->retained)
         file->retained = policy_new();
-    bool has_news = false;
+    bool has_new_rule = false;
     for (size_t i = 0; i < policy_count(valid); i++) {
         const struct rule *rule = policy_rule(valid, i);
         if (!rule->deny && !(retention == RETAIN_RESTRICTIONS && rule_restricts(rule)))
             continue;
-        has_news |= !policy_contains(rules->policy, rule);
+        has_new_rule |= !policy_contains(rules->policy, rule);
         add_missing(file->retained, rule, NULL);
     }
-    return has_news;
+    return has_new_rule;
 }
 
 bool ruleset_replace_keeping_restrictions(struct ruleset *rules, struct ruleset_file *file,

@@ -5,12 +5,12 @@
 void settings_add(struct settings *settings, enum key_id id, const char *value, enum layer layer,
                   const char *source, unsigned line)
 {
-    size_t place = settings->count;
-    while (place > 0 && settings->lines[place - 1].layer > layer)
-        place--;
+    size_t index = settings->count;
+    while (index > 0 && settings->lines[index - 1].layer > layer)
+        index--;
     settings->lines = memory_grow(settings->lines, settings->count, sizeof *settings->lines);
-    struct setting *slot = &settings->lines[place];
-    memmove(slot + 1, slot, (settings->count++ - place) * sizeof *slot);
+    struct setting *slot = &settings->lines[index];
+    memmove(slot + 1, slot, (settings->count++ - index) * sizeof *slot);
     *slot = (struct setting){.id = id,
                              .key = &KEYS[id],
                              .value = memory_string(value),
@@ -42,7 +42,7 @@ const struct setting *settings_next(const struct settings *settings, enum key_id
 {
     for (size_t i = previous ? (size_t)(previous - settings->lines) + 1 : 0; i < settings->count;
          i++) {
-        if (!settings->lines[i].idle && settings->lines[i].id == id)
+        if (!settings->lines[i].is_skipped && settings->lines[i].id == id)
             return &settings->lines[i];
     }
     return NULL;
@@ -84,9 +84,9 @@ char *settings_shown_value(const struct setting *line)
                              scheme_end && scheme_end < at ? (int)(scheme_end - value) + 3 : 0,
                              value, at);
     }
-    const bool may_hold_key =
+    const bool may_hold_secret =
         line->id == KEY_ENV || line->id == KEY_SECRET || line->id == KEY_SECRET_COMMAND;
-    if (equals && may_hold_key && line->layer != LAYER_PROFILE)
+    if (equals && may_hold_secret && line->layer != LAYER_PROFILE)
         return memory_format("%.*s=***", (int)(equals - value), value);
     return memory_string(value);
 }

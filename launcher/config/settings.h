@@ -16,9 +16,9 @@ struct setting {
     const struct option_spec *key; /* that id's row of KEYS */
     char *value;
     enum layer layer;
-    char *source;  /* a file, or the option */
-    unsigned line; /* for an option, which of its uses this is */
-    bool idle;     /* it does not apply here */
+    char *source;    /* a file, or the option */
+    unsigned line;   /* for an option, which of its uses this is */
+    bool is_skipped; /* it does not apply here */
 
     char *written;        /* of a path: the value before it was expanded */
     char *pattern;        /* if the path is also a pattern: that pattern, made absolute */

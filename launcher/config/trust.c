@@ -5,16 +5,16 @@
 
 #include <fcntl.h>
 
-static const char NAME[] = ".sbx-net.ini";
+static const char FILE_NAME[] = ".sbx-net.ini";
 
-static char *record_of(const struct xdg_dirs *xdg, const char *path)
+static char *record_path(const struct xdg_dirs *xdg, const char *path)
 {
     char hash[SHA256_HEX_SIZE];
     sha256_hex(reader_of(path), hash);
     return memory_format("%s/trusted/%.32s", xdg->config, hash);
 }
 
-static bool holds(const char *record, const char *hash)
+static bool record_has_hash(const char *record, const char *hash)
 {
     AUTO_CLOSE const int fd = open(record, O_RDONLY | O_CLOEXEC);
     char start[SHA256_HEX_SIZE] = {0};
@@ -37,10 +37,10 @@ static void inherit(const struct xdg_dirs *xdg, const struct project *project, s
 {
     if (!project->checkout.root || !path_within(trust->path, project->checkout.root))
         return;
-    AUTO_FREE char *twin =
+    AUTO_FREE char *main_path =
         memory_format("%s%s", project->root, trust->path + strlen(project->checkout.root));
-    AUTO_FREE char *record = record_of(xdg, twin);
-    trust->is_inherited = holds(record, trust->hash);
+    AUTO_FREE char *record = record_path(xdg, main_path);
+    trust->is_inherited = record_has_hash(record, trust->hash);
     if (trust->is_inherited)
         trust->state = TRUST_TRUSTED;
 }
@@ -54,8 +54,8 @@ bool trust_look_up(const struct xdg_dirs *xdg, const struct project *project, st
     AUTO_FREE char *folder = memory_string(project->workspace);
     do {
         trust_free(out);
-        out->path = path_join(folder, NAME);
-        out->record = record_of(xdg, out->path);
+        out->path = path_join(folder, FILE_NAME);
+        out->record = record_path(xdg, out->path);
         struct stat status;
         const bool recorded = access(out->record, F_OK) == 0;
         if (!recorded && !path_within(folder, top))
@@ -66,9 +66,9 @@ bool trust_look_up(const struct xdg_dirs *xdg, const struct project *project, st
         }
         if (!read_file(out, &status, error))
             return false;
-        out->state = !recorded                       ? TRUST_UNTRUSTED
-                     : holds(out->record, out->hash) ? TRUST_TRUSTED
-                                                     : TRUST_CHANGED;
+        out->state = !recorded                                 ? TRUST_UNTRUSTED
+                     : record_has_hash(out->record, out->hash) ? TRUST_TRUSTED
+                                                               : TRUST_CHANGED;
         if (!recorded)
             inherit(xdg, project, out);
     } while (out->state == TRUST_NO_FILE && path_go_up(folder));
@@ -85,20 +85,20 @@ bool trust_find(const struct xdg_dirs *xdg, const struct project *project, struc
 
 bool trust_check(const struct trust *trust, const char *pin, struct error *error)
 {
-    static const char *const TROUBLES[] = {
+    static const char *const PROBLEMS[] = {
         [TRUST_UNTRUSTED] = "is not trusted yet",
         [TRUST_CHANGED] = "has changed since you trusted it",
         [TRUST_GONE] = "is gone since you trusted it",
     };
     if (pin && !*trust->hash)
-        return error_set(error, "--trust-sha256: this project has no %s", NAME);
+        return error_set(error, "--trust-sha256: this project has no %s", FILE_NAME);
     if (pin)
         return strcasecmp(pin, trust->hash) == 0 ||
                error_set(error, "--trust-sha256: %s has changed; its hash is now\n%s", trust->path,
                          trust->hash);
-    return !TROUBLES[trust->state] ||
+    return !PROBLEMS[trust->state] ||
            error_set(error, "%s %s.\nTo review and accept it, run: sbx-net trust", trust->path,
-                     TROUBLES[trust->state]);
+                     PROBLEMS[trust->state]);
 }
 
 bool trust_accept(const struct trust *trust, struct error *error)

@@ -3,11 +3,11 @@
 #include "launcher/fs/pattern_matches.h"
 
 /* The nearest place at or above the path that has such a guard itself. */
-static char *place_of_guard(const struct mount_plan *plan, enum mount_kind guard, const char *path)
+static char *overmount_path(const struct mount_plan *plan, enum mount_kind kind, const char *path)
 {
     const char *found = path;
     for (size_t i = 0; i < plan->count; i++) {
-        if (plan->entries[i].kind == guard && path_within(path, plan->entries[i].path))
+        if (plan->entries[i].kind == kind && path_within(path, plan->entries[i].path))
             found = plan->entries[i].path;
     }
     return memory_string(found);
@@ -24,8 +24,8 @@ static const struct grant *find_cause(const struct grant_list *list, const char 
     return grant && grant->line && grant->line->layer != LAYER_DEFAULT ? grant : NULL;
 }
 
-static const struct grant *blame(const struct grant_list *list, const char *path,
-                                 struct path_access *reach)
+static const struct grant *explain_by_setting(const struct grant_list *list, const char *path,
+                                              struct path_access *result)
 {
     const struct grant *grant = find_cause(list, path);
     if (!grant)
@@ -33,124 +33,124 @@ static const struct grant *blame(const struct grant_list *list, const char *path
     const struct setting *line = grant->line;
     AUTO_FREE char *origin = settings_origin(line);
     if (grant->origin == GRANT_NAMED) {
-        error_format(&reach->why, "%s = %s (%s)", line->key->name, grant->path.text, origin);
+        error_format(&result->why, "%s = %s (%s)", line->key->name, grant->path.text, origin);
         return grant;
     }
-    reach->pattern = line->written;
-    error_format(&reach->why, "%s = %s (%s) %s %s", line->key->name, line->written, origin,
+    result->pattern = line->written;
+    error_format(&result->why, "%s = %s (%s) %s %s", line->key->name, line->written, origin,
                  grant->origin == GRANT_MATCHED ? "matches" : "cannot be searched for in",
                  grant->path.text);
     return grant;
 }
 
-static struct path_access hidden(const struct grants *grants, const char *place)
+static struct path_access hidden_access(const struct grants *grants, const char *mount_path)
 {
-    struct path_access reach = {.kind = ACCESS_HIDDEN};
-    const struct grant *cause = blame(&grants->hide, place, &reach);
+    struct path_access result = {.kind = ACCESS_HIDDEN};
+    const struct grant *cause = explain_by_setting(&grants->hide, mount_path, &result);
     struct stat status;
-    if (!cause && lstat(place, &status) == 0 && S_ISSOCK(status.st_mode)) {
-        error_format(&reach.why, "it is a socket of the host's");
-        error_format(&reach.remedy, "--socket %s", place);
-        return reach;
+    if (!cause && lstat(mount_path, &status) == 0 && S_ISSOCK(status.st_mode)) {
+        error_format(&result.why, "it is a socket of the host's");
+        error_format(&result.remedy, "--socket %s", mount_path);
+        return result;
     }
     if (!cause)
-        error_format(&reach.why, "%s is hidden by default, as it can hold secrets", place);
+        error_format(&result.why, "%s is hidden by default, as it can hold secrets", mount_path);
     if (!cause || cause->line->layer != LAYER_ADMIN)
-        error_format(&reach.remedy, "--read %s", place);
-    return reach;
+        error_format(&result.remedy, "--read %s", mount_path);
+    return result;
 }
 
-static struct path_access locked(const struct grants *grants, const struct layout *layout,
-                                 const char *place)
+static struct path_access readonly_access(const struct grants *grants, const struct layout *layout,
+                                          const char *mount_path)
 {
-    struct path_access reach = {.kind = ACCESS_READ_ONLY};
+    struct path_access result = {.kind = ACCESS_READ_ONLY};
     for (size_t i = 0; i < layout->fixed.count; i++) {
-        if (strcmp(layout->fixed.items[i].path, place) == 0) {
-            error_format(&reach.why, "it is %s", layout->fixed.items[i].role);
-            return reach;
+        if (strcmp(layout->fixed.items[i].path, mount_path) == 0) {
+            error_format(&result.why, "it is %s", layout->fixed.items[i].role);
+            return result;
         }
     }
-    if (!blame(&grants->readonly, place, &reach))
-        error_format(&reach.why, "git obeys or runs %s on the host", place);
-    error_format(&reach.remedy, "--write %s", place);
-    return reach;
+    if (!explain_by_setting(&grants->readonly, mount_path, &result))
+        error_format(&result.why, "git obeys or runs %s on the host", mount_path);
+    error_format(&result.remedy, "--write %s", mount_path);
+    return result;
 }
 
-static struct path_access on_ground(const struct grants *grants, const struct mount_entry *ground,
-                                    const char *path)
+static struct path_access base_mount_access(const struct grants *grants,
+                                            const struct mount_entry *base, const char *path)
 {
-    struct path_access reach = {.kind = ACCESS_REPLACED};
-    switch (ground->kind) {
+    struct path_access result = {.kind = ACCESS_REPLACED};
+    switch (base->kind) {
     case MOUNT_WRITE:
-        reach.kind = ACCESS_WRITABLE;
+        result.kind = ACCESS_WRITABLE;
         if (path_within(path, grants_workspace(grants)))
-            error_format(&reach.why, "it is in the workspace");
-        else if (!blame(&grants->writable, path, &reach))
-            error_format(&reach.why, "it is in the workspace's git repository");
+            error_format(&result.why, "it is in the workspace");
+        else if (!explain_by_setting(&grants->writable, path, &result))
+            error_format(&result.why, "it is in the workspace's git repository");
         break;
     case MOUNT_SOCKET:
-        reach.kind = ACCESS_WRITABLE;
-        if (!blame(&grants->sockets, path, &reach))
-            error_format(&reach.why, "it leads to your ssh or gpg agent");
+        result.kind = ACCESS_WRITABLE;
+        if (!explain_by_setting(&grants->sockets, path, &result))
+            error_format(&result.why, "it leads to your ssh or gpg agent");
         break;
     case MOUNT_READ:
     case MOUNT_MIRROR:
     case MOUNT_LINK:
-        reach =
+        result =
             (struct path_access){.kind = ACCESS_READ_ONLY, .why = {"it is outside the workspace"}};
-        error_format(&reach.remedy, "--write %s", path);
+        error_format(&result.remedy, "--write %s", path);
         break;
     case MOUNT_EMPTY:
-        reach = (struct path_access){.kind = ACCESS_HIDDEN};
-        error_format(&reach.why, path_within(path, "/dev")
-                                     ? "the sandbox has only the basic devices"
-                                     : "the read scope is restricted");
-        error_format(&reach.remedy, "--read %s", path);
+        result = (struct path_access){.kind = ACCESS_HIDDEN};
+        error_format(&result.why, path_within(path, "/dev")
+                                      ? "the sandbox has only the basic devices"
+                                      : "the read scope is restricted");
+        error_format(&result.remedy, "--read %s", path);
         break;
     case MOUNT_VOLUME:
-        error_format(&reach.why, "%s stands in for %s", ground->text, ground->path);
-        error_format(&reach.remedy, "--read %s", path);
+        error_format(&result.why, "%s stands in for %s", base->text, base->path);
+        error_format(&result.remedy, "--read %s", path);
         break;
     case MOUNT_FILE:
-        error_format(&reach.why, "the sandbox gets a read-only version made for it");
+        error_format(&result.why, "the sandbox gets a read-only version made for it");
         break;
     default:
-        error_format(&reach.why, "the sandbox has a %s of its own", ground->path);
+        error_format(&result.why, "the sandbox has a %s of its own", base->path);
         break;
     }
-    return reach;
+    return result;
 }
 
-static struct path_access in_plan(const struct grants *grants, const struct layout *layout,
-                                  const char *path)
+static struct path_access planned_access(const struct grants *grants, const struct layout *layout,
+                                         const char *path)
 {
     const struct mount_plan *plan = &layout->plan;
-    const struct mount_entry *ground = mount_plan_base_of(plan, path);
+    const struct mount_entry *base = mount_plan_base_of(plan, path);
     if (mount_plan_is_under(plan, MOUNT_MASK, path)) {
-        AUTO_FREE char *place = place_of_guard(plan, MOUNT_MASK, path);
-        return hidden(grants, place);
+        AUTO_FREE char *mount_path = overmount_path(plan, MOUNT_MASK, path);
+        return hidden_access(grants, mount_path);
     }
     if (mount_plan_is_under(plan, MOUNT_READONLY, path)) {
-        AUTO_FREE char *place = place_of_guard(plan, MOUNT_READONLY, path);
-        return locked(grants, layout, place);
+        AUTO_FREE char *mount_path = overmount_path(plan, MOUNT_READONLY, path);
+        return readonly_access(grants, layout, mount_path);
     }
-    return ground->kind == MOUNT_ABSENT ? hidden(grants, ground->path)
-                                        : on_ground(grants, ground, path);
+    return base->kind == MOUNT_ABSENT ? hidden_access(grants, base->path)
+                                      : base_mount_access(grants, base, path);
 }
 
 /* A run that starts now does not protect a path that is missing, so the verdict stays. */
 static void mention_pattern(const struct grants *grants, enum key_id key, const struct path *path,
-                            struct path_access *reach)
+                            struct path_access *result)
 {
     SETTINGS_EACH(line, &grants->config->settings, key) {
-        if (reach->pattern || !pattern_matches_cover(grants, line, path, true))
+        if (result->pattern || !pattern_matches_cover(grants, line, path, true))
             continue;
         AUTO_FREE char *origin = settings_origin(line);
-        AUTO_FREE char *why = memory_string(reach->why.text);
-        error_format(&reach->why,
+        AUTO_FREE char *why = memory_string(result->why.text);
+        error_format(&result->why,
                      "%s; %s = %s (%s) will cover it in runs that start once it exists", why,
                      line->key->name, line->written, origin);
-        reach->pattern = line->written;
+        result->pattern = line->written;
     }
 }
 
@@ -166,10 +166,10 @@ struct path_access access_of(const struct grants *grants, const struct layout *l
         return (struct path_access){
             .kind = ACCESS_REPLACED,
             .why = {"outside the workspace, a container has its image's files"}};
-    struct path_access reach = in_plan(grants, layout, path->text);
-    if (!path->exists && reach.kind <= ACCESS_READ_ONLY)
-        mention_pattern(grants, KEY_HIDE, path, &reach);
-    if (!path->exists && reach.kind == ACCESS_WRITABLE)
-        mention_pattern(grants, KEY_READONLY, path, &reach);
-    return reach;
+    struct path_access result = planned_access(grants, layout, path->text);
+    if (!path->exists && result.kind <= ACCESS_READ_ONLY)
+        mention_pattern(grants, KEY_HIDE, path, &result);
+    if (!path->exists && result.kind == ACCESS_WRITABLE)
+        mention_pattern(grants, KEY_READONLY, path, &result);
+    return result;
 }

@@ -76,7 +76,7 @@ static void copy_loopback_names(struct buffer *out)
 }
 
 /* Daemons such as systemd-resolved are out of reach inside, and may be all that the host asks. */
-static void plan_lookup_order(struct mount_plan *plan)
+static void plan_nsswitch(struct mount_plan *plan)
 {
     static const char NAME[] = "/etc/nsswitch.conf";
     AUTO_BUFFER struct buffer file = {0};
@@ -96,7 +96,7 @@ static void plan_lookup_order(struct mount_plan *plan)
 }
 
 /* So are those that know of directory accounts, and ssh will not run for an unknown user. */
-static void plan_account(struct mount_plan *plan, const struct xdg_dirs *xdg)
+static void plan_passwd(struct mount_plan *plan, const struct xdg_dirs *xdg)
 {
     static const char NAME[] = "/etc/passwd";
     AUTO_BUFFER struct buffer file = {0};
@@ -111,7 +111,7 @@ static void plan_account(struct mount_plan *plan, const struct xdg_dirs *xdg)
     replace_file(plan, NAME, copy);
 }
 
-void base_mounts_plan_names(struct mount_plan *plan, const struct xdg_dirs *xdg)
+void base_mounts_plan_name_service(struct mount_plan *plan, const struct xdg_dirs *xdg)
 {
     struct utsname system;
     uname(&system);
@@ -121,8 +121,8 @@ void base_mounts_plan_names(struct mount_plan *plan, const struct xdg_dirs *xdg)
     buffer_add(&hosts, "", 1);
     replace_file(plan, "/etc/hosts", hosts.memory);
     replace_file(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
-    plan_lookup_order(plan);
-    plan_account(plan, xdg);
+    plan_nsswitch(plan);
+    plan_passwd(plan, xdg);
 }
 
 bool base_mounts_list_sockets(struct strings *out)

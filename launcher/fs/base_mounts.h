@@ -9,7 +9,7 @@
 void base_mounts_plan_folders(struct mount_plan *plan, enum read_scope scope);
 
 /* Adds a resolv.conf and a hosts file that send every outside name to the sandbox's DNS. */
-void base_mounts_plan_names(struct mount_plan *plan, const struct xdg_dirs *xdg);
+void base_mounts_plan_name_service(struct mount_plan *plan, const struct xdg_dirs *xdg);
 
 /* Lists the socket files that are bound in this network namespace. Fails with errno set. */
 bool base_mounts_list_sockets(struct strings *out);

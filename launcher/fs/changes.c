@@ -19,7 +19,7 @@ struct change_snapshot {
 };
 
 /* Follows links, since the host will, and falls back on the link where it dangles. */
-static struct stat look_at(const char *path)
+static struct stat stat_or_zero(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) < 0)
@@ -29,23 +29,24 @@ static struct stat look_at(const char *path)
     return status;
 }
 
-struct change_snapshot *changes_snapshot(const struct grants *grants, const struct strings *further)
+struct change_snapshot *changes_snapshot(const struct grants *grants,
+                                         const struct strings *extra_paths)
 {
-    struct change_snapshot *note = memory_zeroed(sizeof *note);
-    note->workspace = grants_workspace(grants);
+    struct change_snapshot *snapshot = memory_zeroed(sizeof *snapshot);
+    snapshot->workspace = grants_workspace(grants);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        AUTO_FREE char *path = path_join(note->workspace, NAMES[i]);
-        memory_strings_add(&note->paths, path);
+        AUTO_FREE char *path = path_join(snapshot->workspace, NAMES[i]);
+        memory_strings_add(&snapshot->paths, path);
     }
-    for (size_t i = 0; i < further->count; i++) {
-        if (grants_writable_tree(grants, further->items[i]))
-            memory_strings_add(&note->paths, further->items[i]);
+    for (size_t i = 0; i < extra_paths->count; i++) {
+        if (grants_writable_tree(grants, extra_paths->items[i]))
+            memory_strings_add(&snapshot->paths, extra_paths->items[i]);
     }
-    memory_strings_sort(&note->paths);
-    note->files = memory_zeroed(note->paths.count * sizeof *note->files);
-    for (size_t i = 0; i < note->paths.count; i++)
-        note->files[i] = look_at(note->paths.items[i]);
-    return note;
+    memory_strings_sort(&snapshot->paths);
+    snapshot->files = memory_zeroed(snapshot->paths.count * sizeof *snapshot->files);
+    for (size_t i = 0; i < snapshot->paths.count; i++)
+        snapshot->files[i] = stat_or_zero(snapshot->paths.items[i]);
+    return snapshot;
 }
 
 struct strings changes_since(struct change_snapshot *before)
@@ -53,7 +54,7 @@ struct strings changes_since(struct change_snapshot *before)
     struct strings changed = {0};
     for (size_t i = 0; i < before->paths.count; i++) {
         const char *path = before->paths.items[i];
-        const struct stat now = look_at(path);
+        const struct stat now = stat_or_zero(path);
         const bool inside =
             path_within(path, before->workspace) && strcmp(path, before->workspace) != 0;
         const char *name = inside ? path + strlen(before->workspace) + 1 : path;

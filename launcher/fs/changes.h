@@ -7,7 +7,7 @@ struct change_snapshot;
 
 /* Notes how those files are now, and the `further` ones that the command could change. */
 struct change_snapshot *changes_snapshot(const struct grants *grants,
-                                         const struct strings *further);
+                                         const struct strings *extra_paths);
 
 /* Lists those that have appeared or changed since, and frees the note. */
 struct strings changes_since(struct change_snapshot *before);

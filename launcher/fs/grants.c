@@ -26,7 +26,7 @@ const struct path *grants_writable_tree(const struct grants *grants, const char 
 }
 
 /* A link that the command could have planted must not choose what is lifted. */
-static bool names(const struct grants *grants, const struct path *grant, const char *path)
+static bool names_path(const struct grants *grants, const struct path *grant, const char *path)
 {
     bool found = strcmp(grant->text, path) == 0;
     for (size_t i = 0; i < grant->links.count; i++) {
@@ -40,11 +40,12 @@ static bool names(const struct grants *grants, const struct path *grant, const c
 bool grants_override(const struct grants *grants, const char *path, bool by_read)
 {
     GRANTS_EACH(grant, &grants->writable) {
-        if (grant->line && grant != grants->writable.items && names(grants, &grant->path, path))
+        if (grant->line && grant != grants->writable.items &&
+            names_path(grants, &grant->path, path))
             return true;
     }
     GRANTS_EACH(grant, &grants->read) {
-        if (by_read && grant->line && names(grants, &grant->path, path))
+        if (by_read && grant->line && names_path(grants, &grant->path, path))
             return true;
     }
     return false;
@@ -137,23 +138,23 @@ bool grants_refuse_or_warn(const struct setting *line, const struct error *cause
 /* Tells whether a layer after `layer` names this path, or with `around` a folder above, in `key`.
  */
 static bool is_named_later(const struct grants *grants, enum key_id key, enum layer layer,
-                           const struct path *path, bool around)
+                           const struct path *path, bool or_parent)
 {
     SETTINGS_EACH(line, &grants->config->settings, key) {
         AUTO_PATH struct path named = {0};
         if (line->layer <= layer)
             continue;
-        if (pattern_matches_cover(grants, line, path, around))
+        if (pattern_matches_cover(grants, line, path, or_parent))
             return true;
         if (path_resolve(grants->folder, line->value, &named, NULL) &&
-            (around ? path_within(path->text, named.text) : strcmp(path->text, named.text) == 0))
+            (or_parent ? path_within(path->text, named.text) : strcmp(path->text, named.text) == 0))
             return true;
     }
     return false;
 }
 
-static bool is_unfit_store(const struct grants *grants, const struct path *path,
-                           struct error *error)
+static bool is_invalid_volume(const struct grants *grants, const struct path *path,
+                              struct error *error)
 {
     if (strcmp(path->text, "/") == 0 || strcmp(path->text, grants_workspace(grants)) == 0)
         error_format(error, "that cannot be replaced");
@@ -166,11 +167,11 @@ static bool is_unfit_store(const struct grants *grants, const struct path *path,
     return true;
 }
 
-static bool is_unfit(const struct grants *grants, const struct grant_list *list,
-                     const struct path *path, struct error *error)
+static bool is_invalid_path(const struct grants *grants, const struct grant_list *list,
+                            const struct path *path, struct error *error)
 {
     if (list == &grants->volumes)
-        return is_unfit_store(grants, path, error);
+        return is_invalid_volume(grants, path, error);
     if (!path->exists)
         error_format(error, "there is no such file or folder; make it first");
     else if (list == &grants->sockets && !S_ISSOCK(path->status.st_mode))
@@ -181,17 +182,17 @@ static bool is_unfit(const struct grants *grants, const struct grant_list *list,
 }
 
 /* A file's settings hold in many places, so one that would only grant more can be left out. */
-static bool is_left_out(const struct grants *grants, const struct grant_list *list,
+static bool should_skip(const struct grants *grants, const struct grant_list *list,
                         const struct setting *line, const struct path *path)
 {
     if (line->layer == LAYER_OPTION || list == &grants->hide || list == &grants->readonly)
         return false;
-    if (is_unfit(grants, list, path, NULL) ||
+    if (is_invalid_path(grants, list, path, NULL) ||
         is_named_later(grants, KEY_HIDE, line->layer, path, true) ||
         (list != &grants->read && is_named_later(grants, KEY_READONLY, line->layer, path, false)))
         return true;
-    const bool is_ours = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
-    return list == &grants->volumes && is_ours &&
+    const bool is_built_in = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
+    return list == &grants->volumes && is_built_in &&
            (grants_writable_tree(grants, path->text) || !grants->home.exists ||
             is_named_later(grants, KEY_READ, line->layer, path, false));
 }
@@ -215,8 +216,8 @@ static bool report_no_match(const struct grants *grants, const struct grant_list
 }
 
 /* A pattern also stands for the path that is spelt like it, which is added here. */
-static bool add(struct grants *grants, struct grant_list *list, const struct setting *line,
-                struct error *error)
+static bool add_line(struct grants *grants, struct grant_list *list, const struct setting *line,
+                     struct error *error)
 {
     AUTO_FREE char *label = settings_label(line);
     AUTO_PATH struct path path = {0};
@@ -230,13 +231,14 @@ static bool add(struct grants *grants, struct grant_list *list, const struct set
         if (has_star(line))
             return report_no_match(grants, list, line, error);
     }
-    if (grants->writable.count > 0 && is_left_out(grants, list, line, &path))
+    if (grants->writable.count > 0 && should_skip(grants, list, line, &path))
         return true;
     if (line->layer == LAYER_OPTION && list != &grants->hide &&
-        is_unfit(grants, list, &path, error))
+        is_invalid_path(grants, list, &path, error))
         return settings_refuse(line, error, error);
-    char *store = list == &grants->volumes ? volumes_folder(grants->config, line, path.text) : NULL;
-    MEMORY_APPEND(list->items, list->count, (struct grant){path, line, store, GRANT_NAMED});
+    char *volume =
+        list == &grants->volumes ? volumes_folder(grants->config, line, path.text) : NULL;
+    MEMORY_APPEND(list->items, list->count, (struct grant){path, line, volume, GRANT_NAMED});
     path = (struct path){0};
     return true;
 }
@@ -261,7 +263,7 @@ static bool add_all(struct grants *grants, struct grant_list *list, enum key_id 
                     struct error *error)
 {
     SETTINGS_EACH(line, &grants->config->settings, key) {
-        if (!add(grants, list, line, error))
+        if (!add_line(grants, list, line, error))
             return false;
     }
     return true;
@@ -281,34 +283,34 @@ static void add_for_git(struct grants *grants, struct grant_list *list, const ch
     path = (struct path){0};
 }
 
-enum overlap { OVERLAP_AROUND, OVERLAP_ANY };
+enum overlap { OVERLAP_CONTAINS, OVERLAP_ANY };
 
-static bool touches(const struct path *tree, const struct path *kept, enum overlap overlap)
+static bool overlaps(const struct path *tree, const struct path *protected, enum overlap overlap)
 {
-    for (size_t i = 0; i < kept->links.count; i++) {
-        if (path_within(kept->links.items[i], tree->text))
+    for (size_t i = 0; i < protected->links.count; i++) {
+        if (path_within(protected->links.items[i], tree->text))
             return true;
     }
-    return path_within(kept->text, tree->text) ||
-           (overlap == OVERLAP_ANY && path_within(tree->text, kept->text));
+    return path_within(protected->text, tree->text) ||
+           (overlap == OVERLAP_ANY && path_within(tree->text, protected->text));
 }
 
 /* Refuses a writable tree that holds `text` or a link to it, or with OVERLAP_ANY lies inside it. */
-static bool keep_out(const struct grants *grants, const char *text, const char *what,
-                     enum overlap overlap, struct error *error)
+static bool require_unwritable(const struct grants *grants, const char *text, const char *what,
+                               enum overlap overlap, struct error *error)
 {
-    AUTO_PATH struct path kept = {0};
-    if (!path_resolve(grants->folder, text, &kept, error))
+    AUTO_PATH struct path protected = {0};
+    if (!path_resolve(grants->folder, text, &protected, error))
         return false;
     for (size_t i = 0; i < grants->writable.count; i++) {
         const struct path *tree = &grants->writable.items[i].path;
-        if (!touches(tree, &kept, overlap))
+        if (!overlaps(tree, &protected, overlap))
             continue;
         return error_set(
             error, "%s %s would let the command change %s (%s).\n%s",
             i == 0 ? "the workspace" : "--write", tree->text, what, text,
             i > 0 ? "Name a folder that does not hold it."
-            : S_ISREG(kept.status.st_mode) && kept.exists
+            : S_ISREG(protected.status.st_mode) && protected.exists
                 ? "Move that file out of the workspace, or pass what it says as options."
                 : "Change to a project's folder first, or name one with --workspace.");
     }
@@ -324,14 +326,15 @@ static bool check_writable(const struct grants *grants, struct error *error)
                                 &grant->path, error))
             return false;
     }
-    if (!keep_out(grants, xdg->home, "your home folder", OVERLAP_AROUND, error) ||
-        !keep_out(grants, xdg->runtime, "your runtime folder", OVERLAP_AROUND, error) ||
-        !keep_out(grants, xdg->config, "sbx-net's settings", OVERLAP_ANY, error) ||
-        !keep_out(grants, xdg->state, "sbx-net's state", OVERLAP_ANY, error) ||
-        !keep_out(grants, xdg->logs, "sbx-net's logs", OVERLAP_ANY, error))
+    if (!require_unwritable(grants, xdg->home, "your home folder", OVERLAP_CONTAINS, error) ||
+        !require_unwritable(grants, xdg->runtime, "your runtime folder", OVERLAP_CONTAINS, error) ||
+        !require_unwritable(grants, xdg->config, "sbx-net's settings", OVERLAP_ANY, error) ||
+        !require_unwritable(grants, xdg->state, "sbx-net's state", OVERLAP_ANY, error) ||
+        !require_unwritable(grants, xdg->logs, "sbx-net's logs", OVERLAP_ANY, error))
         return false;
     for (size_t i = 0; i < files->count; i++) {
-        if (!keep_out(grants, files->items[i], "sbx-net's settings", OVERLAP_AROUND, error))
+        if (!require_unwritable(grants, files->items[i], "sbx-net's settings", OVERLAP_CONTAINS,
+                                error))
             return false;
     }
     return true;
@@ -365,7 +368,7 @@ bool grants_resolve_none(const struct config *config, struct grants *out, struct
 
 bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error)
 {
-    return keep_out(grants, path, "an allowlist", OVERLAP_AROUND, error);
+    return require_unwritable(grants, path, "an allowlist", OVERLAP_CONTAINS, error);
 }
 
 bool grants_resolve(const struct config *config, struct grants *out, struct error *error)
@@ -377,7 +380,7 @@ bool grants_resolve(const struct config *config, struct grants *out, struct erro
         return false;
     if (!pattern_matches_parse(out, error))
         return false;
-    if (!add(out, &out->writable, settings_last(&config->settings, KEY_WORKSPACE), error) ||
+    if (!add_line(out, &out->writable, settings_last(&config->settings, KEY_WORKSPACE), error) ||
         !add_all(out, &out->writable, KEY_WRITE, error))
         return false;
     add_for_git(out, &out->writable, checkout->repository);

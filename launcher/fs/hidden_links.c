@@ -46,30 +46,30 @@ static bool matches_one_of(const char *name, const char *const *patterns)
     return false;
 }
 
-static bool holds(const char *folder, const char *text)
+static bool contains_path(const char *folder, const char *text)
 {
     AUTO_PATH struct path path = {0};
     return text && *text == '/' && path_resolve("/", text, &path, NULL) &&
            path_within(path.text, folder);
 }
 
-bool hidden_links_holds_too_much(const struct grants *grants, const char *folder)
+bool hidden_links_is_too_broad(const struct grants *grants, const char *folder)
 {
     const struct xdg_dirs *xdg = &grants->config->xdg;
     for (const char *const *system = SYSTEM_FOLDERS; *system; system++) {
         if (path_within(*system, folder))
             return true;
     }
-    return path_within(grants->home.text, folder) || holds(folder, xdg->account_home) ||
-           holds(folder, xdg->config_home) || holds(folder, xdg->data_home);
+    return path_within(grants->home.text, folder) || contains_path(folder, xdg->account_home) ||
+           contains_path(folder, xdg->config_home) || contains_path(folder, xdg->data_home);
 }
 
-static bool holds_programs(const char *folder)
+static bool contains_programs(const char *folder)
 {
     const char *variable = getenv("PATH");
     AUTO_FREE char *search_path = memory_string(variable ? variable : "");
     for (char *rest = search_path; rest;) {
-        if (holds(folder, strsep(&rest, ":")))
+        if (contains_path(folder, strsep(&rest, ":")))
             return true;
     }
     return false;
@@ -98,7 +98,7 @@ static bool is_public_system_file(const struct path *target)
 
 static bool can_hide_folder(const struct search *search, const char *link, const char *folder)
 {
-    if (hidden_links_holds_too_much(search->grants, folder) || holds_programs(folder))
+    if (hidden_links_is_too_broad(search->grants, folder) || contains_programs(folder))
         return false;
     GRANTS_EACH(grant, &search->grants->writable) {
         if (!path_within(grant->path.text, folder))
@@ -125,7 +125,7 @@ static bool should_hide(const struct search *search, const char *link, const str
     return S_ISREG(target->status.st_mode) && !is_program(target);
 }
 
-static bool refuse(const struct search *search, int limit, const char *what)
+static bool fail_at_limit(const struct search *search, int limit, const char *what)
 {
     return error_set(search->error,
                      "%s is hidden, but has more than %d %s, so not all that its links lead to can "
@@ -135,7 +135,7 @@ static bool refuse(const struct search *search, int limit, const char *what)
 
 static bool search_folder(struct search *search, const char *folder, unsigned depth);
 
-static bool follow(struct search *search, const char *folder, const char *name, unsigned depth)
+static bool follow_link(struct search *search, const char *folder, const char *name, unsigned depth)
 {
     if (matches_one_of(name, PUBLIC))
         return true;
@@ -149,7 +149,7 @@ static bool follow(struct search *search, const char *folder, const char *name, 
     if (memory_strings_have(&search->folders, target.text) || !should_hide(search, link, &target))
         return true;
     if (search->out->count == HIDDEN_LINKS_MAX_TARGETS)
-        return refuse(search, HIDDEN_LINKS_MAX_TARGETS, "links");
+        return fail_at_limit(search, HIDDEN_LINKS_MAX_TARGETS, "links");
     memory_strings_add(search->out, link);
     if (search->kind != HIDDEN_KEYS || !target.exists || !S_ISDIR(target.status.st_mode))
         return true;
@@ -175,9 +175,9 @@ static bool search_entry(struct search *search, const char *folder, const char *
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
         return true;
     if (++search->entries > HIDDEN_LINKS_MAX_ENTRIES)
-        return refuse(search, HIDDEN_LINKS_MAX_ENTRIES, "entries");
+        return fail_at_limit(search, HIDDEN_LINKS_MAX_ENTRIES, "entries");
     if (type == DT_LNK)
-        return follow(search, folder, name, depth);
+        return follow_link(search, folder, name, depth);
     if (type != DT_DIR || search->kind != HIDDEN_KEYS || matches_one_of(name, GENERATED))
         return true;
     AUTO_FREE char *inner = path_join(folder, name);
@@ -199,7 +199,7 @@ static bool search_folder(struct search *search, const char *folder, unsigned de
     if (depth > 0 && is_named_by_user(search->grants, folder))
         return true;
     if (depth > HIDDEN_LINKS_MAX_DEPTH)
-        return refuse(search, HIDDEN_LINKS_MAX_DEPTH, "levels of folders");
+        return fail_at_limit(search, HIDDEN_LINKS_MAX_DEPTH, "levels of folders");
     DIR *listing = opendir(folder);
     if (!listing)
         return errno == EACCES || errno == ENOENT || errno == ENOTDIR ||

@@ -20,4 +20,4 @@ bool hidden_links_find(const struct grants *grants, const char *folder, enum hid
                        struct strings *out, struct error *error);
 
 /* Tells whether hiding this folder would take the home folder, the system or programs with it. */
-bool hidden_links_holds_too_much(const struct grants *grants, const char *folder);
+bool hidden_links_is_too_broad(const struct grants *grants, const char *folder);

@@ -29,16 +29,16 @@ struct group {
 static const struct group CREDENTIALS[] = {
     /* keys and password stores */
     {IN_HOME, HIDDEN_KEYS, LIST(".ssh", ".gnupg", ".pki", ".1password", ".vault-token", ".Xauthority")},
-    {IN_HOME, HIDDEN_BULKY, LIST(".password-store")},
+    {IN_HOME, HIDDEN_LARGE, LIST(".password-store")},
     {IN_CONFIG, HIDDEN_KEYS, LIST("sops", "op", "keepassxc")},
-    {IN_CONFIG, HIDDEN_BULKY, LIST("1Password", "Bitwarden", "Bitwarden CLI")},
+    {IN_CONFIG, HIDDEN_LARGE, LIST("1Password", "Bitwarden", "Bitwarden CLI")},
     {IN_DATA, HIDDEN_KEYS, LIST("keyrings", "kwalletd", "python_keyring", "pki")},
 
     /* clouds and clusters */
     {IN_HOME, HIDDEN_KEYS, LIST(".aws", ".oci", ".kube", ".docker", ".boto", ".s3cfg",
         ".pulumi/credentials.json", ".terraformrc", ".terraform.d/credentials.tfrc.json",
         ".wrangler/config", ".now/auth.json")},
-    {IN_HOME, HIDDEN_BULKY, LIST(".azure", ".fly")},
+    {IN_HOME, HIDDEN_LARGE, LIST(".azure", ".fly")},
     {IN_CONFIG, HIDDEN_KEYS, LIST("gcloud", "doctl", "rclone", ".wrangler/config")},
     {IN_DATA, HIDDEN_KEYS, LIST("com.vercel.cli/auth.json", "now/auth.json")},
 
@@ -63,14 +63,14 @@ static const struct group CREDENTIALS[] = {
         "${OPENCODE_CONFIG_DIR}"), HIDDEN_AGENT, NULL},
     {IN_CONFIG, HIDDEN_AGENT, LIST("opencode")},
     {IN_CONFIG, HIDDEN_KEYS, LIST("anthropic")},
-    {IN_CONFIG, HIDDEN_BULKY, LIST("github-copilot", "Claude")},
+    {IN_CONFIG, HIDDEN_LARGE, LIST("github-copilot", "Claude")},
     {LIST("${ANTHROPIC_CONFIG_DIR}"), HIDDEN_AGENT, NULL},
     {IN_HOME, HIDDEN_KEYS, LIST(".claude.json", ".claude.json?*", ".aider.conf.yml",
         ".aider.model.settings.yml")},
     {IN_HOME, HIDDEN_FILE, LIST(".env")},
 
     /* Their logins stay hidden where the folder is not: when it is writable, or named by --read. */
-    {CLAUDE, HIDDEN_BULKY, LIST(".credentials.json", ".claude.json", ".claude.json?*", "backups")},
+    {CLAUDE, HIDDEN_LARGE, LIST(".credentials.json", ".claude.json", ".claude.json?*", "backups")},
     {CODEX, HIDDEN_FILE, LIST("auth.json", ".credentials.json", ".env")},
     {GEMINI, HIDDEN_FILE, LIST("oauth_creds.json", "mcp-oauth-tokens.json", ".env")},
     {COPILOT, HIDDEN_FILE, LIST("config.json")},
@@ -79,22 +79,22 @@ static const struct group CREDENTIALS[] = {
     {LIST("${ANTHROPIC_CONFIG_DIR}"), HIDDEN_KEYS, LIST("credentials")},
 
     /* editors and chat */
-    {IN_CONFIG, HIDDEN_BULKY, LIST("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Slack")},
-    {IN_HOME, HIDDEN_BULKY, LIST(".vscode-shared", ".vscode-server/data")},
+    {IN_CONFIG, HIDDEN_LARGE, LIST("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Slack")},
+    {IN_HOME, HIDDEN_LARGE, LIST(".vscode-shared", ".vscode-server/data")},
     {LIST("~/.vscode/cli", "~/.vscode-insiders/cli", "${VSCODE_CLI_DATA_DIR}"), HIDDEN_FILE,
         LIST("token.json")},
     {IN_HOME, HIDDEN_KEYS, LIST(".slack/credentials.json")},
 
     /* browsers and mail, also as Snap and Flatpak keep them */
-    {IN_HOME, HIDDEN_BULKY, LIST(".mozilla", ".librewolf", ".thunderbird", "snap", ".var/app")},
-    {IN_CONFIG, HIDDEN_BULKY, LIST("google-chrome", "google-chrome-beta", "chromium", "BraveSoftware",
+    {IN_HOME, HIDDEN_LARGE, LIST(".mozilla", ".librewolf", ".thunderbird", "snap", ".var/app")},
+    {IN_CONFIG, HIDDEN_LARGE, LIST("google-chrome", "google-chrome-beta", "chromium", "BraveSoftware",
         "microsoft-edge", "vivaldi", "opera", "mozilla")},
 
     /* histories */
-    {IN_HOME, HIDDEN_BULKY, LIST(".bash_history", ".zsh_history", ".zhistory", ".histfile",
+    {IN_HOME, HIDDEN_LARGE, LIST(".bash_history", ".zsh_history", ".zhistory", ".histfile",
         ".sh_history", ".history", ".python_history", ".node_repl_history", ".psql_history",
         ".mysql_history", ".sqlite_history", ".rediscli_history", ".viminfo")},
-    {IN_DATA, HIDDEN_BULKY, LIST("fish/fish_history", "atuin")},
+    {IN_DATA, HIDDEN_LARGE, LIST("fish/fish_history", "atuin")},
 };
 
 static const struct group SETTINGS[] = {
@@ -151,8 +151,8 @@ static void add_matches(struct hidden_paths *out, const char *folder, const char
 }
 
 /* The last part stays unresolved, since a link there is hidden too, or replaced by a copy. */
-static void add_itself(const struct lister *lister, const char *base, const char *text,
-                       enum hidden_kind kind)
+static void add_whole_path(const struct lister *lister, const char *base, const char *text,
+                           enum hidden_kind kind)
 {
     const char *name = basename(text);
     AUTO_FREE char *parent = memory_format("%.*s", (int)(name - text), text);
@@ -170,7 +170,7 @@ static void add_folder(const struct lister *lister, const struct group *group, c
                        const char *text, struct strings *seen)
 {
     if (!group->names) {
-        add_itself(lister, base, text, group->kind);
+        add_whole_path(lister, base, text, group->kind);
         return;
     }
     AUTO_PATH struct path folder = {0};

@@ -5,7 +5,7 @@
 
 enum hidden_kind {
     HIDDEN_KEYS,  /* a file, or a small folder that is searched for links at every depth */
-    HIDDEN_BULKY, /* a folder that can be large, so only its own entries are searched */
+    HIDDEN_LARGE, /* a folder that can be large, so only its own entries are searched */
     HIDDEN_AGENT, /* the same, but programs and a workspace inside stay visible */
     HIDDEN_FILE,  /* a file whose name people also give to folders, which are not hidden */
 

@@ -5,7 +5,7 @@
 #include "launcher/fs/hidden_paths.h"
 #include "launcher/fs/readonly.h"
 
-struct hiding {
+struct hide_state {
     struct mount_plan *plan;
     const struct grants *grants;
     struct strings homes;
@@ -14,41 +14,41 @@ struct hiding {
 };
 
 /* Lists a path's target and, if it is itself a link outside writable trees, that link. */
-static void list_hidden(struct hiding *hiding, const struct path *path, const char *name)
+static void list_hidden(struct hide_state *state, const struct path *path, const char *name)
 {
-    if (grants_override(hiding->grants, path->text, true))
+    if (grants_override(state->grants, path->text, true))
         return;
-    readonly_pin_links(hiding->grants, path, hiding->plan);
-    memory_strings_add(&hiding->hidden, path->text);
+    readonly_pin_links(state->grants, path, state->plan);
+    memory_strings_add(&state->hidden, path->text);
     for (size_t i = 0; name && i < path->links.count; i++) {
         const char *link = path->links.items[i];
         if (strcmp(basename(link), basename(name)) == 0 &&
-            !grants_writable_tree(hiding->grants, link) && !mount_plan_base_at(hiding->plan, link))
-            memory_strings_add(&hiding->hidden, link);
+            !grants_writable_tree(state->grants, link) && !mount_plan_base_at(state->plan, link))
+            memory_strings_add(&state->hidden, link);
     }
 }
 
 /* Lists what was found even if the search ends at a limit. */
-static bool list_link_targets(struct hiding *hiding, const struct path *folder,
+static bool list_link_targets(struct hide_state *state, const struct path *folder,
                               enum hidden_kind kind, struct error *error)
 {
     if (!folder->exists || !S_ISDIR(folder->status.st_mode) ||
-        grants_override(hiding->grants, folder->text, true))
+        grants_override(state->grants, folder->text, true))
         return true;
     AUTO_STRINGS struct strings links = {0};
-    const bool searched = hidden_links_find(hiding->grants, folder->text, kind, &links, error);
+    const bool searched = hidden_links_find(state->grants, folder->text, kind, &links, error);
     for (size_t i = 0; i < links.count; i++) {
         AUTO_PATH struct path target = {0};
         if (path_resolve("/", links.items[i], &target, NULL))
-            list_hidden(hiding, &target, NULL);
+            list_hidden(state, &target, NULL);
     }
     return searched;
 }
 
-static bool require_link_targets(struct hiding *hiding, const struct path *folder,
+static bool require_link_targets(struct hide_state *state, const struct path *folder,
                                  enum hidden_kind kind, struct error *error)
 {
-    if (list_link_targets(hiding, folder, kind, error))
+    if (list_link_targets(state, folder, kind, error))
         return true;
     const struct error cause = *error;
     return error_set(error,
@@ -58,19 +58,19 @@ static bool require_link_targets(struct hiding *hiding, const struct path *folde
 }
 
 /* In a writable folder the agent uses its folder in place, so only the known logins are hidden. */
-static bool list_agent(struct hiding *hiding, const struct path *path, struct error *error)
+static bool list_agent(struct hide_state *state, const struct path *path, struct error *error)
 {
-    if (grants_writable_tree(hiding->grants, path->text))
+    if (grants_writable_tree(state->grants, path->text))
         return true;
-    if (path->exists && hidden_links_holds_too_much(hiding->grants, path->text))
+    if (path->exists && hidden_links_is_too_broad(state->grants, path->text))
         return true;
-    list_hidden(hiding, path, NULL);
-    if (!grants_holder(&hiding->grants->hide, path->text))
-        memory_strings_add(&hiding->agents, path->text);
-    return require_link_targets(hiding, path, HIDDEN_AGENT, error);
+    list_hidden(state, path, NULL);
+    if (!grants_holder(&state->grants->hide, path->text))
+        memory_strings_add(&state->agents, path->text);
+    return require_link_targets(state, path, HIDDEN_AGENT, error);
 }
 
-static bool list_secret(struct hiding *hiding, const struct hidden_path *secret,
+static bool list_secret(struct hide_state *state, const struct hidden_path *secret,
                         struct error *error)
 {
     AUTO_PATH struct path path = {0};
@@ -78,118 +78,116 @@ static bool list_secret(struct hiding *hiding, const struct hidden_path *secret,
     if (!path_resolve(secret->folder, secret->name, &path, error))
         return errno == ELOOP || errno == ENOENT;
     if (secret->kind == HIDDEN_AGENT)
-        return list_agent(hiding, &path, error);
-    const bool may_be_folder = secret->kind == HIDDEN_KEYS || secret->kind == HIDDEN_BULKY;
+        return list_agent(state, &path, error);
+    const bool may_be_folder = secret->kind == HIDDEN_KEYS || secret->kind == HIDDEN_LARGE;
     if (!may_be_folder && path.exists && !S_ISREG(path.status.st_mode))
         return true;
-    list_hidden(hiding, &path, secret->name);
-    return require_link_targets(hiding, &path, secret->kind, error);
+    list_hidden(state, &path, secret->name);
+    return require_link_targets(state, &path, secret->kind, error);
 }
 
-static bool list_grant(struct hiding *hiding, const struct grant *grant, struct error *error)
+static bool list_grant(struct hide_state *state, const struct grant *grant, struct error *error)
 {
     const struct path *path = &grant->path;
-    const bool is_writable = grants_writable_tree(hiding->grants, path->text);
+    const bool is_writable = grants_writable_tree(state->grants, path->text);
     if (!path->exists && grant->line->layer == LAYER_OPTION && is_writable)
         error_report("--hide %s: it does not exist yet. If it appears, it can be read for up to "
                      "a second.",
                      path->text);
-    list_hidden(hiding, path, NULL);
+    list_hidden(state, path, NULL);
     if (grant->line->layer == LAYER_DEFAULT)
-        return require_link_targets(hiding, path, HIDDEN_KEYS, error);
+        return require_link_targets(state, path, HIDDEN_KEYS, error);
     /* The user may hide a folder of any size. A link in a writable one may be the command's. */
     struct error cause;
-    if (!is_writable && !list_link_targets(hiding, path, HIDDEN_BULKY, &cause))
+    if (!is_writable && !list_link_targets(state, path, HIDDEN_LARGE, &cause))
         error_report("WARNING: %s.", cause.text);
     return true;
 }
 
-static bool list_our_own(struct hiding *hiding, struct error *error)
+static bool list_own_files(struct hide_state *state, struct error *error)
 {
-    const struct config *config = hiding->grants->config;
+    const struct config *config = state->grants->config;
     /* These can hold a proxy's password, or values of variables. */
     for (size_t i = 0; i < config->settings.files.count; i++) {
         AUTO_PATH struct path path = {0};
-        if (path_resolve(hiding->grants->folder, config->settings.files.items[i], &path, NULL) &&
+        if (path_resolve(state->grants->folder, config->settings.files.items[i], &path, NULL) &&
             path.exists && S_ISREG(path.status.st_mode))
-            list_hidden(hiding, &path, NULL);
+            list_hidden(state, &path, NULL);
     }
     const char *const folders[] = {config->xdg.config, config->xdg.state, config->xdg.runtime};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         AUTO_PATH struct path path = {0};
         if (path_resolve("/", folders[i], &path, error))
-            list_hidden(hiding, &path, folders[i]);
+            list_hidden(state, &path, folders[i]);
         else if (errno != ELOOP && errno != ENOENT)
             return false;
     }
     return true;
 }
 
-static bool list_homes(struct hiding *hiding, struct error *error)
+static bool list_homes(struct hide_state *state, struct error *error)
 {
-    const struct xdg_dirs *xdg = &hiding->grants->config->xdg;
+    const struct xdg_dirs *xdg = &state->grants->config->xdg;
     const char *const homes[] = {xdg->home, xdg->account_home};
     for (size_t i = 0; i < COUNT_OF(homes) && homes[i]; i++) {
         AUTO_PATH struct path path = {0};
         if (!path_resolve("/", homes[i], &path, error))
             return false;
         if (path.exists)
-            memory_strings_add(&hiding->homes, path.text);
+            memory_strings_add(&state->homes, path.text);
     }
     return true;
 }
 
-static bool list_all_hidden(struct hiding *hiding, struct error *error)
+static bool list_all_hidden(struct hide_state *state, struct error *error)
 {
-    if (!list_homes(hiding, error))
+    if (!list_homes(state, error))
         return false;
-    GRANTS_EACH(grant, &hiding->grants->hide) {
-        if (!list_grant(hiding, grant, error))
+    GRANTS_EACH(grant, &state->grants->hide) {
+        if (!list_grant(state, grant, error))
             return false;
     }
     AUTO_HIDDEN_PATHS struct hidden_paths secrets = {0};
-    hidden_paths_list(hiding->grants, &secrets);
+    hidden_paths_list(state->grants, &secrets);
     for (size_t i = 0; i < secrets.count; i++) {
-        if (!list_secret(hiding, &secrets.items[i], error))
+        if (!list_secret(state, &secrets.items[i], error))
             return false;
     }
-    return list_our_own(hiding, error);
+    return list_own_files(state, error);
 }
 
-static bool is_in_a_home(const struct hiding *hiding, const char *path)
+static bool is_in_a_home(const struct hide_state *state, const char *path)
 {
-    for (size_t i = 0; i < hiding->homes.count; i++) {
-        if (path_within(path, hiding->homes.items[i]))
+    for (size_t i = 0; i < state->homes.count; i++) {
+        if (path_within(path, state->homes.items[i]))
             return true;
     }
     return false;
 }
 
 /* In a home, every folder up to the path is mirrored, so the host may replace any of them. */
-static void mirror_above(const struct hiding *hiding, const char *path)
+static void mirror_above(const struct hide_state *state, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     for (bool mirrored = false; path_go_up(above);) {
-        const struct mount_entry *ground = mount_plan_base_at(hiding->plan, above);
-        if ((ground && ground->kind == MOUNT_MIRROR) ||
-            (mirrored && !is_in_a_home(hiding, above)) ||
-            !mount_plan_is_visible(hiding->plan, above))
+        const struct mount_entry *base = mount_plan_base_at(state->plan, above);
+        if ((base && base->kind == MOUNT_MIRROR) || (mirrored && !is_in_a_home(state, above)) ||
+            !mount_plan_is_visible(state->plan, above))
             break;
         struct path folder = {.text = above};
         if (lstat(above, &folder.status) == 0 && S_ISDIR(folder.status.st_mode)) {
-            mount_plan_add_source(hiding->plan, MOUNT_MIRROR, &folder);
+            mount_plan_add_source(state->plan, MOUNT_MIRROR, &folder);
             mirrored = true;
         }
     }
 }
 
-static bool check_grants_inside(const struct hiding *hiding, const struct grant_list *list,
+static bool check_grants_inside(const struct hide_state *state, const struct grant_list *list,
                                 const char *hidden, struct error *error)
 {
     GRANTS_EACH(grant, list) {
         if (path_within(grant->path.text, hidden) &&
-            (grants_writable_tree(hiding->grants, hidden) ||
-             grant == hiding->grants->writable.items))
+            (grants_writable_tree(state->grants, hidden) || grant == state->grants->writable.items))
             return error_set(
                 error, "%s lies inside %s, which is hidden.\nTo show all of that, add: --read %s",
                 grant->path.text, hidden, hidden);
@@ -198,7 +196,7 @@ static bool check_grants_inside(const struct hiding *hiding, const struct grant_
 }
 
 /* A link is only repeated, so that it shows nothing that would not be visible anyway. */
-static void show_programs(const struct hiding *hiding, const char *folder)
+static void show_programs(const struct hide_state *state, const char *folder)
 {
     if (access(folder, F_OK) < 0)
         return;
@@ -208,54 +206,54 @@ static void show_programs(const struct hiding *hiding, const char *folder)
             !S_ISDIR(path.status.st_mode))
             continue;
         if (path.links.count > 0)
-            mount_plan_add(hiding->plan, MOUNT_LINK, path.links.items[0], path.targets.items[0]);
+            mount_plan_add(state->plan, MOUNT_LINK, path.links.items[0], path.targets.items[0]);
         else
-            mount_plan_add_source(hiding->plan, MOUNT_READ, &path);
+            mount_plan_add_source(state->plan, MOUNT_READ, &path);
     }
 }
 
-static bool hide(const struct hiding *hiding, const char *path, struct error *error)
+static bool hide(const struct hide_state *state, const char *path, struct error *error)
 {
-    const struct mount_entry *ground = mount_plan_base_at(hiding->plan, path);
-    if (!mount_plan_is_visible(hiding->plan, path))
+    const struct mount_entry *base = mount_plan_base_at(state->plan, path);
+    if (!mount_plan_is_visible(state->plan, path))
         return true;
-    if (memory_strings_have(&hiding->agents, path))
-        show_programs(hiding, path);
-    else if (!check_grants_inside(hiding, &hiding->grants->writable, path, error))
+    if (memory_strings_have(&state->agents, path))
+        show_programs(state, path);
+    else if (!check_grants_inside(state, &state->grants->writable, path, error))
         return false;
-    if (!check_grants_inside(hiding, &hiding->grants->read, path, error))
+    if (!check_grants_inside(state, &state->grants->read, path, error))
         return false;
-    if (grants_writable_tree(hiding->grants, path)) {
-        mount_plan_add_overmount(hiding->plan, MOUNT_MASK, path);
-    } else if (!ground || ground->kind != MOUNT_LINK) {
-        mount_plan_add(hiding->plan, MOUNT_ABSENT, path, NULL);
-        mirror_above(hiding, path);
+    if (grants_writable_tree(state->grants, path)) {
+        mount_plan_add_overmount(state->plan, MOUNT_MASK, path);
+    } else if (!base || base->kind != MOUNT_LINK) {
+        mount_plan_add(state->plan, MOUNT_ABSENT, path, NULL);
+        mirror_above(state, path);
     }
     return true;
 }
 
 /* Only a mirror has room for one that the host lacks, and a state must not uncover a login. */
-static void make_room_for_stores(const struct hiding *hiding)
+static void mirror_above_volumes(const struct hide_state *state)
 {
-    GRANTS_EACH(grant, &hiding->grants->volumes) {
-        if (!grants_writable_tree(hiding->grants, grant->path.text) &&
+    GRANTS_EACH(grant, &state->grants->volumes) {
+        if (!grants_writable_tree(state->grants, grant->path.text) &&
             (!grant->path.exists || grant->line->id == KEY_STATE))
-            mirror_above(hiding, grant->path.text);
+            mirror_above(state, grant->path.text);
     }
 }
 
 bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct error *error)
 {
-    struct hiding hiding = {.plan = plan, .grants = grants};
-    bool planned = list_all_hidden(&hiding, error);
+    struct hide_state state = {.plan = plan, .grants = grants};
+    bool planned = list_all_hidden(&state, error);
     memory_strings_sort(
-        &hiding.hidden); /* outer paths first, which makes inner ones invisible already */
-    for (size_t i = 0; planned && i < hiding.hidden.count; i++)
-        planned = hide(&hiding, hiding.hidden.items[i], error);
-    make_room_for_stores(&hiding);
-    memory_strings_free(&hiding.homes);
-    memory_strings_free(&hiding.hidden);
-    memory_strings_free(&hiding.agents);
+        &state.hidden); /* outer paths first, which makes inner ones invisible already */
+    for (size_t i = 0; planned && i < state.hidden.count; i++)
+        planned = hide(&state, state.hidden.items[i], error);
+    mirror_above_volumes(&state);
+    memory_strings_free(&state.homes);
+    memory_strings_free(&state.hidden);
+    memory_strings_free(&state.agents);
     return planned;
 }
 

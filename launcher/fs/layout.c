@@ -32,8 +32,8 @@ static void plan_grants(const struct grants *grants, struct mount_plan *plan)
         mount_plan_add_source(plan, MOUNT_SOCKET, &grant->path);
 }
 
-static bool list_obeyed(const struct grants *grants, struct protected_paths *out,
-                        struct error *error)
+static bool list_git_paths(const struct grants *grants, struct protected_paths *out,
+                           struct error *error)
 {
     const struct config *config = grants->config;
     for (size_t i = 1; i < grants->writable.count; i++) {
@@ -58,10 +58,10 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     plan->tmp_size = settings->tmp_size ? settings->tmp_size : quarter_of_memory();
     base_mounts_plan_folders(plan, settings->read_scope);
     plan_grants(grants, plan);
-    base_mounts_plan_names(plan, &grants->config->xdg);
+    base_mounts_plan_name_service(plan, &grants->config->xdg);
 
     struct protected_paths protected = {0};
-    const bool listed = list_obeyed(grants, &protected, error);
+    const bool listed = list_git_paths(grants, &protected, error);
     out->watched = protected.paths;
     if (!listed || !readonly_plan(grants, &protected.paths, &out->fixed, plan, error) ||
         !hide_plan(grants, plan, error))

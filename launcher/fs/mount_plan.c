@@ -3,14 +3,14 @@
 #include <string.h>
 
 /* The place of the first node that does not sort before this one. Grounds sort as one kind. */
-static size_t place_of(const struct mount_plan *plan, const char *path, enum mount_kind kind)
+static size_t lower_bound(const struct mount_plan *plan, const char *path, enum mount_kind kind)
 {
     size_t low = 0;
     for (size_t high = plan->count; low < high;) {
         const size_t middle = (low + high) / 2;
-        const struct mount_entry *node = &plan->entries[middle];
-        const int order = strcmp(node->path, path);
-        if (order < 0 || (order == 0 && mount_plan_is_overmount(kind) && node->kind < kind))
+        const struct mount_entry *entry = &plan->entries[middle];
+        const int order = strcmp(entry->path, path);
+        if (order < 0 || (order == 0 && mount_plan_is_overmount(kind) && entry->kind < kind))
             low = middle + 1;
         else
             high = middle;
@@ -21,40 +21,40 @@ static size_t place_of(const struct mount_plan *plan, const char *path, enum mou
 static struct mount_entry *find(const struct mount_plan *plan, const char *path,
                                 enum mount_kind kind)
 {
-    const size_t place = place_of(plan, path, kind);
-    if (place == plan->count || strcmp(plan->entries[place].path, path) != 0)
+    const size_t position = lower_bound(plan, path, kind);
+    if (position == plan->count || strcmp(plan->entries[position].path, path) != 0)
         return NULL;
-    struct mount_entry *node = &plan->entries[place];
-    return (mount_plan_is_overmount(kind) ? node->kind == kind
-                                          : !mount_plan_is_overmount(node->kind))
-               ? node
+    struct mount_entry *entry = &plan->entries[position];
+    return (mount_plan_is_overmount(kind) ? entry->kind == kind
+                                          : !mount_plan_is_overmount(entry->kind))
+               ? entry
                : NULL;
 }
 
 void mount_plan_add(struct mount_plan *plan, enum mount_kind kind, const char *path,
                     const char *text)
 {
-    struct mount_entry *node = find(plan, path, kind);
-    if (node && node->kind >= kind)
+    struct mount_entry *entry = find(plan, path, kind);
+    if (entry && entry->kind >= kind)
         return;
-    if (!node) {
-        const size_t place = place_of(plan, path, kind);
-        plan->entries = memory_grow(plan->entries, plan->count, sizeof *node);
-        node = &plan->entries[place];
-        memmove(node + 1, node, (plan->count++ - place) * sizeof *node);
-        *node = (struct mount_entry){.path = memory_string(path)};
+    if (!entry) {
+        const size_t position = lower_bound(plan, path, kind);
+        plan->entries = memory_grow(plan->entries, plan->count, sizeof *entry);
+        entry = &plan->entries[position];
+        memmove(entry + 1, entry, (plan->count++ - position) * sizeof *entry);
+        *entry = (struct mount_entry){.path = memory_string(path)};
     }
-    free(node->text);
-    node->kind = kind;
-    node->text = text ? memory_string(text) : NULL;
+    free(entry->text);
+    entry->kind = kind;
+    entry->text = text ? memory_string(text) : NULL;
 }
 
 void mount_plan_add_source(struct mount_plan *plan, enum mount_kind kind, const struct path *source)
 {
     mount_plan_add(plan, kind, source->text, NULL);
-    struct mount_entry *node = find(plan, source->text, kind);
-    node->device = source->status.st_dev;
-    node->inode = source->status.st_ino;
+    struct mount_entry *entry = find(plan, source->text, kind);
+    entry->device = source->status.st_dev;
+    entry->inode = source->status.st_ino;
     for (size_t i = 0; i < source->links.count; i++)
         mount_plan_add(plan, MOUNT_LINK, source->links.items[i], source->targets.items[i]);
 }
@@ -63,11 +63,11 @@ struct mount_entry *mount_plan_put(struct mount_plan *plan, enum mount_kind kind
                                    const char *text)
 {
     mount_plan_add(plan, kind, path, NULL);
-    struct mount_entry *node = find(plan, path, kind);
-    free(node->text);
-    *node = (struct mount_entry){
-        .kind = kind, .path = node->path, .text = text ? memory_string(text) : NULL};
-    return node;
+    struct mount_entry *entry = find(plan, path, kind);
+    free(entry->text);
+    *entry = (struct mount_entry){
+        .kind = kind, .path = entry->path, .text = text ? memory_string(text) : NULL};
+    return entry;
 }
 
 void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, const char *path)
@@ -75,8 +75,8 @@ void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, con
     mount_plan_add(plan, kind, path, NULL);
     AUTO_FREE char *above = memory_string(path);
     while (path_go_up(above)) {
-        const struct mount_entry *ground = mount_plan_base_of(plan, above);
-        if (mount_plan_is_writable(ground->kind) && strcmp(ground->path, above) != 0)
+        const struct mount_entry *base = mount_plan_base_of(plan, above);
+        if (mount_plan_is_writable(base->kind) && strcmp(base->path, above) != 0)
             mount_plan_add(plan, MOUNT_PIN, above, NULL);
     }
 }
@@ -85,16 +85,16 @@ bool mount_plan_is_visible(const struct mount_plan *plan, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     for (;; path_go_up(above)) {
-        const struct mount_entry *ground = NULL;
-        for (size_t i = place_of(plan, above, MOUNT_EMPTY);
+        const struct mount_entry *base = NULL;
+        for (size_t i = lower_bound(plan, above, MOUNT_EMPTY);
              i < plan->count && strcmp(plan->entries[i].path, above) == 0; i++) {
             if (plan->entries[i].kind == MOUNT_MASK)
                 return false;
-            ground = mount_plan_is_overmount(plan->entries[i].kind) ? ground : &plan->entries[i];
+            base = mount_plan_is_overmount(plan->entries[i].kind) ? base : &plan->entries[i];
         }
-        if (ground)
-            return ground->kind == MOUNT_READ || ground->kind == MOUNT_MIRROR ||
-                   ground->kind == MOUNT_WRITE || ground->kind == MOUNT_LINK;
+        if (base)
+            return base->kind == MOUNT_READ || base->kind == MOUNT_MIRROR ||
+                   base->kind == MOUNT_WRITE || base->kind == MOUNT_LINK;
     }
 }
 
@@ -111,10 +111,10 @@ const struct mount_entry *mount_plan_base_of(const struct mount_plan *plan, cons
     return mount_plan_base_at(plan, above);
 }
 
-bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind guard, const char *path)
+bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
-    while (!find(plan, above, guard)) {
+    while (!find(plan, above, kind)) {
         if (mount_plan_base_at(plan, above) || !path_go_up(above))
             return false;
     }

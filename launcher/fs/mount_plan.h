@@ -81,6 +81,6 @@ const struct mount_entry *mount_plan_base_at(const struct mount_plan *plan, cons
 const struct mount_entry *mount_plan_base_of(const struct mount_plan *plan, const char *path);
 
 /* Tells whether a guard of this kind is at or above the path, with no ground in between. */
-bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind guard, const char *path);
+bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, const char *path);
 
 void mount_plan_free(struct mount_plan *plan);

@@ -83,7 +83,7 @@ bool pattern_matches_parse(struct grants *grants, struct error *error)
 }
 
 /* The walk finishes one folder before the next, so what the match before shares is counted. */
-static size_t count_new_names(const char *previous, const char *path)
+static size_t count_new_mounts(const char *previous, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     size_t count = 1;
@@ -103,7 +103,7 @@ static bool add_grant(struct search *search, const struct setting *line,
     if (last && is_same_list(last->line, line) && strcmp(last->path.text, match->path) == 0)
         return true;
     search->mounts +=
-        count_new_names(last ? last->path.text : grants_workspace(grants), match->path);
+        count_new_mounts(last ? last->path.text : grants_workspace(grants), match->path);
     if (search->mounts > PATTERN_MATCHES_MAX_MOUNTS)
         return error_set(error,
                          "the matches and the folders that lead to them are more than %d.\nName "
@@ -162,9 +162,9 @@ bool pattern_matches_find(struct grants *grants, struct error *error)
         rules[walk.count] = rule;
         patterns[walk.count++] = &rule->pattern;
     }
-    size_t culprit;
-    if (!walk_run(&walk, &culprit, error))
-        return settings_refuse(rules[culprit]->line, error, error);
+    size_t failed_pattern;
+    if (!walk_run(&walk, &failed_pattern, error))
+        return settings_refuse(rules[failed_pattern]->line, error, error);
     return true;
 }
 
@@ -184,7 +184,7 @@ bool pattern_matches_any(const struct grants *grants, const struct setting *line
 }
 
 bool pattern_matches_cover(const struct grants *grants, const struct setting *line,
-                           const struct path *path, bool around)
+                           const struct path *path, bool or_parent)
 {
     const struct pattern_rule *rule = rule_of(grants, line);
     if (!rule)
@@ -194,7 +194,7 @@ bool pattern_matches_cover(const struct grants *grants, const struct setting *li
         if (path_pattern_matches(&rule->pattern, above, is_folder) &&
             !is_negated(grants, rule, above, is_folder))
             return true;
-        if (!around || !path_go_up(above))
+        if (!or_parent || !path_go_up(above))
             return false;
     }
 }

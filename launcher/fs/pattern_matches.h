@@ -19,7 +19,7 @@ bool pattern_matches_any(const struct grants *grants, const struct setting *line
 
 /* Tells whether this line's pattern matches the path, or with `around` a folder above it. */
 bool pattern_matches_cover(const struct grants *grants, const struct setting *line,
-                           const struct path *path, bool around);
+                           const struct path *path, bool or_parent);
 
 /* Pins the links that patterns rely on, and warns of those that lead to something unprotected. */
 void pattern_matches_plan_links(const struct grants *grants, struct mount_plan *plan);

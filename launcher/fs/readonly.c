@@ -9,7 +9,8 @@ void readonly_pin_links(const struct grants *grants, const struct path *path,
     }
 }
 
-static void lock(const struct grants *grants, const struct path *path, struct mount_plan *plan)
+static void add_readonly_mount(const struct grants *grants, const struct path *path,
+                               struct mount_plan *plan)
 {
     readonly_pin_links(grants, path, plan);
     /* An earlier run may have closed a folder above the path. Init can still mount there. */
@@ -18,29 +19,29 @@ static void lock(const struct grants *grants, const struct path *path, struct mo
         mount_plan_add_overmount(plan, MOUNT_READONLY, path->text);
 }
 
-bool readonly_plan(const struct grants *grants, const struct strings *liftable,
+bool readonly_plan(const struct grants *grants, const struct strings *overridable,
                    struct fixed_files *fixed, struct mount_plan *plan, struct error *error)
 {
-    for (size_t i = 0; i < liftable->count; i++) {
+    for (size_t i = 0; i < overridable->count; i++) {
         AUTO_PATH struct path path = {0};
-        const bool resolved = path_resolve("/", liftable->items[i], &path, error);
+        const bool resolved = path_resolve("/", overridable->items[i], &path, error);
         if (!resolved && errno != ENOENT)
             return false;
         if (resolved && !grants_override(grants, path.text, false))
-            lock(grants, &path, plan);
+            add_readonly_mount(grants, &path, plan);
     }
     GRANTS_EACH(grant, &grants->readonly) {
         if (!grants_override(grants, grant->path.text, false))
-            lock(grants, &grant->path, plan);
+            add_readonly_mount(grants, &grant->path, plan);
     }
-    AUTO_STRINGS struct strings unliftable = {0};
+    AUTO_STRINGS struct strings fixed_paths = {0};
     for (size_t i = 0; i < fixed->count; i++) {
         AUTO_PATH struct path path = {0};
         if (!path_resolve("/", fixed->items[i].path, &path, error))
             return false;
         path.exists = true; /* a run creates its log before it plans, but a query does not */
-        lock(grants, &path, plan);
-        memory_strings_add(&unliftable, path.text);
+        add_readonly_mount(grants, &path, plan);
+        memory_strings_add(&fixed_paths, path.text);
         free(fixed->items[i].path);
         fixed->items[i].path = memory_string(path.text);
     }
@@ -49,7 +50,7 @@ bool readonly_plan(const struct grants *grants, const struct strings *liftable,
     GRANTS_EACH(grant, &grants->writable) {
         const struct path *tree = &grant->path;
         if (grants_override(grants, tree->text, false) &&
-            !memory_strings_have(&unliftable, tree->text) &&
+            !memory_strings_have(&fixed_paths, tree->text) &&
             mount_plan_is_under(plan, MOUNT_READONLY, tree->text))
             mount_plan_add_source(plan, MOUNT_WRITE, tree);
     }

@@ -19,7 +19,7 @@ struct fixed_files {
  * Locks the `readonly` grants and `liftable`, unless --write names one, and `fixed` in any case.
  * Leaves the paths in `fixed` resolved.
  */
-bool readonly_plan(const struct grants *grants, const struct strings *liftable,
+bool readonly_plan(const struct grants *grants, const struct strings *overridable,
                    struct fixed_files *fixed, struct mount_plan *plan, struct error *error);
 
 /* Keeps the links that lead to a path from being replaced. */

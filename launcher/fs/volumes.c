@@ -40,8 +40,8 @@ static bool is_newer(const struct timespec *a, const struct timespec *b)
     return a->tv_sec != b->tv_sec ? a->tv_sec > b->tv_sec : a->tv_nsec > b->tv_nsec;
 }
 
-static bool copy(const struct grants *grants, const struct setting *line, bool once,
-                 struct error *error)
+static bool copy_to_state(const struct grants *grants, const struct setting *line, bool once,
+                          struct error *error)
 {
     const struct grant *state = state_for(grants, line->value);
     if (!state && line->layer == LAYER_OPTION)
@@ -49,14 +49,14 @@ static bool copy(const struct grants *grants, const struct setting *line, bool o
     AUTO_PATH struct path source = {0};
     if (!grants_resolve_path(grants, line->key->name, line->value, &source, error))
         return false;
-    const struct grant *hiding = grants_holder(&grants->hide, source.text);
-    if (!state || !source.exists || (hiding && hiding->line->layer != LAYER_DEFAULT))
+    const struct grant *hidden_by = grants_holder(&grants->hide, source.text);
+    if (!state || !source.exists || (hidden_by && hidden_by->line->layer != LAYER_DEFAULT))
         return true;
     chmod(state->store, S_IRWXU);
     const char *name = basename(line->value);
-    AUTO_FREE char *place = path_join(state->store, name);
+    AUTO_FREE char *target = path_join(state->store, name);
     struct stat present;
-    if (lstat(place, &present) == 0 &&
+    if (lstat(target, &present) == 0 &&
         (once || !is_newer(&source.status.st_ctim, &present.st_ctim)))
         return true;
     AUTO_BUFFER struct buffer bytes = {0};
@@ -74,11 +74,11 @@ bool volumes_prepare(const struct grants *grants, struct error *error)
             return false;
     }
     SETTINGS_EACH(line, settings, KEY_COPY) {
-        if (!copy(grants, line, false, error))
+        if (!copy_to_state(grants, line, false, error))
             return false;
     }
     SETTINGS_EACH(line, settings, KEY_COPY_ONCE) {
-        if (!copy(grants, line, true, error))
+        if (!copy_to_state(grants, line, true, error))
             return false;
     }
     return true;

@@ -12,17 +12,17 @@ struct walker {
     char path[PATH_MAX]; /* of the entry at hand */
     size_t entries;
     unsigned depth;
-    size_t culprit;
+    size_t failed_pattern;
     struct error *error;
 };
 
-static bool enter(struct walker *walker, int parent, const char *name,
-                  const path_pattern_state *states);
+static bool enter_folder(struct walker *walker, int parent, const char *name,
+                         const path_pattern_state *states);
 
 static enum walk_reply visit(struct walker *walker, size_t pattern, enum walk_kind kind)
 {
     const struct walk_match match = {pattern, walker->path, kind};
-    walker->culprit = pattern;
+    walker->failed_pattern = pattern;
     return walker->walk->visit(&match, walker->walk->context, walker->error);
 }
 
@@ -56,12 +56,12 @@ static bool examine(struct walker *walker, int parent, const char *name, enum wa
             states[i] = 0;
         if (states[i]) {
             goes_deeper = true;
-            walker->culprit = i;
+            walker->failed_pattern = i;
         }
     }
     if (!goes_deeper || kind != WALK_FOLDER)
         return true;
-    return enter(walker, parent, name, states);
+    return enter_folder(walker, parent, name, states);
 }
 
 static enum walk_kind kind_of(mode_t mode)
@@ -95,7 +95,7 @@ static bool examine_entry(struct walker *walker, int folder, const struct dirent
     return true;
 }
 
-static bool list(struct walker *walker, DIR *listing, const path_pattern_state *states)
+static bool list_folder(struct walker *walker, DIR *listing, const path_pattern_state *states)
 {
     const struct walk *walk = walker->walk;
     AUTO_FREE path_pattern_state *inner = memory_zeroed(walk->count * sizeof *inner);
@@ -113,8 +113,8 @@ static bool list(struct walker *walker, DIR *listing, const path_pattern_state *
     }
 }
 
-static bool enter(struct walker *walker, int parent, const char *name,
-                  const path_pattern_state *states)
+static bool enter_folder(struct walker *walker, int parent, const char *name,
+                         const path_pattern_state *states)
 {
     if (walker->depth == WALK_MAX_DEPTH)
         return error_set(walker->error, "folders nest more than %d deep under %.200s...",
@@ -130,7 +130,7 @@ static bool enter(struct walker *walker, int parent, const char *name,
     walker->depth++;
     const bool is_searchable = faccessat(fd, ".", X_OK, 0) == 0;
     const bool listed =
-        is_searchable ? list(walker, listing, states) : report_unreadable(walker, states);
+        is_searchable ? list_folder(walker, listing, states) : report_unreadable(walker, states);
     walker->depth--;
     closedir(listing);
     return listed;
@@ -160,21 +160,21 @@ static bool is_first_with_base(const struct walk *walk, size_t index)
     return true;
 }
 
-bool walk_run(const struct walk *walk, size_t *culprit, struct error *error)
+bool walk_run(const struct walk *walk, size_t *failed_pattern, struct error *error)
 {
     struct walker walker = {.walk = walk, .error = error};
     for (size_t first = 0; first < walk->count; first++) {
         if (!is_first_with_base(walk, first))
             continue;
         walker.base = walk->patterns[first]->base;
-        walker.culprit = first;
+        walker.failed_pattern = first;
         AUTO_FREE path_pattern_state *states = memory_zeroed(walk->count * sizeof *states);
         for (size_t i = first; i < walk->count; i++) {
             if (strcmp(walk->patterns[i]->base, walker.base) == 0)
                 states[i] = path_pattern_start(walk->patterns[i]);
         }
         if (!search_base(&walker, states)) {
-            *culprit = walker.culprit;
+            *failed_pattern = walker.failed_pattern;
             return false;
         }
     }

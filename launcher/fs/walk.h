@@ -36,4 +36,4 @@ struct walk {
 };
 
 /* Calls the visitor for each match. On failure, `culprit` is the index of a pattern to blame. */
-bool walk_run(const struct walk *walk, size_t *culprit, struct error *error);
+bool walk_run(const struct walk *walk, size_t *failed_pattern, struct error *error);

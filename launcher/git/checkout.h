@@ -21,12 +21,13 @@ struct checkout checkout_at(const char *folder);
 
 /* The nearest at or above the folder. A repository of dotfiles in `home` or above does not count.
  */
-struct checkout checkout_around(const char *folder, const char *home);
+struct checkout checkout_find(const char *folder, const char *home);
 
 /* The top of the main worktree, which all worktrees share. For a bare repository, that itself. */
-char *checkout_owner(const struct checkout *checkout);
+char *checkout_main_worktree(const struct checkout *checkout);
 
 /* Resolves the path that a one-line file of git's holds after `prefix`. */
-bool checkout_follow(const char *folder, const char *name, const char *prefix, struct path *out);
+bool checkout_read_path_file(const char *folder, const char *name, const char *prefix,
+                             struct path *out);
 
 void checkout_free(struct checkout *checkout);

@@ -12,7 +12,7 @@ struct walk {
     struct protected_paths *protected;
     const char *home;
     size_t steps;
-    struct strings trees;      /* the tops of working trees */
+    struct strings worktrees;  /* the tops of working trees */
     struct strings hook_paths; /* values of core.hooksPath, each relative to any of those */
 };
 
@@ -35,8 +35,8 @@ static char *full_path(const struct walk *walk, const char *folder, const char *
                                          : path_join(folder, value);
 }
 
-static struct strings list(struct walk *walk, const char *folder, const char *name,
-                           unsigned char type)
+static struct strings list_entries(struct walk *walk, const char *folder, const char *name,
+                                   unsigned char type)
 {
     struct strings paths = {0};
     AUTO_FREE char *whole = path_join(folder, name);
@@ -58,7 +58,7 @@ static struct strings list(struct walk *walk, const char *folder, const char *na
 static void add_hooks(struct walk *walk, const char *folder, const char *name)
 {
     add(walk, folder, name);
-    AUTO_STRINGS struct strings links = list(walk, folder, name, DT_LNK);
+    AUTO_STRINGS struct strings links = list_entries(walk, folder, name, DT_LNK);
     for (size_t i = 0; i < links.count; i++)
         memory_strings_add(&walk->protected->paths, links.items[i]);
 }
@@ -77,7 +77,7 @@ static void on_key(const char *key, const char *value, void *context)
              !memory_strings_have(&walk->hook_paths, value) && ++walk->steps < MAX_STEPS)
         memory_strings_add(&walk->hook_paths, value);
     else if (strcmp(key, "core.worktree") == 0 && ++walk->steps < MAX_STEPS)
-        memory_strings_add(&walk->trees, path);
+        memory_strings_add(&walk->worktrees, path);
     else if (strcmp(key, "push.default") == 0)
         walk->protected->sets_push_default = strcmp(value, "simple") != 0;
 }
@@ -103,7 +103,7 @@ static void add_repository(struct walk *walk, const char *folder);
 /* A submodule's name may have slashes, so its repository lies at any depth. */
 static void add_modules(struct walk *walk, const char *folder, const char *name)
 {
-    AUTO_STRINGS struct strings folders = list(walk, folder, name, DT_DIR);
+    AUTO_STRINGS struct strings folders = list_entries(walk, folder, name, DT_DIR);
     for (size_t i = 0; i < folders.count; i++) {
         AUTO_FREE char *config = path_join(folders.items[i], "config");
         struct stat status;
@@ -121,7 +121,7 @@ static void add_repository(struct walk *walk, const char *folder)
     add(walk, folder, "commondir");
     add_hooks(walk, folder, "hooks");
     add_modules(walk, folder, "modules");
-    AUTO_STRINGS struct strings entries = list(walk, folder, "worktrees", DT_DIR);
+    AUTO_STRINGS struct strings entries = list_entries(walk, folder, "worktrees", DT_DIR);
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
         add_config_in(walk, entry, "config.worktree");
@@ -129,12 +129,12 @@ static void add_repository(struct walk *walk, const char *folder)
         add(walk, entry, "gitdir");
         add_modules(walk, entry, "modules");
         AUTO_PATH struct path git = {0};
-        if (checkout_follow(entry, "gitdir", "", &git) && path_go_up(git.text))
-            memory_strings_add(&walk->trees, git.text);
+        if (checkout_read_path_file(entry, "gitdir", "", &git) && path_go_up(git.text))
+            memory_strings_add(&walk->worktrees, git.text);
     }
 }
 
-static void add_tree(struct walk *walk, const char *tree)
+static void add_worktree(struct walk *walk, const char *tree)
 {
     AUTO_FREE char *git = path_join(tree, ".git");
     struct stat status;
@@ -157,17 +157,18 @@ bool protected_paths_add(struct protected_paths *protected, const struct checkou
     add_config(&walk, "/etc/gitconfig", 0);
     add_config_in(&walk, xdg->config_home, "git/config");
     add_config_in(&walk, xdg->home, ".gitconfig");
-    memory_strings_add(&walk.trees, checkout->root);
+    memory_strings_add(&walk.worktrees, checkout->root);
 
     /* A repository that we would not grant may lie in a writable tree all the same. */
-    AUTO_PATH struct path named = {0};
+    AUTO_PATH struct path git_dir = {0};
     AUTO_FREE char *git = path_join(checkout->root, ".git");
     add_repository(&walk, checkout->repository ? checkout->repository
-                          : checkout_follow(checkout->root, ".git", "gitdir: ", &named) ? named.text
-                                                                                        : git);
-    for (size_t i = 0; i < walk.trees.count; i++)
-        add_tree(&walk, walk.trees.items[i]);
-    memory_strings_free(&walk.trees);
+                          : checkout_read_path_file(checkout->root, ".git", "gitdir: ", &git_dir)
+                              ? git_dir.text
+                              : git);
+    for (size_t i = 0; i < walk.worktrees.count; i++)
+        add_worktree(&walk, walk.worktrees.items[i]);
+    memory_strings_free(&walk.worktrees);
     memory_strings_free(&walk.hook_paths);
     return walk.steps < MAX_STEPS ||
            error_set(

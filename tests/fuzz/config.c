@@ -6,7 +6,7 @@
 #include "proxy/gate/upstream.h"
 #include "tests/fuzz/fuzz.h"
 
-static void note_key(const char *key, const char *value, void *total)
+static void add_key_length(const char *key, const char *value, void *total)
 {
     *(size_t *)total += strlen(key) + (value ? strlen(value) : 0);
 }
@@ -48,5 +48,5 @@ FUZZ(input)
     upstream_free(&route);
     AUTO_CLOSE const int fd = fuzz_file(input);
     AUTO_FREE char *path = memory_format("/proc/self/fd/%d", fd);
-    git_config_visit(path, note_key, &(size_t){0});
+    git_config_visit(path, add_key_length, &(size_t){0});
 }

@@ -38,7 +38,7 @@ TEST(mount_plan, is_the_same_whatever_the_order_of_adding)
     }
 }
 
-TEST(mount_plan, of_two_grounds_the_later_kind_stands)
+TEST(mount_plan, of_two_base_mounts_the_later_kind_wins)
 {
     static const enum mount_kind CASES[][3] = {{MOUNT_READ, MOUNT_WRITE, MOUNT_WRITE},
                                                {MOUNT_WRITE, MOUNT_READ, MOUNT_WRITE},
@@ -53,11 +53,11 @@ TEST(mount_plan, of_two_grounds_the_later_kind_stands)
     }
 }
 
-TEST(mount_plan, a_guard_reaches_down_to_the_next_ground)
+TEST(mount_plan, an_overmount_applies_down_to_the_next_base_mount)
 {
     static const struct {
-        const char *path, *ground;
-        bool locked;
+        const char *path, *base;
+        bool is_readonly;
     } CASES[] = {
         {"/", "/", false},          {"/wx", "/", false},
         {"/w", "/w", false},        {"/w-2/x", "/w-2", false},
@@ -69,10 +69,10 @@ TEST(mount_plan, a_guard_reaches_down_to_the_next_ground)
     for (EACH(step, TREE))
         mount_plan_add(&plan, step->kind, step->path, NULL);
     for (EACH(row, CASES)) {
-        expect_text(mount_plan_base_of(&plan, row->path)->path, row->ground, row->path);
-        cr_expect(!mount_plan_base_at(&plan, row->path) == (strcmp(row->path, row->ground) != 0),
+        expect_text(mount_plan_base_of(&plan, row->path)->path, row->base, row->path);
+        cr_expect(!mount_plan_base_at(&plan, row->path) == (strcmp(row->path, row->base) != 0),
                   "%s", row->path);
-        cr_expect(mount_plan_is_under(&plan, MOUNT_READONLY, row->path) == row->locked, "%s",
+        cr_expect(mount_plan_is_under(&plan, MOUNT_READONLY, row->path) == row->is_readonly, "%s",
                   row->path);
     }
 }
