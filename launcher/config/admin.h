@@ -1,5 +1,7 @@
-/* The administrator's policy. Its lines come last, and a key with one value is locked by being
- * there. */
+/*
+ * The administrator's policy file, which is the last layer of settings. Setting a single-valued key
+ * in this file locks the key.
+ */
 #pragma once
 
 #include "launcher/config/settings.h"
@@ -7,7 +9,7 @@
 #define ADMIN_FOLDER "/etc/sbx-net"
 #define ADMIN_POLICY ADMIN_FOLDER "/policy.ini"
 
-/* Adds its lines, if there is one. Fails if an earlier line goes against a lock. */
+/* Adds the policy's lines, if the file exists. Fails if another layer contradicts a locked key. */
 bool admin_add(struct settings *settings, struct error *error);
 
 /* Tells whether the policy rules out running a command with no sandbox. */

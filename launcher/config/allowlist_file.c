@@ -32,14 +32,18 @@ struct allowlist_file allowlist_file_of_project(const struct project *project,
 bool allowlist_file_read(const struct allowlist_file *list, struct buffer *text,
                          struct error *error)
 {
+    if (!list->template)
+        return file_read(list->path, text, error);
     struct stat status;
-    if (!list->template || lstat(list->path, &status) == 0 || errno != ENOENT)
+    if (lstat(list->path, &status) == 0 || errno != ENOENT)
         return file_read(list->path, text, error);
     buffer_add(text, list->template, strlen(list->template));
     return true;
 }
 
-/* The lock is on our own folder, which no sandbox can open, so no command can hold it. */
+/*
+ * Locks sbx-net's config folder. No sandbox can open that folder, so no command can hold the lock.
+ */
 static int take_lock(const char *folder, int wait_ms, struct error *error)
 {
     if (!xdg_make_folder(folder, error))
@@ -54,14 +58,36 @@ static int take_lock(const char *folder, int wait_ms, struct error *error)
 
 static bool write_copy(const char *name, const struct path *original, struct reader text)
 {
-    unlink(name); /* left by an edit that was killed */
+    unlink(name); /* An edit that was killed may have left this file. */
     AUTO_CLOSE const int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    const struct stat *status = &original->status;
-    errno = fd < 0 ? errno : ENOSPC;
-    return fd >= 0 && write(fd, text.data, text.length) == (ssize_t)text.length &&
-           (!original->exists || (fchown(fd, status->st_uid, status->st_gid) == 0 &&
-                                  fchmod(fd, status->st_mode & ALLPERMS) == 0)) &&
-           fsync(fd) == 0;
+    if (fd < 0)
+        return false;
+    errno = ENOSPC; /* A short write sets no errno. */
+    if (write(fd, text.data, text.length) != (ssize_t)text.length)
+        return false;
+    if (original->exists) {
+        if (fchown(fd, original->status.st_uid, original->status.st_gid) != 0)
+            return false;
+        if (fchmod(fd, original->status.st_mode & ALLPERMS) != 0)
+            return false;
+    }
+    return fsync(fd) == 0;
+}
+
+static bool replace_with_copy(const char *copy, const struct path *target, struct reader text)
+{
+    if (!write_copy(copy, target, text))
+        return false;
+    return rename(copy, target->text) == 0;
+}
+
+static bool can_replace(const struct path *target)
+{
+    if (!target->exists)
+        return true;
+    if (!S_ISREG(target->status.st_mode))
+        return false;
+    return access(target->text, W_OK) == 0;
 }
 
 static bool replace_file(const char *path, struct reader text, struct error *error)
@@ -71,7 +97,7 @@ static bool replace_file(const char *path, struct reader text, struct error *err
         return false;
     if (text.length > FILE_MAX_SIZE)
         return error_set(error, "%s: an allowlist has at most %d MiB", path, FILE_MAX_SIZE >> 20);
-    if (target.exists && (!S_ISREG(target.status.st_mode) || access(target.text, W_OK) < 0))
+    if (!can_replace(&target))
         return error_set(error, "cannot change %s: it is read-only, or not a regular file", path);
 
     AUTO_FREE char *folder = memory_string(target.text);
@@ -79,7 +105,7 @@ static bool replace_file(const char *path, struct reader text, struct error *err
     AUTO_FREE char *copy = memory_format("%s/.%s.sbx-net-new", folder, basename(target.text));
     if (!xdg_make_folder(folder, error))
         return false;
-    if (write_copy(copy, &target, text) && rename(copy, target.text) == 0)
+    if (replace_with_copy(copy, &target, text))
         return true;
     error_format(error, "cannot write %s: %m", path);
     unlink(copy);
@@ -90,12 +116,17 @@ bool allowlist_file_change(const struct allowlist_file *list, int wait_ms, allow
                            void *context, struct error *error)
 {
     AUTO_CLOSE const int lock = take_lock(list->lock_folder, wait_ms, error);
+    if (lock < 0)
+        return false;
     AUTO_BUFFER struct buffer before = {0};
+    if (!allowlist_file_read(list, &before, error))
+        return false;
     AUTO_BUFFER struct buffer after = {0};
-    return lock >= 0 && allowlist_file_read(list, &before, error) &&
-           edit(buffer_bytes(&before), &after, context, error) &&
-           (reader_equals(buffer_bytes(&before), buffer_bytes(&after)) ||
-            replace_file(list->path, buffer_bytes(&after), error));
+    if (!edit(buffer_bytes(&before), &after, context, error))
+        return false;
+    if (reader_equals(buffer_bytes(&before), buffer_bytes(&after)))
+        return true;
+    return replace_file(list->path, buffer_bytes(&after), error);
 }
 
 void allowlist_file_free(struct allowlist_file *list)

@@ -11,22 +11,37 @@ static void add_note(struct import *out, const char *key, const char *value, con
     memory_strings_add(&out->notes, text);
 }
 
-/* There, a name without a port means every port. */
+/* In the imported file a host without a port means every port, as it does in our deny rules. */
+static char *with_any_port(const char *domain, bool deny)
+{
+    if (deny)
+        return memory_string(domain);
+    struct reader host;
+    struct reader port;
+    if (host_split_port(reader_of(domain), &host, &port))
+        return memory_string(domain);
+    const bool needs_brackets = strchr(domain, ':') && *domain != '[';
+    return memory_format(needs_brackets ? "[%s]:*" : "%s:*", domain);
+}
+
+/* Fills `error` only if the rule parser rejects the domain. */
+static bool parse_domain(const char *domain, bool deny, struct rule *out, struct error *error)
+{
+    if (strpbrk(domain, " \t!@#") || *domain == '.')
+        return false;
+    AUTO_FREE char *text = with_any_port(domain, deny);
+    if (!rule_parse(reader_of(text), deny, out, error))
+        return false;
+    return out->kind != RULE_BLANK;
+}
+
 static void add_domain(struct import *out, const char *their_key, const char *our_key,
                        const char *value)
 {
-    struct reader host;
-    struct reader port;
     const bool deny = strcmp(our_key, "deny") == 0;
-    const bool is_complete = deny || host_split_port(reader_of(value), &host, &port);
-    AUTO_FREE char *text = memory_format(is_complete                           ? "%s"
-                                         : strchr(value, ':') && *value != '[' ? "[%s]:*"
-                                                                               : "%s:*",
-                                         value);
     AUTO_RULE struct rule rule = {0};
     struct error error = {"that is not a host"};
-    if (strpbrk(value, " \t!@#") || *value == '.' ||
-        !rule_parse(reader_of(text), deny, &rule, &error) || rule.kind == RULE_BLANK) {
+    if (!parse_domain(value, deny, &rule, &error)) {
         add_note(out, their_key, value, error.text);
         return;
     }
@@ -35,7 +50,7 @@ static void add_domain(struct import *out, const char *their_key, const char *ou
     buffer_format(&out->network, "%s = %s\n", our_key, spelling + deny);
 }
 
-/* There, a denial wins over a grant to write. Here, `write` would lift it. */
+/* In the imported file a denial overrides a write grant, but our `write` overrides a denial. */
 static bool is_denied(const struct import *out, const char *path)
 {
     for (size_t i = 0; i < out->unwritable.count; i++) {
@@ -59,7 +74,7 @@ static const char *add_line(struct import *out, const char *our_key, const char 
         return "the command may never write your whole home folder";
     if (writes && (strcmp(path, "/tmp") == 0 || strcmp(path, "/var/tmp") == 0))
         return "the command has a private one instead";
-    if (!denies && strcmp(path, ".") == 0) /* that is the workspace */
+    if (!denies && strcmp(path, ".") == 0) /* The workspace needs no grant. */
         return NULL;
     if (writes && is_denied(out, path))
         return "the file also denies that path, and `write` would lift the denial";
@@ -70,7 +85,7 @@ static const char *add_line(struct import *out, const char *our_key, const char 
     return NULL;
 }
 
-/* Fails, saying why, if the path is not carried over. */
+/* Fails, with the reason, if the path cannot be imported. */
 static bool add_path(struct import *out, const char *our_key, enum import_syntax syntax,
                      const char *text, struct error *error)
 {
@@ -111,7 +126,9 @@ static void note_socket(struct import *out, const char *their_key, const char *o
     add_note(out, their_key, value, why);
 }
 
-/* Claude Code's sandbox also follows its WebFetch, Read and Edit rules. `to` is the rule's verdict.
+/*
+ * Claude Code's sandbox also follows its WebFetch, Read and Edit rules. Here `our_key` is the
+ * rule's verdict: allow, deny or ask.
  */
 static void add_rule(struct import *out, const char *their_key, const char *our_key,
                      const char *rule)
@@ -135,18 +152,18 @@ static void add_rule(struct import *out, const char *their_key, const char *our_
         add_note(out, their_key, rule,
                  "all is readable unless it is hidden; to lift that, add `read` by hand");
     } else if ((reads || edits) && *argument) {
-        if (!add_path(out,
-                      reads    ? "hide"
-                      : denies ? "readonly"
-                               : "write",
-                      IMPORT_RULE, argument, &error))
+        const char *edit_key = denies ? "readonly" : "write";
+        if (!add_path(out, reads ? "hide" : edit_key, IMPORT_RULE, argument, &error))
             add_note(out, their_key, rule, error.text);
     } else if (denies || fetches || reads || edits) {
         add_note(out, their_key, rule, error.text);
     }
 }
 
-/* The denials of paths come before the grants that they override. */
+/*
+ * The lists to convert. Denied paths come first, because is_denied() checks each grant against
+ * them.
+ */
 static const struct source_list {
     const char *section;
     const char *name;
@@ -199,7 +216,7 @@ static void note_value(struct import *out, const char *key, const json_t *value)
         add_note(out, key, NULL, "sbx-net has no such setting");
 }
 
-/* Notes whatever a key holds beside the lists that are converted. */
+/* Adds a note for each setting under this key that is not in LISTS. */
 static void note_others(struct import *out, const char *name, json_t *value)
 {
     if (!json_is_object(value))
@@ -213,18 +230,21 @@ static void note_others(struct import *out, const char *name, json_t *value)
     }
 }
 
-/* All of srt's file is about the sandbox, but most of Claude Code's is not. */
+/* Every key of srt's file is about the sandbox, but most keys of Claude Code's file are not. */
 static void note_top_level(struct import *out, json_t *file, bool is_srt)
 {
     const char *name;
     json_t *value;
     json_object_foreach(file, name, value) {
-        if (strcmp(name, "env") == 0 && json_object_size(value) > 0)
+        if (strcmp(name, "env") == 0 && json_object_size(value) > 0) {
             add_note(out, name, NULL,
                      "Claude Code sets these itself; for other commands, add `env` by hand");
-        else if (strcmp(name, "sandbox") == 0 ? !json_is_object(value)
-                                              : is_srt || strcmp(name, "permissions") == 0)
+        } else if (strcmp(name, "sandbox") == 0) {
+            if (!json_is_object(value))
+                note_others(out, name, value);
+        } else if (is_srt || strcmp(name, "permissions") == 0) {
             note_others(out, name, value);
+        }
     }
 }
 

@@ -25,7 +25,7 @@ static bool check_text(const char *text, struct error *error)
     return true;
 }
 
-/* There as here, a folder stands for all that it holds. */
+/* Drops a trailing slash or double star. In both formats, a folder includes its contents. */
 static char *without_contents(const char *text)
 {
     char *path = memory_string(text);
@@ -36,7 +36,10 @@ static char *without_contents(const char *text)
     return path;
 }
 
-/* In a glob, two stars cross folders wherever they stand, and ! and ^ do not invert a set. */
+/*
+ * Converts a glob to our pattern syntax. In a glob, two stars cross folders wherever they are, and
+ * ! and ^ do not invert a set.
+ */
 static char *pattern_of_glob(const char *glob, struct error *error)
 {
     if (strstr(glob, "[!") || strstr(glob, "[^")) {
@@ -61,7 +64,10 @@ static char *pattern_of_glob(const char *glob, struct error *error)
     return memory_string(buffer_bytes(&text).data);
 }
 
-/* Here, a pattern with no slash would match at any depth, and a leading ! would negate it. */
+/*
+ * Adds ./ where needed: in our syntax, a pattern with no slash matches at any depth, and a leading
+ * ! negates a pattern.
+ */
 static char *anchored(const char *text)
 {
     const char *slash = strchr(text, '/');
@@ -87,7 +93,10 @@ static bool add_value(const struct import_path *path, const char *value, struct 
     return true;
 }
 
-/* A denial that starts at ~/.claude is kept for the workspace too, which its author often means. */
+/*
+ * Adds a path that is relative to the imported settings. In the user-wide file such a path starts
+ * at ~/.claude. A denial there is also added for the workspace, which its author often means.
+ */
 static bool add_from_source(const struct import_path *path, const char *value, struct strings *out,
                             struct error *error)
 {
@@ -127,7 +136,7 @@ static bool convert_rule(const struct import_path *path, struct strings *out, st
         AUTO_FREE char *value = memory_format(".%s", text[1] ? text : "");
         return add_from_source(path, value, out, error);
     }
-    /* A denial of one name, or of all that it holds, applies at any depth. */
+    /* A denial of a single name, or of that name's contents, applies at any depth. */
     const char *slash = strchr(text, '/');
     const bool matches_any_depth = path->denies && is_relative(text) && (!slash || !slash[1]) &&
                                    strcmp(text, ".") != 0 && strcmp(text, "..") != 0;
@@ -147,7 +156,7 @@ bool import_paths_convert(const struct import_path *path, struct strings *out, s
     return add_value(path, folder, out, error);
 }
 
-/* Where the workspace and the home folder will be is not known, so each gets a stand-in. */
+/* Makes a path absolute for comparison. The real workspace and home folder are not known yet. */
 static char *with_dummy_root(const char *value)
 {
     return memory_format("%s/%s", is_relative(value) ? "/workspace" : "", value);
@@ -160,8 +169,9 @@ bool import_paths_cover(const char *denied, const char *granted)
     AUTO_FREE char *escaped = path_pattern_escape(granted_text);
     AUTO_PATH_PATTERN struct path_pattern pattern = {0};
     AUTO_PATH_PATTERN struct path_pattern path = {0};
-    if (!path_pattern_parse(denied_text, &pattern, NULL) ||
-        !path_pattern_parse(escaped, &path, NULL))
+    if (!path_pattern_parse(denied_text, &pattern, NULL))
+        return false;
+    if (!path_pattern_parse(escaped, &path, NULL))
         return false;
     while (!path_pattern_matches(&pattern, path.base, true)) {
         if (!path_go_up(path.base))

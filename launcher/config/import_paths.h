@@ -12,12 +12,12 @@ enum import_syntax {
 struct import_path {
     enum import_syntax syntax;
     const char *text;
-    bool denies;       /* it becomes `hide` or `readonly`, which take patterns */
-    bool is_user_wide; /* it is from ~/.claude/settings.json, where some paths start at ~/.claude */
+    bool denies;       /* the path becomes a `hide` or `readonly`, which take patterns */
+    bool is_user_wide; /* from ~/.claude/settings.json, where some paths start at ~/.claude */
 };
 
-/* Appends the values that mean the same here. Fails, saying why, if there are none. */
+/* Appends the equivalent values in our syntax. Fails, with the reason, if there are none. */
 bool import_paths_convert(const struct import_path *path, struct strings *out, struct error *error);
 
-/* Tells whether one converted value covers another, or a folder above it. */
+/* Tells whether `denied` matches `granted` or one of its parents. Both are converted values. */
 bool import_paths_cover(const char *denied, const char *granted);

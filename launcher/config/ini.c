@@ -1,6 +1,7 @@
 /*
- * inih reads 199 bytes as a line and takes the rest for the next, and joins an indented line to the
- * one before. So it is fed one trimmed line at a time, up to the `=`, and the value stays with us.
+ * The inih library splits lines after 199 bytes, and joins an indented line to the previous line.
+ * To avoid both, next_line() gives inih one trimmed line at a time, only up to the `=`, and keeps
+ * the value in `struct parser`.
  */
 #include "launcher/config/ini.h"
 
@@ -23,23 +24,32 @@ struct parser {
     struct error *error;
 };
 
+/* Fills `error` from errno, and preserves errno. */
+static bool fail_to_read(const char *path, struct error *error)
+{
+    const int cause = errno;
+    if (cause == EFBIG)
+        error_format(error, "%s: a file of settings has at most 1 MiB", path);
+    else
+        error_format(error, "cannot read %s: %m", path);
+    errno = cause;
+    return false;
+}
+
 bool ini_read(const char *path, struct buffer *text, struct error *error)
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0 || !buffer_read_file(text, fd, INI_MAX_SIZE)) {
-        const int cause = errno;
-        error_format(error,
-                     cause == EFBIG ? "%s: a file of settings has at most 1 MiB"
-                                    : "cannot read %s: %m",
-                     path);
-        errno = cause;
-        return false;
-    }
+    if (fd < 0)
+        return fail_to_read(path, error);
+    if (!buffer_read_file(text, fd, INI_MAX_SIZE))
+        return fail_to_read(path, error);
     errno = EILSEQ;
-    return !reader_contains(buffer_bytes(text), '\0') ||
-           error_set(error, "%s: the file is UTF-16 or has NUL bytes; save it as UTF-8", path);
+    if (reader_contains(buffer_bytes(text), '\0'))
+        return error_set(error, "%s: the file is UTF-16 or has NUL bytes; save it as UTF-8", path);
+    return true;
 }
 
+/* Trims spaces, tabs and no-break spaces from both ends, and byte order marks from the start. */
 static struct reader without_blanks(struct reader text)
 {
     for (size_t length = SIZE_MAX; length != text.length;) {
@@ -77,12 +87,16 @@ static char *next_line(char *out, int size, void *context)
     parser->line++;
     struct reader line = without_comment(without_blanks(file_next_line(&parser->rest)));
     size_t length = 0;
-    while (length < line.length && !reader_contains(reader_of("=:]"), line.data[length++]))
-        continue;
+    while (length < line.length) {
+        const char c = line.data[length++];
+        if (c == '=' || c == ':' || c == ']')
+            break;
+    }
     snprintf(out, (size_t)size, "%.*s", (int)length, line.data);
     reader_take(&line, length, NULL);
     parser->value = without_blanks(line);
-    if (*out == '[' && parser->value.length > 0) /* inih would drop it unseen */
+    /* inih would silently ignore text after a section's ], so make the line a syntax error. */
+    if (*out == '[' && parser->value.length > 0)
         snprintf(out, (size_t)size, "[");
     return out;
 }

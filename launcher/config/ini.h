@@ -1,4 +1,4 @@
-/* Files of settings: config.ini, profiles and .sbx-net.ini. */
+/* Parses settings files: config.ini, profiles, .sbx-net.ini and policy.ini. */
 #pragma once
 
 #include "common/buffer.h"
@@ -6,7 +6,7 @@
 
 enum { INI_MAX_SIZE = 1024 * 1024 };
 
-/* If it fails, errno is ENOENT exactly when there is no such file. */
+/* Reads a settings file. After a failure, errno is ENOENT exactly when there is no such file. */
 bool ini_read(const char *path, struct buffer *text, struct error *error);
 
 /* Adds a line to the settings for each key. An error names the source, the line and the cause. */

@@ -1,10 +1,12 @@
-/* The table of settings. It drives the options, the files, --help, the man pages and completions.
+/*
+ * The table of all keys, from which options, settings files, --help, the man pages and shell
+ * completions are derived.
  */
 #pragma once
 
 #include "launcher/util/options.h"
 
-/* The order is that of --help. The keys of each group stand together. */
+/* The keys are in the order of --help. The keys of each group must be adjacent. */
 enum key_id {
     KEY_CONFIG,
     KEY_WORKSPACE,
@@ -88,20 +90,20 @@ enum key_group {
 };
 
 enum key_trait {
-    TRAIT_LIST = 1,              /* its lines add up */
+    TRAIT_LIST = 1,              /* the values of all lines apply, not just the last */
     TRAIT_PATH = 2,              /* ~ and a leading ${NAME} are expanded */
-    TRAIT_WORDS = 4,             /* its quotes are a shell's */
-    TRAIT_ACTS_OUTSIDE = 8,      /* so .sbx-net.ini cannot set it */
-    TRAIT_READ_EARLY = 16,       /* it is needed before profiles and .sbx-net.ini are read */
-    TRAIT_FOR_ADMIN = 32,        /* policy.ini can add to it or, unless it is a list, lock it */
-    TRAIT_DISABLES_SANDBOX = 64, /* it can take the sandbox away */
-    TRAIT_NATIVE = 128,          /* the container back end cannot honour it */
-    TRAIT_PATTERN = 256,         /* its path can be a pattern */
+    TRAIT_WORDS = 4,             /* the value is quoted as in a shell */
+    TRAIT_ACTS_OUTSIDE = 8,      /* acts outside the sandbox, so .sbx-net.ini cannot set the key */
+    TRAIT_READ_EARLY = 16,       /* needed before profiles and .sbx-net.ini are read */
+    TRAIT_FOR_ADMIN = 32,        /* policy.ini can add to the list, or lock the single value */
+    TRAIT_DISABLES_SANDBOX = 64, /* can run the command without the sandbox */
+    TRAIT_NATIVE = 128,          /* not supported by the container back end */
+    TRAIT_PATTERN = 256,         /* the path can be a pattern */
 };
 
 extern const struct option_spec KEYS[KEY_COUNT];
 
-/* The keys of one group, with no title and no target. */
+/* Returns the keys of one group, with no title and no target. */
 struct option_group keys_group(enum key_group group);
 
 /* Finds a key by its name, in any letter case. */

@@ -15,13 +15,16 @@ static bool add_config(struct config *config, struct error *error)
     AUTO_FREE char *named = option ? expand_start(option->value, config->xdg.home) : NULL;
     AUTO_FREE char *path =
         named ? memory_string(named) : path_join(config->xdg.config, "config.ini");
-    struct stat status;
-    if (!option && lstat(path, &status) < 0 && errno == ENOENT)
-        return true;
+    if (!option) {
+        struct stat status;
+        if (lstat(path, &status) < 0 && errno == ENOENT)
+            return true;
+    }
     AUTO_BUFFER struct buffer text = {0};
     memory_strings_add(&config->settings.files, path);
-    return ini_read(path, &text, error) &&
-           ini_add_text(&config->settings, buffer_bytes(&text), LAYER_CONFIG, path, error);
+    if (!ini_read(path, &text, error))
+        return false;
+    return ini_add_text(&config->settings, buffer_bytes(&text), LAYER_CONFIG, path, error);
 }
 
 static bool add_project_file(struct config *config, struct error *error)
@@ -30,33 +33,47 @@ static bool add_project_file(struct config *config, struct error *error)
     AUTO_TRUST struct trust trust;
     if (!trust_look_up(&config->xdg, &config->project, &trust, error))
         return false;
-    if (config->starts_run && trust.is_inherited && !trust_accept(&trust, error))
-        return false;
+    if (config->starts_run && trust.is_inherited) {
+        if (!trust_accept(&trust, error))
+            return false;
+    }
     if (!trust_check(&trust, pin ? pin->value : NULL, error))
         return false;
     return ini_add_text(&config->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,
                         error);
 }
 
-/* Settings that hold in every project mean that project's files, and an allowlist is never one. */
+/*
+ * Returns the folder that a relative path starts from. Settings that apply to every project refer
+ * to files in the workspace. Paths in a project's file, and allowlists, which are never in the
+ * workspace, start from the settings file's folder.
+ */
 static char *base_folder(const struct config *config, const struct setting *line)
 {
     if (line->layer != LAYER_PROJECT && line->id != KEY_ALLOWLIST)
         return memory_string(config->project.workspace);
     AUTO_FREE char *folder = memory_string(line->source);
-    return path_go_up(folder) ? memory_string(folder) : NULL;
+    if (!path_go_up(folder))
+        return NULL;
+    return memory_string(folder);
 }
 
+/* Returns NULL if the path uses a variable that is not set. */
 static char *expand_path(const struct config *config, const struct setting *line)
 {
     AUTO_FREE char *path = expand_start(line->value, config->xdg.home);
-    if (!path || *path == '/' || line->layer == LAYER_OPTION)
-        return path ? memory_string(path) : NULL;
+    if (!path)
+        return NULL;
+    if (*path == '/' || line->layer == LAYER_OPTION)
+        return memory_string(path);
     AUTO_FREE char *folder = base_folder(config, line);
     return folder ? path_join(folder, path) : memory_string(path);
 }
 
-/* What ~ or a variable stands for is a path, so any wildcard character in it is escaped. */
+/*
+ * Sets line->pattern if the value is a pattern. Fails if a variable is not set. The expansion of ~
+ * or of a variable is a literal path, so its wildcard characters are escaped.
+ */
 static bool find_pattern(const struct config *config, struct setting *line)
 {
     line->is_negation = line->written[0] == '!' && line->written[1];
@@ -75,6 +92,7 @@ static bool find_pattern(const struct config *config, struct setting *line)
     return true;
 }
 
+/* Expands the VALUE of an `env` line from a file. Returns NULL if a variable is not set. */
 static char *expand_variable(const struct config *config, const struct setting *line)
 {
     const char *equals = strchr(line->value, '=');
@@ -84,6 +102,7 @@ static char *expand_variable(const struct config *config, const struct setting *
     return value ? memory_format("%.*s=%s", (int)(equals - line->value), line->value, value) : NULL;
 }
 
+/* Expands the line's value, and parses the value into its field of `settings`. */
 static bool apply_line(const struct config *config, struct settings *settings, struct setting *line,
                        struct error *error)
 {
@@ -101,14 +120,19 @@ static bool apply_line(const struct config *config, struct settings *settings, s
         line->written = line->value;
         line->value = value;
     }
-    if ((key->traits & TRAIT_PATTERN) && !find_pattern(config, line))
-        return settings_refuse(line, &UNSET, error);
+    if (key->traits & TRAIT_PATTERN) {
+        if (!find_pattern(config, line))
+            return settings_refuse(line, &UNSET, error);
+    }
     const bool is_args = line->id == KEY_ARGS;
     line->is_skipped = settings->skips_profile_args && line->layer == LAYER_PROFILE && is_args;
+    if (line->is_skipped)
+        return true;
     void *field = is_args ? (void *)&line->words : (char *)settings + key->offset;
     struct error cause;
-    return line->is_skipped || key->parse(line->value, field, &cause) ||
-           settings_refuse(line, &cause, error);
+    if (!key->parse(line->value, field, &cause))
+        return settings_refuse(line, &cause, error);
+    return true;
 }
 
 static bool apply_all(const struct config *config, struct settings *settings, struct error *error)
@@ -144,11 +168,13 @@ static void add_proxy_variable(struct settings *settings)
     }
 }
 
-/* A project must not set through a profile of the user's what it cannot set itself. */
+/* A project must not use one of the user's profiles to set what the project cannot set itself. */
 static bool check_profile(const struct settings *settings, struct error *error)
 {
     const struct setting *choice = settings_last(settings, KEY_PROFILE);
-    for (size_t i = 0; choice && choice->layer == LAYER_PROJECT && i < settings->count; i++) {
+    if (!choice || choice->layer != LAYER_PROJECT)
+        return true;
+    for (size_t i = 0; i < settings->count; i++) {
         const struct setting *line = &settings->lines[i];
         if (line->layer == LAYER_PROFILE && (line->key->traits & TRAIT_DISABLES_SANDBOX))
             return settings_refuse(
@@ -164,20 +190,32 @@ bool config_load(struct config *config, enum config_scope scope, const char *com
 {
     profile_add_defaults(&config->settings);
     add_proxy_variable(&config->settings);
-    return xdg_find(&config->xdg, error) && add_config(config, error) &&
-           find_project(config, error) &&
-           (scope == CONFIG_PERSONAL || add_project_file(config, error)) &&
-           profile_add(&config->settings, &config->xdg, command, error) &&
-           check_profile(&config->settings, error) && admin_add(&config->settings, error) &&
-           apply_all(config, &config->settings, error);
+    if (!xdg_find(&config->xdg, error))
+        return false;
+    if (!add_config(config, error))
+        return false;
+    if (!find_project(config, error))
+        return false;
+    if (scope != CONFIG_PERSONAL) {
+        if (!add_project_file(config, error))
+            return false;
+    }
+    if (!profile_add(&config->settings, &config->xdg, command, error))
+        return false;
+    if (!check_profile(&config->settings, error))
+        return false;
+    if (!admin_add(&config->settings, error))
+        return false;
+    return apply_all(config, &config->settings, error);
 }
 
 bool config_try_project_file(const struct config *config, struct reader text, const char *path,
                              struct error *error)
 {
     AUTO_SETTINGS struct settings trial = {0};
-    return ini_add_text(&trial, text, LAYER_PROJECT, path, error) &&
-           apply_all(config, &trial, error);
+    if (!ini_add_text(&trial, text, LAYER_PROJECT, path, error))
+        return false;
+    return apply_all(config, &trial, error);
 }
 
 void config_free(struct config *config)

@@ -4,14 +4,17 @@
 
 #include <sys/stat.h>
 
-static const struct {
+/* An .ini file that the build embeds in the program. */
+struct embedded_file {
     const char *name;
     const char *text;
-} DEFAULTS[] =
-    {
+};
+
+static const struct embedded_file DEFAULTS[] = {
 #include "defaults.inc"
-},
-  PROFILES[] = {
+};
+
+static const struct embedded_file PROFILES[] = {
 #include "profiles.inc"
 };
 
@@ -36,7 +39,10 @@ static bool refuse_name(const char *name, const char *path, struct error *error)
                      name, (int)names.length, names.memory, path);
 }
 
-/* `--profile claude -- bash` is for looking around, and bash would choke on those arguments. */
+/*
+ * A profile's `args` are only for its own program: `--profile claude -- bash` is a way to look
+ * around the sandbox, and bash would reject Claude's arguments.
+ */
 static bool add_built_in(struct settings *settings, size_t index, const char *program,
                          struct error *error)
 {
@@ -53,8 +59,11 @@ bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const ch
     const char *name = chosen ? chosen->value : program;
     if (!name || strcmp(name, "none") == 0)
         return true;
-    if (strchr(name, '/') || *name == '.')
-        return !chosen || error_set(error, "'%s' is not the name of a profile", name);
+    if (strchr(name, '/') || *name == '.') {
+        if (chosen)
+            return error_set(error, "'%s' is not the name of a profile", name);
+        return true;
+    }
 
     AUTO_FREE char *path = memory_format("%s/profiles/%s.ini", xdg->config, name);
     size_t index = 0;
@@ -62,14 +71,18 @@ bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const ch
         index++;
     struct stat status;
     const bool has_user_file = lstat(path, &status) == 0;
-    if (!has_user_file && index == COUNT_OF(PROFILES))
-        return !chosen || refuse_name(name, path, error);
+    if (!has_user_file && index == COUNT_OF(PROFILES)) {
+        if (chosen)
+            return refuse_name(name, path, error);
+        return true;
+    }
     if (!chosen)
         settings_add(settings, KEY_PROFILE, name, LAYER_DEFAULT, "the command's name", 0);
     if (!has_user_file)
         return add_built_in(settings, index, program, error);
     AUTO_BUFFER struct buffer text = {0};
     memory_strings_add(&settings->files, path);
-    return ini_read(path, &text, error) &&
-           ini_add_text(settings, buffer_bytes(&text), LAYER_PROFILE, path, error);
+    if (!ini_read(path, &text, error))
+        return false;
+    return ini_add_text(settings, buffer_bytes(&text), LAYER_PROFILE, path, error);
 }

@@ -18,8 +18,9 @@ bool project_find(const struct xdg_dirs *xdg, const char *workspace, struct proj
     *out = (struct project){0};
     AUTO_PATH struct path home = {0};
     AUTO_PATH struct path folder = {0};
-    if (!path_resolve("/", xdg->home, &home, error) ||
-        !path_resolve_typed(xdg->home, workspace, &folder, error))
+    if (!path_resolve("/", xdg->home, &home, error))
+        return false;
+    if (!path_resolve_typed(xdg->home, workspace, &folder, error))
         return false;
     if (!folder.exists || !S_ISDIR(folder.status.st_mode))
         return error_set(error, "--workspace %s: there is no such folder", workspace);

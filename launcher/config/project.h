@@ -1,4 +1,6 @@
-/* The project that a workspace belongs to: its git repository with all worktrees, or else itself.
+/*
+ * Finds the project of a workspace: the git repository with all its worktrees or, outside a
+ * repository, the workspace itself.
  */
 #pragma once
 
@@ -9,17 +11,18 @@ struct project {
     char *workspace; /* resolved */
     struct checkout checkout;
     char *root;
-    char *list; /* its allowlist, which need not exist */
+    char *list; /* the path of the project's allowlist, which need not exist */
 
     /*
-     * The lists of other projects at or above the workspace. Their deny rules hold here too, or a
-     * command could shed them for the next run by making a repository.
+     * The allowlists of other projects at or above the workspace. Their deny rules apply here too.
+     * Otherwise a command could escape those rules in the next run by creating a repository.
      */
     struct strings outer_lists;
 };
 
 #define AUTO_PROJECT __attribute__((cleanup(project_free)))
 
+/* Fails if `workspace` is not an existing folder. */
 bool project_find(const struct xdg_dirs *xdg, const char *workspace, struct project *out,
                   struct error *error);
 

@@ -12,8 +12,9 @@
 #include <limits.h>
 
 /*
- * The index holds a file for each folder, with the names of its lists. Beside those, a
- * link with a list's name points to where its project was last seen. The number is the format's.
+ * The index has one file for each folder, with the names of that folder's allowlists. It also has a
+ * symlink for each allowlist, which points to the project's last known location. The number in the
+ * folder's name is the version of this format.
  */
 #define INDEX_FOLDER "project-index-1"
 
@@ -40,8 +41,8 @@ static bool exists(const char *path)
 static char *index_file(const struct xdg_dirs *xdg, const char *folder)
 {
     struct statx status;
-    if (statx(AT_FDCWD, folder, 0, STATX_INO | STATX_BTIME, &status) == 0 &&
-        (status.stx_mask & STATX_BTIME) && status.stx_btime.tv_sec != 0)
+    const bool found = statx(AT_FDCWD, folder, 0, STATX_INO | STATX_BTIME, &status) == 0;
+    if (found && (status.stx_mask & STATX_BTIME) && status.stx_btime.tv_sec != 0)
         return memory_format("%s/" INDEX_FOLDER "/%llx-%llx.%x", xdg->state, status.stx_ino,
                              status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
     AUTO_FREE char *name = sha256_file_name(folder);
@@ -62,7 +63,9 @@ static struct strings read_names(const char *file)
 
 static void add_if_present(struct strings *lists, const char *list)
 {
-    if (!memory_strings_have(lists, list) && exists(list))
+    if (memory_strings_have(lists, list))
+        return;
+    if (exists(list))
         memory_strings_add(lists, list);
 }
 
@@ -85,18 +88,22 @@ static char *location_link(const struct xdg_dirs *xdg, const char *name)
     return memory_format("%s/" INDEX_FOLDER "/%s", xdg->state, name);
 }
 
-/* Returns NULL if that is not recorded. */
+/* Returns the last known location of an allowlist's project, or NULL if none is recorded. */
 static char *read_location(const struct xdg_dirs *xdg, const char *name)
 {
     AUTO_FREE char *link = location_link(xdg, name);
     char target[PATH_MAX] = {0};
-    return readlink(link, target, sizeof target - 1) > 0 ? memory_string(target) : NULL;
+    if (readlink(link, target, sizeof target - 1) <= 0)
+        return NULL;
+    return memory_string(target);
 }
 
 static bool belongs_to_another(const struct xdg_dirs *xdg, const char *name, const char *folder)
 {
     AUTO_FREE char *location = read_location(xdg, name);
-    return location && strcmp(location, folder) != 0 && exists(location);
+    if (!location || strcmp(location, folder) == 0)
+        return false;
+    return exists(location);
 }
 
 char *project_index_list(const struct xdg_dirs *xdg, const char *root)
@@ -108,7 +115,9 @@ char *project_index_list(const struct xdg_dirs *xdg, const char *root)
     AUTO_STRINGS struct strings names = read_names(file);
     for (size_t i = names.count; i-- > 0;) {
         AUTO_FREE char *list = list_named(xdg, names.items[i]);
-        if (exists(list) && !belongs_to_another(xdg, names.items[i], root))
+        if (!exists(list))
+            continue;
+        if (!belongs_to_another(xdg, names.items[i], root))
             return memory_string(list);
     }
     return memory_string(own);
@@ -119,7 +128,16 @@ static void set_location(const struct xdg_dirs *xdg, const char *name, const cha
     AUTO_FREE char *link = location_link(xdg, name);
     unlink(link);
     if (symlink(folder, link) < 0)
-        return; /* The list's first line then gives the location, which at worst costs a notice. */
+        return; /* Harmless: last_location() falls back, which at worst costs a notice. */
+}
+
+static bool append_name(const char *file, const char *name)
+{
+    AUTO_CLOSE const int fd = open(file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    const size_t size = strlen(name) + 1;
+    return write(fd, name, size) == (ssize_t)size;
 }
 
 /* Returns whether the folder is new at this path. */
@@ -133,10 +151,8 @@ static bool add_folder(const struct xdg_dirs *xdg, const char *folder)
 
     AUTO_FREE char *index = path_join(xdg->state, INDEX_FOLDER);
     xdg_make_folder(index, NULL);
-    AUTO_CLOSE const int fd = open(file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    const size_t size = strlen(name) + 1;
-    if (fd < 0 || write(fd, name, size) != (ssize_t)size)
-        return true; /* A later move is then reported, and not followed. */
+    if (!append_name(file, name))
+        return true; /* A later move of the folder is then reported, but not followed. */
     set_location(xdg, name, folder);
     for (size_t i = 0; i < names.count; i++) {
         if (!belongs_to_another(xdg, names.items[i], folder))
@@ -145,7 +161,7 @@ static bool add_folder(const struct xdg_dirs *xdg, const char *folder)
     return true;
 }
 
-/* A list from before the index has only its first line to say whose it is. */
+/* An allowlist that is older than the index names its project only in its first line. */
 static char *last_location(const struct xdg_dirs *xdg, const char *name, struct reader text)
 {
     char *location = read_location(xdg, name);
@@ -178,7 +194,11 @@ static void report_if_orphaned(const struct xdg_dirs *xdg, const char *name, con
     if (!path_read_file(list, FILE_MAX_SIZE, &text))
         return;
     AUTO_FREE char *location = last_location(xdg, name, buffer_bytes(&text));
-    if (!location || exists(location) || !restricts(buffer_bytes(&text)))
+    if (!location)
+        return;
+    if (exists(location))
+        return;
+    if (!restricts(buffer_bytes(&text)))
         return;
     AUTO_FREE char *own = project_index_list(xdg, root);
     error_report("the project %s is gone, and its deny rules do not apply here.\n"
@@ -193,7 +213,7 @@ static void report_orphans(const struct xdg_dirs *xdg, const char *root)
     DIR *listing = opendir(projects);
     if (!listing)
         return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         if (entry->d_name[0] != '.')
             report_if_orphaned(xdg, entry->d_name, root);
     }

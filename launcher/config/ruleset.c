@@ -6,14 +6,16 @@ static bool add_deny_rules(struct policy *policy, const struct ruleset_file *fil
                            struct error *error)
 {
     AUTO_POLICY struct policy *whole = policy_new();
-    bool valid = file_add_text(whole, buffer_bytes(&file->text), file->list.path, error);
-    for (size_t i = 0; valid && i < policy_count(whole); i++) {
+    if (!file_add_text(whole, buffer_bytes(&file->text), file->list.path, error))
+        return false;
+    for (size_t i = 0; i < policy_count(whole); i++) {
         if (!policy_rule(whole, i)->deny)
             continue;
         struct rule copy = rule_copy(policy_rule(whole, i));
-        valid = policy_add(policy, &copy, copy.source, copy.line, error);
+        if (!policy_add(policy, &copy, copy.source, copy.line, error))
+            return false;
     }
-    return valid;
+    return true;
 }
 
 static bool add_lines(struct policy *policy, const struct settings *settings, bool deny,
@@ -21,8 +23,9 @@ static bool add_lines(struct policy *policy, const struct settings *settings, bo
 {
     SETTINGS_EACH(line, settings, deny ? KEY_DENY : KEY_ALLOW) {
         struct rule rule;
-        if (!rule_parse(reader_of(line->value), deny, &rule, error) ||
-            !policy_add(policy, &rule, line->source, line->line, error))
+        if (!rule_parse(reader_of(line->value), deny, &rule, error))
+            return settings_refuse(line, error, error);
+        if (!policy_add(policy, &rule, line->source, line->line, error))
             return settings_refuse(line, error, error);
     }
     return true;
@@ -45,29 +48,39 @@ static bool add_retained(struct policy *policy, const struct policy *retained, s
     return true;
 }
 
+static bool add_file_rules(struct policy *policy, const struct ruleset *rules, size_t index,
+                           struct error *error)
+{
+    const struct ruleset_file *file = &rules->files[index];
+    if (index >= RULESET_FIRST_OUTER)
+        return add_deny_rules(policy, file, error);
+    return file_add_text(policy, buffer_bytes(&file->text), file->list.path, error);
+}
+
 static bool add_all(struct policy *policy, const struct ruleset *rules, struct error *error)
 {
     for (size_t i = 0; i < rules->file_count; i++) {
-        const struct ruleset_file *file = &rules->files[i];
-        if (i < RULESET_FIRST_OUTER
-                ? !file_add_text(policy, buffer_bytes(&file->text), file->list.path, error)
-                : !add_deny_rules(policy, file, error))
+        if (!add_file_rules(policy, rules, i, error))
             return false;
-        if (!add_retained(policy, file->retained, error))
+        if (!add_retained(policy, rules->files[i].retained, error))
             return false;
     }
-    return add_lines(policy, rules->settings, false, error) &&
-           add_lines(policy, rules->settings, true, error);
+    if (!add_lines(policy, rules->settings, false, error))
+        return false;
+    return add_lines(policy, rules->settings, true, error);
 }
 
+/* Replaces rules->policy. A failure leaves the old policy in place. */
 static bool build(struct ruleset *rules, struct error *error)
 {
     struct policy *policy = policy_new();
-    const bool built = add_all(policy, rules, error);
-    policy_free(built ? rules->policy : policy);
-    if (built)
-        rules->policy = policy;
-    return built;
+    if (!add_all(policy, rules, error)) {
+        policy_free(policy);
+        return false;
+    }
+    policy_free(rules->policy);
+    rules->policy = policy;
+    return true;
 }
 
 static void add_file(struct ruleset *rules, struct allowlist_file list)
@@ -123,7 +136,7 @@ bool ruleset_replace(struct ruleset *rules, struct ruleset_file *file, struct bu
 
 enum retention { RETAIN_DENIALS, RETAIN_RESTRICTIONS };
 
-/* Returns whether any of the rules that it retains is not in force yet. */
+/* Adds the restrictions in `text` to file->retained. Returns whether any is not in force yet. */
 static bool retain(const struct ruleset *rules, struct ruleset_file *file, struct reader text,
                    enum retention retention)
 {

@@ -37,7 +37,10 @@ static char *host_of_url(const char *url, struct error *error)
     return memory_string(text);
 }
 
-/* A region stands in the middle of a host's name. Returns NULL if a variable is not set. */
+/*
+ * Expands variables, also in the middle of the host name, where a cloud region goes. Returns NULL
+ * if a variable is not set.
+ */
 static char *expand_host(const char *written)
 {
     AUTO_FREE char *start = expand_start(written, "~");
@@ -60,7 +63,9 @@ static bool add_host(struct reader item, struct host_set *hosts, struct error *e
     AUTO_FREE char *text =
         strstr(expanded, "://") ? host_of_url(expanded, error) : memory_string(expanded);
     AUTO_RULE struct rule rule = {0};
-    if (!text || !rule_parse(reader_of(text), false, &rule, error))
+    if (!text)
+        return false;
+    if (!rule_parse(reader_of(text), false, &rule, error))
         return false;
     const bool one_address =
         rule.kind == RULE_RANGE && rule.range.prefix == address_bits(&rule.range.base);
@@ -68,7 +73,9 @@ static bool add_host(struct reader item, struct host_set *hosts, struct error *e
         !(one_address || (rule.name && rule.kind != RULE_PRESET)))
         return error_set(error,
                          "a secret is for named hosts, as in GH_TOKEN@github.com,api.github.com");
-    return !hosts || host_set_add(hosts, reader_of(text), error);
+    if (!hosts)
+        return true;
+    return host_set_add(hosts, reader_of(text), error);
 }
 
 bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *error)
@@ -89,8 +96,9 @@ bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *e
 bool secret_spec_check_command(const char *text, struct error *error)
 {
     const size_t length = name_length(text);
-    return (length > 0 && text[length] == '=' && text[length + 1]) ||
-           error_set(error, "write NAME=COMMAND");
+    if (length == 0 || text[length] != '=' || !text[length + 1])
+        return error_set(error, "write NAME=COMMAND");
+    return true;
 }
 
 static const struct setting *find_assignment(const struct settings *settings, enum key_id key,
@@ -121,17 +129,21 @@ bool secret_spec_applies(const struct settings *settings, const struct setting *
 {
     if (secret_spec_lacks_host(line))
         return false;
+    if (line->layer == LAYER_OPTION)
+        return true;
     AUTO_FREE char *name = secret_spec_name(line->value);
     const char *value = getenv(name);
-    const struct setting *given = find_assignment(settings, KEY_ENV, name);
-    return line->layer == LAYER_OPTION ||
-           (((value && *value) || secret_spec_find_command(settings, name)) &&
-            (!given || given->layer <= line->layer));
+    const bool has_value = (value && *value) || secret_spec_find_command(settings, name);
+    const struct setting *env_line = find_assignment(settings, KEY_ENV, name);
+    const bool is_overridden = env_line && env_line->layer > line->layer;
+    return has_value && !is_overridden;
 }
 
 bool secret_spec_gives_placeholder(const struct settings *settings, const struct setting *line)
 {
-    return secret_spec_applies(settings, line) && secret_spec_parse(line->value, NULL, NULL);
+    if (!secret_spec_applies(settings, line))
+        return false;
+    return secret_spec_parse(line->value, NULL, NULL);
 }
 
 char *secret_spec_placeholder(const char *name)

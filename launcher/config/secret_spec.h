@@ -1,31 +1,39 @@
-/* The values of --secret and --secret-command, and which of them apply. Nothing here runs or reads
- * a secret. */
+/*
+ * Parses the values of --secret and --secret-command, and decides which secrets apply. Nothing here
+ * runs a command or fetches a secret.
+ */
 #pragma once
 
 #include "allowlist/host_set.h"
 #include "launcher/config/settings.h"
 
-/* Checks NAME@HOST[,HOST...]. With `hosts`, adds each host to it. */
+/* Checks NAME@HOST[,HOST...], and adds each host to `hosts` unless `hosts` is NULL. */
 bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *error);
 
 /* Checks NAME=COMMAND. */
 bool secret_spec_check_command(const char *text, struct error *error);
 
-/* The NAME of either, to be freed. */
+/* Returns the NAME of either form. The caller frees the result. */
 char *secret_spec_name(const char *text);
 
-/* The --secret-command for this name, or NULL. */
+/* Returns the last --secret-command for this name, or NULL. */
 const struct setting *secret_spec_find_command(const struct settings *settings, const char *name);
 
 /* Tells whether a built-in profile takes the secret's host from a variable that is not set. */
 bool secret_spec_lacks_host(const struct setting *line);
 
-/* A file's secret holds in many places, so it is left out where it has no value, or --env gives
- * one. */
+/*
+ * Tells whether a `secret` line applies to this run. A settings file is used in many environments,
+ * so its secret is skipped if the secret has no value, or if a later layer sets the name with
+ * `env`.
+ */
 bool secret_spec_applies(const struct settings *settings, const struct setting *line);
 
-/* Tells whether it applies and its hosts are sound, so that the command gets a placeholder. */
+/* Tells whether the secret applies and has valid hosts, so that the command gets a placeholder. */
 bool secret_spec_gives_placeholder(const struct settings *settings, const struct setting *line);
 
-/* What the command gets in place of the value, to be freed. It is the same in every run. */
+/*
+ * Returns the text that replaces the secret in the sandbox, which is the same in every run. The
+ * caller frees the result.
+ */
 char *secret_spec_placeholder(const char *name);

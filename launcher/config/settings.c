@@ -10,7 +10,8 @@ void settings_add(struct settings *settings, enum key_id id, const char *value, 
         index--;
     settings->lines = memory_grow(settings->lines, settings->count, sizeof *settings->lines);
     struct setting *slot = &settings->lines[index];
-    memmove(slot + 1, slot, (settings->count++ - index) * sizeof *slot);
+    memmove(slot + 1, slot, (settings->count - index) * sizeof *slot);
+    settings->count++;
     *slot = (struct setting){.id = id,
                              .key = &KEYS[id],
                              .value = memory_string(value),
@@ -109,9 +110,9 @@ const char *settings_scope_name(enum read_scope scope)
 
 const char *settings_enforcement_name(enum enforcement enforcement)
 {
-    return enforcement == ENFORCEMENT_REQUIRE ? "require"
-           : enforcement == ENFORCEMENT_WARN  ? "warn"
-                                              : "off";
+    if (enforcement == ENFORCEMENT_REQUIRE)
+        return "require";
+    return enforcement == ENFORCEMENT_WARN ? "warn" : "off";
 }
 
 const char *settings_backend_name(enum backend backend)
@@ -123,14 +124,18 @@ enum unlisted settings_unlisted(const struct settings *settings)
 {
     if (settings->learn)
         return UNLISTED_LEARN;
-    if (settings->approval == APPROVAL_AUTOMATIC)
-        return settings->approval_command || isatty(STDIN_FILENO) ? UNLISTED_ASK : UNLISTED_DENY;
-    return settings->approval == APPROVAL_ASK ? UNLISTED_ASK : UNLISTED_DENY;
+    if (settings->approval != APPROVAL_AUTOMATIC)
+        return settings->approval == APPROVAL_ASK ? UNLISTED_ASK : UNLISTED_DENY;
+    if (settings->approval_command)
+        return UNLISTED_ASK;
+    return isatty(STDIN_FILENO) ? UNLISTED_ASK : UNLISTED_DENY;
 }
 
 const char *settings_unlisted_name(enum unlisted unlisted)
 {
-    return unlisted == UNLISTED_ASK ? "ask" : unlisted == UNLISTED_DENY ? "deny" : "learn";
+    if (unlisted == UNLISTED_ASK)
+        return "ask";
+    return unlisted == UNLISTED_DENY ? "deny" : "learn";
 }
 
 void settings_free(struct settings *settings)

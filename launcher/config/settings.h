@@ -1,6 +1,7 @@
 /*
- * Everything that the user can set for a run. Each option is also a key of the same name. What any
- * source says is kept as a line, with its origin. Keys with one value then fill the fields.
+ * Everything that the user can set for a run. Each option is also a key of the same name. Every
+ * assignment from any source is kept as a line, with its origin. The lines of single-valued keys
+ * then fill the fields of `struct settings`.
  */
 #pragma once
 
@@ -9,21 +10,22 @@
 #include "launcher/util/options.h"
 #include "router/router.h"
 
+/* The sources of settings, from the lowest precedence to the highest. */
 enum layer { LAYER_DEFAULT, LAYER_CONFIG, LAYER_PROFILE, LAYER_PROJECT, LAYER_OPTION, LAYER_ADMIN };
 
 struct setting {
     enum key_id id;
-    const struct option_spec *key; /* that id's row of KEYS */
+    const struct option_spec *key; /* &KEYS[id] */
     char *value;
     enum layer layer;
     char *source;    /* a file, or the option */
-    unsigned line;   /* for an option, which of its uses this is */
-    bool is_skipped; /* it does not apply here */
+    unsigned line;   /* for an option: 1 for its first use, 2 for its second, and so on */
+    bool is_skipped; /* the line does not apply to this run */
 
-    char *written;        /* of a path: the value before it was expanded */
+    char *written;        /* for a path: the value before expansion */
     char *pattern;        /* if the path is also a pattern: that pattern, made absolute */
     bool is_negation;     /* the pattern was written after a ! */
-    struct strings words; /* of `args` */
+    struct strings words; /* for `args`: the value split into words */
 };
 
 enum read_scope { READ_SCOPE_BROAD, READ_SCOPE_RESTRICTED };
@@ -33,7 +35,7 @@ enum enforcement { ENFORCEMENT_REQUIRE, ENFORCEMENT_WARN, ENFORCEMENT_OFF };
 
 enum backend { BACKEND_NATIVE, BACKEND_PODMAN };
 
-/* Each is 0 for none. */
+/* In each field, 0 means no limit. */
 struct limits {
     uint64_t memory; /* in bytes */
     int cpu_percent; /* of one core */
@@ -43,7 +45,7 @@ struct limits {
 };
 
 struct settings {
-    struct setting *lines; /* the later wins */
+    struct setting *lines; /* sorted by layer; a later line wins */
     size_t count;
     struct strings files; /* the user's own files that were read */
     bool skips_profile_args;
@@ -82,7 +84,7 @@ struct settings {
 
 #define AUTO_SETTINGS __attribute__((cleanup(settings_free)))
 
-/* Walks the lines of one key. */
+/* Iterates over the lines of one key, except the skipped lines. */
 #define SETTINGS_EACH(line, settings, id) \
     for (const struct setting *(line) = NULL; ((line) = settings_next(settings, id, line));)
 
@@ -90,21 +92,26 @@ struct settings {
 void settings_add(struct settings *settings, enum key_id id, const char *value, enum layer layer,
                   const char *source, unsigned line);
 
-/* An option group for these keys, which adds lines. */
+/* Returns an option group for these keys. Parsing one of its options adds a line to `settings`. */
 struct option_group settings_group(const char *title, enum key_group keys,
                                    struct settings *settings);
 
+/* Returns the key's next line that is not skipped, or NULL. `previous` is NULL at the start. */
 const struct setting *settings_next(const struct settings *settings, enum key_id id,
                                     const struct setting *previous);
+/* Returns the last line of a key, even if that line is skipped, or NULL. */
 struct setting *settings_last(const struct settings *settings, enum key_id id);
 
-/* Where a line comes from: "--write", "FILE:LINE", "default" or "profile NAME". */
+/* Returns a line's origin: "--write", "FILE:LINE", "default" or "profile NAME". */
 char *settings_origin(const struct setting *line);
 
-/* The same with the key, to put before a message: "--write" or "FILE:LINE: write". */
+/* Returns the origin and the key, as a prefix for messages: "--write" or "FILE:LINE: write". */
 char *settings_label(const struct setting *line);
 
-/* The value, without any password. */
+/*
+ * Returns the value for display. A proxy's password is masked, and so is the VALUE in `env` and
+ * secret lines that do not come from a profile.
+ */
 char *settings_shown_value(const struct setting *line);
 
 /* Fills `error` with the line, its origin and the cause, and returns false. */
@@ -114,7 +121,7 @@ const char *settings_scope_name(enum read_scope scope);
 const char *settings_enforcement_name(enum enforcement enforcement);
 const char *settings_backend_name(enum backend backend);
 
-/* What a run with these settings and this stdin does about a host that no rule covers. */
+/* Returns how a run with these settings and this stdin treats a host that no rule covers. */
 enum unlisted settings_unlisted(const struct settings *settings);
 const char *settings_unlisted_name(enum unlisted unlisted);
 

@@ -17,11 +17,18 @@ static char *record_path(const struct xdg_dirs *xdg, const char *path)
 static bool record_has_hash(const char *record, const char *hash)
 {
     AUTO_CLOSE const int fd = open(record, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
     char start[SHA256_HEX_SIZE] = {0};
-    return fd >= 0 && read(fd, start, sizeof start - 1) > 0 && strcmp(start, hash) == 0;
+    if (read(fd, start, sizeof start - 1) <= 0)
+        return false;
+    return strcmp(start, hash) == 0;
 }
 
-/* A command may have planted a pipe, or a link to a key for `trust` to print. */
+/*
+ * Accepts only a regular file: a command may have planted a FIFO, or a symlink to a private key
+ * that `sbx-net trust` would then print.
+ */
 static bool read_file(struct trust *trust, const struct stat *status, struct error *error)
 {
     if (!S_ISREG(status->st_mode))
@@ -32,7 +39,7 @@ static bool read_file(struct trust *trust, const struct stat *status, struct err
     return true;
 }
 
-/* A new worktree starts with what was accepted in the main one. */
+/* A new worktree inherits the trust that was given to the same file in the main worktree. */
 static void inherit(const struct xdg_dirs *xdg, const struct project *project, struct trust *trust)
 {
     if (!project->checkout.root || !path_within(trust->path, project->checkout.root))
@@ -45,7 +52,10 @@ static void inherit(const struct xdg_dirs *xdg, const struct project *project, s
         trust->state = TRUST_TRUSTED;
 }
 
-/* Above the checkout only a file that was once accepted matters, so /tmp cannot stop a run. */
+/*
+ * Above the checkout, only a file that was once trusted counts. Otherwise a file that anyone can
+ * put in /tmp could stop a run.
+ */
 bool trust_look_up(const struct xdg_dirs *xdg, const struct project *project, struct trust *out,
                    struct error *error)
 {
@@ -61,17 +71,21 @@ bool trust_look_up(const struct xdg_dirs *xdg, const struct project *project, st
         if (!recorded && !path_within(folder, top))
             continue;
         if (lstat(out->path, &status) < 0) {
-            out->state = recorded ? TRUST_GONE : TRUST_NO_FILE;
-            continue;
+            if (!recorded)
+                continue;
+            out->state = TRUST_GONE;
+            return true;
         }
         if (!read_file(out, &status, error))
             return false;
-        out->state = !recorded                                 ? TRUST_UNTRUSTED
-                     : record_has_hash(out->record, out->hash) ? TRUST_TRUSTED
-                                                               : TRUST_CHANGED;
-        if (!recorded)
+        if (recorded) {
+            out->state = record_has_hash(out->record, out->hash) ? TRUST_TRUSTED : TRUST_CHANGED;
+        } else {
+            out->state = TRUST_UNTRUSTED;
             inherit(xdg, project, out);
-    } while (out->state == TRUST_NO_FILE && path_go_up(folder));
+        }
+        return true;
+    } while (path_go_up(folder));
     return true;
 }
 
@@ -80,7 +94,9 @@ bool trust_find(const struct xdg_dirs *xdg, const struct project *project, struc
 {
     if (!trust_look_up(xdg, project, out, error))
         return false;
-    return !out->is_inherited || trust_accept(out, error);
+    if (!out->is_inherited)
+        return true;
+    return trust_accept(out, error);
 }
 
 bool trust_check(const struct trust *trust, const char *pin, struct error *error)
@@ -92,27 +108,30 @@ bool trust_check(const struct trust *trust, const char *pin, struct error *error
     };
     if (pin && !*trust->hash)
         return error_set(error, "--trust-sha256: this project has no %s", FILE_NAME);
-    if (pin)
-        return strcasecmp(pin, trust->hash) == 0 ||
-               error_set(error, "--trust-sha256: %s has changed; its hash is now\n%s", trust->path,
+    if (pin && strcasecmp(pin, trust->hash) != 0)
+        return error_set(error, "--trust-sha256: %s has changed; its hash is now\n%s", trust->path,
                          trust->hash);
-    return !PROBLEMS[trust->state] ||
-           error_set(error, "%s %s.\nTo review and accept it, run: sbx-net trust", trust->path,
-                     PROBLEMS[trust->state]);
+    if (!pin && PROBLEMS[trust->state])
+        return error_set(error, "%s %s.\nTo review and accept it, run: sbx-net trust", trust->path,
+                         PROBLEMS[trust->state]);
+    return true;
 }
 
 bool trust_accept(const struct trust *trust, struct error *error)
 {
-    if (trust->state == TRUST_GONE)
-        return unlink(trust->record) == 0 ||
-               error_set(error, "cannot remove %s: %m", trust->record);
+    if (trust->state == TRUST_GONE) {
+        if (unlink(trust->record) != 0)
+            return error_set(error, "cannot remove %s: %m", trust->record);
+        return true;
+    }
     AUTO_FREE char *folder = memory_string(trust->record);
     path_go_up(folder);
     if (!xdg_make_folder(folder, error))
         return false;
     AUTO_FREE char *text = memory_format("%s  %s\n", trust->hash, trust->path);
-    return path_replace_file(folder, basename(trust->record), reader_of(text)) ||
-           error_set(error, "cannot write %s: %m", trust->record);
+    if (!path_replace_file(folder, basename(trust->record), reader_of(text)))
+        return error_set(error, "cannot write %s: %m", trust->record);
+    return true;
 }
 
 void trust_free(struct trust *trust)

@@ -21,14 +21,19 @@ enum {
 bool values_check_text(const char *value, void *field, struct error *error)
 {
     (void)field;
-    return *value || error_set(error, "the value is empty");
+    if (!*value)
+        return error_set(error, "the value is empty");
+    return true;
 }
 
 static bool check_rule(const char *value, bool deny, struct error *error)
 {
     AUTO_RULE struct rule rule;
-    return rule_parse(reader_of(value), deny, &rule, error) &&
-           (rule.kind != RULE_BLANK || error_set(error, "there is no rule in it"));
+    if (!rule_parse(reader_of(value), deny, &rule, error))
+        return false;
+    if (rule.kind == RULE_BLANK)
+        return error_set(error, "there is no rule in it");
+    return true;
 }
 
 bool values_check_allow(const char *value, void *field, struct error *error)
@@ -43,13 +48,21 @@ bool values_check_deny(const char *value, void *field, struct error *error)
     return check_rule(value, true, error);
 }
 
-bool values_split_ports(const char *value, uint16_t *first, uint16_t *second, struct error *error)
+static bool parse_port_pair(const char *value, uint16_t *first, uint16_t *second)
 {
     struct reader rest = reader_of(value);
     struct reader start = rest;
     reader_until(&rest, ':', &start);
-    return (host_parse_port(start, first) && host_parse_port(rest, second)) ||
-           error_set(error, "write one port from 1 to 65535, or two with a colon between");
+    if (!host_parse_port(start, first))
+        return false;
+    return host_parse_port(rest, second);
+}
+
+bool values_split_ports(const char *value, uint16_t *first, uint16_t *second, struct error *error)
+{
+    if (!parse_port_pair(value, first, second))
+        return error_set(error, "write one port from 1 to 65535, or two with a colon between");
+    return true;
 }
 
 bool values_check_port_pair(const char *value, void *field, struct error *error)
@@ -62,15 +75,18 @@ bool values_check_port_pair(const char *value, void *field, struct error *error)
 bool values_check_hash(const char *value, void *field, struct error *error)
 {
     (void)field;
-    return (strspn(value, "0123456789abcdefABCDEF") == HASH_LENGTH && !value[HASH_LENGTH]) ||
-           error_set(error, "write the 64 digits that sha256sum prints");
+    if (strspn(value, "0123456789abcdefABCDEF") != HASH_LENGTH || value[HASH_LENGTH])
+        return error_set(error, "write the 64 digits that sha256sum prints");
+    return true;
 }
 
 /* Hosts that come from a variable are checked only if the secret applies. */
 bool values_check_secret(const char *value, void *field, struct error *error)
 {
     (void)field;
-    return strstr(value, "@${") || secret_spec_parse(value, NULL, error);
+    if (strstr(value, "@${"))
+        return true;
+    return secret_spec_parse(value, NULL, error);
 }
 
 bool values_check_secret_command(const char *value, void *field, struct error *error)
@@ -88,19 +104,25 @@ bool values_approval(const char *value, void *field, struct error *error)
 {
     const bool ask = strcasecmp(value, "ask") == 0;
     *(enum approval *)field = ask ? APPROVAL_ASK : APPROVAL_DENY;
-    return ask || strcasecmp(value, "deny") == 0 || error_set(error, "it must be ask or deny");
+    if (!ask && strcasecmp(value, "deny") != 0)
+        return error_set(error, "it must be ask or deny");
+    return true;
 }
 
 bool values_timeout(const char *value, void *field, struct error *error)
 {
-    return options_duration(value, field, error) &&
-           (*(int64_t *)field > 0 || error_set(error, "it must be more than zero"));
+    if (!options_duration(value, field, error))
+        return false;
+    if (*(int64_t *)field <= 0)
+        return error_set(error, "it must be more than zero");
+    return true;
 }
 
 bool values_port(const char *value, void *field, struct error *error)
 {
     uint16_t *port = field;
-    if (!host_parse_port(reader_of(value), port) || *port == FAMILY_DNS_PORT)
+    const bool is_port = host_parse_port(reader_of(value), port);
+    if (!is_port || *port == FAMILY_DNS_PORT)
         return error_set(error, "a port is a number from 1 to 65535, and 53 is taken by DNS");
     return true;
 }
@@ -133,24 +155,43 @@ bool values_scope(const char *value, void *field, struct error *error)
     return error_set(error, "it must be broad or restricted");
 }
 
-bool values_size(const char *value, void *field, struct error *error)
+/* Consumes a leading K, M, G or T, and returns its power of two. Returns 0 if there is none. */
+static size_t take_unit_shift(struct reader *unit)
 {
     static const char *const UNITS[] = {"K", "M", "G", "T"};
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
+        if (reader_skip(unit, UNITS[i]))
+            return 10 * (i + 1);
+    }
+    return 0;
+}
+
+/* Parses a size such as 512M, 1.5 GiB or 4096 into bytes. */
+static bool parse_size(const char *value, uint64_t *out)
+{
     const size_t digits = strspn(value, "0123456789");
     const size_t decimals = value[digits] == '.' ? strspn(value + digits + 1, "0123456789") : 0;
     struct reader unit = reader_trimmed(reader_of(value + digits + (decimals ? decimals + 1 : 0)));
-    size_t shift = 0;
-    for (size_t i = 0; i < COUNT_OF(UNITS) && shift == 0; i++)
-        shift = reader_skip(&unit, UNITS[i]) ? 10 * (i + 1) : 0;
+    const size_t shift = take_unit_shift(&unit);
+    if (unit.length > 0 && !reader_is(unit, "B") && !reader_is(unit, "iB"))
+        return false;
+    uint64_t number;
+    if (!text_to_number(value, digits, (uint64_t)INT64_MAX >> shift, &number))
+        return false;
     uint64_t fraction = 0;
     for (size_t i = decimals; i > 0; i--)
         fraction = (fraction + ((uint64_t)(value[digits + i] - '0') << shift)) / 10;
-    uint64_t number;
-    if ((unit.length > 0 && !reader_is(unit, "B") && !reader_is(unit, "iB")) ||
-        !text_to_number(value, digits, (uint64_t)INT64_MAX >> shift, &number) ||
-        (number << shift) + fraction < MIN_SIZE)
+    *out = (number << shift) + fraction;
+    return true;
+}
+
+bool values_size(const char *value, void *field, struct error *error)
+{
+    uint64_t size;
+    const bool is_size = parse_size(value, &size);
+    if (!is_size || size < MIN_SIZE)
         return error_set(error, "write a size of at least 4K, such as 512M or 2G");
-    *(uint64_t *)field = (number << shift) + fraction;
+    *(uint64_t *)field = size;
     return true;
 }
 
@@ -167,7 +208,8 @@ bool values_variable(const char *value, void *field, struct error *error)
 bool values_count(const char *value, void *field, struct error *error)
 {
     uint64_t number;
-    if (!text_to_number(value, strlen(value), MAX_COUNT, &number) || number == 0)
+    const bool is_number = text_to_number(value, strlen(value), MAX_COUNT, &number);
+    if (!is_number || number == 0)
         return error_set(error, "it must be a number from 1 to %d", MAX_COUNT);
     *(int *)field = (int)number;
     return true;
@@ -176,8 +218,11 @@ bool values_count(const char *value, void *field, struct error *error)
 bool values_percent(const char *value, void *field, struct error *error)
 {
     AUTO_FREE char *number = memory_format("%.*s", (int)strcspn(value, "%"), value);
-    return (strcmp(value + strlen(number), "%") == 0 && values_count(number, field, NULL)) ||
-           error_set(error, "write a share of one core, such as 50%% or 150%%");
+    if (strcmp(value + strlen(number), "%") == 0) {
+        if (values_count(number, field, NULL))
+            return true;
+    }
+    return error_set(error, "write a share of one core, such as 50%% or 150%%");
 }
 
 bool values_enforcement(const char *value, void *field, struct error *error)
@@ -194,6 +239,7 @@ bool values_backend(const char *value, void *field, struct error *error)
 {
     const bool native = strcasecmp(value, "native") == 0;
     *(enum backend *)field = native ? BACKEND_NATIVE : BACKEND_PODMAN;
-    return native || strcasecmp(value, "podman") == 0 ||
-           error_set(error, "it must be native or podman");
+    if (!native && strcasecmp(value, "podman") != 0)
+        return error_set(error, "it must be native or podman");
+    return true;
 }

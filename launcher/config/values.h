@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* These keys have no field. Whoever needs them goes through their lines. */
+/* These parsers only validate. Their keys have no field, so callers iterate over the lines. */
 option_parser values_check_text;
 option_parser values_check_allow;
 option_parser values_check_deny;
@@ -14,7 +14,7 @@ option_parser values_check_hash;
 option_parser values_check_secret;
 option_parser values_check_secret_command;
 
-/* These fill one. */
+/* These parsers fill a field of `struct settings`. */
 option_parser values_approval;
 option_parser values_timeout;
 option_parser values_port;
@@ -26,7 +26,7 @@ option_parser values_count;
 option_parser values_percent;
 option_parser values_enforcement;
 option_parser values_backend;
-option_parser values_words; /* its field is the `words` of the line itself */
+option_parser values_words; /* fills the `words` of the line instead */
 
-/* Reads [FIRST:]SECOND. One port stands for both. */
+/* Parses [FIRST:]SECOND. A single port is used for both. */
 bool values_split_ports(const char *value, uint16_t *first, uint16_t *second, struct error *error);
