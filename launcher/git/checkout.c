@@ -14,19 +14,34 @@ bool checkout_read_path_file(const char *folder, const char *name, const char *p
     struct reader text = buffer_bytes(&bytes);
     text = reader_item(&text, '\n');
     text = reader_item(&text, '\r');
+    if (!reader_skip(&text, prefix))
+        return false;
     char line[PATH_MAX];
-    return reader_skip(&text, prefix) && reader_to_string(text, line, sizeof line) && *line &&
-           path_resolve(folder, line, out, NULL) && out->exists;
+    if (!reader_to_string(text, line, sizeof line))
+        return false;
+    if (!*line)
+        return false;
+    if (!path_resolve(folder, line, out, NULL))
+        return false;
+    return out->exists;
 }
 
-/* Its `commondir` file is not asked: the repository is the folder that really holds the entry. */
+/*
+ * Returns the repository of a linked worktree, or NULL unless `entry` (REPOSITORY/worktrees/NAME)
+ * points back at `git_file`. The entry's `commondir` file is not trusted: the repository is the
+ * folder that really contains the entry.
+ */
 static char *repository_of_worktree(const char *entry, const char *git_file)
 {
     AUTO_PATH struct path back_reference = {0};
+    if (!checkout_read_path_file(entry, "gitdir", "", &back_reference))
+        return NULL;
+    if (strcmp(back_reference.text, git_file) != 0)
+        return NULL;
     AUTO_FREE char *folder = memory_string(entry);
-    if (!checkout_read_path_file(entry, "gitdir", "", &back_reference) ||
-        strcmp(back_reference.text, git_file) != 0 || !path_go_up(folder) ||
-        strcmp(basename(folder), "worktrees") != 0)
+    if (!path_go_up(folder))
+        return NULL;
+    if (strcmp(basename(folder), "worktrees") != 0)
         return NULL;
     path_go_up(folder);
     return memory_string(folder);
@@ -46,9 +61,28 @@ static bool is_module_of(const char *repository, const char *folder)
     AUTO_FREE char *config = path_join(repository, "config");
     AUTO_FREE char *worktree = NULL;
     git_config_visit(config, save_worktree, &worktree);
+    if (!worktree)
+        return false;
     AUTO_PATH struct path back_reference = {0};
-    return worktree && path_resolve(repository, worktree, &back_reference, NULL) &&
-           strcmp(back_reference.text, folder) == 0;
+    if (!path_resolve(repository, worktree, &back_reference, NULL))
+        return false;
+    return strcmp(back_reference.text, folder) == 0;
+}
+
+/* Finds the repository of a checkout whose `.git` is a file: a linked worktree or a submodule. */
+static void follow_git_file(struct checkout *checkout, const char *git_file)
+{
+    AUTO_PATH struct path git_dir = {0};
+    if (!checkout_read_path_file(checkout->root, ".git", "gitdir: ", &git_dir))
+        return;
+    if (git_dir.status.st_uid != geteuid())
+        return;
+    checkout->repository = repository_of_worktree(git_dir.text, git_file);
+    checkout->is_linked = checkout->repository != NULL;
+    if (checkout->is_linked)
+        return;
+    if (is_module_of(git_dir.text, checkout->root))
+        checkout->repository = memory_string(git_dir.text);
 }
 
 struct checkout checkout_at(const char *folder)
@@ -58,17 +92,10 @@ struct checkout checkout_at(const char *folder)
     if (lstat(git, &status) < 0)
         return (struct checkout){0};
     struct checkout checkout = {.root = memory_string(folder)};
-    AUTO_PATH struct path git_dir = {0};
-    if (S_ISDIR(status.st_mode) && status.st_uid == geteuid()) {
+    if (S_ISDIR(status.st_mode) && status.st_uid == geteuid())
         checkout.repository = memory_string(git);
-    } else if (S_ISREG(status.st_mode) &&
-               checkout_read_path_file(folder, ".git", "gitdir: ", &git_dir) &&
-               git_dir.status.st_uid == geteuid()) {
-        checkout.repository = repository_of_worktree(git_dir.text, git);
-        checkout.is_linked = checkout.repository != NULL;
-        if (!checkout.is_linked && is_module_of(git_dir.text, folder))
-            checkout.repository = memory_string(git_dir.text);
-    }
+    else if (S_ISREG(status.st_mode))
+        follow_git_file(&checkout, git);
     return checkout;
 }
 

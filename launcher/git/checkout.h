@@ -1,4 +1,13 @@
-/* Finds a git checkout and its repository, without running git and without taking a file's word. */
+/*
+ * Finds a git checkout and its repository.
+ *
+ * Nothing in this folder runs git. A sandboxed command may have written the files that are read, so
+ * a path in such a file is verified before it leads to a grant.
+ *
+ *   checkout          working trees, linked worktrees and submodules
+ *   config            a parser for git's config files
+ *   protected_paths   the config files and hooks that must stay read-only
+ */
 #pragma once
 
 #include "launcher/util/path.h"
@@ -7,26 +16,32 @@ struct checkout {
     char *root; /* the top of the working tree, or NULL if there is none */
 
     /*
-     * Where commits go. Anyone can write a `.git` file, so this is NULL unless the folder that the
-     * file names points back at it, as that of a linked worktree or a submodule does.
+     * The git directory, where commits go. Anyone can write a `.git` file, so this is NULL unless
+     * the folder that the file names points back at the checkout, as it does for a real linked
+     * worktree or submodule.
      */
     char *repository;
-    bool is_linked; /* a further worktree of that repository */
+    bool is_linked; /* a linked worktree of that repository */
 };
 
 #define AUTO_CHECKOUT __attribute__((cleanup(checkout_free)))
 
-/* The checkout that has its top right here. */
+/* Returns the checkout whose root is exactly this folder. Its `root` is NULL if there is none. */
 struct checkout checkout_at(const char *folder);
 
-/* The nearest at or above the folder. A repository of dotfiles in `home` or above does not count.
+/*
+ * Returns the nearest checkout at or above the folder. A checkout at or above `home`, such as a
+ * dotfiles repository, does not count.
  */
 struct checkout checkout_find(const char *folder, const char *home);
 
-/* The top of the main worktree, which all worktrees share. For a bare repository, that itself. */
+/* Returns the root of the main worktree or, for a bare repository, the repository's own path. */
 char *checkout_main_worktree(const struct checkout *checkout);
 
-/* Resolves the path that a one-line file of git's holds after `prefix`. */
+/*
+ * Reads a one-line file such as `.git` or `gitdir`, and resolves the path after `prefix`. Fails
+ * unless that path exists.
+ */
 bool checkout_read_path_file(const char *folder, const char *name, const char *prefix,
                              struct path *out);
 

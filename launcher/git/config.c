@@ -21,26 +21,51 @@ static struct reader take_name(struct reader *text)
 
 static void skip_blanks(struct reader *text)
 {
-    while (reader_skip(text, " ") || reader_skip(text, "\t"))
-        continue;
+    while (text->length > 0 && (*text->data == ' ' || *text->data == '\t'))
+        reader_take(text, 1, NULL);
 }
 
-/* Takes up to `end` or the end of the line, undoing quotes and escapes, and dropping a comment. */
+static bool skip_line_ending(struct reader *text)
+{
+    if (reader_skip(text, "\n"))
+        return true;
+    return reader_skip(text, "\r\n");
+}
+
+/* Reads the character after a backslash and decodes it. Fails at the end of the text. */
+static bool take_escape(struct reader *text, uint8_t *out)
+{
+    if (!reader_u8(text, out))
+        return false;
+    if (*out == 'n')
+        *out = '\n';
+    else if (*out == 't')
+        *out = '\t';
+    return true;
+}
+
+/*
+ * Reads a value up to `end` or the end of the line. Decodes quotes and escapes, and drops a comment
+ * and trailing spaces.
+ */
 static void take_value(struct reader *text, uint8_t end, struct buffer *out)
 {
     size_t kept = 0;
     bool quoted = false;
     skip_blanks(text);
-    for (uint8_t c; reader_u8(text, &c) && c != '\n' && (quoted || c != end);) {
+    for (uint8_t c; reader_u8(text, &c);) {
+        if (c == '\n' || (!quoted && c == end))
+            break;
         if (!quoted && (c == '#' || c == ';')) {
             reader_item(text, '\n');
             break;
         }
-        if (c == '\\' && (reader_skip(text, "\n") || reader_skip(text, "\r\n")))
-            continue;
-        const bool escaped = c == '\\' && reader_u8(text, &c);
-        if (escaped)
-            c = c == 'n' ? '\n' : c == 't' ? '\t' : c;
+        bool escaped = false;
+        if (c == '\\') {
+            if (skip_line_ending(text)) /* The value continues on the next line. */
+                continue;
+            escaped = take_escape(text, &c);
+        }
         if (c == '"' && !escaped)
             quoted = !quoted;
         else

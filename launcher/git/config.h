@@ -1,8 +1,8 @@
-/* Reads git's config files, as far as sbx-net needs to. The file may be the command's work. */
+/* Parses git's config files, as far as sbx-net needs. A sandboxed command may have written them. */
 #pragma once
 
 /* `key` is SECTION.NAME in lower case, without any subsection. */
 typedef void git_config_visitor(const char *key, const char *value, void *context);
 
-/* Visits each key of one file. What git would not accept is skipped. */
+/* Calls `visit` for each key of one file. Lines that git would reject are skipped. */
 void git_config_visit(const char *path, git_config_visitor *visit, void *context);

@@ -12,8 +12,8 @@ struct walk {
     struct protected_paths *protected;
     const char *home;
     size_t steps;
-    struct strings worktrees;  /* the tops of working trees */
-    struct strings hook_paths; /* values of core.hooksPath, each relative to any of those */
+    struct strings worktrees;  /* the roots of working trees */
+    struct strings hook_paths; /* values of core.hooksPath, which are relative to each worktree */
 };
 
 struct config_file {
@@ -28,33 +28,46 @@ static void add(struct walk *walk, const char *folder, const char *name)
     memory_strings_add(&walk->protected->paths, path);
 }
 
+/* Counts one step, and tells whether the walk is still within its limit. */
+static bool take_step(struct walk *walk)
+{
+    return ++walk->steps < MAX_STEPS;
+}
+
 static char *full_path(const struct walk *walk, const char *folder, const char *value)
 {
-    return text_starts_with(value, "~/") ? path_join(walk->home, value + 2)
-           : *value == '/'               ? memory_string(value)
-                                         : path_join(folder, value);
+    if (text_starts_with(value, "~/"))
+        return path_join(walk->home, value + 2);
+    if (*value == '/')
+        return memory_string(value);
+    return path_join(folder, value);
 }
 
 static struct strings list_entries(struct walk *walk, const char *folder, const char *name,
                                    unsigned char type)
 {
     struct strings paths = {0};
+    if (!take_step(walk))
+        return paths;
     AUTO_FREE char *whole = path_join(folder, name);
-    DIR *listing = ++walk->steps < MAX_STEPS ? opendir(whole) : NULL;
-    for (const struct dirent *entry;
-         listing && paths.count < MAX_STEPS && (entry = readdir(listing));) {
+    DIR *listing = opendir(whole);
+    if (!listing)
+        return paths;
+    while (paths.count < MAX_STEPS) {
+        const struct dirent *entry = readdir(listing);
+        if (!entry)
+            break;
         AUTO_FREE char *path = path_join(whole, entry->d_name);
         if ((entry->d_type == type || entry->d_type == DT_UNKNOWN) &&
             strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             memory_strings_add(&paths, path);
     }
     walk->steps += paths.count;
-    if (listing)
-        closedir(listing);
+    closedir(listing);
     return paths;
 }
 
-/* A hook is often a link to a script in the working tree. */
+/* Also protects each symlinked hook, since a hook often links to a script in the working tree. */
 static void add_hooks(struct walk *walk, const char *folder, const char *name)
 {
     add(walk, folder, name);
@@ -65,26 +78,32 @@ static void add_hooks(struct walk *walk, const char *folder, const char *name)
 
 static void add_config(struct walk *walk, const char *path, unsigned depth);
 
-/* A conditional include counts whatever its condition, which may come true later. */
+/* A conditional include is always followed, because its condition may become true later. */
 static void on_key(const char *key, const char *value, void *context)
 {
     const struct config_file *file = context;
     struct walk *walk = file->walk;
     AUTO_FREE char *path = full_path(walk, file->folder, value);
-    if (strcmp(key, "include.path") == 0 || strcmp(key, "includeif.path") == 0)
+    if (strcmp(key, "include.path") == 0 || strcmp(key, "includeif.path") == 0) {
         add_config(walk, path, file->depth + 1);
-    else if (strcmp(key, "core.hookspath") == 0 && *value &&
-             !memory_strings_have(&walk->hook_paths, value) && ++walk->steps < MAX_STEPS)
-        memory_strings_add(&walk->hook_paths, value);
-    else if (strcmp(key, "core.worktree") == 0 && ++walk->steps < MAX_STEPS)
-        memory_strings_add(&walk->worktrees, path);
-    else if (strcmp(key, "push.default") == 0)
+    } else if (strcmp(key, "core.hookspath") == 0) {
+        if (!*value || memory_strings_have(&walk->hook_paths, value))
+            return;
+        if (take_step(walk))
+            memory_strings_add(&walk->hook_paths, value);
+    } else if (strcmp(key, "core.worktree") == 0) {
+        if (take_step(walk))
+            memory_strings_add(&walk->worktrees, path);
+    } else if (strcmp(key, "push.default") == 0) {
         walk->protected->sets_push_default = strcmp(value, "simple") != 0;
+    }
 }
 
 static void add_config(struct walk *walk, const char *path, unsigned depth)
 {
-    if (depth > MAX_INCLUDE_DEPTH || ++walk->steps >= MAX_STEPS)
+    if (depth > MAX_INCLUDE_DEPTH)
+        return;
+    if (!take_step(walk))
         return;
     memory_strings_add(&walk->protected->paths, path);
     AUTO_FREE char *folder = memory_string(path);
@@ -107,7 +126,8 @@ static void add_modules(struct walk *walk, const char *folder, const char *name)
     for (size_t i = 0; i < folders.count; i++) {
         AUTO_FREE char *config = path_join(folders.items[i], "config");
         struct stat status;
-        if (stat(config, &status) == 0 && S_ISREG(status.st_mode))
+        const bool has_config = stat(config, &status) == 0;
+        if (has_config && S_ISREG(status.st_mode))
             add_repository(walk, folders.items[i]);
         else
             add_modules(walk, folder, folders.items[i] + strlen(folder) + 1);
@@ -129,7 +149,9 @@ static void add_repository(struct walk *walk, const char *folder)
         add(walk, entry, "gitdir");
         add_modules(walk, entry, "modules");
         AUTO_PATH struct path git = {0};
-        if (checkout_read_path_file(entry, "gitdir", "", &git) && path_go_up(git.text))
+        if (!checkout_read_path_file(entry, "gitdir", "", &git))
+            continue;
+        if (path_go_up(git.text))
             memory_strings_add(&walk->worktrees, git.text);
     }
 }
@@ -138,14 +160,30 @@ static void add_worktree(struct walk *walk, const char *tree)
 {
     AUTO_FREE char *git = path_join(tree, ".git");
     struct stat status;
-    if (lstat(git, &status) == 0 && S_ISREG(status.st_mode))
+    const bool has_git = lstat(git, &status) == 0;
+    if (has_git && S_ISREG(status.st_mode))
         add(walk, tree, ".git");
     for (size_t i = 0; i < walk->hook_paths.count && walk->steps < MAX_STEPS; i++) {
         AUTO_FREE char *hooks = full_path(walk, tree, walk->hook_paths.items[i]);
-        if (text_ends_with(hooks, "/_")) /* husky's only call the scripts in the folder above */
+        /* The hooks in husky's `_` folder only call the scripts in its parent folder. */
+        if (text_ends_with(hooks, "/_"))
             path_go_up(hooks);
         add_hooks(walk, "/", hooks + 1);
     }
+}
+
+/*
+ * A repository that failed the checks of checkout_at() gets no grant, but may still lie in a
+ * writable folder, so its files need protection too.
+ */
+static char *find_repository(const struct checkout *checkout)
+{
+    if (checkout->repository)
+        return memory_string(checkout->repository);
+    AUTO_PATH struct path git_dir = {0};
+    if (checkout_read_path_file(checkout->root, ".git", "gitdir: ", &git_dir))
+        return memory_string(git_dir.text);
+    return path_join(checkout->root, ".git");
 }
 
 bool protected_paths_add(struct protected_paths *protected, const struct checkout *checkout,
@@ -159,20 +197,15 @@ bool protected_paths_add(struct protected_paths *protected, const struct checkou
     add_config_in(&walk, xdg->home, ".gitconfig");
     memory_strings_add(&walk.worktrees, checkout->root);
 
-    /* A repository that we would not grant may lie in a writable tree all the same. */
-    AUTO_PATH struct path git_dir = {0};
-    AUTO_FREE char *git = path_join(checkout->root, ".git");
-    add_repository(&walk, checkout->repository ? checkout->repository
-                          : checkout_read_path_file(checkout->root, ".git", "gitdir: ", &git_dir)
-                              ? git_dir.text
-                              : git);
+    AUTO_FREE char *repository = find_repository(checkout);
+    add_repository(&walk, repository);
     for (size_t i = 0; i < walk.worktrees.count; i++)
         add_worktree(&walk, walk.worktrees.items[i]);
     memory_strings_free(&walk.worktrees);
     memory_strings_free(&walk.hook_paths);
-    return walk.steps < MAX_STEPS ||
-           error_set(
-               error,
-               "the repository of %s has too many submodules, worktrees or includes to protect",
-               checkout->root);
+    if (walk.steps >= MAX_STEPS)
+        return error_set(
+            error, "the repository of %s has too many submodules, worktrees or includes to protect",
+            checkout->root);
+    return true;
 }

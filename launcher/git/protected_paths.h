@@ -1,4 +1,4 @@
-/* The files that git obeys or runs on the host, so that the command must not change them. */
+/* Lists the config files and hooks that git uses on the host, which the command must not change. */
 #pragma once
 
 #include "launcher/git/checkout.h"
@@ -6,11 +6,11 @@
 
 struct protected_paths {
     struct strings paths;   /* whether they exist or not */
-    bool sets_push_default; /* to something other than git's own default */
+    bool sets_push_default; /* push.default is set to something other than git's own default */
 };
 
 /*
- * Adds those of a checkout, with its worktrees and submodules. Fails if there are too many to
+ * Adds the paths for a checkout, its worktrees and its submodules. Fails if there are too many to
  * protect.
  */
 bool protected_paths_add(struct protected_paths *protected, const struct checkout *checkout,
