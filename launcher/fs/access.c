@@ -2,7 +2,7 @@
 
 #include "launcher/fs/pattern_matches.h"
 
-/* The nearest place at or above the path that has such a guard itself. */
+/* Returns the path of the nearest overmount of this kind at or above `path`. */
 static char *overmount_path(const struct mount_plan *plan, enum mount_kind kind, const char *path)
 {
     const char *found = path;
@@ -13,7 +13,7 @@ static char *overmount_path(const struct mount_plan *plan, enum mount_kind kind,
     return memory_string(found);
 }
 
-/* The administrator's line comes first, since nothing lifts that one. */
+/* Prefers a line of the administrator's policy, since no option can override such a line. */
 static const struct grant *find_cause(const struct grant_list *list, const char *path)
 {
     GRANTS_EACH(grant, list) {
@@ -24,6 +24,7 @@ static const struct grant *find_cause(const struct grant_list *list, const char 
     return grant && grant->line && grant->line->layer != LAYER_DEFAULT ? grant : NULL;
 }
 
+/* Fills result->why with the setting that covers the path. Returns its grant, or NULL if none. */
 static const struct grant *explain_by_setting(const struct grant_list *list, const char *path,
                                               struct path_access *result)
 {
@@ -43,18 +44,26 @@ static const struct grant *explain_by_setting(const struct grant_list *list, con
     return grant;
 }
 
+static bool is_socket(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return false;
+    return S_ISSOCK(status.st_mode);
+}
+
 static struct path_access hidden_access(const struct grants *grants, const char *mount_path)
 {
     struct path_access result = {.kind = ACCESS_HIDDEN};
     const struct grant *cause = explain_by_setting(&grants->hide, mount_path, &result);
-    struct stat status;
-    if (!cause && lstat(mount_path, &status) == 0 && S_ISSOCK(status.st_mode)) {
-        error_format(&result.why, "it is a socket of the host's");
-        error_format(&result.remedy, "--socket %s", mount_path);
-        return result;
-    }
-    if (!cause)
+    if (!cause) {
+        if (is_socket(mount_path)) {
+            error_format(&result.why, "it is a socket of the host's");
+            error_format(&result.remedy, "--socket %s", mount_path);
+            return result;
+        }
         error_format(&result.why, "%s is hidden by default, as it can hold secrets", mount_path);
+    }
     if (!cause || cause->line->layer != LAYER_ADMIN)
         error_format(&result.remedy, "--read %s", mount_path);
     return result;
@@ -134,11 +143,15 @@ static struct path_access planned_access(const struct grants *grants, const stru
         AUTO_FREE char *mount_path = overmount_path(plan, MOUNT_READONLY, path);
         return readonly_access(grants, layout, mount_path);
     }
-    return base->kind == MOUNT_ABSENT ? hidden_access(grants, base->path)
-                                      : base_mount_access(grants, base, path);
+    if (base->kind == MOUNT_ABSENT)
+        return hidden_access(grants, base->path);
+    return base_mount_access(grants, base, path);
 }
 
-/* A run that starts now does not protect a path that is missing, so the verdict stays. */
+/*
+ * Adds to result->why any pattern that will cover a missing path once the path exists. The kind of
+ * access stays the same, because a run that starts now does not protect the path.
+ */
 static void mention_pattern(const struct grants *grants, enum key_id key, const struct path *path,
                             struct path_access *result)
 {

@@ -1,4 +1,4 @@
-/* What the command can do with a path of the host's, and why. */
+/* Explains what the command can do with a host path, and why. */
 #pragma once
 
 #include "launcher/fs/layout.h"
@@ -8,10 +8,10 @@ enum access_kind { ACCESS_WRITABLE, ACCESS_READ_ONLY, ACCESS_REPLACED, ACCESS_HI
 struct path_access {
     enum access_kind kind;
     struct error why;
-    struct error remedy; /* an option, or empty */
-    const char *pattern; /* the one that `why` names, or NULL */
+    struct error remedy; /* an option that gives more access, or empty */
+    const char *pattern; /* the pattern that `why` names, or NULL */
 };
 
-/* With enforcement off, the grants and the view need not be planned. */
+/* With enforcement off, `grants` needs only its config, and `layout` need not be planned. */
 struct path_access access_of(const struct grants *grants, const struct layout *layout,
                              const struct path *path);

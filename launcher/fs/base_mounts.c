@@ -12,7 +12,9 @@ static void add_existing(struct mount_plan *plan, enum mount_kind kind, const ch
 {
     for (size_t i = 0; i < count; i++) {
         AUTO_PATH struct path path = {0};
-        if (path_resolve("/", paths[i], &path, NULL) && path.exists)
+        if (!path_resolve("/", paths[i], &path, NULL))
+            continue;
+        if (path.exists)
             mount_plan_add_source(plan, kind, &path);
     }
 }
@@ -50,7 +52,7 @@ void base_mounts_plan_folders(struct mount_plan *plan, enum read_scope scope)
     plan_devices(plan);
 }
 
-/* The file is often a link into /run, so it is the target that is replaced. */
+/* Replaces the file at the resolved path, because such a file is often a symlink into /run. */
 static void replace_file(struct mount_plan *plan, const char *name, const char *content)
 {
     AUTO_PATH struct path path = {0};
@@ -62,12 +64,17 @@ static void replace_file(struct mount_plan *plan, const char *name, const char *
     mount_plan_add_source(plan, MOUNT_FILE, &path);
 }
 
-/* A name with any other address would reach the proxy as that address, and its rule would miss. */
+/*
+ * Copies only the loopback lines of /etc/hosts. A connection to any other name in that file would
+ * reach the proxy as a bare address, and the rule for the name would not match.
+ */
 static void copy_loopback_names(struct buffer *out)
 {
     AUTO_FCLOSE FILE *file = fopen("/etc/hosts", "re");
+    if (!file)
+        return;
     AUTO_FREE char *line = NULL;
-    for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
+    for (size_t size = 0; getline(&line, &size, file) > 0;) {
         const char *text = line + strspn(line, " \t");
         if (text_starts_with(text, "127.") || text_starts_with(text, "::1 ") ||
             text_starts_with(text, "::1\t"))
@@ -75,7 +82,10 @@ static void copy_loopback_names(struct buffer *out)
     }
 }
 
-/* Daemons such as systemd-resolved are out of reach inside, and may be all that the host asks. */
+/*
+ * Makes host lookups use files and DNS. The host may rely only on a daemon such as
+ * systemd-resolved, which the sandbox cannot reach.
+ */
 static void plan_nsswitch(struct mount_plan *plan)
 {
     static const char NAME[] = "/etc/nsswitch.conf";
@@ -95,15 +105,19 @@ static void plan_nsswitch(struct mount_plan *plan)
         replace_file(plan, NAME, copy.memory);
 }
 
-/* So are those that know of directory accounts, and ssh will not run for an unknown user. */
+/*
+ * Adds the user to /etc/passwd if missing. The daemons that serve directory accounts cannot be
+ * reached from the sandbox, and ssh refuses to run for an unknown user.
+ */
 static void plan_passwd(struct mount_plan *plan, const struct xdg_dirs *xdg)
 {
     static const char NAME[] = "/etc/passwd";
     AUTO_BUFFER struct buffer file = {0};
     buffer_add(&file, "\n", 1);
     AUTO_FREE char *start = memory_format("\n%s:", xdg->user);
-    if (!path_read_file(NAME, MAX_SYSTEM_FILE, &file) ||
-        memmem(file.memory, file.length, start, strlen(start)))
+    if (!path_read_file(NAME, MAX_SYSTEM_FILE, &file))
+        return;
+    if (memmem(file.memory, file.length, start, strlen(start)))
         return;
     AUTO_FREE char *copy = memory_format(
         "%s:x:%u:%u::%s:/bin/sh%.*s", xdg->user, geteuid(), getegid(),
@@ -128,13 +142,15 @@ void base_mounts_plan_name_service(struct mount_plan *plan, const struct xdg_dir
 bool base_mounts_list_sockets(struct strings *out)
 {
     AUTO_FCLOSE FILE *file = fopen("/proc/net/unix", "re");
+    if (!file)
+        return false;
     AUTO_FREE char *line = NULL;
-    for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
+    for (size_t size = 0; getline(&line, &size, file) > 0;) {
         int path_at = 0;
         sscanf(line, "%*s %*s %*s %*s %*s %*s %*s %n", &path_at);
         line[strcspn(line, "\n")] = '\0';
         if (line[path_at] == '/')
             memory_strings_add(out, line + path_at);
     }
-    return file != NULL;
+    return true;
 }

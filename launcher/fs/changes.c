@@ -15,10 +15,10 @@ static const char *const NAMES[] = {
 struct change_snapshot {
     const char *workspace;
     struct strings paths; /* sorted */
-    struct stat *files;   /* zero where there is none */
+    struct stat *files;   /* the status of each path; zero if the path is missing */
 };
 
-/* Follows links, since the host will, and falls back on the link where it dangles. */
+/* Follows symlinks, as programs on the host will. For a dangling symlink, uses its own status. */
 static struct stat stat_or_zero(const char *path)
 {
     struct stat status;

@@ -1,13 +1,13 @@
-/* Notices changes to the few workspace files that make programs on the host run code. */
+/* Detects changes to the few workspace files that make programs on the host run code. */
 #pragma once
 
 #include "launcher/fs/grants.h"
 
 struct change_snapshot;
 
-/* Notes how those files are now, and the `further` ones that the command could change. */
+/* Records the status of those workspace files, and of the `extra_paths` in writable folders. */
 struct change_snapshot *changes_snapshot(const struct grants *grants,
                                          const struct strings *extra_paths);
 
-/* Lists those that have appeared or changed since, and frees the note. */
+/* Lists the files that have appeared or changed since the snapshot, and frees the snapshot. */
 struct strings changes_since(struct change_snapshot *before);

@@ -1,5 +1,5 @@
-/* Questions to the grants. granting.c makes them. */
 #include "launcher/fs/grants.h"
+
 #include "launcher/fs/pattern_matches.h"
 #include "launcher/fs/volumes.h"
 #include "launcher/util/expand.h"
@@ -25,7 +25,11 @@ const struct path *grants_writable_tree(const struct grants *grants, const char 
     return holder ? &holder->path : NULL;
 }
 
-/* A link that the command could have planted must not choose what is lifted. */
+/*
+ * Tells whether a grant names exactly this path, as its target or as a symlink on the way. A grant
+ * that goes through a symlink in a writable folder is ignored: the command could point the symlink
+ * at a protected path.
+ */
 static bool names_path(const struct grants *grants, const struct path *grant, const char *path)
 {
     bool found = strcmp(grant->text, path) == 0;
@@ -51,7 +55,7 @@ bool grants_override(const struct grants *grants, const char *path, bool by_read
     return false;
 }
 
-/* With a project's .venv/bin or node_modules/.bin on it, the command could supply any program. */
+/* If PATH kept a project's .venv/bin or node_modules/.bin, the command could supply any program. */
 char *grants_search_path(const struct grants *grants)
 {
     const char *variable = getenv("PATH");
@@ -59,9 +63,12 @@ char *grants_search_path(const struct grants *grants)
     AUTO_BUFFER struct buffer kept = {0};
     for (char *rest = folders; rest;) {
         const char *folder = strsep(&rest, ":");
+        if (*folder != '/')
+            continue;
         AUTO_PATH struct path path = {0};
-        if (*folder == '/' && grants_resolve_path(grants, "PATH", folder, &path, NULL) &&
-            !grants_writable_tree(grants, path.text))
+        if (!grants_resolve_path(grants, "PATH", folder, &path, NULL))
+            continue;
+        if (!grants_writable_tree(grants, path.text))
             buffer_format(&kept, "%s%s", kept.length ? ":" : "", folder);
     }
     return kept.length ? memory_format("%.*s", (int)kept.length, kept.memory)
@@ -120,8 +127,9 @@ static bool resolve(const struct grants *grants, const char *option, const char 
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
                          struct path *out, struct error *error)
 {
-    return resolve(grants, option, text, out, error) &&
-           grants_check_links(grants, option, out, error);
+    if (!resolve(grants, option, text, out, error))
+        return false;
+    return grants_check_links(grants, option, out, error);
 }
 
 bool grants_refuse_or_warn(const struct setting *line, const struct error *cause,
@@ -135,7 +143,9 @@ bool grants_refuse_or_warn(const struct setting *line, const struct error *cause
     return true;
 }
 
-/* Tells whether a layer after `layer` names this path, or with `around` a folder above, in `key`.
+/*
+ * Tells whether a line of `key` in a layer after `layer` names this path or, with `or_parent`, one
+ * of its parents.
  */
 static bool is_named_later(const struct grants *grants, enum key_id key, enum layer layer,
                            const struct path *path, bool or_parent)
@@ -146,55 +156,62 @@ static bool is_named_later(const struct grants *grants, enum key_id key, enum la
             continue;
         if (pattern_matches_cover(grants, line, path, or_parent))
             return true;
-        if (path_resolve(grants->folder, line->value, &named, NULL) &&
-            (or_parent ? path_within(path->text, named.text) : strcmp(path->text, named.text) == 0))
+        if (!path_resolve(grants->folder, line->value, &named, NULL))
+            continue;
+        if (or_parent ? path_within(path->text, named.text) : strcmp(path->text, named.text) == 0)
             return true;
     }
     return false;
 }
 
-static bool is_invalid_volume(const struct grants *grants, const struct path *path,
+static bool check_volume_path(const struct grants *grants, const struct path *path,
                               struct error *error)
 {
     if (strcmp(path->text, "/") == 0 || strcmp(path->text, grants_workspace(grants)) == 0)
-        error_format(error, "that cannot be replaced");
-    else if (path->exists && !S_ISDIR(path->status.st_mode))
-        error_format(error, "that is not a folder");
-    else if (!path->exists && grants_writable_tree(grants, path->text))
-        error_format(error, "sbx-net creates nothing in a writable folder, so make it first");
-    else
-        return false;
+        return error_set(error, "that cannot be replaced");
+    if (path->exists && !S_ISDIR(path->status.st_mode))
+        return error_set(error, "that is not a folder");
+    if (!path->exists && grants_writable_tree(grants, path->text))
+        return error_set(error, "sbx-net creates nothing in a writable folder, so make it first");
     return true;
 }
 
-static bool is_invalid_path(const struct grants *grants, const struct grant_list *list,
-                            const struct path *path, struct error *error)
+/* Checks that the path is of a type that `list` can take. */
+static bool check_path(const struct grants *grants, const struct grant_list *list,
+                       const struct path *path, struct error *error)
 {
     if (list == &grants->volumes)
-        return is_invalid_volume(grants, path, error);
+        return check_volume_path(grants, path, error);
     if (!path->exists)
-        error_format(error, "there is no such file or folder; make it first");
-    else if (list == &grants->sockets && !S_ISSOCK(path->status.st_mode))
-        error_format(error, "that is not a socket");
-    else
-        return false;
+        return error_set(error, "there is no such file or folder; make it first");
+    if (list == &grants->sockets && !S_ISSOCK(path->status.st_mode))
+        return error_set(error, "that is not a socket");
     return true;
 }
 
-/* A file's settings hold in many places, so one that would only grant more can be left out. */
+/*
+ * Tells whether to skip a line. A settings file is used in many environments, so a line that only
+ * grants more access is skipped if its path is unusable or a later layer overrides the line.
+ */
 static bool should_skip(const struct grants *grants, const struct grant_list *list,
                         const struct setting *line, const struct path *path)
 {
     if (line->layer == LAYER_OPTION || list == &grants->hide || list == &grants->readonly)
         return false;
-    if (is_invalid_path(grants, list, path, NULL) ||
-        is_named_later(grants, KEY_HIDE, line->layer, path, true) ||
-        (list != &grants->read && is_named_later(grants, KEY_READONLY, line->layer, path, false)))
+    if (!check_path(grants, list, path, NULL))
+        return true;
+    if (is_named_later(grants, KEY_HIDE, line->layer, path, true))
+        return true;
+    if (list == &grants->read)
+        return false;
+    if (is_named_later(grants, KEY_READONLY, line->layer, path, false))
         return true;
     const bool is_built_in = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
-    return list == &grants->volumes && is_built_in &&
-           (grants_writable_tree(grants, path->text) || !grants->home.exists ||
-            is_named_later(grants, KEY_READ, line->layer, path, false));
+    if (list != &grants->volumes || !is_built_in)
+        return false;
+    if (grants_writable_tree(grants, path->text) || !grants->home.exists)
+        return true;
+    return is_named_later(grants, KEY_READ, line->layer, path, false);
 }
 
 /* Brackets alone are no sign of a pattern, as many real names have them. */
@@ -215,27 +232,41 @@ static bool report_no_match(const struct grants *grants, const struct grant_list
     return true;
 }
 
-/* A pattern also stands for the path that is spelt like it, which is added here. */
+static bool resolve_line(const struct grants *grants, const struct grant_list *list,
+                         const struct setting *line, struct path *out, struct error *error)
+{
+    AUTO_FREE char *label = settings_label(line);
+    /* check_writable() checks these symlinks later, once all writable folders are known. */
+    if (list == &grants->writable)
+        return resolve(grants, label, line->value, out, error);
+    return grants_resolve_path(grants, label, line->value, out, error);
+}
+
+/* Adds the grant for one line. A pattern also counts as a literal path, which is added here. */
 static bool add_line(struct grants *grants, struct grant_list *list, const struct setting *line,
                      struct error *error)
 {
-    AUTO_FREE char *label = settings_label(line);
+    const bool is_workspace = grants->writable.count == 0; /* The workspace is added first. */
     AUTO_PATH struct path path = {0};
-    /* Links in writable trees can be checked only once all of those are known. */
-    if (!(list == &grants->writable ? resolve : grants_resolve_path)(grants, label, line->value,
-                                                                     &path, error))
-        return line->layer == LAYER_DEFAULT && grants->writable.count > 0 && list != &grants->hide;
+    if (!resolve_line(grants, list, line, &path, error)) {
+        const bool is_optional =
+            line->layer == LAYER_DEFAULT && !is_workspace && list != &grants->hide;
+        return is_optional;
+    }
     if (line->pattern && line->layer == LAYER_OPTION && !path.exists) {
         if (line->is_negation || pattern_matches_any(grants, line))
             return true;
         if (has_star(line))
             return report_no_match(grants, list, line, error);
     }
-    if (grants->writable.count > 0 && should_skip(grants, list, line, &path))
-        return true;
-    if (line->layer == LAYER_OPTION && list != &grants->hide &&
-        is_invalid_path(grants, list, &path, error))
-        return settings_refuse(line, error, error);
+    if (!is_workspace) {
+        if (should_skip(grants, list, line, &path))
+            return true;
+    }
+    if (line->layer == LAYER_OPTION && list != &grants->hide) {
+        if (!check_path(grants, list, &path, error))
+            return settings_refuse(line, error, error);
+    }
     char *volume =
         list == &grants->volumes ? volumes_folder(grants->config, line, path.text) : NULL;
     MEMORY_APPEND(list->items, list->count, (struct grant){path, line, volume, GRANT_NAMED});
@@ -243,7 +274,9 @@ static bool add_line(struct grants *grants, struct grant_list *list, const struc
     return true;
 }
 
-/* In any other key a wildcard is part of a name, which is a mistake unless that name exists. */
+/*
+ * Outside `hide` and `readonly` a wildcard is literal, which is a mistake unless the path exists.
+ */
 static bool check_wildcards(const struct grants *grants, struct error *error)
 {
     static const struct error CAUSE = {
@@ -252,8 +285,11 @@ static bool check_wildcards(const struct grants *grants, struct error *error)
     for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
          line++) {
         const unsigned traits = line->key->traits & (TRAIT_PATH | TRAIT_LIST | TRAIT_PATTERN);
-        if (traits == (TRAIT_PATH | TRAIT_LIST) && has_star(line) &&
-            access(line->value, F_OK) < 0 && !grants_refuse_or_warn(line, &CAUSE, error))
+        if (traits != (TRAIT_PATH | TRAIT_LIST) || !has_star(line))
+            continue;
+        if (access(line->value, F_OK) == 0)
+            continue;
+        if (!grants_refuse_or_warn(line, &CAUSE, error))
             return false;
     }
     return true;
@@ -272,13 +308,19 @@ static bool add_all(struct grants *grants, struct grant_list *list, enum key_id 
 /* A commit from a subfolder, a linked worktree or a submodule writes outside the workspace. */
 static void add_for_git(struct grants *grants, struct grant_list *list, const char *text)
 {
+    if (!text || grants_writable_tree(grants, text))
+        return;
     AUTO_PATH struct path path = {0};
-    if (!text || grants_writable_tree(grants, text) || !path_resolve("/", text, &path, NULL))
+    if (!path_resolve("/", text, &path, NULL))
         return;
-    if (!path.exists || is_named_later(grants, KEY_HIDE, LAYER_DEFAULT, &path, true) ||
-        (list == &grants->writable &&
-         is_named_later(grants, KEY_READONLY, LAYER_DEFAULT, &path, true)))
+    if (!path.exists)
         return;
+    if (is_named_later(grants, KEY_HIDE, LAYER_DEFAULT, &path, true))
+        return;
+    if (list == &grants->writable) {
+        if (is_named_later(grants, KEY_READONLY, LAYER_DEFAULT, &path, true))
+            return;
+    }
     MEMORY_APPEND(list->items, list->count, (struct grant){.path = path});
     path = (struct path){0};
 }
@@ -295,7 +337,19 @@ static bool overlaps(const struct path *tree, const struct path *protected, enum
            (overlap == OVERLAP_ANY && path_within(tree->text, protected->text));
 }
 
-/* Refuses a writable tree that holds `text` or a link to it, or with OVERLAP_ANY lies inside it. */
+static const char *overlap_remedy(bool is_workspace, const struct path *protected)
+{
+    if (!is_workspace)
+        return "Name a folder that does not hold it.";
+    if (S_ISREG(protected->status.st_mode) && protected->exists)
+        return "Move that file out of the workspace, or pass what it says as options.";
+    return "Change to a project's folder first, or name one with --workspace.";
+}
+
+/*
+ * Fails if a writable folder contains the path `text` or a symlink on the way to that path. With
+ * OVERLAP_ANY, also fails if a writable folder is inside the path.
+ */
 static bool require_unwritable(const struct grants *grants, const char *text, const char *what,
                                enum overlap overlap, struct error *error)
 {
@@ -306,13 +360,9 @@ static bool require_unwritable(const struct grants *grants, const char *text, co
         const struct path *tree = &grants->writable.items[i].path;
         if (!overlaps(tree, &protected, overlap))
             continue;
-        return error_set(
-            error, "%s %s would let the command change %s (%s).\n%s",
-            i == 0 ? "the workspace" : "--write", tree->text, what, text,
-            i > 0 ? "Name a folder that does not hold it."
-            : S_ISREG(protected.status.st_mode) && protected.exists
-                ? "Move that file out of the workspace, or pass what it says as options."
-                : "Change to a project's folder first, or name one with --workspace.");
+        return error_set(error, "%s %s would let the command change %s (%s).\n%s",
+                         i == 0 ? "the workspace" : "--write", tree->text, what, text,
+                         overlap_remedy(i == 0, &protected));
     }
     return true;
 }
@@ -326,11 +376,15 @@ static bool check_writable(const struct grants *grants, struct error *error)
                                 &grant->path, error))
             return false;
     }
-    if (!require_unwritable(grants, xdg->home, "your home folder", OVERLAP_CONTAINS, error) ||
-        !require_unwritable(grants, xdg->runtime, "your runtime folder", OVERLAP_CONTAINS, error) ||
-        !require_unwritable(grants, xdg->config, "sbx-net's settings", OVERLAP_ANY, error) ||
-        !require_unwritable(grants, xdg->state, "sbx-net's state", OVERLAP_ANY, error) ||
-        !require_unwritable(grants, xdg->logs, "sbx-net's logs", OVERLAP_ANY, error))
+    if (!require_unwritable(grants, xdg->home, "your home folder", OVERLAP_CONTAINS, error))
+        return false;
+    if (!require_unwritable(grants, xdg->runtime, "your runtime folder", OVERLAP_CONTAINS, error))
+        return false;
+    if (!require_unwritable(grants, xdg->config, "sbx-net's settings", OVERLAP_ANY, error))
+        return false;
+    if (!require_unwritable(grants, xdg->state, "sbx-net's state", OVERLAP_ANY, error))
+        return false;
+    if (!require_unwritable(grants, xdg->logs, "sbx-net's logs", OVERLAP_ANY, error))
         return false;
     for (size_t i = 0; i < files->count; i++) {
         if (!require_unwritable(grants, files->items[i], "sbx-net's settings", OVERLAP_CONTAINS,
@@ -340,12 +394,14 @@ static bool check_writable(const struct grants *grants, struct error *error)
     return true;
 }
 
-/* A grant of a hidden path, or of a part of one, would show it. */
+/* Refuses a grant at or inside a path that the administrator hides, which would expose the path. */
 static bool check_admin_hiding(const struct grants *grants, struct error *error)
 {
     const struct grant_list *const lists[] = {&grants->writable, &grants->read, &grants->sockets};
     GRANTS_EACH(hidden, &grants->hide) {
-        for (size_t i = 0; hidden->line->layer == LAYER_ADMIN && i < COUNT_OF(lists); i++) {
+        if (hidden->line->layer != LAYER_ADMIN)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(lists); i++) {
             GRANTS_EACH(grant, lists[i]) {
                 if (path_within(grant->path.text, hidden->path.text))
                     return error_set(error,
@@ -380,8 +436,9 @@ bool grants_resolve(const struct config *config, struct grants *out, struct erro
         return false;
     if (!pattern_matches_parse(out, error))
         return false;
-    if (!add_line(out, &out->writable, settings_last(&config->settings, KEY_WORKSPACE), error) ||
-        !add_all(out, &out->writable, KEY_WRITE, error))
+    if (!add_line(out, &out->writable, settings_last(&config->settings, KEY_WORKSPACE), error))
+        return false;
+    if (!add_all(out, &out->writable, KEY_WRITE, error))
         return false;
     add_for_git(out, &out->writable, checkout->repository);
     add_for_git(out, &out->read, checkout->repository ? checkout->root : NULL);
@@ -391,9 +448,15 @@ bool grants_resolve(const struct config *config, struct grants *out, struct erro
         return false;
     if (!pattern_matches_find(out, error))
         return false;
-    return add_all(out, &out->readonly, KEY_READONLY, error) &&
-           add_all(out, &out->hide, KEY_HIDE, error) &&
-           add_all(out, &out->volumes, KEY_CACHE, error) &&
-           add_all(out, &out->volumes, KEY_STATE, error) &&
-           add_all(out, &out->sockets, KEY_SOCKET, error) && check_admin_hiding(out, error);
+    if (!add_all(out, &out->readonly, KEY_READONLY, error))
+        return false;
+    if (!add_all(out, &out->hide, KEY_HIDE, error))
+        return false;
+    if (!add_all(out, &out->volumes, KEY_CACHE, error))
+        return false;
+    if (!add_all(out, &out->volumes, KEY_STATE, error))
+        return false;
+    if (!add_all(out, &out->sockets, KEY_SOCKET, error))
+        return false;
+    return check_admin_hiding(out, error);
 }

@@ -1,4 +1,7 @@
-/* The paths that the settings name, resolved, and checked so that no run can widen the next. */
+/*
+ * Resolves the paths that the settings name, and checks that no run can change what a later run is
+ * granted.
+ */
 #pragma once
 
 #include "launcher/config/load.h"
@@ -7,14 +10,14 @@
 
 enum grant_origin {
     GRANT_NAMED,
-    GRANT_MATCHED,    /* by the line's pattern */
-    GRANT_UNSEARCHED, /* a folder that could not be searched for that pattern */
+    GRANT_MATCHED,    /* matched by the line's pattern */
+    GRANT_UNSEARCHED, /* a folder that could not be searched for the line's pattern */
 };
 
 struct grant {
     struct path path;
-    const struct setting *line; /* NULL for what git needs */
-    char *store;                /* for a cache or a state: the folder of ours that appears there */
+    const struct setting *line; /* NULL for a grant that was added for git */
+    char *store;                /* for a volume: the host folder that is mounted at `path` */
     enum grant_origin origin;
 };
 
@@ -26,13 +29,13 @@ struct grant_list {
 struct pattern_rule {
     const struct setting *line;
     struct path_pattern pattern;
-    struct path base; /* the pattern's, with the links that lead there */
+    struct path base; /* the pattern's base folder, with the symlinks that lead there */
     bool has_matched;
 };
 
 struct grants {
     const struct config *config;
-    char *folder; /* the current one */
+    char *folder; /* the current folder */
     struct path home;
     struct grant_list writable; /* the workspace first */
     struct grant_list read;
@@ -50,39 +53,39 @@ struct grants {
     for (const struct grant *(item) = (list)->items; \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
-/* Fails, saying what to do, for every refusal to start that has to do with paths. */
+/* Resolves and checks all grants. Fails, with a remedy, if any path forbids starting the run. */
 bool grants_resolve(const struct config *config, struct grants *out, struct error *error);
 
-/* For when there is no sandbox, so that nothing is granted. */
+/* Initialises `out` with no grants, for a run without a sandbox. */
 bool grants_resolve_none(const struct config *config, struct grants *out, struct error *error);
 
-/* Resolves one more path from the user, refusing a link that leads out of a writable tree. */
+/* Resolves a path from the user, and refuses a symlink that leads out of a writable folder. */
 bool grants_resolve_path(const struct grants *grants, const char *option, const char *text,
                          struct path *out, struct error *error);
 
-/* That check of links alone, for a path that is resolved already. */
+/* The symlink check of grants_resolve_path(), for a path that is already resolved. */
 bool grants_check_links(const struct grants *grants, const char *option, const struct path *path,
                         struct error *error);
 
-/* Refuses an option. A file's line holds in many places, so it only gets a warning. */
+/* Fails for an option. Only warns for a line of a file, which is used in many environments. */
 bool grants_refuse_or_warn(const struct setting *line, const struct error *cause,
                            struct error *error);
 
-/* Fails, saying what to do, if the command could change this allowlist. */
+/* Fails, with a remedy, if the command could change this allowlist. */
 bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error);
 
 const char *grants_workspace(const struct grants *grants);
 
-/* The outermost grant of the list that holds this path, or NULL. */
+/* Returns the outermost grant in the list that contains this path, or NULL. */
 const struct grant *grants_holder(const struct grant_list *list, const char *path);
 
-/* The outermost writable tree that holds this path, or NULL. */
+/* Returns the outermost writable folder that contains this path, or NULL. */
 const struct path *grants_writable_tree(const struct grants *grants, const char *path);
 
-/* Tells whether --write, or with `by_read` also --read, names this very path. */
+/* Tells whether --write, or with `by_read` also --read, names exactly this path. */
 bool grants_override(const struct grants *grants, const char *path, bool by_read);
 
-/* PATH without the folders that the command can write, for what we run outside. */
+/* Returns PATH without the folders that the command can write, for programs run on the host. */
 char *grants_search_path(const struct grants *grants);
 
 void grants_free(struct grants *grants);

@@ -6,13 +6,13 @@
 #include <fnmatch.h>
 
 /* clang-format off */
-/* What everyone may read in these is a program or a public file, whatever links to it. */
+/* A world-readable file in these folders is a program or public data, whatever links to it. */
 static const char *const SYSTEM_FOLDERS[] = {
     "/usr", "/bin", "/sbin", "/lib", "/lib64", "/opt", "/snap", "/nix", "/gnu", "/proc", "/sys",
     "/dev", "/var/lib/flatpak", "/etc/ssl", "/etc/pki", "/etc/ca-certificates", "/etc/ssh", NULL,
 };
 
-/* Tools fill these themselves, with thousands of files, so they are not searched. */
+/* Tools fill these folders with thousands of files, so the search skips them. */
 static const char *const GENERATED[] = {
     ".git", "cache", "http-cache", "logs", "buildx", "desktop", "scout", "models", "virtenv",
     "node_modules", NULL,
@@ -20,7 +20,7 @@ static const char *const GENERATED[] = {
 
 static const char *const PUBLIC[] = {"*.pub", "*.crt", "*.md", "cli-plugins", NULL};
 
-/* People link these from an agent's folder to projects that they share and work on. */
+/* In an agent's folder, these names often link to projects that people share and work on. */
 static const char *const AGENT_EXTENSIONS[] = {
     "agent", "agents", "command", "commands", "extensions", "hooks", "output-styles", "plugin",
     "plugins", "prompts", "rules", "scripts", "skill", "skills", "themes", "tool", "tools", NULL,
@@ -32,7 +32,7 @@ struct search {
     const char *root;
     enum hidden_kind kind;
     size_t entries;
-    struct strings folders; /* the linked ones that were searched, since links can form a circle */
+    struct strings folders; /* symlinked folders already searched, as symlinks can form a loop */
     struct strings *out;
     struct error *error;
 };
@@ -48,9 +48,12 @@ static bool matches_one_of(const char *name, const char *const *patterns)
 
 static bool contains_path(const char *folder, const char *text)
 {
+    if (!text || *text != '/')
+        return false;
     AUTO_PATH struct path path = {0};
-    return text && *text == '/' && path_resolve("/", text, &path, NULL) &&
-           path_within(path.text, folder);
+    if (!path_resolve("/", text, &path, NULL))
+        return false;
+    return path_within(path.text, folder);
 }
 
 bool hidden_links_is_too_broad(const struct grants *grants, const char *folder)
@@ -60,8 +63,13 @@ bool hidden_links_is_too_broad(const struct grants *grants, const char *folder)
         if (path_within(*system, folder))
             return true;
     }
-    return path_within(grants->home.text, folder) || contains_path(folder, xdg->account_home) ||
-           contains_path(folder, xdg->config_home) || contains_path(folder, xdg->data_home);
+    if (path_within(grants->home.text, folder))
+        return true;
+    if (contains_path(folder, xdg->account_home))
+        return true;
+    if (contains_path(folder, xdg->config_home))
+        return true;
+    return contains_path(folder, xdg->data_home);
 }
 
 static bool contains_programs(const char *folder)
@@ -75,14 +83,16 @@ static bool contains_programs(const char *folder)
     return false;
 }
 
-/* The mode is not enough: on a Windows drive every file is executable, keys included. */
+/* The mode is not enough: on a Windows drive every file is executable, even a private key. */
 static bool is_program(const struct path *file)
 {
     if (!(file->status.st_mode & S_IXUSR))
         return false;
     char start[SELFMAG];
     AUTO_CLOSE const int fd = open(file->text, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0 || read(fd, start, sizeof start) != sizeof start)
+    if (fd < 0)
+        return false;
+    if (read(fd, start, sizeof start) != sizeof start)
         return false;
     return memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, "#!", strlen("#!")) == 0;
 }
@@ -98,7 +108,9 @@ static bool is_public_system_file(const struct path *target)
 
 static bool can_hide_folder(const struct search *search, const char *link, const char *folder)
 {
-    if (hidden_links_is_too_broad(search->grants, folder) || contains_programs(folder))
+    if (hidden_links_is_too_broad(search->grants, folder))
+        return false;
+    if (contains_programs(folder))
         return false;
     GRANTS_EACH(grant, &search->grants->writable) {
         if (!path_within(grant->path.text, folder))
@@ -114,7 +126,7 @@ static bool can_hide_folder(const struct search *search, const char *link, const
 
 static bool should_hide(const struct search *search, const char *link, const struct path *target)
 {
-    /* The key may be on a volume that is mounted later. */
+    /* A missing target may be a key on a file system that is mounted later. */
     if (!target->exists)
         return path_within(target->text, search->grants->home.text) &&
                !grants_writable_tree(search->grants, target->text);
@@ -122,7 +134,9 @@ static bool should_hide(const struct search *search, const char *link, const str
         return false;
     if (S_ISDIR(target->status.st_mode))
         return can_hide_folder(search, link, target->text);
-    return S_ISREG(target->status.st_mode) && !is_program(target);
+    if (!S_ISREG(target->status.st_mode))
+        return false;
+    return !is_program(target);
 }
 
 static bool fail_at_limit(const struct search *search, int limit, const char *what)
@@ -144,9 +158,12 @@ static bool follow_link(struct search *search, const char *folder, const char *n
         return true;
     AUTO_FREE char *link = path_join(folder, name);
     AUTO_PATH struct path target = {0};
-    if (!path_resolve(folder, name, &target, NULL) || path_within(target.text, search->root))
+    if (!path_resolve(folder, name, &target, NULL))
         return true;
-    if (memory_strings_have(&search->folders, target.text) || !should_hide(search, link, &target))
+    if (path_within(target.text, search->root) ||
+        memory_strings_have(&search->folders, target.text))
+        return true;
+    if (!should_hide(search, link, &target))
         return true;
     if (search->out->count == HIDDEN_LINKS_MAX_TARGETS)
         return fail_at_limit(search, HIDDEN_LINKS_MAX_TARGETS, "links");
@@ -201,12 +218,18 @@ static bool search_folder(struct search *search, const char *folder, unsigned de
     if (depth > HIDDEN_LINKS_MAX_DEPTH)
         return fail_at_limit(search, HIDDEN_LINKS_MAX_DEPTH, "levels of folders");
     DIR *listing = opendir(folder);
-    if (!listing)
-        return errno == EACCES || errno == ENOENT || errno == ENOTDIR ||
-               error_set(search->error, "cannot search the hidden %s for links: %m", folder);
+    if (!listing) {
+        if (errno == EACCES || errno == ENOENT || errno == ENOTDIR)
+            return true;
+        return error_set(search->error, "cannot search the hidden %s for links: %m", folder);
+    }
     bool searched = true;
-    for (const struct dirent *entry; searched && (entry = readdir(listing));)
+    while (searched) {
+        const struct dirent *entry = readdir(listing);
+        if (!entry)
+            break;
         searched = search_entry(search, folder, entry->d_name, type_of(listing, entry), depth);
+    }
     closedir(listing);
     return searched;
 }

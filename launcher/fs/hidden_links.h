@@ -1,6 +1,6 @@
 /*
- * Finds where the links inside a hidden folder lead. With GNU stow, ~/.ssh/id_ed25519 is a link
- * into a folder of dotfiles, where the key would otherwise be readable.
+ * Finds the targets of the symlinks inside a hidden folder. With GNU stow, ~/.ssh/id_ed25519 is a
+ * symlink into a dotfiles folder, where the key would otherwise be readable.
  */
 #pragma once
 
@@ -13,11 +13,11 @@ enum {
 };
 
 /*
- * Adds the links whose targets should be hidden, each as a path that is yet to be resolved. `kind`
- * says how deep to look. Fails if the folder exceeds one of the limits above.
+ * Adds the unresolved path of each symlink whose target should be hidden. `kind` sets the depth of
+ * the search. Fails if the folder exceeds one of the limits above.
  */
 bool hidden_links_find(const struct grants *grants, const char *folder, enum hidden_kind kind,
                        struct strings *out, struct error *error);
 
-/* Tells whether hiding this folder would take the home folder, the system or programs with it. */
+/* Tells whether this folder contains a home, XDG or system folder, and so must stay visible. */
 bool hidden_links_is_too_broad(const struct grants *grants, const char *folder);

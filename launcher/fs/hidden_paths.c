@@ -7,10 +7,11 @@
 #include <fnmatch.h>
 
 struct group {
-    const char *const *folders; /* each starts with ~, which is every home, or with a variable */
+    const char *const *folders; /* each starts with ~ (every home folder) or with a variable */
     enum hidden_kind kind;
-    const char *const
-        *names; /* in each folder; a * matches in the last part; NULL for the folder */
+    /* The names to hide in each folder, or NULL for the folder itself. The last part may have a *.
+     */
+    const char *const *names;
 };
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -69,7 +70,7 @@ static const struct group CREDENTIALS[] = {
         ".aider.model.settings.yml")},
     {IN_HOME, HIDDEN_FILE, LIST(".env")},
 
-    /* Their logins stay hidden where the folder is not: when it is writable, or named by --read. */
+    /* Agents' logins stay hidden even if their folder is writable, or is named by --read. */
     {CLAUDE, HIDDEN_LARGE, LIST(".credentials.json", ".claude.json", ".claude.json?*", "backups")},
     {CODEX, HIDDEN_FILE, LIST("auth.json", ".credentials.json", ".env")},
     {GEMINI, HIDDEN_FILE, LIST("oauth_creds.json", "mcp-oauth-tokens.json", ".env")},
@@ -141,7 +142,7 @@ static void add_matches(struct hidden_paths *out, const char *folder, const char
     DIR *listing = opendir(parent);
     if (!listing)
         return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         if (fnmatch(last, entry->d_name, 0) != 0)
             continue;
         AUTO_FREE char *name = memory_format("%.*s%s", prefix, pattern, entry->d_name);
@@ -150,7 +151,9 @@ static void add_matches(struct hidden_paths *out, const char *folder, const char
     closedir(listing);
 }
 
-/* The last part stays unresolved, since a link there is hidden too, or replaced by a copy. */
+/*
+ * Leaves the last component unresolved, since a symlink there is also hidden or replaced by a copy.
+ */
 static void add_whole_path(const struct lister *lister, const char *base, const char *text,
                            enum hidden_kind kind)
 {
@@ -159,13 +162,15 @@ static void add_whole_path(const struct lister *lister, const char *base, const 
     AUTO_PATH struct path folder = {0};
     if (!path_resolve(base, parent, &folder, NULL))
         return;
-    /* A variable that names a file of settings in the project does not make that file private. */
+    /* A settings file inside the project is not private, even if a variable names the file. */
     if (kind >= HIDDEN_NPMRC && grants_writable_tree(lister->grants, folder.text))
         return;
     add(lister->out, folder.text, name, kind);
 }
 
-/* A folder that cannot be resolved, as when links go in circles, leads to no secret. */
+/*
+ * Skips a folder that cannot be resolved, as in a symlink loop: no secret is reachable through it.
+ */
 static void add_folder(const struct lister *lister, const struct group *group, const char *base,
                        const char *text, struct strings *seen)
 {
@@ -174,7 +179,9 @@ static void add_folder(const struct lister *lister, const struct group *group, c
         return;
     }
     AUTO_PATH struct path folder = {0};
-    if (!path_resolve(base, text, &folder, NULL) || memory_strings_have(seen, folder.text))
+    if (!path_resolve(base, text, &folder, NULL))
+        return;
+    if (memory_strings_have(seen, folder.text))
         return;
     memory_strings_add(seen, folder.text);
     for (const char *const *name = group->names; *name; name++) {
@@ -202,17 +209,25 @@ static void add_group(const struct lister *lister, const struct group *group)
     }
 }
 
-/* ssh and Java, among others, go by the user database whatever HOME says. */
+/* ssh and Java, among others, take the home folder from the user database and ignore HOME. */
+static void add_account_home(struct strings *homes, const char *account_home)
+{
+    if (!account_home)
+        return;
+    AUTO_PATH struct path path = {0};
+    if (!path_resolve("/", account_home, &path, NULL))
+        return;
+    if (path.exists)
+        memory_strings_add(homes, path.text);
+}
+
 static void add_groups(const struct grants *grants, const struct group *groups, size_t count,
                        struct hidden_paths *out)
 {
-    const char *account_home = grants->config->xdg.account_home;
     struct lister lister = {.grants = grants, .out = out};
-    AUTO_PATH struct path account = {0};
     if (grants->home.exists)
         memory_strings_add(&lister.homes, grants->home.text);
-    if (account_home && path_resolve("/", account_home, &account, NULL) && account.exists)
-        memory_strings_add(&lister.homes, account.text);
+    add_account_home(&lister.homes, grants->config->xdg.account_home);
     for (size_t i = 0; i < count; i++)
         add_group(&lister, &groups[i]);
     memory_strings_free(&lister.homes);

@@ -1,4 +1,4 @@
-/* The paths that are hidden unless the user says otherwise. */
+/* The table of paths that are hidden by default: credentials, browser profiles and histories. */
 #pragma once
 
 #include "launcher/fs/grants.h"
@@ -6,8 +6,8 @@
 enum hidden_kind {
     HIDDEN_KEYS,  /* a file, or a small folder that is searched for links at every depth */
     HIDDEN_LARGE, /* a folder that can be large, so only its own entries are searched */
-    HIDDEN_AGENT, /* the same, but programs and a workspace inside stay visible */
-    HIDDEN_FILE,  /* a file whose name people also give to folders, which are not hidden */
+    HIDDEN_AGENT, /* like HIDDEN_LARGE, but programs and a workspace inside stay visible */
+    HIDDEN_FILE,  /* hidden only as a file, since folders often have the same name */
 
     /* A package manager's settings, of which the sandbox gets a filtered copy. */
     HIDDEN_NPMRC,
@@ -20,7 +20,7 @@ enum hidden_kind {
 
 struct hidden_path {
     char *folder; /* resolved */
-    char *name;   /* relative to the folder; it may have several parts, and need not exist */
+    char *name;   /* relative to the folder; may have several components, and need not exist */
     enum hidden_kind kind;
 };
 
@@ -31,7 +31,7 @@ struct hidden_paths {
 
 #define AUTO_HIDDEN_PATHS __attribute__((cleanup(hidden_paths_free)))
 
-/* Adds the paths in each home folder, and those that the caller's variables have moved. */
+/* Adds the paths in each home folder, and in the folders that environment variables name. */
 void hidden_paths_list(const struct grants *grants, struct hidden_paths *out);
 
 /* Adds only the package managers' settings. */

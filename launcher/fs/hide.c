@@ -10,10 +10,13 @@ struct hide_state {
     const struct grants *grants;
     struct strings homes;
     struct strings hidden;
-    struct strings agents; /* those of the hidden paths that are an agent's folder */
+    struct strings agents; /* the hidden paths that are an agent's folder */
 };
 
-/* Lists a path's target and, if it is itself a link outside writable trees, that link. */
+/*
+ * Lists the resolved path. If `name` is given and is a symlink outside the writable folders, also
+ * lists that symlink.
+ */
 static void list_hidden(struct hide_state *state, const struct path *path, const char *name)
 {
     if (grants_override(state->grants, path->text, true))
@@ -28,7 +31,7 @@ static void list_hidden(struct hide_state *state, const struct path *path, const
     }
 }
 
-/* Lists what was found even if the search ends at a limit. */
+/* Lists the targets found so far even if the search fails at a limit. */
 static bool list_link_targets(struct hide_state *state, const struct path *folder,
                               enum hidden_kind kind, struct error *error)
 {
@@ -57,13 +60,17 @@ static bool require_link_targets(struct hide_state *state, const struct path *fo
                      cause.text);
 }
 
-/* In a writable folder the agent uses its folder in place, so only the known logins are hidden. */
+/*
+ * An agent's folder inside a writable folder is used in place, so only its known logins are hidden.
+ */
 static bool list_agent(struct hide_state *state, const struct path *path, struct error *error)
 {
     if (grants_writable_tree(state->grants, path->text))
         return true;
-    if (path->exists && hidden_links_is_too_broad(state->grants, path->text))
-        return true;
+    if (path->exists) {
+        if (hidden_links_is_too_broad(state->grants, path->text))
+            return true;
+    }
     list_hidden(state, path, NULL);
     if (!grants_holder(&state->grants->hide, path->text))
         memory_strings_add(&state->agents, path->text);
@@ -74,7 +81,7 @@ static bool list_secret(struct hide_state *state, const struct hidden_path *secr
                         struct error *error)
 {
     AUTO_PATH struct path path = {0};
-    /* A link that goes in circles leads to no secret. */
+    /* A symlink loop leads to no secret. */
     if (!path_resolve(secret->folder, secret->name, &path, error))
         return errno == ELOOP || errno == ENOENT;
     if (secret->kind == HIDDEN_AGENT)
@@ -97,9 +104,14 @@ static bool list_grant(struct hide_state *state, const struct grant *grant, stru
     list_hidden(state, path, NULL);
     if (grant->line->layer == LAYER_DEFAULT)
         return require_link_targets(state, path, HIDDEN_KEYS, error);
-    /* The user may hide a folder of any size. A link in a writable one may be the command's. */
+    /*
+     * Do not follow symlinks in a writable folder, which the command may have made. Elsewhere only
+     * warn at a limit, because the user may hide a folder of any size.
+     */
+    if (is_writable)
+        return true;
     struct error cause;
-    if (!is_writable && !list_link_targets(state, path, HIDDEN_LARGE, &cause))
+    if (!list_link_targets(state, path, HIDDEN_LARGE, &cause))
         error_report("WARNING: %s.", cause.text);
     return true;
 }
@@ -107,11 +119,12 @@ static bool list_grant(struct hide_state *state, const struct grant *grant, stru
 static bool list_own_files(struct hide_state *state, struct error *error)
 {
     const struct config *config = state->grants->config;
-    /* These can hold a proxy's password, or values of variables. */
+    /* Settings files can hold a proxy's password, or values of variables. */
     for (size_t i = 0; i < config->settings.files.count; i++) {
         AUTO_PATH struct path path = {0};
-        if (path_resolve(state->grants->folder, config->settings.files.items[i], &path, NULL) &&
-            path.exists && S_ISREG(path.status.st_mode))
+        if (!path_resolve(state->grants->folder, config->settings.files.items[i], &path, NULL))
+            continue;
+        if (path.exists && S_ISREG(path.status.st_mode))
             list_hidden(state, &path, NULL);
     }
     const char *const folders[] = {config->xdg.config, config->xdg.state, config->xdg.runtime};
@@ -165,7 +178,10 @@ static bool is_in_a_home(const struct hide_state *state, const char *path)
     return false;
 }
 
-/* In a home, every folder up to the path is mirrored, so the host may replace any of them. */
+/*
+ * Mirrors the nearest existing parent of the path. In a home folder, mirrors every parent, so that
+ * the path stays hidden even if the host replaces one of those folders.
+ */
 static void mirror_above(const struct hide_state *state, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
@@ -175,7 +191,9 @@ static void mirror_above(const struct hide_state *state, const char *path)
             !mount_plan_is_visible(state->plan, above))
             break;
         struct path folder = {.text = above};
-        if (lstat(above, &folder.status) == 0 && S_ISDIR(folder.status.st_mode)) {
+        if (lstat(above, &folder.status) != 0)
+            continue;
+        if (S_ISDIR(folder.status.st_mode)) {
             mount_plan_add_source(state->plan, MOUNT_MIRROR, &folder);
             mirrored = true;
         }
@@ -195,15 +213,19 @@ static bool check_grants_inside(const struct hide_state *state, const struct gra
     return true;
 }
 
-/* A link is only repeated, so that it shows nothing that would not be visible anyway. */
+/*
+ * Keeps the programs in an agent's folder visible. A symlink is recreated without mounting its
+ * target, so the symlink exposes nothing new.
+ */
 static void show_programs(const struct hide_state *state, const char *folder)
 {
     if (access(folder, F_OK) < 0)
         return;
     for (const char *const *name = HIDDEN_PATHS_AGENT_PROGRAMS; *name; name++) {
         AUTO_PATH struct path path = {0};
-        if (!path_resolve(folder, *name, &path, NULL) || !path.exists ||
-            !S_ISDIR(path.status.st_mode))
+        if (!path_resolve(folder, *name, &path, NULL))
+            continue;
+        if (!path.exists || !S_ISDIR(path.status.st_mode))
             continue;
         if (path.links.count > 0)
             mount_plan_add(state->plan, MOUNT_LINK, path.links.items[0], path.targets.items[0]);
@@ -232,7 +254,10 @@ static bool hide(const struct hide_state *state, const char *path, struct error 
     return true;
 }
 
-/* Only a mirror has room for one that the host lacks, and a state must not uncover a login. */
+/*
+ * A volume's parent is mirrored in two cases. If the host lacks the path, only a mirror can hold
+ * the mount point. For `state`, the mirror ensures that the host's login is never uncovered.
+ */
 static void mirror_above_volumes(const struct hide_state *state)
 {
     GRANTS_EACH(grant, &state->grants->volumes) {
@@ -246,8 +271,8 @@ bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct erro
 {
     struct hide_state state = {.plan = plan, .grants = grants};
     bool planned = list_all_hidden(&state, error);
-    memory_strings_sort(
-        &state.hidden); /* outer paths first, which makes inner ones invisible already */
+    /* Sorting puts parents first. Hiding a parent makes the paths inside it invisible already. */
+    memory_strings_sort(&state.hidden);
     for (size_t i = 0; planned && i < state.hidden.count; i++)
         planned = hide(&state, state.hidden.items[i], error);
     mirror_above_volumes(&state);
@@ -263,10 +288,12 @@ bool hide_plan_sockets(struct mount_plan *plan, struct error *error)
     if (!base_mounts_list_sockets(&sockets))
         return error_set(error, "cannot list this machine's Unix sockets: %m");
     for (size_t i = 0; i < sockets.count; i++) {
+        if (i > 0 && strcmp(sockets.items[i], sockets.items[i - 1]) == 0)
+            continue;
         AUTO_PATH struct path path = {0};
-        if ((i == 0 || strcmp(sockets.items[i], sockets.items[i - 1]) != 0) &&
-            path_resolve("/", sockets.items[i], &path, NULL) && path.exists &&
-            S_ISSOCK(path.status.st_mode) && mount_plan_is_visible(plan, path.text))
+        if (!path_resolve("/", sockets.items[i], &path, NULL))
+            continue;
+        if (path.exists && S_ISSOCK(path.status.st_mode) && mount_plan_is_visible(plan, path.text))
             mount_plan_add_overmount(plan, MOUNT_MASK, path.text);
     }
     return true;

@@ -1,13 +1,13 @@
 /*
- * Hides paths: by leaving them out of a mirror where their folder is read-only, which no change on
- * the host can undo, and otherwise by a mask.
+ * Hides paths. In a read-only folder, a path is left out of a mirror of the folder (MOUNT_MIRROR),
+ * which no change on the host can undo. In a writable folder, the path is masked (MOUNT_MASK).
  */
 #pragma once
 
 #include "launcher/fs/grants.h"
 #include "launcher/fs/mount_plan.h"
 
-/* Hides the secrets and what the settings name. All that is visible must be planned already. */
+/* Hides the default paths and the `hide` grants. All visible mounts must already be planned. */
 bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct error *error);
 
 /* Masks the Unix sockets that are bound now. */

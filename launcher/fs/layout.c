@@ -1,7 +1,3 @@
-/*
- * The order matters. First comes all that is visible, then what is locked inside writable trees,
- * and last what is hidden.
- */
 #include "launcher/fs/layout.h"
 
 #include "launcher/fs/base_mounts.h"
@@ -51,6 +47,7 @@ static uint64_t quarter_of_memory(void)
     return (uint64_t)system.totalram * system.mem_unit / 4;
 }
 
+/* The order matters: first all visible mounts, then the read-only overmounts, then hidden paths. */
 bool layout_plan(const struct grants *grants, struct layout *out, struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
@@ -63,8 +60,11 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     struct protected_paths protected = {0};
     const bool listed = list_git_paths(grants, &protected, error);
     out->watched = protected.paths;
-    if (!listed || !readonly_plan(grants, &protected.paths, &out->fixed, plan, error) ||
-        !hide_plan(grants, plan, error))
+    if (!listed)
+        return false;
+    if (!readonly_plan(grants, &protected.paths, &out->fixed, plan, error))
+        return false;
+    if (!hide_plan(grants, plan, error))
         return false;
     pattern_matches_plan_links(grants, plan);
     GRANTS_EACH(grant, &grants->readonly) {

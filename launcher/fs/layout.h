@@ -1,4 +1,19 @@
-/* Plans what the command sees of the file system, from the grants and our defaults. */
+/*
+ * Plans what the command sees of the file system.
+ *
+ * Nothing in this folder mounts anything. grants_resolve() turns the settings into checked paths,
+ * layout_plan() turns those paths into a mount plan, and the back end carries out the plan.
+ *
+ *   grants                  the paths that the settings name
+ *   pattern_matches, walk   the paths that `hide` and `readonly` patterns match
+ *   mount_plan              the sorted list of mounts
+ *   base_mounts             system folders, /dev, /proc and the generated files in /etc
+ *   volumes                 the persistent folders for `cache` and `state`
+ *   readonly                read-only mounts inside writable folders
+ *   hide                    hides the grants, `hidden_paths` and the targets of `hidden_links`
+ *   access                  explains what the plan allows for one path
+ *   changes                 detects changes to sensitive workspace files
+ */
 #pragma once
 
 #include "launcher/fs/grants.h"
@@ -7,14 +22,14 @@
 struct layout {
     struct mount_plan plan;
     struct fixed_files fixed;
-    struct strings variables; /* for the command, so that tools find what was put there for them */
-    struct strings watched;   /* paths that should not change, even those that cannot be locked */
+    struct strings variables; /* environment variables that point tools at files made for them */
+    struct strings watched;   /* paths that should not change, even if no mount protects them */
     bool sets_push_default;   /* git's config has a push.default other than git's own */
 };
 
 #define AUTO_LAYOUT __attribute__((cleanup(layout_free)))
 
-/* `out` must be empty but for `fixed`. */
+/* `out` must be empty except for `fixed`. */
 bool layout_plan(const struct grants *grants, struct layout *out, struct error *error);
 
 void layout_free(struct layout *layout);

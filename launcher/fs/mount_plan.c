@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-/* The place of the first node that does not sort before this one. Grounds sort as one kind. */
+/*
+ * Returns the index of the first entry that does not sort before this path and kind. All base
+ * mounts sort as one kind.
+ */
 static size_t lower_bound(const struct mount_plan *plan, const char *path, enum mount_kind kind)
 {
     size_t low = 0;
@@ -25,10 +28,9 @@ static struct mount_entry *find(const struct mount_plan *plan, const char *path,
     if (position == plan->count || strcmp(plan->entries[position].path, path) != 0)
         return NULL;
     struct mount_entry *entry = &plan->entries[position];
-    return (mount_plan_is_overmount(kind) ? entry->kind == kind
-                                          : !mount_plan_is_overmount(entry->kind))
-               ? entry
-               : NULL;
+    if (mount_plan_is_overmount(kind))
+        return entry->kind == kind ? entry : NULL;
+    return mount_plan_is_overmount(entry->kind) ? NULL : entry;
 }
 
 void mount_plan_add(struct mount_plan *plan, enum mount_kind kind, const char *path,
@@ -41,7 +43,8 @@ void mount_plan_add(struct mount_plan *plan, enum mount_kind kind, const char *p
         const size_t position = lower_bound(plan, path, kind);
         plan->entries = memory_grow(plan->entries, plan->count, sizeof *entry);
         entry = &plan->entries[position];
-        memmove(entry + 1, entry, (plan->count++ - position) * sizeof *entry);
+        memmove(entry + 1, entry, (plan->count - position) * sizeof *entry);
+        plan->count++;
         *entry = (struct mount_entry){.path = memory_string(path)};
     }
     free(entry->text);
@@ -90,7 +93,8 @@ bool mount_plan_is_visible(const struct mount_plan *plan, const char *path)
              i < plan->count && strcmp(plan->entries[i].path, above) == 0; i++) {
             if (plan->entries[i].kind == MOUNT_MASK)
                 return false;
-            base = mount_plan_is_overmount(plan->entries[i].kind) ? base : &plan->entries[i];
+            if (!mount_plan_is_overmount(plan->entries[i].kind))
+                base = &plan->entries[i];
         }
         if (base)
             return base->kind == MOUNT_READ || base->kind == MOUNT_MIRROR ||
@@ -106,16 +110,21 @@ const struct mount_entry *mount_plan_base_at(const struct mount_plan *plan, cons
 const struct mount_entry *mount_plan_base_of(const struct mount_plan *plan, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
-    while (!mount_plan_base_at(plan, above) && path_go_up(above))
-        continue;
-    return mount_plan_base_at(plan, above);
+    do {
+        const struct mount_entry *base = mount_plan_base_at(plan, above);
+        if (base)
+            return base;
+    } while (path_go_up(above));
+    return NULL;
 }
 
 bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     while (!find(plan, above, kind)) {
-        if (mount_plan_base_at(plan, above) || !path_go_up(above))
+        if (mount_plan_base_at(plan, above))
+            return false;
+        if (!path_go_up(above))
             return false;
     }
     return true;

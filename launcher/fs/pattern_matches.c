@@ -5,7 +5,7 @@
 
 struct search {
     struct grants *grants;
-    struct pattern_rule **rules; /* those that are walked, in the walk's order */
+    struct pattern_rule **rules; /* the rules to search for, in the order of walk.patterns */
     size_t mounts;
 };
 
@@ -14,13 +14,13 @@ static bool is_hide(const struct setting *line)
     return line->id == KEY_HIDE;
 }
 
-/* A ! pattern reaches only its own key and layer, so it cannot lift what another source set. */
+/* A ! pattern applies only to its own key and layer, so it cannot undo another source's setting. */
 static bool is_same_list(const struct setting *a, const struct setting *b)
 {
     return a->key == b->key && a->layer == b->layer;
 }
 
-/* With no path, tells whether a later ! pattern could apply at all. */
+/* Tells whether a later ! pattern matches the path or, if `path` is NULL, whether one exists. */
 static bool is_negated(const struct grants *grants, const struct pattern_rule *rule,
                        const char *path, bool is_folder)
 {
@@ -40,7 +40,7 @@ static bool check_negation(const struct grants *grants, const struct setting *li
         if (!grants->rules[i].line->is_negation && is_same_list(grants->rules[i].line, line))
             return true;
     }
-    if (access(line->value, F_OK) == 0) /* a name can begin with ! */
+    if (access(line->value, F_OK) == 0) /* A real file name can begin with !. */
         return true;
     struct error cause;
     error_format(&cause,
@@ -52,14 +52,18 @@ static bool check_negation(const struct grants *grants, const struct setting *li
 
 static bool add_rule(struct grants *grants, const struct setting *line, struct error *error)
 {
-    if (line->is_negation && !check_negation(grants, line, error))
-        return false;
+    if (line->is_negation) {
+        if (!check_negation(grants, line, error))
+            return false;
+    }
     struct path_pattern pattern;
     struct error cause;
     if (!path_pattern_parse(line->pattern, &pattern, &cause)) {
         path_pattern_free(&pattern);
         /* A malformed pattern can still be the path of a real file. */
-        return access(line->value, F_OK) == 0 || settings_refuse(line, &cause, error);
+        if (access(line->value, F_OK) == 0)
+            return true;
+        return settings_refuse(line, &cause, error);
     }
     MEMORY_APPEND(grants->rules, grants->rule_count,
                   (struct pattern_rule){.line = line, .pattern = pattern});
@@ -76,29 +80,43 @@ bool pattern_matches_parse(struct grants *grants, struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
     for (size_t i = 0; i < settings->count; i++) {
-        if (settings->lines[i].pattern && !add_rule(grants, &settings->lines[i], error))
+        if (!settings->lines[i].pattern)
+            continue;
+        if (!add_rule(grants, &settings->lines[i], error))
             return false;
     }
     return true;
 }
 
-/* The walk finishes one folder before the next, so what the match before shares is counted. */
+/*
+ * Counts the match and its parents, except the parents that it shares with the previous match. The
+ * walk is depth-first, so the shared parents have been counted already.
+ */
 static size_t count_new_mounts(const char *previous, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     size_t count = 1;
-    while (path_go_up(above) && !path_within(previous, above))
+    while (path_go_up(above)) {
+        if (path_within(previous, above))
+            break;
         count++;
+    }
     return count;
+}
+
+static struct grant_list *list_for_match(struct grants *grants, const struct setting *line,
+                                         const struct walk_match *match)
+{
+    if (match->kind == WALK_LINK)
+        return &grants->links;
+    return is_hide(line) ? &grants->hide : &grants->readonly;
 }
 
 static bool add_grant(struct search *search, const struct setting *line,
                       const struct walk_match *match, struct error *error)
 {
     struct grants *grants = search->grants;
-    struct grant_list *list = match->kind == WALK_LINK ? &grants->links
-                              : is_hide(line)          ? &grants->hide
-                                                       : &grants->readonly;
+    struct grant_list *list = list_for_match(grants, line, match);
     const struct grant *last = list->count ? &list->items[list->count - 1] : NULL;
     if (last && is_same_list(last->line, line) && strcmp(last->path.text, match->path) == 0)
         return true;
@@ -131,7 +149,7 @@ static enum walk_reply on_match(const struct walk_match *match, void *context, s
     if (match->kind != WALK_UNREADABLE &&
         is_negated(grants, rule, match->path, match->kind == WALK_FOLDER))
         return WALK_DESCEND;
-    /* A folder that is read-only anyway can still hold a writable one. */
+    /* A folder that is read-only anyway can still contain a writable folder. */
     if (!is_hide(rule->line) && !grants_writable_tree(grants, match->path))
         return WALK_DESCEND;
     if (!add_grant(search, rule->line, match, error))
@@ -194,7 +212,9 @@ bool pattern_matches_cover(const struct grants *grants, const struct setting *li
         if (path_pattern_matches(&rule->pattern, above, is_folder) &&
             !is_negated(grants, rule, above, is_folder))
             return true;
-        if (!or_parent || !path_go_up(above))
+        if (!or_parent)
+            return false;
+        if (!path_go_up(above))
             return false;
     }
 }
@@ -202,14 +222,18 @@ bool pattern_matches_cover(const struct grants *grants, const struct setting *li
 static bool leads_to_unprotected(const struct grant *link, const struct mount_plan *plan)
 {
     AUTO_PATH struct path target = {0};
-    if (!path_resolve("/", link->path.text, &target, NULL) || !target.exists ||
-        !mount_plan_is_visible(plan, target.text))
+    if (!path_resolve("/", link->path.text, &target, NULL))
+        return false;
+    if (!target.exists || !mount_plan_is_visible(plan, target.text))
         return false;
     return is_hide(link->line) || (mount_plan_base_of(plan, target.text)->kind == MOUNT_WRITE &&
                                    !mount_plan_is_under(plan, MOUNT_READONLY, target.text));
 }
 
-/* An earlier run may have made a link, so its target must not choose what is hidden or locked. */
+/*
+ * The target of a matched symlink is never hidden or made read-only: an earlier run may have made
+ * the symlink, and must not choose what is protected.
+ */
 void pattern_matches_plan_links(const struct grants *grants, struct mount_plan *plan)
 {
     for (size_t i = 0; i < grants->rule_count; i++)
@@ -224,8 +248,10 @@ void pattern_matches_plan_links(const struct grants *grants, struct mount_plan *
             mount_plan_add_overmount(plan, MOUNT_PIN, link->path.text);
         if (!leads_to_unprotected(link, plan))
             continue;
-        others += first != NULL;
-        first = first ? first : link;
+        if (first)
+            others++;
+        else
+            first = link;
     }
     if (!first)
         return;

@@ -13,7 +13,7 @@ static void add_readonly_mount(const struct grants *grants, const struct path *p
                                struct mount_plan *plan)
 {
     readonly_pin_links(grants, path, plan);
-    /* An earlier run may have closed a folder above the path. Init can still mount there. */
+    /* An earlier run may have removed a parent folder's permissions. Init can still mount there. */
     AUTO_FREE char *closed = path->exists ? NULL : path_find_closed_folder(path->text);
     if ((path->exists || closed) && grants_writable_tree(grants, path->text))
         mount_plan_add_overmount(plan, MOUNT_READONLY, path->text);
@@ -39,14 +39,14 @@ bool readonly_plan(const struct grants *grants, const struct strings *overridabl
         AUTO_PATH struct path path = {0};
         if (!path_resolve("/", fixed->items[i].path, &path, error))
             return false;
-        path.exists = true; /* a run creates its log before it plans, but a query does not */
+        path.exists = true; /* A run creates its log before planning, but a query does not. */
         add_readonly_mount(grants, &path, plan);
         memory_strings_add(&fixed_paths, path.text);
         free(fixed->items[i].path);
         fixed->items[i].path = memory_string(path.text);
     }
 
-    /* A --write inside a lock opens that part again. Other nested ones need no mount. */
+    /* A --write inside a read-only mount needs its own mount. Other nested --write paths do not. */
     GRANTS_EACH(grant, &grants->writable) {
         const struct path *tree = &grant->path;
         if (grants_override(grants, tree->text, false) &&

@@ -1,10 +1,10 @@
-/* What stays read-only inside writable trees. */
+/* Plans the read-only mounts inside writable folders. */
 #pragma once
 
 #include "launcher/fs/grants.h"
 #include "launcher/fs/mount_plan.h"
 
-/* A file that the run itself relies on, so that no option makes it writable. */
+/* A file that the run itself relies on. No option can make such a file writable. */
 struct fixed_file {
     char *path;
     const char *role; /* such as "the audit log" */
@@ -16,12 +16,12 @@ struct fixed_files {
 };
 
 /*
- * Locks the `readonly` grants and `liftable`, unless --write names one, and `fixed` in any case.
- * Leaves the paths in `fixed` resolved.
+ * Adds read-only mounts for the `readonly` grants and the `overridable` paths, except where --write
+ * names the path, and always for the `fixed` files. Resolves the paths in `fixed` in place.
  */
 bool readonly_plan(const struct grants *grants, const struct strings *overridable,
                    struct fixed_files *fixed, struct mount_plan *plan, struct error *error);
 
-/* Keeps the links that lead to a path from being replaced. */
+/* Pins the symlinks that lead to a path, so that the command cannot replace them. */
 void readonly_pin_links(const struct grants *grants, const struct path *path,
                         struct mount_plan *plan);

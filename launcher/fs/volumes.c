@@ -9,7 +9,10 @@ static bool is_state(const struct setting *line)
     return line->id == KEY_STATE;
 }
 
-/* They lie with our state, which no sandbox can see, and not with the caches, which one may. */
+/*
+ * Volumes are in sbx-net's state folder, which no sandbox can see. A sandbox may see the cache
+ * folder.
+ */
 char *volumes_folder(const struct config *config, const struct setting *line, const char *path)
 {
     const char *profile = config->settings.profile;
@@ -22,7 +25,9 @@ char *volumes_folder(const struct config *config, const struct setting *line, co
                          name);
 }
 
-/* A file goes to the state that stands in for its folder, or else to the first. */
+/*
+ * Returns the state volume that is mounted at the file's folder, or else the first, or else NULL.
+ */
 static const struct grant *state_for(const struct grants *grants, const char *file)
 {
     AUTO_FREE char *folder = memory_string(file);
@@ -40,6 +45,14 @@ static bool is_newer(const struct timespec *a, const struct timespec *b)
     return a->tv_sec != b->tv_sec ? a->tv_sec > b->tv_sec : a->tv_nsec > b->tv_nsec;
 }
 
+static bool needs_copy(const struct path *source, const char *target, bool once)
+{
+    struct stat present;
+    if (lstat(target, &present) != 0)
+        return true;
+    return !once && is_newer(&source->status.st_ctim, &present.st_ctim);
+}
+
 static bool copy_to_state(const struct grants *grants, const struct setting *line, bool once,
                           struct error *error)
 {
@@ -55,15 +68,14 @@ static bool copy_to_state(const struct grants *grants, const struct setting *lin
     chmod(state->store, S_IRWXU);
     const char *name = basename(line->value);
     AUTO_FREE char *target = path_join(state->store, name);
-    struct stat present;
-    if (lstat(target, &present) == 0 &&
-        (once || !is_newer(&source.status.st_ctim, &present.st_ctim)))
+    if (!needs_copy(&source, target, once))
         return true;
     AUTO_BUFFER struct buffer bytes = {0};
     if (!path_read_file(source.text, MAX_COPY, &bytes))
         return error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
-    return path_replace_file(state->store, name, buffer_bytes(&bytes)) ||
-           error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
+    if (!path_replace_file(state->store, name, buffer_bytes(&bytes)))
+        return error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
+    return true;
 }
 
 bool volumes_prepare(const struct grants *grants, struct error *error)

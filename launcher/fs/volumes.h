@@ -1,10 +1,13 @@
-/* Caches and state: lasting folders of ours, which stand in for the host's at the same paths. */
+/* Volumes for `cache` and `state`: persistent folders that are mounted in place of the host's. */
 #pragma once
 
 #include "launcher/fs/grants.h"
 
-/* The folder that appears at `path` for a line of `cache` or `state`. It need not exist yet. */
+/*
+ * Returns the host folder to mount at `path` for a `cache` or `state` line. The folder need not
+ * exist yet.
+ */
 char *volumes_folder(const struct config *config, const struct setting *line, const char *path);
 
-/* Makes the folders, and copies in what `copy` and `copy-once` name. */
+/* Creates the volumes' folders, and copies in the files that `copy` and `copy-once` name. */
 bool volumes_prepare(const struct grants *grants, struct error *error);

@@ -9,7 +9,7 @@
 struct walker {
     const struct walk *walk;
     const char *base;
-    char path[PATH_MAX]; /* of the entry at hand */
+    char path[PATH_MAX]; /* the path of the current entry */
     size_t entries;
     unsigned depth;
     size_t failed_pattern;
@@ -26,30 +26,46 @@ static enum walk_reply visit(struct walker *walker, size_t pattern, enum walk_ki
     return walker->walk->visit(&match, walker->walk->context, walker->error);
 }
 
-/* A command can change the mode of the user's own folder, and guess names in one it may search. */
-static bool report_unreadable(struct walker *walker, const path_pattern_state *states)
+/*
+ * Tells whether the command cannot reach into an unreadable folder either. A command can chmod a
+ * folder that the user owns, and can guess names in a folder that has search permission.
+ */
+static bool is_out_of_reach(const char *folder)
 {
     struct stat status;
-    if (lstat(walker->path, &status) == 0 && status.st_uid != geteuid() &&
-        access(walker->path, X_OK) < 0)
+    if (lstat(folder, &status) != 0)
+        return false;
+    if (status.st_uid == geteuid())
+        return false;
+    return access(folder, X_OK) < 0;
+}
+
+static bool report_unreadable(struct walker *walker, const path_pattern_state *states)
+{
+    if (is_out_of_reach(walker->path))
         return true;
     for (size_t i = 0; i < walker->walk->count; i++) {
-        if (states[i] && visit(walker, i, WALK_UNREADABLE) == WALK_FAIL)
+        if (!states[i])
+            continue;
+        if (visit(walker, i, WALK_UNREADABLE) == WALK_FAIL)
             return false;
     }
     return true;
 }
 
-/* Reports the entry at hand, and leaves in `states` only the patterns that go on inside it. */
+/*
+ * Reports the current entry's matches, and keeps in `states` only the patterns that can still match
+ * inside the entry.
+ */
 static bool examine(struct walker *walker, int parent, const char *name, enum walk_kind kind,
                     path_pattern_state *states)
 {
     bool goes_deeper = false;
     for (size_t i = 0; i < walker->walk->count; i++) {
         const struct path_pattern *pattern = walker->walk->patterns[i];
-        const enum walk_reply reply = path_pattern_accepts(pattern, states[i], kind == WALK_FOLDER)
-                                          ? visit(walker, i, kind)
-                                          : WALK_DESCEND;
+        enum walk_reply reply = WALK_DESCEND;
+        if (path_pattern_accepts(pattern, states[i], kind == WALK_FOLDER))
+            reply = visit(walker, i, kind);
         if (reply == WALK_FAIL)
             return false;
         if (reply == WALK_PRUNE || !path_pattern_goes_deeper(pattern, states[i]))
@@ -66,7 +82,9 @@ static bool examine(struct walker *walker, int parent, const char *name, enum wa
 
 static enum walk_kind kind_of(mode_t mode)
 {
-    return S_ISDIR(mode) ? WALK_FOLDER : S_ISLNK(mode) ? WALK_LINK : WALK_FILE;
+    if (S_ISDIR(mode))
+        return WALK_FOLDER;
+    return S_ISLNK(mode) ? WALK_LINK : WALK_FILE;
 }
 
 static bool examine_entry(struct walker *walker, int folder, const struct dirent *entry,
@@ -85,9 +103,10 @@ static bool examine_entry(struct walker *walker, int folder, const struct dirent
     if (length == 1 && (strcmp(entry->d_name, "proc") == 0 || strcmp(entry->d_name, "dev") == 0))
         return true;
     struct stat status = {.st_mode = DTTOIF(entry->d_type)};
-    if (entry->d_type == DT_UNKNOWN &&
-        fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno != ENOENT)
-        return error_set(walker->error, "cannot search %s: %m", walker->path);
+    if (entry->d_type == DT_UNKNOWN) {
+        if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno != ENOENT)
+            return error_set(walker->error, "cannot search %s: %m", walker->path);
+    }
     stpcpy(stpcpy(walker->path + length, length == 1 ? "" : "/"), entry->d_name);
     if (!examine(walker, folder, entry->d_name, kind_of(status.st_mode), states))
         return false;
@@ -102,8 +121,10 @@ static bool list_folder(struct walker *walker, DIR *listing, const path_pattern_
     for (;;) {
         errno = 0;
         const struct dirent *entry = readdir(listing);
+        if (!entry && errno == 0)
+            return true;
         if (!entry)
-            return errno == 0 || error_set(walker->error, "cannot list %s: %m", walker->path);
+            return error_set(walker->error, "cannot list %s: %m", walker->path);
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
         for (size_t i = 0; i < walk->count; i++)
@@ -120,7 +141,7 @@ static bool enter_folder(struct walker *walker, int parent, const char *name,
         return error_set(walker->error, "folders nest more than %d deep under %.200s...",
                          WALK_MAX_DEPTH, walker->path);
     const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0 && errno == ENOENT) /* it was removed just now */
+    if (fd < 0 && errno == ENOENT) /* The folder was removed during the walk. */
         return true;
     if (fd < 0 && errno == EACCES)
         return report_unreadable(walker, states);
@@ -128,9 +149,11 @@ static bool enter_folder(struct walker *walker, int parent, const char *name,
         return error_set(walker->error, "cannot list %s: %m", walker->path);
     DIR *listing = memory_checked(fdopendir(fd));
     walker->depth++;
-    const bool is_searchable = faccessat(fd, ".", X_OK, 0) == 0;
-    const bool listed =
-        is_searchable ? list_folder(walker, listing, states) : report_unreadable(walker, states);
+    bool listed;
+    if (faccessat(fd, ".", X_OK, 0) == 0)
+        listed = list_folder(walker, listing, states);
+    else
+        listed = report_unreadable(walker, states);
     walker->depth--;
     closedir(listing);
     return listed;
@@ -147,8 +170,9 @@ static bool search_base(struct walker *walker, path_pattern_state *states)
     struct stat status;
     if (lstat(start, &status) == 0)
         return examine(walker, AT_FDCWD, start, kind_of(status.st_mode), states);
-    return errno == ENOENT || errno == ENOTDIR || errno == EACCES ||
-           error_set(walker->error, "cannot search %s: %m", start);
+    if (errno == ENOENT || errno == ENOTDIR || errno == EACCES)
+        return true;
+    return error_set(walker->error, "cannot search %s: %m", start);
 }
 
 static bool is_first_with_base(const struct walk *walk, size_t index)

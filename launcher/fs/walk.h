@@ -1,6 +1,7 @@
 /*
- * Finds what patterns match. The walk starts at their bases, lists only folders in which one can
- * still match, and follows no symbolic link. Patterns with the same base share one pass.
+ * Finds the paths that patterns match. The walk starts at the patterns' bases, lists only folders
+ * in which a pattern can still match, and follows no symlink. Patterns with the same base share one
+ * pass.
  */
 #pragma once
 
@@ -16,14 +17,14 @@ enum walk_kind {
 };
 
 struct walk_match {
-    size_t pattern; /* its index */
+    size_t pattern; /* an index into walk.patterns */
     const char *path;
     enum walk_kind kind;
 };
 
 enum walk_reply {
-    WALK_PRUNE,   /* look for this pattern no further inside the match */
-    WALK_DESCEND, /* go on inside it too */
+    WALK_PRUNE,   /* do not search inside the match for this pattern */
+    WALK_DESCEND, /* also search inside the match */
     WALK_FAIL,    /* the visitor has filled the error */
 };
 
@@ -35,5 +36,5 @@ struct walk {
     void *context;
 };
 
-/* Calls the visitor for each match. On failure, `culprit` is the index of a pattern to blame. */
+/* Calls the visitor for each match. A failure sets `failed_pattern` to the index of its pattern. */
 bool walk_run(const struct walk *walk, size_t *failed_pattern, struct error *error);

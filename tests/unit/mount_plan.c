@@ -8,7 +8,7 @@ struct step {
     const char *path;
 };
 
-/* In the order in which init must build them: parents first, and a ground before its guards. */
+/* The entries are in mount order: parents first, and a base mount before its overmounts. */
 static const struct step TREE[] = {
     {MOUNT_READ, "/"},
     {MOUNT_WRITE, "/w"},
