@@ -19,7 +19,7 @@ struct proxy {
     struct dns_server dns_server;
     struct listener listeners[MAX_LISTENERS];
     size_t listener_count;
-    int inbound; /* waiting for its other half */
+    int inbound_outer; /* waiting for its other half */
 };
 
 /* A connection is accepted only while a descriptor is left for its other side. */
@@ -53,7 +53,7 @@ static void receive_listeners(struct proxy *proxy, int sandbox)
     close(sandbox);
 }
 
-static void begin_finishing(struct proxy *proxy)
+static void begin_shutdown(struct proxy *proxy)
 {
     if (proxy->gate.unlisted == UNLISTED_ASK)
         proxy->gate.unlisted = UNLISTED_DENY;
@@ -65,7 +65,7 @@ static void begin_finishing(struct proxy *proxy)
     event_base_loopexit(proxy->gate.base, CLOCK_AFTER(CONNECTION_LINGER_MS));
 }
 
-static void take_rules(struct proxy *proxy, int fd)
+static void load_rules(struct proxy *proxy, int fd)
 {
     AUTO_CLOSE const int file = fd;
     AUTO_BUFFER struct buffer bytes = {0};
@@ -91,20 +91,20 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
     if (result != MESSAGE_RECEIVED)
         return;
     if (message.type == MESSAGE_RULES)
-        take_rules(proxy, file);
+        load_rules(proxy, file);
     if (message.type == MESSAGE_HOST_PORT)
         add_listener(proxy, SOCKET_HOST_PORT, message.as.forward.host_port, file);
     if (message.type == MESSAGE_INBOUND_OUTER)
-        proxy->inbound = file;
+        proxy->inbound_outer = file;
     if (message.type == MESSAGE_INBOUND_INNER)
         connection_start_inbound(&proxy->connections, message.as.forward.host_port, file,
-                                 proxy->inbound);
+                                 proxy->inbound_outer);
     if (message.type == MESSAGE_ANSWER)
         ask_take_answer(&proxy->gate.asks, &message.as.answer);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
         gate_set_paused(&proxy->gate, message.type == MESSAGE_PAUSE);
     if (message.type == MESSAGE_FINISH)
-        begin_finishing(proxy);
+        begin_shutdown(proxy);
 }
 
 static struct proxy *start(const struct proxy_settings *settings)
@@ -141,7 +141,7 @@ static void stop(struct proxy *proxy)
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_stop(&proxy->listeners[i]);
     resolver_free(gate->resolver);
-    local_addresses_free(&gate->interfaces);
+    local_addresses_free(&gate->local_addresses);
     fake_ip_free_all(&gate->fake_ips);
     event_base_free(gate->base);
     free(proxy);
@@ -150,12 +150,12 @@ static void stop(struct proxy *proxy)
 void proxy_run(const struct proxy_settings *settings)
 {
     struct proxy *proxy = start(settings);
-    struct event *orders = memory_checked(event_new(proxy->gate.base, settings->supervisor,
-                                                    EV_READ | EV_PERSIST, on_supervisor, proxy));
-    event_add(orders, NULL);
+    struct event *supervisor_event = memory_checked(event_new(
+        proxy->gate.base, settings->supervisor, EV_READ | EV_PERSIST, on_supervisor, proxy));
+    event_add(supervisor_event, NULL);
     receive_listeners(proxy, settings->sandbox);
     message_send(settings->supervisor, &(struct message){.type = MESSAGE_PROXY_READY}, -1);
     event_base_dispatch(proxy->gate.base);
-    event_free(orders);
+    event_free(supervisor_event);
     stop(proxy);
 }

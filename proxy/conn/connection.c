@@ -37,7 +37,7 @@ bool connection_waited(struct connection *connection, int ms)
     return now >= connection->deadline_ms;
 }
 
-bool connection_gave_up(struct connection *connection)
+bool connection_client_gave_up(struct connection *connection)
 {
     return connection->client.ended || connection_waited(connection, CONNECTION_HANDSHAKE_MS);
 }
@@ -65,7 +65,8 @@ bool connection_end(struct connection *connection, const char *error)
 }
 
 /* What a peer sent before it was cut off is still delivered, if that goes quickly. */
-static bool end_if_cut(struct connection *connection, const struct relay *relay, const char *error)
+static bool end_if_reset(struct connection *connection, const struct relay *relay,
+                         const char *error)
 {
     if (!relay->from->error)
         return false;
@@ -75,22 +76,22 @@ static bool end_if_cut(struct connection *connection, const struct relay *relay,
     return false;
 }
 
-static bool is_over(struct relay *relay)
+static bool finish_direction(struct relay *relay)
 {
     if (relay->from->ended && !relay->from->error && relay->held.length == 0)
         relay_finish(relay);
-    return relay->finished || relay->to->deaf;
+    return relay->finished || relay->to->write_closed;
 }
 
 /* Passes on half-closes and resets, and ends the connection once both directions are over. */
-static bool settle(struct connection *connection)
+static bool propagate_close(struct connection *connection)
 {
     const int server_error = connection->server.error;
     if (server_error || connection->client.error)
-        return end_if_cut(connection, &connection->down, strerrordesc_np(server_error)) ||
-               end_if_cut(connection, &connection->up, "reset by the client");
-    const bool up_over = is_over(&connection->up);
-    const bool down_over = is_over(&connection->down);
+        return end_if_reset(connection, &connection->down, strerrordesc_np(server_error)) ||
+               end_if_reset(connection, &connection->up, "reset by the client");
+    const bool up_over = finish_direction(&connection->up);
+    const bool down_over = finish_direction(&connection->down);
     if (up_over && (down_over || connection->set->draining))
         return connection_end(connection, NULL);
     return false;
@@ -99,7 +100,7 @@ static bool settle(struct connection *connection)
 static bool run_stage(struct connection *connection)
 {
     switch (connection->stage) {
-    case STAGE_EITHER_PROXY:
+    case STAGE_DETECT_PROXY_PROTOCOL:
         return frontend_detect_protocol(connection);
     case STAGE_SOCKS_GREETING:
         return frontend_greet_socks(connection);
@@ -112,9 +113,9 @@ static bool run_stage(struct connection *connection)
     case STAGE_UPSTREAM:
         return upstream_handshake_step(connection);
     case STAGE_SNIFFING:
-        return sniff_protocol(connection) || settle(connection);
+        return sniff_protocol(connection) || propagate_close(connection);
     case STAGE_TLS_START:
-        return sniff_watch_retry(connection) || settle(connection);
+        return sniff_watch_retry(connection) || propagate_close(connection);
     case STAGE_INTERCEPT_BEGIN:
         return tls_intercept_begin(connection);
     case STAGE_INTERCEPT_SERVER:
@@ -124,9 +125,9 @@ static bool run_stage(struct connection *connection)
     case STAGE_HTTP2:
         return http2_step(connection);
     case STAGE_HTTP:
-        return http1_step(connection) || settle(connection);
+        return http1_step(connection) || propagate_close(connection);
     case STAGE_RELAY:
-        return settle(connection);
+        return propagate_close(connection);
     case STAGE_REJECTING:
         return reject_explain(connection);
     case STAGE_CLOSING:
@@ -144,7 +145,7 @@ static void destroy(struct connection *connection)
     buffer_free(&connection->up.held);
     buffer_budget_update(&set->input_budget, &connection->input, 0, 0, 0);
     buffer_budget_update(&set->output_budget, &connection->output, 0, 0, 0);
-    set->intercepted_count -= connection->unwrapped;
+    set->intercepted_count -= connection->intercepted;
     LIST_REMOVE(connection, link);
     free(connection);
     if (--set->count == 0 && set->draining)
@@ -178,10 +179,12 @@ static void account_for_memory(struct connection *connection)
     const int64_t now = clock_ms();
     buffer_budget_update(&set->input_budget, &connection->input, input, progress, now);
     buffer_budget_update(&set->output_budget, &connection->output, output, progress, now);
-    for (struct connection *victim; (victim = buffer_budget_victim(&set->input_budget, now));)
-        evict(victim);
-    for (struct connection *victim; (victim = buffer_budget_victim(&set->output_budget, now));)
-        evict(victim);
+    for (struct connection *stalled;
+         (stalled = buffer_budget_next_to_evict(&set->input_budget, now));)
+        evict(stalled);
+    for (struct connection *stalled;
+         (stalled = buffer_budget_next_to_evict(&set->output_budget, now));)
+        evict(stalled);
 }
 
 static enum relay_pace choose_pace(const struct connection *connection, enum h2_relay_end from)
@@ -209,7 +212,7 @@ static bool run_round(struct connection *connection)
 
 static void drive(struct connection *connection)
 {
-    if (!request_review_all(&connection->egress))
+    if (!request_recheck_all(&connection->egress))
         connection_end(connection, "no longer allowed");
     bool busy = connection->stage != STAGE_ENDED;
     for (int round = 0; busy && round < MAX_ROUNDS; round++)
@@ -233,7 +236,8 @@ static void drive(struct connection *connection)
 static void on_event(evutil_socket_t fd, short what, void *context)
 {
     struct connection *connection = context;
-    io_socket_note(fd == connection->client.fd ? &connection->client : &connection->server, what);
+    io_socket_mark_ready(fd == connection->client.fd ? &connection->client : &connection->server,
+                         what);
     drive(connection);
 }
 

@@ -29,7 +29,7 @@ enum {
 };
 
 enum stage {
-    STAGE_EITHER_PROXY,
+    STAGE_DETECT_PROXY_PROTOCOL,
     STAGE_SOCKS_GREETING,
     STAGE_SOCKS_REQUEST,
     STAGE_PROXY_REQUEST,
@@ -91,10 +91,10 @@ struct connection {
     char peer[ADDRESS_TEXT_SIZE]; /* the client, on a shared port */
     bool tunnelled;               /* the client takes its peer for the server, not for a proxy */
     bool proxied; /* the server is an upstream proxy that takes each plain request as such */
-    enum handshake_step upstream;
+    enum handshake_step handshake_step;
     bool retry_asked;  /* the server wants a second ClientHello */
     size_t sent_early; /* how much of `up.held` went ahead while its kind was unclear */
-    bool unwrapped;
+    bool intercepted;
     unsigned protocols; /* those of enum tls_protocol that the client offers */
     struct http1_exchange *exchange;
     struct h2_relay *h2;
@@ -127,7 +127,7 @@ bool connection_waited(struct connection *connection, int ms);
 
 /* Tells whether something incomplete in `up.held` will stay so: the client ended, or is too slow.
  */
-bool connection_gave_up(struct connection *connection);
+bool connection_client_gave_up(struct connection *connection);
 
 void connection_attach_server(struct connection *connection, int fd);
 

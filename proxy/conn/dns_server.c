@@ -17,7 +17,7 @@ struct datagram {
     struct dns_query query;
 
     /* The packet information that came with the query makes the reply come from where it went. */
-    struct msghdr envelope;
+    struct msghdr header;
     union socket_address peer;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
 };
@@ -45,9 +45,9 @@ static void reply_to_datagram(struct datagram *datagram, const struct dns_answer
 {
     char reply[DNS_MAX_REPLY];
     struct iovec part = {reply, dns_write_reply(&datagram->query, answer, reply)};
-    struct msghdr envelope = datagram->envelope;
-    envelope.msg_iov = &part;
-    sendmsg(datagram->fd, &envelope, 0);
+    struct msghdr header = datagram->header;
+    header.msg_iov = &part;
+    sendmsg(datagram->fd, &header, 0);
     free_datagram(datagram);
 }
 
@@ -78,7 +78,7 @@ bool dns_server_receive(struct dns_server *server, int fd)
 
     char packet[MAX_QUERY];
     struct iovec part = {packet, sizeof packet};
-    struct msghdr envelope = {
+    struct msghdr header = {
         .msg_name = &datagram->peer,
         .msg_namelen = sizeof datagram->peer,
         .msg_iov = &part,
@@ -86,9 +86,9 @@ bool dns_server_receive(struct dns_server *server, int fd)
         .msg_control = datagram->control,
         .msg_controllen = sizeof datagram->control,
     };
-    const ssize_t length = recvmsg(fd, &envelope, 0);
-    datagram->envelope = envelope;
-    datagram->envelope.msg_iov = NULL;
+    const ssize_t length = recvmsg(fd, &header, 0);
+    datagram->header = header;
+    datagram->header.msg_iov = NULL;
     const enum parse_result result =
         dns_parse_query((struct reader){packet, length > 0 ? (size_t)length : 0}, &datagram->query);
     if (result == PARSE_DONE)

@@ -5,7 +5,7 @@
 #include "proxy/conn/upstream_handshake.h"
 #include "proxy/wire/socks.h"
 
-static bool open_unless_crowded(struct connection *connection)
+static bool open_within_limit(struct connection *connection)
 {
     if (connection->set->count > connection->set->limit &&
         connection->egress.state == EGRESS_CHECKING)
@@ -17,7 +17,7 @@ static bool begin(struct connection *connection, enum via via,
                   const struct destination *destination)
 {
     egress_begin(&connection->egress, via, destination);
-    return open_unless_crowded(connection);
+    return open_within_limit(connection);
 }
 
 static bool reject(struct connection *connection, enum via via, enum reason reason,
@@ -28,14 +28,14 @@ static bool reject(struct connection *connection, enum via via, enum reason reas
 }
 
 /* Deals with a handshake that is not done. A client that leaves without a word is no refusal. */
-static bool unfinished(struct connection *connection, enum via via, enum parse_result result)
+static bool handle_unfinished(struct connection *connection, enum via via, enum parse_result result)
 {
-    const bool crowded = connection->set->count > connection->set->limit;
-    if (result == PARSE_INCOMPLETE && !crowded && !connection_gave_up(connection))
+    const bool over_limit = connection->set->count > connection->set->limit;
+    if (result == PARSE_INCOMPLETE && !over_limit && !connection_client_gave_up(connection))
         return false;
-    if (connection->up.held.length == 0 && !crowded)
+    if (connection->up.held.length == 0 && !over_limit)
         return connection_enter(connection, STAGE_CLOSING);
-    return reject(connection, via, crowded ? REASON_LIMIT : REASON_PROTOCOL, reader_of(""));
+    return reject(connection, via, over_limit ? REASON_LIMIT : REASON_PROTOCOL, reader_of(""));
 }
 
 static void begin_captured(struct connection *connection)
@@ -65,7 +65,7 @@ static void begin_shared(struct connection *connection)
         known |= address_range_contains(&set->clients[i], &address);
     address_format(&address, connection->peer);
     connection->egress.client = connection->peer;
-    connection_enter(connection, STAGE_EITHER_PROXY);
+    connection_enter(connection, STAGE_DETECT_PROXY_PROTOCOL);
     if (known)
         return;
     egress_reject(&connection->egress, VIA_CONNECT, REASON_UNKNOWN_CLIENT, reader_of(""));
@@ -81,7 +81,7 @@ void frontend_begin(struct connection *connection, enum socket_role role, uint16
     } else if (role == SOCKET_HOST_PORT) {
         connection->tunnelled = true;
         egress_begin_forward(&connection->egress, VIA_HOST_PORT, host_port);
-        open_unless_crowded(connection);
+        open_within_limit(connection);
     } else {
         connection_enter(connection,
                          role == SOCKET_SOCKS ? STAGE_SOCKS_GREETING : STAGE_PROXY_REQUEST);
@@ -92,7 +92,7 @@ void frontend_begin_inbound(struct connection *connection, uint16_t host_port)
 {
     struct egress *egress = &connection->egress;
     egress_begin_forward(egress, VIA_PUBLISH, host_port);
-    open_unless_crowded(connection);
+    open_within_limit(connection);
     if (egress->state == EGRESS_REFUSED || !egress_admit_inbound(egress))
         connection_end(connection, "refused");
     else if (connection->server.fd < 0)
@@ -105,7 +105,7 @@ bool frontend_detect_protocol(struct connection *connection)
 {
     const struct reader bytes = buffer_bytes(&connection->up.held);
     if (bytes.length == 0)
-        return unfinished(connection, VIA_HTTP, PARSE_INCOMPLETE);
+        return handle_unfinished(connection, VIA_HTTP, PARSE_INCOMPLETE);
     return connection_enter(connection, *bytes.data == SOCKS_VERSION ? STAGE_SOCKS_GREETING
                                                                      : STAGE_PROXY_REQUEST);
 }
@@ -116,7 +116,7 @@ bool frontend_greet_socks(struct connection *connection)
     const enum parse_result result =
         socks_parse_greeting(buffer_bytes(&connection->up.held), &greeting);
     if (result != PARSE_DONE)
-        return unfinished(connection, VIA_SOCKS5, result);
+        return handle_unfinished(connection, VIA_SOCKS5, result);
     buffer_drop(&connection->up.held, greeting.length);
     socks_write_choice(greeting.offers_no_password, &connection->down.out);
     return connection_enter(connection,
@@ -129,7 +129,7 @@ bool frontend_read_socks(struct connection *connection)
     const enum parse_result result =
         socks_parse_request(buffer_bytes(&connection->up.held), &request);
     if (result != PARSE_DONE)
-        return unfinished(connection, VIA_SOCKS5, result);
+        return handle_unfinished(connection, VIA_SOCKS5, result);
 
     struct destination destination = {host_from_address(&request.address), request.port};
     if (request.by_name && !host_parse(request.name, &destination.host, NULL))
@@ -156,7 +156,7 @@ bool frontend_read_http(struct connection *connection)
     const enum parse_result result =
         http_parse_request(buffer_bytes(&connection->up.held), &request);
     if (result != PARSE_DONE)
-        return unfinished(connection, VIA_HTTP, result);
+        return handle_unfinished(connection, VIA_HTTP, result);
     if (request.form == HTTP_ORIGIN_FORM)
         return reject(connection, VIA_HTTP, REASON_PROTOCOL, reader_of(""));
 
@@ -170,7 +170,7 @@ bool frontend_read_http(struct connection *connection)
     return begin(connection, via, &destination);
 }
 
-bool frontend_announce(struct connection *connection)
+bool frontend_confirm_open(struct connection *connection)
 {
     const enum via via = connection->egress.via;
     if (via == VIA_HOST_PORT)
@@ -187,21 +187,21 @@ bool frontend_announce(struct connection *connection)
 }
 
 /* HTTP proxies commonly refuse a tunnel to any port but 443, so plain requests go as they are. */
-static bool opened(struct connection *connection, int fd)
+static bool on_server_connected(struct connection *connection, int fd)
 {
     const struct egress *egress = &connection->egress;
     connection_attach_server(connection, fd);
     connection->proxied = egress->upstream && egress->gate->route->kind == UPSTREAM_HTTP &&
                           (egress->via == VIA_HTTP || sniff_is_strict(connection, PORT_HTTP));
     return egress->upstream && !connection->proxied ? upstream_handshake_begin(connection)
-                                                    : frontend_announce(connection);
+                                                    : frontend_confirm_open(connection);
 }
 
 bool frontend_open(struct connection *connection)
 {
     const int fd = egress_advance(&connection->egress);
     if (fd >= 0)
-        return opened(connection, fd);
+        return on_server_connected(connection, fd);
     const enum egress_state state = connection->egress.state;
     if (state == EGRESS_REFUSED || state == EGRESS_FAILED)
         return connection_enter(connection, STAGE_REJECTING);

@@ -18,4 +18,4 @@ bool frontend_read_http(struct connection *connection);
 bool frontend_open(struct connection *connection);
 
 /* Tells the client that its tunnel is open. */
-bool frontend_announce(struct connection *connection);
+bool frontend_confirm_open(struct connection *connection);

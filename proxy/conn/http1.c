@@ -13,7 +13,7 @@ _Static_assert(BODY_UNBOUNDED == RELAY_ALL, "a body without end passes whole");
 struct http1_exchange {
     struct body request;
     struct body response;
-    struct pending_request *note;
+    struct pending_request *pending;
     bool is_answered; /* the final response's head has passed */
     bool wants_websocket;
     bool is_head;
@@ -21,7 +21,7 @@ struct http1_exchange {
 
 static void log_request(struct connection *connection, unsigned status)
 {
-    request_log(&connection->egress, connection->exchange->note, status);
+    request_log(&connection->egress, connection->exchange->pending, status);
     connection->exchange->is_answered = true;
 }
 
@@ -32,8 +32,8 @@ bool http1_is_answering(const struct connection *connection)
 
 void http1_end(struct connection *connection)
 {
-    if (connection->exchange && connection->exchange->note)
-        request_end(&connection->egress, connection->exchange->note);
+    if (connection->exchange && connection->exchange->pending)
+        request_end(&connection->egress, connection->exchange->pending);
     free(connection->exchange);
     connection->exchange = NULL;
 }
@@ -64,7 +64,7 @@ static struct pending_request *admit(struct connection *connection,
     connection->egress.needs_raw |= destination->port == PORT_HTTP &&
                                     !destination->host.is_address && !request->has_host &&
                                     request->form != HTTP_ABSOLUTE_FORM;
-    const struct request facts = {
+    const struct request summary = {
         .method = request->method,
         .target = request->path,
         .authority = request->form == HTTP_ABSOLUTE_FORM ? request->authority : (struct reader){0},
@@ -72,7 +72,7 @@ static struct pending_request *admit(struct connection *connection,
         .needs_host = sniff_is_strict(connection, PORT_HTTP),
         .misleading = policy_inspects(connection->set->gate->policy) && is_misleading(request),
     };
-    return request_admit(&connection->egress, &facts, page);
+    return request_admit(&connection->egress, &summary, page);
 }
 
 /* Copies a head that we have written, with the secrets in it. */
@@ -83,7 +83,7 @@ static void add_with_secrets(struct connection *connection, struct reader head, 
     struct reader value;
     for (reader_until(&fields, '\n', NULL); http_next_field(&fields, &name, &value);) {
         AUTO_BUFFER struct buffer real = {0};
-        if (!request_swap(&connection->egress, connection->exchange->note, name, value, &real))
+        if (!request_swap(&connection->egress, connection->exchange->pending, name, value, &real))
             continue;
         const size_t before = (size_t)(value.data - head.data);
         buffer_add(out, head.data, before);
@@ -128,7 +128,7 @@ static bool forward_head(struct connection *connection, const struct http_reques
                          struct reader head)
 {
     const size_t early = connection->sent_early;
-    if (connection->egress.secured)
+    if (connection->egress.tls_verified)
         add_with_secrets(connection, head, &connection->up.out);
     else
         buffer_add(&connection->up.out, head.data + early, head.length - early);
@@ -148,7 +148,7 @@ static bool start_request(struct connection *connection)
             buffer_free(&connection->up.held);
             return true;
         }
-        return (result == PARSE_INVALID || connection_gave_up(connection)) &&
+        return (result == PARSE_INVALID || connection_client_gave_up(connection)) &&
                reject_begin(connection, REASON_PROTOCOL);
     }
     if (is_for_another_server(connection, &request)) {
@@ -160,13 +160,13 @@ static bool start_request(struct connection *connection)
     if (!continues_early_bytes(connection, buffer_bytes(&head)))
         egress_refuse(&connection->egress, REASON_PROTOCOL);
     AUTO_ERROR_PAGE struct error_page page = {0};
-    struct pending_request *note = admit(connection, &request, &page);
-    if (!note)
+    struct pending_request *pending = admit(connection, &request, &page);
+    if (!pending)
         return reject_answer(connection, &page);
     connection->exchange = memory_zeroed(sizeof *connection->exchange);
     *connection->exchange =
         (struct http1_exchange){.request = request.body,
-                                .note = note,
+                                .pending = pending,
                                 .wants_websocket = request.wants_websocket,
                                 .is_head = reader_equals(request.method, reader_of("HEAD"))};
     return forward_head(connection, &request, buffer_bytes(&head));
@@ -187,7 +187,7 @@ static enum parse_result pass_piece(struct body *body, struct relay *relay)
 }
 
 /* What we cannot frame is the client's to make sense of. No further request will follow it. */
-static bool pass_rest_unread(struct connection *connection)
+static bool pass_rest_unparsed(struct connection *connection)
 {
     log_request(connection, 0);
     connection->exchange->response = body_until_close();
@@ -205,7 +205,7 @@ static bool read_response_head(struct connection *connection)
     if (connection->proxied && (result != PARSE_DONE || response.is_proxy_error))
         return upstream_handshake_fail(connection, result == PARSE_DONE ? response.status : 0);
     if (result != PARSE_DONE)
-        return pass_rest_unread(connection);
+        return pass_rest_unparsed(connection);
 
     relay_allow(&connection->down, response.length);
     if (response.status < STATUS_FIRST_FINAL && response.status != STATUS_SWITCHING)
@@ -213,7 +213,7 @@ static bool read_response_head(struct connection *connection)
     log_request(connection, response.status);
     exchange->response = response.status == STATUS_SWITCHING ? body_until_close() : response.body;
     if (response.status == STATUS_SWITCHING && exchange->wants_websocket) {
-        exchange->note =
+        exchange->pending =
             NULL; /* the passage keeps it, so that a later rule can end the WebSocket */
         http1_end(connection);
         sniff_relay(connection);
@@ -221,7 +221,7 @@ static bool read_response_head(struct connection *connection)
     return true;
 }
 
-static bool is_through(const struct body *body, const struct relay *relay)
+static bool is_forwarded(const struct body *body, const struct relay *relay)
 {
     return body->state == BODY_ENDED && relay->allowance == 0;
 }
@@ -236,11 +236,11 @@ static bool continue_exchange(struct connection *connection)
         return read_response_head(connection);
     const enum parse_result received = pass_piece(&exchange->response, &connection->down);
     if (received != PARSE_INCOMPLETE)
-        return received == PARSE_DONE || pass_rest_unread(connection);
+        return received == PARSE_DONE || pass_rest_unparsed(connection);
 
-    if (!is_through(&exchange->request, &connection->up) || !relay_is_flushed(&connection->up))
+    if (!is_forwarded(&exchange->request, &connection->up) || !relay_is_flushed(&connection->up))
         return false;
-    if (is_through(&exchange->response, &connection->down)) {
+    if (is_forwarded(&exchange->response, &connection->down)) {
         http1_end(connection);
         return true;
     }

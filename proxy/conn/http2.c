@@ -6,8 +6,8 @@
 /* With this much waiting for a peer, its streams keep their data. */
 enum { MAX_WAITING = 64 * 1024 };
 
-static void write_denial(const struct error_page *page, bool to_head, struct h2_headers *head,
-                         struct buffer *body)
+static void write_error_page(const struct error_page *page, bool to_head, struct h2_headers *head,
+                             struct buffer *body)
 {
     AUTO_FREE char *status = memory_format("%d", page->status);
     AUTO_FREE char *length = memory_format("%zu", page->body.length);
@@ -20,7 +20,7 @@ static void write_denial(const struct error_page *page, bool to_head, struct h2_
     buffer_add(body, page->body.memory, to_head ? 0 : page->body.length);
 }
 
-static void add_secrets(const struct egress *egress, struct pending_request *note,
+static void add_secrets(const struct egress *egress, struct pending_request *pending,
                         struct h2_headers *head)
 {
     AUTO_H2_HEADERS struct h2_headers original = *head;
@@ -28,7 +28,7 @@ static void add_secrets(const struct egress *egress, struct pending_request *not
     struct h2_header field;
     for (struct reader rest = buffer_bytes(&original.packed); h2_headers_next(&rest, &field);) {
         AUTO_BUFFER struct buffer real = {0};
-        if (request_swap(egress, note, field.name, field.value, &real))
+        if (request_swap(egress, pending, field.name, field.value, &real))
             field = (struct h2_header){field.name, buffer_bytes(&real), true};
         h2_headers_add(head, field);
     }
@@ -58,22 +58,22 @@ static void *admit(void *context, struct h2_headers *head, struct buffer *body)
         egress_refuse(egress, REASON_PROTOCOL);
 
     AUTO_ERROR_PAGE struct error_page page = {0};
-    struct pending_request *note = request_admit(egress, &request, &page);
-    if (!note)
-        write_denial(&page, reader_equals(request.method, reader_of("HEAD")), head, body);
+    struct pending_request *pending = request_admit(egress, &request, &page);
+    if (!pending)
+        write_error_page(&page, reader_equals(request.method, reader_of("HEAD")), head, body);
     else if (egress->gate->secrets->count > 0)
-        add_secrets(egress, note, head);
-    return note;
+        add_secrets(egress, pending, head);
+    return pending;
 }
 
-static void log_response(void *egress, void *note, unsigned status)
+static void log_response(void *egress, void *pending, unsigned status)
 {
-    request_log(egress, note, status);
+    request_log(egress, pending, status);
 }
 
-static void end_request(void *egress, void *note)
+static void end_request(void *egress, void *pending)
 {
-    request_end(egress, note);
+    request_end(egress, pending);
 }
 
 bool http2_begin(struct connection *connection)
@@ -91,16 +91,16 @@ void http2_end(struct connection *connection)
 }
 
 /* Takes in what a flow has read, and fills it with what is due to the other peer. */
-static bool carry(struct h2_relay *h2, struct relay *relay, enum h2_relay_end from, bool *changed)
+static bool transfer(struct h2_relay *h2, struct relay *relay, enum h2_relay_end from,
+                     bool *changed)
 {
     const size_t waiting = relay->out.length;
-    const bool sound =
-        h2_relay_receive(h2, from, buffer_bytes(&relay->held)) &&
-        h2_relay_send(h2, from == H2_RELAY_CLIENT ? H2_RELAY_SERVER : H2_RELAY_CLIENT, &relay->out,
-                      MAX_WAITING);
+    const bool ok = h2_relay_receive(h2, from, buffer_bytes(&relay->held)) &&
+                    h2_relay_send(h2, from == H2_RELAY_CLIENT ? H2_RELAY_SERVER : H2_RELAY_CLIENT,
+                                  &relay->out, MAX_WAITING);
     *changed |= relay->held.length > 0 || relay->out.length != waiting;
     buffer_free(&relay->held);
-    return sound;
+    return ok;
 }
 
 bool http2_step(struct connection *connection)
@@ -108,19 +108,19 @@ bool http2_step(struct connection *connection)
     struct h2_relay *h2 = connection->h2;
     const struct io_socket *client = &connection->client;
     bool changed = false;
-    if (!carry(h2, &connection->up, H2_RELAY_CLIENT, &changed) ||
-        !carry(h2, &connection->down, H2_RELAY_SERVER, &changed))
+    if (!transfer(h2, &connection->up, H2_RELAY_CLIENT, &changed) ||
+        !transfer(h2, &connection->down, H2_RELAY_SERVER, &changed))
         return connection_end(connection, "a peer broke the rules of HTTP/2");
     if (changed)
         return true;
-    if (client->ended || client->deaf)
+    if (client->ended || client->write_closed)
         return (relay_is_flushed(&connection->up) ||
                 connection_waited(connection, CONNECTION_LINGER_MS)) &&
                connection_end(connection,
                               h2_relay_has_streams(h2) ? "the client left in mid-request" : NULL);
 
     const bool server_gone = connection->server.ended || connection->egress.state == EGRESS_REFUSED;
-    if ((server_gone || h2_relay_is_done(h2, H2_RELAY_SERVER)) && h2_relay_lose_server(h2)) {
+    if ((server_gone || h2_relay_is_done(h2, H2_RELAY_SERVER)) && h2_relay_drop_server(h2)) {
         relay_cancel(&connection->up);
         return true;
     }

@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MAX_PER_TURN = 32, MAX_AT_END = 8192, REST_MS = 100 };
+enum { MAX_PER_TURN = 32, MAX_AT_END = 8192, BACKOFF_MS = 100 };
 
-static bool take_one(struct listener *listener)
+static bool accept_one(struct listener *listener)
 {
     const int socket = event_get_fd(&listener->event);
     if (listener->role == SOCKET_DNS_DATAGRAM)
@@ -17,7 +17,7 @@ static bool take_one(struct listener *listener)
     if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED) {
         /* Out of descriptors, the socket stays readable, and the loop would spin. */
         event_del(&listener->event);
-        evtimer_add(&listener->rest, CLOCK_AFTER(REST_MS));
+        evtimer_add(&listener->backoff_timer, CLOCK_AFTER(BACKOFF_MS));
     }
     if (fd < 0)
         return false;
@@ -28,9 +28,9 @@ static bool take_one(struct listener *listener)
     return true;
 }
 
-static void take_up_to(struct listener *listener, int count)
+static void accept_up_to(struct listener *listener, int count)
 {
-    while (count-- > 0 && take_one(listener))
+    while (count-- > 0 && accept_one(listener))
         continue;
 }
 
@@ -41,25 +41,25 @@ static void on_event(evutil_socket_t fd, short what, void *context)
     if (what & EV_TIMEOUT)
         event_add(&listener->event, NULL);
     else
-        take_up_to(listener, MAX_PER_TURN);
+        accept_up_to(listener, MAX_PER_TURN);
 }
 
 void listener_start(struct listener *listener, int fd)
 {
     struct event_base *base = listener->connections->gate->base;
     event_assign(&listener->event, base, fd, EV_READ | EV_PERSIST, on_event, listener);
-    evtimer_assign(&listener->rest, base, on_event, listener);
+    evtimer_assign(&listener->backoff_timer, base, on_event, listener);
     event_add(&listener->event, NULL);
 }
 
 void listener_drain(struct listener *listener)
 {
-    take_up_to(listener, MAX_AT_END);
+    accept_up_to(listener, MAX_AT_END);
 }
 
 void listener_stop(struct listener *listener)
 {
-    event_del(&listener->rest);
+    event_del(&listener->backoff_timer);
     event_del(&listener->event);
     close(event_get_fd(&listener->event));
 }

@@ -10,7 +10,7 @@ struct listener {
     struct connections *connections;
     struct dns_server *dns_server;
     struct event event;
-    struct event rest;
+    struct event backoff_timer;
 };
 
 /* Takes over `fd`. The fields above the events must be set. */

@@ -36,7 +36,7 @@ static enum socks_reply socks_reply_for(const struct egress *egress)
 }
 
 /* Inside a tunnel only the client's own bytes show what it would understand. */
-static enum parse_result write_in_kind(struct connection *connection)
+static enum parse_result write_in_client_protocol(struct connection *connection)
 {
     const struct egress *egress = &connection->egress;
     const struct reader bytes = buffer_bytes(&connection->up.held);
@@ -44,7 +44,7 @@ static enum parse_result write_in_kind(struct connection *connection)
     const enum parse_result http = connection->exchange ? PARSE_DONE : http_detect(bytes);
     if (http == PARSE_DONE)
         write_http(egress, &connection->down.out);
-    else if (tls == PARSE_DONE && !connection->client.session && egress->state == EGRESS_REFUSED)
+    else if (tls == PARSE_DONE && !connection->client.tls && egress->state == EGRESS_REFUSED)
         tls_write_denial(&connection->down.out);
     else
         return tls == PARSE_INCOMPLETE || http == PARSE_INCOMPLETE ? PARSE_INCOMPLETE
@@ -58,10 +58,10 @@ bool reject_explain(struct connection *connection)
     if (http1_is_answering(connection))
         return connection_end(connection, "refused");
     if (connection->tunnelled) {
-        const enum parse_result result = write_in_kind(connection);
+        const enum parse_result result = write_in_client_protocol(connection);
         if (result == PARSE_INCOMPLETE && connection->server.fd < 0 && !connection->client.ended &&
-            !connection_waited(connection, connection->client.session ? CONNECTION_HANDSHAKE_MS
-                                                                      : REJECT_LISTEN_MS))
+            !connection_waited(connection,
+                               connection->client.tls ? CONNECTION_HANDSHAKE_MS : REJECT_DETECT_MS))
             return false;
         if (result != PARSE_DONE)
             return connection_end(connection, "refused");
@@ -78,8 +78,8 @@ bool reject_close(struct connection *connection)
 {
     buffer_free(&connection->up.held);
     relay_finish(&connection->down);
-    const bool crowded = connection->set->count > connection->set->limit;
-    if (connection->down.finished && (connection->client.ended || crowded ||
+    const bool over_limit = connection->set->count > connection->set->limit;
+    if (connection->down.finished && (connection->client.ended || over_limit ||
                                       connection_waited(connection, CONNECTION_LINGER_MS)))
         return connection_end(connection, NULL);
     return false;

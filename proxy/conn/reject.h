@@ -5,7 +5,7 @@
 #include "proxy/gate/error_page.h"
 
 /* How long to wait for the first bytes of a captured connection, to learn what it speaks. */
-enum { REJECT_LISTEN_MS = 250 };
+enum { REJECT_DETECT_MS = 250 };
 
 /* Refuses an open connection for something that it carried. */
 bool reject_begin(struct connection *connection, enum reason reason);

@@ -23,7 +23,7 @@ static void allow(struct connection *connection, uint64_t count)
 
 bool sniff_relay(struct connection *connection)
 {
-    connection->egress.unread = !egress_must_inspect(&connection->egress);
+    connection->egress.uninspected = !egress_must_inspect(&connection->egress);
     allow(connection, RELAY_ALL);
     relay_allow(&connection->down, RELAY_ALL);
     return connection_enter(connection, STAGE_RELAY);
@@ -31,15 +31,15 @@ bool sniff_relay(struct connection *connection)
 
 static bool wait_for_more(struct connection *connection)
 {
-    return connection_gave_up(connection) && reject_begin(connection, REASON_PROTOCOL);
+    return connection_client_gave_up(connection) && reject_begin(connection, REASON_PROTOCOL);
 }
 
 /* Returns PARSE_DONE if a hello may pass, and PARSE_INVALID once it is refused. */
-static enum parse_result judge_hello(struct connection *connection, struct tls_hello *hello)
+static enum parse_result check_hello(struct connection *connection, struct tls_hello *hello)
 {
     struct egress *egress = &connection->egress;
     const enum parse_result result = tls_parse_hello(buffer_bytes(&connection->up.held), hello);
-    if (result == PARSE_INCOMPLETE && !connection_gave_up(connection))
+    if (result == PARSE_INCOMPLETE && !connection_client_gave_up(connection))
         return result;
 
     const struct reader name = {hello->name, hello->name_length};
@@ -63,7 +63,7 @@ static enum parse_result judge_hello(struct connection *connection, struct tls_h
 }
 
 /* From here on the server's bytes are read before they pass. */
-static bool start_judging_both(struct connection *connection, enum stage stage)
+static bool hold_both_directions(struct connection *connection, enum stage stage)
 {
     connection->down.allowance = 0;
     return connection_enter(connection, stage);
@@ -80,8 +80,8 @@ static enum parse_result detect_ssh(struct reader bytes)
     return PARSE_INVALID;
 }
 
-static bool screen_https_port(struct connection *connection, struct reader bytes,
-                              enum parse_result tls)
+static bool sniff_https_port(struct connection *connection, struct reader bytes,
+                             enum parse_result tls)
 {
     const enum parse_result ssh = detect_ssh(bytes);
     if (ssh == PARSE_DONE)
@@ -95,12 +95,12 @@ static bool screen_https_port(struct connection *connection, struct reader bytes
  * A client that sent "PING" may be waiting for the answer, so unclear bytes go ahead after a
  * moment. They are kept as well: whatever would complete a hello or a request is still judged.
  */
-static bool screen_other_port(struct connection *connection, struct reader bytes,
-                              enum parse_result tls)
+static bool sniff_other_port(struct connection *connection, struct reader bytes,
+                             enum parse_result tls)
 {
     const enum parse_result http = http_detect(bytes);
     if (http == PARSE_DONE)
-        return start_judging_both(connection, STAGE_HTTP);
+        return hold_both_directions(connection, STAGE_HTTP);
     if ((http == PARSE_INVALID && tls == PARSE_INVALID) || connection->client.ended)
         return sniff_relay(connection);
     if (connection->sent_early == bytes.length ||
@@ -113,32 +113,32 @@ static bool screen_other_port(struct connection *connection, struct reader bytes
 }
 
 /* Whatever is neither TLS nor HTTP could not be judged. */
-static bool screen_inspected(struct connection *connection, struct reader bytes,
-                             enum parse_result tls)
+static bool sniff_inspected(struct connection *connection, struct reader bytes,
+                            enum parse_result tls)
 {
     const enum parse_result http =
         sniff_is_strict(connection, PORT_HTTPS) ? PARSE_INVALID : http_detect(bytes);
     if (http == PARSE_DONE)
-        return start_judging_both(connection, STAGE_HTTP);
+        return hold_both_directions(connection, STAGE_HTTP);
     if (http == PARSE_INCOMPLETE || tls == PARSE_INCOMPLETE)
         return wait_for_more(connection);
     return reject_begin(connection, REASON_NOT_INSPECTABLE);
 }
 
-static bool screen_tls(struct connection *connection, bool must_inspect)
+static bool sniff_tls(struct connection *connection, bool must_inspect)
 {
     struct egress *egress = &connection->egress;
     struct tls_hello hello;
-    const enum parse_result result = judge_hello(connection, &hello);
+    const enum parse_result result = check_hello(connection, &hello);
     if (result != PARSE_DONE)
         return result == PARSE_INVALID;
     if (must_inspect || secrets_cover(egress->gate->secrets, &egress->destination)) {
         connection->protocols = hello.protocols;
-        return start_judging_both(connection, STAGE_INTERCEPT_BEGIN);
+        return hold_both_directions(connection, STAGE_INTERCEPT_BEGIN);
     }
-    egress->unread = true;
+    egress->uninspected = true;
     allow(connection, hello.length);
-    return start_judging_both(connection, STAGE_TLS_START);
+    return hold_both_directions(connection, STAGE_TLS_START);
 }
 
 /* Tells whether these first bytes could be refused on this port if no rule said `raw`. */
@@ -156,16 +156,16 @@ bool sniff_protocol(struct connection *connection)
     if (bytes.length == 0)
         return false;
     if (sniff_is_strict(connection, PORT_HTTP))
-        return start_judging_both(connection, STAGE_HTTP);
+        return hold_both_directions(connection, STAGE_HTTP);
     const enum parse_result tls = tls_detect(bytes);
     egress->needs_raw = egress->raw && needs_raw(egress->destination.port, bytes, tls);
     const bool must_inspect = egress_must_inspect(&connection->egress);
     if (tls == PARSE_DONE)
-        return screen_tls(connection, must_inspect);
+        return sniff_tls(connection, must_inspect);
     if (must_inspect)
-        return screen_inspected(connection, bytes, tls);
-    return sniff_is_strict(connection, PORT_HTTPS) ? screen_https_port(connection, bytes, tls)
-                                                   : screen_other_port(connection, bytes, tls);
+        return sniff_inspected(connection, bytes, tls);
+    return sniff_is_strict(connection, PORT_HTTPS) ? sniff_https_port(connection, bytes, tls)
+                                                   : sniff_other_port(connection, bytes, tls);
 }
 
 static bool watch_server(struct connection *connection)
@@ -201,6 +201,6 @@ bool sniff_watch_retry(struct connection *connection)
         return connection_enter(connection, STAGE_TLS_START);
     }
     struct tls_hello hello;
-    const enum parse_result result = judge_hello(connection, &hello);
+    const enum parse_result result = check_hello(connection, &hello);
     return result == PARSE_DONE ? sniff_relay(connection) : result == PARSE_INVALID;
 }

@@ -18,27 +18,28 @@ bool tls_intercept_begin(struct connection *connection)
         return connection_waited(connection, CONNECTION_HANDSHAKE_MS) &&
                reject_begin(connection, REASON_PROTOCOL);
 
-    connection->unwrapped = true;
+    connection->intercepted = true;
     connection->set->intercepted_count++;
-    server->session = inspector_connect(egress->gate->inspector, &egress->destination,
-                                        connection->protocols, server->fd);
+    server->tls = inspector_connect(egress->gate->inspector, &egress->destination,
+                                    connection->protocols, server->fd);
     server->readable = true;
     return connection_enter(connection, STAGE_INTERCEPT_SERVER);
 }
 
 /* The client's handshake goes on all the same, so that it can be told why. */
-static void give_up_server(struct connection *connection)
+static void fail_server_handshake(struct connection *connection)
 {
     struct egress *egress = &connection->egress;
-    const struct tls_socket *session = connection->server.session;
-    const char *fault = inspector_certificate_fault(session);
-    if (fault) {
-        egress->failure = fault;
+    const struct tls_socket *tls = connection->server.tls;
+    const char *verify_error = inspector_verify_error(tls);
+    if (verify_error) {
+        egress->failure = verify_error;
         egress_refuse(egress, REASON_BAD_CERTIFICATE);
     } else {
         egress->state = EGRESS_FAILED;
         egress->dial_error = connection->server.ended ? 0 : ETIMEDOUT;
-        egress->failure = session->problem ? session->problem : "the TLS handshake did not finish";
+        egress->failure =
+            tls->error_reason ? tls->error_reason : "the TLS handshake did not finish";
     }
     io_socket_close(&connection->server, true);
 }
@@ -47,20 +48,20 @@ bool tls_intercept_server_handshake(struct connection *connection)
 {
     struct egress *egress = &connection->egress;
     struct io_socket *client = &connection->client;
-    egress->secured = tls_socket_is_ready(connection->server.session);
-    if (!egress->secured && client->error)
+    egress->tls_verified = tls_socket_is_ready(connection->server.tls);
+    if (!egress->tls_verified && client->error)
         return connection_end(connection, "reset by the client");
-    if (!egress->secured && !connection->server.ended &&
+    if (!egress->tls_verified && !connection->server.ended &&
         !connection_waited(connection, CONNECTION_HANDSHAKE_MS))
         return false;
-    if (!egress->secured)
-        give_up_server(connection);
+    if (!egress->tls_verified)
+        fail_server_handshake(connection);
 
     const enum tls_protocol protocol =
-        egress->secured ? inspector_protocol(connection->server.session) : TLS_HTTP1;
-    client->session =
+        egress->tls_verified ? inspector_protocol(connection->server.tls) : TLS_HTTP1;
+    client->tls =
         inspector_accept(egress->gate->inspector, &egress->destination, protocol, client->fd);
-    client->session->early = connection->up.held;
+    client->tls->early = connection->up.held;
     connection->up.held = (struct buffer){0};
     client->readable = true;
     return connection_enter(connection, STAGE_INTERCEPT_CLIENT);
@@ -68,14 +69,14 @@ bool tls_intercept_server_handshake(struct connection *connection)
 
 bool tls_intercept_client_handshake(struct connection *connection)
 {
-    const struct tls_socket *session = connection->client.session;
-    if (!tls_socket_is_ready(session))
-        return connection_gave_up(connection) &&
-               connection_end(connection, session->problem
-                                              ? session->problem
+    const struct tls_socket *tls = connection->client.tls;
+    if (!tls_socket_is_ready(tls))
+        return connection_client_gave_up(connection) &&
+               connection_end(connection, tls->error_reason
+                                              ? tls->error_reason
                                               : "the client did not finish the TLS handshake");
-    if (!connection->egress.secured)
+    if (!connection->egress.tls_verified)
         return connection_enter(connection, STAGE_REJECTING);
-    return inspector_protocol(session) == TLS_HTTP2 ? http2_begin(connection)
-                                                    : connection_enter(connection, STAGE_HTTP);
+    return inspector_protocol(tls) == TLS_HTTP2 ? http2_begin(connection)
+                                                : connection_enter(connection, STAGE_HTTP);
 }

@@ -54,14 +54,14 @@ bool upstream_handshake_begin(struct connection *connection)
     const struct upstream_route *route = connection->set->gate->route;
     if (route->kind == UPSTREAM_SOCKS) {
         socks_write_greeting(*route->user, &connection->up.out);
-        connection->upstream = HANDSHAKE_SOCKS_CHOICE;
+        connection->handshake_step = HANDSHAKE_SOCKS_CHOICE;
     } else {
         char target[DESTINATION_TEXT_SIZE];
         host_format_destination(&connection->egress.destination, target);
         AUTO_FREE char *credentials = credentials_of(route);
         buffer_format(&connection->up.out, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target,
                       target, credentials);
-        connection->upstream = HANDSHAKE_HTTP_REPLY;
+        connection->handshake_step = HANDSHAKE_HTTP_REPLY;
     }
     return connection_enter(connection, STAGE_UPSTREAM);
 }
@@ -72,7 +72,7 @@ static bool succeed(struct connection *connection, size_t reply_length)
     buffer_drop(&connection->down.held, reply_length);
     connection->server.bytes_written = 0;
     connection->server.bytes_read = connection->down.held.length;
-    return frontend_announce(connection);
+    return frontend_confirm_open(connection);
 }
 
 static bool read_http_reply(struct connection *connection, struct reader bytes)
@@ -108,11 +108,11 @@ static bool read_socks_code(struct connection *connection, struct reader bytes)
     buffer_drop(&connection->down.held, 2);
     if (code == 0) {
         socks_write_request(&connection->egress.destination, &connection->up.out);
-        connection->upstream = HANDSHAKE_SOCKS_REPLY;
-    } else if (code == SOCKS_METHOD_PASSWORD && connection->upstream == HANDSHAKE_SOCKS_CHOICE &&
-               *route->user) {
+        connection->handshake_step = HANDSHAKE_SOCKS_REPLY;
+    } else if (code == SOCKS_METHOD_PASSWORD &&
+               connection->handshake_step == HANDSHAKE_SOCKS_CHOICE && *route->user) {
         socks_write_password(route->user, route->password, &connection->up.out);
-        connection->upstream = HANDSHAKE_SOCKS_AUTH_REPLY;
+        connection->handshake_step = HANDSHAKE_SOCKS_AUTH_REPLY;
     } else {
         return upstream_handshake_fail(connection, STATUS_WANTS_CREDENTIALS);
     }
@@ -122,9 +122,9 @@ static bool read_socks_code(struct connection *connection, struct reader bytes)
 bool upstream_handshake_step(struct connection *connection)
 {
     const struct reader bytes = buffer_bytes(&connection->down.held);
-    if (connection->upstream == HANDSHAKE_HTTP_REPLY    ? read_http_reply(connection, bytes)
-        : connection->upstream == HANDSHAKE_SOCKS_REPLY ? read_socks_reply(connection, bytes)
-                                                        : read_socks_code(connection, bytes))
+    if (connection->handshake_step == HANDSHAKE_HTTP_REPLY    ? read_http_reply(connection, bytes)
+        : connection->handshake_step == HANDSHAKE_SOCKS_REPLY ? read_socks_reply(connection, bytes)
+                                                              : read_socks_code(connection, bytes))
         return true;
     if (connection->server.ended)
         return upstream_handshake_fail(connection, STATUS_OTHER);

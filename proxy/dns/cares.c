@@ -17,15 +17,15 @@ struct watch {
 struct cares_channel {
     struct event_base *base;
     ares_channel ares;
-    struct stat settings;
+    struct stat resolv_conf;
     struct event *timer;
     LIST_HEAD(, watch) watches;
 };
 
-static void schedule(struct cares_channel *channel)
+static void update_timer(struct cares_channel *channel)
 {
-    struct timeval space;
-    const struct timeval *wait = ares_timeout(channel->ares, NULL, &space);
+    struct timeval storage;
+    const struct timeval *wait = ares_timeout(channel->ares, NULL, &storage);
     if (wait)
         event_add(channel->timer, wait);
     else
@@ -39,7 +39,7 @@ static void on_event(evutil_socket_t fd, short what, void *context)
         return;
     ares_process_fd(channel->ares, what & EV_READ ? fd : ARES_SOCKET_BAD,
                     what & EV_WRITE ? fd : ARES_SOCKET_BAD);
-    schedule(channel);
+    update_timer(channel);
 }
 
 static void on_socket_state(void *context, ares_socket_t fd, int readable, int writable)
@@ -94,10 +94,10 @@ static int start(struct cares_channel *channel)
                                  ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB);
 }
 
-static bool settings_changed(struct cares_channel *channel)
+static bool resolv_conf_changed(struct cares_channel *channel)
 {
-    const struct stat before = channel->settings;
-    struct stat *now = &channel->settings;
+    const struct stat before = channel->resolv_conf;
+    struct stat *now = &channel->resolv_conf;
     if (stat(_PATH_RESCONF, now) < 0)
         *now = (struct stat){0};
     return now->st_ino != before.st_ino || now->st_size != before.st_size ||
@@ -108,7 +108,7 @@ static bool settings_changed(struct cares_channel *channel)
 void cares_look_up(struct cares_channel *channel, const char *name, ares_addrinfo_callback callback,
                    void *context)
 {
-    if (settings_changed(channel))
+    if (resolv_conf_changed(channel))
         stop(channel);
     const int status = channel->ares ? ARES_SUCCESS : start(channel);
     if (status != ARES_SUCCESS) {
@@ -119,7 +119,7 @@ void cares_look_up(struct cares_channel *channel, const char *name, ares_addrinf
     /* Sorting would connect to each address before we have checked it. */
     const struct ares_addrinfo_hints hints = {.ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC};
     ares_getaddrinfo(channel->ares, name, NULL, &hints, callback, context);
-    schedule(channel);
+    update_timer(channel);
 }
 
 void cares_free(struct cares_channel *channel)

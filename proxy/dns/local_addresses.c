@@ -6,7 +6,7 @@
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 
-static bool start_watching(struct local_addresses *interfaces)
+static bool start_watching(struct local_addresses *local)
 {
     const struct sockaddr_nl groups = {.nl_family = AF_NETLINK,
                                        .nl_groups = RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR};
@@ -15,7 +15,7 @@ static bool start_watching(struct local_addresses *interfaces)
         memory_auto_close(&fd);
         return false;
     }
-    *interfaces = (struct local_addresses){.watching = true, .changes = fd, .stale = true};
+    *local = (struct local_addresses){.watching = true, .changes = fd, .stale = true};
     return true;
 }
 
@@ -35,23 +35,23 @@ static bool read_addresses(struct own_addresses *own)
     return true;
 }
 
-const struct own_addresses *local_addresses_get(struct local_addresses *interfaces)
+const struct own_addresses *local_addresses_get(struct local_addresses *local)
 {
-    if (!interfaces->watching && !start_watching(interfaces))
+    if (!local->watching && !start_watching(local))
         return NULL;
     char ignored;
-    while (recv(interfaces->changes, &ignored, sizeof ignored, 0) >= 0 || errno == ENOBUFS)
-        interfaces->stale = true;
-    if (interfaces->stale && !read_addresses(&interfaces->addresses))
+    while (recv(local->changes, &ignored, sizeof ignored, 0) >= 0 || errno == ENOBUFS)
+        local->stale = true;
+    if (local->stale && !read_addresses(&local->addresses))
         return NULL;
-    interfaces->stale = false;
-    return &interfaces->addresses;
+    local->stale = false;
+    return &local->addresses;
 }
 
-void local_addresses_free(struct local_addresses *interfaces)
+void local_addresses_free(struct local_addresses *local)
 {
-    if (interfaces->watching)
-        close(interfaces->changes);
-    free(interfaces->addresses.items);
-    *interfaces = (struct local_addresses){0};
+    if (local->watching)
+        close(local->changes);
+    free(local->addresses.items);
+    *local = (struct local_addresses){0};
 }

@@ -11,6 +11,6 @@ struct local_addresses {
 };
 
 /* Returns the addresses as they are now, or NULL with errno set. Start from a zeroed struct. */
-const struct own_addresses *local_addresses_get(struct local_addresses *interfaces);
+const struct own_addresses *local_addresses_get(struct local_addresses *local);
 
-void local_addresses_free(struct local_addresses *interfaces);
+void local_addresses_free(struct local_addresses *local);

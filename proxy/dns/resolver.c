@@ -9,19 +9,19 @@
 /* Even a failure is kept for the shortest time, so that those who waited for it find it. */
 enum { MIN_TTL_SECONDS = 1, MAX_TTL_SECONDS = 300 };
 
-struct cached {
+struct cache_entry {
     struct host name; /* first, so that a host serves as the key */
     struct resolver *resolver;
     struct lookup lookup;
     int64_t expires_ms;
     struct wait_queue waiters;
-    TAILQ_ENTRY(cached) link;
+    TAILQ_ENTRY(cache_entry) link;
 };
 
 struct resolver {
     struct cares_channel *channel;
     void *by_name;
-    TAILQ_HEAD(, cached) settled; /* oldest first */
+    TAILQ_HEAD(, cache_entry) completed; /* oldest first */
     size_t count;
     size_t pending;
 };
@@ -35,7 +35,7 @@ struct resolver *resolver_new(struct event_base *base)
 {
     struct resolver *resolver = memory_zeroed(sizeof *resolver);
     resolver->channel = cares_new(base);
-    TAILQ_INIT(&resolver->settled);
+    TAILQ_INIT(&resolver->completed);
     return resolver;
 }
 
@@ -45,7 +45,7 @@ bool resolver_knows(const struct resolver *resolver, const struct host *name)
 }
 
 /* Each family gets half of the room, so that a long list of one cannot crowd out the other. */
-static int take_addresses(const struct ares_addrinfo *result, struct lookup *lookup)
+static int copy_addresses(const struct ares_addrinfo *result, struct lookup *lookup)
 {
     int ttl = MAX_TTL_SECONDS;
     size_t taken[] = {[ADDRESS_V4] = 0, [ADDRESS_V6] = 0};
@@ -64,9 +64,9 @@ static int take_addresses(const struct ares_addrinfo *result, struct lookup *loo
 static void on_result(void *context, int status, int timeouts, struct ares_addrinfo *result)
 {
     (void)timeouts;
-    struct cached *entry = context;
+    struct cache_entry *entry = context;
     struct lookup *lookup = &entry->lookup;
-    const int ttl = result ? take_addresses(result, lookup) : 0;
+    const int ttl = result ? copy_addresses(result, lookup) : 0;
     ares_freeaddrinfo(result);
     if (lookup->count > 0)
         lookup->state = LOOKUP_FOUND;
@@ -78,20 +78,20 @@ static void on_result(void *context, int status, int timeouts, struct ares_addri
     const int64_t lifetime = lookup->count > 0 && ttl > MIN_TTL_SECONDS ? ttl : MIN_TTL_SECONDS;
     entry->expires_ms = status == ARES_EDESTRUCTION ? 0 : clock_ms() + 1000 * lifetime;
     entry->resolver->pending--;
-    TAILQ_INSERT_TAIL(&entry->resolver->settled, entry, link);
+    TAILQ_INSERT_TAIL(&entry->resolver->completed, entry, link);
     wait_queue_wake_all(&entry->waiters);
 }
 
-static struct cached *add_entry(struct resolver *resolver, const struct host *name)
+static struct cache_entry *add_entry(struct resolver *resolver, const struct host *name)
 {
     if (resolver->count == RESOLVER_MAX_CACHED) {
-        struct cached *oldest = TAILQ_FIRST(&resolver->settled);
-        TAILQ_REMOVE(&resolver->settled, oldest, link);
+        struct cache_entry *oldest = TAILQ_FIRST(&resolver->completed);
+        TAILQ_REMOVE(&resolver->completed, oldest, link);
         tdelete(oldest, &resolver->by_name, compare_names);
         free(oldest);
         resolver->count--;
     }
-    struct cached *entry = memory_zeroed(sizeof *entry);
+    struct cache_entry *entry = memory_zeroed(sizeof *entry);
     entry->name = *name;
     entry->resolver = resolver;
     memory_checked(tsearch(entry, &resolver->by_name, compare_names));
@@ -99,13 +99,13 @@ static struct cached *add_entry(struct resolver *resolver, const struct host *na
     return entry;
 }
 
-static struct cached *find_entry(const struct resolver *resolver, const struct host *name)
+static struct cache_entry *find_entry(const struct resolver *resolver, const struct host *name)
 {
-    struct cached *const *found = tfind(name, &resolver->by_name, compare_names);
+    struct cache_entry *const *found = tfind(name, &resolver->by_name, compare_names);
     return found ? *found : NULL;
 }
 
-static bool needs_query(const struct cached *entry)
+static bool needs_query(const struct cache_entry *entry)
 {
     return !entry || (entry->lookup.state != LOOKUP_PENDING && entry->expires_ms <= clock_ms());
 }
@@ -119,12 +119,12 @@ const struct lookup *resolver_find(struct resolver *resolver, const struct host 
                                    struct waiter *waiter)
 {
     static const struct lookup OVER_LIMIT = {.state = LOOKUP_OVER_LIMIT};
-    struct cached *entry = find_entry(resolver, name);
+    struct cache_entry *entry = find_entry(resolver, name);
     if (needs_query(entry)) {
         if (resolver->pending == RESOLVER_MAX_PENDING)
             return &OVER_LIMIT;
         if (entry)
-            TAILQ_REMOVE(&resolver->settled, entry, link);
+            TAILQ_REMOVE(&resolver->completed, entry, link);
         else
             entry = add_entry(resolver, name);
         entry->lookup = (struct lookup){.state = LOOKUP_PENDING};

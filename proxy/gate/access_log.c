@@ -9,7 +9,7 @@
 
 /* All repeats of one refusal, or of one thing learnt. It keeps copies, since the policy may change
  * meanwhile. */
-struct denial_count {
+struct denial_counter {
     struct access_record latest; /* first, so that a ruling serves as the key */
     struct rule rule;
     char *host;
@@ -34,7 +34,7 @@ static struct audit_request request_of(const struct access_record *record)
                                   record->status};
 }
 
-static bool note_write(struct access_log *access_log, bool written)
+static bool check_write(struct access_log *access_log, bool written)
 {
     if (!written && !access_log->failure_reported)
         message_send(access_log->supervisor,
@@ -57,7 +57,7 @@ static struct audit_verdict verdict_of(const struct decision *decision, uint64_t
     };
 }
 
-static bool write_ruling(struct access_log *access_log, const struct access_record *record,
+static bool write_record(struct access_log *access_log, const struct access_record *record,
                          uint64_t count)
 {
     static const char *const VIA_NAMES[] = {
@@ -66,48 +66,48 @@ static bool write_ruling(struct access_log *access_log, const struct access_reco
     };
     const struct audit_verdict verdict = verdict_of(&record->decision, count);
     if (record->via == VIA_DNS)
-        return note_write(access_log, audit_dns(access_log->audit, record->host, &verdict));
+        return check_write(access_log, audit_dns(access_log->audit, record->host, &verdict));
     if (record->via == VIA_REQUEST) {
         const struct audit_request request = request_of(record);
-        return note_write(access_log, audit_request(access_log->audit, &request, &verdict));
+        return check_write(access_log, audit_request(access_log->audit, &request, &verdict));
     }
     const struct audit_connect connect = {record->id,   VIA_NAMES[record->via], record->host,
                                           record->port, record->claimed,        record->client};
-    return note_write(access_log, audit_connect(access_log->audit, &connect, &verdict));
+    return check_write(access_log, audit_connect(access_log->audit, &connect, &verdict));
 }
 
-static bool may_write_refusal(struct access_log *access_log)
+static bool take_rate_token(struct access_log *access_log)
 {
-    const int64_t price_ms = 1000 / ACCESS_LOG_REFUSAL_RATE;
+    const int64_t interval_ms = 1000 / ACCESS_LOG_REFUSAL_RATE;
     const int64_t now = clock_ms();
-    if (access_log->paid_until_ms - now >= ACCESS_LOG_REFUSAL_BURST * price_ms)
+    if (access_log->rate_limit_ms - now >= ACCESS_LOG_REFUSAL_BURST * interval_ms)
         return false;
-    access_log->paid_until_ms =
-        (access_log->paid_until_ms > now ? access_log->paid_until_ms : now) + price_ms;
+    access_log->rate_limit_ms =
+        (access_log->rate_limit_ms > now ? access_log->rate_limit_ms : now) + interval_ms;
     return true;
 }
 
-static bool write_unlogged(struct access_log *access_log, struct denial_count *tally)
+static bool write_unlogged(struct access_log *access_log, struct denial_counter *counter)
 {
-    if (!write_ruling(access_log, &tally->latest, tally->unlogged))
+    if (!write_record(access_log, &counter->latest, counter->unlogged))
         return false;
-    if (!is_reverse_lookup(&tally->latest))
-        audit_mark_recorded(access_log->audit, tally->unlogged);
-    tally->unlogged = 0;
+    if (!is_reverse_lookup(&counter->latest))
+        audit_mark_recorded(access_log->audit, counter->unlogged);
+    counter->unlogged = 0;
     return true;
 }
 
 /* Returns false if the rate limit or the log's failure leaves some for later. */
 static bool write_all_unlogged(struct access_log *access_log)
 {
-    for (size_t i = 0; i < access_log->tally_count; i++, access_log->next_to_merge++) {
-        struct denial_count *tally =
-            access_log->tallies[access_log->next_to_merge % access_log->tally_count];
-        if (tally->unlogged == 0)
+    for (size_t i = 0; i < access_log->counter_count; i++, access_log->next_to_merge++) {
+        struct denial_counter *counter =
+            access_log->counters[access_log->next_to_merge % access_log->counter_count];
+        if (counter->unlogged == 0)
             continue;
-        if (!may_write_refusal(access_log))
+        if (!take_rate_token(access_log))
             return false;
-        if (!write_unlogged(access_log, tally))
+        if (!write_unlogged(access_log, counter))
             return false;
     }
     return true;
@@ -129,7 +129,7 @@ void access_log_init(struct access_log *access_log, struct event_base *base,
     access_log->merge_timer = memory_checked(evtimer_new(base, write_merged, access_log));
 }
 
-static int compare_rulings(const void *left, const void *right)
+static int compare_records(const void *left, const void *right)
 {
     const struct access_record *a = left;
     const struct access_record *b = right;
@@ -142,86 +142,88 @@ static int compare_rulings(const void *left, const void *right)
     return strcmp(a->host, b->host);
 }
 
-static struct denial_count *find_tally(struct access_log *access_log,
-                                       const struct access_record *record)
+static struct denial_counter *find_or_add_counter(struct access_log *access_log,
+                                                  const struct access_record *record)
 {
-    struct denial_count *const *found = tfind(record, &access_log->tallies_by_key, compare_rulings);
+    struct denial_counter *const *found =
+        tfind(record, &access_log->counters_by_key, compare_records);
     if (found)
         return *found;
     const bool is_overflow = record->host == OTHERS || record->host == OTHER_REVERSE_LOOKUPS;
-    if (access_log->tally_count >= ACCESS_LOG_MAX_TALLIES && !is_overflow) {
+    if (access_log->counter_count >= ACCESS_LOG_MAX_COUNTERS && !is_overflow) {
         access_log->uncounted++;
         return NULL;
     }
 
-    struct denial_count *tally = memory_zeroed(sizeof *tally);
-    tally->latest = *record;
-    tally->latest.host = tally->host = memory_string(record->host);
-    tally->latest.claimed = tally->latest.client = tally->latest.method = tally->latest.path = NULL;
+    struct denial_counter *counter = memory_zeroed(sizeof *counter);
+    counter->latest = *record;
+    counter->latest.host = counter->host = memory_string(record->host);
+    counter->latest.claimed = counter->latest.client = counter->latest.method =
+        counter->latest.path = NULL;
     if (record->decision.rule) {
-        tally->rule.source = tally->rule_source = memory_string(record->decision.rule->source);
-        tally->rule.line = record->decision.rule->line;
-        tally->latest.decision.rule = &tally->rule;
+        counter->rule.source = counter->rule_source = memory_string(record->decision.rule->source);
+        counter->rule.line = record->decision.rule->line;
+        counter->latest.decision.rule = &counter->rule;
     }
-    memory_checked(tsearch(tally, &access_log->tallies_by_key, compare_rulings));
-    access_log->tallies[access_log->tally_count++] = tally;
-    return tally;
+    memory_checked(tsearch(counter, &access_log->counters_by_key, compare_records));
+    access_log->counters[access_log->counter_count++] = counter;
+    return counter;
 }
 
 bool access_log_allow(struct access_log *access_log, const struct access_record *record)
 {
-    if (!write_ruling(access_log, record, 0))
+    if (!write_record(access_log, record, 0))
         return false;
     if (record->via == VIA_DNS)
         return true;
 
     if (record->decision.reason == REASON_LEARN) {
-        struct denial_count *tally = find_tally(access_log, record);
-        if (tally)
-            tally->count++;
+        struct denial_counter *counter = find_or_add_counter(access_log, record);
+        if (counter)
+            counter->count++;
     }
     return true;
 }
 
 /* Returns false if the refusal is to be part of a merged record instead. */
 static bool write_single(struct access_log *access_log, const struct access_record *record,
-                         const struct denial_count *tally)
+                         const struct denial_counter *counter)
 {
     if (record->opened)
-        return write_ruling(access_log, record, 0);
+        return write_record(access_log, record, 0);
     const bool has_details = record->via == VIA_REQUEST || record->client;
-    if (tally && tally->count > ACCESS_LOG_SINGLE_RECORDS && !has_details)
+    if (counter && counter->count > ACCESS_LOG_SINGLE_RECORDS && !has_details)
         return false;
-    if (!may_write_refusal(access_log))
+    if (!take_rate_token(access_log))
         return false;
-    return write_ruling(access_log, record, 0);
+    return write_record(access_log, record, 0);
 }
 
 void access_log_refuse(struct access_log *access_log, const struct access_record *record)
 {
-    const bool counts = !is_reverse_lookup(record);
-    struct denial_count *tally = counts ? find_tally(access_log, record) : NULL;
-    if (tally)
-        tally->count++;
-    const bool written = write_single(access_log, record, tally);
-    if (counts) {
+    const bool is_denial = !is_reverse_lookup(record);
+    struct denial_counter *counter = is_denial ? find_or_add_counter(access_log, record) : NULL;
+    if (counter)
+        counter->count++;
+    const bool written = write_single(access_log, record, counter);
+    if (is_denial) {
         audit_count_refusal(access_log->audit);
         audit_mark_recorded(access_log->audit, written);
     }
     if (written)
         return;
-    if (!tally) {
+    if (!counter) {
         const struct access_record others = {
             .via = record->via,
-            .host = counts ? OTHERS : OTHER_REVERSE_LOOKUPS,
+            .host = is_denial ? OTHERS : OTHER_REVERSE_LOOKUPS,
             .status = record->status,
             .decision = {.reason = record->decision.reason,
                          .address_class = record->decision.address_class},
         };
-        tally = find_tally(access_log, &others);
+        counter = find_or_add_counter(access_log, &others);
     }
-    tally->latest.id = record->id;
-    tally->unlogged++;
+    counter->latest.id = record->id;
+    counter->unlogged++;
     if (!evtimer_pending(access_log->merge_timer, NULL))
         evtimer_add(access_log->merge_timer, CLOCK_AFTER(ACCESS_LOG_MERGE_MS));
 }
@@ -230,47 +232,47 @@ bool access_log_start_request(struct access_log *access_log, const struct access
 {
     const struct audit_request request = request_of(record);
     const struct audit_verdict verdict = verdict_of(&record->decision, 0);
-    return note_write(access_log, audit_request_start(access_log->audit, &request, &verdict));
+    return check_write(access_log, audit_request_start(access_log->audit, &request, &verdict));
 }
 
 void access_log_request(struct access_log *access_log, const struct access_record *record)
 {
-    write_ruling(access_log, record, 0);
+    write_record(access_log, record, 0);
 }
 
 void access_log_close(struct access_log *access_log, const struct audit_close *close)
 {
-    note_write(access_log, audit_close(access_log->audit, close));
+    check_write(access_log, audit_close(access_log->audit, close));
 }
 
-static void free_tally(void *item)
+static void free_counter(void *item)
 {
-    struct denial_count *tally = item;
-    free(tally->host);
-    free(tally->rule_source);
-    free(tally);
+    struct denial_counter *counter = item;
+    free(counter->host);
+    free(counter->rule_source);
+    free(counter);
 }
 
 void access_log_finish(struct access_log *access_log)
 {
     fcntl(access_log->supervisor, F_SETFL, 0); /* the loop has ended, so sending may wait */
-    for (size_t i = 0; i < access_log->tally_count; i++) {
-        struct denial_count *tally = access_log->tallies[i];
-        if (tally->unlogged > 0)
-            write_unlogged(access_log, tally);
+    for (size_t i = 0; i < access_log->counter_count; i++) {
+        struct denial_counter *counter = access_log->counters[i];
+        if (counter->unlogged > 0)
+            write_unlogged(access_log, counter);
         const struct message_denials denials = {
-            .destination = message_destination(tally->host, tally->latest.port),
-            .reason = tally->latest.decision.reason,
-            .address_class = tally->latest.decision.address_class,
-            .count = tally->count,
-            .of_requests = tally->latest.via == VIA_REQUEST,
+            .destination = message_destination(counter->host, counter->latest.port),
+            .reason = counter->latest.decision.reason,
+            .address_class = counter->latest.decision.address_class,
+            .count = counter->count,
+            .of_requests = counter->latest.via == VIA_REQUEST,
         };
-        if (tally->count > 0)
+        if (counter->count > 0)
             message_send(access_log->supervisor,
                          &(struct message){MESSAGE_DENIAL_COUNT, .as.denials = denials}, -1);
     }
     message_send(access_log->supervisor,
                  &(struct message){MESSAGE_FINISHED, .as.finished = {access_log->uncounted}}, -1);
-    tdestroy(access_log->tallies_by_key, free_tally);
+    tdestroy(access_log->counters_by_key, free_counter);
     event_free(access_log->merge_timer);
 }

@@ -8,7 +8,7 @@
 #include <event2/event.h>
 
 enum {
-    ACCESS_LOG_MAX_TALLIES = 1024,
+    ACCESS_LOG_MAX_COUNTERS = 1024,
     ACCESS_LOG_SINGLE_RECORDS = 10, /* of one refusal; later repeats are merged */
     ACCESS_LOG_MERGE_MS = 1000,
     /* So many records of refusals may be written at once, and after that so many a second. */
@@ -48,11 +48,12 @@ struct access_log {
     int supervisor;
     bool failure_reported;
     uint64_t uncounted;
-    void *tallies_by_key;
-    struct denial_count *tallies[ACCESS_LOG_MAX_TALLIES + ((size_t)VIA_COUNT + 1) * REASON_COUNT];
-    size_t tally_count;
+    void *counters_by_key;
+    struct denial_counter
+        *counters[ACCESS_LOG_MAX_COUNTERS + ((size_t)VIA_COUNT + 1) * REASON_COUNT];
+    size_t counter_count;
     size_t next_to_merge;
-    int64_t paid_until_ms; /* each record of a refusal moves this on */
+    int64_t rate_limit_ms; /* each record of a refusal moves this on */
     struct event *merge_timer;
 };
 

@@ -26,18 +26,18 @@ static struct ask_entry *find(const struct ask_table *asks, const struct destina
 
 static struct ask_entry *add(struct ask_table *asks, const struct destination *destination)
 {
-    struct ask_entry *topic = memory_zeroed(sizeof *topic);
-    topic->destination = *destination;
-    memory_checked(tsearch(topic, &asks->by_destination, compare));
+    struct ask_entry *entry = memory_zeroed(sizeof *entry);
+    entry->destination = *destination;
+    memory_checked(tsearch(entry, &asks->by_destination, compare));
     asks->count++;
-    return topic;
+    return entry;
 }
 
-static void forget(struct ask_table *asks, struct ask_entry *topic)
+static void remove_entry(struct ask_table *asks, struct ask_entry *entry)
 {
-    tdelete(topic, &asks->by_destination, compare);
+    tdelete(entry, &asks->by_destination, compare);
     asks->count--;
-    free(topic);
+    free(entry);
 }
 
 static struct ask_entry *open_question(struct ask_table *asks,
@@ -56,35 +56,35 @@ static struct ask_entry *open_question(struct ask_table *asks,
                         source_port}};
     if (!message_send(asks->supervisor, &question, -1))
         return NULL;
-    struct ask_entry *topic = add(asks, destination);
-    topic->open = true;
+    struct ask_entry *entry = add(asks, destination);
+    entry->open = true;
     asks->open_count++;
-    return topic;
+    return entry;
 }
 
-void ask_ask(struct ask_table *asks, const struct destination *destination, int client,
-             struct ask_waiter *ask_waiter)
+void ask_join(struct ask_table *asks, const struct destination *destination, int client,
+              struct ask_waiter *ask_waiter)
 {
     if (ask_waiter->state != ASK_WAITER_IDLE)
         return;
-    struct ask_entry *topic = find(asks, destination);
-    if (!topic)
-        topic = open_question(asks, destination, client);
-    if (topic && topic->open) {
+    struct ask_entry *entry = find(asks, destination);
+    if (!entry)
+        entry = open_question(asks, destination, client);
+    if (entry && entry->open) {
         ask_waiter->state = ASK_WAITER_WAITING;
-        LIST_INSERT_HEAD(&topic->ask_waiters, ask_waiter, link);
+        LIST_INSERT_HEAD(&entry->ask_waiters, ask_waiter, link);
         return;
     }
     ask_waiter->state = ASK_WAITER_ANSWERED;
-    ask_waiter->answer = topic ? topic->answer : REASON_LIMIT;
-    if (topic && topic->scope == ANSWER_FOR_NEXT)
-        forget(asks, topic);
+    ask_waiter->answer = entry ? entry->answer : REASON_LIMIT;
+    if (entry && entry->scope == ANSWER_FOR_NEXT)
+        remove_entry(asks, entry);
 }
 
-bool ask_lasts(const struct ask_table *asks, const struct destination *destination)
+bool ask_is_approved_for_run(const struct ask_table *asks, const struct destination *destination)
 {
-    const struct ask_entry *topic = find(asks, destination);
-    return topic && topic->scope == ANSWER_FOR_RUN && topic->answer == REASON_APPROVED;
+    const struct ask_entry *entry = find(asks, destination);
+    return entry && entry->scope == ANSWER_FOR_RUN && entry->answer == REASON_APPROVED;
 }
 
 void ask_withdraw(struct ask_waiter *ask_waiter)
@@ -94,11 +94,11 @@ void ask_withdraw(struct ask_waiter *ask_waiter)
     ask_waiter->state = ASK_WAITER_IDLE;
 }
 
-static void settle(struct ask_entry *topic, enum reason answer)
+static void answer_waiters(struct ask_entry *entry, enum reason answer)
 {
-    topic->open = false;
-    topic->answer = answer;
-    for (struct ask_waiter *ask_waiter; (ask_waiter = LIST_FIRST(&topic->ask_waiters));) {
+    entry->open = false;
+    entry->answer = answer;
+    for (struct ask_waiter *ask_waiter; (ask_waiter = LIST_FIRST(&entry->ask_waiters));) {
         ask_withdraw(ask_waiter);
         ask_waiter->state = answer == REASON_RULE ? ASK_WAITER_IDLE : ASK_WAITER_ANSWERED;
         ask_waiter->answer = answer;
@@ -111,28 +111,28 @@ void ask_take_answer(struct ask_table *asks, const struct message_answer *answer
     struct destination destination = {.port = answer->destination.port};
     if (!host_parse(reader_of(answer->destination.host), &destination.host, NULL))
         error_fatal("the proxy got an answer that makes no sense");
-    struct ask_entry *topic = find(asks, &destination);
-    if (answer->scope == ANSWER_FOR_WAITING && !(topic && topic->open))
+    struct ask_entry *entry = find(asks, &destination);
+    if (answer->scope == ANSWER_FOR_WAITING && !(entry && entry->open))
         return; /* a lasting answer got here first, and stands */
-    if (!topic)
-        topic = add(asks, &destination);
-    const bool spent = answer->scope == ANSWER_FOR_WAITING ||
-                       (answer->scope == ANSWER_FOR_NEXT && !LIST_EMPTY(&topic->ask_waiters));
-    asks->open_count -= topic->open;
-    topic->scope = answer->scope;
-    settle(topic, answer->reason);
-    if (spent || asks->count > ASK_MAX_REMEMBERED)
-        forget(asks, topic);
+    if (!entry)
+        entry = add(asks, &destination);
+    const bool used_up = answer->scope == ANSWER_FOR_WAITING ||
+                         (answer->scope == ANSWER_FOR_NEXT && !LIST_EMPTY(&entry->ask_waiters));
+    asks->open_count -= entry->open;
+    entry->scope = answer->scope;
+    answer_waiters(entry, answer->reason);
+    if (used_up || asks->count > ASK_MAX_REMEMBERED)
+        remove_entry(asks, entry);
 }
 
-static void free_topic(void *topic)
+static void free_entry(void *entry)
 {
-    settle(topic, REASON_APPROVAL_TIMEOUT);
-    free(topic);
+    answer_waiters(entry, REASON_APPROVAL_TIMEOUT);
+    free(entry);
 }
 
 void ask_clear(struct ask_table *asks)
 {
-    tdestroy(asks->by_destination, free_topic);
+    tdestroy(asks->by_destination, free_entry);
     *asks = (struct ask_table){.supervisor = asks->supervisor};
 }

@@ -27,11 +27,11 @@ struct ask_table {
  * Gives the asker its answer if there is one. Otherwise it joins the question about this
  * destination, and is woken later. `client` is its socket, by which the program can be found.
  */
-void ask_ask(struct ask_table *asks, const struct destination *destination, int client,
-             struct ask_waiter *ask_waiter);
+void ask_join(struct ask_table *asks, const struct destination *destination, int client,
+              struct ask_waiter *ask_waiter);
 
 /* Tells whether the destination was approved for the whole run. */
-bool ask_lasts(const struct ask_table *asks, const struct destination *destination);
+bool ask_is_approved_for_run(const struct ask_table *asks, const struct destination *destination);
 
 void ask_take_answer(struct ask_table *asks, const struct message_answer *answer);
 

@@ -10,7 +10,7 @@ void egress_init(struct egress *egress, struct gate *gate, struct event *wake)
         (struct egress){.gate = gate, .waiter.wake = wake, .ask_waiter.waiter = &egress->waiter};
 }
 
-static struct access_record ruling_of(const struct egress *egress, struct decision decision)
+static struct access_record make_record(const struct egress *egress, struct decision decision)
 {
     return (struct access_record){
         .id = egress->id,
@@ -33,7 +33,7 @@ static void stop_waiting(struct egress *egress)
 
 static void refuse(struct egress *egress, struct decision decision, const char *claimed)
 {
-    struct access_record record = ruling_of(egress, decision);
+    struct access_record record = make_record(egress, decision);
     record.claimed = claimed;
     access_log_refuse(&egress->gate->access_log, &record);
     stop_waiting(egress);
@@ -83,7 +83,7 @@ void egress_reject(struct egress *egress, enum via via, enum reason reason, stru
 
 static bool admit(struct egress *egress, struct decision decision)
 {
-    const struct access_record record = ruling_of(egress, decision);
+    const struct access_record record = make_record(egress, decision);
     if (!access_log_allow(&egress->gate->access_log, &record)) {
         egress_refuse(egress, REASON_LOG_FAILURE);
         return false;
@@ -171,13 +171,13 @@ static void dial_upstream(struct egress *egress, struct decision decision)
 }
 
 /* Returns false while the answer is awaited. No answer lifts a deny rule or the guard. */
-static bool consult(struct egress *egress, struct decision *decision)
+static bool decide_unlisted(struct egress *egress, struct decision *decision)
 {
     struct gate *gate = egress->gate;
     struct ask_waiter *ask_waiter = &egress->ask_waiter;
     egress->generation = gate->generation;
-    egress->listed = decision->reason == REASON_RULE;
-    if (egress->listed && ask_waiter->state == ASK_WAITER_ANSWERED &&
+    egress->allowed_by_rule = decision->reason == REASON_RULE;
+    if (egress->allowed_by_rule && ask_waiter->state == ASK_WAITER_ANSWERED &&
         ask_waiter->answer == REASON_APPROVED)
         decision->reason = REASON_APPROVED; /* the answer was saved as this rule */
     if (decision->reason != REASON_NOT_LISTED)
@@ -185,30 +185,30 @@ static bool consult(struct egress *egress, struct decision *decision)
     if (gate->unlisted == UNLISTED_LEARN)
         decision->reason = REASON_LEARN;
     if (gate->unlisted == UNLISTED_ASK)
-        ask_ask(&gate->asks, &egress->destination, event_get_fd(egress->waiter.wake), ask_waiter);
+        ask_join(&gate->asks, &egress->destination, event_get_fd(egress->waiter.wake), ask_waiter);
     if (ask_waiter->state == ASK_WAITER_ANSWERED)
         decision->reason = ask_waiter->answer;
     return ask_waiter->state != ASK_WAITER_WAITING;
 }
 
-static void judge(struct egress *egress)
+static void check_destination(struct egress *egress)
 {
     struct gate *gate = egress->gate;
-    if (gate_holds_back(gate, &egress->waiter))
+    if (gate_wait_if_paused(gate, &egress->waiter))
         return;
     if (is_forward(egress)) {
         dial(egress, (struct decision){.reason = REASON_RULE}, ADDRESS_LOOPBACKS,
              COUNT_OF(ADDRESS_LOOPBACKS));
         return;
     }
-    const struct own_addresses *own = local_addresses_get(&gate->interfaces);
+    const struct own_addresses *own = local_addresses_get(&gate->local_addresses);
     if (!own) {
         egress_refuse(egress, REASON_LIMIT);
         return;
     }
     const struct destination *destination = &egress->destination;
     struct decision decision = decision_for_destination(gate->policy, destination, own);
-    if (!consult(egress, &decision))
+    if (!decide_unlisted(egress, &decision))
         return;
     egress->upstream = upstream_is_used(gate->route, destination);
     if (!decision_allows(decision.reason))
@@ -223,9 +223,9 @@ static void judge(struct egress *egress)
 
 int egress_advance(struct egress *egress)
 {
-    if (egress->state == EGRESS_CHECKING && !egress->waiter.listed &&
+    if (egress->state == EGRESS_CHECKING && !egress->waiter.queued &&
         egress->ask_waiter.state != ASK_WAITER_WAITING)
-        judge(egress);
+        check_destination(egress);
     struct happy_eyeballs_result result;
     if (egress->state != EGRESS_DIALING || !happy_eyeballs_take_result(egress->dial, &result))
         return -1;
@@ -242,14 +242,14 @@ int egress_advance(struct egress *egress)
     if (!egress_is_stale(egress))
         return result.fd;
     struct revocation revocation;
-    if (egress_review(egress, &revocation))
+    if (egress_recheck(egress, &revocation))
         return result.fd;
     egress_revoke(egress, &revocation);
     close(result.fd);
     return -1;
 }
 
-struct match_target egress_inspection(const struct egress *egress)
+struct match_target egress_match_target(const struct egress *egress)
 {
     return (struct match_target){egress->gate->policy, &egress->destination,
                                  egress->has_address && !egress->upstream ? &egress->address
@@ -258,18 +258,18 @@ struct match_target egress_inspection(const struct egress *egress)
 
 bool egress_must_inspect(const struct egress *egress)
 {
-    const struct match_target inspection = egress_inspection(egress);
-    return !is_forward(egress) && match_cause(&inspection);
+    const struct match_target match = egress_match_target(egress);
+    return !is_forward(egress) && match_cause(&match);
 }
 
-static struct decision judge_again(struct egress *egress, const struct own_addresses *own)
+static struct decision recheck_destination(struct egress *egress, const struct own_addresses *own)
 {
     const struct gate *gate = egress->gate;
     const struct destination *destination = &egress->destination;
     struct decision decision = decision_for_destination(gate->policy, destination, own);
-    const bool needs_rule =
-        egress->listed && gate->unlisted != UNLISTED_LEARN && !ask_lasts(&gate->asks, destination);
-    egress->listed = decision.reason == REASON_RULE;
+    const bool needs_rule = egress->allowed_by_rule && gate->unlisted != UNLISTED_LEARN &&
+                            !ask_is_approved_for_run(&gate->asks, destination);
+    egress->allowed_by_rule = decision.reason == REASON_RULE;
     if (decision.reason == REASON_NOT_LISTED && !needs_rule)
         decision.reason = REASON_APPROVED;
     if (!decision_allows(decision.reason) || destination->host.is_address || egress->upstream)
@@ -278,8 +278,8 @@ static struct decision judge_again(struct egress *egress, const struct own_addre
 }
 
 /* Judges the name that a ClientHello or a request gives. REASON_RULE means that it may pass. */
-static struct decision judge_name(const struct egress *egress, struct reader claimed,
-                                  enum reason mismatch)
+static struct decision check_claimed_name(const struct egress *egress, struct reader claimed,
+                                          enum reason mismatch)
 {
     const struct decision allowed = {.reason = REASON_RULE};
     const struct decision refused = {.reason = mismatch};
@@ -291,15 +291,16 @@ static struct decision judge_name(const struct egress *egress, struct reader cla
         return refused;
     if (host_equal(&named.host, host))
         return allowed;
-    if (!host->is_address || egress->secured || egress_must_inspect(egress))
+    if (!host->is_address || egress->tls_verified || egress_must_inspect(egress))
         return refused;
 
     const struct policy *policy = egress->gate->policy;
     const struct decision decision = decision_for_destination(policy, &named, NULL);
     if (decision.reason == REASON_DENY_RULE)
         return decision;
-    const struct rule *tls_setup = match_cause(&(struct match_target){policy, &named, NULL});
-    return tls_setup ? (struct decision){.reason = mismatch, .rule = tls_setup} : allowed;
+    const struct rule *inspecting_rule = match_cause(&(struct match_target){policy, &named, NULL});
+    return inspecting_rule ? (struct decision){.reason = mismatch, .rule = inspecting_rule}
+                           : allowed;
 }
 
 static void refuse_name(struct egress *egress, struct decision decision, struct reader claimed)
@@ -322,24 +323,24 @@ static struct revocation revocation_for(enum reason reason)
 
 static struct revocation find_revocation(struct egress *egress)
 {
-    const struct own_addresses *own = local_addresses_get(&egress->gate->interfaces);
+    const struct own_addresses *own = local_addresses_get(&egress->gate->local_addresses);
     if (!own)
         return revocation_for(REASON_LIMIT);
-    const struct decision decision = judge_again(egress, own);
+    const struct decision decision = recheck_destination(egress, own);
     if (!decision_allows(decision.reason))
         return (struct revocation){.decision = decision};
-    if (egress->unread && egress_must_inspect(egress))
+    if (egress->uninspected && egress_must_inspect(egress))
         return revocation_for(REASON_NOT_INSPECTABLE);
     egress->raw = decision.raw;
     if (egress->needs_raw && !egress->raw)
         return revocation_for(REASON_PROTOCOL);
     if (!egress->sni)
         return revocation_for(REASON_RULE);
-    return (struct revocation){judge_name(egress, reader_of(egress->sni), REASON_SNI_MISMATCH),
-                               .by_sni = true};
+    return (struct revocation){
+        check_claimed_name(egress, reader_of(egress->sni), REASON_SNI_MISMATCH), .by_sni = true};
 }
 
-bool egress_review(struct egress *egress, struct revocation *out)
+bool egress_recheck(struct egress *egress, struct revocation *out)
 {
     egress->generation = egress->gate->generation;
     *out = find_revocation(egress);
@@ -356,7 +357,7 @@ void egress_revoke(struct egress *egress, const struct revocation *revocation)
 
 bool egress_check_name(struct egress *egress, struct reader claimed, enum reason mismatch)
 {
-    const struct decision decision = judge_name(egress, claimed, mismatch);
+    const struct decision decision = check_claimed_name(egress, claimed, mismatch);
     if (decision_allows(decision.reason))
         return true;
     refuse_name(egress, decision, claimed);

@@ -32,14 +32,14 @@ struct egress {
     struct destination destination; /* after an invalid one, its escaped text */
     enum reason reason;
     enum address_class address_class;
-    unsigned generation; /* of the policy that it was last judged by */
-    bool listed;         /* a rule allowed it then */
-    bool raw;            /* a rule lets its port carry any protocol */
-    bool needs_raw;      /* it has carried something that only such a rule allows */
-    bool unread;         /* no rule wanted its requests read, and they are not */
-    bool secured;        /* we speak TLS to the server, and have verified it */
-    bool upstream;       /* what is dialled is the upstream proxy */
-    bool logged;         /* as allowed, so a close record is owed */
+    unsigned generation;  /* of the policy that it was last judged by */
+    bool allowed_by_rule; /* a rule allowed it then */
+    bool raw;             /* a rule lets its port carry any protocol */
+    bool needs_raw;       /* it has carried something that only such a rule allows */
+    bool uninspected;     /* no rule wanted its requests read, and they are not */
+    bool tls_verified;    /* we speak TLS to the server, and have verified it */
+    bool upstream;        /* what is dialled is the upstream proxy */
+    bool logged;          /* as allowed, so a close record is owed */
     bool has_address;
     struct address address;
     int64_t started_ms;
@@ -78,7 +78,7 @@ bool egress_is_stale(const struct egress *egress);
 
 /* Judges a stale passage by the new rules. Returns whether it may go on, and otherwise fills `out`.
  */
-bool egress_review(struct egress *egress, struct revocation *out);
+bool egress_recheck(struct egress *egress, struct revocation *out);
 
 /* Refuses the passage for that cause. */
 void egress_revoke(struct egress *egress, const struct revocation *revocation);
@@ -90,7 +90,7 @@ void egress_revoke(struct egress *egress, const struct revocation *revocation);
 bool egress_check_name(struct egress *egress, struct reader claimed, enum reason mismatch);
 
 /* For asking the rules about an open passage's requests. */
-struct match_target egress_inspection(const struct egress *egress);
+struct match_target egress_match_target(const struct egress *egress);
 
 /* Tells whether a rule wants each of its requests read. */
 bool egress_must_inspect(const struct egress *egress);

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { MAX_NAMED_RULES = 8, MAX_SHOWN_REQUEST = 256 };
+enum { MAX_LISTED_RULES = 8, MAX_SHOWN_REQUEST = 256 };
 
 static void add_remedy(const char *rule, struct buffer *body)
 {
@@ -43,7 +43,7 @@ struct error_page error_page_for_egress(const struct egress *egress)
     return page;
 }
 
-static void name_rule(const struct rule *rule, struct buffer *body)
+static void add_rule(const struct rule *rule, struct buffer *body)
 {
     char text[RULE_TEXT_SIZE];
     rule_format(rule, text);
@@ -55,14 +55,14 @@ struct listing {
     size_t count;
 };
 
-static void name_if_restricting(const struct rule *rule, void *context)
+static void add_rule_if_restricting(const struct rule *rule, void *context)
 {
     struct listing *listing = context;
-    if (!rule->deny && rule_restricts(rule) && listing->count++ < MAX_NAMED_RULES)
-        name_rule(rule, listing->body);
+    if (!rule->deny && rule_restricts(rule) && listing->count++ < MAX_LISTED_RULES)
+        add_rule(rule, listing->body);
 }
 
-struct error_page error_page_for_request(const struct match_target *inspection,
+struct error_page error_page_for_request(const struct match_target *match,
                                          const struct match_request *request,
                                          struct decision decision)
 {
@@ -70,17 +70,17 @@ struct error_page error_page_for_request(const struct match_target *inspection,
     char target[DESTINATION_TEXT_SIZE];
     char path[MAX_SHOWN_REQUEST];
     char text[ADVICE_TEXT_SIZE];
-    host_format_destination(inspection->destination, target);
+    host_format_destination(match->destination, target);
     text_escape(request->path.data, request->path.length, path, sizeof path);
     advice_cause(&(struct refusal){.reason = decision.reason, .of_request = true}, text);
     buffer_format(&page.body, "sbx-net refused %.*s %s on %s: %s.\n", (int)request->method.length,
                   request->method.data, path, target, text);
     if (decision.reason != REASON_RESTRICTED) {
-        name_rule(decision.rule, &page.body);
+        add_rule(decision.rule, &page.body);
         return page;
     }
-    match_visit(inspection, name_if_restricting, &(struct listing){&page.body, 0});
-    if (match_advise(inspection->destination, request, text))
+    match_visit(match, add_rule_if_restricting, &(struct listing){&page.body, 0});
+    if (match_advise(match->destination, request, text))
         add_remedy(text, &page.body);
     return page;
 }

@@ -23,7 +23,7 @@ struct error_page {
 struct error_page error_page_for_egress(const struct egress *egress);
 
 /* For a request that the rules refuse on an open passage. */
-struct error_page error_page_for_request(const struct match_target *inspection,
+struct error_page error_page_for_request(const struct match_target *match,
                                          const struct match_request *request,
                                          struct decision decision);
 

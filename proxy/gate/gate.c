@@ -13,13 +13,13 @@ void gate_set_paused(struct gate *gate, bool paused)
 {
     gate->paused = paused;
     if (!paused)
-        wait_queue_wake_all(&gate->held_back);
+        wait_queue_wake_all(&gate->paused_waiters);
 }
 
-bool gate_holds_back(struct gate *gate, struct waiter *waiter)
+bool gate_wait_if_paused(struct gate *gate, struct waiter *waiter)
 {
     if (gate->paused)
-        wait_queue_join(waiter, &gate->held_back);
+        wait_queue_join(waiter, &gate->paused_waiters);
     return gate->paused;
 }
 
@@ -82,7 +82,7 @@ struct dns_answer gate_refuse_query(struct gate *gate, const struct dns_query *q
 bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
                  struct dns_answer *out)
 {
-    if (gate_holds_back(gate, waiter))
+    if (gate_wait_if_paused(gate, waiter))
         return false;
     *out = (struct dns_answer){.code = DNS_NO_ERROR};
     struct host name;

@@ -22,11 +22,11 @@ struct gate {
     struct inspector *inspector; /* NULL if the scope is empty */
     struct fake_ips fake_ips;
     struct resolver *resolver;
-    struct local_addresses interfaces;
+    struct local_addresses local_addresses;
     struct access_log access_log;
     uint64_t last_id;
     bool paused;
-    struct wait_queue held_back;
+    struct wait_queue paused_waiters;
 };
 
 /* Takes over a new policy. */
@@ -36,7 +36,7 @@ void gate_set_policy(struct gate *gate, struct policy *policy);
 void gate_set_paused(struct gate *gate, bool paused);
 
 /* Returns true if the gate is paused, and then has `waiter` woken when that ends. */
-bool gate_holds_back(struct gate *gate, struct waiter *waiter);
+bool gate_wait_if_paused(struct gate *gate, struct waiter *waiter);
 
 /*
  * Looks up a name that `decision` allows. This is the only road upstream for a name, and its first

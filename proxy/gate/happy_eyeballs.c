@@ -21,7 +21,7 @@ struct happy_eyeballs {
     struct happy_eyeballs_result result;
     size_t count;
     size_t started;
-    size_t under_way;
+    size_t in_progress;
     struct attempt attempts[];
 };
 
@@ -32,7 +32,7 @@ static int end_attempt(struct attempt *attempt)
     const int fd = event_get_fd(attempt->event);
     event_free(attempt->event);
     attempt->event = NULL;
-    attempt->dial->under_way--;
+    attempt->dial->in_progress--;
     return fd;
 }
 
@@ -45,7 +45,7 @@ static void stop(struct happy_eyeballs *dial)
     event_del(dial->timer);
 }
 
-static void conclude(struct happy_eyeballs *dial)
+static void finish(struct happy_eyeballs *dial)
 {
     stop(dial);
     dial->done = true;
@@ -53,7 +53,7 @@ static void conclude(struct happy_eyeballs *dial)
 }
 
 /* That one family has no route says less than whatever became of the other. */
-static void note_failure(const struct attempt *attempt, int error)
+static void record_failure(const struct attempt *attempt, int error)
 {
     struct happy_eyeballs_result *result = &attempt->dial->result;
     if (!result->error || (error != ENETUNREACH && error != EAFNOSUPPORT && error != EADDRNOTAVAIL))
@@ -80,11 +80,11 @@ static void on_connected(evutil_socket_t fd, short what, void *context)
     const int error = connect_error(fd);
     if (error) {
         close(fd);
-        note_failure(attempt, error);
+        record_failure(attempt, error);
         start_next(dial);
     } else {
         dial->result = (struct happy_eyeballs_result){.fd = fd, .address = attempt->address};
-        conclude(dial);
+        finish(dial);
     }
 }
 
@@ -104,13 +104,13 @@ static bool start_attempt(struct attempt *attempt)
     const int fd = socket(target.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0 || !set_options(fd) ||
         (connect(fd, &target.any, length) < 0 && errno != EINPROGRESS)) {
-        note_failure(attempt, errno);
+        record_failure(attempt, errno);
         memory_auto_close(&fd);
         return false;
     }
     attempt->event = memory_checked(event_new(dial->base, fd, EV_WRITE, on_connected, attempt));
     event_add(attempt->event, NULL);
-    dial->under_way++;
+    dial->in_progress++;
     return true;
 }
 
@@ -119,10 +119,10 @@ static void start_next(struct happy_eyeballs *dial)
     while (dial->started < dial->count && !start_attempt(&dial->attempts[dial->started++]))
         continue;
     const int64_t left = dial->deadline_ms - clock_ms();
-    if (dial->under_way > 0 && left <= 0)
-        note_failure(&dial->attempts[0], ETIMEDOUT);
-    if (dial->under_way == 0 || left <= 0) {
-        conclude(dial);
+    if (dial->in_progress > 0 && left <= 0)
+        record_failure(&dial->attempts[0], ETIMEDOUT);
+    if (dial->in_progress == 0 || left <= 0) {
+        finish(dial);
         return;
     }
     const int64_t wait = dial->started < dial->count ? HAPPY_EYEBALLS_STAGGER_MS : left;

@@ -11,7 +11,7 @@ enum { MAX_LOGGED_PATH = 1024 };
 
 struct pending_request {
     LIST_ENTRY(pending_request) link;
-    struct match_request facts; /* points into `storage`; kept for when the rules change */
+    struct match_request match_request; /* points into `storage`; kept for when the rules change */
     char method[HTTP_MAX_METHOD + 1];
     char path[MAX_LOGGED_PATH];
     enum reason reason;
@@ -39,7 +39,7 @@ bool request_is_override(struct reader field_name)
     return false;
 }
 
-static bool check_authority(struct egress *egress, struct reader authority, bool exactly)
+static bool check_authority(struct egress *egress, struct reader authority, bool strict)
 {
     struct reader host;
     struct reader port;
@@ -48,7 +48,7 @@ static bool check_authority(struct egress *egress, struct reader authority, bool
         return true;
     /* Whatever is not a port makes the whole of it an invalid name. */
     if (host_split_port(authority, &host, &port) &&
-        (!host_parse_port(port, &number) || (exactly && number != egress->destination.port)))
+        (!host_parse_port(port, &number) || (strict && number != egress->destination.port)))
         host = authority;
     if (reader_contains(authority, '@'))
         host = reader_of("@"); /* as invalid, but keeps a password out of the log */
@@ -56,71 +56,73 @@ static bool check_authority(struct egress *egress, struct reader authority, bool
 }
 
 /* Servers differ on whether the target or the Host field counts, so both must be right. */
-static bool check_passage(struct egress *egress, const struct request *request)
+static bool check_against_egress(struct egress *egress, const struct request *request)
 {
-    const bool exactly = egress->secured || egress_must_inspect(egress);
+    const bool strict = egress->tls_verified || egress_must_inspect(egress);
     if (egress->state == EGRESS_REFUSED)
         return false;
     if (reader_is(request->method, "CONNECT") || request->method.length > HTTP_MAX_METHOD)
         egress_refuse(egress, REASON_PROTOCOL);
 
-    else if (!request->authority.data && !request->host.data && (request->needs_host || exactly) &&
+    else if (!request->authority.data && !request->host.data && (request->needs_host || strict) &&
              !egress->destination.host.is_address)
         egress_refuse(egress, REASON_HOST_MISMATCH);
     else
-        return check_authority(egress, request->authority, exactly) &&
-               check_authority(egress, request->host, exactly);
+        return check_authority(egress, request->authority, strict) &&
+               check_authority(egress, request->host, strict);
     return false;
 }
 
-static struct pending_request *new_note(struct egress *egress, const struct match_request *request)
+static struct pending_request *new_pending(struct egress *egress,
+                                           const struct match_request *request)
 {
     /* No rule can judge a longer path, so one byte more gives the same verdict as all of it. */
     const size_t kept = MIN(request->path.length, REQUEST_PATTERN_MAX_CHECKED + 1);
-    struct pending_request *note = memory_zeroed(sizeof *note + kept);
-    memcpy(note->storage, request->path.data, kept);
-    LIST_INSERT_HEAD(&egress->requests, note, link);
+    struct pending_request *pending = memory_zeroed(sizeof *pending + kept);
+    memcpy(pending->storage, request->path.data, kept);
+    LIST_INSERT_HEAD(&egress->requests, pending, link);
     struct reader path = request->path;
     path = reader_item(&path, '#');
-    text_escape(request->method.data, request->method.length, note->method, sizeof note->method);
-    text_escape(path.data, path.length, note->path, sizeof note->path);
-    note->facts =
-        (struct match_request){reader_of(note->method), {note->storage, kept}, request->misleading};
-    return note;
+    text_escape(request->method.data, request->method.length, pending->method,
+                sizeof pending->method);
+    text_escape(path.data, path.length, pending->path, sizeof pending->path);
+    pending->match_request = (struct match_request){
+        reader_of(pending->method), {pending->storage, kept}, request->misleading};
+    return pending;
 }
 
-static struct access_record ruling_of(const struct egress *egress,
-                                      const struct pending_request *note, struct decision decision,
-                                      unsigned status)
+static struct access_record make_record(const struct egress *egress,
+                                        const struct pending_request *pending,
+                                        struct decision decision, unsigned status)
 {
     return (struct access_record){.id = egress->id,
                                   .via = VIA_REQUEST,
                                   .host = egress->destination.host.text,
                                   .port = egress->destination.port,
                                   .decision = decision,
-                                  .method = note->method,
-                                  .path = note->path,
+                                  .method = pending->method,
+                                  .path = pending->path,
                                   .status = status};
 }
 
 /* The connection's refusal is what counts, so this record has no status. */
-static void refuse_with_passage(struct egress *egress, struct pending_request *note,
-                                struct error_page *page)
+static void refuse_with_egress(struct egress *egress, struct pending_request *pending,
+                               struct error_page *page)
 {
     *page = error_page_for_egress(egress);
-    note->reason = egress->reason;
-    request_end(egress, note);
+    pending->reason = egress->reason;
+    request_end(egress, pending);
 }
 
-static void refuse_alone(struct egress *egress, struct pending_request *note,
-                         struct decision decision, struct error_page *page)
+static void refuse_request_only(struct egress *egress, struct pending_request *pending,
+                                struct decision decision, struct error_page *page)
 {
-    const struct match_target inspection = egress_inspection(egress);
-    *page = error_page_for_request(&inspection, &note->facts, decision);
-    const struct access_record record = ruling_of(egress, note, decision, page->status);
+    const struct match_target match = egress_match_target(egress);
+    *page = error_page_for_request(&match, &pending->match_request, decision);
+    const struct access_record record = make_record(egress, pending, decision, page->status);
     access_log_refuse(&egress->gate->access_log, &record);
-    note->logged = true;
-    request_end(egress, note);
+    pending->logged = true;
+    request_end(egress, pending);
 }
 
 struct pending_request *request_admit(struct egress *egress, const struct request *request,
@@ -128,96 +130,97 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
 {
     struct reader target = request->target;
     const struct reader path = reader_item(&target, '?');
-    const struct match_request facts = {request->method, path.length ? path : reader_of("/"),
-                                        request->misleading};
-    struct pending_request *note = new_note(egress, &facts);
-    if (!check_passage(egress, request)) {
-        refuse_with_passage(egress, note, page);
+    const struct match_request match_request = {
+        request->method, path.length ? path : reader_of("/"), request->misleading};
+    struct pending_request *pending = new_pending(egress, &match_request);
+    if (!check_against_egress(egress, request)) {
+        refuse_with_egress(egress, pending, page);
         return NULL;
     }
-    const struct match_target inspection = egress_inspection(egress);
-    const struct decision decision = match_decide(&inspection, &facts);
+    const struct match_target match = egress_match_target(egress);
+    const struct decision decision = match_decide(&match, &match_request);
     if (!decision_allows(decision.reason)) {
-        refuse_alone(egress, note, decision, page);
+        refuse_request_only(egress, pending, decision, page);
         return NULL;
     }
-    const struct access_record record = ruling_of(egress, note, decision, 0);
+    const struct access_record record = make_record(egress, pending, decision, 0);
     if (!access_log_start_request(&egress->gate->access_log, &record)) {
         egress_refuse(egress, REASON_LOG_FAILURE);
-        refuse_with_passage(egress, note, page);
+        refuse_with_egress(egress, pending, page);
         return NULL;
     }
-    note->reason = egress->reason;
-    note->rule_source = decision.rule ? memory_string(decision.rule->source) : NULL;
-    note->rule_line = decision.rule ? decision.rule->line : 0;
-    return note;
+    pending->reason = egress->reason;
+    pending->rule_source = decision.rule ? memory_string(decision.rule->source) : NULL;
+    pending->rule_line = decision.rule ? decision.rule->line : 0;
+    return pending;
 }
 
 /* The answer to TRACE is the request itself. */
-bool request_swap(const struct egress *egress, struct pending_request *note, struct reader name,
+bool request_swap(const struct egress *egress, struct pending_request *pending, struct reader name,
                   struct reader value, struct buffer *out)
 {
-    return egress->secured && strcasecmp(note->method, "TRACE") != 0 &&
-           strcasecmp(note->method, "TRACK") != 0 &&
+    return egress->tls_verified && strcasecmp(pending->method, "TRACE") != 0 &&
+           strcasecmp(pending->method, "TRACK") != 0 &&
            !reader_skip(&(struct reader){name.data, name.length}, ":") &&
            !reader_is(name, "Host") &&
-           secrets_swap(egress->gate->secrets, &egress->destination, name, value, &note->swaps,
+           secrets_swap(egress->gate->secrets, &egress->destination, name, value, &pending->swaps,
                         out);
 }
 
-void request_log(struct egress *egress, struct pending_request *note, unsigned status)
+void request_log(struct egress *egress, struct pending_request *pending, unsigned status)
 {
-    if (note->logged)
+    if (pending->logged)
         return;
-    note->logged = true;
-    const struct rule rule = {.source = note->rule_source, .line = note->rule_line};
-    const struct decision decision = {.reason = note->reason, .rule = rule.source ? &rule : NULL};
-    const struct access_record record = ruling_of(egress, note, decision, status);
+    pending->logged = true;
+    const struct rule rule = {.source = pending->rule_source, .line = pending->rule_line};
+    const struct decision decision = {.reason = pending->reason,
+                                      .rule = rule.source ? &rule : NULL};
+    const struct access_record record = make_record(egress, pending, decision, status);
     access_log_request(&egress->gate->access_log, &record);
 }
 
-void request_end(struct egress *egress, struct pending_request *note)
+void request_end(struct egress *egress, struct pending_request *pending)
 {
-    request_log(egress, note, 0);
-    LIST_REMOVE(note, link);
-    free(note->rule_source);
-    free(note);
+    request_log(egress, pending, 0);
+    LIST_REMOVE(pending, link);
+    free(pending->rule_source);
+    free(pending);
 }
 
 void request_end_all(struct egress *egress)
 {
     for (struct pending_request *next = LIST_FIRST(&egress->requests); next;) {
-        struct pending_request *note = next;
-        next = LIST_NEXT(note, link);
-        request_end(egress, note);
+        struct pending_request *pending = next;
+        next = LIST_NEXT(pending, link);
+        request_end(egress, pending);
     }
 }
 
-static bool review(struct egress *egress, struct revocation *out)
+static bool recheck(struct egress *egress, struct revocation *out)
 {
-    if (!egress_review(egress, out))
+    if (!egress_recheck(egress, out))
         return false;
-    const struct match_target inspection = egress_inspection(egress);
-    const struct pending_request *note;
-    LIST_FOREACH(note, &egress->requests, link) {
-        *out = (struct revocation){.decision = match_decide(&inspection, &note->facts)};
+    const struct match_target match = egress_match_target(egress);
+    const struct pending_request *pending;
+    LIST_FOREACH(pending, &egress->requests, link) {
+        *out = (struct revocation){.decision = match_decide(&match, &pending->match_request)};
         if (!decision_allows(out->decision.reason))
             return false;
     }
     return true;
 }
 
-bool request_review_all(struct egress *egress)
+bool request_recheck_all(struct egress *egress)
 {
     if (!egress_is_stale(egress))
         return true;
     struct revocation revocation;
-    if (review(egress, &revocation))
+    if (recheck(egress, &revocation))
         return true;
     /* The requests were sent already, so the log shows them as allowed before it shows the cut. */
-    struct pending_request *note;
-    LIST_FOREACH(note, &egress->requests, link)
-        request_log(egress, note, 0);
+    struct pending_request *pending;
+    LIST_FOREACH(pending, &egress->requests, link)
+        request_log(egress, pending, 0);
     egress_revoke(egress, &revocation);
     return false;
 }

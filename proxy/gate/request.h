@@ -27,14 +27,14 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
                                       struct error_page *page);
 
 /* Appends a field's value with the secrets in it and returns true, or else appends nothing. */
-bool request_swap(const struct egress *egress, struct pending_request *note, struct reader name,
+bool request_swap(const struct egress *egress, struct pending_request *pending, struct reader name,
                   struct reader value, struct buffer *out);
 
 /* Writes the `request` record, unless that is done. `status` is 0 if no response came. */
-void request_log(struct egress *egress, struct pending_request *note, unsigned status);
+void request_log(struct egress *egress, struct pending_request *pending, unsigned status);
 
 /* Logs the request if that is still due, and frees the note. */
-void request_end(struct egress *egress, struct pending_request *note);
+void request_end(struct egress *egress, struct pending_request *pending);
 
 /* The same for all of a passage's requests, such as one that became a WebSocket. */
 void request_end_all(struct egress *egress);
@@ -43,4 +43,4 @@ void request_end_all(struct egress *egress);
  * After a change of the rules, refuses an open passage if they no longer allow it, or one of the
  * requests under way on it. Returns whether it may go on.
  */
-bool request_review_all(struct egress *egress);
+bool request_recheck_all(struct egress *egress);

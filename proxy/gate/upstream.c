@@ -6,7 +6,7 @@
 
 enum { DEFAULT_SOCKS_PORT = 1080 };
 
-static bool decode(struct reader text, char out[UPSTREAM_CREDENTIAL_SIZE])
+static bool percent_decode(struct reader text, char out[UPSTREAM_CREDENTIAL_SIZE])
 {
     size_t length = 0;
     for (uint8_t c; reader_u8(&text, &c); out[length++] = (char)c) {
@@ -36,7 +36,8 @@ static bool parse_url(struct reader url, struct upstream_route *out, struct erro
     struct reader credentials = {"", 0};
     if (at && reader_take(&url, (size_t)(at - url.data), &credentials))
         reader_take(&url, 1, NULL);
-    if (!decode(reader_item(&credentials, ':'), out->user) || !decode(credentials, out->password))
+    if (!percent_decode(reader_item(&credentials, ':'), out->user) ||
+        !percent_decode(credentials, out->password))
         return error_set(error, "the user name and the password have at most 255 bytes each");
     return host_parse_destination(reader_item(&url, '/'), socks ? DEFAULT_SOCKS_PORT : PORT_HTTP,
                                   &out->proxy) ||

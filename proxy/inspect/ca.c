@@ -5,7 +5,7 @@
 #include <sys/random.h>
 
 /* A run may last long, and a clock may be set back. */
-enum { DAY = 24 * 60 * 60, HOST_DAYS = 365, AUTHORITY_DAYS = 3650 };
+enum { DAY = 24 * 60 * 60, HOST_DAYS = 365, CA_DAYS = 3650 };
 
 static EVP_PKEY *new_key(void)
 {
@@ -14,7 +14,7 @@ static EVP_PKEY *new_key(void)
     return key;
 }
 
-static X509 *begin(EVP_PKEY *key, long days, const char *field, const char *name)
+static X509 *new_certificate(EVP_PKEY *key, long days, const char *field, const char *name)
 {
     X509 *certificate = memory_checked(openssl.X509_new());
     uint64_t serial;
@@ -30,7 +30,7 @@ static X509 *begin(EVP_PKEY *key, long days, const char *field, const char *name
     return certificate;
 }
 
-static void extend(X509 *certificate, X509 *issuer, const char *name, const char *value)
+static void add_extension(X509 *certificate, X509 *issuer, const char *name, const char *value)
 {
     X509V3_CTX context = {0};
     openssl.X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
@@ -39,55 +39,55 @@ static void extend(X509 *certificate, X509 *issuer, const char *name, const char
     openssl.X509_EXTENSION_free(extension);
 }
 
-static void sign(X509 *certificate, const struct ca *authority)
+static void sign(X509 *certificate, const struct ca *ca)
 {
-    extend(certificate, authority->certificate, "subjectKeyIdentifier", "hash");
-    openssl_require(openssl.X509_set_issuer_name(
-                        certificate, openssl.X509_get_subject_name(authority->certificate)) &&
-                    openssl.X509_sign(certificate, authority->key, openssl.EVP_sha256()));
+    add_extension(certificate, ca->certificate, "subjectKeyIdentifier", "hash");
+    openssl_require(
+        openssl.X509_set_issuer_name(certificate, openssl.X509_get_subject_name(ca->certificate)) &&
+        openssl.X509_sign(certificate, ca->key, openssl.EVP_sha256()));
 }
 
-static void constrain(X509 *certificate, const struct strings *domains)
+static void add_name_constraints(X509 *certificate, const struct strings *domains)
 {
     AUTO_BUFFER struct buffer value = {0};
     buffer_format(&value, "critical,excluded;IP:0.0.0.0/0.0.0.0,excluded;IP:::/::");
     for (size_t i = 0; i < domains->count; i++)
         buffer_format(&value, ",permitted;DNS:%s", domains->items[i]);
     buffer_add(&value, "", 1);
-    extend(certificate, certificate, "nameConstraints", value.memory);
+    add_extension(certificate, certificate, "nameConstraints", value.memory);
 }
 
 struct ca ca_make(const struct ca_scope *scope, const char *run)
 {
-    struct ca authority = {.key = new_key(), .host_key = new_key()};
+    struct ca ca = {.key = new_key(), .host_key = new_key()};
     AUTO_FREE char *name = memory_format("sbx-net run %s", run);
-    X509 *certificate = authority.certificate = begin(authority.key, AUTHORITY_DAYS, "CN", name);
-    extend(certificate, certificate, "basicConstraints", "critical,CA:TRUE,pathlen:0");
-    extend(certificate, certificate, "keyUsage", "critical,keyCertSign");
+    X509 *certificate = ca.certificate = new_certificate(ca.key, CA_DAYS, "CN", name);
+    add_extension(certificate, certificate, "basicConstraints", "critical,CA:TRUE,pathlen:0");
+    add_extension(certificate, certificate, "keyUsage", "critical,keyCertSign");
     if (!scope->any)
-        constrain(certificate, &scope->domains);
-    sign(certificate, &authority);
-    return authority;
+        add_name_constraints(certificate, &scope->domains);
+    sign(certificate, &ca);
+    return ca;
 }
 
-bool ca_write(const struct ca *authority, int fd)
+bool ca_write(const struct ca *ca, int fd)
 {
     BIO *file = memory_checked(openssl.BIO_new_fd(fd, BIO_NOCLOSE));
-    const bool written = openssl.PEM_write_bio_X509(file, authority->certificate);
+    const bool written = openssl.PEM_write_bio_X509(file, ca->certificate);
     openssl.BIO_free(file);
     return written;
 }
 
 /* The subject has no common name, which a long host name would not fit in. */
-X509 *ca_issue(const struct ca *authority, const struct host *host)
+X509 *ca_issue(const struct ca *ca, const struct host *host)
 {
-    X509 *certificate = begin(authority->host_key, HOST_DAYS, "O", "sbx-net");
+    X509 *certificate = new_certificate(ca->host_key, HOST_DAYS, "O", "sbx-net");
     AUTO_FREE char *name = memory_format("%s:%s", host->is_address ? "IP" : "DNS", host->text);
-    extend(certificate, authority->certificate, "subjectAltName", name);
-    extend(certificate, authority->certificate, "basicConstraints", "critical,CA:FALSE");
-    extend(certificate, authority->certificate, "keyUsage", "critical,digitalSignature");
-    extend(certificate, authority->certificate, "extendedKeyUsage", "serverAuth");
-    extend(certificate, authority->certificate, "authorityKeyIdentifier", "keyid");
-    sign(certificate, authority);
+    add_extension(certificate, ca->certificate, "subjectAltName", name);
+    add_extension(certificate, ca->certificate, "basicConstraints", "critical,CA:FALSE");
+    add_extension(certificate, ca->certificate, "keyUsage", "critical,digitalSignature");
+    add_extension(certificate, ca->certificate, "extendedKeyUsage", "serverAuth");
+    add_extension(certificate, ca->certificate, "authorityKeyIdentifier", "keyid");
+    sign(certificate, ca);
     return certificate;
 }

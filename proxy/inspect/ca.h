@@ -14,6 +14,6 @@ struct ca {
 struct ca ca_make(const struct ca_scope *scope, const char *run);
 
 /* Writes its certificate as PEM. */
-bool ca_write(const struct ca *authority, int fd);
+bool ca_write(const struct ca *ca, int fd);
 
-X509 *ca_issue(const struct ca *authority, const struct host *host);
+X509 *ca_issue(const struct ca *ca, const struct host *host);

@@ -29,7 +29,7 @@ struct half {
 struct stream {
     LIST_ENTRY(stream) link;
     struct half halves[2];
-    void *note;
+    void *request_state;
     size_t head_size; /* the library and the note may each hold a copy while the stream lasts */
     unsigned interim_count;
 };
@@ -43,7 +43,7 @@ struct peer {
 };
 
 struct h2_relay {
-    struct h2_relay_hooks judge;
+    struct h2_relay_hooks hooks;
     struct h2_relay_windows *windows;
     struct peer peers[2];
     LIST_HEAD(, stream) streams;
@@ -92,14 +92,15 @@ static void update_window(const struct h2_relay *h2, const struct stream *stream
 }
 
 /* Drops data that came from a peer, which may then send more. */
-static void release(struct h2_relay *h2, struct stream *stream, enum h2_relay_end from,
-                    size_t count)
+static void release_data(struct h2_relay *h2, struct stream *stream, enum h2_relay_end from,
+                         size_t count)
 {
     struct half *half = &stream->halves[from];
-    const bool is_ours = from == H2_RELAY_SERVER && !stream->halves[H2_RELAY_CLIENT].has_head;
+    const bool is_local_response =
+        from == H2_RELAY_SERVER && !stream->halves[H2_RELAY_CLIENT].has_head;
     buffer_drop(&half->data, count);
     buffer_trim(&half->data);
-    if (count == 0 || !h2->peers[from].session || is_ours)
+    if (count == 0 || !h2->peers[from].session || is_local_response)
         return;
     h2->windows->bulk_count -= is_bulk(half);
     half->passed += count;
@@ -110,10 +111,10 @@ static void release(struct h2_relay *h2, struct stream *stream, enum h2_relay_en
 
 static void free_stream(struct h2_relay *h2, struct stream *stream)
 {
-    if (stream->note)
-        h2->judge.end(h2->judge.context, stream->note);
+    if (stream->request_state)
+        h2->hooks.end(h2->hooks.context, stream->request_state);
     for (enum h2_relay_end end = H2_RELAY_CLIENT; end <= H2_RELAY_SERVER; end++) {
-        release(h2, stream, end, stream->halves[end].data.length);
+        release_data(h2, stream, end, stream->halves[end].data.length);
         h2->windows->bulk_count -= is_bulk(&stream->halves[end]);
         h2_headers_free(&stream->halves[end].fields);
     }
@@ -126,19 +127,20 @@ static void close_half(struct h2_relay *h2, struct stream *stream, enum h2_relay
                        uint32_t code)
 {
     const enum h2_relay_end other = opposite(end);
-    const bool whole =
+    const bool complete =
         stream->halves[end].ended && (end == H2_RELAY_SERVER || code == NGHTTP2_NO_ERROR);
     stream->halves[end].id = 0;
-    release(h2, stream, other, stream->halves[other].data.length);
+    release_data(h2, stream, other, stream->halves[other].data.length);
     if (!stream->halves[other].id)
         free_stream(h2, stream);
-    else if (!whole || !stream->halves[H2_RELAY_SERVER].ended)
+    else if (!complete || !stream->halves[H2_RELAY_SERVER].ended)
         reset(h2, stream, other, code == NGHTTP2_NO_ERROR ? NGHTTP2_CANCEL : code);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the library sets the signature */
-static ssize_t measure_data(nghttp2_session *session, int32_t id, uint8_t *unused, size_t room,
-                            uint32_t *flags, nghttp2_data_source *source, void *context)
+static ssize_t next_data_length(nghttp2_session *session, int32_t id, uint8_t *unused,
+                                size_t max_length, uint32_t *flags, nghttp2_data_source *source,
+                                void *context)
 {
     (void)unused;
     const struct peer *peer = context;
@@ -146,8 +148,8 @@ static ssize_t measure_data(nghttp2_session *session, int32_t id, uint8_t *unuse
     if (half->data.length == 0 && !half->ended)
         return NGHTTP2_ERR_DEFERRED;
     *flags |= NGHTTP2_DATA_FLAG_NO_COPY;
-    if (half->data.length > room)
-        return (ssize_t)room;
+    if (half->data.length > max_length)
+        return (ssize_t)max_length;
     if (half->ended)
         *flags |= NGHTTP2_DATA_FLAG_EOF;
     if (half->ended && half->fields.count > 0) {
@@ -171,7 +173,7 @@ static int write_data(nghttp2_session *session, nghttp2_frame *frame, const uint
     buffer_reserve(peer->out, FRAME_HEADER + (waiting < peer->limit ? waiting : peer->limit));
     buffer_add(peer->out, header, FRAME_HEADER);
     buffer_add(peer->out, buffer_bytes(&stream->halves[from].data).data, length);
-    release(peer->h2, stream, from, length);
+    release_data(peer->h2, stream, from, length);
     return peer->out->length < peer->limit ? 0 : NGHTTP2_ERR_PAUSE;
 }
 
@@ -179,7 +181,7 @@ static void respond(struct h2_relay *h2, struct stream *stream, const struct h2_
 {
     struct half *response = &stream->halves[H2_RELAY_SERVER];
     AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
-    const nghttp2_data_provider body = {{.ptr = stream}, measure_data};
+    const nghttp2_data_provider body = {{.ptr = stream}, next_data_length};
     response->has_head = true;
     if (stream->halves[H2_RELAY_CLIENT].id &&
         nghttp2.submit_response(h2->peers[H2_RELAY_CLIENT].session,
@@ -188,13 +190,14 @@ static void respond(struct h2_relay *h2, struct stream *stream, const struct h2_
         reset(h2, stream, H2_RELAY_CLIENT, NGHTTP2_INTERNAL_ERROR);
 }
 
-static void pass_request(struct h2_relay *h2, struct stream *stream, struct h2_headers *head)
+static void forward_request(struct h2_relay *h2, struct stream *stream, struct h2_headers *head)
 {
     struct half *request = &stream->halves[H2_RELAY_CLIENT];
     struct half *response = &stream->halves[H2_RELAY_SERVER];
     nghttp2_session *server = h2->peers[H2_RELAY_SERVER].session;
-    stream->note = server ? h2->judge.admit(h2->judge.context, head, &response->data) : NULL;
-    if (server && !stream->note) {
+    stream->request_state =
+        server ? h2->hooks.admit(h2->hooks.context, head, &response->data) : NULL;
+    if (server && !stream->request_state) {
         response->ended = true;
         respond(h2, stream, head);
         return;
@@ -202,7 +205,7 @@ static void pass_request(struct h2_relay *h2, struct stream *stream, struct h2_h
     request->has_head = true;
     stream->head_size = 2 * head->packed.length + head->count * sizeof(nghttp2_nv);
     AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
-    const nghttp2_data_provider body = {{.ptr = stream}, measure_data};
+    const nghttp2_data_provider body = {{.ptr = stream}, next_data_length};
     const int32_t id = server ? nghttp2.submit_request(server, NULL, list, head->count,
                                                        request->ended ? NULL : &body, stream)
                               : -1;
@@ -212,13 +215,14 @@ static void pass_request(struct h2_relay *h2, struct stream *stream, struct h2_h
         reset(h2, stream, H2_RELAY_CLIENT, NGHTTP2_REFUSED_STREAM);
 }
 
-static void pass_response(struct h2_relay *h2, struct stream *stream, const struct h2_headers *head)
+static void forward_response(struct h2_relay *h2, struct stream *stream,
+                             const struct h2_headers *head)
 {
     const struct reader text = h2_headers_find(head, ":status");
     uint64_t status = 0;
     text_to_number(text.data, text.length, 999, &status);
     if (status >= 200) {
-        h2->judge.respond(h2->judge.context, stream->note, (unsigned)status);
+        h2->hooks.respond(h2->hooks.context, stream->request_state, (unsigned)status);
         respond(h2, stream, head);
     } else if (stream->halves[H2_RELAY_CLIENT].id && stream->interim_count++ < MAX_INTERIM) {
         AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
@@ -227,13 +231,13 @@ static void pass_response(struct h2_relay *h2, struct stream *stream, const stru
     }
 }
 
-static void wake_sender(struct h2_relay *h2, const struct stream *stream, enum h2_relay_end to)
+static void resume_data(struct h2_relay *h2, const struct stream *stream, enum h2_relay_end to)
 {
     if (stream->halves[to].id)
         nghttp2.session_resume_data(h2->peers[to].session, stream->halves[to].id);
 }
 
-static void say_goodbye(struct h2_relay *h2)
+static void send_goaway(struct h2_relay *h2)
 {
     nghttp2_session *client = h2->peers[H2_RELAY_CLIENT].session;
     nghttp2.submit_goaway(client, NGHTTP2_FLAG_NONE,
@@ -279,7 +283,7 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
     if (!stream || !stream->halves[opposite(peer->end)].id)
         return nghttp2.session_consume_connection(session, length);
     buffer_add(&stream->halves[peer->end].data, bytes, length);
-    wake_sender(peer->h2, stream, opposite(peer->end));
+    resume_data(peer->h2, stream, opposite(peer->end));
     return 0;
 }
 
@@ -288,7 +292,7 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     const struct peer *peer = context;
     struct stream *stream = nghttp2.session_get_stream_user_data(session, frame->hd.stream_id);
     if (frame->hd.type == NGHTTP2_GOAWAY && peer->end == H2_RELAY_SERVER)
-        say_goodbye(peer->h2);
+        send_goaway(peer->h2);
     if (!stream || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
         return 0;
     struct half *half = &stream->halves[peer->end];
@@ -299,11 +303,11 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
         AUTO_H2_HEADERS struct h2_headers head = half->fields;
         half->fields = (struct h2_headers){0};
         if (peer->end == H2_RELAY_CLIENT)
-            pass_request(peer->h2, stream, &head);
+            forward_request(peer->h2, stream, &head);
         else
-            pass_response(peer->h2, stream, &head);
+            forward_response(peer->h2, stream, &head);
     } else if (half->ended) {
-        wake_sender(peer->h2, stream, opposite(peer->end));
+        resume_data(peer->h2, stream, opposite(peer->end));
     } else {
         update_window(peer->h2, stream, peer->end); /* padding and dropped data use it up too */
     }
@@ -364,7 +368,7 @@ static void open_session(struct peer *peer, const nghttp2_session_callbacks *cal
         memory_checked(NULL);
 }
 
-struct h2_relay *h2_relay_new(struct h2_relay_hooks judge, struct h2_relay_windows *windows)
+struct h2_relay *h2_relay_new(struct h2_relay_hooks hooks, struct h2_relay_windows *windows)
 {
     nghttp2_session_callbacks *callbacks = NULL;
     nghttp2_option *options = NULL;
@@ -384,7 +388,7 @@ struct h2_relay *h2_relay_new(struct h2_relay_hooks judge, struct h2_relay_windo
     nghttp2.option_set_max_send_header_block_length(options, MAX_SENT_HEAD);
 
     struct h2_relay *h2 = memory_zeroed(sizeof *h2);
-    h2->judge = judge;
+    h2->hooks = hooks;
     h2->windows = windows;
     for (enum h2_relay_end end = H2_RELAY_CLIENT; end <= H2_RELAY_SERVER; end++) {
         h2->peers[end] = (struct peer){.h2 = h2, .end = end};
@@ -429,7 +433,7 @@ bool h2_relay_send(struct h2_relay *h2, enum h2_relay_end to, struct buffer *out
     return true;
 }
 
-bool h2_relay_lose_server(struct h2_relay *h2)
+bool h2_relay_drop_server(struct h2_relay *h2)
 {
     struct peer *server = &h2->peers[H2_RELAY_SERVER];
     if (!server->session)
@@ -442,7 +446,7 @@ bool h2_relay_lose_server(struct h2_relay *h2)
         if (stream->halves[H2_RELAY_SERVER].id)
             close_half(h2, stream, H2_RELAY_SERVER, NGHTTP2_INTERNAL_ERROR);
     }
-    say_goodbye(h2);
+    send_goaway(h2);
     return true;
 }
 

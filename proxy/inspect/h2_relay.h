@@ -35,16 +35,16 @@ struct h2_relay_hooks {
     void *(*admit)(void *context, struct h2_headers *head, struct buffer *body);
 
     /* Called when the server's final response to an admitted request begins. */
-    void (*respond)(void *context, void *note, unsigned status);
+    void (*respond)(void *context, void *request_state, unsigned status);
     /* Called once for each note, when its stream is gone. */
-    void (*end)(void *context, void *note);
+    void (*end)(void *context, void *request_state);
 
     void *context;
 };
 
 struct h2_relay;
 
-struct h2_relay *h2_relay_new(struct h2_relay_hooks judge, struct h2_relay_windows *windows);
+struct h2_relay *h2_relay_new(struct h2_relay_hooks hooks, struct h2_relay_windows *windows);
 
 /* Takes in all these bytes. Fails if that peer cannot be talked to any further. */
 bool h2_relay_receive(struct h2_relay *h2, enum h2_relay_end from, struct reader bytes);
@@ -54,7 +54,7 @@ bool h2_relay_send(struct h2_relay *h2, enum h2_relay_end to, struct buffer *out
 
 /* Gives up the server. Whole responses still go out, and other streams are reset. Returns whether
  * this is news. */
-bool h2_relay_lose_server(struct h2_relay *h2);
+bool h2_relay_drop_server(struct h2_relay *h2);
 
 /* Tells whether nothing more will be said to a peer, or heard from it. */
 bool h2_relay_is_done(const struct h2_relay *h2, enum h2_relay_end end);

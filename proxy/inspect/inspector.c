@@ -21,37 +21,39 @@ struct host_cache_entry {
 };
 
 struct inspector {
-    struct ca authority;
+    struct ca ca;
     BIO_METHOD *method;
-    SSL_CTX *outward;
-    SSL_CTX *inward[TLS_HTTP2 + 1]; /* by protocol */
-    struct reader unread_roots;
-    struct host_cache_entry memos[INSPECTOR_CACHED_HOSTS];
-    size_t oldest;
+    SSL_CTX *client_context;
+    SSL_CTX *server_contexts[TLS_HTTP2 + 1]; /* by protocol */
+    struct reader unparsed_roots;
+    struct host_cache_entry host_cache[INSPECTOR_CACHED_HOSTS];
+    size_t next_slot;
 };
 
-static struct host_cache_entry *memo_of(struct inspector *inspector,
-                                        const struct destination *destination)
+static struct host_cache_entry *cache_entry_for(struct inspector *inspector,
+                                                const struct destination *destination)
 {
-    for (struct host_cache_entry *memo = inspector->memos;
-         memo < inspector->memos + INSPECTOR_CACHED_HOSTS; memo++) {
-        if (memo->destination.port == destination->port &&
-            host_equal(&memo->destination.host, &destination->host))
-            return memo;
+    for (struct host_cache_entry *entry = inspector->host_cache;
+         entry < inspector->host_cache + INSPECTOR_CACHED_HOSTS; entry++) {
+        if (entry->destination.port == destination->port &&
+            host_equal(&entry->destination.host, &destination->host))
+            return entry;
     }
-    struct host_cache_entry *memo = &inspector->memos[inspector->oldest++ % INSPECTOR_CACHED_HOSTS];
-    openssl.X509_free(memo->certificate);
-    openssl.SSL_SESSION_free(memo->ticket);
-    *memo = (struct host_cache_entry){.destination = *destination};
-    return memo;
+    struct host_cache_entry *entry =
+        &inspector->host_cache[inspector->next_slot++ % INSPECTOR_CACHED_HOSTS];
+    openssl.X509_free(entry->certificate);
+    openssl.SSL_SESSION_free(entry->ticket);
+    *entry = (struct host_cache_entry){.destination = *destination};
+    return entry;
 }
 
-static int keep_ticket(SSL *ssl, SSL_SESSION *ticket)
+static int on_new_ticket(SSL *ssl, SSL_SESSION *ticket)
 {
-    struct host_cache_entry *memo = memo_of(openssl.SSL_get_ex_data(ssl, SLOT_INSPECTOR),
-                                            openssl.SSL_get_ex_data(ssl, SLOT_DESTINATION));
-    openssl.SSL_SESSION_free(memo->ticket);
-    memo->ticket = ticket;
+    struct host_cache_entry *entry =
+        cache_entry_for(openssl.SSL_get_ex_data(ssl, SLOT_INSPECTOR),
+                        openssl.SSL_get_ex_data(ssl, SLOT_DESTINATION));
+    openssl.SSL_SESSION_free(entry->ticket);
+    entry->ticket = ticket;
     return 1;
 }
 
@@ -79,7 +81,7 @@ static SSL_CTX *new_context(const SSL_METHOD *method)
 }
 
 /* These bytes never leave the machine, so the quickest cipher comes first. */
-static SSL_CTX *new_inward_context(enum tls_protocol protocol)
+static SSL_CTX *new_server_context(enum tls_protocol protocol)
 {
     SSL_CTX *context = new_context(openssl.TLS_server_method());
     openssl.SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE);
@@ -92,7 +94,7 @@ static SSL_CTX *new_inward_context(enum tls_protocol protocol)
     return context;
 }
 
-static void free_entry(void *entry)
+static void free_x509_info(void *entry)
 {
     openssl.X509_INFO_free(entry);
 }
@@ -109,7 +111,7 @@ static size_t add_roots(SSL_CTX *context, struct reader text)
         count += entry->x509 &&
                  openssl.X509_STORE_add_cert(openssl.SSL_CTX_get_cert_store(context), entry->x509);
     }
-    openssl.OPENSSL_sk_pop_free(entries, free_entry);
+    openssl.OPENSSL_sk_pop_free(entries, free_x509_info);
     openssl.BIO_free(file);
     openssl.ERR_clear_error();
     return count;
@@ -120,27 +122,27 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
 {
     if (!openssl_load(error) || !nghttp2_load(error))
         return NULL;
-    SSL_CTX *outward = new_context(openssl.TLS_client_method());
-    if (settings->extra_roots.length > 0 && add_roots(outward, settings->extra_roots) == 0) {
+    SSL_CTX *client_context = new_context(openssl.TLS_client_method());
+    if (settings->extra_roots.length > 0 && add_roots(client_context, settings->extra_roots) == 0) {
         error_format(error, "--upstream-ca: a certificate in it is damaged");
         return NULL;
     }
-    openssl.SSL_CTX_set_verify(outward, SSL_VERIFY_PEER, NULL);
-    openssl.SSL_CTX_set_session_cache_mode(outward,
+    openssl.SSL_CTX_set_verify(client_context, SSL_VERIFY_PEER, NULL);
+    openssl.SSL_CTX_set_session_cache_mode(client_context,
                                            SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
-    openssl.SSL_CTX_sess_set_new_cb(outward, keep_ticket);
+    openssl.SSL_CTX_sess_set_new_cb(client_context, on_new_ticket);
 
     struct inspector *inspector = memory_zeroed(sizeof *inspector);
-    inspector->authority = ca_make(settings->scope, run);
+    inspector->ca = ca_make(settings->scope, run);
     inspector->method = tls_socket_new_method();
-    inspector->outward = outward;
-    inspector->unread_roots = settings->roots;
+    inspector->client_context = client_context;
+    inspector->unparsed_roots = settings->roots;
     return inspector;
 }
 
 bool inspector_write_ca(const struct inspector *inspector, int fd)
 {
-    return ca_write(&inspector->authority, fd);
+    return ca_write(&inspector->ca, fd);
 }
 
 static bool expect_host(SSL *ssl, struct host *host)
@@ -157,20 +159,20 @@ struct tls_socket *inspector_connect(struct inspector *inspector, struct destina
                                      unsigned protocols, int fd)
 {
     /* Parsing the system's roots takes several times as long as starting a run. */
-    if (inspector->unread_roots.length > 0)
-        add_roots(inspector->outward, inspector->unread_roots);
-    inspector->unread_roots.length = 0;
+    if (inspector->unparsed_roots.length > 0)
+        add_roots(inspector->client_context, inspector->unparsed_roots);
+    inspector->unparsed_roots.length = 0;
 
-    SSL *ssl = memory_checked(openssl.SSL_new(inspector->outward));
+    SSL *ssl = memory_checked(openssl.SSL_new(inspector->client_context));
     const char *offer = PROTOCOLS[protocols];
     openssl_require(expect_host(ssl, &destination->host) &&
                     openssl.SSL_set_alpn_protos(ssl, (const unsigned char *)offer,
                                                 (unsigned)strlen(offer)) == 0 &&
                     openssl.SSL_set_ex_data(ssl, SLOT_INSPECTOR, inspector) &&
                     openssl.SSL_set_ex_data(ssl, SLOT_DESTINATION, destination));
-    const struct host_cache_entry *memo = memo_of(inspector, destination);
-    if (memo->ticket) { /* OpenSSL voids the one that it uses */
-        SSL_SESSION *copy = openssl.SSL_SESSION_dup(memo->ticket);
+    const struct host_cache_entry *entry = cache_entry_for(inspector, destination);
+    if (entry->ticket) { /* OpenSSL voids the one that it uses */
+        SSL_SESSION *copy = openssl.SSL_SESSION_dup(entry->ticket);
         openssl.SSL_set_session(ssl, copy);
         openssl.SSL_SESSION_free(copy);
     }
@@ -182,29 +184,29 @@ struct tls_socket *inspector_accept(struct inspector *inspector,
                                     const struct destination *destination,
                                     enum tls_protocol protocol, int fd)
 {
-    struct host_cache_entry *memo = memo_of(inspector, destination);
-    if (!memo->certificate)
-        memo->certificate = ca_issue(&inspector->authority, &destination->host);
-    if (!inspector->inward[protocol])
-        inspector->inward[protocol] = new_inward_context(protocol);
-    SSL *ssl = memory_checked(openssl.SSL_new(inspector->inward[protocol]));
-    openssl_require(openssl.SSL_use_certificate(ssl, memo->certificate) &&
-                    openssl.SSL_use_PrivateKey(ssl, inspector->authority.host_key));
+    struct host_cache_entry *entry = cache_entry_for(inspector, destination);
+    if (!entry->certificate)
+        entry->certificate = ca_issue(&inspector->ca, &destination->host);
+    if (!inspector->server_contexts[protocol])
+        inspector->server_contexts[protocol] = new_server_context(protocol);
+    SSL *ssl = memory_checked(openssl.SSL_new(inspector->server_contexts[protocol]));
+    openssl_require(openssl.SSL_use_certificate(ssl, entry->certificate) &&
+                    openssl.SSL_use_PrivateKey(ssl, inspector->ca.host_key));
     openssl.SSL_set_accept_state(ssl);
     return tls_socket_new(ssl, inspector->method, fd);
 }
 
-enum tls_protocol inspector_protocol(const struct tls_socket *session)
+enum tls_protocol inspector_protocol(const struct tls_socket *tls)
 {
     const unsigned char *name;
     unsigned length;
-    openssl.SSL_get0_alpn_selected(session->ssl, &name, &length);
+    openssl.SSL_get0_alpn_selected(tls->ssl, &name, &length);
     return reader_equals((struct reader){(const char *)name, length}, reader_of("h2")) ? TLS_HTTP2
                                                                                        : TLS_HTTP1;
 }
 
-const char *inspector_certificate_fault(const struct tls_socket *session)
+const char *inspector_verify_error(const struct tls_socket *tls)
 {
-    const long result = openssl.SSL_get_verify_result(session->ssl);
+    const long result = openssl.SSL_get_verify_result(tls->ssl);
     return result == X509_V_OK ? NULL : openssl.X509_verify_cert_error_string(result);
 }

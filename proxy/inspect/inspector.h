@@ -36,7 +36,7 @@ struct tls_socket *inspector_accept(struct inspector *inspector,
                                     enum tls_protocol protocol, int fd);
 
 /* What a session that is ready speaks. */
-enum tls_protocol inspector_protocol(const struct tls_socket *session);
+enum tls_protocol inspector_protocol(const struct tls_socket *tls);
 
 /* What is wrong with the server's certificate, or NULL. */
-const char *inspector_certificate_fault(const struct tls_socket *session);
+const char *inspector_verify_error(const struct tls_socket *tls);

@@ -35,4 +35,4 @@ void buffer_budget_update(struct buffer_budget *budget, struct budget_entry *ent
 bool buffer_budget_is_exceeded(const struct buffer_budget *budget);
 
 /* The owner that has to be reset, or NULL. */
-void *buffer_budget_victim(const struct buffer_budget *budget, int64_t now_ms);
+void *buffer_budget_next_to_evict(const struct buffer_budget *budget, int64_t now_ms);

@@ -8,7 +8,7 @@ bool openssl_load(struct error *error)
     return library_load("libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION), NAMES, &openssl, error);
 }
 
-const char *openssl_problem(void)
+const char *openssl_error_reason(void)
 {
     const char *reason = openssl.ERR_reason_error_string(openssl.ERR_peek_error());
     return reason ? reason : "TLS failed";
@@ -17,5 +17,5 @@ const char *openssl_problem(void)
 void openssl_require(bool done)
 {
     if (!done)
-        error_fatal("OpenSSL failed: %s", openssl_problem());
+        error_fatal("OpenSSL failed: %s", openssl_error_reason());
 }

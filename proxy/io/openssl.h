@@ -42,7 +42,7 @@ extern struct openssl {
 bool openssl_load(struct error *error);
 
 /* Why the latest call failed. */
-const char *openssl_problem(void);
+const char *openssl_error_reason(void);
 
 /* Ends the process unless a call that only a lack of memory can fail has succeeded. */
 void openssl_require(bool done);

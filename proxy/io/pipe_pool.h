@@ -18,15 +18,15 @@ struct pipe_pool {
     struct pipe spare[PIPE_POOL_MAX];
     size_t spare_count;
     size_t lent_count;
-    struct event *sweeper;
+    struct event *idle_timer;
 };
 
-void pipe_pool_init(struct pipe_pool *pipes, struct event_base *base);
+void pipe_pool_init(struct pipe_pool *pool, struct event_base *base);
 
 /* Fails when there is none to be had. The caller then copies. */
-bool pipe_pool_borrow(struct pipe_pool *pipes, struct pipe *out);
+bool pipe_pool_borrow(struct pipe_pool *pool, struct pipe *out);
 
 /* Takes a pipe back. One that is not empty is closed. */
-void pipe_pool_return(struct pipe_pool *pipes, struct pipe pipe, bool empty);
+void pipe_pool_return(struct pipe_pool *pool, struct pipe pipe, bool empty);
 
-void pipe_pool_free(struct pipe_pool *pipes);
+void pipe_pool_free(struct pipe_pool *pool);

@@ -5,11 +5,11 @@
 #include <sys/socket.h>
 
 /* One read of BULK_SIZE or more switches to splice, and a much smaller one switches back. */
-enum { COPY_SIZE = 64 * 1024, BULK_SIZE = 32 * 1024, TRICKLE_SIZE = 1024 };
+enum { COPY_SIZE = 64 * 1024, BULK_SIZE = 32 * 1024, MIN_SPLICE_SIZE = 1024 };
 
-static bool can_read(const struct io_socket *side)
+static bool can_read(const struct io_socket *sock)
 {
-    return side->readable && !side->ended;
+    return sock->readable && !sock->ended;
 }
 
 static bool has_backlog(const struct relay *relay)
@@ -40,7 +40,7 @@ bool relay_read_ahead(struct relay *relay)
     return count > 0 || relay->from->ended;
 }
 
-static void spend(struct relay *relay, size_t count)
+static void use_allowance(struct relay *relay, size_t count)
 {
     if (relay->allowance != RELAY_ALL)
         relay->allowance -= count;
@@ -48,14 +48,14 @@ static void spend(struct relay *relay, size_t count)
 
 void relay_allow(struct relay *relay, uint64_t count)
 {
-    const size_t here = count < relay->held.length ? (size_t)count : relay->held.length;
-    buffer_add(&relay->out, buffer_bytes(&relay->held).data, here);
-    buffer_drop(&relay->held, here);
+    const size_t from_held = count < relay->held.length ? (size_t)count : relay->held.length;
+    buffer_add(&relay->out, buffer_bytes(&relay->held).data, from_held);
+    buffer_drop(&relay->held, from_held);
     relay->allowance = count;
-    spend(relay, here);
+    use_allowance(relay, from_held);
 }
 
-static size_t empty_pipe(struct relay *relay)
+static size_t drain_pipe(struct relay *relay)
 {
     const size_t count =
         io_socket_after_write(relay->to, splice(relay->pipe.read_end, NULL, relay->to->fd, NULL,
@@ -69,7 +69,7 @@ static size_t empty_pipe(struct relay *relay)
 static size_t write_backlog(struct relay *relay)
 {
     if (relay->piped > 0)
-        return empty_pipe(relay);
+        return drain_pipe(relay);
     const size_t count = io_socket_write(relay->to, buffer_bytes(&relay->out));
     buffer_drop(&relay->out, count);
     return count;
@@ -86,7 +86,7 @@ static size_t pass_by_copy(struct relay *relay)
     const size_t count = io_socket_read(relay->from, bytes, capped(relay, read_size(relay)));
     if (count == 0)
         return 0;
-    spend(relay, count);
+    use_allowance(relay, count);
     relay->bulk = count >= BULK_SIZE;
     const size_t sent = io_socket_write(relay->to, (struct reader){bytes, count});
     buffer_add(&relay->out, bytes + sent, count - sent);
@@ -109,49 +109,49 @@ static size_t pass_by_splice(struct relay *relay)
         return count;
     }
     relay->piped = io_socket_after_read(relay->from, result);
-    spend(relay, relay->piped);
-    relay->bulk = result >= TRICKLE_SIZE;
-    empty_pipe(relay);
+    use_allowance(relay, relay->piped);
+    relay->bulk = result >= MIN_SPLICE_SIZE;
+    drain_pipe(relay);
     return (size_t)result;
 }
 
 bool relay_move(struct relay *relay)
 {
-    if (!relay->to->writable || relay->to->deaf)
+    if (!relay->to->writable || relay->to->write_closed)
         return false;
     if (io_socket_has_backlog(relay->to))
         return io_socket_flush(relay->to);
     if (has_backlog(relay))
-        return write_backlog(relay) > 0 || relay->to->deaf;
+        return write_backlog(relay) > 0 || relay->to->write_closed;
     if (relay->allowance == 0 || !can_read(relay->from))
         return false;
     const bool splicing =
-        relay->bulk && !relay->from->session && pipe_pool_borrow(relay->pipes, &relay->pipe);
+        relay->bulk && !relay->from->tls && pipe_pool_borrow(relay->pipes, &relay->pipe);
     return (splicing ? pass_by_splice(relay) : pass_by_copy(relay)) > 0 || relay->from->ended;
 }
 
 bool relay_is_flushed(const struct relay *relay)
 {
-    return !has_backlog(relay) || relay->to->deaf;
+    return !has_backlog(relay) || relay->to->write_closed;
 }
 
 size_t relay_input_memory(const struct relay *relay)
 {
-    const struct tls_socket *session = relay->from->session;
-    return relay->held.capacity + (session ? session->early.capacity : 0);
+    const struct tls_socket *tls = relay->from->tls;
+    return relay->held.capacity + (tls ? tls->early.capacity : 0);
 }
 
 size_t relay_output_memory(const struct relay *relay)
 {
-    const struct tls_socket *session = relay->to->session;
-    return relay->out.capacity + (session ? session->records.capacity : 0);
+    const struct tls_socket *tls = relay->to->tls;
+    return relay->out.capacity + (tls ? tls->records.capacity : 0);
 }
 
 void relay_finish(struct relay *relay)
 {
-    const bool whole = !relay->from->session || !relay->from->session->truncated;
+    const bool complete = !relay->from->tls || !relay->from->tls->truncated;
     if (!relay->finished && relay_is_flushed(relay))
-        relay->finished = io_socket_finish(relay->to, whole);
+        relay->finished = io_socket_finish(relay->to, complete);
 }
 
 void relay_cancel(struct relay *relay)

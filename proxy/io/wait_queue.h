@@ -11,7 +11,7 @@
 
 struct waiter {
     struct event *wake;
-    bool listed;
+    bool queued;
     LIST_ENTRY(waiter) link;
 };
 
@@ -19,16 +19,16 @@ LIST_HEAD(wait_queue, waiter);
 
 static inline void wait_queue_leave(struct waiter *waiter)
 {
-    if (waiter->listed)
+    if (waiter->queued)
         LIST_REMOVE(waiter, link);
-    waiter->listed = false;
+    waiter->queued = false;
 }
 
-static inline void wait_queue_join(struct waiter *waiter, struct wait_queue *list)
+static inline void wait_queue_join(struct waiter *waiter, struct wait_queue *queue)
 {
     wait_queue_leave(waiter);
-    LIST_INSERT_HEAD(list, waiter, link);
-    waiter->listed = true;
+    LIST_INSERT_HEAD(queue, waiter, link);
+    waiter->queued = true;
 }
 
 static inline void wait_queue_wake(struct waiter *waiter)
@@ -37,8 +37,8 @@ static inline void wait_queue_wake(struct waiter *waiter)
     event_active(waiter->wake, 0, 0);
 }
 
-static inline void wait_queue_wake_all(struct wait_queue *list)
+static inline void wait_queue_wake_all(struct wait_queue *queue)
 {
-    while (!LIST_EMPTY(list))
-        wait_queue_wake(LIST_FIRST(list));
+    while (!LIST_EMPTY(queue))
+        wait_queue_wake(LIST_FIRST(queue));
 }

@@ -6,7 +6,7 @@
 #include "proxy/inspect/nghttp2.h"
 #include "tests/fuzz/fuzz.h"
 
-enum { FROM_SERVER = 1, CLIENT_READS = 2, SERVER_READS = 4, LOSES_SERVER = 0xf8 };
+enum { FROM_SERVER = 1, CLIENT_READS = 2, SERVER_READS = 4, DROPS_SERVER = 0xf8 };
 
 static void *admit(void *context, struct h2_headers *head, struct buffer *body)
 {
@@ -19,21 +19,21 @@ static void *admit(void *context, struct h2_headers *head, struct buffer *body)
     return NULL;
 }
 
-static void respond(void *context, void *note, unsigned status)
+static void respond(void *context, void *request_state, unsigned status)
 {
     (void)context;
-    REQUIRE(note && status >= 200);
+    REQUIRE(request_state && status >= 200);
 }
 
-static void end(void *context, void *note)
+static void end(void *context, void *request_state)
 {
     (void)context;
-    free(note);
+    free(request_state);
 }
 
-static int witness_field(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,
-                         size_t name_length, const uint8_t *value, size_t value_length,
-                         uint8_t flags, void *context)
+static int check_field(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,
+                       size_t name_length, const uint8_t *value, size_t value_length, uint8_t flags,
+                       void *context)
 {
     (void)session, (void)frame, (void)flags, (void)context;
     REQUIRE(!reader_is((struct reader){(const char *)name, name_length}, ":path") ||
@@ -41,19 +41,19 @@ static int witness_field(nghttp2_session *session, const nghttp2_frame *frame, c
     return 0;
 }
 
-static nghttp2_session *new_witness(void)
+static nghttp2_session *new_mock_server(void)
 {
     nghttp2_session_callbacks *callbacks;
-    nghttp2_session *witness;
+    nghttp2_session *mock_server;
     REQUIRE(nghttp2.option_new || nghttp2_load(NULL));
     nghttp2.session_callbacks_new(&callbacks);
-    nghttp2.session_callbacks_set_on_header_callback(callbacks, witness_field);
-    nghttp2.session_server_new2(&witness, callbacks, NULL, NULL);
+    nghttp2.session_callbacks_set_on_header_callback(callbacks, check_field);
+    nghttp2.session_server_new2(&mock_server, callbacks, NULL, NULL);
     nghttp2.session_callbacks_del(callbacks);
-    return witness;
+    return mock_server;
 }
 
-static bool step(struct h2_relay *h2, nghttp2_session *witness, uint8_t action,
+static bool step(struct h2_relay *h2, nghttp2_session *mock_server, uint8_t action,
                  struct reader payload)
 {
     AUTO_BUFFER struct buffer frame = {0};
@@ -67,23 +67,23 @@ static bool step(struct h2_relay *h2, nghttp2_session *witness, uint8_t action,
                    9);
         buffer_add(&frame, payload.data, payload.length);
     }
-    if (action >= LOSES_SERVER)
-        h2_relay_lose_server(h2);
-    const bool sound =
+    if (action >= DROPS_SERVER)
+        h2_relay_drop_server(h2);
+    const bool ok =
         h2_relay_receive(h2, action & FROM_SERVER ? H2_RELAY_SERVER : H2_RELAY_CLIENT,
                          buffer_bytes(&frame)) &&
         h2_relay_send(h2, H2_RELAY_CLIENT, &to_client, action & CLIENT_READS ? 100 : 0) &&
         h2_relay_send(h2, H2_RELAY_SERVER, &to_server, action & SERVER_READS ? 200 : 0);
-    nghttp2.session_mem_recv(witness, (const uint8_t *)buffer_bytes(&to_server).data,
+    nghttp2.session_mem_recv(mock_server, (const uint8_t *)buffer_bytes(&to_server).data,
                              to_server.length);
-    return sound && !h2_relay_is_done(h2, H2_RELAY_CLIENT) &&
+    return ok && !h2_relay_is_done(h2, H2_RELAY_CLIENT) &&
            h2_relay_memory(h2).data >= h2_relay_queued(h2, H2_RELAY_SERVER);
 }
 
 FUZZ(input)
 {
     static const struct reader SETTINGS = {"\0\0\0\4\0\0\0\0\0", 9};
-    nghttp2_session *witness = new_witness();
+    nghttp2_session *mock_server = new_mock_server();
     struct h2_relay_windows windows = {0};
     struct h2_relay *h2 =
         h2_relay_new((struct h2_relay_hooks){admit, respond, end, NULL}, &windows);
@@ -93,9 +93,9 @@ FUZZ(input)
     uint8_t action;
     for (struct reader payload; reader_u8(&input, &action) &&
                                 reader_prefixed(&input, 1, &payload) &&
-                                step(h2, witness, action, payload);)
+                                step(h2, mock_server, action, payload);)
         continue;
     h2_relay_free(h2);
     REQUIRE(windows.bulk_count == 0);
-    nghttp2.session_del(witness);
+    nghttp2.session_del(mock_server);
 }

@@ -380,7 +380,7 @@ static void finish(struct world *world)
     close(world->log_file);
     close(world->audit.fd);
     resolver_free(gate->resolver);
-    local_addresses_free(&gate->interfaces);
+    local_addresses_free(&gate->local_addresses);
     policy_free(gate->policy);
     event_base_free(gate->base);
 }

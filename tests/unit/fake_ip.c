@@ -1,9 +1,9 @@
 #include "proxy/dns/fake_ip.h"
 #include "tests/unit/support.h"
 
-#define AUTO_STANDINS __attribute__((cleanup(fake_ip_free_all)))
+#define AUTO_FAKE_IPS __attribute__((cleanup(fake_ip_free_all)))
 
-static struct fake_ips standins_in(const char *base, unsigned prefix)
+static struct fake_ips fake_ips_in(const char *base, unsigned prefix)
 {
     return (struct fake_ips){.range = {.base = address_of(base), .prefix = prefix}};
 }
@@ -17,7 +17,7 @@ static bool assign(struct fake_ips *fake_ips, unsigned number, struct address *o
 
 TEST(fake_ip, each_name_keeps_an_address_of_its_own)
 {
-    AUTO_STANDINS struct fake_ips fake_ips = standins_in("198.18.0.0", 15);
+    AUTO_FAKE_IPS struct fake_ips fake_ips = fake_ips_in("198.18.0.0", 15);
     struct address first[1000];
     for (unsigned i = 0; i < COUNT_OF(first); i++)
         cr_assert(assign(&fake_ips, i, &first[i]) &&
@@ -41,7 +41,7 @@ TEST(fake_ip, refuses_an_unassigned_one_and_leaves_other_hosts_alone)
         {"198.19.255.255", "refused"},  {"192.0.2.1", "192.0.2.1"},
         {"2001:db8::1", "2001:db8::1"}, {"a.test", "a.test"},
     };
-    AUTO_STANDINS struct fake_ips fake_ips = standins_in("198.18.0.0", 15);
+    AUTO_FAKE_IPS struct fake_ips fake_ips = fake_ips_in("198.18.0.0", 15);
     cr_assert(assign(&fake_ips, 0, &(struct address){0}));
     for (EACH(row, CASES)) {
         struct host host = host_of((*row)[0]);
@@ -52,7 +52,7 @@ TEST(fake_ip, refuses_an_unassigned_one_and_leaves_other_hosts_alone)
 
 TEST(fake_ip, a_full_table_reuses_nothing)
 {
-    AUTO_STANDINS struct fake_ips fake_ips = standins_in("192.0.2.4", 30);
+    AUTO_FAKE_IPS struct fake_ips fake_ips = fake_ips_in("192.0.2.4", 30);
     struct address first, other;
     cr_assert(assign(&fake_ips, 0, &first) && assign(&fake_ips, 1, &other));
     cr_expect(!assign(&fake_ips, 2, &other));
