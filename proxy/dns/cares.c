@@ -78,7 +78,7 @@ static void stop(struct cares_channel *channel)
     channel->ares = NULL;
 }
 
-/* With a search domain, a name that we allowed could turn into one that we did not. */
+/* Search domains are off, as they could turn an allowed name into one that is not allowed. */
 static int start(struct cares_channel *channel)
 {
     struct ares_options options = {
@@ -110,13 +110,15 @@ void cares_look_up(struct cares_channel *channel, const char *name, ares_addrinf
 {
     if (resolv_conf_changed(channel))
         stop(channel);
-    const int status = channel->ares ? ARES_SUCCESS : start(channel);
+    int status = ARES_SUCCESS;
+    if (!channel->ares)
+        status = start(channel);
     if (status != ARES_SUCCESS) {
         channel->ares = NULL;
         callback(context, status, 0, NULL);
         return;
     }
-    /* Sorting would connect to each address before we have checked it. */
+    /* Sorting would connect to each address before the address guard has checked it. */
     const struct ares_addrinfo_hints hints = {.ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC};
     ares_getaddrinfo(channel->ares, name, NULL, &hints, callback, context);
     update_timer(channel);

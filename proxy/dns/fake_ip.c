@@ -6,7 +6,7 @@
 
 struct fake_ip {
     const char *name;
-    uint32_t number; /* its distance from the start of the range, from 1 */
+    uint32_t number; /* offset from the start of the range; the first is 1 */
     char storage[];
 };
 
@@ -47,7 +47,11 @@ bool fake_ip_assign(struct fake_ips *fake_ips, const struct host *name, struct a
     struct fake_ip *const *found = tfind(&key, &fake_ips->by_name, compare_names);
     if (!found && fake_ips->count == capacity(fake_ips))
         return false;
-    const struct fake_ip *fake_ip = found ? *found : add(fake_ips, name->text);
+    const struct fake_ip *fake_ip;
+    if (found)
+        fake_ip = *found;
+    else
+        fake_ip = add(fake_ips, name->text);
     const uint32_t bytes = htonl(as_number(&fake_ips->range.base) + fake_ip->number);
     *out = address_from_bytes(ADDRESS_V4, &bytes);
     return true;
@@ -70,8 +74,9 @@ bool fake_ip_to_name(const struct fake_ips *fake_ips, struct host *host)
     if (!host->is_address || !address_range_contains(&fake_ips->range, &host->address))
         return true;
     const uint32_t number = as_number(&host->address) - as_number(&fake_ips->range.base);
-    return number > 0 && number <= fake_ips->count &&
-           host_parse(reader_of(fake_ips->by_number[number - 1]->name), host, NULL);
+    if (number == 0 || number > fake_ips->count)
+        return false;
+    return host_parse(reader_of(fake_ips->by_number[number - 1]->name), host, NULL);
 }
 
 void fake_ip_free_all(struct fake_ips *fake_ips)

@@ -1,4 +1,4 @@
-/* The addresses that the sandbox's DNS hands out, each standing for one name for the whole run. */
+/* Fake IPs: the addresses that the sandbox's DNS returns. Each maps to one name for the run. */
 #pragma once
 
 #include "allowlist/host.h"
@@ -13,14 +13,16 @@ struct fake_ips {
     size_t unapproved_count;
 };
 
-/* Finds the name's address, or assigns the next one. Fails when none is left. */
+/* Finds the name's fake IP, or assigns the next one. Fails when no address is left. */
 bool fake_ip_assign(struct fake_ips *fake_ips, const struct host *name, struct address *out);
 
-/* The same for a name that is yet to be asked about. Such names can take only half of the range. */
+/* Like fake_ip_assign, for a name not yet approved. Such names may use only half of the range. */
 bool fake_ip_assign_unapproved(struct fake_ips *fake_ips, const struct host *name,
                                struct address *out);
 
-/* Turns a stand-in back into its name, and leaves other hosts alone. Fails for an unassigned one.
+/*
+ * Replaces a fake IP with its name, and leaves other hosts alone. Fails for an address in the range
+ * that is not assigned.
  */
 bool fake_ip_to_name(const struct fake_ips *fake_ips, struct host *host);
 

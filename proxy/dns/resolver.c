@@ -6,7 +6,7 @@
 
 #include <search.h>
 
-/* Even a failure is kept for the shortest time, so that those who waited for it find it. */
+/* Even a failure is cached for the minimum TTL, so that the woken waiters find the result. */
 enum { MIN_TTL_SECONDS = 1, MAX_TTL_SECONDS = 300 };
 
 struct cache_entry {
@@ -44,17 +44,22 @@ bool resolver_knows(const struct resolver *resolver, const struct host *name)
     return tfind(name, &resolver->by_name, compare_names) != NULL;
 }
 
-/* Each family gets half of the room, so that a long list of one cannot crowd out the other. */
+/*
+ * Returns the shortest TTL. Each family gets half of the slots, so that a long list of one family
+ * cannot displace the other.
+ */
 static int copy_addresses(const struct ares_addrinfo *result, struct lookup *lookup)
 {
     int ttl = MAX_TTL_SECONDS;
     size_t taken[] = {[ADDRESS_V4] = 0, [ADDRESS_V6] = 0};
     for (const struct ares_addrinfo_node *node = result->nodes; node; node = node->ai_next) {
-        struct address address;
-        if (address_from_socket(node->ai_addr, &address, NULL) &&
-            taken[address.family]++ < RESOLVER_MAX_ADDRESSES / 2)
-            lookup->addresses[lookup->count++] = address;
         ttl = node->ai_ttl < ttl ? node->ai_ttl : ttl;
+        struct address address;
+        if (!address_from_socket(node->ai_addr, &address, NULL))
+            continue;
+        if (taken[address.family] < RESOLVER_MAX_ADDRESSES / 2)
+            lookup->addresses[lookup->count++] = address;
+        taken[address.family]++;
     }
     for (const struct ares_addrinfo_cname *alias = result->cnames; alias; alias = alias->next)
         ttl = alias->ttl < ttl ? alias->ttl : ttl;
@@ -66,7 +71,9 @@ static void on_result(void *context, int status, int timeouts, struct ares_addri
     (void)timeouts;
     struct cache_entry *entry = context;
     struct lookup *lookup = &entry->lookup;
-    const int ttl = result ? copy_addresses(result, lookup) : 0;
+    int ttl = 0;
+    if (result)
+        ttl = copy_addresses(result, lookup);
     ares_freeaddrinfo(result);
     if (lookup->count > 0)
         lookup->state = LOOKUP_FOUND;

@@ -1,4 +1,6 @@
-/* OpenSSL, loaded only by a run that inspects. Its macros work too, as they expand to these calls.
+/*
+ * OpenSSL, loaded only by a run that inspects TLS. Call it as `openssl.NAME(...)`. OpenSSL's macros
+ * work that way too, as they expand to these functions.
  */
 #pragma once
 
@@ -34,15 +36,15 @@
     X(X509_verify_cert_error_string)
 /* clang-format on */
 
-/* Filled in once, by openssl_load. */
+/* openssl_load fills in this table once. */
 extern struct openssl {
     OPENSSL_FUNCTIONS(LIBRARY_POINTER)
 } openssl;
 
 bool openssl_load(struct error *error);
 
-/* Why the latest call failed. */
+/* Returns why the latest OpenSSL call failed. */
 const char *openssl_error_reason(void);
 
-/* Ends the process unless a call that only a lack of memory can fail has succeeded. */
+/* Ends the process unless `done`. Use this for calls that fail only when memory runs out. */
 void openssl_require(bool done);

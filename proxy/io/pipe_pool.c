@@ -33,7 +33,9 @@ bool pipe_pool_borrow(struct pipe_pool *pool, struct pipe *out)
         *out = pool->spare[--pool->spare_count];
     } else {
         int ends[2];
-        if (pool->lent_count == PIPE_POOL_MAX || pipe2(ends, O_NONBLOCK | O_CLOEXEC) < 0)
+        if (pool->lent_count == PIPE_POOL_MAX)
+            return false;
+        if (pipe2(ends, O_NONBLOCK | O_CLOEXEC) < 0)
             return false;
         fcntl(ends[1], F_SETPIPE_SZ, PIPE_POOL_CAPACITY); /* a small pipe works too, only slower */
         *out = (struct pipe){ends[0], ends[1]};

@@ -1,6 +1,7 @@
 /*
- * Pipes for splice. They count against a per-user limit past which all of that user's new pipes
- * shrink, so there are few, they are lent only while data is in flight, and idle ones are closed.
+ * A pool of pipes for splice. Pipes count against a per-user limit, past which all of that user's
+ * new pipes shrink. So the pool is small, lends a pipe only while data is in flight, and closes
+ * idle pipes.
  */
 #pragma once
 
@@ -23,10 +24,10 @@ struct pipe_pool {
 
 void pipe_pool_init(struct pipe_pool *pool, struct event_base *base);
 
-/* Fails when there is none to be had. The caller then copies. */
+/* Fails when no pipe is available. The caller then copies instead of splicing. */
 bool pipe_pool_borrow(struct pipe_pool *pool, struct pipe *out);
 
-/* Takes a pipe back. One that is not empty is closed. */
+/* Takes a pipe back, and closes the pipe unless it is `empty`. */
 void pipe_pool_return(struct pipe_pool *pool, struct pipe pipe, bool empty);
 
 void pipe_pool_free(struct pipe_pool *pool);

@@ -93,7 +93,7 @@ static size_t pass_by_copy(struct relay *relay)
     return count;
 }
 
-/* splice also moves nothing when urgent data is next, so only recv may declare a stream dry. */
+/* splice also moves nothing when urgent data is next, so only recv may mark a socket drained. */
 static size_t pass_by_splice(struct relay *relay)
 {
     const ssize_t result =
@@ -104,7 +104,9 @@ static size_t pass_by_splice(struct relay *relay)
         if (failed)
             io_socket_after_read(relay->from, result);
         pipe_pool_return(relay->pipes, relay->pipe, true);
-        const size_t count = failed ? 0 : pass_by_copy(relay);
+        size_t count = 0;
+        if (!failed)
+            count = pass_by_copy(relay);
         relay->bulk = true;
         return count;
     }
@@ -115,19 +117,29 @@ static size_t pass_by_splice(struct relay *relay)
     return (size_t)result;
 }
 
+static size_t pass_allowed(struct relay *relay)
+{
+    if (!relay->bulk || relay->from->tls)
+        return pass_by_copy(relay);
+    if (!pipe_pool_borrow(relay->pipes, &relay->pipe))
+        return pass_by_copy(relay);
+    return pass_by_splice(relay);
+}
+
 bool relay_move(struct relay *relay)
 {
     if (!relay->to->writable || relay->to->write_closed)
         return false;
     if (io_socket_has_backlog(relay->to))
         return io_socket_flush(relay->to);
-    if (has_backlog(relay))
-        return write_backlog(relay) > 0 || relay->to->write_closed;
+    if (has_backlog(relay)) {
+        const size_t written = write_backlog(relay);
+        return written > 0 || relay->to->write_closed;
+    }
     if (relay->allowance == 0 || !can_read(relay->from))
         return false;
-    const bool splicing =
-        relay->bulk && !relay->from->tls && pipe_pool_borrow(relay->pipes, &relay->pipe);
-    return (splicing ? pass_by_splice(relay) : pass_by_copy(relay)) > 0 || relay->from->ended;
+    const size_t count = pass_allowed(relay);
+    return count > 0 || relay->from->ended;
 }
 
 bool relay_is_flushed(const struct relay *relay)

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A peer that vanished, say across a suspend, is noticed within two minutes. */
+/* A peer that vanished, for example during a suspend, is noticed within two minutes. */
 enum { KEEPALIVE_IDLE_SECONDS = 55, KEEPALIVE_INTERVAL_SECONDS = 10, KEEPALIVE_PROBES = 6 };
 
 void io_socket_open(struct io_socket *sock, struct event_base *base, int fd,
@@ -54,7 +54,10 @@ size_t io_socket_after_read(struct io_socket *sock, ssize_t result)
     return 0;
 }
 
-/* EPIPE follows an orderly close. Any other error is reported once, maybe here and not on read. */
+/*
+ * EPIPE follows an orderly close. Any other error is reported only once, so a write may see an
+ * error that no read will.
+ */
 size_t io_socket_after_write(struct io_socket *sock, ssize_t result)
 {
     if (result >= 0) {

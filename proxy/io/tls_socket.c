@@ -7,7 +7,7 @@
 
 enum { MAX_WRITE = 256 * 1024, RECORD_OVERHEAD = 1024 };
 
-/* OpenSSL never hears of the socket's end, since it would then refuse to write as well. */
+/* The end of the stream is hidden from OpenSSL, which would otherwise refuse to write as well. */
 static int read_socket(BIO *bio, char *bytes, size_t size, size_t *count)
 {
     struct tls_socket *tls = openssl.BIO_get_data(bio);
@@ -104,18 +104,21 @@ ssize_t tls_socket_write(struct tls_socket *tls, struct reader bytes)
 {
     size_t count = bytes.length < MAX_WRITE ? bytes.length : MAX_WRITE;
     buffer_reserve(&tls->records, count + RECORD_OVERHEAD);
-    if (!tls->error_reason && openssl.SSL_write_ex(tls->ssl, bytes.data, count, &count))
-        return (ssize_t)count;
-    if (!tls->error_reason)
+    if (!tls->error_reason) {
+        if (openssl.SSL_write_ex(tls->ssl, bytes.data, count, &count))
+            return (ssize_t)count;
         record_failure(tls);
+    }
     errno = EPROTO;
     return -1;
 }
 
 void tls_socket_close(struct tls_socket *tls)
 {
-    if (!tls->closed && tls_socket_is_ready(tls) && openssl.SSL_shutdown(tls->ssl) < 0)
-        openssl.ERR_clear_error();
+    if (!tls->closed && tls_socket_is_ready(tls)) {
+        if (openssl.SSL_shutdown(tls->ssl) < 0)
+            openssl.ERR_clear_error();
+    }
     tls->closed = true;
 }
 
@@ -123,7 +126,8 @@ void tls_socket_free(struct tls_socket *tls)
 {
     if (!tls)
         return;
-    openssl.SSL_set_shutdown(tls->ssl, SSL_SENT_SHUTDOWN); /* or its ticket would be void */
+    /* Without this flag, SSL_free would invalidate the session ticket. */
+    openssl.SSL_set_shutdown(tls->ssl, SSL_SENT_SHUTDOWN);
     openssl.SSL_free(tls->ssl);
     buffer_free(&tls->early);
     buffer_free(&tls->records);

@@ -1,6 +1,6 @@
 /*
- * Waiting without callbacks. Whoever cannot go on joins a list, and is woken through its own event
- * on a later turn of the loop, where it simply tries again. So nothing is ever re-entered.
+ * Waiting without callbacks. A caller that cannot continue joins a queue. Its own event wakes it on
+ * a later turn of the event loop, where it tries again. So no function is ever re-entered.
  */
 #pragma once
 
