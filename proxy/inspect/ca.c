@@ -4,7 +4,7 @@
 
 #include <sys/random.h>
 
-/* A run may last long, and a clock may be set back. */
+/* Validity is long and starts a day early: a run may last long, and a clock may be set back. */
 enum { DAY = 24 * 60 * 60, HOST_DAYS = 365, CA_DAYS = 3650 };
 
 static EVP_PKEY *new_key(void)
@@ -18,15 +18,16 @@ static X509 *new_certificate(EVP_PKEY *key, long days, const char *field, const 
 {
     X509 *certificate = memory_checked(openssl.X509_new());
     uint64_t serial;
+    openssl_require(getrandom(&serial, sizeof serial, 0) == sizeof serial);
+    openssl_require(openssl.X509_set_version(certificate, X509_VERSION_3));
     openssl_require(
-        getrandom(&serial, sizeof serial, 0) == sizeof serial &&
-        openssl.X509_set_version(certificate, X509_VERSION_3) &&
-        openssl.ASN1_INTEGER_set_uint64(openssl.X509_get_serialNumber(certificate), serial | 1) &&
-        openssl.X509_gmtime_adj(openssl.X509_getm_notBefore(certificate), -DAY) &&
-        openssl.X509_gmtime_adj(openssl.X509_getm_notAfter(certificate), days * DAY) &&
-        openssl.X509_set_pubkey(certificate, key) &&
-        openssl.X509_NAME_add_entry_by_txt(openssl.X509_get_subject_name(certificate), field,
-                                           MBSTRING_ASC, (const unsigned char *)name, -1, -1, 0));
+        openssl.ASN1_INTEGER_set_uint64(openssl.X509_get_serialNumber(certificate), serial | 1));
+    openssl_require(openssl.X509_gmtime_adj(openssl.X509_getm_notBefore(certificate), -DAY));
+    openssl_require(openssl.X509_gmtime_adj(openssl.X509_getm_notAfter(certificate), days * DAY));
+    openssl_require(openssl.X509_set_pubkey(certificate, key));
+    X509_NAME *subject = openssl.X509_get_subject_name(certificate);
+    openssl_require(openssl.X509_NAME_add_entry_by_txt(subject, field, MBSTRING_ASC,
+                                                       (const unsigned char *)name, -1, -1, 0));
     return certificate;
 }
 
@@ -35,16 +36,17 @@ static void add_extension(X509 *certificate, X509 *issuer, const char *name, con
     X509V3_CTX context = {0};
     openssl.X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
     X509_EXTENSION *extension = openssl.X509V3_EXT_nconf(NULL, &context, name, value);
-    openssl_require(extension && openssl.X509_add_ext(certificate, extension, -1));
+    openssl_require(extension != NULL);
+    openssl_require(openssl.X509_add_ext(certificate, extension, -1));
     openssl.X509_EXTENSION_free(extension);
 }
 
 static void sign(X509 *certificate, const struct ca *ca)
 {
     add_extension(certificate, ca->certificate, "subjectKeyIdentifier", "hash");
-    openssl_require(
-        openssl.X509_set_issuer_name(certificate, openssl.X509_get_subject_name(ca->certificate)) &&
-        openssl.X509_sign(certificate, ca->key, openssl.EVP_sha256()));
+    const X509_NAME *issuer = openssl.X509_get_subject_name(ca->certificate);
+    openssl_require(openssl.X509_set_issuer_name(certificate, issuer));
+    openssl_require(openssl.X509_sign(certificate, ca->key, openssl.EVP_sha256()));
 }
 
 static void add_name_constraints(X509 *certificate, const struct strings *domains)
@@ -61,7 +63,8 @@ struct ca ca_make(const struct ca_scope *scope, const char *run)
 {
     struct ca ca = {.key = new_key(), .host_key = new_key()};
     AUTO_FREE char *name = memory_format("sbx-net run %s", run);
-    X509 *certificate = ca.certificate = new_certificate(ca.key, CA_DAYS, "CN", name);
+    X509 *certificate = new_certificate(ca.key, CA_DAYS, "CN", name);
+    ca.certificate = certificate;
     add_extension(certificate, certificate, "basicConstraints", "critical,CA:TRUE,pathlen:0");
     add_extension(certificate, certificate, "keyUsage", "critical,keyCertSign");
     if (!scope->any)
@@ -78,7 +81,7 @@ bool ca_write(const struct ca *ca, int fd)
     return written;
 }
 
-/* The subject has no common name, which a long host name would not fit in. */
+/* The subject has no common name, because a long host name would not fit in that field. */
 X509 *ca_issue(const struct ca *ca, const struct host *host)
 {
     X509 *certificate = new_certificate(ca->host_key, HOST_DAYS, "O", "sbx-net");

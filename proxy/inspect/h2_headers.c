@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 
-/* It stands in front of each name and value. */
+/* This prefix precedes each field's name and value in `packed`. */
 struct field_prefix {
     uint32_t name_length;
     uint32_t value_length;
@@ -32,8 +32,9 @@ bool h2_headers_next(struct reader *rest, struct h2_header *out)
         return false;
     memcpy(&prefix, bytes.data, sizeof prefix);
     out->sensitive = prefix.sensitive;
-    return reader_take(rest, prefix.name_length, &out->name) &&
-           reader_take(rest, prefix.value_length, &out->value);
+    if (!reader_take(rest, prefix.name_length, &out->name))
+        return false;
+    return reader_take(rest, prefix.value_length, &out->value);
 }
 
 struct reader h2_headers_find(const struct h2_headers *headers, const char *name)

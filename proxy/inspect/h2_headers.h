@@ -1,4 +1,4 @@
-/* The header fields of one HTTP/2 message, kept until they are judged and sent on. */
+/* The header fields of one HTTP/2 message, kept until they are checked and forwarded. */
 #pragma once
 
 #include "common/buffer.h"
@@ -8,7 +8,7 @@
 struct h2_header {
     struct reader name;
     struct reader value;
-    bool sensitive; /* it must stay out of compression tables, whose sizes would give it away */
+    bool sensitive; /* never indexed: compressed sizes would leak the value */
 };
 
 struct h2_headers {
@@ -22,13 +22,13 @@ void h2_headers_add(struct h2_headers *headers, struct h2_header field);
 
 void h2_headers_add_text(struct h2_headers *headers, const char *name, const char *value);
 
-/* Takes the next field from the bytes of `packed`. */
+/* Takes the next field from `rest`, which starts as the bytes of `packed`. */
 bool h2_headers_next(struct reader *rest, struct h2_header *out);
 
-/* The first value by this name. Its `data` is NULL if there is none. */
+/* Returns the first value with this name. The result's `data` is NULL if there is none. */
 struct reader h2_headers_find(const struct h2_headers *headers, const char *name);
 
-/* An array for libnghttp2, which points into the fields and is to be freed. */
+/* Returns an array for libnghttp2 that points into `headers`. The caller frees the array. */
 nghttp2_nv *h2_headers_list(const struct h2_headers *headers);
 
 void h2_headers_free(struct h2_headers *headers);

@@ -6,7 +6,6 @@
 #include "proxy/wire/http.h"
 
 #include <sys/param.h>
-
 #include <sys/queue.h>
 
 enum {
@@ -19,9 +18,9 @@ enum {
 /* A stream with one peer, and what that peer has sent on it. */
 struct half {
     int32_t id;               /* 0 while there is no such stream */
-    struct h2_headers fields; /* a head that is being read, and later the trailers */
+    struct h2_headers fields; /* the head being read, and later the trailers */
     struct buffer data;
-    uint64_t passed; /* bytes of data */
+    uint64_t passed; /* bytes of data forwarded */
     bool has_head;
     bool ended;
 };
@@ -30,14 +29,14 @@ struct stream {
     LIST_ENTRY(stream) link;
     struct half halves[2];
     void *request_state;
-    size_t head_size; /* the library and the note may each hold a copy while the stream lasts */
+    size_t head_size; /* libnghttp2 and the request state may each keep a copy of the head */
     unsigned interim_count;
 };
 
 struct peer {
     struct h2_relay *h2;
     enum h2_relay_end end;
-    nghttp2_session *session; /* NULL once the server is lost */
+    nghttp2_session *session; /* NULL once the server is dropped */
     struct buffer *out;       /* while sending */
     size_t limit;
 };
@@ -75,7 +74,7 @@ static size_t window_of(const struct h2_relay *h2, const struct half *half)
     return MAX(H2_RELAY_MIN_WINDOW, MIN(share, H2_RELAY_MAX_WINDOW));
 }
 
-/* Lets a peer send more on a stream, once half of what it may have in flight has gone out. */
+/* Reopens a peer's window on a stream, once half of the window has been forwarded. */
 static void update_window(const struct h2_relay *h2, const struct stream *stream,
                           enum h2_relay_end from)
 {
@@ -91,7 +90,7 @@ static void update_window(const struct h2_relay *h2, const struct stream *stream
                                      (int32_t)(window - in_flight));
 }
 
-/* Drops data that came from a peer, which may then send more. */
+/* Drops data that came from a peer, and credits that peer's flow-control windows. */
 static void release_data(struct h2_relay *h2, struct stream *stream, enum h2_relay_end from,
                          size_t count)
 {
@@ -122,7 +121,7 @@ static void free_stream(struct h2_relay *h2, struct stream *stream)
     free(stream);
 }
 
-/* A whole response outlives the server's stream. Anything else that is cut is cut at both ends. */
+/* A complete response outlives the server's stream. Otherwise the other half is reset too. */
 static void close_half(struct h2_relay *h2, struct stream *stream, enum h2_relay_end end,
                        uint32_t code)
 {
@@ -183,10 +182,12 @@ static void respond(struct h2_relay *h2, struct stream *stream, const struct h2_
     AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
     const nghttp2_data_provider body = {{.ptr = stream}, next_data_length};
     response->has_head = true;
-    if (stream->halves[H2_RELAY_CLIENT].id &&
-        nghttp2.submit_response(h2->peers[H2_RELAY_CLIENT].session,
-                                stream->halves[H2_RELAY_CLIENT].id, list, head->count,
-                                response->ended && response->data.length == 0 ? NULL : &body) < 0)
+    const int32_t id = stream->halves[H2_RELAY_CLIENT].id;
+    if (!id)
+        return;
+    const bool is_empty = response->ended && response->data.length == 0;
+    if (nghttp2.submit_response(h2->peers[H2_RELAY_CLIENT].session, id, list, head->count,
+                                is_empty ? NULL : &body) < 0)
         reset(h2, stream, H2_RELAY_CLIENT, NGHTTP2_INTERNAL_ERROR);
 }
 
@@ -195,8 +196,9 @@ static void forward_request(struct h2_relay *h2, struct stream *stream, struct h
     struct half *request = &stream->halves[H2_RELAY_CLIENT];
     struct half *response = &stream->halves[H2_RELAY_SERVER];
     nghttp2_session *server = h2->peers[H2_RELAY_SERVER].session;
-    stream->request_state =
-        server ? h2->hooks.admit(h2->hooks.context, head, &response->data) : NULL;
+    stream->request_state = NULL;
+    if (server)
+        stream->request_state = h2->hooks.admit(h2->hooks.context, head, &response->data);
     if (server && !stream->request_state) {
         response->ended = true;
         respond(h2, stream, head);
@@ -206,9 +208,10 @@ static void forward_request(struct h2_relay *h2, struct stream *stream, struct h
     stream->head_size = 2 * head->packed.length + head->count * sizeof(nghttp2_nv);
     AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
     const nghttp2_data_provider body = {{.ptr = stream}, next_data_length};
-    const int32_t id = server ? nghttp2.submit_request(server, NULL, list, head->count,
-                                                       request->ended ? NULL : &body, stream)
-                              : -1;
+    int32_t id = -1;
+    if (server)
+        id = nghttp2.submit_request(server, NULL, list, head->count, request->ended ? NULL : &body,
+                                    stream);
     if (id > 0)
         response->id = id;
     else
@@ -224,11 +227,16 @@ static void forward_response(struct h2_relay *h2, struct stream *stream,
     if (status >= 200) {
         h2->hooks.respond(h2->hooks.context, stream->request_state, (unsigned)status);
         respond(h2, stream, head);
-    } else if (stream->halves[H2_RELAY_CLIENT].id && stream->interim_count++ < MAX_INTERIM) {
-        AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
-        nghttp2.submit_headers(h2->peers[H2_RELAY_CLIENT].session, NGHTTP2_FLAG_NONE,
-                               stream->halves[H2_RELAY_CLIENT].id, NULL, list, head->count, NULL);
+        return;
     }
+    const int32_t id = stream->halves[H2_RELAY_CLIENT].id;
+    if (!id)
+        return;
+    if (stream->interim_count++ >= MAX_INTERIM)
+        return;
+    AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
+    nghttp2.submit_headers(h2->peers[H2_RELAY_CLIENT].session, NGHTTP2_FLAG_NONE, id, NULL, list,
+                           head->count, NULL);
 }
 
 static void resume_data(struct h2_relay *h2, const struct stream *stream, enum h2_relay_end to)
@@ -309,12 +317,13 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     } else if (half->ended) {
         resume_data(peer->h2, stream, opposite(peer->end));
     } else {
-        update_window(peer->h2, stream, peer->end); /* padding and dropped data use it up too */
+        /* Padding and dropped data use up the window too. */
+        update_window(peer->h2, stream, peer->end);
     }
     return 0;
 }
 
-/* Once a response is out and the server is gone, the rest of the request would go nowhere. */
+/* Once the response is sent and the server's stream is gone, stop the rest of the request. */
 static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *context)
 {
     const struct peer *peer = context;
@@ -328,7 +337,7 @@ static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, v
     return 0;
 }
 
-/* The library closes the stream itself only if this was a request. */
+/* When a head cannot be sent, libnghttp2 closes the stream itself only for a request. */
 static int on_frame_unsent(nghttp2_session *session, const nghttp2_frame *frame, int cause,
                            void *context)
 {
@@ -349,6 +358,13 @@ static int on_close(nghttp2_session *session, int32_t id, uint32_t code, void *c
     return 0;
 }
 
+/* Ends the process on an error from a call that fails only when memory runs out. */
+static void require_memory(int result)
+{
+    if (result < 0)
+        memory_checked(NULL);
+}
+
 static void open_session(struct peer *peer, const nghttp2_session_callbacks *callbacks,
                          const nghttp2_option *options)
 {
@@ -359,13 +375,14 @@ static void open_session(struct peer *peer, const nghttp2_session_callbacks *cal
         {to_client ? NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS : NGHTTP2_SETTINGS_ENABLE_PUSH,
          to_client ? H2_RELAY_MAX_STREAMS : 0},
     };
-    if ((to_client ? nghttp2.session_server_new2
-                   : nghttp2.session_client_new2)(&peer->session, callbacks, peer, options) < 0 ||
-        nghttp2.submit_settings(peer->session, NGHTTP2_FLAG_NONE, settings, COUNT_OF(settings)) <
-            0 ||
-        nghttp2.session_set_local_window_size(peer->session, NGHTTP2_FLAG_NONE, 0,
-                                              H2_RELAY_CONNECTION_WINDOW) < 0)
-        memory_checked(NULL);
+    if (to_client)
+        require_memory(nghttp2.session_server_new2(&peer->session, callbacks, peer, options));
+    else
+        require_memory(nghttp2.session_client_new2(&peer->session, callbacks, peer, options));
+    require_memory(
+        nghttp2.submit_settings(peer->session, NGHTTP2_FLAG_NONE, settings, COUNT_OF(settings)));
+    require_memory(nghttp2.session_set_local_window_size(peer->session, NGHTTP2_FLAG_NONE, 0,
+                                                         H2_RELAY_CONNECTION_WINDOW));
 }
 
 struct h2_relay *h2_relay_new(struct h2_relay_hooks hooks, struct h2_relay_windows *windows)
@@ -399,23 +416,25 @@ struct h2_relay *h2_relay_new(struct h2_relay_hooks hooks, struct h2_relay_windo
     return h2;
 }
 
-/* A peer can make frames pile up for the other as well, by opening and cancelling streams. */
+/* Both queues count: by opening and cancelling streams, a peer fills the other peer's queue. */
 static bool is_flooded(const struct h2_relay *h2)
 {
     size_t count = 0;
-    for (enum h2_relay_end end = H2_RELAY_CLIENT; end <= H2_RELAY_SERVER; end++)
-        count += h2->peers[end].session
-                     ? nghttp2.session_get_outbound_queue_size(h2->peers[end].session)
-                     : 0;
+    for (enum h2_relay_end end = H2_RELAY_CLIENT; end <= H2_RELAY_SERVER; end++) {
+        if (h2->peers[end].session)
+            count += nghttp2.session_get_outbound_queue_size(h2->peers[end].session);
+    }
     return count > MAX_QUEUED_FRAMES;
 }
 
 bool h2_relay_receive(struct h2_relay *h2, enum h2_relay_end from, struct reader bytes)
 {
     nghttp2_session *session = h2->peers[from].session;
-    return !session ||
-           (nghttp2.session_mem_recv(session, (const uint8_t *)bytes.data, bytes.length) >= 0 &&
-            !is_flooded(h2));
+    if (!session)
+        return true;
+    if (nghttp2.session_mem_recv(session, (const uint8_t *)bytes.data, bytes.length) < 0)
+        return false;
+    return !is_flooded(h2);
 }
 
 bool h2_relay_send(struct h2_relay *h2, enum h2_relay_end to, struct buffer *out, size_t limit)

@@ -1,7 +1,7 @@
 /*
- * HTTP/2 between one client and one server, on buffers alone. Each of the client's streams is
- * judged by its head, and then paired with a stream to the server. A peer's window reopens only as
- * its data goes out at the other end, so memory is bounded.
+ * Relays HTTP/2 between one client and one server. It works on buffers and does no I/O. Each client
+ * stream is checked by its request head, and then paired with a stream to the server. A peer's
+ * flow-control window reopens only as its data is sent to the other peer, so memory is bounded.
  */
 #pragma once
 
@@ -9,13 +9,13 @@
 
 enum {
     H2_RELAY_MAX_STREAMS = 256,
-    H2_RELAY_MIN_WINDOW = 128 * 1024, /* of a stream, and what each starts with */
+    H2_RELAY_MIN_WINDOW = 128 * 1024, /* a stream's initial and smallest window */
     H2_RELAY_MAX_WINDOW = 4 * 1024 * 1024,
-    H2_RELAY_SHARED_WINDOW = 16 * 1024 * 1024, /* what all bulk transfers divide among themselves */
+    H2_RELAY_SHARED_WINDOW = 16 * 1024 * 1024, /* divided among all bulk transfers */
     H2_RELAY_CONNECTION_WINDOW = 16 * 1024 * 1024,
 };
 
-/* Shared by all bridges, so that many downloads at once each get a smaller window. */
+/* All relays share this count, so that many concurrent downloads each get a smaller window. */
 struct h2_relay_windows {
     size_t bulk_count;
 };
@@ -29,14 +29,15 @@ enum h2_relay_end { H2_RELAY_CLIENT, H2_RELAY_SERVER };
 
 struct h2_relay_hooks {
     /*
-     * To let a request pass, returns a note of its own, and may have changed `head`. To refuse it,
-     * returns NULL, with the head of a response in `head` and any text in `body`.
+     * To allow a request, returns the caller's state for the request, and may change `head`. To
+     * refuse the request, returns NULL, with the head of a response in `head` and any text in
+     * `body`.
      */
     void *(*admit)(void *context, struct h2_headers *head, struct buffer *body);
 
     /* Called when the server's final response to an admitted request begins. */
     void (*respond)(void *context, void *request_state, unsigned status);
-    /* Called once for each note, when its stream is gone. */
+    /* Called once for each admitted request, when its stream is gone. */
     void (*end)(void *context, void *request_state);
 
     void *context;
@@ -46,24 +47,26 @@ struct h2_relay;
 
 struct h2_relay *h2_relay_new(struct h2_relay_hooks hooks, struct h2_relay_windows *windows);
 
-/* Takes in all these bytes. Fails if that peer cannot be talked to any further. */
+/* Consumes all of `bytes`. Fails if the session with that peer cannot continue. */
 bool h2_relay_receive(struct h2_relay *h2, enum h2_relay_end from, struct reader bytes);
 
-/* Appends what is to be sent to a peer, until `out` has about `limit` bytes. Fails likewise. */
+/* Appends the frames for a peer until `out` has about `limit` bytes. Fails on a fatal error. */
 bool h2_relay_send(struct h2_relay *h2, enum h2_relay_end to, struct buffer *out, size_t limit);
 
-/* Gives up the server. Whole responses still go out, and other streams are reset. Returns whether
- * this is news. */
+/*
+ * Ends the session with the server. Complete responses are still delivered, and other streams are
+ * reset. Returns false if the server was dropped already.
+ */
 bool h2_relay_drop_server(struct h2_relay *h2);
 
-/* Tells whether nothing more will be said to a peer, or heard from it. */
+/* Tells whether nothing more will be sent to a peer or received from that peer. */
 bool h2_relay_is_done(const struct h2_relay *h2, enum h2_relay_end end);
 
 bool h2_relay_has_streams(const struct h2_relay *h2);
 
 struct h2_relay_memory h2_relay_memory(const struct h2_relay *h2);
 
-/* How many bytes of data from this peer wait to go out to the other. */
+/* Returns how many bytes of data from this peer wait to be sent to the other peer. */
 size_t h2_relay_queued(const struct h2_relay *h2, enum h2_relay_end from);
 
 void h2_relay_free(struct h2_relay *h2);

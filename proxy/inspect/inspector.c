@@ -6,14 +6,14 @@
 
 enum { READ_BUFFER_SIZE = 66 * 1024 };
 
-/* OpenSSL keeps these pointers for us. */
+/* These are indexes into the ex_data of an SSL object. */
 enum { SLOT_INSPECTOR, SLOT_DESTINATION };
 
-/* Lists for ALPN. */
+/* These ALPN lists are in wire format, indexed by a mask of enum tls_protocol. */
 static const char *const PROTOCOLS[] = {"", [TLS_HTTP1] = "\10http/1.1", [TLS_HTTP2] = "\2h2",
                                         [TLS_HTTP1 | TLS_HTTP2] = "\2h2\10http/1.1"};
 
-/* What makes the next connection to a destination quicker. */
+/* A cached certificate and session ticket make the next connection to a destination quicker. */
 struct host_cache_entry {
     struct destination destination;
     X509 *certificate;
@@ -72,7 +72,8 @@ static int choose_protocol(SSL *ssl, const unsigned char **out, unsigned char *l
 static SSL_CTX *new_context(const SSL_METHOD *method)
 {
     SSL_CTX *context = openssl.SSL_CTX_new(method);
-    openssl_require(context && openssl.SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION));
+    openssl_require(context != NULL);
+    openssl_require(openssl.SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION));
     openssl.SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
     openssl.SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     openssl.SSL_CTX_set_read_ahead(context, 1);
@@ -80,7 +81,7 @@ static SSL_CTX *new_context(const SSL_METHOD *method)
     return context;
 }
 
-/* These bytes never leave the machine, so the quickest cipher comes first. */
+/* Traffic with the sandbox never leaves the machine, so the fastest cipher comes first. */
 static SSL_CTX *new_server_context(enum tls_protocol protocol)
 {
     SSL_CTX *context = new_context(openssl.TLS_server_method());
@@ -99,7 +100,7 @@ static void free_x509_info(void *entry)
     openssl.X509_INFO_free(entry);
 }
 
-/* Returns how many certificates there were, or 0 if one is damaged. */
+/* Returns the number of certificates added, or 0 if one is damaged. */
 static size_t add_roots(SSL_CTX *context, struct reader text)
 {
     BIO *file = memory_checked(openssl.BIO_new_mem_buf(text.data, (int)text.length));
@@ -108,8 +109,10 @@ static size_t add_roots(SSL_CTX *context, struct reader text)
     size_t count = 0;
     for (int i = 0; i < openssl.OPENSSL_sk_num(entries); i++) {
         const X509_INFO *entry = openssl.OPENSSL_sk_value(entries, i);
-        count += entry->x509 &&
-                 openssl.X509_STORE_add_cert(openssl.SSL_CTX_get_cert_store(context), entry->x509);
+        if (!entry->x509)
+            continue;
+        if (openssl.X509_STORE_add_cert(openssl.SSL_CTX_get_cert_store(context), entry->x509))
+            count++;
     }
     openssl.OPENSSL_sk_pop_free(entries, free_x509_info);
     openssl.BIO_free(file);
@@ -120,12 +123,16 @@ static size_t add_roots(SSL_CTX *context, struct reader text)
 struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
                                 struct error *error)
 {
-    if (!openssl_load(error) || !nghttp2_load(error))
+    if (!openssl_load(error))
+        return NULL;
+    if (!nghttp2_load(error))
         return NULL;
     SSL_CTX *client_context = new_context(openssl.TLS_client_method());
-    if (settings->extra_roots.length > 0 && add_roots(client_context, settings->extra_roots) == 0) {
-        error_format(error, "--upstream-ca: a certificate in it is damaged");
-        return NULL;
+    if (settings->extra_roots.length > 0) {
+        if (add_roots(client_context, settings->extra_roots) == 0) {
+            error_format(error, "--upstream-ca: a certificate in it is damaged");
+            return NULL;
+        }
     }
     openssl.SSL_CTX_set_verify(client_context, SSL_VERIFY_PEER, NULL);
     openssl.SSL_CTX_set_session_cache_mode(client_context,
@@ -151,27 +158,28 @@ static bool expect_host(SSL *ssl, struct host *host)
     if (host->is_address)
         return openssl.X509_VERIFY_PARAM_set1_ip_asc(check, host->text);
     openssl.X509_VERIFY_PARAM_set_hostflags(check, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    return openssl.X509_VERIFY_PARAM_set1_host(check, host->text, 0) &&
-           openssl.SSL_set_tlsext_host_name(ssl, host->text);
+    if (!openssl.X509_VERIFY_PARAM_set1_host(check, host->text, 0))
+        return false;
+    return openssl.SSL_set_tlsext_host_name(ssl, host->text);
 }
 
 struct tls_socket *inspector_connect(struct inspector *inspector, struct destination *destination,
                                      unsigned protocols, int fd)
 {
-    /* Parsing the system's roots takes several times as long as starting a run. */
+    /* The system's roots are parsed on first use: that takes several times a run's start-up. */
     if (inspector->unparsed_roots.length > 0)
         add_roots(inspector->client_context, inspector->unparsed_roots);
     inspector->unparsed_roots.length = 0;
 
     SSL *ssl = memory_checked(openssl.SSL_new(inspector->client_context));
     const char *offer = PROTOCOLS[protocols];
-    openssl_require(expect_host(ssl, &destination->host) &&
-                    openssl.SSL_set_alpn_protos(ssl, (const unsigned char *)offer,
-                                                (unsigned)strlen(offer)) == 0 &&
-                    openssl.SSL_set_ex_data(ssl, SLOT_INSPECTOR, inspector) &&
-                    openssl.SSL_set_ex_data(ssl, SLOT_DESTINATION, destination));
+    openssl_require(expect_host(ssl, &destination->host));
+    openssl_require(openssl.SSL_set_alpn_protos(ssl, (const unsigned char *)offer,
+                                                (unsigned)strlen(offer)) == 0);
+    openssl_require(openssl.SSL_set_ex_data(ssl, SLOT_INSPECTOR, inspector));
+    openssl_require(openssl.SSL_set_ex_data(ssl, SLOT_DESTINATION, destination));
     const struct host_cache_entry *entry = cache_entry_for(inspector, destination);
-    if (entry->ticket) { /* OpenSSL voids the one that it uses */
+    if (entry->ticket) { /* use a copy: OpenSSL invalidates the ticket that it uses */
         SSL_SESSION *copy = openssl.SSL_SESSION_dup(entry->ticket);
         openssl.SSL_set_session(ssl, copy);
         openssl.SSL_SESSION_free(copy);
@@ -190,8 +198,8 @@ struct tls_socket *inspector_accept(struct inspector *inspector,
     if (!inspector->server_contexts[protocol])
         inspector->server_contexts[protocol] = new_server_context(protocol);
     SSL *ssl = memory_checked(openssl.SSL_new(inspector->server_contexts[protocol]));
-    openssl_require(openssl.SSL_use_certificate(ssl, entry->certificate) &&
-                    openssl.SSL_use_PrivateKey(ssl, inspector->ca.host_key));
+    openssl_require(openssl.SSL_use_certificate(ssl, entry->certificate));
+    openssl_require(openssl.SSL_use_PrivateKey(ssl, inspector->ca.host_key));
     openssl.SSL_set_accept_state(ssl);
     return tls_socket_new(ssl, inspector->method, fd);
 }
@@ -201,8 +209,8 @@ enum tls_protocol inspector_protocol(const struct tls_socket *tls)
     const unsigned char *name;
     unsigned length;
     openssl.SSL_get0_alpn_selected(tls->ssl, &name, &length);
-    return reader_equals((struct reader){(const char *)name, length}, reader_of("h2")) ? TLS_HTTP2
-                                                                                       : TLS_HTTP1;
+    const struct reader selected = {(const char *)name, length};
+    return reader_equals(selected, reader_of("h2")) ? TLS_HTTP2 : TLS_HTTP1;
 }
 
 const char *inspector_verify_error(const struct tls_socket *tls)

@@ -1,4 +1,16 @@
-/* What a run needs to open TLS: it poses as the server to the sandbox, and verifies the real one.
+/*
+ * TLS interception. The proxy acts as the TLS server to the sandbox, with a certificate from the
+ * run's CA, and as a TLS client to the real server, whose certificate it verifies. The requests in
+ * between can then be checked.
+ *
+ * The rest of this folder:
+ *
+ *   ca          the run's certificate authority
+ *   ca_scope    the hosts that the CA is valid for
+ *   secrets     replaces placeholders in requests with secret values
+ *   h2_relay    relays HTTP/2 streams between a client and a server
+ *   h2_headers  stores the header fields of one HTTP/2 message
+ *   nghttp2     loads libnghttp2 on demand
  */
 #pragma once
 
@@ -8,35 +20,37 @@
 
 enum { INSPECTOR_MAX_CONNECTIONS = 1024, INSPECTOR_CACHED_HOSTS = 64 };
 
-/* Everything here must outlast the inspector. */
+/* The data that these fields point to must outlive the inspector. */
 struct inspector_settings {
     const struct ca_scope *scope;
     const struct secrets *secrets;
     struct reader roots;       /* PEM */
-    struct reader extra_roots; /* PEM, of which every entry must be sound */
+    struct reader extra_roots; /* PEM; every entry must be valid */
 };
 
 struct inspector;
 
-/* Loads libraries, so it must come before the proxy is confined. It lasts as long as the process.
- */
+/* Loads libraries, so call this before the proxy is confined. The inspector is never freed. */
 struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
                                 struct error *error);
 
 /* Writes the certificate that the sandbox has to trust. */
 bool inspector_write_ca(const struct inspector *inspector, int fd);
 
-/* Starts TLS to a server, offering these of enum tls_protocol. `destination` must outlast it. */
+/*
+ * Starts TLS to a server. `protocols` is the mask of enum tls_protocol to offer by ALPN.
+ * `destination` must outlive the returned socket.
+ */
 struct tls_socket *inspector_connect(struct inspector *inspector, struct destination *destination,
                                      unsigned protocols, int fd);
 
-/* Starts TLS with a client, in the name of `destination`. */
+/* Starts TLS with a client, presenting a certificate for `destination`. */
 struct tls_socket *inspector_accept(struct inspector *inspector,
                                     const struct destination *destination,
                                     enum tls_protocol protocol, int fd);
 
-/* What a session that is ready speaks. */
+/* Returns the protocol that a finished handshake negotiated. */
 enum tls_protocol inspector_protocol(const struct tls_socket *tls);
 
-/* What is wrong with the server's certificate, or NULL. */
+/* Returns why the server's certificate failed verification, or NULL. */
 const char *inspector_verify_error(const struct tls_socket *tls);

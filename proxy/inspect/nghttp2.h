@@ -26,7 +26,7 @@
 
 #define NGHTTP2_POINTER(name) __typeof__(nghttp2_##name) *(name);
 
-/* Filled in once, by nghttp2_load. */
+/* nghttp2_load fills in this table once. */
 extern struct nghttp2 {
     NGHTTP2_FUNCTIONS(NGHTTP2_POINTER)
 } nghttp2;

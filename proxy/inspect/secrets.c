@@ -25,7 +25,7 @@ bool secrets_cover(const struct secrets *secrets, const struct destination *dest
     return false;
 }
 
-/* Finds the first placeholder that is for this destination, and takes the text up to its end. */
+/* Finds the first placeholder for this destination, and advances `text` past the placeholder. */
 static const struct secret *take_next(const struct secrets *secrets,
                                       const struct destination *destination, struct reader *text,
                                       struct reader *before)
@@ -51,9 +51,10 @@ static bool swap_text(const struct secrets *secrets, const struct destination *d
 {
     const unsigned earlier = *swaps;
     struct reader before = {0};
-    for (const struct secret *secret;
-         *swaps < SECRETS_MAX_SWAPS && (secret = take_next(secrets, destination, &text, &before));
-         ++*swaps) {
+    for (; *swaps < SECRETS_MAX_SWAPS; ++*swaps) {
+        const struct secret *secret = take_next(secrets, destination, &text, &before);
+        if (!secret)
+            break;
         buffer_add(out, before.data, before.length);
         buffer_add(out, secret->value, strlen(secret->value));
     }
@@ -80,15 +81,26 @@ static bool swap_basic(const struct secrets *secrets, const struct destination *
     return true;
 }
 
+/* Finds the base64 text of an `Authorization: Basic` field. */
+static bool find_basic(struct reader name, struct reader value, struct reader *encoded)
+{
+    if (!reader_is(name, "Authorization"))
+        return false;
+    *encoded = value;
+    return reader_skip(encoded, "Basic ");
+}
+
 bool secrets_swap(const struct secrets *secrets, const struct destination *destination,
                   struct reader name, struct reader value, unsigned *swaps, struct buffer *out)
 {
-    struct reader encoded = value;
     if (secrets->count == 0 || value.length == 0)
         return false;
-    return (reader_is(name, "Authorization") && reader_skip(&encoded, "Basic ") &&
-            swap_basic(secrets, destination, encoded, swaps, out)) ||
-           swap_text(secrets, destination, value, swaps, out);
+    struct reader encoded;
+    if (find_basic(name, value, &encoded)) {
+        if (swap_basic(secrets, destination, encoded, swaps, out))
+            return true;
+    }
+    return swap_text(secrets, destination, value, swaps, out);
 }
 
 void secrets_free(struct secrets *secrets)

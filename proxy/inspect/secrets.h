@@ -1,4 +1,4 @@
-/* Values that the command knows only by a placeholder, and swapping them into header fields. */
+/* Secret injection. The command sees only a placeholder, which the proxy replaces in headers. */
 #pragma once
 
 #include "allowlist/host_set.h"
@@ -22,11 +22,11 @@ struct secrets {
 bool secrets_cover(const struct secrets *secrets, const struct destination *destination);
 
 /*
- * Appends a field's value to `out` with this destination's secrets in it, and returns true, or else
- * appends nothing. `swaps` counts those made so far in the request.
+ * Appends a field's value to `out` with this destination's placeholders replaced, and returns true.
+ * If there is none to replace, appends nothing. `swaps` counts the request's replacements so far.
  */
 bool secrets_swap(const struct secrets *secrets, const struct destination *destination,
                   struct reader name, struct reader value, unsigned *swaps, struct buffer *out);
 
-/* Erases the values too. */
+/* Erases the values before freeing them. */
 void secrets_free(struct secrets *secrets);

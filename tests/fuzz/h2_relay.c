@@ -1,6 +1,7 @@
 /*
- * HTTP/2 from both peers, as frames that start with two bytes: who sends it and what happens next,
- * and a length. Whatever they do, a server that reads our output gets only admitted requests.
+ * Fuzzes HTTP/2 from both peers. Each frame of the input starts with two bytes: an action (the
+ * sender, and what happens next) and a length. Whatever the peers send, a server that reads the
+ * relay's output gets only admitted requests.
  */
 #include "proxy/inspect/h2_relay.h"
 #include "proxy/inspect/nghttp2.h"
