@@ -7,10 +7,12 @@
 #include <fcntl.h>
 #include <search.h>
 
-/* All repeats of one refusal, or of one thing learnt. It keeps copies, since the policy may change
- * meanwhile. */
+/*
+ * Counts the repeats of one refusal, or of one destination allowed by learn mode. The strings and
+ * the rule are copies, since the policy may be replaced.
+ */
 struct denial_counter {
-    struct access_record latest; /* first, so that a ruling serves as the key */
+    struct access_record latest; /* first, so that a record serves as the key */
     struct rule rule;
     char *host;
     char *rule_source;
@@ -18,11 +20,11 @@ struct denial_counter {
     uint64_t unlogged;
 };
 
-/* Refusals that have no tally of their own are counted under this name. No host can have it. */
+/* Refusals without a counter of their own are counted under these names, which no host can have. */
 static const char OTHERS[] = "(others)";
 static const char OTHER_REVERSE_LOOKUPS[] = "(others).arpa";
 
-/* Programs ask for the names of addresses in passing, so these refusals do not count as denials. */
+/* Programs make reverse lookups as a side effect, so refusing one does not count as a denial. */
 static bool is_reverse_lookup(const struct access_record *record)
 {
     return record->via == VIA_DNS && text_ends_with(record->host, ".arpa");
@@ -34,6 +36,7 @@ static struct audit_request request_of(const struct access_record *record)
                                   record->status};
 }
 
+/* Reports the first failed write to the supervisor. Returns `written`. */
 static bool check_write(struct access_log *access_log, bool written)
 {
     if (!written && !access_log->failure_reported)
@@ -97,7 +100,7 @@ static bool write_unlogged(struct access_log *access_log, struct denial_counter 
     return true;
 }
 
-/* Returns false if the rate limit or the log's failure leaves some for later. */
+/* Returns false if the rate limit or a failed write leaves some records for later. */
 static bool write_all_unlogged(struct access_log *access_log)
 {
     for (size_t i = 0; i < access_log->counter_count; i++, access_log->next_to_merge++) {
@@ -202,7 +205,9 @@ static bool write_single(struct access_log *access_log, const struct access_reco
 void access_log_refuse(struct access_log *access_log, const struct access_record *record)
 {
     const bool is_denial = !is_reverse_lookup(record);
-    struct denial_counter *counter = is_denial ? find_or_add_counter(access_log, record) : NULL;
+    struct denial_counter *counter = NULL;
+    if (is_denial)
+        counter = find_or_add_counter(access_log, record);
     if (counter)
         counter->count++;
     const bool written = write_single(access_log, record, counter);
@@ -255,7 +260,7 @@ static void free_counter(void *item)
 
 void access_log_finish(struct access_log *access_log)
 {
-    fcntl(access_log->supervisor, F_SETFL, 0); /* the loop has ended, so sending may wait */
+    fcntl(access_log->supervisor, F_SETFL, 0); /* the loop has ended, so sending may block */
     for (size_t i = 0; i < access_log->counter_count; i++) {
         struct denial_counter *counter = access_log->counters[i];
         if (counter->unlogged > 0)

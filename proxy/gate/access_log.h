@@ -1,4 +1,4 @@
-/* The proxy's book-keeping: audit records, totals, and the tallies for the exit summary. */
+/* The proxy's logging: audit records, totals, and the denial counters for the exit summary. */
 #pragma once
 
 #include "allowlist/decision.h"
@@ -9,9 +9,9 @@
 
 enum {
     ACCESS_LOG_MAX_COUNTERS = 1024,
-    ACCESS_LOG_SINGLE_RECORDS = 10, /* of one refusal; later repeats are merged */
+    ACCESS_LOG_SINGLE_RECORDS = 10, /* for each distinct refusal; later repeats are merged */
     ACCESS_LOG_MERGE_MS = 1000,
-    /* So many records of refusals may be written at once, and after that so many a second. */
+    /* Refusal records are rate-limited: BURST at once, and then RATE a second. */
     ACCESS_LOG_REFUSAL_BURST = 20000,
     ACCESS_LOG_REFUSAL_RATE = 10,
 };
@@ -28,17 +28,17 @@ enum via {
     VIA_COUNT
 };
 
-/* One verdict on a connection or, with the last two of those, on a name or a request. */
+/* One verdict on a connection, on a name (VIA_DNS) or on a request (VIA_REQUEST). */
 struct access_record {
     uint64_t id;
     enum via via;
     const char *host; /* valid, or else escaped */
     uint16_t port;
     struct decision decision;
-    bool opened;         /* it was allowed earlier under this id */
-    const char *claimed; /* the SNI or Host at fault, escaped */
+    bool opened;         /* the connection was allowed earlier under this id */
+    const char *claimed; /* the refused SNI or Host, escaped */
     const char *client;
-    const char *method; /* these three are a request's */
+    const char *method; /* method, path and status are for VIA_REQUEST */
     const char *path;
     unsigned status;
 };
@@ -53,24 +53,28 @@ struct access_log {
         *counters[ACCESS_LOG_MAX_COUNTERS + ((size_t)VIA_COUNT + 1) * REASON_COUNT];
     size_t counter_count;
     size_t next_to_merge;
-    int64_t rate_limit_ms; /* each record of a refusal moves this on */
+    /* Rate limit for refusal records: each one adds 1/RATE seconds to this time. */
+    int64_t rate_limit_ms;
     struct event *merge_timer;
 };
 
 void access_log_init(struct access_log *access_log, struct event_base *base,
                      const struct audit *audit, int supervisor);
 
-/* Returns false if the record is not in the log, in which case nothing may leave. */
+/* Logs an allowed connection or lookup. If this fails, nothing may be sent to the network. */
 bool access_log_allow(struct access_log *access_log, const struct access_record *record);
 
+/* Counts and logs a refusal. Repeats and refusals over the rate limit are merged, for later. */
 void access_log_refuse(struct access_log *access_log, const struct access_record *record);
-/* Logs a request before it is sent. Returns false if that fails, in which case it may not be sent.
- */
+
+/* Logs a request before it is sent. If this fails, the request must not be sent. */
 bool access_log_start_request(struct access_log *access_log, const struct access_record *record);
 
 /* Records a request that does not count as a refusal of its own. */
 void access_log_request(struct access_log *access_log, const struct access_record *record);
+
+/* Logs the end of a connection that was logged as allowed. */
 void access_log_close(struct access_log *access_log, const struct audit_close *close);
 
-/* Writes what is still merged, sends the supervisor the tallies, and frees them. */
+/* Writes the remaining merged records, sends the counters to the supervisor, and frees them. */
 void access_log_finish(struct access_log *access_log);

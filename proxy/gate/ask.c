@@ -4,7 +4,7 @@
 
 #include <search.h>
 
-/* A destination that is being asked about, or whose answer is still of use. */
+/* A destination with an open question, or with an answer that still applies. */
 struct ask_entry {
     struct destination destination; /* first, so that a destination serves as the key */
     bool open;
@@ -98,7 +98,8 @@ static void answer_waiters(struct ask_entry *entry, enum reason answer)
 {
     entry->open = false;
     entry->answer = answer;
-    for (struct ask_waiter *ask_waiter; (ask_waiter = LIST_FIRST(&entry->ask_waiters));) {
+    while (!LIST_EMPTY(&entry->ask_waiters)) {
+        struct ask_waiter *ask_waiter = LIST_FIRST(&entry->ask_waiters);
         ask_withdraw(ask_waiter);
         ask_waiter->state = answer == REASON_RULE ? ASK_WAITER_IDLE : ASK_WAITER_ANSWERED;
         ask_waiter->answer = answer;
@@ -113,7 +114,7 @@ void ask_take_answer(struct ask_table *asks, const struct message_answer *answer
         error_fatal("the proxy got an answer that makes no sense");
     struct ask_entry *entry = find(asks, &destination);
     if (answer->scope == ANSWER_FOR_WAITING && !(entry && entry->open))
-        return; /* a lasting answer got here first, and stands */
+        return; /* an answer with a wider scope came first, and wins */
     if (!entry)
         entry = add(asks, &destination);
     const bool used_up = answer->scope == ANSWER_FOR_WAITING ||

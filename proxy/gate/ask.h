@@ -5,10 +5,10 @@
 #include "common/message.h"
 #include "proxy/io/wait_queue.h"
 
-/* Past this many, an answer for the whole run counts only for those who were waiting. */
+/* Past this many entries, an answer for the whole run applies only to the waiting connections. */
 enum { ASK_MAX_REMEMBERED = 65536 };
 
-/* One connection's part in a question. */
+/* The state of one connection that needs an answer. */
 struct ask_waiter {
     struct waiter *waiter;
     enum { ASK_WAITER_IDLE, ASK_WAITER_WAITING, ASK_WAITER_ANSWERED } state;
@@ -24,8 +24,9 @@ struct ask_table {
 };
 
 /*
- * Gives the asker its answer if there is one. Otherwise it joins the question about this
- * destination, and is woken later. `client` is its socket, by which the program can be found.
+ * Gives `ask_waiter` the answer about this destination, if there is one. Otherwise the waiter joins
+ * the question, which is sent if new, and is woken later. `client` is the connection's socket, from
+ * which the supervisor can find the program.
  */
 void ask_join(struct ask_table *asks, const struct destination *destination, int client,
               struct ask_waiter *ask_waiter);
@@ -33,10 +34,11 @@ void ask_join(struct ask_table *asks, const struct destination *destination, int
 /* Tells whether the destination was approved for the whole run. */
 bool ask_is_approved_for_run(const struct ask_table *asks, const struct destination *destination);
 
+/* Records the supervisor's answer, and wakes the connections that wait for it. */
 void ask_take_answer(struct ask_table *asks, const struct message_answer *answer);
 
-/* Takes an asker out of its question, which stays open. */
+/* Removes a waiter from its question. The question stays open. */
 void ask_withdraw(struct ask_waiter *ask_waiter);
 
-/* Forgets everything. Those who still wait are woken as timed out. */
+/* Forgets all questions and answers. Remaining waiters are woken as timed out. */
 void ask_clear(struct ask_table *asks);

@@ -113,7 +113,7 @@ static void dial(struct egress *egress, struct decision decision, const struct a
         happy_eyeballs_start(egress->gate->base, addresses, count, port, &egress->waiter);
 }
 
-/* One bad address does not condemn a name, but it is never dialled. */
+/* A refused address is never dialled, but the name's other addresses may still be used. */
 static void dial_resolved(struct egress *egress, struct decision named, const struct lookup *lookup,
                           const struct own_addresses *own)
 {
@@ -123,10 +123,10 @@ static void dial_resolved(struct egress *egress, struct decision named, const st
     for (size_t i = 0; i < lookup->count; i++) {
         const struct decision decision = decision_for_resolved(
             egress->gate->policy, &named, &lookup->addresses[i], egress->destination.port, own);
+        /* A private address is reported first, as the only refusal that a rule can simply allow. */
         if (decision_allows(decision.reason))
             usable[count++] = lookup->addresses[i];
-        else if (refusal.address_class !=
-                 ADDRESS_CLASS_PRIVATE) /* the one cause that a rule can simply lift */
+        else if (refusal.address_class != ADDRESS_CLASS_PRIVATE)
             refusal = decision;
     }
     if (count > 0)
@@ -135,23 +135,30 @@ static void dial_resolved(struct egress *egress, struct decision named, const st
         refuse(egress, refusal, NULL);
 }
 
+/* Logs an allowed destination whose lookup has failed, and marks the egress as failed. */
+static void fail_lookup(struct egress *egress, struct decision decision, const char *failure)
+{
+    if (!admit(egress, decision))
+        return;
+    egress->state = EGRESS_FAILED;
+    egress->failure = failure;
+}
+
 static void resolve(struct egress *egress, struct decision named, const struct own_addresses *own)
 {
     const struct lookup *lookup =
         gate_look_up(egress->gate, &egress->destination.host, &named, &egress->waiter);
-    if (!lookup) {
+    if (!lookup)
         egress_refuse(egress, REASON_LOG_FAILURE);
-    } else if (lookup->state == LOOKUP_OVER_LIMIT) {
+    else if (lookup->state == LOOKUP_OVER_LIMIT)
         egress_refuse(egress, REASON_LIMIT);
-    } else if (lookup->state == LOOKUP_FOUND) {
+    else if (lookup->state == LOOKUP_FOUND)
         dial_resolved(egress, named, lookup, own);
-    } else if (lookup->state != LOOKUP_PENDING && admit(egress, named)) {
-        egress->state = EGRESS_FAILED;
-        egress->failure = lookup->error;
-    }
+    else if (lookup->state != LOOKUP_PENDING)
+        fail_lookup(egress, named, lookup->error);
 }
 
-/* The user chose this proxy, so the address guard is not for it. */
+/* The user chose the upstream proxy, so the address guard does not apply to its address. */
 static void dial_upstream(struct egress *egress, struct decision decision)
 {
     const struct host *proxy = &egress->gate->route->proxy.host;
@@ -160,17 +167,18 @@ static void dial_upstream(struct egress *egress, struct decision decision)
         return;
     }
     const struct lookup *lookup = resolver_find(egress->gate->resolver, proxy, &egress->waiter);
-    if (lookup->state == LOOKUP_OVER_LIMIT) {
+    if (lookup->state == LOOKUP_OVER_LIMIT)
         egress_refuse(egress, REASON_LIMIT);
-    } else if (lookup->state == LOOKUP_FOUND) {
+    else if (lookup->state == LOOKUP_FOUND)
         dial(egress, decision, lookup->addresses, lookup->count);
-    } else if (lookup->state != LOOKUP_PENDING && admit(egress, decision)) {
-        egress->state = EGRESS_FAILED;
-        egress->failure = "the upstream proxy's name does not resolve";
-    }
+    else if (lookup->state != LOOKUP_PENDING)
+        fail_lookup(egress, decision, "the upstream proxy's name does not resolve");
 }
 
-/* Returns false while the answer is awaited. No answer lifts a deny rule or the guard. */
+/*
+ * Applies learn mode or the user's answer to an unlisted destination. Returns false while waiting
+ * for the answer. No answer overrides a deny rule or the address guard.
+ */
 static bool decide_unlisted(struct egress *egress, struct decision *decision)
 {
     struct gate *gate = egress->gate;
@@ -226,8 +234,10 @@ int egress_advance(struct egress *egress)
     if (egress->state == EGRESS_CHECKING && !egress->waiter.queued &&
         egress->ask_waiter.state != ASK_WAITER_WAITING)
         check_destination(egress);
+    if (egress->state != EGRESS_DIALING)
+        return -1;
     struct happy_eyeballs_result result;
-    if (egress->state != EGRESS_DIALING || !happy_eyeballs_take_result(egress->dial, &result))
+    if (!happy_eyeballs_take_result(egress->dial, &result))
         return -1;
     stop_waiting(egress);
     egress->state = result.fd < 0 ? EGRESS_FAILED : EGRESS_OPEN;
@@ -277,7 +287,7 @@ static struct decision recheck_destination(struct egress *egress, const struct o
     return decision_for_resolved(gate->policy, &decision, &egress->address, destination->port, own);
 }
 
-/* Judges the name that a ClientHello or a request gives. REASON_RULE means that it may pass. */
+/* Checks the name that a ClientHello or a request gives. REASON_RULE means allowed. */
 static struct decision check_claimed_name(const struct egress *egress, struct reader claimed,
                                           enum reason mismatch)
 {

@@ -1,10 +1,10 @@
 /*
- * One destination's way through the gate, whichever way in it came by:
+ * An egress is one attempt to reach a destination, from any front end. Its steps:
  *
- *   judge the name -> ask, if no rule covers it -> look it up -> judge each address -> log -> dial
+ *   check the name -> ask, if no rule covers it -> resolve -> check each address -> log -> dial
  *
- * Until it dials, a passage that had to wait starts over from the top, so it is always judged by
- * the rules of the moment. After that, it is reviewed whenever they change.
+ * Until it dials, an egress that had to wait starts again from the first step, so the current rules
+ * always decide. An open egress is checked again whenever the rules change.
  */
 #pragma once
 
@@ -18,28 +18,28 @@ enum egress_state {
     EGRESS_DIALING,
     EGRESS_OPEN,
     EGRESS_REFUSED,
-    EGRESS_FAILED, /* allowed, but out of reach */
+    EGRESS_FAILED, /* allowed, but unreachable */
 };
 
 struct egress {
     struct gate *gate;
     struct waiter waiter;
     struct ask_waiter ask_waiter;
-    const char *client; /* its address, on a shared port */
+    const char *client; /* the client's address, on a shared port */
     enum egress_state state;
     enum via via;
     uint64_t id;
-    struct destination destination; /* after an invalid one, its escaped text */
+    struct destination destination; /* if invalid, the escaped text that came instead */
     enum reason reason;
     enum address_class address_class;
-    unsigned generation;  /* of the policy that it was last judged by */
-    bool allowed_by_rule; /* a rule allowed it then */
-    bool raw;             /* a rule lets its port carry any protocol */
-    bool needs_raw;       /* it has carried something that only such a rule allows */
-    bool uninspected;     /* no rule wanted its requests read, and they are not */
-    bool tls_verified;    /* we speak TLS to the server, and have verified it */
-    bool upstream;        /* what is dialled is the upstream proxy */
-    bool logged;          /* as allowed, so a close record is owed */
+    unsigned generation;  /* of the policy at the latest check */
+    bool allowed_by_rule; /* at the latest check */
+    bool raw;             /* a rule lets the port carry any protocol */
+    bool needs_raw;       /* the traffic so far is allowed only with `raw` */
+    bool uninspected;     /* relayed unparsed, as no rule needed inspection */
+    bool tls_verified;    /* the proxy speaks TLS to the server, and has verified it */
+    bool upstream;        /* the connection goes to the upstream proxy */
+    bool logged;          /* logged as allowed, so a close record must follow */
     bool has_address;
     struct address address;
     int64_t started_ms;
@@ -47,56 +47,56 @@ struct egress {
     int dial_error;
     const char *failure;
     char *sni;
-    LIST_HEAD(, pending_request) requests; /* those under way; request.c keeps this list */
+    LIST_HEAD(, pending_request) requests; /* in progress; request.c keeps this list */
 };
 
-/* Why new rules end an open passage. */
+/* The reason why new rules end an open egress. */
 struct revocation {
     struct decision decision;
-    bool by_sni; /* the name in its ClientHello is at fault */
+    bool by_sni; /* the name in the ClientHello is the cause */
 };
 
-/* `wake` is the client's event. It is made active when egress_advance is worth another call. */
+/* `wake` is the client's event, which is activated when egress_advance should be called again. */
 void egress_init(struct egress *egress, struct gate *gate, struct event *wake);
 
+/* Begins an egress. A fake IP is replaced with its name, or refused if unassigned. */
 void egress_begin(struct egress *egress, enum via via, const struct destination *destination);
 
-/* Begins one for a port of the host's loopback that the user has forwarded. No rule is asked. */
+/* Begins an egress for a forwarded port of the host's loopback. The rules are not consulted. */
 void egress_begin_forward(struct egress *egress, enum via via, uint16_t port);
 
-/* Logs a connection to a published port, which exists already. Returns whether it may go on. */
+/* Logs an established connection to a published port. Returns whether it may continue. */
 bool egress_admit_inbound(struct egress *egress);
 
-/* Begins and refuses a passage that has no valid destination. `text` is what came instead. */
+/* Begins and refuses an egress that has no valid destination. `text` is logged as the host. */
 void egress_reject(struct egress *egress, enum via via, enum reason reason, struct reader text);
 
-/* Goes as far as it can. Returns the upstream socket on becoming open, and otherwise -1. */
+/* Runs every step that need not wait. Returns the connected socket on opening, otherwise -1. */
 int egress_advance(struct egress *egress);
 
-/* Tells whether the rules have changed since an open passage was last judged. */
+/* Tells whether the rules have changed since an open egress was last checked. */
 bool egress_is_stale(const struct egress *egress);
 
-/* Judges a stale passage by the new rules. Returns whether it may go on, and otherwise fills `out`.
- */
+/* Checks a stale egress against the new rules. On a refusal, fills `out` and returns false. */
 bool egress_recheck(struct egress *egress, struct revocation *out);
 
-/* Refuses the passage for that cause. */
+/* Refuses an open egress, and logs the revocation. */
 void egress_revoke(struct egress *egress, const struct revocation *revocation);
 
 /*
- * Judges the name that a ClientHello or a request gives for an open passage, and refuses the
- * passage with `mismatch` if that is another host. Returns whether it may go on.
+ * Checks the name that a ClientHello or a request gives for an open egress. If the name is another
+ * host's, refuses the egress with `mismatch`. Returns whether the egress may continue.
  */
 bool egress_check_name(struct egress *egress, struct reader claimed, enum reason mismatch);
 
-/* For asking the rules about an open passage's requests. */
+/* Returns the target for matching an open egress's requests against the rules. */
 struct match_target egress_match_target(const struct egress *egress);
 
-/* Tells whether a rule wants each of its requests read. */
+/* Tells whether a rule requires each request to be inspected. */
 bool egress_must_inspect(const struct egress *egress);
 
-/* Refuses a passage for something that it carried. */
+/* Refuses an egress, and logs the reason. */
 void egress_refuse(struct egress *egress, enum reason reason);
 
-/* Writes the close record if one is owed, and makes the passage unused again. */
+/* Writes the close record if the egress was logged as allowed, and resets the egress for reuse. */
 void egress_end(struct egress *egress, uint64_t sent, uint64_t received, const char *error);

@@ -18,10 +18,9 @@ struct error_page error_page_for_egress(const struct egress *egress)
     char target[DESTINATION_TEXT_SIZE];
     host_format_destination(&egress->destination, target);
     if (egress->state != EGRESS_REFUSED) {
-        struct error_page page = {egress->dial_error == ETIMEDOUT ? ERROR_PAGE_TIMEOUT
-                                                                  : ERROR_PAGE_BAD_GATEWAY,
-                                  "unreachable",
-                                  {0}};
+        const enum error_page_status status =
+            egress->dial_error == ETIMEDOUT ? ERROR_PAGE_TIMEOUT : ERROR_PAGE_BAD_GATEWAY;
+        struct error_page page = {status, "unreachable", {0}};
         buffer_format(&page.body, "sbx-net allows %s, but cannot reach it: %s.\n", target,
                       egress->failure);
         return page;
@@ -58,7 +57,9 @@ struct listing {
 static void add_rule_if_restricting(const struct rule *rule, void *context)
 {
     struct listing *listing = context;
-    if (!rule->deny && rule_restricts(rule) && listing->count++ < MAX_LISTED_RULES)
+    if (rule->deny || !rule_restricts(rule))
+        return;
+    if (listing->count++ < MAX_LISTED_RULES)
         add_rule(rule, listing->body);
 }
 
@@ -85,17 +86,28 @@ struct error_page error_page_for_request(const struct match_target *match,
     return page;
 }
 
+static const char *status_phrase(enum error_page_status status)
+{
+    switch (status) {
+    case ERROR_PAGE_BAD_REQUEST:
+        return "Bad Request";
+    case ERROR_PAGE_FORBIDDEN:
+        return "Forbidden";
+    case ERROR_PAGE_TIMEOUT:
+        return "Gateway Timeout";
+    case ERROR_PAGE_BAD_GATEWAY:
+        break;
+    }
+    return "Bad Gateway";
+}
+
 void error_page_write(const struct error_page *page, struct buffer *out)
 {
-    const char *phrase = page->status == ERROR_PAGE_BAD_REQUEST ? "Bad Request"
-                         : page->status == ERROR_PAGE_FORBIDDEN ? "Forbidden"
-                         : page->status == ERROR_PAGE_TIMEOUT   ? "Gateway Timeout"
-                                                                : "Bad Gateway";
     buffer_format(out,
                   "HTTP/1.1 %d %s\r\nX-Proxy-Error: %s\r\nContent-Type: text/plain\r\n"
                   "X-Content-Type-Options: nosniff\r\nContent-Length: %zu\r\n"
                   "Connection: close\r\n\r\n",
-                  page->status, phrase, page->cause, page->body.length);
+                  page->status, status_phrase(page->status), page->cause, page->body.length);
     buffer_add(out, page->body.memory, page->body.length);
 }
 

@@ -19,15 +19,15 @@ struct error_page {
 
 #define AUTO_ERROR_PAGE __attribute__((cleanup(error_page_free)))
 
-/* For a passage that was refused or has failed. */
+/* Makes the page for an egress that was refused or has failed. */
 struct error_page error_page_for_egress(const struct egress *egress);
 
-/* For a request that the rules refuse on an open passage. */
+/* Makes the page for a request that the rules refuse on an open egress. */
 struct error_page error_page_for_request(const struct match_target *match,
                                          const struct match_request *request,
                                          struct decision decision);
 
-/* Writes it as HTTP/1, after which the connection has to close. */
+/* Writes the page as an HTTP/1 response, after which the connection has to close. */
 void error_page_write(const struct error_page *page, struct buffer *out);
 
 void error_page_free(struct error_page *page);

@@ -26,13 +26,16 @@ bool gate_wait_if_paused(struct gate *gate, struct waiter *waiter)
 const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
                                   const struct decision *decision, struct waiter *waiter)
 {
-    if (resolver_is_full(gate->resolver, name)) /* no query leaves, so none is logged as allowed */
+    /* A full resolver sends no query, so the lookup must not be logged as allowed. */
+    if (resolver_is_full(gate->resolver, name))
         return resolver_find(gate->resolver, name, waiter);
     const struct access_record record = {.via = VIA_DNS, .host = name->text, .decision = *decision};
     const bool needs_record =
         !resolver_knows(gate->resolver, name) || audit_failure(gate->access_log.audit);
-    if (needs_record && !access_log_allow(&gate->access_log, &record))
-        return NULL;
+    if (needs_record) {
+        if (!access_log_allow(&gate->access_log, &record))
+            return NULL;
+    }
     return resolver_find(gate->resolver, name, waiter);
 }
 
@@ -44,7 +47,7 @@ static struct dns_answer refuse_name(struct gate *gate, const char *name, struct
     return (struct dns_answer){.code = temporary ? DNS_SERVER_FAILURE : DNS_NO_SUCH_NAME};
 }
 
-/* A stand-in is IPv4 only. The proxy reaches the real host by either family. */
+/* A fake IP is always IPv4. The proxy reaches the real host by either family. */
 static struct dns_answer answer_with(struct gate *gate, const struct host *name, uint16_t type,
                                      const struct lookup *lookup)
 {
@@ -56,17 +59,21 @@ static struct dns_answer answer_with(struct gate *gate, const struct host *name,
         return (struct dns_answer){.code = lookup->state == LOOKUP_FAILED ? DNS_SERVER_FAILURE
                                                                           : DNS_NO_SUCH_NAME};
     struct dns_answer answer = {.has_address = type == DNS_TYPE_A};
-    if (answer.has_address && !fake_ip_assign(&gate->fake_ips, name, &answer.address))
+    if (!answer.has_address)
+        return answer;
+    if (!fake_ip_assign(&gate->fake_ips, name, &answer.address))
         return refuse_name(gate, name->text, (struct decision){.reason = REASON_LIMIT});
     return answer;
 }
 
-/* The question comes with the connection, when the port is known. Nothing is looked up before. */
+/* The user is asked on connecting, when the port is known. The name is not resolved until then. */
 static struct dns_answer answer_unapproved(struct gate *gate, const struct host *name,
                                            uint16_t type)
 {
     struct dns_answer answer = {.has_address = type == DNS_TYPE_A};
-    if (answer.has_address && !fake_ip_assign_unapproved(&gate->fake_ips, name, &answer.address))
+    if (!answer.has_address)
+        return answer;
+    if (!fake_ip_assign_unapproved(&gate->fake_ips, name, &answer.address))
         return refuse_name(gate, name->text, (struct decision){.reason = REASON_LIMIT});
     return answer;
 }
@@ -86,8 +93,8 @@ bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter
         return false;
     *out = (struct dns_answer){.code = DNS_NO_ERROR};
     struct host name;
-    if (!host_parse((struct reader){query->name, query->name_length}, &name, NULL) ||
-        name.is_address) {
+    const bool parsed = host_parse((struct reader){query->name, query->name_length}, &name, NULL);
+    if (!parsed || name.is_address) {
         *out = gate_refuse_query(gate, query, REASON_INVALID_HOST);
         return true;
     }
@@ -112,9 +119,9 @@ bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter
     if (query->type != DNS_TYPE_A && query->type != DNS_TYPE_AAAA)
         return true;
     static const struct lookup LEFT_TO_UPSTREAM = {.state = LOOKUP_FOUND};
-    const struct lookup *lookup = upstream_is_used(gate->route, &(struct destination){name, 0})
-                                      ? &LEFT_TO_UPSTREAM
-                                      : gate_look_up(gate, &name, &decision, waiter);
+    const struct lookup *lookup = &LEFT_TO_UPSTREAM;
+    if (!upstream_is_used(gate->route, &(struct destination){name, 0}))
+        lookup = gate_look_up(gate, &name, &decision, waiter);
     if (lookup && lookup->state == LOOKUP_PENDING)
         return false;
     *out = answer_with(gate, &name, query->type, lookup);

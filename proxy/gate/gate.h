@@ -1,4 +1,16 @@
-/* What every way in shares: the rules, the names, and the books. */
+/*
+ * State shared by all connections: policy, DNS and access log. Every connection, DNS query and
+ * request is decided in this folder, and is logged before anything leaves the machine.
+ *
+ *   gate            the shared state, and the answers to DNS queries
+ *   egress          checks one destination and connects to it
+ *   request         checks one HTTP request on an open egress
+ *   ask             asks the supervisor about unlisted destinations
+ *   happy_eyeballs  connects to the first address that answers
+ *   upstream        the settings of the upstream proxy
+ *   access_log      writes audit records and counts denials
+ *   error_page      the HTTP response for a refusal or a failure
+ */
 #pragma once
 
 #include "proxy/dns/fake_ip.h"
@@ -13,7 +25,7 @@
 struct gate {
     struct event_base *base;
     struct policy *policy;
-    unsigned generation; /* of the policy */
+    unsigned generation; /* counts changes of the policy */
     enum unlisted unlisted;
     struct ask_table asks;
     const struct upstream_route *route;
@@ -29,18 +41,19 @@ struct gate {
     struct wait_queue paused_waiters;
 };
 
-/* Takes over a new policy. */
+/* Takes ownership of a new policy, and frees the old one. */
 void gate_set_policy(struct gate *gate, struct policy *policy);
 
-/* While paused, nothing new is judged. */
+/* While the gate is paused, new connections and DNS queries wait unchecked. */
 void gate_set_paused(struct gate *gate, bool paused);
 
-/* Returns true if the gate is paused, and then has `waiter` woken when that ends. */
+/* Returns true if the gate is paused. `waiter` is then woken when the gate resumes. */
 bool gate_wait_if_paused(struct gate *gate, struct waiter *waiter);
 
 /*
- * Looks up a name that `decision` allows. This is the only road upstream for a name, and its first
- * trip is logged beforehand. Returns NULL if that record cannot be written.
+ * Looks up a name that `decision` allows. A name from the sandbox reaches a DNS server only through
+ * this function, which logs the first lookup beforehand. Returns NULL if that record cannot be
+ * written.
  */
 const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
                                   const struct decision *decision, struct waiter *waiter);
@@ -49,6 +62,6 @@ const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
 struct dns_answer gate_refuse_query(struct gate *gate, const struct dns_query *query,
                                     enum reason reason);
 
-/* Answers a DNS query, or returns false and has `waiter` woken to ask again. */
+/* Answers a DNS query. If the answer has to wait, returns false and wakes `waiter` to retry. */
 bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
                  struct dns_answer *out);

@@ -8,7 +8,7 @@
 struct attempt {
     struct happy_eyeballs *dial;
     struct address address;
-    struct event *event; /* while it is under way */
+    struct event *event; /* NULL unless the attempt is in progress */
 };
 
 struct happy_eyeballs {
@@ -52,7 +52,7 @@ static void finish(struct happy_eyeballs *dial)
     wait_queue_wake(dial->waiter);
 }
 
-/* That one family has no route says less than whatever became of the other. */
+/* "No route for this family" is the least useful error, so it never replaces an earlier one. */
 static void record_failure(const struct attempt *attempt, int error)
 {
     struct happy_eyeballs_result *result = &attempt->dial->result;
@@ -60,15 +60,21 @@ static void record_failure(const struct attempt *attempt, int error)
         *result = (struct happy_eyeballs_result){-1, error, attempt->address};
 }
 
-/* A server may answer and reset before we look. Asking for the error would then swallow it. */
+/*
+ * A server may answer and reset before this check runs. Reading SO_ERROR would then lose the
+ * answer, so the check uses the TCP state and a peek.
+ */
 static int connect_error(int fd)
 {
     struct tcp_info info;
-    int error = 0;
-    if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
-        (info.tcpi_state != TCP_CLOSE || recv(fd, &error, 1, MSG_PEEK) >= 0))
+    if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) < 0)
+        return errno;
+    if (info.tcpi_state != TCP_CLOSE)
         return 0;
-    return errno;
+    char byte;
+    if (recv(fd, &byte, 1, MSG_PEEK) < 0)
+        return errno;
+    return 0;
 }
 
 static void on_connected(evutil_socket_t fd, short what, void *context)
@@ -88,12 +94,22 @@ static void on_connected(evutil_socket_t fd, short what, void *context)
     }
 }
 
-/* With no linger, a proxy that dies resets the connection, so a cut upload never looks whole. */
+/* With zero linger, a dying proxy resets the connection, so a cut upload never looks complete. */
 static bool set_options(int fd)
 {
     const struct linger reset = {.l_onoff = 1};
-    return setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0 &&
-           setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0;
+    if (setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) < 0)
+        return false;
+    return setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0;
+}
+
+static bool begin_connect(int fd, const union socket_address *target, socklen_t length)
+{
+    if (!set_options(fd))
+        return false;
+    if (connect(fd, &target->any, length) == 0)
+        return true;
+    return errno == EINPROGRESS;
 }
 
 static bool start_attempt(struct attempt *attempt)
@@ -102,8 +118,11 @@ static bool start_attempt(struct attempt *attempt)
     union socket_address target;
     const socklen_t length = address_to_socket(&attempt->address, dial->port, &target);
     const int fd = socket(target.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || !set_options(fd) ||
-        (connect(fd, &target.any, length) < 0 && errno != EINPROGRESS)) {
+    if (fd < 0) {
+        record_failure(attempt, errno);
+        return false;
+    }
+    if (!begin_connect(fd, &target, length)) {
         record_failure(attempt, errno);
         memory_auto_close(&fd);
         return false;
@@ -116,8 +135,10 @@ static bool start_attempt(struct attempt *attempt)
 
 static void start_next(struct happy_eyeballs *dial)
 {
-    while (dial->started < dial->count && !start_attempt(&dial->attempts[dial->started++]))
-        continue;
+    while (dial->started < dial->count) {
+        if (start_attempt(&dial->attempts[dial->started++]))
+            break;
+    }
     const int64_t left = dial->deadline_ms - clock_ms();
     if (dial->in_progress > 0 && left <= 0)
         record_failure(&dial->attempts[0], ETIMEDOUT);

@@ -9,7 +9,7 @@ struct happy_eyeballs;
 
 struct happy_eyeballs_result {
     int fd;    /* the connected socket, or -1 */
-    int error; /* errno, if there is none */
+    int error; /* the errno, if `fd` is -1 */
     struct address address;
 };
 
@@ -18,7 +18,7 @@ struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
                                             const struct address *addresses, size_t count,
                                             uint16_t port, struct waiter *waiter);
 
-/* Hands over the result, if there is one yet. */
+/* Returns false until there is a result. The caller then owns the result's socket. */
 bool happy_eyeballs_take_result(struct happy_eyeballs *dial, struct happy_eyeballs_result *out);
 
 void happy_eyeballs_free(struct happy_eyeballs *dial);

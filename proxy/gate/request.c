@@ -15,7 +15,7 @@ struct pending_request {
     char method[HTTP_MAX_METHOD + 1];
     char path[MAX_LOGGED_PATH];
     enum reason reason;
-    char *rule_source; /* a copy, since the policy may change meanwhile */
+    char *rule_source; /* a copy, since the policy may be replaced */
     unsigned rule_line;
     unsigned swaps;
     bool logged;
@@ -27,10 +27,12 @@ bool request_is_override(struct reader field_name)
     static const char *const NAMES[] = {"x-http-method-override", "x-http-method",
                                         "x-method-override", "x-original-url", "x-rewrite-url"};
     char name[sizeof "x-http-method-override"];
-    if (field_name.length == 0 || (*field_name.data | ' ') != 'x' ||
-        !reader_to_string(field_name, name, sizeof name))
+    if (field_name.length == 0 || (*field_name.data | ' ') != 'x')
         return false;
-    for (char *c = name; (c = strchr(c, '_'));) /* CGI cannot tell the two apart */
+    if (!reader_to_string(field_name, name, sizeof name))
+        return false;
+    /* CGI treats '_' and '-' alike. */
+    for (char *c = strchr(name, '_'); c; c = strchr(c, '_'))
         *c = '-';
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         if (strcasecmp(name, NAMES[i]) == 0)
@@ -39,19 +41,26 @@ bool request_is_override(struct reader field_name)
     return false;
 }
 
+static bool is_acceptable_port(const struct egress *egress, struct reader port, bool strict)
+{
+    uint16_t number;
+    if (!host_parse_port(port, &number))
+        return false;
+    return !strict || number == egress->destination.port;
+}
+
 static bool check_authority(struct egress *egress, struct reader authority, bool strict)
 {
     struct reader host;
     struct reader port;
-    uint16_t number;
     if (!authority.data)
         return true;
-    /* Whatever is not a port makes the whole of it an invalid name. */
-    if (host_split_port(authority, &host, &port) &&
-        (!host_parse_port(port, &number) || (strict && number != egress->destination.port)))
+    /* With a bad port, the whole authority is checked as the name, and so is refused. */
+    const bool has_port = host_split_port(authority, &host, &port);
+    if (has_port && !is_acceptable_port(egress, port, strict))
         host = authority;
     if (reader_contains(authority, '@'))
-        host = reader_of("@"); /* as invalid, but keeps a password out of the log */
+        host = reader_of("@"); /* also invalid, but keeps a password out of the log */
     return egress_check_name(egress, host, REASON_HOST_MISMATCH);
 }
 
@@ -61,22 +70,24 @@ static bool check_against_egress(struct egress *egress, const struct request *re
     const bool strict = egress->tls_verified || egress_must_inspect(egress);
     if (egress->state == EGRESS_REFUSED)
         return false;
-    if (reader_is(request->method, "CONNECT") || request->method.length > HTTP_MAX_METHOD)
+    if (reader_is(request->method, "CONNECT") || request->method.length > HTTP_MAX_METHOD) {
         egress_refuse(egress, REASON_PROTOCOL);
-
-    else if (!request->authority.data && !request->host.data && (request->needs_host || strict) &&
-             !egress->destination.host.is_address)
+        return false;
+    }
+    if (!request->authority.data && !request->host.data && (request->needs_host || strict) &&
+        !egress->destination.host.is_address) {
         egress_refuse(egress, REASON_HOST_MISMATCH);
-    else
-        return check_authority(egress, request->authority, strict) &&
-               check_authority(egress, request->host, strict);
-    return false;
+        return false;
+    }
+    if (!check_authority(egress, request->authority, strict))
+        return false;
+    return check_authority(egress, request->host, strict);
 }
 
 static struct pending_request *new_pending(struct egress *egress,
                                            const struct match_request *request)
 {
-    /* No rule can judge a longer path, so one byte more gives the same verdict as all of it. */
+    /* No rule can match a longer path, so one extra byte gives the same verdict as the whole. */
     const size_t kept = MIN(request->path.length, REQUEST_PATTERN_MAX_CHECKED + 1);
     struct pending_request *pending = memory_zeroed(sizeof *pending + kept);
     memcpy(pending->storage, request->path.data, kept);
@@ -105,7 +116,7 @@ static struct access_record make_record(const struct egress *egress,
                                   .status = status};
 }
 
-/* The connection's refusal is what counts, so this record has no status. */
+/* The refusal is counted for the connection, so the request's record has no status. */
 static void refuse_with_egress(struct egress *egress, struct pending_request *pending,
                                struct error_page *page)
 {
@@ -150,20 +161,25 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
         return NULL;
     }
     pending->reason = egress->reason;
-    pending->rule_source = decision.rule ? memory_string(decision.rule->source) : NULL;
-    pending->rule_line = decision.rule ? decision.rule->line : 0;
+    if (decision.rule) {
+        pending->rule_source = memory_string(decision.rule->source);
+        pending->rule_line = decision.rule->line;
+    }
     return pending;
 }
 
-/* The answer to TRACE is the request itself. */
+/* TRACE and TRACK get no secrets, because their response repeats the request. */
 bool request_swap(const struct egress *egress, struct pending_request *pending, struct reader name,
                   struct reader value, struct buffer *out)
 {
-    return egress->tls_verified && strcasecmp(pending->method, "TRACE") != 0 &&
-           strcasecmp(pending->method, "TRACK") != 0 &&
-           !reader_skip(&(struct reader){name.data, name.length}, ":") &&
-           !reader_is(name, "Host") &&
-           secrets_swap(egress->gate->secrets, &egress->destination, name, value, &pending->swaps,
+    if (!egress->tls_verified)
+        return false;
+    if (strcasecmp(pending->method, "TRACE") == 0 || strcasecmp(pending->method, "TRACK") == 0)
+        return false;
+    const bool is_pseudo_header = name.length > 0 && *name.data == ':';
+    if (is_pseudo_header || reader_is(name, "Host"))
+        return false;
+    return secrets_swap(egress->gate->secrets, &egress->destination, name, value, &pending->swaps,
                         out);
 }
 
@@ -217,7 +233,7 @@ bool request_recheck_all(struct egress *egress)
     struct revocation revocation;
     if (recheck(egress, &revocation))
         return true;
-    /* The requests were sent already, so the log shows them as allowed before it shows the cut. */
+    /* The requests were sent already, so they are logged as allowed before the revocation. */
     struct pending_request *pending;
     LIST_FOREACH(pending, &egress->requests, link)
         request_log(egress, pending, 0);

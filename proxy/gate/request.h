@@ -1,5 +1,4 @@
-/* The one check of a request on an open passage: for plain HTTP, and for both versions inside TLS.
- */
+/* Checks each request on an open egress: plain HTTP, and HTTP/1 and HTTP/2 inside TLS. */
 #pragma once
 
 #include "proxy/gate/error_page.h"
@@ -8,39 +7,39 @@ struct request {
     struct reader method;
     struct reader target;    /* the path, with any query */
     struct reader authority; /* from the target or :authority; `data` is NULL if there is none */
-    struct reader host;      /* the Host field, likewise */
+    struct reader host;      /* the Host field; `data` is NULL if there is none */
     bool needs_host;
-    bool misleading;
+    bool misleading; /* a server might act on another method or path than these */
 };
 
-/* A request that may pass, until it and its response have ended. */
+/* The state of an allowed request, kept until the request and its response have ended. */
 struct pending_request;
 
 /* Tells whether a field by this name makes some servers use another method or path. */
 bool request_is_override(struct reader field_name);
 
 /*
- * Judges a request, and logs that it is about to be sent. Returns NULL after logging a refusal and
- * filling `denial`. That may refuse the passage too.
+ * Checks a request, and logs that it is about to be sent. On a refusal, logs the refusal, fills
+ * `page` and returns NULL. Some refusals apply to the whole egress too.
  */
 struct pending_request *request_admit(struct egress *egress, const struct request *request,
                                       struct error_page *page);
 
-/* Appends a field's value with the secrets in it and returns true, or else appends nothing. */
+/* Appends a field's value with secrets injected and returns true, or else appends nothing. */
 bool request_swap(const struct egress *egress, struct pending_request *pending, struct reader name,
                   struct reader value, struct buffer *out);
 
-/* Writes the `request` record, unless that is done. `status` is 0 if no response came. */
+/* Writes the `request` record, unless already written. `status` is 0 if no response came. */
 void request_log(struct egress *egress, struct pending_request *pending, unsigned status);
 
-/* Logs the request if that is still due, and frees the note. */
+/* Logs the request unless already logged, and frees `pending`. */
 void request_end(struct egress *egress, struct pending_request *pending);
 
-/* The same for all of a passage's requests, such as one that became a WebSocket. */
+/* Ends all remaining requests of an egress, such as one that became a WebSocket. */
 void request_end_all(struct egress *egress);
 
 /*
- * After a change of the rules, refuses an open passage if they no longer allow it, or one of the
- * requests under way on it. Returns whether it may go on.
+ * After a change of the rules, refuses an open egress if the rules no longer allow the egress or
+ * one of its requests in progress. Returns whether the egress may continue.
  */
 bool request_recheck_all(struct egress *egress);

@@ -22,32 +22,66 @@ static bool percent_decode(struct reader text, char out[UPSTREAM_CREDENTIAL_SIZE
     return true;
 }
 
-static bool parse_url(struct reader url, struct upstream_route *out, struct error *error)
+static bool skip_socks_scheme(struct reader *url)
 {
-    const bool socks = reader_skip(&url, "socks5://") || reader_skip(&url, "socks5h://") ||
-                       reader_skip(&url, "socks://");
-    if (!socks && !reader_skip(&url, "http://") &&
-        memmem(url.data, url.length, "://", strlen("://")))
-        return error_set(
-            error,
-            "an upstream proxy is http:// or socks5://; to use none, pass --upstream-proxy none");
-    out->kind = socks ? UPSTREAM_SOCKS : UPSTREAM_HTTP;
-    const char *at = memrchr(url.data, '@', url.length);
-    struct reader credentials = {"", 0};
-    if (at && reader_take(&url, (size_t)(at - url.data), &credentials))
-        reader_take(&url, 1, NULL);
-    if (!percent_decode(reader_item(&credentials, ':'), out->user) ||
-        !percent_decode(credentials, out->password))
-        return error_set(error, "the user name and the password have at most 255 bytes each");
-    return host_parse_destination(reader_item(&url, '/'), socks ? DEFAULT_SOCKS_PORT : PORT_HTTP,
-                                  &out->proxy) ||
-           error_set(error, "write http://[USER:PASSWORD@]HOST:PORT, or the same with socks5://");
+    if (reader_skip(url, "socks5://"))
+        return true;
+    if (reader_skip(url, "socks5h://"))
+        return true;
+    return reader_skip(url, "socks://");
 }
 
-/* A name stands for the names under it too. An entry that we cannot read goes through the proxy. */
+/* Skips "http://". A URL without a scheme counts as HTTP too. Fails for any other scheme. */
+static bool skip_http_scheme(struct reader *url)
+{
+    if (reader_skip(url, "http://"))
+        return true;
+    return !memmem(url->data, url->length, "://", strlen("://"));
+}
+
+/* Takes "USER:PASSWORD@" from the front of `url`, if present. */
+static bool take_credentials(struct reader *url, struct upstream_route *out)
+{
+    const char *at = memrchr(url->data, '@', url->length);
+    struct reader credentials = {"", 0};
+    if (at) {
+        reader_take(url, (size_t)(at - url->data), &credentials);
+        reader_take(url, 1, NULL);
+    }
+    if (!percent_decode(reader_item(&credentials, ':'), out->user))
+        return false;
+    return percent_decode(credentials, out->password);
+}
+
+static bool parse_url(struct reader url, struct upstream_route *out, struct error *error)
+{
+    const bool socks = skip_socks_scheme(&url);
+    if (!socks) {
+        if (!skip_http_scheme(&url))
+            return error_set(error, "an upstream proxy is http:// or socks5://; to use none, pass "
+                                    "--upstream-proxy none");
+    }
+    out->kind = socks ? UPSTREAM_SOCKS : UPSTREAM_HTTP;
+    if (!take_credentials(&url, out))
+        return error_set(error, "the user name and the password have at most 255 bytes each");
+    const uint16_t default_port = socks ? DEFAULT_SOCKS_PORT : PORT_HTTP;
+    if (!host_parse_destination(reader_item(&url, '/'), default_port, &out->proxy))
+        return error_set(error,
+                         "write http://[USER:PASSWORD@]HOST:PORT, or the same with socks5://");
+    return true;
+}
+
+static bool skip_wildcard(struct reader *entry)
+{
+    if (reader_skip(entry, "*."))
+        return true;
+    return reader_skip(entry, ".");
+}
+
+/* A name includes its subdomains. An invalid entry is ignored, so its host uses the proxy. */
 static void add_exception(struct host_set *exceptions, struct reader entry)
 {
-    if (reader_skip(&entry, "*.") || reader_skip(&entry, "."))
+    if (skip_wildcard(&entry))
         entry = reader_trimmed(entry);
     AUTO_FREE char *domain = memory_format(".%.*s", (int)entry.length, entry.data);
     if (!host_set_add(exceptions, reader_of(domain), NULL))

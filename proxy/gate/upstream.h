@@ -1,9 +1,9 @@
-/* The way out of this machine: direct, or through an upstream proxy. */
+/* How connections leave this machine: directly, or through an upstream proxy. */
 #pragma once
 
 #include "allowlist/host_set.h"
 
-enum { UPSTREAM_CREDENTIAL_SIZE = 256 }; /* all that SOCKS5 has room for */
+enum { UPSTREAM_CREDENTIAL_SIZE = 256 }; /* the most that SOCKS5 allows, plus a NUL */
 
 enum upstream_kind { UPSTREAM_NONE, UPSTREAM_HTTP, UPSTREAM_SOCKS };
 
@@ -19,7 +19,7 @@ struct upstream_route {
 bool upstream_parse(const char *url, const char *no_proxy, struct upstream_route *out,
                     struct error *error);
 
-/* Tells whether this goes to the upstream proxy. Port 0 asks whether every port of a name does. */
+/* Tells whether a destination goes through the upstream proxy. Port 0 stands for every port. */
 bool upstream_is_used(const struct upstream_route *route, const struct destination *destination);
 
 void upstream_free(struct upstream_route *route);

@@ -1,13 +1,11 @@
-/* A request's path and fields. No allowed path leaves its folder, and no other host gets a secret.
- */
+/* Fuzzes paths and fields. No allowed path leaves its folder, and no other host gets a secret. */
 #include "proxy/gate/request.h"
 #include "allowlist/file.h"
 #include "allowlist/request_pattern.h"
 #include "launcher/config/secret_spec.h"
 #include "tests/fuzz/fuzz.h"
 
-/* Decodes until nothing changes, and takes a backslash for a slash, as the most careless server
- * would. */
+/* Acts like the most careless server: decodes repeatedly, and reads a backslash as a slash. */
 static void decode_carelessly(char *path)
 {
     for (char *at = path; *at;) {
