@@ -9,7 +9,7 @@
 
 enum {
     MAX_LISTENERS = 16 + 2 * MESSAGE_MAX_FORWARDS,
-    /* Descriptors for what is not a connection: listeners, pipes, DNS, and refusing when full. */
+    /* These descriptors are kept for listeners, pipes, DNS, and refusing connections when full. */
     RESERVED_DESCRIPTORS = 224,
 };
 
@@ -19,14 +19,15 @@ struct proxy {
     struct dns_server dns_server;
     struct listener listeners[MAX_LISTENERS];
     size_t listener_count;
-    int inbound_outer; /* waiting for its other half */
+    int inbound_outer; /* kept until MESSAGE_INBOUND_INNER brings the other socket */
 };
 
 /* A connection is accepted only while a descriptor is left for its other side. */
 static size_t connection_limit(void)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur <= RESERVED_DESCRIPTORS)
+    const int result = getrlimit(RLIMIT_NOFILE, &limit);
+    if (result < 0 || limit.rlim_cur <= RESERVED_DESCRIPTORS)
         error_fatal("the proxy needs more than %d open files; raise ulimit -n",
                     RESERVED_DESCRIPTORS);
     const rlim_t pairs = (limit.rlim_cur - RESERVED_DESCRIPTORS) / 2;
@@ -69,9 +70,9 @@ static void load_rules(struct proxy *proxy, int fd)
 {
     AUTO_CLOSE const int file = fd;
     AUTO_BUFFER struct buffer bytes = {0};
-    struct policy *policy = buffer_read_file(&bytes, file, SIZE_MAX / 2)
-                                ? serialize_parse_policy(buffer_bytes(&bytes))
-                                : NULL;
+    struct policy *policy = NULL;
+    if (buffer_read_file(&bytes, file, SIZE_MAX / 2))
+        policy = serialize_parse_policy(buffer_bytes(&bytes));
     if (!policy)
         error_fatal("the proxy cannot read the new rules");
     gate_set_policy(&proxy->gate, policy);

@@ -1,4 +1,15 @@
-/* The proxy process: it accepts inside the sandbox, and resolves, dials and logs outside. */
+/*
+ * The proxy process. It accepts connections inside the sandbox, and resolves names, connects and
+ * writes the log outside. One thread runs one event loop; proxy.c sets the loop up and handles the
+ * supervisor's messages. The folders, lowest layer first:
+ *
+ *   wire/     protocol parsers, without I/O
+ *   io/       sockets, TLS sockets and the relay between two sockets
+ *   dns/      the resolver, fake IPs and this host's own addresses
+ *   inspect/  TLS interception, HTTP/2 and secret injection
+ *   gate/     allows or denies, asks, connects and logs
+ *   conn/     listeners and the state machine of one connection
+ */
 #pragma once
 
 #include "allowlist/decision.h"
@@ -7,22 +18,22 @@
 #include "proxy/inspect/inspector.h"
 
 struct proxy_settings {
-    struct policy *policy; /* taken over */
+    struct policy *policy; /* owned by the proxy from now on */
     enum unlisted unlisted;
     struct address_range dns_range;
     const struct upstream_route *route;
     const struct audit *audit;
     struct inspector_settings inspection;
-    struct inspector *inspector; /* made from those, unless their scope is empty */
-    const struct address_range
-        *clients; /* who may use a shared port, beside this machine's loopback */
+    struct inspector *inspector; /* made from `inspection`; NULL if the scope is empty */
+    /* These ranges may use a shared port, in addition to loopback addresses. */
+    const struct address_range *clients;
     size_t client_count;
-    int supervisor; /* the channel to it */
-    int sandbox;    /* the channel on which init sends the listening sockets, and then closes */
+    int supervisor; /* the channel to the supervisor */
+    int sandbox;    /* init sends the listening sockets on this channel, and then closes it */
 };
 
 /*
- * Serves until the supervisor says to finish, or is gone. The process is to end then. The policy is
- * left to that, since freeing it would copy every page that it shares with the supervisor's.
+ * Serves until the supervisor sends MESSAGE_FINISH or exits. The caller must then end the process.
+ * The policy is not freed, since that would copy every page that it shares with the supervisor.
  */
 void proxy_run(const struct proxy_settings *settings);

@@ -14,11 +14,10 @@
 /* After this many rounds a busy connection lets the others have a turn. */
 enum { MAX_ROUNDS = 8 };
 
-/* Most connections are over by then, and are spared the system calls. */
+/* Keepalive starts late, as most connections end sooner and are spared the system calls. */
 enum { KEEPALIVE_AFTER_MS = 1000 };
 
-/* No event tells a paused connection that others have freed memory, so it looks again this often.
- */
+/* No event tells a paused connection that memory was freed, so it polls at this interval. */
 enum { PAUSE_MS = 100 };
 
 bool connection_enter(struct connection *connection, enum stage stage)
@@ -39,7 +38,9 @@ bool connection_waited(struct connection *connection, int ms)
 
 bool connection_client_gave_up(struct connection *connection)
 {
-    return connection->client.ended || connection_waited(connection, CONNECTION_HANDSHAKE_MS);
+    if (connection->client.ended)
+        return true;
+    return connection_waited(connection, CONNECTION_HANDSHAKE_MS);
 }
 
 void connection_drop_server(struct connection *connection, const char *error)
@@ -64,18 +65,20 @@ bool connection_end(struct connection *connection, const char *error)
     return connection_enter(connection, STAGE_ENDED);
 }
 
-/* What a peer sent before it was cut off is still delivered, if that goes quickly. */
+/* Data that a peer sent before its reset is still delivered, within the linger time. */
 static bool end_if_reset(struct connection *connection, const struct relay *relay,
                          const char *error)
 {
     if (!relay->from->error)
         return false;
-    if ((relay->from->ended && relay_is_flushed(relay)) ||
-        connection_waited(connection, CONNECTION_LINGER_MS))
+    if (relay->from->ended && relay_is_flushed(relay))
+        return connection_end(connection, error);
+    if (connection_waited(connection, CONNECTION_LINGER_MS))
         return connection_end(connection, error);
     return false;
 }
 
+/* Passes on a half-close. Returns whether this direction is over. */
 static bool finish_direction(struct relay *relay)
 {
     if (relay->from->ended && !relay->from->error && relay->held.length == 0)
@@ -87,9 +90,11 @@ static bool finish_direction(struct relay *relay)
 static bool propagate_close(struct connection *connection)
 {
     const int server_error = connection->server.error;
-    if (server_error || connection->client.error)
-        return end_if_reset(connection, &connection->down, strerrordesc_np(server_error)) ||
-               end_if_reset(connection, &connection->up, "reset by the client");
+    if (server_error || connection->client.error) {
+        if (end_if_reset(connection, &connection->down, strerrordesc_np(server_error)))
+            return true;
+        return end_if_reset(connection, &connection->up, "reset by the client");
+    }
     const bool up_over = finish_direction(&connection->up);
     const bool down_over = finish_direction(&connection->down);
     if (up_over && (down_over || connection->set->draining))
@@ -113,9 +118,13 @@ static bool run_stage(struct connection *connection)
     case STAGE_UPSTREAM:
         return upstream_handshake_step(connection);
     case STAGE_SNIFFING:
-        return sniff_protocol(connection) || propagate_close(connection);
+        if (sniff_protocol(connection))
+            return true;
+        return propagate_close(connection);
     case STAGE_TLS_START:
-        return sniff_watch_retry(connection) || propagate_close(connection);
+        if (sniff_watch_retry(connection))
+            return true;
+        return propagate_close(connection);
     case STAGE_INTERCEPT_BEGIN:
         return tls_intercept_begin(connection);
     case STAGE_INTERCEPT_SERVER:
@@ -125,7 +134,9 @@ static bool run_stage(struct connection *connection)
     case STAGE_HTTP2:
         return http2_step(connection);
     case STAGE_HTTP:
-        return http1_step(connection) || propagate_close(connection);
+        if (http1_step(connection))
+            return true;
+        return propagate_close(connection);
     case STAGE_RELAY:
         return propagate_close(connection);
     case STAGE_REJECTING:
@@ -148,7 +159,8 @@ static void destroy(struct connection *connection)
     set->intercepted_count -= connection->intercepted;
     LIST_REMOVE(connection, link);
     free(connection);
-    if (--set->count == 0 && set->draining)
+    set->count--;
+    if (set->count == 0 && set->draining)
         event_base_loopbreak(set->gate->base);
 }
 
@@ -163,7 +175,17 @@ static void evict(struct connection *connection)
     destroy(connection);
 }
 
-/* This may end any connection, also this one. */
+static void evict_over_budget(const struct buffer_budget *budget, int64_t now_ms)
+{
+    for (;;) {
+        struct connection *stalled = buffer_budget_next_to_evict(budget, now_ms);
+        if (!stalled)
+            return;
+        evict(stalled);
+    }
+}
+
+/* Updates the buffer budgets. Eviction may destroy any connection, including this one. */
 static void account_for_memory(struct connection *connection)
 {
     struct connections *set = connection->set;
@@ -179,12 +201,8 @@ static void account_for_memory(struct connection *connection)
     const int64_t now = clock_ms();
     buffer_budget_update(&set->input_budget, &connection->input, input, progress, now);
     buffer_budget_update(&set->output_budget, &connection->output, output, progress, now);
-    for (struct connection *stalled;
-         (stalled = buffer_budget_next_to_evict(&set->input_budget, now));)
-        evict(stalled);
-    for (struct connection *stalled;
-         (stalled = buffer_budget_next_to_evict(&set->output_budget, now));)
-        evict(stalled);
+    evict_over_budget(&set->input_budget, now);
+    evict_over_budget(&set->output_budget, now);
 }
 
 static enum relay_pace choose_pace(const struct connection *connection, enum h2_relay_end from)
@@ -225,7 +243,8 @@ static void drive(struct connection *connection)
         connection->deadline_ms = clock_ms() + PAUSE_MS;
     if (busy || connection->deadline_ms) {
         const int64_t left = connection->deadline_ms - clock_ms();
-        const int64_t wait = busy ? 0 : left > 0 ? left : 1;
+        const int64_t until_deadline = left > 0 ? left : 1;
+        const int64_t wait = busy ? 0 : until_deadline;
         evtimer_add(&connection->timer, CLOCK_AFTER(wait));
     } else {
         event_del(&connection->timer);
@@ -293,7 +312,7 @@ void connection_start(struct connections *set, enum socket_role role, uint16_t h
     drive(connection);
 }
 
-/* The end in the sandbox counts as the client, so that the log's `sent` means the same as ever. */
+/* The sandbox's end counts as the client, so `sent` in the log always means "from the sandbox". */
 void connection_start_inbound(struct connections *set, uint16_t host_port, int inner, int outer)
 {
     struct connection *connection = create(set, inner >= 0 ? inner : outer);

@@ -1,17 +1,18 @@
 /*
  * One connection from the sandbox, from accept to close.
  *
- * Any event on it runs the same loop: read ahead, let the current stage judge what is held, move
- * what is allowed, and repeat until nothing changes. A stage never does I/O and never waits; it
- * returns whether it changed anything. The stages, in their usual order:
+ * Every event runs the same loop: read ahead, let the current stage check the held bytes, move the
+ * allowed bytes, and repeat until nothing changes. A stage never reads, writes or blocks; it
+ * returns whether it changed anything. The stages' files, in their usual order:
  *
- *   entry.c     learns the destination and takes it through the gate
- *   upstream.c  gets a tunnel from the upstream proxy, if there is one
- *   tunnel.c    judges a tunnel's first bytes
- *   unwrap.c    opens TLS, if the host is inspected
- *   exchange.c  judges each HTTP/1 request
- *   streams.c   judges each HTTP/2 request
- *   refusal.c   tells the client why not
+ *   frontend            learns the destination and takes it through the gate
+ *   upstream_handshake  gets a tunnel from the upstream proxy, if there is one
+ *   sniff               checks a tunnel's first bytes
+ *   tls_intercept       intercepts TLS, if the host is inspected
+ *   http1, http2        check each request
+ *   reject              tells the client about a refusal or a failure
+ *
+ * listener accepts the connections, and dns_server serves the sandbox's DNS queries.
  */
 #pragma once
 
@@ -24,8 +25,8 @@
 enum {
     CONNECTION_MAX_COUNT = 20000,
     CONNECTION_HANDSHAKE_MS = 30000, /* to finish a proxy request, a hello or a head */
-    CONNECTION_LINGER_MS = 2000,     /* to deliver last bytes once the end is certain */
-    CONNECTION_STALL_MS = 30000,     /* to take some of its output while memory is short */
+    CONNECTION_LINGER_MS = 2000,     /* to deliver the remaining bytes before closing */
+    CONNECTION_STALL_MS = 30000,     /* to read some output while memory is short */
 };
 
 enum stage {
@@ -48,7 +49,7 @@ enum stage {
     STAGE_ENDED,
 };
 
-/* What an upstream proxy is to send next. */
+/* The message that an upstream proxy is to send next. */
 enum handshake_step {
     HANDSHAKE_HTTP_REPLY,
     HANDSHAKE_SOCKS_CHOICE,
@@ -56,12 +57,12 @@ enum handshake_step {
     HANDSHAKE_SOCKS_REPLY
 };
 
-/* What all connections share. */
+/* State shared by all connections. */
 struct connections {
     struct gate *gate;
     struct pipe_pool pipes;
     struct buffer_budget input_budget;  /* for unfinished heads, which no back-pressure can drain */
-    struct buffer_budget output_budget; /* for bytes that a peer has yet to take */
+    struct buffer_budget output_budget; /* for bytes that a peer has yet to read */
     struct h2_relay_windows windows;
     struct event keepalive;
     LIST_HEAD(, connection) all;
@@ -86,52 +87,60 @@ struct connection {
     struct egress egress;
     struct event timer;
     int64_t waiting_since_ms; /* 0: not waiting */
-    int64_t deadline_ms;      /* when to look again, as asked for in the latest round */
+    int64_t deadline_ms;      /* when to run again, as set in the latest round */
 
-    char peer[ADDRESS_TEXT_SIZE]; /* the client, on a shared port */
-    bool tunnelled;               /* the client takes its peer for the server, not for a proxy */
-    bool proxied; /* the server is an upstream proxy that takes each plain request as such */
+    char peer[ADDRESS_TEXT_SIZE]; /* the client's address, on a shared port */
+    bool tunnelled;               /* the client acts as if connected to the server, not a proxy */
+    bool proxied;                 /* plain requests go to an upstream proxy without a tunnel */
     enum handshake_step handshake_step;
     bool retry_asked;  /* the server wants a second ClientHello */
-    size_t sent_early; /* how much of `up.held` went ahead while its kind was unclear */
+    size_t sent_early; /* bytes of `up.held` sent while their protocol was unclear */
     bool intercepted;
-    unsigned protocols; /* those of enum tls_protocol that the client offers */
+    unsigned protocols; /* the mask of enum tls_protocol that the client offers */
     struct http1_exchange *exchange;
     struct h2_relay *h2;
 };
 
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit);
 
-/* Takes over a socket accepted from a listener with this role and, if it has one, host port. */
+/* Takes ownership of a socket from a listener with this role and, if it has one, host port. */
 void connection_start(struct connections *set, enum socket_role role, uint16_t host_port, int fd);
 
-/* Takes over both ends of a connection to a published port. `inner` is -1 if nothing listens. */
+/* Takes ownership of both ends of an inbound connection. `inner` is -1 if nothing listens. */
 void connection_start_inbound(struct connections *set, uint16_t host_port, int inner, int outer);
 
-/* Has every connection look at its situation again, as after a change of the rules. */
+/* Runs every connection's loop again, as is needed after a change of the rules. */
 void connection_wake_all(struct connections *set);
 
 /* Starts draining. The loop stops when the last connection has ended. */
 void connection_drain_all(struct connections *set);
 
-/* Cuts whatever is left, and frees what they shared. */
+/* Resets the remaining connections, and frees the shared state. */
 void connection_end_all(struct connections *set);
 
-/* The rest is for the stages. Those that return bool return true, as "something changed". */
+/*
+ * The rest is for the stages. connection_enter and connection_end always return true, which a stage
+ * returns as "something changed".
+ */
 
 bool connection_enter(struct connection *connection, enum stage stage);
 
-/* Tells whether `ms` have passed since the first such call in this stage. If not, comes back then.
+/*
+ * Tells whether `ms` have passed since the first such call in this stage. If not, the connection
+ * runs again when they have.
  */
 bool connection_waited(struct connection *connection, int ms);
 
-/* Tells whether something incomplete in `up.held` will stay so: the client ended, or is too slow.
+/*
+ * Tells whether an incomplete message in `up.held` will stay incomplete, because the client has
+ * closed or timed out. Starts the timeout, like connection_waited.
  */
 bool connection_client_gave_up(struct connection *connection);
 
+/* Takes ownership of the connected socket to the server. */
 void connection_attach_server(struct connection *connection, int fd);
 
-/* Closes the upstream side and its passage. An `error` makes that a reset. */
+/* Closes the server's socket and ends the egress. With an `error`, the server gets a reset. */
 void connection_drop_server(struct connection *connection, const char *error);
 
 /* Ends the connection, with a reset to both peers if there is an `error`. */

@@ -5,7 +5,7 @@
 
 #include <event2/event_struct.h>
 
-/* Room for a question and the usual extensions. The rest of a longer datagram is not needed. */
+/* MAX_QUERY fits a question and the usual extensions. The rest of a datagram is not needed. */
 enum { MAX_QUERY = 1024, LENGTH_SIZE = 2 };
 
 struct datagram {
@@ -16,7 +16,7 @@ struct datagram {
     int fd;
     struct dns_query query;
 
-    /* The packet information that came with the query makes the reply come from where it went. */
+    /* Reusing the query's packet information sends the reply from the address that was queried. */
     struct msghdr header;
     union socket_address peer;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
@@ -134,10 +134,15 @@ static void answer_stream(evutil_socket_t fd, short what, void *context)
         struct dns_query query;
         struct dns_answer answer = {.code = DNS_FORMAT_ERROR};
         const enum parse_result result = dns_parse_query(packet, &query);
-        if (result == PARSE_DONE &&
-            !gate_answer(stream->server->gate, &query, &stream->waiter, &answer))
+        if (result == PARSE_INCOMPLETE) {
+            free_stream(stream);
             return;
-        if (result == PARSE_INCOMPLETE || !reply_on_stream(stream, &query, &answer)) {
+        }
+        if (result == PARSE_DONE) {
+            if (!gate_answer(stream->server->gate, &query, &stream->waiter, &answer))
+                return;
+        }
+        if (!reply_on_stream(stream, &query, &answer)) {
             free_stream(stream);
             return;
         }
@@ -147,7 +152,7 @@ static void answer_stream(evutil_socket_t fd, short what, void *context)
     event_add(&stream->event, CLOCK_AFTER(DNS_SERVER_IDLE_MS));
 }
 
-/* A query too long for the buffer makes this a read of nothing, which ends the stream. */
+/* A query too long for the buffer leads to a read of zero bytes, which ends the stream. */
 static void read_stream(evutil_socket_t fd, short what, void *context)
 {
     struct dns_stream *stream = context;

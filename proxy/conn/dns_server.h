@@ -20,7 +20,7 @@ struct dns_server {
 /* Serves one datagram from this socket. Returns false if there was none. */
 bool dns_server_receive(struct dns_server *server, int fd);
 
-/* Takes over an accepted socket. */
+/* Takes ownership of an accepted TCP socket. */
 void dns_server_start_stream(struct dns_server *server, int fd);
 
 void dns_server_free(struct dns_server *server);

@@ -27,40 +27,58 @@ static bool reject(struct connection *connection, enum via via, enum reason reas
     return connection_enter(connection, STAGE_REJECTING);
 }
 
-/* Deals with a handshake that is not done. A client that leaves without a word is no refusal. */
+/* Handles an incomplete or invalid handshake. Closing before sending a byte is not a refusal. */
 static bool handle_unfinished(struct connection *connection, enum via via, enum parse_result result)
 {
     const bool over_limit = connection->set->count > connection->set->limit;
-    if (result == PARSE_INCOMPLETE && !over_limit && !connection_client_gave_up(connection))
-        return false;
+    if (result == PARSE_INCOMPLETE && !over_limit) {
+        if (!connection_client_gave_up(connection))
+            return false;
+    }
     if (connection->up.held.length == 0 && !over_limit)
         return connection_enter(connection, STAGE_CLOSING);
     return reject(connection, via, over_limit ? REASON_LIMIT : REASON_PROTOCOL, reader_of(""));
 }
 
-static void begin_captured(struct connection *connection)
+/* The local address of a captured socket is the address that the client connected to. */
+static bool get_original_destination(int fd, struct destination *out)
 {
     union socket_address original;
+    if (getsockname(fd, &original.any, &(socklen_t){sizeof original}) < 0)
+        return false;
     struct address address;
     uint16_t port;
-    connection->tunnelled = true;
-    if (getsockname(connection->client.fd, &original.any, &(socklen_t){sizeof original}) < 0 ||
-        !address_from_socket(&original.any, &address, &port) || port == 0)
-        reject(connection, VIA_TRANSPARENT, REASON_INVALID_HOST, reader_of(""));
-    else
-        begin(connection, VIA_TRANSPARENT,
-              &(struct destination){host_from_address(&address), port});
+    if (!address_from_socket(&original.any, &address, &port))
+        return false;
+    *out = (struct destination){host_from_address(&address), port};
+    return port != 0;
 }
 
-/* A stranger is reset before a byte of its is parsed. */
+static void begin_captured(struct connection *connection)
+{
+    connection->tunnelled = true;
+    struct destination destination;
+    if (get_original_destination(connection->client.fd, &destination))
+        begin(connection, VIA_TRANSPARENT, &destination);
+    else
+        reject(connection, VIA_TRANSPARENT, REASON_INVALID_HOST, reader_of(""));
+}
+
+static bool get_peer_address(int fd, struct address *out)
+{
+    union socket_address peer;
+    if (getpeername(fd, &peer.any, &(socklen_t){sizeof peer}) < 0)
+        return false;
+    return address_from_socket(&peer.any, out, NULL);
+}
+
+/* An unknown client is reset before any of its bytes are parsed. */
 static void begin_shared(struct connection *connection)
 {
     const struct connections *set = connection->set;
-    union socket_address peer;
     struct address address = {0};
-    bool known = getpeername(connection->client.fd, &peer.any, &(socklen_t){sizeof peer}) == 0 &&
-                 address_from_socket(&peer.any, &address, NULL) &&
-                 address_class_of(&address, NULL) == ADDRESS_CLASS_LOOPBACK;
+    const bool has_address = get_peer_address(connection->client.fd, &address);
+    bool known = has_address && address_class_of(&address, NULL) == ADDRESS_CLASS_LOOPBACK;
     for (size_t i = 0; i < set->client_count; i++)
         known |= address_range_contains(&set->clients[i], &address);
     address_format(&address, connection->peer);
@@ -93,7 +111,11 @@ void frontend_begin_inbound(struct connection *connection, uint16_t host_port)
     struct egress *egress = &connection->egress;
     egress_begin_forward(egress, VIA_PUBLISH, host_port);
     open_within_limit(connection);
-    if (egress->state == EGRESS_REFUSED || !egress_admit_inbound(egress))
+    if (egress->state == EGRESS_REFUSED) {
+        connection_end(connection, "refused");
+        return;
+    }
+    if (!egress_admit_inbound(egress))
         connection_end(connection, "refused");
     else if (connection->server.fd < 0)
         connection_end(connection, "nothing listens on that port inside");
@@ -132,8 +154,10 @@ bool frontend_read_socks(struct connection *connection)
         return handle_unfinished(connection, VIA_SOCKS5, result);
 
     struct destination destination = {host_from_address(&request.address), request.port};
-    if (request.by_name && !host_parse(request.name, &destination.host, NULL))
-        return reject(connection, VIA_SOCKS5, REASON_INVALID_HOST, request.name);
+    if (request.by_name) {
+        if (!host_parse(request.name, &destination.host, NULL))
+            return reject(connection, VIA_SOCKS5, REASON_INVALID_HOST, request.name);
+    }
     if (!request.is_connect || request.port == 0)
         return reject(connection, VIA_SOCKS5,
                       request.is_connect ? REASON_INVALID_HOST : REASON_PROTOCOL,
@@ -142,7 +166,7 @@ bool frontend_read_socks(struct connection *connection)
     return begin(connection, VIA_SOCKS5, &destination);
 }
 
-/* What a refusal may log of a target: never the password in front, nor the path behind. */
+/* Returns the part of a target that may be logged: neither the password nor the path. */
 static struct reader without_secrets(struct reader authority)
 {
     while (reader_until(&authority, '@', NULL))
@@ -164,7 +188,7 @@ bool frontend_read_http(struct connection *connection)
     struct destination destination;
     if (!host_parse_destination(request.authority, via == VIA_HTTP ? PORT_HTTP : 0, &destination))
         return reject(connection, via, REASON_INVALID_HOST, without_secrets(request.authority));
-    /* A plain request stays held: it is judged like any other once the server is there. */
+    /* A plain request stays held, to be checked like any other once the server is connected. */
     if (via == VIA_CONNECT)
         buffer_drop(&connection->up.held, request.length);
     return begin(connection, via, &destination);
@@ -186,15 +210,16 @@ bool frontend_confirm_open(struct connection *connection)
     return connection_enter(connection, STAGE_SNIFFING);
 }
 
-/* HTTP proxies commonly refuse a tunnel to any port but 443, so plain requests go as they are. */
+/* HTTP proxies often refuse CONNECT to any port but 443, so plain requests use no tunnel. */
 static bool on_server_connected(struct connection *connection, int fd)
 {
     const struct egress *egress = &connection->egress;
     connection_attach_server(connection, fd);
     connection->proxied = egress->upstream && egress->gate->route->kind == UPSTREAM_HTTP &&
                           (egress->via == VIA_HTTP || sniff_is_strict(connection, PORT_HTTP));
-    return egress->upstream && !connection->proxied ? upstream_handshake_begin(connection)
-                                                    : frontend_confirm_open(connection);
+    if (egress->upstream && !connection->proxied)
+        return upstream_handshake_begin(connection);
+    return frontend_confirm_open(connection);
 }
 
 bool frontend_open(struct connection *connection)

@@ -1,4 +1,7 @@
-/* The ways in. Each finds a destination and hands it to the same gate. */
+/*
+ * The front ends: HTTP proxy, SOCKS5, transparent capture and forwarded ports. Each finds the
+ * client's destination and starts an egress.
+ */
 #pragma once
 
 #include "proxy/conn/connection.h"
@@ -6,15 +9,16 @@
 /* Chooses the first stage. A captured connection knows its destination already. */
 void frontend_begin(struct connection *connection, enum socket_role role, uint16_t host_port);
 
-/* The same for a connection to a published port. */
+/* Chooses the first stage of a connection to a published port. */
 void frontend_begin_inbound(struct connection *connection, uint16_t host_port);
 
+/* These stages read the client's proxy handshake. A shared port accepts both HTTP and SOCKS5. */
 bool frontend_detect_protocol(struct connection *connection);
 bool frontend_greet_socks(struct connection *connection);
 bool frontend_read_socks(struct connection *connection);
 bool frontend_read_http(struct connection *connection);
 
-/* Waits for the gate, then tells the client how it went. */
+/* Waits until the egress is open, refused or failed, and then enters the next stage. */
 bool frontend_open(struct connection *connection);
 
 /* Tells the client that its tunnel is open. */

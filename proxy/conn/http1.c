@@ -38,7 +38,7 @@ void http1_end(struct connection *connection)
     connection->exchange = NULL;
 }
 
-/* A server that expects no body here may take one for a second request. */
+/* A server that expects no body with these methods may read the body as a second request. */
 static bool is_misleading(const struct http_request *request)
 {
     struct reader name;
@@ -55,7 +55,7 @@ static bool is_misleading(const struct http_request *request)
 static struct pending_request *admit(struct connection *connection,
                                      const struct http_request *request, struct error_page *page)
 {
-    /* An upstream proxy may answer TRACE with the request that it got, our credentials and all. */
+    /* An upstream proxy may echo a TRACE request, including the proxy credentials. */
     if (connection->proxied && reader_is(request->method, "TRACE") &&
         connection->egress.state != EGRESS_REFUSED)
         egress_refuse(&connection->egress, REASON_PROTOCOL);
@@ -75,7 +75,7 @@ static struct pending_request *admit(struct connection *connection,
     return request_admit(&connection->egress, &summary, page);
 }
 
-/* Copies a head that we have written, with the secrets in it. */
+/* Copies a head from write_head to `out`, with the secrets injected. */
 static void add_with_secrets(struct connection *connection, struct reader head, struct buffer *out)
 {
     struct reader fields = head;
@@ -98,13 +98,17 @@ static bool is_for_another_server(const struct connection *connection,
                                   const struct http_request *request)
 {
     const struct egress *egress = &connection->egress;
+    if (connection->tunnelled)
+        return false;
+    if (request->form != HTTP_ABSOLUTE_FORM)
+        return true;
     struct destination wanted;
-    return !connection->tunnelled &&
-           (request->form != HTTP_ABSOLUTE_FORM ||
-            !host_parse_destination(request->authority, PORT_HTTP, &wanted) ||
-            !fake_ip_to_name(&egress->gate->fake_ips, &wanted.host) ||
-            wanted.port != egress->destination.port ||
-            !host_equal(&wanted.host, &egress->destination.host));
+    if (!host_parse_destination(request->authority, PORT_HTTP, &wanted))
+        return true;
+    if (!fake_ip_to_name(&egress->gate->fake_ips, &wanted.host))
+        return true;
+    return wanted.port != egress->destination.port ||
+           !host_equal(&wanted.host, &egress->destination.host);
 }
 
 static void write_head(const struct connection *connection, const struct http_request *request,
@@ -116,7 +120,7 @@ static void write_head(const struct connection *connection, const struct http_re
         http_write_request(request, out);
 }
 
-/* Bytes that went ahead while their protocol was unclear must be the start of the head we send. */
+/* Bytes sent while their protocol was unclear must be the start of the rewritten head. */
 static bool continues_early_bytes(const struct connection *connection, struct reader head)
 {
     const size_t early = connection->sent_early;
@@ -148,8 +152,11 @@ static bool start_request(struct connection *connection)
             buffer_free(&connection->up.held);
             return true;
         }
-        return (result == PARSE_INVALID || connection_client_gave_up(connection)) &&
-               reject_begin(connection, REASON_PROTOCOL);
+        if (result == PARSE_INVALID)
+            return reject_begin(connection, REASON_PROTOCOL);
+        if (connection_client_gave_up(connection))
+            return reject_begin(connection, REASON_PROTOCOL);
+        return false;
     }
     if (is_for_another_server(connection, &request)) {
         connection_drop_server(connection, NULL);
@@ -172,7 +179,7 @@ static bool start_request(struct connection *connection)
     return forward_head(connection, &request, buffer_bytes(&head));
 }
 
-/* Allows the next piece of a body, if there is one and the last has passed. */
+/* Allows the next piece of a body, if there is one and the previous piece has passed. */
 static enum parse_result pass_piece(struct body *body, struct relay *relay)
 {
     if (body->state == BODY_ENDED || relay->allowance > 0)
@@ -186,7 +193,7 @@ static enum parse_result pass_piece(struct body *body, struct relay *relay)
     return cut_short ? PARSE_INVALID : result;
 }
 
-/* What we cannot frame is the client's to make sense of. No further request will follow it. */
+/* A response that cannot be framed passes to the client unparsed. No further request follows. */
 static bool pass_rest_unparsed(struct connection *connection)
 {
     log_request(connection, 0);
@@ -213,8 +220,8 @@ static bool read_response_head(struct connection *connection)
     log_request(connection, response.status);
     exchange->response = response.status == STATUS_SWITCHING ? body_until_close() : response.body;
     if (response.status == STATUS_SWITCHING && exchange->wants_websocket) {
-        exchange->pending =
-            NULL; /* the passage keeps it, so that a later rule can end the WebSocket */
+        /* The egress keeps the request, so that a later rule can end the WebSocket. */
+        exchange->pending = NULL;
         http1_end(connection);
         sniff_relay(connection);
     }
@@ -230,13 +237,17 @@ static bool continue_exchange(struct connection *connection)
 {
     struct http1_exchange *exchange = connection->exchange;
     const enum parse_result sent = pass_piece(&exchange->request, &connection->up);
-    if (sent != PARSE_INCOMPLETE)
-        return sent == PARSE_DONE || reject_begin(connection, REASON_PROTOCOL);
+    if (sent == PARSE_DONE)
+        return true;
+    if (sent == PARSE_INVALID)
+        return reject_begin(connection, REASON_PROTOCOL);
     if (!exchange->is_answered)
         return read_response_head(connection);
     const enum parse_result received = pass_piece(&exchange->response, &connection->down);
-    if (received != PARSE_INCOMPLETE)
-        return received == PARSE_DONE || pass_rest_unparsed(connection);
+    if (received == PARSE_DONE)
+        return true;
+    if (received == PARSE_INVALID)
+        return pass_rest_unparsed(connection);
 
     if (!is_forwarded(&exchange->request, &connection->up) || !relay_is_flushed(&connection->up))
         return false;
@@ -244,7 +255,7 @@ static bool continue_exchange(struct connection *connection)
         http1_end(connection);
         return true;
     }
-    /* The server will answer nothing more, so a request that is still held goes nowhere. */
+    /* The server has closed, so a request that is still held is dropped. */
     const bool abandoned = connection->server.ended && connection->up.held.length > 0;
     if (abandoned)
         buffer_free(&connection->up.held);
@@ -255,7 +266,7 @@ bool http1_step(struct connection *connection)
 {
     if (connection->exchange)
         return continue_exchange(connection);
-    /* Between requests a server only speaks to say that it is leaving. */
+    /* Between requests, a server sends data only to announce that it is closing. */
     if (connection->server.ended || connection->down.held.length > 0) {
         if (connection->server.error)
             return false;
@@ -263,5 +274,7 @@ bool http1_step(struct connection *connection)
         connection_drop_server(connection, NULL);
         return connection_enter(connection, STAGE_CLOSING);
     }
-    return connection->up.held.length > 0 && start_request(connection);
+    if (connection->up.held.length == 0)
+        return false;
+    return start_request(connection);
 }

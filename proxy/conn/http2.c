@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "proxy/gate/request.h"
 
-/* With this much waiting for a peer, its streams keep their data. */
+/* Once this many bytes wait to be written to a peer, further data stays in its stream. */
 enum { MAX_WAITING = 64 * 1024 };
 
 static void write_error_page(const struct error_page *page, bool to_head, struct h2_headers *head,
@@ -34,7 +34,7 @@ static void add_secrets(const struct egress *egress, struct pending_request *pen
     }
 }
 
-/* A server behind an HTTP/1 gateway would read a blank in the path as its end. */
+/* A server behind an HTTP/1 gateway would read a space as the end of the path. */
 static bool is_well_formed(const struct h2_headers *head, struct reader target)
 {
     for (uint8_t c; reader_u8(&target, &c);) {
@@ -90,17 +90,36 @@ void http2_end(struct connection *connection)
     connection->h2 = NULL;
 }
 
-/* Takes in what a flow has read, and fills it with what is due to the other peer. */
+/* Feeds the bytes that `relay` has read to `h2`, and queues the frames for the other peer. */
 static bool transfer(struct h2_relay *h2, struct relay *relay, enum h2_relay_end from,
                      bool *changed)
 {
     const size_t waiting = relay->out.length;
-    const bool ok = h2_relay_receive(h2, from, buffer_bytes(&relay->held)) &&
-                    h2_relay_send(h2, from == H2_RELAY_CLIENT ? H2_RELAY_SERVER : H2_RELAY_CLIENT,
-                                  &relay->out, MAX_WAITING);
+    const enum h2_relay_end to = from == H2_RELAY_CLIENT ? H2_RELAY_SERVER : H2_RELAY_CLIENT;
+    bool ok = h2_relay_receive(h2, from, buffer_bytes(&relay->held));
+    if (ok)
+        ok = h2_relay_send(h2, to, &relay->out, MAX_WAITING);
     *changed |= relay->held.length > 0 || relay->out.length != waiting;
     buffer_free(&relay->held);
     return ok;
+}
+
+static bool transfer_both(struct connection *connection, bool *changed)
+{
+    if (!transfer(connection->h2, &connection->up, H2_RELAY_CLIENT, changed))
+        return false;
+    return transfer(connection->h2, &connection->down, H2_RELAY_SERVER, changed);
+}
+
+/* Data that the client sent before leaving is still delivered, within the linger time. */
+static bool end_after_client_left(struct connection *connection)
+{
+    if (!relay_is_flushed(&connection->up)) {
+        if (!connection_waited(connection, CONNECTION_LINGER_MS))
+            return false;
+    }
+    const bool mid_request = h2_relay_has_streams(connection->h2);
+    return connection_end(connection, mid_request ? "the client left in mid-request" : NULL);
 }
 
 bool http2_step(struct connection *connection)
@@ -108,21 +127,19 @@ bool http2_step(struct connection *connection)
     struct h2_relay *h2 = connection->h2;
     const struct io_socket *client = &connection->client;
     bool changed = false;
-    if (!transfer(h2, &connection->up, H2_RELAY_CLIENT, &changed) ||
-        !transfer(h2, &connection->down, H2_RELAY_SERVER, &changed))
+    if (!transfer_both(connection, &changed))
         return connection_end(connection, "a peer broke the rules of HTTP/2");
     if (changed)
         return true;
     if (client->ended || client->write_closed)
-        return (relay_is_flushed(&connection->up) ||
-                connection_waited(connection, CONNECTION_LINGER_MS)) &&
-               connection_end(connection,
-                              h2_relay_has_streams(h2) ? "the client left in mid-request" : NULL);
+        return end_after_client_left(connection);
 
     const bool server_gone = connection->server.ended || connection->egress.state == EGRESS_REFUSED;
-    if ((server_gone || h2_relay_is_done(h2, H2_RELAY_SERVER)) && h2_relay_drop_server(h2)) {
-        relay_cancel(&connection->up);
-        return true;
+    if (server_gone || h2_relay_is_done(h2, H2_RELAY_SERVER)) {
+        if (h2_relay_drop_server(h2)) {
+            relay_cancel(&connection->up);
+            return true;
+        }
     }
     if (!h2_relay_is_done(h2, H2_RELAY_CLIENT))
         return false;

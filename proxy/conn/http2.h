@@ -1,4 +1,4 @@
-/* HTTP/2 inside TLS that we have opened. A refused request ends only its own stream. */
+/* HTTP/2 inside intercepted TLS. A refused request ends only its own stream. */
 #pragma once
 
 #include "proxy/conn/connection.h"
@@ -8,5 +8,5 @@ bool http2_begin(struct connection *connection);
 
 bool http2_step(struct connection *connection);
 
-/* Forgets the streams, if any. Requests that got no response are logged now. */
+/* Frees the streams, if any. Requests that got no response are logged now. */
 void http2_end(struct connection *connection);

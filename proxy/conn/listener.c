@@ -15,7 +15,7 @@ static bool accept_one(struct listener *listener)
 
     const int fd = accept4(socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED) {
-        /* Out of descriptors, the socket stays readable, and the loop would spin. */
+        /* Back off: with no descriptors left, the socket stays readable and the loop would spin. */
         event_del(&listener->event);
         evtimer_add(&listener->backoff_timer, CLOCK_AFTER(BACKOFF_MS));
     }
@@ -30,8 +30,10 @@ static bool accept_one(struct listener *listener)
 
 static void accept_up_to(struct listener *listener, int count)
 {
-    while (count-- > 0 && accept_one(listener))
-        continue;
+    for (int i = 0; i < count; i++) {
+        if (!accept_one(listener))
+            return;
+    }
 }
 
 static void on_event(evutil_socket_t fd, short what, void *context)

@@ -6,17 +6,17 @@
 
 struct listener {
     enum socket_role role;
-    uint16_t host_port; /* where one for a host port leads */
+    uint16_t host_port; /* the target port, for SOCKET_HOST_PORT */
     struct connections *connections;
     struct dns_server *dns_server;
     struct event event;
     struct event backoff_timer;
 };
 
-/* Takes over `fd`. The fields above the events must be set. */
+/* Takes ownership of `fd`. The caller must have set the fields above the events. */
 void listener_start(struct listener *listener, int fd);
 
-/* Takes in what is still waiting, so that a command's last attempts are judged and logged too. */
+/* Accepts what is still queued, so that a command's last attempts are checked and logged too. */
 void listener_drain(struct listener *listener);
 
 void listener_stop(struct listener *listener);

@@ -35,21 +35,22 @@ static enum socks_reply socks_reply_for(const struct egress *egress)
     return egress->dial_error == ETIMEDOUT ? SOCKS_TIMED_OUT : SOCKS_UNREACHABLE;
 }
 
-/* Inside a tunnel only the client's own bytes show what it would understand. */
+/* Inside a tunnel, only the client's first bytes show which protocol the reply must use. */
 static enum parse_result write_in_client_protocol(struct connection *connection)
 {
     const struct egress *egress = &connection->egress;
     const struct reader bytes = buffer_bytes(&connection->up.held);
     const enum parse_result tls = tls_detect(bytes);
     const enum parse_result http = connection->exchange ? PARSE_DONE : http_detect(bytes);
-    if (http == PARSE_DONE)
+    if (http == PARSE_DONE) {
         write_http(egress, &connection->down.out);
-    else if (tls == PARSE_DONE && !connection->client.tls && egress->state == EGRESS_REFUSED)
+        return PARSE_DONE;
+    }
+    if (tls == PARSE_DONE && !connection->client.tls && egress->state == EGRESS_REFUSED) {
         tls_write_denial(&connection->down.out);
-    else
-        return tls == PARSE_INCOMPLETE || http == PARSE_INCOMPLETE ? PARSE_INCOMPLETE
-                                                                   : PARSE_INVALID;
-    return PARSE_DONE;
+        return PARSE_DONE;
+    }
+    return tls == PARSE_INCOMPLETE || http == PARSE_INCOMPLETE ? PARSE_INCOMPLETE : PARSE_INVALID;
 }
 
 bool reject_explain(struct connection *connection)
@@ -59,10 +60,11 @@ bool reject_explain(struct connection *connection)
         return connection_end(connection, "refused");
     if (connection->tunnelled) {
         const enum parse_result result = write_in_client_protocol(connection);
-        if (result == PARSE_INCOMPLETE && connection->server.fd < 0 && !connection->client.ended &&
-            !connection_waited(connection,
-                               connection->client.tls ? CONNECTION_HANDSHAKE_MS : REJECT_DETECT_MS))
-            return false;
+        if (result == PARSE_INCOMPLETE && connection->server.fd < 0 && !connection->client.ended) {
+            const int wait_ms = connection->client.tls ? CONNECTION_HANDSHAKE_MS : REJECT_DETECT_MS;
+            if (!connection_waited(connection, wait_ms))
+                return false;
+        }
         if (result != PARSE_DONE)
             return connection_end(connection, "refused");
     } else if (egress->via == VIA_SOCKS5) {
@@ -79,8 +81,11 @@ bool reject_close(struct connection *connection)
     buffer_free(&connection->up.held);
     relay_finish(&connection->down);
     const bool over_limit = connection->set->count > connection->set->limit;
-    if (connection->down.finished && (connection->client.ended || over_limit ||
-                                      connection_waited(connection, CONNECTION_LINGER_MS)))
+    if (!connection->down.finished)
+        return false;
+    if (connection->client.ended || over_limit)
+        return connection_end(connection, NULL);
+    if (connection_waited(connection, CONNECTION_LINGER_MS))
         return connection_end(connection, NULL);
     return false;
 }

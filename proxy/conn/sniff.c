@@ -6,14 +6,14 @@
 
 _Static_assert((int)RELAY_MAX_HELD > (int)TLS_MAX_HELLO_RECORDS &&
                    (int)RELAY_MAX_HELD > HTTP_MAX_HEAD,
-               "whatever is judged must fit in what is held");
+               "whatever is checked must fit in what is held");
 
 bool sniff_is_strict(const struct connection *connection, uint16_t port)
 {
     return connection->egress.destination.port == port && !connection->egress.raw;
 }
 
-/* Allows the next `count` bytes, of which some may have gone ahead already. */
+/* Allows the next `count` bytes, some of which may have been sent early. */
 static void allow(struct connection *connection, uint64_t count)
 {
     buffer_drop(&connection->up.held, connection->sent_early);
@@ -31,16 +31,20 @@ bool sniff_relay(struct connection *connection)
 
 static bool wait_for_more(struct connection *connection)
 {
-    return connection_client_gave_up(connection) && reject_begin(connection, REASON_PROTOCOL);
+    if (!connection_client_gave_up(connection))
+        return false;
+    return reject_begin(connection, REASON_PROTOCOL);
 }
 
-/* Returns PARSE_DONE if a hello may pass, and PARSE_INVALID once it is refused. */
+/* Returns PARSE_DONE if the ClientHello may pass, and PARSE_INVALID after refusing it. */
 static enum parse_result check_hello(struct connection *connection, struct tls_hello *hello)
 {
     struct egress *egress = &connection->egress;
     const enum parse_result result = tls_parse_hello(buffer_bytes(&connection->up.held), hello);
-    if (result == PARSE_INCOMPLETE && !connection_client_gave_up(connection))
-        return result;
+    if (result == PARSE_INCOMPLETE) {
+        if (!connection_client_gave_up(connection))
+            return result;
+    }
 
     const struct reader name = {hello->name, hello->name_length};
     if (result != PARSE_DONE) {
@@ -62,7 +66,7 @@ static enum parse_result check_hello(struct connection *connection, struct tls_h
     return PARSE_DONE;
 }
 
-/* From here on the server's bytes are read before they pass. */
+/* Enters a stage in which the server's bytes, too, are held until they are checked. */
 static bool hold_both_directions(struct connection *connection, enum stage stage)
 {
     connection->down.allowance = 0;
@@ -92,8 +96,9 @@ static bool sniff_https_port(struct connection *connection, struct reader bytes,
 }
 
 /*
- * A client that sent "PING" may be waiting for the answer, so unclear bytes go ahead after a
- * moment. They are kept as well: whatever would complete a hello or a request is still judged.
+ * A client that sent "PING" may be waiting for the answer, so bytes of an unclear protocol are sent
+ * early after a short wait. They also stay held, so that any bytes that would complete a
+ * ClientHello or a request are still checked.
  */
 static bool sniff_other_port(struct connection *connection, struct reader bytes,
                              enum parse_result tls)
@@ -103,16 +108,19 @@ static bool sniff_other_port(struct connection *connection, struct reader bytes,
         return hold_both_directions(connection, STAGE_HTTP);
     if ((http == PARSE_INVALID && tls == PARSE_INVALID) || connection->client.ended)
         return sniff_relay(connection);
-    if (connection->sent_early == bytes.length ||
-        (connection->sent_early == 0 && !connection_waited(connection, SNIFF_UNCLEAR_MS)))
+    if (connection->sent_early == bytes.length)
         return false;
+    if (connection->sent_early == 0) {
+        if (!connection_waited(connection, SNIFF_UNCLEAR_MS))
+            return false;
+    }
     reader_take(&bytes, connection->sent_early, NULL);
     buffer_add(&connection->up.out, bytes.data, bytes.length);
     connection->sent_early += bytes.length;
     return connection_enter(connection, STAGE_SNIFFING);
 }
 
-/* Whatever is neither TLS nor HTTP could not be judged. */
+/* An inspected host accepts only TLS and HTTP, since no other protocol can be checked. */
 static bool sniff_inspected(struct connection *connection, struct reader bytes,
                             enum parse_result tls)
 {
@@ -164,8 +172,9 @@ bool sniff_protocol(struct connection *connection)
         return sniff_tls(connection, must_inspect);
     if (must_inspect)
         return sniff_inspected(connection, bytes, tls);
-    return sniff_is_strict(connection, PORT_HTTPS) ? sniff_https_port(connection, bytes, tls)
-                                                   : sniff_other_port(connection, bytes, tls);
+    if (sniff_is_strict(connection, PORT_HTTPS))
+        return sniff_https_port(connection, bytes, tls);
+    return sniff_other_port(connection, bytes, tls);
 }
 
 static bool watch_server(struct connection *connection)
@@ -195,12 +204,14 @@ bool sniff_watch_retry(struct connection *connection)
     if (record == PARSE_INCOMPLETE)
         return wait_for_more(connection);
     if (record == PARSE_INVALID)
-        return sniff_relay(connection); /* any TLS server gives up here */
+        return sniff_relay(connection); /* any TLS server aborts on such a record */
     if (kind == TLS_OTHER_RECORD) {
         allow(connection, length);
         return connection_enter(connection, STAGE_TLS_START);
     }
     struct tls_hello hello;
     const enum parse_result result = check_hello(connection, &hello);
-    return result == PARSE_DONE ? sniff_relay(connection) : result == PARSE_INVALID;
+    if (result == PARSE_DONE)
+        return sniff_relay(connection);
+    return result == PARSE_INVALID;
 }

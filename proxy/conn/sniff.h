@@ -1,19 +1,19 @@
-/* Checks that what a tunnel carries is meant for the host it was opened to. */
+/* Checks that a tunnel's traffic is meant for the host that the tunnel was opened to. */
 #pragma once
 
 #include "proxy/conn/connection.h"
 
-/* How long bytes that might yet become TLS or HTTP are held, on ports that may carry anything. */
+/* On a port open to any protocol, bytes that may yet become TLS or HTTP are held this long. */
 enum { SNIFF_UNCLEAR_MS = 250 };
 
-/* Tells TLS, HTTP and other protocols apart by the client's first bytes, and judges a hello. */
+/* Detects TLS, HTTP or another protocol from the client's first bytes, and checks a ClientHello. */
 bool sniff_protocol(struct connection *connection);
 
-/* Judges a second ClientHello too, until the server's answer shows that none can count. */
+/* Checks a second ClientHello too, unless the server's answer is not a HelloRetryRequest. */
 bool sniff_watch_retry(struct connection *connection);
 
-/* Lets everything pass from here on, both ways. */
+/* Relays all further bytes unchecked, in both directions. */
 bool sniff_relay(struct connection *connection);
 
-/* Tells whether this is that port, and no rule says `raw`. */
+/* Tells whether the destination has this port, and no rule says `raw`. */
 bool sniff_is_strict(const struct connection *connection, uint16_t port);

@@ -13,10 +13,12 @@ bool tls_intercept_begin(struct connection *connection)
         return reject_begin(connection, REASON_LIMIT);
     if (connection->sent_early > 0 || connection->down.held.length > 0)
         return reject_begin(connection, REASON_PROTOCOL);
-    if (!relay_is_flushed(&connection->down) ||
-        !relay_is_flushed(&connection->up)) /* those bytes are not for encrypting */
-        return connection_waited(connection, CONNECTION_HANDSHAKE_MS) &&
-               reject_begin(connection, REASON_PROTOCOL);
+    /* Bytes that are queued already must go out before TLS starts, or they would be encrypted. */
+    if (!relay_is_flushed(&connection->down) || !relay_is_flushed(&connection->up)) {
+        if (!connection_waited(connection, CONNECTION_HANDSHAKE_MS))
+            return false;
+        return reject_begin(connection, REASON_PROTOCOL);
+    }
 
     connection->intercepted = true;
     connection->set->intercepted_count++;
@@ -26,7 +28,7 @@ bool tls_intercept_begin(struct connection *connection)
     return connection_enter(connection, STAGE_INTERCEPT_SERVER);
 }
 
-/* The client's handshake goes on all the same, so that it can be told why. */
+/* The client's handshake still continues, so that the client can be told the reason. */
 static void fail_server_handshake(struct connection *connection)
 {
     struct egress *egress = &connection->egress;
@@ -49,13 +51,15 @@ bool tls_intercept_server_handshake(struct connection *connection)
     struct egress *egress = &connection->egress;
     struct io_socket *client = &connection->client;
     egress->tls_verified = tls_socket_is_ready(connection->server.tls);
-    if (!egress->tls_verified && client->error)
-        return connection_end(connection, "reset by the client");
-    if (!egress->tls_verified && !connection->server.ended &&
-        !connection_waited(connection, CONNECTION_HANDSHAKE_MS))
-        return false;
-    if (!egress->tls_verified)
+    if (!egress->tls_verified) {
+        if (client->error)
+            return connection_end(connection, "reset by the client");
+        if (!connection->server.ended) {
+            if (!connection_waited(connection, CONNECTION_HANDSHAKE_MS))
+                return false;
+        }
         fail_server_handshake(connection);
+    }
 
     const enum tls_protocol protocol =
         egress->tls_verified ? inspector_protocol(connection->server.tls) : TLS_HTTP1;
@@ -70,13 +74,16 @@ bool tls_intercept_server_handshake(struct connection *connection)
 bool tls_intercept_client_handshake(struct connection *connection)
 {
     const struct tls_socket *tls = connection->client.tls;
-    if (!tls_socket_is_ready(tls))
-        return connection_client_gave_up(connection) &&
-               connection_end(connection, tls->error_reason
-                                              ? tls->error_reason
-                                              : "the client did not finish the TLS handshake");
+    if (!tls_socket_is_ready(tls)) {
+        if (!connection_client_gave_up(connection))
+            return false;
+        const char *error =
+            tls->error_reason ? tls->error_reason : "the client did not finish the TLS handshake";
+        return connection_end(connection, error);
+    }
     if (!connection->egress.tls_verified)
         return connection_enter(connection, STAGE_REJECTING);
-    return inspector_protocol(tls) == TLS_HTTP2 ? http2_begin(connection)
-                                                : connection_enter(connection, STAGE_HTTP);
+    if (inspector_protocol(tls) == TLS_HTTP2)
+        return http2_begin(connection);
+    return connection_enter(connection, STAGE_HTTP);
 }

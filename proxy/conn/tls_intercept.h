@@ -1,12 +1,13 @@
 /*
- * Opens TLS to an inspected host. The server comes first, so nothing is accepted from the client
- * until its certificate has passed, and both sides then speak the version of HTTP that it chose.
+ * Intercepts TLS to an inspected host. The handshake with the server comes first, so nothing is
+ * accepted from the client until the server's certificate is verified. Both sides then use the
+ * version of HTTP that the server chose.
  */
 #pragma once
 
 #include "proxy/conn/connection.h"
 
-/* The client's hello is judged, and still held. */
+/* Starts the handshake with the server. The ClientHello must be checked, and still held. */
 bool tls_intercept_begin(struct connection *connection);
 
 bool tls_intercept_server_handshake(struct connection *connection);

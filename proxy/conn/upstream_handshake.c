@@ -13,7 +13,7 @@ enum {
     STATUS_TIMEOUT = 504
 };
 
-/* The header line, or "". */
+/* Returns the Proxy-Authorization line, or "" if there are no credentials. */
 static char *credentials_of(const struct upstream_route *route)
 {
     if (!*route->user)
@@ -33,18 +33,24 @@ void upstream_handshake_write_request(const struct connection *connection,
     http_write_proxied_request(request, target, credentials, out);
 }
 
+static const char *describe_failure(unsigned status)
+{
+    if (status == STATUS_WANTS_CREDENTIALS)
+        return "the upstream proxy wants other credentials";
+    if (status == STATUS_FORBIDDEN)
+        return "the upstream proxy forbids it";
+    return "the upstream proxy could not connect";
+}
+
 bool upstream_handshake_fail(struct connection *connection, unsigned status)
 {
     struct egress *egress = &connection->egress;
     egress->state = EGRESS_FAILED;
     egress->dial_error = status == STATUS_TIMEOUT ? ETIMEDOUT : 0;
-    egress->failure = status == STATUS_WANTS_CREDENTIALS
-                          ? "the upstream proxy wants other credentials"
-                      : status == STATUS_FORBIDDEN ? "the upstream proxy forbids it"
-                                                   : "the upstream proxy could not connect";
+    egress->failure = describe_failure(status);
     buffer_free(&connection->down.held);
     relay_cancel(&connection->up);
-    if (!connection->proxied) /* all of it was our handshake */
+    if (!connection->proxied) /* the socket has carried only the handshake */
         io_socket_close(&connection->server, true);
     return connection_enter(connection, STAGE_REJECTING);
 }
@@ -79,10 +85,13 @@ static bool read_http_reply(struct connection *connection, struct reader bytes)
 {
     struct http_response response;
     const enum parse_result result = http_parse_response(bytes, true, &response);
-    if (result != PARSE_DONE)
-        return result == PARSE_INVALID && upstream_handshake_fail(connection, STATUS_OTHER);
-    return response.status / 100 == 2 ? succeed(connection, response.length)
-                                      : upstream_handshake_fail(connection, response.status);
+    if (result == PARSE_INCOMPLETE)
+        return false;
+    if (result == PARSE_INVALID)
+        return upstream_handshake_fail(connection, STATUS_OTHER);
+    if (response.status / 100 != 2)
+        return upstream_handshake_fail(connection, response.status);
+    return succeed(connection, response.length);
 }
 
 static bool read_socks_reply(struct connection *connection, struct reader bytes)
@@ -90,20 +99,24 @@ static bool read_socks_reply(struct connection *connection, struct reader bytes)
     enum socks_reply reply;
     size_t length;
     const enum parse_result result = socks_parse_reply(bytes, &reply, &length);
-    if (result != PARSE_DONE)
-        return result == PARSE_INVALID && upstream_handshake_fail(connection, STATUS_OTHER);
-    return reply == SOCKS_SUCCEEDED
-               ? succeed(connection, length)
-               : upstream_handshake_fail(connection, reply == SOCKS_NOT_ALLOWED ? STATUS_FORBIDDEN
-                                                                                : STATUS_OTHER);
+    if (result == PARSE_INCOMPLETE)
+        return false;
+    if (result == PARSE_INVALID)
+        return upstream_handshake_fail(connection, STATUS_OTHER);
+    if (reply == SOCKS_SUCCEEDED)
+        return succeed(connection, length);
+    const unsigned status = reply == SOCKS_NOT_ALLOWED ? STATUS_FORBIDDEN : STATUS_OTHER;
+    return upstream_handshake_fail(connection, status);
 }
 
-/* The answers to a greeting and to a password are both a version and a code. 0 means go on. */
+/* The replies to a greeting and to a password are both a version and a code; 0 means success. */
 static bool read_socks_code(struct connection *connection, struct reader bytes)
 {
     const struct upstream_route *route = connection->set->gate->route;
+    if (!reader_take(&bytes, 1, NULL))
+        return false;
     uint8_t code;
-    if (!reader_take(&bytes, 1, NULL) || !reader_u8(&bytes, &code))
+    if (!reader_u8(&bytes, &code))
         return false;
     buffer_drop(&connection->down.held, 2);
     if (code == 0) {
@@ -119,15 +132,23 @@ static bool read_socks_code(struct connection *connection, struct reader bytes)
     return true;
 }
 
-bool upstream_handshake_step(struct connection *connection)
+static bool read_reply(struct connection *connection)
 {
     const struct reader bytes = buffer_bytes(&connection->down.held);
-    if (connection->handshake_step == HANDSHAKE_HTTP_REPLY    ? read_http_reply(connection, bytes)
-        : connection->handshake_step == HANDSHAKE_SOCKS_REPLY ? read_socks_reply(connection, bytes)
-                                                              : read_socks_code(connection, bytes))
+    if (connection->handshake_step == HANDSHAKE_HTTP_REPLY)
+        return read_http_reply(connection, bytes);
+    if (connection->handshake_step == HANDSHAKE_SOCKS_REPLY)
+        return read_socks_reply(connection, bytes);
+    return read_socks_code(connection, bytes);
+}
+
+bool upstream_handshake_step(struct connection *connection)
+{
+    if (read_reply(connection))
         return true;
     if (connection->server.ended)
         return upstream_handshake_fail(connection, STATUS_OTHER);
-    return connection_waited(connection, HAPPY_EYEBALLS_TIMEOUT_MS) &&
-           upstream_handshake_fail(connection, STATUS_TIMEOUT);
+    if (!connection_waited(connection, HAPPY_EYEBALLS_TIMEOUT_MS))
+        return false;
+    return upstream_handshake_fail(connection, STATUS_TIMEOUT);
 }

@@ -68,7 +68,7 @@ struct world {
     size_t lost;
 };
 
-/* What all episodes add up to, which shows that they do get somewhere. */
+/* Totals over all episodes, which show that the interesting cases are reached. */
 static struct {
     size_t requests, responses, cuts, gaps;
 } reached;
@@ -190,7 +190,7 @@ static void check_requests(struct world *world, struct peer *server)
     }
 }
 
-/* Lets the proxy take a few turns, not always enough to finish, and looks at what came of them. */
+/* Runs a few turns of the proxy's loop, not always enough to finish, and checks the results. */
 static void run_proxy(struct world *world, unsigned turns)
 {
     while (turns-- > 0)
