@@ -48,7 +48,7 @@ static size_t name_length(const char *variable)
     return strcspn(variable, "=");
 }
 
-static void put(struct strings *environment, const char *variable)
+static void put_variable(struct strings *environment, const char *variable)
 {
     for (size_t i = 0; i < environment->count; i++) {
         if (strncmp(environment->items[i], variable, name_length(variable) + 1) == 0) {
@@ -63,7 +63,7 @@ static void put(struct strings *environment, const char *variable)
 void environment_set(struct strings *environment, const char *name, const char *value)
 {
     AUTO_FREE char *variable = memory_format("%s=%s", name, value);
-    put(environment, variable);
+    put_variable(environment, variable);
 }
 
 static void set_in_both_cases(struct strings *environment, const char *name, const char *value)
@@ -91,25 +91,25 @@ static bool is_package_setting(const char *variable)
     return false;
 }
 
-static void pass(struct strings *environment, char *const *callers, const char *pattern)
+static void pass_matching(struct strings *environment, char *const *caller_env, const char *pattern)
 {
-    for (; *callers; callers++) {
-        if (**callers == *pattern && environment_matches(pattern, *callers) &&
-            strchr(*callers, '='))
-            put(environment, *callers);
+    for (; *caller_env; caller_env++) {
+        if (**caller_env == *pattern && environment_matches(pattern, *caller_env) &&
+            strchr(*caller_env, '='))
+            put_variable(environment, *caller_env);
     }
 }
 
-static void pass_package_settings(struct strings *environment, char *const *callers,
-                                  bool has_hosts_files)
+static void pass_package_settings(struct strings *environment, char *const *caller_env,
+                                  bool has_host_files)
 {
-    for (; *callers; callers++) {
-        const char *equals = strchr(*callers, '=');
-        if (!equals || !is_package_setting(*callers) || (!has_hosts_files && equals[1] == '/'))
+    for (; *caller_env; caller_env++) {
+        const char *equals = strchr(*caller_env, '=');
+        if (!equals || !is_package_setting(*caller_env) || (!has_host_files && equals[1] == '/'))
             continue;
-        AUTO_FREE char *variable = env_wildcard_filter(*callers, ENV_WILDCARD_PACKAGES, NULL);
+        AUTO_FREE char *variable = env_wildcard_filter(*caller_env, ENV_WILDCARD_PACKAGES, NULL);
         if (variable)
-            put(environment, variable);
+            put_variable(environment, variable);
     }
 }
 
@@ -138,39 +138,40 @@ static const struct setting *find_secret(const struct settings *settings, const 
 }
 
 /* A secret's variable gets its placeholder later, or stays with a warning if its API has no TLS. */
-static void pass_harmless(struct strings *environment, char *const *callers, const char *pattern,
-                          const struct settings *settings)
+static void pass_built_in_wildcard(struct strings *environment, char *const *caller_env,
+                                   const char *pattern, const struct settings *settings)
 {
-    for (; *callers; callers++) {
-        if (!environment_matches(pattern, *callers) || !strchr(*callers, '='))
+    for (; *caller_env; caller_env++) {
+        if (!environment_matches(pattern, *caller_env) || !strchr(*caller_env, '='))
             continue;
-        AUTO_FREE char *variable = find_secret(settings, *callers)
-                                       ? memory_string(*callers)
-                                       : env_wildcard_filter(*callers, ENV_WILDCARD_AGENT, NULL);
+        AUTO_FREE char *variable = find_secret(settings, *caller_env)
+                                       ? memory_string(*caller_env)
+                                       : env_wildcard_filter(*caller_env, ENV_WILDCARD_AGENT, NULL);
         if (variable)
-            put(environment, variable);
+            put_variable(environment, variable);
     }
 }
 
-struct strings environment_build(char *const *callers, const struct environment_spec *spec)
+struct strings environment_build(char *const *caller_env, const struct environment_spec *spec)
 {
     const struct settings *settings = spec->settings;
     struct strings environment = {0};
-    const struct strings *added = &settings->env;
-    const bool has_hosts_files = spec->has_host_files;
-    pass_package_settings(&environment, callers, has_hosts_files);
+    const struct strings *requested = &settings->env;
+    const bool has_host_files = spec->has_host_files;
+    pass_package_settings(&environment, caller_env, has_host_files);
     for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
-        if (has_hosts_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
+        if (has_host_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
             strcmp(SAFE[i], "CI") == 0)
-            pass(&environment, callers, SAFE[i]);
+            pass_matching(&environment, caller_env, SAFE[i]);
     }
-    for (size_t i = 0; i < added->count; i++) {
-        if (is_built_in_wildcard(settings, added->items[i]))
-            pass_harmless(&environment, callers, added->items[i], settings);
+    for (size_t i = 0; i < requested->count; i++) {
+        if (is_built_in_wildcard(settings, requested->items[i]))
+            pass_built_in_wildcard(&environment, caller_env, requested->items[i], settings);
     }
-    for (size_t i = 0; i < added->count; i++) {
-        if (!strchr(added->items[i], '=') && !is_built_in_wildcard(settings, added->items[i]))
-            pass(&environment, callers, added->items[i]);
+    for (size_t i = 0; i < requested->count; i++) {
+        if (!strchr(requested->items[i], '=') &&
+            !is_built_in_wildcard(settings, requested->items[i]))
+            pass_matching(&environment, caller_env, requested->items[i]);
     }
 
     /* The caller's own proxy is out of reach in there, so only an explicit value beats these. */
@@ -182,10 +183,10 @@ struct strings environment_build(char *const *callers, const struct environment_
     environment_set(&environment, "SBX_NET_RUN", spec->run);
     environment_set(&environment, "PWD", spec->folder);
     for (size_t i = 0; i < spec->ours->count; i++)
-        put(&environment, spec->ours->items[i]);
-    for (size_t i = 0; i < added->count; i++) {
-        if (strchr(added->items[i], '='))
-            put(&environment, added->items[i]);
+        put_variable(&environment, spec->ours->items[i]);
+    for (size_t i = 0; i < requested->count; i++) {
+        if (strchr(requested->items[i], '='))
+            put_variable(&environment, requested->items[i]);
     }
     SETTINGS_EACH(line, settings, KEY_SECRET) {
         if (!secret_spec_gives_placeholder(settings, line))

@@ -12,7 +12,7 @@ struct environment_spec {
     bool has_host_files;
 };
 
-struct strings environment_build(char *const *callers, const struct environment_spec *spec);
+struct strings environment_build(char *const *caller_env, const struct environment_spec *spec);
 
 void environment_set(struct strings *environment, const char *name, const char *value);
 

@@ -7,13 +7,13 @@
 
 enum { MAX_OPEN_FOLDERS = 32 };
 
-static bool put_node(const char *files, const struct mount_entry *node)
+static bool stage_entry(const char *files, const struct mount_entry *entry)
 {
-    const char *name = node->path + strlen(TOOLS_FOLDER "/");
-    if (node->kind == MOUNT_FILE)
-        return path_replace_file(files, name, (struct reader){node->text, node->length});
+    const char *name = entry->path + strlen(TOOLS_FOLDER "/");
+    if (entry->kind == MOUNT_FILE)
+        return path_replace_file(files, name, (struct reader){entry->text, entry->length});
     AUTO_FREE char *path = path_join(files, name);
-    return symlink(node->text, path) == 0;
+    return symlink(entry->text, path) == 0;
 }
 
 char *staging_make(const struct mount_plan *plan, struct error *error)
@@ -22,11 +22,11 @@ char *staging_make(const struct mount_plan *plan, struct error *error)
     const bool exists = mkdtemp(staging) != NULL;
     AUTO_FREE char *files = path_join(staging, "files");
     bool made = exists && mkdir(files, S_IRWXU) == 0;
-    for (const struct mount_entry *node = plan->entries; made && node < plan->entries + plan->count;
-         node++) {
-        if ((node->kind == MOUNT_FILE || node->kind == MOUNT_SOCKET) &&
-            path_within(node->path, TOOLS_FOLDER))
-            made = put_node(files, node);
+    for (const struct mount_entry *entry = plan->entries;
+         made && entry < plan->entries + plan->count; entry++) {
+        if ((entry->kind == MOUNT_FILE || entry->kind == MOUNT_SOCKET) &&
+            path_within(entry->path, TOOLS_FOLDER))
+            made = stage_entry(files, entry);
     }
     if (made)
         return memory_string(staging);
@@ -56,11 +56,11 @@ void staging_redirect(const char *staging, const struct grants *grants, struct s
     }
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_path(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;
     (void)kind;
-    (void)place;
+    (void)position;
     remove(path);
     return 0;
 }
@@ -68,5 +68,5 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void staging_remove(const char *staging)
 {
     if (staging)
-        nftw(staging, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        nftw(staging, remove_path, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

@@ -16,7 +16,7 @@ static int socket_option(int fd, int option)
 }
 
 /* Any other socket can be aimed somewhere new, and it belongs to the host's network. */
-static bool is_plain_socket(int fd)
+static bool is_connected_unix_socket(int fd)
 {
     struct sockaddr_storage peer;
     return socket_option(fd, SO_DOMAIN) == AF_UNIX && socket_option(fd, SO_TYPE) != SOCK_DGRAM &&
@@ -40,7 +40,7 @@ bool stdio_check(struct error *error)
         } else if (S_ISDIR(status.st_mode)) {
             return error_set(error, "%s is a folder, which would lead out of the sandbox",
                              FD_STREAM_NAMES[fd]);
-        } else if (S_ISSOCK(status.st_mode) && !is_plain_socket(fd)) {
+        } else if (S_ISSOCK(status.st_mode) && !is_connected_unix_socket(fd)) {
             return error_set(error,
                              "%s is a socket that could be aimed at any address.\n"
                              "Pass it through a pipe, for instance with cat.",

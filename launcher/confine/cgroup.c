@@ -24,10 +24,10 @@ enum {
 };
 
 static const char ROOT[] = "/sys/fs/cgroup";
-static const char REFUGE[] = "sbx-net-others";
+static const char LEAF[] = "sbx-net-others";
 static const char PREFIX[] = "sbx-net-run-";
 
-static char *get(const char *folder, const char *name)
+static char *read_value(const char *folder, const char *name)
 {
     AUTO_FREE char *path = path_join(folder, name);
     AUTO_BUFFER struct buffer text = {0};
@@ -35,17 +35,17 @@ static char *get(const char *folder, const char *name)
     return memory_format("%.*s", (int)text.length, buffer_bytes(&text).data);
 }
 
-static bool put(const char *folder, const char *name, const char *text)
+static bool write_value(const char *folder, const char *name, const char *text)
 {
     AUTO_FREE char *path = path_join(folder, name);
     AUTO_CLOSE const int fd = open(path, O_WRONLY | O_CLOEXEC);
     return fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text);
 }
 
-static bool put_number(const char *folder, const char *name, uint64_t number)
+static bool write_number(const char *folder, const char *name, uint64_t number)
 {
     AUTO_FREE char *text = memory_format("%" PRIu64, number);
-    return put(folder, name, text);
+    return write_value(folder, name, text);
 }
 
 char *cgroup_of(pid_t pid)
@@ -54,7 +54,7 @@ char *cgroup_of(pid_t pid)
     if (statfs(ROOT, &system) < 0 || system.f_type != CGROUP2_SUPER_MAGIC)
         return NULL;
     AUTO_FREE char *process = memory_format("/proc/%d", pid);
-    AUTO_FREE char *lines = get(process, "cgroup");
+    AUTO_FREE char *lines = read_value(process, "cgroup");
     const char *path = strstr(lines, "0::/");
     return path && !strstr(path, "/..")
                ? memory_format("%s%.*s", ROOT, (int)strcspn(path + 3, "\n"), path + 3)
@@ -63,33 +63,33 @@ char *cgroup_of(pid_t pid)
 
 bool cgroup_is_alone(const char *own)
 {
-    AUTO_FREE char *members = get(own, "cgroup.procs");
-    AUTO_FREE char *us = memory_format("%d\n", getpid());
-    return strcmp(members, us) == 0;
+    AUTO_FREE char *members = read_value(own, "cgroup.procs");
+    AUTO_FREE char *own_pid = memory_format("%d\n", getpid());
+    return strcmp(members, own_pid) == 0;
 }
 
 bool cgroup_join(const char *folder, pid_t pid)
 {
-    return put_number(folder, "cgroup.procs", (uint64_t)pid);
+    return write_number(folder, "cgroup.procs", (uint64_t)pid);
 }
 
 static void move_all(const char *from, const char *to)
 {
-    AUTO_FREE char *members = get(from, "cgroup.procs");
+    AUTO_FREE char *members = read_value(from, "cgroup.procs");
     for (char *rest = members, *pid; (pid = strsep(&rest, "\n")) && *pid;)
-        put(to, "cgroup.procs", pid);
+        write_value(to, "cgroup.procs", pid);
 }
 
 /* Removes those of runs that were killed. Returns how many other children there are, but for the
  * refuge. */
-static size_t sweep(const char *base)
+static size_t remove_stale(const char *base)
 {
     size_t count = 0;
     DIR *listing = opendir(base);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *name = entry->d_name;
         if (entry->d_type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
-            strcmp(name, REFUGE) == 0)
+            strcmp(name, LEAF) == 0)
             continue;
         const bool stale = text_starts_with(name, PREFIX) &&
                            kill((pid_t)strtol(name + strlen(PREFIX), NULL, 10), 0) < 0 &&
@@ -101,66 +101,68 @@ static size_t sweep(const char *base)
     return count;
 }
 
-static void restore(const char *base)
+static void restore_base(const char *base)
 {
-    AUTO_FREE char *refuge = path_join(base, REFUGE);
-    if (sweep(base) > 0 || access(refuge, F_OK) < 0 ||
-        !put(base, "cgroup.subtree_control", "-memory -cpu -pids"))
+    AUTO_FREE char *leaf = path_join(base, LEAF);
+    if (remove_stale(base) > 0 || access(leaf, F_OK) < 0 ||
+        !write_value(base, "cgroup.subtree_control", "-memory -cpu -pids"))
         return;
-    move_all(refuge, base);
-    rmdir(refuge);
+    move_all(leaf, base);
+    rmdir(leaf);
 }
 
 /* Without the refuge, enabling only `cpu` or `pids` would make this the root of a threaded tree. */
-static bool hand_down(const char *base, const struct limits *limits)
+static bool enable_controllers(const char *base, const struct limits *limits)
 {
     AUTO_FREE char *wanted =
         memory_format("%s%s%s", limits->memory ? "+memory " : "",
                       limits->cpu_percent ? "+cpu " : "", limits->pids ? "+pids" : "");
-    AUTO_FREE char *refuge = path_join(base, REFUGE);
+    AUTO_FREE char *leaf = path_join(base, LEAF);
     AUTO_FREE char *type =
-        get(base, "cgroup.type"); /* the machine's root has none, and no such rule */
+        read_value(base, "cgroup.type"); /* the machine's root has none, and no such rule */
     for (int i = 0; *type && i < ATTEMPTS; i++) {
-        AUTO_FREE char *members = get(base, "cgroup.procs");
+        AUTO_FREE char *members = read_value(base, "cgroup.procs");
         if (!*members)
             break;
-        if ((mkdir(refuge, FOLDER_MODE) < 0 && errno != EEXIST) || i + 1 == ATTEMPTS)
+        if ((mkdir(leaf, FOLDER_MODE) < 0 && errno != EEXIST) || i + 1 == ATTEMPTS)
             return false;
-        move_all(base, refuge);
+        move_all(base, leaf);
     }
-    return put(base, "cgroup.subtree_control", wanted);
+    return write_value(base, "cgroup.subtree_control", wanted);
 }
 
 static bool set_limits(const char *folder, const struct limits *limits)
 {
-    AUTO_FREE char *share = memory_format(
+    AUTO_FREE char *cpu_max = memory_format(
         "%" PRIu64 " %d", (uint64_t)limits->cpu_percent * CPU_PERIOD_US / 100, CPU_PERIOD_US);
-    return (!limits->memory || (put_number(folder, "memory.max", limits->memory) &&
-                                (put(folder, "memory.swap.max", "0") || errno == ENOENT))) &&
-           (!limits->cpu_percent || put(folder, "cpu.max", share)) &&
-           (!limits->pids || put_number(folder, "pids.max", (uint64_t)limits->pids));
+    return (!limits->memory ||
+            (write_number(folder, "memory.max", limits->memory) &&
+             (write_value(folder, "memory.swap.max", "0") || errno == ENOENT))) &&
+           (!limits->cpu_percent || write_value(folder, "cpu.max", cpu_max)) &&
+           (!limits->pids || write_number(folder, "pids.max", (uint64_t)limits->pids));
 }
 
 char *cgroup_make(const char *own, const struct limits *limits)
 {
     AUTO_FREE char *base = memory_string(own);
-    if (strcmp(basename(base), REFUGE) == 0)
+    if (strcmp(basename(base), LEAF) == 0)
         path_go_up(base);
     AUTO_CLOSE const int lock = access(base, W_OK) == 0 ? path_lock_folder(base, LOCK_WAIT_MS) : -1;
     if (lock < 0)
         return NULL;
-    sweep(base);
+    remove_stale(base);
     AUTO_FREE char *folder = memory_format("%s/%s%d", base, PREFIX, getpid());
-    if (hand_down(base, limits) && mkdir(folder, FOLDER_MODE) == 0 && set_limits(folder, limits))
+    if (enable_controllers(base, limits) && mkdir(folder, FOLDER_MODE) == 0 &&
+        set_limits(folder, limits))
         return memory_string(folder);
     rmdir(folder);
-    restore(base);
+    restore_base(base);
     return NULL;
 }
 
 static bool is_at_most(const char *folder, const char *name, uint64_t most)
 {
-    AUTO_FREE char *text = get(folder, name);
+    AUTO_FREE char *text = read_value(folder, name);
     uint64_t number;
     return most == 0 || text_to_number(text, strcspn(text, " \n"), most, &number);
 }
@@ -174,7 +176,7 @@ bool cgroup_has_limits(const char *folder, const struct limits *limits)
 
 uint64_t cgroup_count(const char *folder, const char *file, const char *name)
 {
-    AUTO_FREE char *text = get(folder, file);
+    AUTO_FREE char *text = read_value(folder, file);
     uint64_t count = 0;
     for (struct reader rest = reader_of(text); rest.length > 0;) {
         struct reader line = reader_item(&rest, '\n');
@@ -189,9 +191,9 @@ void cgroup_remove(const char *folder)
     AUTO_FREE char *base = memory_string(folder);
     path_go_up(base);
     AUTO_CLOSE const int lock = path_lock_folder(base, LOCK_WAIT_MS);
-    put(folder, "cgroup.kill", "1");
+    write_value(folder, "cgroup.kill", "1");
     for (int i = 0; i < ATTEMPTS && rmdir(folder) < 0 && errno == EBUSY; i++)
         usleep(RETRY_US);
     if (lock >= 0)
-        restore(base);
+        restore_base(base);
 }

@@ -12,15 +12,16 @@ enum { SHELL_SIGNAL_BASE = 128, CPU_SLACK_MS = 100 };
 
 #define NO_CGROUP "this needs cgroup v2, with a delegated cgroup or a systemd user session"
 
-static void add_rlimit(struct limit_state *limit_state, int resource, const char *name, rlim_t soft,
+static void add_rlimit(struct limit_state *state, int resource, const char *name, rlim_t soft,
                        rlim_t hard)
 {
-    struct rlimit now = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(resource, &now);
-    limit_state->rlimits[limit_state->rlimit_count].resource = resource;
-    limit_state->rlimits[limit_state->rlimit_count].name = name;
-    limit_state->rlimits[limit_state->rlimit_count++].limit = (struct rlimit){
-        soft < now.rlim_max ? soft : now.rlim_max, hard < now.rlim_max ? hard : now.rlim_max};
+    struct rlimit current = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(resource, &current);
+    state->rlimits[state->rlimit_count].resource = resource;
+    state->rlimits[state->rlimit_count].name = name;
+    state->rlimits[state->rlimit_count++].limit =
+        (struct rlimit){soft < current.rlim_max ? soft : current.rlim_max,
+                        hard < current.rlim_max ? hard : current.rlim_max};
 }
 
 /* A scope that systemd has made for someone else is not ours to rearrange, so it is asked first. */
@@ -34,8 +35,9 @@ static char *make_cgroup(const struct grants *grants, const char *own, const str
 }
 
 /* RLIMIT_AS would stop runtimes that only reserve address space, such as Node's and Go's. */
-static bool fall_back(const struct settings *settings, const struct limits *limits,
-                      enum limits_place place, struct limit_state *out, struct error *error)
+static bool fall_back_to_rlimits(const struct settings *settings, const struct limits *limits,
+                                 enum limits_place place, struct limit_state *out,
+                                 struct error *error)
 {
     if (limits->cpu_percent)
         return settings_refuse(
@@ -76,30 +78,30 @@ bool limits_prepare(const struct grants *grants, enum limits_place place, struct
     if (own && place != LIMITS_BY_ENGINE)
         out->cgroup = make_cgroup(grants, own, &limits);
     out->whole_tree = out->cgroup || (own && place == LIMITS_BY_ENGINE);
-    return out->whole_tree || fall_back(settings, &limits, place, out, error);
+    return out->whole_tree || fall_back_to_rlimits(settings, &limits, place, out, error);
 }
 
-bool limits_join_cgroup(const struct limit_state *limit_state, pid_t pid, struct error *error)
+bool limits_join_cgroup(const struct limit_state *state, pid_t pid, struct error *error)
 {
-    return !limit_state->cgroup || cgroup_join(limit_state->cgroup, pid) ||
-           error_set(error, "cannot put the command in %s: %m", limit_state->cgroup);
+    return !state->cgroup || cgroup_join(state->cgroup, pid) ||
+           error_set(error, "cannot put the command in %s: %m", state->cgroup);
 }
 
-void limits_set_rlimits(const struct limit_state *limit_state)
+void limits_set_rlimits(const struct limit_state *state)
 {
-    for (size_t i = 0; i < limit_state->rlimit_count; i++) {
-        if (setrlimit(limit_state->rlimits[i].resource, &limit_state->rlimits[i].limit) < 0)
-            error_fatal("cannot set the rlimit '%s': %m", limit_state->rlimits[i].name);
+    for (size_t i = 0; i < state->rlimit_count; i++) {
+        if (setrlimit(state->rlimits[i].resource, &state->rlimits[i].limit) < 0)
+            error_fatal("cannot set the rlimit '%s': %m", state->rlimits[i].name);
     }
 }
 
-struct audit_limits limits_describe(const struct limit_state *limit_state)
+struct audit_limits limits_describe(const struct limit_state *state)
 {
-    const struct limits *limits = &limit_state->limits;
-    const bool any = limit_state->whole_tree || limit_state->rlimit_count > 0 || limits->timeout_ms;
-    return (struct audit_limits){!any                      ? NULL
-                                 : limit_state->whole_tree ? "cgroup"
-                                                           : "process",
+    const struct limits *limits = &state->limits;
+    const bool any = state->whole_tree || state->rlimit_count > 0 || limits->timeout_ms;
+    return (struct audit_limits){!any                ? NULL
+                                 : state->whole_tree ? "cgroup"
+                                                     : "process",
                                  limits->memory,
                                  limits->cpu_percent,
                                  limits->pids,
@@ -107,29 +109,29 @@ struct audit_limits limits_describe(const struct limit_state *limit_state)
                                  limits->timeout_ms};
 }
 
-static uint64_t count_memory_kills(const struct limit_state *limit_state)
+static uint64_t count_memory_kills(const struct limit_state *state)
 {
-    return limit_state->cgroup ? cgroup_count(limit_state->cgroup, "memory.events", "oom_kill") : 0;
+    return state->cgroup ? cgroup_count(state->cgroup, "memory.events", "oom_kill") : 0;
 }
 
-bool limits_ran_out_of_memory(const struct limit_state *limit_state)
+bool limits_ran_out_of_memory(const struct limit_state *state)
 {
-    return count_memory_kills(limit_state) > 0;
+    return count_memory_kills(state) > 0;
 }
 
 /* A shell passes on its child's signal as a status. The time is unknown for a container. */
-static bool ran_out_of_cpu(const struct limits *limits, const struct exit_info *ending)
+static bool ran_out_of_cpu(const struct limits *limits, const struct exit_info *exit_info)
 {
-    const int status = ending->wait_status;
+    const int status = exit_info->wait_status;
     const int signal =
         WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
     return limits->cpu_seconds &&
            (signal == SIGXCPU ||
             (signal == SIGKILL &&
-             ending->cpu_ms + CPU_SLACK_MS >= ((uint64_t)limits->cpu_seconds + 1) * 1000));
+             exit_info->cpu_ms + CPU_SLACK_MS >= ((uint64_t)limits->cpu_seconds + 1) * 1000));
 }
 
-void limits_report(const struct limit_state *limit_state, const struct exit_info *ending,
+void limits_report(const struct limit_state *state, const struct exit_info *exit_info,
                    const struct audit *audit, bool quiet)
 {
     const struct {
@@ -138,12 +140,12 @@ void limits_report(const struct limit_state *limit_state, const struct exit_info
         uint64_t count;
     } hits[] = {
         {"memory", "a process was killed",
-         count_memory_kills(limit_state) + !!(ending->hits & HIT_MEMORY)},
+         count_memory_kills(state) + !!(exit_info->hits & HIT_MEMORY)},
         {"pids", "a new process or thread was refused",
-         limit_state->cgroup ? cgroup_count(limit_state->cgroup, "pids.events", "max")
-                             : !!(ending->hits & HIT_PIDS)},
-        {"cpu-seconds", "a process was killed", ran_out_of_cpu(&limit_state->limits, ending)},
-        {"timeout", "the run was ended", ending->timed_out},
+         state->cgroup ? cgroup_count(state->cgroup, "pids.events", "max")
+                       : !!(exit_info->hits & HIT_PIDS)},
+        {"cpu-seconds", "a process was killed", ran_out_of_cpu(&state->limits, exit_info)},
+        {"timeout", "the run was ended", exit_info->timed_out},
     };
     for (size_t i = 0; i < COUNT_OF(hits); i++) {
         if (hits[i].count > 0)
@@ -153,10 +155,10 @@ void limits_report(const struct limit_state *limit_state, const struct exit_info
     }
 }
 
-void limits_free(struct limit_state *limit_state)
+void limits_free(struct limit_state *state)
 {
-    if (limit_state->cgroup)
-        cgroup_remove(limit_state->cgroup);
-    free(limit_state->cgroup);
-    limit_state->cgroup = NULL;
+    if (state->cgroup)
+        cgroup_remove(state->cgroup);
+    free(state->cgroup);
+    state->cgroup = NULL;
 }

@@ -41,17 +41,17 @@ bool limits_prepare(const struct grants *grants, enum limits_place place, struct
                     struct error *error);
 
 /* Puts a process, and so all that it starts, under the cgroup if there is one. */
-bool limits_join_cgroup(const struct limit_state *limit_state, pid_t pid, struct error *error);
+bool limits_join_cgroup(const struct limit_state *state, pid_t pid, struct error *error);
 
 /* Sets the rlimits of this process, or ends it. */
-void limits_set_rlimits(const struct limit_state *limit_state);
+void limits_set_rlimits(const struct limit_state *state);
 
-struct audit_limits limits_describe(const struct limit_state *limit_state);
+struct audit_limits limits_describe(const struct limit_state *state);
 
-bool limits_ran_out_of_memory(const struct limit_state *limit_state);
+bool limits_ran_out_of_memory(const struct limit_state *state);
 
 /* Logs each limit that the command ran into, and unless `quiet` says so. */
-void limits_report(const struct limit_state *limit_state, const struct exit_info *ending,
+void limits_report(const struct limit_state *state, const struct exit_info *exit_info,
                    const struct audit *audit, bool quiet);
 
-void limits_free(struct limit_state *limit_state);
+void limits_free(struct limit_state *state);

@@ -57,7 +57,7 @@ static void limit_namespaces(scmp_filter_ctx filter, scmp_datum_t flag)
 int seccomp_compile_for_command(bool nested_userns)
 {
     /* ENOSYS makes programs fall back. clone3 keeps its flags where a filter cannot read them. */
-    static const int ABSENT[] = {
+    static const int UNAVAILABLE[] = {
         SCMP_SYS(io_uring_setup), SCMP_SYS(io_uring_enter), SCMP_SYS(io_uring_register),
         SCMP_SYS(add_key),        SCMP_SYS(request_key),    SCMP_SYS(keyctl),
         SCMP_SYS(clone3),
@@ -69,7 +69,7 @@ int seccomp_compile_for_command(bool nested_userns)
     if (seccomp_arch_native() == SCMP_ARCH_AARCH64)
         check(seccomp_arch_add(filter, SCMP_ARCH_ARM));
     check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
-    add_all(filter, SCMP_ACT_ERRNO(ENOSYS), ABSENT, COUNT_OF(ABSENT));
+    add_all(filter, SCMP_ACT_ERRNO(ENOSYS), UNAVAILABLE, COUNT_OF(UNAVAILABLE));
     add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), INT_IS(1, TIOCSTI));
     add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), INT_IS(1, TIOCLINUX));
     limit_socket_families(filter);
@@ -122,12 +122,12 @@ void seccomp_confine_proxy(void)
         SCMP_SYS(sigaltstack), /* for ASan */
     };
     /* clang-format on */
-    static const scmp_datum_t CONTROLS[] = {F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_SETPIPE_SZ};
+    static const scmp_datum_t FCNTL_COMMANDS[] = {F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_SETPIPE_SZ};
     scmp_filter_ctx filter = memory_checked(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
     add_all(filter, SCMP_ACT_ALLOW, NEEDED, COUNT_OF(NEEDED));
     allow_proxy_sockets(filter);
-    for (size_t i = 0; i < COUNT_OF(CONTROLS); i++)
-        add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, CONTROLS[i], 0));
+    for (size_t i = 0; i < COUNT_OF(FCNTL_COMMANDS); i++)
+        add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, FCNTL_COMMANDS[i], 0));
     add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), LACKS_FLAGS(2, O_ACCMODE | O_CREAT | O_TRUNC));
     add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), LACKS_FLAGS(2, PROT_EXEC));
     add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(mprotect), LACKS_FLAGS(2, PROT_EXEC));

@@ -1,21 +1,21 @@
 #include "launcher/backend/environment.h"
 #include "tests/unit/support.h"
 
-static const char *const CALLERS[] = {"PATH=/bin",
-                                      "HOME=/home/me",
-                                      "LANG=C",
-                                      "CI=",
-                                      "TERM",
-                                      "PATH_TOKEN=secret",
-                                      "TOKEN=a=b",
-                                      "APP_ONE=1",
-                                      "APP_TWO=2",
-                                      "APPLE=3",
-                                      "SSH_AUTH_SOCK=/agent",
-                                      "LD_PRELOAD=/x.so",
-                                      "https_proxy=http://proxy.test",
-                                      "NO_PROXY=*",
-                                      "SBX_NET_RUN=outer"};
+static const char *const CALLER_ENV[] = {"PATH=/bin",
+                                         "HOME=/home/me",
+                                         "LANG=C",
+                                         "CI=",
+                                         "TERM",
+                                         "PATH_TOKEN=secret",
+                                         "TOKEN=a=b",
+                                         "APP_ONE=1",
+                                         "APP_TWO=2",
+                                         "APPLE=3",
+                                         "SSH_AUTH_SOCK=/agent",
+                                         "LD_PRELOAD=/x.so",
+                                         "https_proxy=http://proxy.test",
+                                         "NO_PROXY=*",
+                                         "SBX_NET_RUN=outer"};
 
 static bool apply_option(struct settings *settings, const char *name, const char *value)
 {
@@ -32,12 +32,12 @@ static struct settings settings_defaults(void)
 
 static void expect_variable(const struct settings *settings, const char *name, const char *value)
 {
-    AUTO_STRINGS struct strings callers = {0};
-    for (EACH(variable, CALLERS))
-        memory_strings_add(&callers, *variable);
+    AUTO_STRINGS struct strings caller_env = {0};
+    for (EACH(variable, CALLER_ENV))
+        memory_strings_add(&caller_env, *variable);
     AUTO_STRINGS struct strings built = environment_build(
-        callers.items, &(struct environment_spec){settings, &(struct strings){0}, "run-1", "/w",
-                                                  settings->ports.http, true});
+        caller_env.items, &(struct environment_spec){settings, &(struct strings){0}, "run-1", "/w",
+                                                     settings->ports.http, true});
     const char *found = NULL;
     for (char **variable = built.items; *variable; variable++) {
         struct reader rest = reader_of(*variable);

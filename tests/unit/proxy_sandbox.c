@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum deed {
+enum action {
     EXECUTE,
     READ,
     LIST,
@@ -24,12 +24,12 @@ enum deed {
     FIRST_NEEDED,
     READ_ETC = FIRST_NEEDED,
     INET_SOCKET,
-    DEED_COUNT
+    ACTION_COUNT
 };
 
-static bool attempt(enum deed deed, pid_t parent)
+static bool attempt(enum action action, pid_t parent)
 {
-    switch (deed) {
+    switch (action) {
     case EXECUTE:
         return execl("/bin/true", "true", NULL) == 0;
     case READ:
@@ -59,7 +59,7 @@ static bool attempt(enum deed deed, pid_t parent)
 }
 
 /* ABI 0 stands for no confinement. */
-static bool succeeds(enum deed deed, int abi)
+static bool succeeds(enum action action, int abi)
 {
     write_file("key", BYTES("secret"));
     const pid_t parent = getpid();
@@ -67,7 +67,7 @@ static bool succeeds(enum deed deed, int abi)
     if (child == 0) {
         if (abi > 0)
             proxy_sandbox_enter(&(struct sandbox_features){.seccomp = true, .landlock_abi = abi});
-        syscall(SYS_exit_group, !attempt(deed, parent));
+        syscall(SYS_exit_group, !attempt(action, parent));
     }
     int status;
     cr_assert(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) <= 1);
@@ -81,9 +81,9 @@ TEST(proxy_sandbox, the_proxy_can_do_only_what_it_needs)
     int newest;
     cr_assert(landlock_find_abi(0, &newest, NULL));
     scratch_enter();
-    for (enum deed deed = 0; deed < DEED_COUNT; deed++) {
-        cr_expect(succeeds(deed, 0), "deed %d fails even outside", deed);
-        cr_expect(succeeds(deed, 1) == (deed >= FIRST_NEEDED), "deed %d at ABI 1", deed);
-        cr_expect(succeeds(deed, newest) == (deed >= FIRST_NEEDED), "deed %d", deed);
+    for (enum action action = 0; action < ACTION_COUNT; action++) {
+        cr_expect(succeeds(action, 0), "action %d fails even outside", action);
+        cr_expect(succeeds(action, 1) == (action >= FIRST_NEEDED), "action %d at ABI 1", action);
+        cr_expect(succeeds(action, newest) == (action >= FIRST_NEEDED), "action %d", action);
     }
 }

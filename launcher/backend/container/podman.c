@@ -9,7 +9,7 @@
  * out. */
 static bool check_keys(const struct settings *settings, struct error *error)
 {
-    AUTO_BUFFER struct buffer left_out = {0};
+    AUTO_BUFFER struct buffer ignored = {0};
     for (enum key_id id = 0; id < KEY_COUNT; id++) {
         const struct option_spec *key = &KEYS[id];
         const struct setting *line =
@@ -18,11 +18,11 @@ static bool check_keys(const struct settings *settings, struct error *error)
             return settings_refuse(line, &(struct error){"--backend podman cannot honour this"},
                                    error);
         if (line && line->layer != LAYER_DEFAULT)
-            buffer_format(&left_out, " %s", key->name);
+            buffer_format(&ignored, " %s", key->name);
     }
-    if (left_out.length > 0)
+    if (ignored.length > 0)
         error_report("--backend podman mounts only the workspace, so these keys are left out:%.*s",
-                     (int)left_out.length, left_out.memory);
+                     (int)ignored.length, ignored.memory);
     return true;
 }
 
@@ -48,9 +48,9 @@ bool podman_check(const struct grants *grants, struct error *error)
     return podman_find(grants, &engine, error);
 }
 
-static void add(struct strings *words, const char *format, ...) PRINTF_LIKE(2, 3);
+static void add_word(struct strings *words, const char *format, ...) PRINTF_LIKE(2, 3);
 
-static void add(struct strings *words, const char *format, ...)
+static void add_word(struct strings *words, const char *format, ...)
 {
     char *word;
     va_list arguments;
@@ -65,17 +65,17 @@ static void add(struct strings *words, const char *format, ...)
 static bool add_workspace(const struct mount_plan *plan, const char *workspace,
                           struct strings *words, struct error *error)
 {
-    for (const struct mount_entry *node = plan->entries; node < plan->entries + plan->count;
-         node++) {
-        const char *path = node->path;
+    for (const struct mount_entry *entry = plan->entries; entry < plan->entries + plan->count;
+         entry++) {
+        const char *path = entry->path;
         struct stat status;
-        const bool twice =
-            node + 1 < plan->entries + plan->count && strcmp(node[1].path, path) == 0;
-        if (twice || !path_within(path, workspace) ||
-            !(node->kind == MOUNT_WRITE || mount_plan_is_overmount(node->kind)))
+        const bool is_superseded =
+            entry + 1 < plan->entries + plan->count && strcmp(entry[1].path, path) == 0;
+        if (is_superseded || !path_within(path, workspace) ||
+            !(entry->kind == MOUNT_WRITE || mount_plan_is_overmount(entry->kind)))
             continue;
         /* A volume inside a hidden folder would show that part of it. */
-        if (node->kind != MOUNT_MASK && mount_plan_is_under(plan, MOUNT_MASK, path))
+        if (entry->kind != MOUNT_MASK && mount_plan_is_under(plan, MOUNT_MASK, path))
             continue;
         AUTO_FREE char *closed = path_find_closed_folder(path);
         if (closed && !mount_plan_is_under(plan, MOUNT_MASK, closed))
@@ -87,13 +87,13 @@ static bool add_workspace(const struct mount_plan *plan, const char *workspace,
             continue;
         if (strchr(path, ':'))
             return error_set(error, "--backend podman cannot mount %s, as it has a colon", path);
-        if (node->kind != MOUNT_MASK)
-            add(words, "--volume=%s:%s:%s,z", path, path,
-                mount_plan_is_under(plan, MOUNT_READONLY, path) ? "ro" : "rw");
+        if (entry->kind != MOUNT_MASK)
+            add_word(words, "--volume=%s:%s:%s,z", path, path,
+                     mount_plan_is_under(plan, MOUNT_READONLY, path) ? "ro" : "rw");
         else if (S_ISDIR(status.st_mode))
-            add(words, "--tmpfs=%s:ro,notmpcopyup", path);
+            add_word(words, "--tmpfs=%s:ro,notmpcopyup", path);
         else
-            add(words, "--volume=/dev/null:%s:ro", path);
+            add_word(words, "--volume=/dev/null:%s:ro", path);
     }
     return true;
 }
@@ -103,38 +103,38 @@ static void add_limits(const struct limit_state *limit_state, struct strings *wo
     const struct limits *limits = &limit_state->limits;
     for (size_t i = 0; i < limit_state->rlimit_count; i++) {
         const struct rlimit *limit = &limit_state->rlimits[i].limit;
-        add(words, "--ulimit=%s=%ju:%ju", limit_state->rlimits[i].name, (uintmax_t)limit->rlim_cur,
-            (uintmax_t)limit->rlim_max);
+        add_word(words, "--ulimit=%s=%ju:%ju", limit_state->rlimits[i].name,
+                 (uintmax_t)limit->rlim_cur, (uintmax_t)limit->rlim_max);
     }
     if (limit_state->whole_tree && limits->memory) {
-        add(words, "--memory=%" PRIu64, limits->memory);
-        add(words, "--memory-swap=%" PRIu64, limits->memory);
+        add_word(words, "--memory=%" PRIu64, limits->memory);
+        add_word(words, "--memory-swap=%" PRIu64, limits->memory);
     }
     if (limit_state->whole_tree && limits->cpu_percent)
-        add(words, "--cpus=%d.%02d", limits->cpu_percent / 100, limits->cpu_percent % 100);
+        add_word(words, "--cpus=%d.%02d", limits->cpu_percent / 100, limits->cpu_percent % 100);
     if (limit_state->whole_tree && limits->pids)
-        add(words, "--pids-limit=%d", limits->pids);
+        add_word(words, "--pids-limit=%d", limits->pids);
 }
 
 /* On the command line, every user could read their values. */
-static bool add_variables(const struct sandbox_spec *sandbox, struct strings *words,
+static bool add_variables(const struct sandbox_spec *spec, struct strings *words,
                           struct error *error)
 {
     static const char NAME[] = "variables";
     AUTO_BUFFER struct buffer text = {0};
-    for (char *const *variable = sandbox->environment; *variable; variable++) {
+    for (char *const *variable = spec->environment; *variable; variable++) {
         if (strpbrk(*variable, "\r\n"))
             return error_set(error, "--backend podman cannot pass %.*s, as it has several lines",
                              (int)strcspn(*variable, "="), *variable);
         buffer_format(&text, "%s\n", *variable);
     }
-    add(words, "--env-file=%s/%s", sandbox->staging, NAME);
-    return path_replace_file(sandbox->staging, NAME, buffer_bytes(&text)) ||
-           error_set(error, "cannot write %s/%s: %m", sandbox->staging, NAME);
+    add_word(words, "--env-file=%s/%s", spec->staging, NAME);
+    return path_replace_file(spec->staging, NAME, buffer_bytes(&text)) ||
+           error_set(error, "cannot write %s/%s: %m", spec->staging, NAME);
 }
 
-bool podman_describe(const struct sandbox_spec *sandbox, const struct grants *grants,
-                     const char *name, struct strings *words, struct error *error)
+bool podman_create_arguments(const struct sandbox_spec *spec, const struct grants *grants,
+                             const char *name, struct strings *words, struct error *error)
 {
     static const char *const ALWAYS[] = {
         "create",
@@ -153,29 +153,29 @@ bool podman_describe(const struct sandbox_spec *sandbox, const struct grants *gr
         "--image-volume=ignore",
     };
     for (size_t i = 0; i < COUNT_OF(ALWAYS); i++)
-        add(words, "%s", ALWAYS[i]);
-    add(words, "--name=%s", name);
-    add(words, "--workdir=%s", sandbox->folder);
-    add(words, "--user=%u:%u", geteuid(), getegid());
+        add_word(words, "%s", ALWAYS[i]);
+    add_word(words, "--name=%s", name);
+    add_word(words, "--workdir=%s", spec->folder);
+    add_word(words, "--user=%u:%u", geteuid(), getegid());
     if (geteuid() != 0)
-        add(words, "--userns=keep-id");
+        add_word(words, "--userns=keep-id");
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
-        add(words, "--tty");
+        add_word(words, "--tty");
     if (!path_within("/tmp", grants_workspace(grants)))
-        add(words, "--tmpfs=/tmp:exec,mode=1777,size=%" PRIu64, sandbox->plan->tmp_size);
-    for (const struct mount_entry *node = sandbox->plan->entries;
-         node < sandbox->plan->entries + sandbox->plan->count; node++) {
-        if (node->kind == MOUNT_FILE && path_within(node->path, TOOLS_FOLDER)) {
-            add(words, "--volume=%s/files:%s:ro,Z", sandbox->staging, TOOLS_FOLDER);
+        add_word(words, "--tmpfs=/tmp:exec,mode=1777,size=%" PRIu64, spec->plan->tmp_size);
+    for (const struct mount_entry *entry = spec->plan->entries;
+         entry < spec->plan->entries + spec->plan->count; entry++) {
+        if (entry->kind == MOUNT_FILE && path_within(entry->path, TOOLS_FOLDER)) {
+            add_word(words, "--volume=%s/files:%s:ro,Z", spec->staging, TOOLS_FOLDER);
             break;
         }
     }
-    add_limits(sandbox->limit_state, words);
-    if (!add_workspace(sandbox->plan, grants_workspace(grants), words, error) ||
-        !add_variables(sandbox, words, error))
+    add_limits(spec->limit_state, words);
+    if (!add_workspace(spec->plan, grants_workspace(grants), words, error) ||
+        !add_variables(spec, words, error))
         return false;
-    add(words, "%s", grants->config->settings.image);
-    for (char *const *word = sandbox->command; *word; word++)
-        add(words, "%s", *word);
+    add_word(words, "%s", grants->config->settings.image);
+    for (char *const *word = spec->command; *word; word++)
+        add_word(words, "%s", *word);
     return true;
 }

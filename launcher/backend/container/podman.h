@@ -10,5 +10,5 @@ bool podman_find(const struct grants *grants, struct subprocess *engine, struct 
 bool podman_check(const struct grants *grants, struct error *error);
 
 /* Appends the arguments of `podman create`, and writes the file of variables that they name. */
-bool podman_describe(const struct sandbox_spec *sandbox, const struct grants *grants,
-                     const char *name, struct strings *words, struct error *error);
+bool podman_create_arguments(const struct sandbox_spec *spec, const struct grants *grants,
+                             const char *name, struct strings *words, struct error *error);

@@ -19,7 +19,7 @@
 enum { MAX_OUTPUT = 4096 };
 
 struct shim {
-    const struct sandbox_spec *sandbox;
+    const struct sandbox_spec *spec;
     const struct subprocess *engine;
     char *name;
     int container; /* a pidfd of its first process */
@@ -27,7 +27,7 @@ struct shim {
     char *cgroup; /* if limits are set there */
 };
 
-static struct subprocess engine_with(const struct shim *shim, const char *const *arguments)
+static struct subprocess podman_command(const struct shim *shim, const char *const *arguments)
 {
     struct subprocess program = {.option = "podman",
                                  .search_path = memory_string(shim->engine->search_path)};
@@ -38,9 +38,9 @@ static struct subprocess engine_with(const struct shim *shim, const char *const 
 }
 
 /* Returns the first line of its output, to be freed, or NULL once it has said why it failed. */
-static char *ask(const struct shim *shim, const char *const *arguments)
+static char *run_podman(const struct shim *shim, const char *const *arguments)
 {
-    AUTO_SUBPROCESS struct subprocess program = engine_with(shim, arguments);
+    AUTO_SUBPROCESS struct subprocess program = podman_command(shim, arguments);
     AUTO_BUFFER struct buffer output = {0};
     if (!subprocess_collect(&program, MAX_OUTPUT, &output))
         return NULL;
@@ -54,21 +54,21 @@ static _Noreturn void finish(const struct shim *shim, const char *failure)
     if (failure)
         error_report("%s", failure);
     syscall(SYS_pidfd_send_signal, shim->container, SIGKILL, NULL, 0);
-    free(ask(shim, (const char *[]){"rm", "--force", "--ignore", "--volumes", "--time=0",
-                                    shim->name, NULL}));
-    staging_remove(shim->sandbox->staging);
+    free(run_podman(shim, (const char *[]){"rm", "--force", "--ignore", "--volumes", "--time=0",
+                                           shim->name, NULL}));
+    staging_remove(shim->spec->staging);
     _exit(0);
 }
 
 /* It stays outside the container's processes, and makes the sockets for forwarded ports. */
-static _Noreturn void become_router(const struct sandbox_spec *sandbox, pid_t container, int report)
+static _Noreturn void router_main(const struct sandbox_spec *spec, pid_t container, int report)
 {
     AUTO_FREE char *path = memory_format("/proc/%d/ns/net", container);
     const int network = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat theirs;
-    struct stat ours;
-    if (fstat(network, &theirs) < 0 || stat("/proc/self/ns/net", &ours) < 0 ||
-        theirs.st_ino == ours.st_ino)
+    struct stat container_netns;
+    struct stat own_netns;
+    if (fstat(network, &container_netns) < 0 || stat("/proc/self/ns/net", &own_netns) < 0 ||
+        container_netns.st_ino == own_netns.st_ino)
         error_fatal("cannot find a network namespace of the container's own: %m");
     /* EINVAL says that we are in that user namespace already. */
     if ((setns(ioctl(network, NS_GET_USERNS), CLONE_NEWUSER) < 0 && errno != EINVAL) ||
@@ -76,28 +76,30 @@ static _Noreturn void become_router(const struct sandbox_spec *sandbox, pid_t co
         error_fatal("cannot enter the container's network namespace: %m");
     struct router router;
     struct error error;
-    if (!router_set_up(sandbox->ports, &router, &error))
+    if (!router_set_up(spec->ports, &router, &error))
         error_fatal("%s", error.text);
-    netns_hand_over(&router, sandbox->proxy);
+    netns_hand_over(&router, spec->proxy);
     message_send(report, &(struct message){MESSAGE_SANDBOX_READY, .as.ready = {router.capturing}},
                  -1);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
-    fd_close_others(&sandbox->ports_channel, 1);
-    while (poll(&(struct pollfd){sandbox->ports_channel, POLLIN, 0}, 1, -1) > 0 &&
-           netns_serve_socket(sandbox->ports_channel))
+    fd_close_others(&spec->ports_channel, 1);
+    while (poll(&(struct pollfd){spec->ports_channel, POLLIN, 0}, 1, -1) > 0 &&
+           netns_serve_socket(spec->ports_channel))
         continue;
     _exit(0);
 }
 
 /* `podman init` builds the container, and leaves its first process waiting to exec. */
-static pid_t build(struct shim *shim, const struct strings *words)
+static pid_t create_container(struct shim *shim, const struct strings *words)
 {
-    AUTO_FREE char *created = ask(shim, (const char *const *)words->items);
-    AUTO_FREE char *built = created ? ask(shim, (const char *[]){"init", shim->name, NULL}) : NULL;
+    AUTO_FREE char *created = run_podman(shim, (const char *const *)words->items);
+    AUTO_FREE char *built =
+        created ? run_podman(shim, (const char *[]){"init", shim->name, NULL}) : NULL;
     AUTO_FREE char *text =
-        built ? ask(shim, (const char *[]){"inspect", "--format={{.State.Pid}}", shim->name, NULL})
+        built ? run_podman(shim,
+                           (const char *[]){"inspect", "--format={{.State.Pid}}", shim->name, NULL})
               : NULL;
     uint64_t pid;
     if (!text || !text_to_number(text, strlen(text), INT32_MAX, &pid) ||
@@ -105,7 +107,7 @@ static pid_t build(struct shim *shim, const struct strings *words)
         finish(shim, "podman could not set up the container");
 
     /* Podman drops limits that it cannot set, with no more than a warning. */
-    const struct limit_state *limit_state = shim->sandbox->limit_state;
+    const struct limit_state *limit_state = shim->spec->limit_state;
     shim->cgroup = limit_state->whole_tree ? cgroup_of((pid_t)pid) : NULL;
     if (limit_state->whole_tree &&
         (!shim->cgroup || !cgroup_has_limits(shim->cgroup, &limit_state->limits)))
@@ -119,10 +121,10 @@ static struct message attach_router(const struct shim *shim, pid_t container)
     int report[2];
     message_channel(report);
     if (fork() == 0)
-        become_router(shim->sandbox, container, report[1]);
+        router_main(shim->spec, container, report[1]);
     close(report[1]);
-    close(shim->sandbox->proxy);
-    close(shim->sandbox->ports_channel);
+    close(shim->spec->proxy);
+    close(shim->spec->ports_channel);
     struct message ready;
     if (!message_await(report[0], ROUTE_SANDBOX_TO_SUPERVISOR, -1, &ready, NULL))
         finish(shim, "the container has no way out, so the command was not started");
@@ -135,8 +137,8 @@ static pid_t start_command(const struct shim *shim)
     if (pid != 0)
         return pid;
     const struct subprocess start =
-        engine_with(shim, (const char *[]){"start", "--attach", "--interactive",
-                                           "--detach-keys=", shim->name, NULL});
+        podman_command(shim, (const char *[]){"start", "--attach", "--interactive",
+                                              "--detach-keys=", shim->name, NULL});
     if (setpgid(0, 0) < 0 || (shim->terminal >= 0 && tcsetpgrp(shim->terminal, getpid()) < 0))
         error_fatal("cannot give the command its terminal: %m");
     subprocess_exec(&start);
@@ -150,8 +152,8 @@ static int watch_events(const struct shim *shim, const char *file)
 
 /* The cgroup goes with the container, so its events are noted as they come. Reading rearms the
  * watch. */
-static bool has_happened(const struct shim *shim, struct pollfd *watch, const char *file,
-                         const char *event)
+static bool check_event(const struct shim *shim, struct pollfd *watch, const char *file,
+                        const char *event)
 {
     char first;
     if (watch->revents && pread(watch->fd, &first, 1, 0) < 0)
@@ -162,67 +164,67 @@ static bool has_happened(const struct shim *shim, struct pollfd *watch, const ch
 /* Podman's client cannot stop the container with itself, so Ctrl-Z is not passed on. */
 static void serve(const struct shim *shim)
 {
-    const int supervisor = shim->sandbox->supervisor;
+    const int supervisor = shim->spec->supervisor;
     struct pollfd watched[] = {{supervisor, POLLIN, 0},
                                {-1, POLLIN, 0},
                                {watch_events(shim, "memory.events"), POLLPRI, 0},
                                {watch_events(shim, "pids.events"), POLLPRI, 0}};
-    struct message end = {MESSAGE_EXITED, .as.exited = {0}};
+    struct message exited = {MESSAGE_EXITED, .as.exited = {0}};
     pid_t client = -1;
     while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[1].revents) {
-        end.as.exited.limits_hit |=
-            has_happened(shim, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
-        end.as.exited.limits_hit |=
-            has_happened(shim, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
+        exited.as.exited.limits_hit |=
+            check_event(shim, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
+        exited.as.exited.limits_hit |=
+            check_event(shim, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
         if (!watched[0].revents)
             continue;
-        struct message order;
+        struct message message;
         AUTO_CLOSE int unused = -1;
-        if (!message_await(supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, 0, &order, &unused))
+        if (!message_await(supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, 0, &message, &unused))
             return;
-        if (order.type == MESSAGE_START &&
+        if (message.type == MESSAGE_START &&
             (watched[1].fd = (int)syscall(SYS_pidfd_open, client = start_command(shim), 0)) < 0)
             return;
-        if (order.type != MESSAGE_START && order.as.signal.number != SIGTSTP)
-            syscall(SYS_pidfd_send_signal, shim->container, order.as.signal.number, NULL, 0);
+        if (message.type != MESSAGE_START && message.as.signal.number != SIGTSTP)
+            syscall(SYS_pidfd_send_signal, shim->container, message.as.signal.number, NULL, 0);
     }
     int status;
     if (client < 0 || waitpid(client, &status, 0) < 0)
         return;
-    end.as.exited.wait_status = status;
-    message_send(supervisor, &end, -1);
+    exited.as.exited.wait_status = status;
+    message_send(supervisor, &exited, -1);
 }
 
-static _Noreturn void become_driver(struct shim *shim, const struct strings *words)
+static _Noreturn void shim_main(struct shim *shim, const struct strings *words)
 {
-    const struct sandbox_spec *sandbox = shim->sandbox;
-    const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
+    const struct sandbox_spec *spec = shim->spec;
+    const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
     fd_close_others(keep, COUNT_OF(keep));
     if (setsid() < 0 || prctl(PR_SET_NAME, "sbx-net driver") < 0)
         error_fatal("cannot start the container's driver: %m");
-    const struct message ready = attach_router(shim, build(shim, words));
-    const int master = sandbox->pty.wanted ? pty_open(&sandbox->pty, &shim->terminal) : -1;
-    const bool heard = message_send(sandbox->supervisor, &ready, master);
+    const struct message ready = attach_router(shim, create_container(shim, words));
+    const int master = spec->pty.wanted ? pty_open(&spec->pty, &shim->terminal) : -1;
+    const bool sent = message_send(spec->supervisor, &ready, master);
     memory_auto_close(&master);
-    if (heard)
+    if (sent)
         serve(shim);
     finish(shim, NULL);
 }
 
-static pid_t start(const struct sandbox_spec *sandbox, struct error *error)
+static pid_t start(const struct sandbox_spec *spec, struct error *error)
 {
     AUTO_SUBPROCESS struct subprocess engine = {0};
-    if (!podman_find(sandbox->grants, &engine, error))
+    if (!podman_find(spec->grants, &engine, error))
         return -1;
-    AUTO_FREE char *name = memory_format("sbx-net-%s", sandbox->run);
+    AUTO_FREE char *name = memory_format("sbx-net-%s", spec->run);
     AUTO_STRINGS struct strings words = {0};
-    if (!podman_describe(sandbox, sandbox->grants, name, &words, error))
+    if (!podman_create_arguments(spec, spec->grants, name, &words, error))
         return -1;
     const pid_t pid = fork();
     if (pid < 0)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
-        become_driver(&(struct shim){sandbox, &engine, name, -1, -1, NULL}, &words);
+        shim_main(&(struct shim){spec, &engine, name, -1, -1, NULL}, &words);
     return pid;
 }
 

@@ -4,7 +4,7 @@
 
 enum { MAX_FILE = 16 * 1024 * 1024 };
 
-static bool file_has(const char *path, const char *text)
+static bool file_contains(const char *path, const char *text)
 {
     AUTO_BUFFER struct buffer file = {0};
     buffer_add(&file, "\n", 1);
@@ -12,18 +12,19 @@ static bool file_has(const char *path, const char *text)
            memmem(file.memory, file.length, text, strlen(text));
 }
 
-static void survey(struct host_restrictions *out)
+static void detect_restrictions(struct host_restrictions *out)
 {
     static const char MOUNTS[] = "/proc/self/mountinfo";
     *out = (struct host_restrictions){
-        .no_namespaces_left = file_has("/proc/sys/user/max_user_namespaces", "\n0\n"),
-        .root_only = file_has("/proc/sys/kernel/unprivileged_userns_clone", "\n0\n"),
+        .no_namespaces_left = file_contains("/proc/sys/user/max_user_namespaces", "\n0\n"),
+        .root_only = file_contains("/proc/sys/kernel/unprivileged_userns_clone", "\n0\n"),
         .apparmor_restricts =
-            file_has("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "\n1\n"),
-        .seccomp_filter = file_has("/proc/self/status", "\nSeccomp:\t2"),
-        .container_apparmor = file_has("/proc/self/attr/current", "-default"),
-        .masked_proc = file_has(MOUNTS, " /proc/sys ") || file_has(MOUNTS, " /proc/kcore ") ||
-                       file_has(MOUNTS, " /proc/keys "),
+            file_contains("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "\n1\n"),
+        .seccomp_filter = file_contains("/proc/self/status", "\nSeccomp:\t2"),
+        .container_apparmor = file_contains("/proc/self/attr/current", "-default"),
+        .masked_proc = file_contains(MOUNTS, " /proc/sys ") ||
+                       file_contains(MOUNTS, " /proc/kcore ") ||
+                       file_contains(MOUNTS, " /proc/keys "),
     };
     if (readlink("/proc/self/exe", out->executable, sizeof out->executable - 1) < 0)
         strcpy(out->executable, "/usr/bin/sbx-net");
@@ -78,7 +79,7 @@ void diagnose_explain(const char *step, struct error *error)
 {
     const int cause = errno;
     struct host_restrictions restrictions;
-    survey(&restrictions);
+    detect_restrictions(&restrictions);
     diagnose_describe(&restrictions, error);
     error_prefix(error, "%s%s%s.\n", step, cause ? ": " : "", cause ? strerror(cause) : "");
 }

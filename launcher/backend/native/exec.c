@@ -22,11 +22,11 @@ static bool is_on_path(const char *name)
     return false;
 }
 
-void exec_report_failure(const char *name, const char *place)
+void exec_report_failure(const char *name, const char *suffix)
 {
     const int cause = errno;
     if (strchr(name, '/') ? cause == ENOENT && access(name, F_OK) < 0 : !is_on_path(name)) {
-        error_report("%s: command not found%s", name, place);
+        error_report("%s: command not found%s", name, suffix);
         _exit(EXEC_NOT_FOUND);
     }
     error_report("%s: cannot execute: %s", name,
@@ -34,23 +34,23 @@ void exec_report_failure(const char *name, const char *place)
     _exit(EXEC_CANNOT_EXECUTE);
 }
 
-void exec_command(const struct sandbox_spec *sandbox, int terminal, int filter)
+void exec_command(const struct sandbox_spec *spec, int terminal, int filter)
 {
     /* As a job of its own under init, it can be stopped from its terminal. */
     if (setpgid(0, 0) < 0 || (terminal >= 0 && tcsetpgrp(terminal, getpid()) < 0))
         error_fatal("cannot give the command its terminal: %m");
-    if (chdir(sandbox->folder) < 0)
-        error_fatal("cannot change to %s in the sandbox: %m", sandbox->folder);
+    if (chdir(spec->folder) < 0)
+        error_fatal("cannot change to %s in the sandbox: %m", spec->folder);
     privileges_drop();
-    if (sandbox->features.landlock_abi > 0)
-        landlock_rules_apply(sandbox);
-    if (sandbox->features.seccomp)
+    if (spec->features.landlock_abi > 0)
+        landlock_rules_apply(spec);
+    if (spec->features.seccomp)
         seccomp_load_compiled(filter);
-    limits_set_rlimits(sandbox->limit_state);
+    limits_set_rlimits(spec->limit_state);
     fd_close_others(NULL, 0);
-    sigprocmask(SIG_SETMASK, &sandbox->signal_mask, NULL);
+    sigprocmask(SIG_SETMASK, &spec->signal_mask, NULL);
 
-    environ = sandbox->environment;
-    execvp(sandbox->command[0], sandbox->command);
-    exec_report_failure(sandbox->command[0], " in the sandbox");
+    environ = spec->environment;
+    execvp(spec->command[0], spec->command);
+    exec_report_failure(spec->command[0], " in the sandbox");
 }

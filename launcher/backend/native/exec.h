@@ -6,7 +6,7 @@
 enum { EXEC_CANNOT_EXECUTE = 126, EXEC_NOT_FOUND = 127 };
 
 /* `terminal` is the pty's slave or -1, and `filter` the compiled seccomp filter. */
-_Noreturn void exec_command(const struct sandbox_spec *sandbox, int terminal, int filter);
+_Noreturn void exec_command(const struct sandbox_spec *spec, int terminal, int filter);
 
 /* Says why an exec has just failed, and exits as a shell would. `place` ends the message. */
-_Noreturn void exec_report_failure(const char *name, const char *place);
+_Noreturn void exec_report_failure(const char *name, const char *suffix);

@@ -28,11 +28,11 @@ static void kill_children(void)
 
 static void kill_all(void)
 {
-    const bool is_first = getpid() == 1;
-    if (is_first)
+    const bool is_pid_1 = getpid() == 1;
+    if (is_pid_1)
         kill(-1, SIGKILL);
     do {
-        if (!is_first)
+        if (!is_pid_1)
             kill_children();
     } while (wait(NULL) > 0);
 }
@@ -43,8 +43,8 @@ static _Noreturn void finish(const struct init *init, const struct message *last
     kill_all();
     if (init->original_input >= 0) /* the caller's next program reads on from there */
         lseek(init->original_input, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
-    fcntl(init->sandbox->supervisor, F_SETFL, 0);
-    message_send(init->sandbox->supervisor, last, -1);
+    fcntl(init->spec->supervisor, F_SETFL, 0);
+    message_send(init->spec->supervisor, last, -1);
     _exit(0);
 }
 
@@ -58,7 +58,7 @@ static void reap(const struct init *init, int signals)
     struct rusage usage;
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
         if (pid == init->command && WIFSTOPPED(status))
-            message_send_signal(init->sandbox->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
+            message_send_signal(init->spec->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
         else if (pid == init->command)
             finish(init,
                    &(struct message){MESSAGE_EXITED,
@@ -69,7 +69,7 @@ static void reap(const struct init *init, int signals)
 
 static void remount_overmounts(const struct init *init)
 {
-    const struct mount_plan *plan = init->sandbox->plan;
+    const struct mount_plan *plan = init->spec->plan;
     for (uint32_t i = 0; init->overmounts && i < plan->count; i++) {
         if (!mount_plan_is_overmount(plan->entries[i].kind))
             continue;
@@ -77,7 +77,7 @@ static void remount_overmounts(const struct init *init)
         if (outcome == OVERMOUNTS_FAILED)
             finish(init, &(struct message){MESSAGE_UNPROTECTED, .as.remount = {i, errno}});
         if (outcome == OVERMOUNTS_MOUNTED)
-            message_send(init->sandbox->supervisor,
+            message_send(init->spec->supervisor,
                          &(struct message){MESSAGE_REMOUNTED, .as.remount = {.index = i}}, -1);
     }
 }
@@ -96,10 +96,10 @@ struct launch {
     int filter;
 };
 
-static int become_command(void *context)
+static int command_main(void *context)
 {
     const struct launch *launch = context;
-    exec_command(launch->init->sandbox, launch->init->terminal, launch->filter);
+    exec_command(launch->init->spec, launch->init->terminal, launch->filter);
 }
 
 /*
@@ -113,35 +113,35 @@ static void start_command(struct init *init, int filter)
 #ifdef __SANITIZE_ADDRESS__ /* which cannot follow a change of stack */
     init->command = fork();
     if (init->command == 0)
-        become_command(&(struct launch){init, filter});
+        command_main(&(struct launch){init, filter});
 #else
     AUTO_FREE char *stack = memory_checked(malloc(LAUNCH_STACK_SIZE));
-    init->command = clone(become_command, stack + LAUNCH_STACK_SIZE,
-                          CLONE_VM | CLONE_VFORK | SIGCHLD, &(struct launch){init, filter});
+    init->command = clone(command_main, stack + LAUNCH_STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD,
+                          &(struct launch){init, filter});
 #endif
     if (init->command < 0)
         error_fatal("cannot start a process in the sandbox: %m");
 }
 
-static void obey(struct init *init)
+static void handle_message(struct init *init)
 {
-    struct message order;
+    struct message message;
     AUTO_CLOSE int filter = -1;
     const enum message_result result =
-        message_receive(init->sandbox->supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, &order, &filter);
+        message_receive(init->spec->supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, &message, &filter);
     if (result == MESSAGE_CLOSED) {
         kill_all();
         _exit(ERROR_EXIT_STATUS);
     }
     if (result == MESSAGE_NONE)
         return;
-    const int signal = order.as.signal.number;
+    const int signal = message.as.signal.number;
     const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
-    if (order.type == MESSAGE_START)
+    if (message.type == MESSAGE_START)
         start_command(init, filter);
-    else if (order.type == MESSAGE_SIGNAL && init->command)
+    else if (message.type == MESSAGE_SIGNAL && init->command)
         kill(init->command, signal);
-    else if (order.type == MESSAGE_SIGNAL_GROUP && init->command)
+    else if (message.type == MESSAGE_SIGNAL_GROUP && init->command)
         killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
 }
 
@@ -153,14 +153,14 @@ void init_run(struct init *init)
     sigprocmask(SIG_BLOCK, &children, NULL);
     struct pollfd watched[] = {
         {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
-        {init->sandbox->supervisor, POLLIN, 0},
+        {init->spec->supervisor, POLLIN, 0},
         {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
-        {init->sandbox->ports_channel, POLLIN, 0},
+        {init->spec->ports_channel, POLLIN, 0},
     };
     if (watched[0].fd < 0 || watched[2].fd < 0)
         error_fatal("cannot watch the sandbox: %m");
 
-    for (const int timeout = has_overmounts(init->sandbox->plan) ? INIT_CHECK_MS : -1;;) {
+    for (const int timeout = has_overmounts(init->spec->plan) ? INIT_CHECK_MS : -1;;) {
         /* The command can make this fail, by lowering our limit on descriptors. */
         if (poll(watched, COUNT_OF(watched), timeout) < 0 && errno != EINTR)
             _exit(ERROR_EXIT_STATUS);
@@ -169,7 +169,7 @@ void init_run(struct init *init)
         if (watched[3].revents && !netns_serve_socket(watched[3].fd))
             watched[3].fd = -1;
         if (watched[1].revents)
-            obey(init);
+            handle_message(init);
         remount_overmounts(
             init); /* on every turn, or a stream of orphans could put it off for ever */
     }

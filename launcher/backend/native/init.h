@@ -8,7 +8,7 @@
 enum { INIT_CHECK_MS = 1000 };
 
 struct init {
-    const struct sandbox_spec *sandbox;
+    const struct sandbox_spec *spec;
     struct overmounts *overmounts; /* NULL without mounts */
     int terminal;                  /* the pty's slave, or -1 */
     int original_input;            /* the caller's stdin, if the command has a copy; else -1 */

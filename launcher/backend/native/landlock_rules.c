@@ -19,86 +19,84 @@ static void allow_streams(const struct landlock *ruleset)
 }
 
 /* The tree holds only what may be read, so one rule does for reading. */
-static void allow_in_our_tree(const struct landlock *ruleset, const struct sandbox_spec *sandbox)
+static void allow_with_mounts(const struct landlock *ruleset, const struct sandbox_spec *spec)
 {
     landlock_allow(ruleset, "/", LANDLOCK_READ_EXECUTE);
-    for (size_t i = 0; i < sandbox->plan->count; i++) {
-        const struct mount_entry *node = &sandbox->plan->entries[i];
-        if (node->kind == MOUNT_SOCKET &&
-            sandbox->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
-            landlock_allow(ruleset, node->path, LANDLOCK_CONNECT);
-        if (mount_plan_is_writable(node->kind))
-            landlock_allow(ruleset, node->path, LANDLOCK_EVERYTHING);
-        if (node->kind == MOUNT_DEVICE || node->kind == MOUNT_DEVPTS || node->kind == MOUNT_PROC)
-            landlock_allow(ruleset, node->path, LANDLOCK_WRITE_EXISTING);
+    for (size_t i = 0; i < spec->plan->count; i++) {
+        const struct mount_entry *entry = &spec->plan->entries[i];
+        if (entry->kind == MOUNT_SOCKET && spec->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
+            landlock_allow(ruleset, entry->path, LANDLOCK_CONNECT);
+        if (mount_plan_is_writable(entry->kind))
+            landlock_allow(ruleset, entry->path, LANDLOCK_EVERYTHING);
+        if (entry->kind == MOUNT_DEVICE || entry->kind == MOUNT_DEVPTS || entry->kind == MOUNT_PROC)
+            landlock_allow(ruleset, entry->path, LANDLOCK_WRITE_EXISTING);
     }
 }
 
 /* Tells whether the plan keeps the host's own file from the command. Those of the system are no
  * secret. */
-static bool is_cover(const struct mount_entry *node)
+static bool hides_host_path(const struct mount_entry *entry)
 {
-    if (node->kind == MOUNT_FILE)
-        return !text_starts_with(node->path, "/etc/") && !text_ends_with(node->path, "/cacerts");
-    return node->kind == MOUNT_EMPTY || node->kind == MOUNT_TEMP || node->kind == MOUNT_VOLUME ||
-           node->kind == MOUNT_COPY || node->kind == MOUNT_ABSENT || node->kind == MOUNT_MASK;
+    if (entry->kind == MOUNT_FILE)
+        return !text_starts_with(entry->path, "/etc/") && !text_ends_with(entry->path, "/cacerts");
+    return entry->kind == MOUNT_EMPTY || entry->kind == MOUNT_TEMP || entry->kind == MOUNT_VOLUME ||
+           entry->kind == MOUNT_COPY || entry->kind == MOUNT_ABSENT || entry->kind == MOUNT_MASK;
 }
 
 /* Landlock cannot take a right away, so what lies beside a hidden path is allowed entry by entry.
  */
-static void allow_around_covers(const struct landlock *ruleset, const struct mount_plan *plan,
+static void allow_except_hidden(const struct landlock *ruleset, const struct mount_plan *plan,
                                 const char *path)
 {
-    bool holds_cover = false;
-    for (const struct mount_entry *node = plan->entries; node < plan->entries + plan->count;
-         node++) {
-        if (is_cover(node) && strcmp(node->path, path) == 0)
+    bool contains_hidden = false;
+    for (const struct mount_entry *entry = plan->entries; entry < plan->entries + plan->count;
+         entry++) {
+        if (hides_host_path(entry) && strcmp(entry->path, path) == 0)
             return;
-        holds_cover |= is_cover(node) && path_within(node->path, path);
+        contains_hidden |= hides_host_path(entry) && path_within(entry->path, path);
     }
     AUTO_CLOSE const int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (fstat(fd, &status) < 0 || S_ISLNK(status.st_mode))
         return;
-    holds_cover &= S_ISDIR(status.st_mode);
-    landlock_allow_fd(ruleset, fd, holds_cover ? LANDLOCK_LIST : LANDLOCK_READ_EXECUTE);
-    DIR *listing = holds_cover ? opendir(path) : NULL;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        AUTO_FREE char *inner = path_join(path, entry->d_name);
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            allow_around_covers(ruleset, plan, inner);
+    contains_hidden &= S_ISDIR(status.st_mode);
+    landlock_allow_fd(ruleset, fd, contains_hidden ? LANDLOCK_LIST : LANDLOCK_READ_EXECUTE);
+    DIR *listing = contains_hidden ? opendir(path) : NULL;
+    for (const struct dirent *child; listing && (child = readdir(listing));) {
+        AUTO_FREE char *inner = path_join(path, child->d_name);
+        if (strcmp(child->d_name, ".") != 0 && strcmp(child->d_name, "..") != 0)
+            allow_except_hidden(ruleset, plan, inner);
     }
     if (listing)
         closedir(listing);
 }
 
-static void allow_in_hosts_tree(const struct landlock *ruleset, const struct sandbox_spec *sandbox)
+static void allow_without_mounts(const struct landlock *ruleset, const struct sandbox_spec *spec)
 {
-    const struct mount_plan *plan = sandbox->plan;
-    for (const struct mount_entry *node = plan->entries; node < plan->entries + plan->count;
-         node++) {
-        const char *source = node->text ? node->text : node->path;
-        if (node->kind == MOUNT_READ || node->kind == MOUNT_MIRROR || node->kind == MOUNT_PROC ||
-            node->kind == MOUNT_DEVICE)
-            allow_around_covers(ruleset, plan, node->path);
-        if (node->kind == MOUNT_DEVICE)
-            landlock_allow(ruleset, node->path, LANDLOCK_WRITE_EXISTING);
-        if (node->kind == MOUNT_WRITE || node->kind == MOUNT_VOLUME)
+    const struct mount_plan *plan = spec->plan;
+    for (const struct mount_entry *entry = plan->entries; entry < plan->entries + plan->count;
+         entry++) {
+        const char *source = entry->text ? entry->text : entry->path;
+        if (entry->kind == MOUNT_READ || entry->kind == MOUNT_MIRROR || entry->kind == MOUNT_PROC ||
+            entry->kind == MOUNT_DEVICE)
+            allow_except_hidden(ruleset, plan, entry->path);
+        if (entry->kind == MOUNT_DEVICE)
+            landlock_allow(ruleset, entry->path, LANDLOCK_WRITE_EXISTING);
+        if (entry->kind == MOUNT_WRITE || entry->kind == MOUNT_VOLUME)
             landlock_allow(ruleset, source, LANDLOCK_EVERYTHING);
-        if (node->kind == MOUNT_SOCKET &&
-            sandbox->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
+        if (entry->kind == MOUNT_SOCKET && spec->features.landlock_abi >= LANDLOCK_ABI_SOCKET_FILES)
             landlock_allow(ruleset, source, LANDLOCK_CONNECT);
     }
-    landlock_allow(ruleset, sandbox->staging, LANDLOCK_EVERYTHING);
+    landlock_allow(ruleset, spec->staging, LANDLOCK_EVERYTHING);
 }
 
-void landlock_rules_apply(const struct sandbox_spec *sandbox)
+void landlock_rules_apply(const struct sandbox_spec *spec)
 {
-    const struct sandbox_features *features = &sandbox->features;
+    const struct sandbox_features *features = &spec->features;
     const struct landlock ruleset =
         features->network ? landlock_begin(features->landlock_abi)
-                          : landlock_begin_on_host(features->landlock_abi, sandbox->ports.http);
-    (features->mounts ? allow_in_our_tree : allow_in_hosts_tree)(&ruleset, sandbox);
+                          : landlock_begin_on_host(features->landlock_abi, spec->ports.http);
+    (features->mounts ? allow_with_mounts : allow_without_mounts)(&ruleset, spec);
     allow_streams(&ruleset);
     landlock_enforce(&ruleset);
 }

@@ -4,4 +4,4 @@
 #include "launcher/backend/backend.h"
 
 /* Confines this process for good, or ends it. */
-void landlock_rules_apply(const struct sandbox_spec *sandbox);
+void landlock_rules_apply(const struct sandbox_spec *spec);

@@ -50,7 +50,7 @@ bool mount_api_restrict(int tree, uint64_t attributes, bool recursive)
                    &change, sizeof change) == 0;
 }
 
-bool mount_api_make_place(int tree, int folder, const char *name)
+bool mount_api_make_mount_point(int tree, int folder, const char *name)
 {
     struct stat status;
     if (tree < 0 || fstat(tree, &status) < 0)

@@ -20,4 +20,4 @@ bool mount_api_restrict(int tree, uint64_t attributes, bool recursive);
 
 /* Makes an empty folder or file in `folder`, unless there is one, to mount such a `tree` on.
  * Anything else of that name is removed. */
-bool mount_api_make_place(int tree, int folder, const char *name);
+bool mount_api_make_mount_point(int tree, int folder, const char *name);

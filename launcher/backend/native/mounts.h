@@ -3,13 +3,13 @@
 
 #include "launcher/backend/native/overmounts.h"
 
-enum own_store { OWN_ROOT, OWN_SCRATCH, OWN_TEMP, OWN_STORE_COUNT };
+enum own_tmpfs { OWN_ROOT, OWN_SCRATCH, OWN_TEMP, OWN_TMPFS_COUNT };
 
 struct mounts {
     const struct mount_plan *plan;
-    int host;                   /* the old root */
-    int *trees;                 /* for each node */
-    dev_t own[OWN_STORE_COUNT]; /* the only file systems in which we make anything */
+    int host;                           /* the old root */
+    int *trees;                         /* for each node */
+    dev_t own_devices[OWN_TMPFS_COUNT]; /* the only file systems in which we make anything */
     struct overmounts overmounts;
 };
 

@@ -13,7 +13,7 @@ enum {
         CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP
 };
 
-static void write_setting(const char *path, const char *text)
+static void write_proc_file(const char *path, const char *text)
 {
     AUTO_CLOSE const int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 || write(fd, text, strlen(text)) < 0)
@@ -23,7 +23,7 @@ static void write_setting(const char *path, const char *text)
 static void map_id(const char *path, unsigned id)
 {
     AUTO_FREE char *line = memory_format("%u %u 1", id, id);
-    write_setting(path, line);
+    write_proc_file(path, line);
 }
 
 pid_t namespaces_fork(struct error *error)
@@ -35,7 +35,7 @@ pid_t namespaces_fork(struct error *error)
         diagnose_explain("cannot make a user namespace", error);
     if (pid == 0) {
         map_id("/proc/self/uid_map", user);
-        write_setting("/proc/self/setgroups", "deny");
+        write_proc_file("/proc/self/setgroups", "deny");
         map_id("/proc/self/gid_map", group);
     }
     return pid;

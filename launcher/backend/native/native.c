@@ -28,7 +28,7 @@
 #include <sys/prctl.h>
 
 struct network {
-    const struct sandbox_spec *sandbox;
+    const struct sandbox_spec *spec;
     bool capturing;
     int namespace;
     bool has_thread;
@@ -36,13 +36,13 @@ struct network {
 };
 
 /* If the supervisor died before the death signal was set, its closed channel ends us later. */
-static void isolate(const struct sandbox_spec *sandbox)
+static void isolate(const struct sandbox_spec *spec)
 {
-    const int keep[] = {sandbox->supervisor, sandbox->ports_channel, sandbox->proxy};
+    const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
-    if ((sandbox->features.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
-                                      : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
+    if ((spec->features.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
+                                   : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
         prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
         error_fatal("cannot isolate the sandbox: %m");
 }
@@ -51,12 +51,12 @@ static void isolate(const struct sandbox_spec *sandbox)
 static void *set_up_network(void *context)
 {
     struct network *network = context;
-    const struct sandbox_spec *sandbox = network->sandbox;
+    const struct sandbox_spec *spec = network->spec;
     struct router router;
-    namespaces_make_network(sandbox->ports, &router);
+    namespaces_make_network(spec->ports, &router);
     network->capturing = router.capturing;
     network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
-    netns_hand_over(&router, sandbox->proxy);
+    netns_hand_over(&router, spec->proxy);
     return NULL;
 }
 
@@ -83,18 +83,18 @@ static void join_network(const struct network *network)
     close(network->namespace);
 }
 
-static _Noreturn void become_init(const struct sandbox_spec *sandbox)
+static _Noreturn void init_main(const struct sandbox_spec *spec)
 {
-    isolate(sandbox);
-    struct network network = {.sandbox = sandbox, .namespace = -1};
-    const bool has_network = sandbox->features.network;
+    isolate(spec);
+    struct network network = {.spec = spec, .namespace = -1};
+    const bool has_network = spec->features.network;
     if (has_network)
         start_network(&network);
 
     struct mounts mounts;
-    struct init init = {.sandbox = sandbox, .terminal = -1, .original_input = -1};
-    if (sandbox->features.mounts) {
-        mounts_begin(&mounts, sandbox->plan);
+    struct init init = {.spec = spec, .terminal = -1, .original_input = -1};
+    if (spec->features.mounts) {
+        mounts_begin(&mounts, spec->plan);
         init.overmounts = &mounts.overmounts;
         init.original_input = stdio_reopen();
         mounts_finish(&mounts);
@@ -102,23 +102,23 @@ static _Noreturn void become_init(const struct sandbox_spec *sandbox)
     if (has_network)
         join_network(&network);
     else
-        close(sandbox->proxy);
+        close(spec->proxy);
 
-    const int master = sandbox->pty.wanted ? pty_open(&sandbox->pty, &init.terminal) : -1;
+    const int master = spec->pty.wanted ? pty_open(&spec->pty, &init.terminal) : -1;
     const struct message ready = {MESSAGE_SANDBOX_READY, .as.ready = {network.capturing}};
-    if (!message_send(sandbox->supervisor, &ready, master))
+    if (!message_send(spec->supervisor, &ready, master))
         _exit(ERROR_EXIT_STATUS);
     memory_auto_close(&master);
     init_run(&init);
 }
 
-static pid_t start(const struct sandbox_spec *sandbox, struct error *error)
+static pid_t start(const struct sandbox_spec *spec, struct error *error)
 {
-    const pid_t pid = sandbox->features.namespaces ? namespaces_fork(error) : fork();
-    if (pid < 0 && !sandbox->features.namespaces)
+    const pid_t pid = spec->features.namespaces ? namespaces_fork(error) : fork();
+    if (pid < 0 && !spec->features.namespaces)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
-        become_init(sandbox);
+        init_main(spec);
     return pid;
 }
 

@@ -26,12 +26,12 @@ static bool pin(struct overmounts *overmounts, int target)
     AUTO_FREE char *name = memory_format("pin-%u", overmounts->serial++);
     AUTO_CLOSE const int lower = mount_api_clone(target, "");
     AUTO_CLOSE const int upper = mount_api_clone(target, "");
-    return mount_api_make_place(lower, overmounts->scratch, name) &&
+    return mount_api_make_mount_point(lower, overmounts->scratch, name) &&
            mount_api_attach(lower, overmounts->scratch, name) && mount_api_attach(upper, lower, "");
 }
 
-static bool cover(const struct overmounts *overmounts, enum mount_kind kind, int target,
-                  mode_t mode)
+static bool mount_over(const struct overmounts *overmounts, enum mount_kind kind, int target,
+                       mode_t mode)
 {
     errno = ELOOP;
     if (S_ISLNK(mode)) /* it was none when we planned, and what it leads to is not covered */
@@ -43,33 +43,35 @@ static bool cover(const struct overmounts *overmounts, enum mount_kind kind, int
     return mount_api_restrict(tree, MOUNT_ATTR_RDONLY, true) && mount_api_attach(tree, target, "");
 }
 
-static enum overmounts_outcome lay(struct overmounts *overmounts, const struct mount_plan *plan,
-                                   size_t index, bool only_if_gone)
+static enum overmounts_outcome try_mount(struct overmounts *overmounts,
+                                         const struct mount_plan *plan, size_t index,
+                                         bool only_if_gone)
 {
-    const struct mount_entry *node = &plan->entries[index];
-    AUTO_CLOSE const int target = mount_api_open(overmounts->root, node->path);
+    const struct mount_entry *entry = &plan->entries[index];
+    AUTO_CLOSE const int target = mount_api_open(overmounts->root, entry->path);
     struct statx status;
     if (target < 0 || statx(target, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO, &status) < 0)
         return errno == ENOENT || errno == ENOTDIR ? OVERMOUNTS_INTACT : OVERMOUNTS_FAILED;
 
-    const bool in_place = node->kind == MOUNT_PIN ? overmounts->pinned[index] == status.stx_ino
-                                                  : status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+    const bool in_place = entry->kind == MOUNT_PIN
+                              ? overmounts->pinned_inodes[index] == status.stx_ino
+                              : status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
     if (only_if_gone && in_place)
         return OVERMOUNTS_INTACT;
-    if (node->kind == MOUNT_PIN ? pin(overmounts, target)
-                                : cover(overmounts, node->kind, target, status.stx_mode)) {
-        overmounts->pinned[index] = status.stx_ino;
+    if (entry->kind == MOUNT_PIN ? pin(overmounts, target)
+                                 : mount_over(overmounts, entry->kind, target, status.stx_mode)) {
+        overmounts->pinned_inodes[index] = status.stx_ino;
         return OVERMOUNTS_MOUNTED;
     }
     return OVERMOUNTS_FAILED;
 }
 
-static enum overmounts_outcome lay_patiently(struct overmounts *overmounts,
-                                             const struct mount_plan *plan, size_t index,
-                                             bool only_if_gone)
+static enum overmounts_outcome mount_with_retries(struct overmounts *overmounts,
+                                                  const struct mount_plan *plan, size_t index,
+                                                  bool only_if_gone)
 {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-        const enum overmounts_outcome outcome = lay(overmounts, plan, index, only_if_gone);
+        const enum overmounts_outcome outcome = try_mount(overmounts, plan, index, only_if_gone);
         if (outcome != OVERMOUNTS_FAILED ||
             errno != ENOENT) /* else the host replaced it just now */
             return outcome;
@@ -80,11 +82,11 @@ static enum overmounts_outcome lay_patiently(struct overmounts *overmounts,
 enum overmounts_outcome overmounts_mount(struct overmounts *overmounts,
                                          const struct mount_plan *plan, size_t index)
 {
-    return lay_patiently(overmounts, plan, index, false);
+    return mount_with_retries(overmounts, plan, index, false);
 }
 
 enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
                                            const struct mount_plan *plan, size_t index)
 {
-    return lay_patiently(overmounts, plan, index, true);
+    return mount_with_retries(overmounts, plan, index, true);
 }

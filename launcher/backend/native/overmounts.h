@@ -10,7 +10,7 @@ struct overmounts {
     int root;
     int scratch; /* a folder of ours that the command cannot reach */
     unsigned serial;
-    ino_t *pinned; /* for each node of the plan */
+    ino_t *pinned_inodes; /* for each node of the plan */
 };
 
 enum overmounts_outcome { OVERMOUNTS_INTACT, OVERMOUNTS_MOUNTED, OVERMOUNTS_FAILED };

@@ -57,14 +57,15 @@ static enum probe_outcome try_landlock(const void *max_abi)
     landlock_enforce(&ruleset);
     if (open("/", O_RDONLY) >= 0)
         error_fatal("Landlock accepts rules, but does not enforce them");
-    const bool whole = abi >= LANDLOCK_ABI_SOCKET_FILES;
-    error_report(
-        "ABI %d%s%s", abi,
-        whole ? ""
-              : ". A Unix socket of the host stays reachable if it is bound during a run,\n"
-                "outside the hidden and temporary folders. Linux 7.1 closes that gap.",
-        abi > 1 ? "" : "\nRenaming or linking across folders fails. Linux 5.19 allows that.");
-    return whole ? PROBE_WORKS : PROBE_WEAKER;
+    const bool covers_sockets = abi >= LANDLOCK_ABI_SOCKET_FILES;
+    error_report("ABI %d%s%s", abi,
+                 covers_sockets
+                     ? ""
+                     : ". A Unix socket of the host stays reachable if it is bound during a run,\n"
+                       "outside the hidden and temporary folders. Linux 7.1 closes that gap.",
+                 abi > 1 ? ""
+                         : "\nRenaming or linking across folders fails. Linux 5.19 allows that.");
+    return covers_sockets ? PROBE_WORKS : PROBE_WEAKER;
 }
 
 static enum probe_outcome try_seccomp(const void *unused)
@@ -99,20 +100,20 @@ static void read_detail(int file, struct error *out)
     error_format(out, "%.*s", (int)text.length, buffer_bytes(&text).data);
 }
 
-static struct probe_result attempt(probe_step *step, const void *argument, bool in_namespaces)
+static struct probe_result run_probe(probe_step *step, const void *argument, bool in_namespaces)
 {
     struct probe_result result = {.outcome = PROBE_FAILED, .detail = {"cannot start a process"}};
-    AUTO_CLOSE const int words = memfd_create("probe", MFD_CLOEXEC);
-    AUTO_CLOSE const int ours = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    dup2(words, STDERR_FILENO);
+    AUTO_CLOSE const int captured = memfd_create("probe", MFD_CLOEXEC);
+    AUTO_CLOSE const int saved_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(captured, STDERR_FILENO);
     const pid_t pid = in_namespaces ? namespaces_fork(&result.detail) : fork();
     if (pid == 0)
         _exit((int)step(argument));
-    dup2(ours, STDERR_FILENO);
+    dup2(saved_stderr, STDERR_FILENO);
     int status;
     if (pid < 0 || waitpid(pid, &status, 0) < 0)
         return result;
-    read_detail(words, &result.detail);
+    read_detail(captured, &result.detail);
     if (WIFEXITED(status) && WEXITSTATUS(status) < PROBE_FAILED)
         result.outcome = WEXITSTATUS(status);
     return result;
@@ -142,13 +143,13 @@ void probe_all(int max_abi, struct probe_result out[PROBE_COUNT])
         const bool blocked = probe != PROBE_NAMESPACES && PROBES[probe].in_namespaces &&
                              out[PROBE_NAMESPACES].outcome == PROBE_FAILED;
         out[probe] = blocked ? (struct probe_result){PROBE_UNTRIED, {"it needs namespaces"}}
-                             : attempt(PROBES[probe].step, &max_abi, PROBES[probe].in_namespaces);
+                             : run_probe(PROBES[probe].step, &max_abi, PROBES[probe].in_namespaces);
     }
 }
 
 struct probe_result probe_program(char *const *arguments)
 {
-    struct probe_result result = attempt(try_program, arguments, false);
+    struct probe_result result = run_probe(try_program, arguments, false);
     result.outcome = result.outcome == PROBE_WORKS ? PROBE_WORKS : PROBE_FAILED;
     return result;
 }
