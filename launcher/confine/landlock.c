@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-/* Older kernel headers lack these, so they have names of our own. */
+/* Older kernel headers lack these constants, so they are defined here under our own names. */
 #define ACCESS_ABI_1 ((UINT64_C(1) << 13) - 1)
 #define ACCESS_REFER (UINT64_C(1) << 13)
 #define ACCESS_TRUNCATE (UINT64_C(1) << 14)
@@ -52,12 +52,12 @@ static struct landlock begin(int abi, bool on_host)
                          (abi >= ABI_TRUNCATE ? ACCESS_TRUNCATE : 0) |
                          (abi >= LANDLOCK_ABI_SOCKET_FILES ? ACCESS_RESOLVE_UNIX : 0),
         .handled_network = on_host && abi >= LANDLOCK_ABI_PORTS ? ACCESS_CONNECT_TCP : 0,
-        .scoped =
-            abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | (on_host ? SCOPE_SIGNALS : 0) : 0,
     };
+    if (abi >= LANDLOCK_ABI_SCOPES)
+        attributes.scoped = SCOPE_ABSTRACT_SOCKETS | (on_host ? SCOPE_SIGNALS : 0);
     long fd = syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
-    if (fd < 0 && (attributes.scoped &
-                   SCOPE_SIGNALS)) { /* some RHEL kernels lack it; we promise it nowhere */
+    /* Some RHEL kernels lack the signal scope. We do not promise that protection, so do without. */
+    if (fd < 0 && (attributes.scoped & SCOPE_SIGNALS)) {
         attributes.scoped &= ~SCOPE_SIGNALS;
         fd = syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
     }
@@ -74,14 +74,15 @@ struct landlock landlock_begin(int abi)
 struct landlock landlock_begin_on_host(int abi, uint16_t port)
 {
     const struct landlock ruleset = begin(abi, true);
+    if (abi < LANDLOCK_ABI_PORTS)
+        return ruleset;
     const uint64_t rule[] = {ACCESS_CONNECT_TCP, port};
-    if (abi >= LANDLOCK_ABI_PORTS &&
-        syscall(SYS_landlock_add_rule, ruleset.fd, RULE_PORT, rule, 0) < 0)
+    if (syscall(SYS_landlock_add_rule, ruleset.fd, RULE_PORT, rule, 0) < 0)
         error_fatal("cannot add a Landlock rule: %m");
     return ruleset;
 }
 
-/* Sockets made inside the domain need no right. */
+/* Connecting to a socket that was bound inside the domain needs no access right. */
 static uint64_t rights_for(enum landlock_access access)
 {
     const uint64_t read = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
@@ -107,10 +108,13 @@ void landlock_allow_fd(const struct landlock *ruleset, int fd, enum landlock_acc
 {
     struct stat status;
     struct landlock_path_beneath_attr rule = {rights_for(access) & ruleset->handled, fd};
-    if (fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode))
+    const bool has_status = fstat(fd, &status) == 0;
+    if (has_status && !S_ISDIR(status.st_mode))
         rule.allowed_access &= ACCESS_ON_FILES;
-    if (syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0 &&
-        errno != EBADFD)
+    if (syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0)
+        return;
+    /* EBADFD means a file that Landlock does not control, such as a pipe or a socket. */
+    if (errno != EBADFD)
         error_fatal("cannot add a Landlock rule: %m");
 }
 

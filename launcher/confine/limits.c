@@ -24,17 +24,25 @@ static void add_rlimit(struct limit_state *state, int resource, const char *name
                         hard < current.rlim_max ? hard : current.rlim_max};
 }
 
-/* A scope that systemd has made for someone else is not ours to rearrange, so it is asked first. */
+/*
+ * A cgroup that we share may be a scope that systemd made for another program, which we should not
+ * rearrange. So in that case systemd is first asked for a scope of our own.
+ */
 static char *make_cgroup(const struct grants *grants, const char *own, const struct limits *limits)
 {
-    char *folder = cgroup_is_alone(own) ? cgroup_make(own, limits) : NULL;
-    if (folder)
-        return folder;
+    if (cgroup_is_alone(own)) {
+        char *folder = cgroup_make(own, limits);
+        if (folder)
+            return folder;
+    }
     AUTO_FREE char *scope = systemd_enter_scope(grants);
     return cgroup_make(scope ? scope : own, limits);
 }
 
-/* RLIMIT_AS would stop runtimes that only reserve address space, such as Node's and Go's. */
+/*
+ * Memory is limited with RLIMIT_DATA, because RLIMIT_AS would break runtimes that reserve much
+ * address space without using it, such as Node's and Go's.
+ */
 static bool fall_back_to_rlimits(const struct settings *settings, const struct limits *limits,
                                  enum limits_place place, struct limit_state *out,
                                  struct error *error)
@@ -68,23 +76,30 @@ bool limits_prepare(const struct grants *grants, enum limits_place place, struct
     const struct settings *settings = &grants->config->settings;
     struct limits limits = settings->limits;
     *out = (struct limit_state){.limits = limits};
-    if (limits.cpu_seconds) /* first comes SIGXCPU, which says why */
+    /* The hard limit is a second later, so that SIGXCPU comes first and shows the cause. */
+    if (limits.cpu_seconds)
         add_rlimit(out, RLIMIT_CPU, "cpu", (rlim_t)limits.cpu_seconds,
                    (rlim_t)limits.cpu_seconds + 1);
     if (!limits.memory && !limits.cpu_percent && !limits.pids)
         return true;
-    limits.pids += limits.pids && place == LIMITS_UNDER_INIT;
+    if (limits.pids && place == LIMITS_UNDER_INIT)
+        limits.pids++;
     AUTO_FREE char *own = cgroup_of(getpid());
     if (own && place != LIMITS_BY_ENGINE)
         out->cgroup = make_cgroup(grants, own, &limits);
     out->whole_tree = out->cgroup || (own && place == LIMITS_BY_ENGINE);
-    return out->whole_tree || fall_back_to_rlimits(settings, &limits, place, out, error);
+    if (out->whole_tree)
+        return true;
+    return fall_back_to_rlimits(settings, &limits, place, out, error);
 }
 
 bool limits_join_cgroup(const struct limit_state *state, pid_t pid, struct error *error)
 {
-    return !state->cgroup || cgroup_join(state->cgroup, pid) ||
-           error_set(error, "cannot put the command in %s: %m", state->cgroup);
+    if (!state->cgroup)
+        return true;
+    if (!cgroup_join(state->cgroup, pid))
+        return error_set(error, "cannot put the command in %s: %m", state->cgroup);
+    return true;
 }
 
 void limits_set_rlimits(const struct limit_state *state)
@@ -95,23 +110,36 @@ void limits_set_rlimits(const struct limit_state *state)
     }
 }
 
+/* Returns NULL if the run has no limits. */
+static const char *describe_scope(const struct limit_state *state)
+{
+    if (state->whole_tree)
+        return "cgroup";
+    if (state->rlimit_count > 0 || state->limits.timeout_ms)
+        return "process";
+    return NULL;
+}
+
 struct audit_limits limits_describe(const struct limit_state *state)
 {
     const struct limits *limits = &state->limits;
-    const bool any = state->whole_tree || state->rlimit_count > 0 || limits->timeout_ms;
-    return (struct audit_limits){!any                ? NULL
-                                 : state->whole_tree ? "cgroup"
-                                                     : "process",
-                                 limits->memory,
-                                 limits->cpu_percent,
-                                 limits->pids,
-                                 limits->cpu_seconds,
-                                 limits->timeout_ms};
+    return (struct audit_limits){describe_scope(state), limits->memory,      limits->cpu_percent,
+                                 limits->pids,          limits->cpu_seconds, limits->timeout_ms};
 }
 
 static uint64_t count_memory_kills(const struct limit_state *state)
 {
-    return state->cgroup ? cgroup_count(state->cgroup, "memory.events", "oom_kill") : 0;
+    if (!state->cgroup)
+        return 0;
+    return cgroup_count(state->cgroup, "memory.events", "oom_kill");
+}
+
+static uint64_t count_refused_forks(const struct limit_state *state,
+                                    const struct exit_info *exit_info)
+{
+    if (!state->cgroup)
+        return (exit_info->hits & HIT_PIDS) != 0;
+    return cgroup_count(state->cgroup, "pids.events", "max");
 }
 
 bool limits_ran_out_of_memory(const struct limit_state *state)
@@ -119,16 +147,18 @@ bool limits_ran_out_of_memory(const struct limit_state *state)
     return count_memory_kills(state) > 0;
 }
 
-/* A shell passes on its child's signal as a status. The time is unknown for a container. */
+/* A shell reports its child's signal as an exit status. A container's CPU time is unknown. */
 static bool ran_out_of_cpu(const struct limits *limits, const struct exit_info *exit_info)
 {
     const int status = exit_info->wait_status;
     const int signal =
         WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
-    return limits->cpu_seconds &&
-           (signal == SIGXCPU ||
-            (signal == SIGKILL &&
-             exit_info->cpu_ms + CPU_SLACK_MS >= ((uint64_t)limits->cpu_seconds + 1) * 1000));
+    if (!limits->cpu_seconds)
+        return false;
+    if (signal == SIGXCPU)
+        return true;
+    const uint64_t hard_limit_ms = ((uint64_t)limits->cpu_seconds + 1) * 1000;
+    return signal == SIGKILL && exit_info->cpu_ms + CPU_SLACK_MS >= hard_limit_ms;
 }
 
 void limits_report(const struct limit_state *state, const struct exit_info *exit_info,
@@ -141,16 +171,15 @@ void limits_report(const struct limit_state *state, const struct exit_info *exit
     } hits[] = {
         {"memory", "a process was killed",
          count_memory_kills(state) + !!(exit_info->hits & HIT_MEMORY)},
-        {"pids", "a new process or thread was refused",
-         state->cgroup ? cgroup_count(state->cgroup, "pids.events", "max")
-                       : !!(exit_info->hits & HIT_PIDS)},
+        {"pids", "a new process or thread was refused", count_refused_forks(state, exit_info)},
         {"cpu-seconds", "a process was killed", ran_out_of_cpu(&state->limits, exit_info)},
         {"timeout", "the run was ended", exit_info->timed_out},
     };
     for (size_t i = 0; i < COUNT_OF(hits); i++) {
-        if (hits[i].count > 0)
-            audit_limit(audit, hits[i].name, hits[i].count);
-        if (hits[i].count > 0 && !quiet)
+        if (hits[i].count == 0)
+            continue;
+        audit_limit(audit, hits[i].name, hits[i].count);
+        if (!quiet)
             error_report("%s by the --%s limit", hits[i].effect, hits[i].name);
     }
 }

@@ -9,19 +9,27 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-/* With no_new_privs, an exec cannot add to the permitted set, whatever the user or the file. */
-void privileges_drop(void)
+static bool drop_capabilities(void)
 {
-    /* Shrinking the bounding set needs a capability. Whoever lacks that has none to lose. */
-    for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;)
+    /* Shrinking the bounding set needs CAP_SETPCAP. A process without it has nothing to lose. */
+    unsigned long capability = 0;
+    while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
         capability++;
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
-    if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+    return syscall(SYS_capset, &header, none) == 0;
+}
+
+void privileges_drop(void)
+{
+    if (!drop_capabilities())
+        error_fatal("cannot drop privileges: %m");
+    /* With no_new_privs, an exec cannot add to the permitted set, whatever the user or the file. */
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         error_fatal("cannot drop privileges: %m");
 }
 
-/* The kernel lays out all these strings in one block, arguments first. */
+/* The kernel puts the strings of argv and environ in one block, arguments first. */
 void privileges_forget_origin(void)
 {
     char *const *last = environ - 2; /* the last argument, before the NULL that ends them */

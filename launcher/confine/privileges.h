@@ -1,4 +1,4 @@
-/* Giving up what a process inherited. Any failure ends the process. */
+/* Drops privileges and data that a process inherited. Any failure ends the process. */
 #pragma once
 
 #include <stddef.h>

@@ -8,7 +8,7 @@
 #include <resolv.h>
 #include <sys/resource.h>
 
-/* Resolver files are replaced by rename, which a rule for a file does not follow. */
+/* The rules are for folders: a file's rule is lost when a resolver file is replaced by rename. */
 static void allow_resolver_files(const struct landlock *ruleset)
 {
     static const char *const FILES[] = {_PATH_RESCONF, "/etc/hosts"};
@@ -16,8 +16,11 @@ static void allow_resolver_files(const struct landlock *ruleset)
     landlock_allow(ruleset, "/dev/urandom", LANDLOCK_READ); /* c-ares seeds its query ids there */
     for (size_t i = 0; i < COUNT_OF(FILES); i++) {
         AUTO_PATH struct path path = {0};
-        if (path_resolve("/", FILES[i], &path, NULL) && path_go_up(path.text) &&
-            strcmp(path.text, "/") != 0)
+        if (!path_resolve("/", FILES[i], &path, NULL))
+            continue;
+        if (!path_go_up(path.text))
+            continue;
+        if (strcmp(path.text, "/") != 0)
             landlock_allow(ruleset, path.text, LANDLOCK_READ);
     }
 }

@@ -1,7 +1,7 @@
-/* The proxy's confinement: it can use the network and its open descriptors, and read /etc. */
+/* Confines the proxy to using the network and its open descriptors, and to reading /etc. */
 #pragma once
 
 #include "launcher/confine/features.h"
 
-/* Confines this process for good, or ends it. */
+/* Confines this process irreversibly. A failure ends the process. */
 void proxy_sandbox_enter(const struct sandbox_features *features);

@@ -18,6 +18,7 @@
 #define HAS_FLAG(index, flag) SCMP_CMP(index, SCMP_CMP_MASKED_EQ, flag, flag)
 #define LACKS_FLAGS(index, flags) SCMP_CMP(index, SCMP_CMP_MASKED_EQ, flags, 0)
 
+/* libseccomp returns a negative errno on failure. */
 static void check(int result)
 {
     errno = -result;
@@ -36,8 +37,7 @@ static void add_if(scmp_filter_ctx filter, uint32_t action, int call, struct scm
     check(seccomp_rule_add_array(filter, action, call, 1, &condition));
 }
 
-/* Families such as vsock reach past a network namespace, and rare ones are kernel attack surface.
- */
+/* Families such as vsock bypass network namespaces, and rare ones add kernel attack surface. */
 static void limit_socket_families(scmp_filter_ctx filter)
 {
     const uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
@@ -73,14 +73,16 @@ int seccomp_compile_for_command(bool nested_userns)
     add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), INT_IS(1, TIOCSTI));
     add_if(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), INT_IS(1, TIOCLINUX));
     limit_socket_families(filter);
-    /* A guard that init lays again would not reach a mount namespace of the command's own. */
+    /* An overmount that init restores would not reach a mount namespace that the command made. */
     limit_namespaces(filter, CLONE_NEWNS);
     add_all(filter, SCMP_ACT_ERRNO(EPERM), MOUNTING, COUNT_OF(MOUNTING));
     if (!nested_userns)
         limit_namespaces(filter, CLONE_NEWUSER);
 
     const int fd = memfd_create("seccomp", MFD_CLOEXEC);
-    check(fd < 0 ? -errno : seccomp_export_bpf(filter, fd));
+    if (fd < 0)
+        check(-errno);
+    check(seccomp_export_bpf(filter, fd));
     seccomp_release(filter);
     return fd;
 }
@@ -89,8 +91,10 @@ void seccomp_load_compiled(int fd)
 {
     struct sock_filter code[BPF_MAXINSNS];
     const ssize_t size = pread(fd, code, sizeof code, 0);
+    if (size <= 0)
+        error_fatal("cannot load the seccomp filter: %m");
     const struct sock_fprog program = {(unsigned short)((size_t)size / sizeof *code), code};
-    if (size <= 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) < 0)
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) < 0)
         error_fatal("cannot load the seccomp filter: %m");
 }
 

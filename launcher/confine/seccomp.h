@@ -3,11 +3,14 @@
 
 #include <stdbool.h>
 
-/* Compiles the command's filter into a memory file. That takes a while, and needs no sandbox. */
+/*
+ * Compiles the command's filter into a memfd, and returns the descriptor. Compiling is slow and
+ * needs no sandbox, so it is a step apart from loading.
+ */
 int seccomp_compile_for_command(bool nested_userns);
 
-/* Loads such a file. The process must have no_new_privs. */
+/* Loads a compiled filter. The process must have no_new_privs. */
 void seccomp_load_compiled(int fd);
 
-/* Leaves the calling process only what the proxy needs. */
+/* Restricts the calling process to the system calls that the proxy needs. */
 void seccomp_confine_proxy(void);

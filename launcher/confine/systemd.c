@@ -22,10 +22,12 @@ char *systemd_enter_scope(const struct grants *grants)
     busctl.muted = true;
     if (!subprocess_collect(&busctl, MAX_OUTPUT, &output))
         return NULL;
-    for (int i = 0; i < ATTEMPTS; i++, usleep(RETRY_US)) { /* the call only queues a job */
+    /* The call only queues a job, so wait until systemd has moved this process. */
+    for (int i = 0; i < ATTEMPTS; i++) {
         AUTO_FREE char *own = cgroup_of(getpid());
         if (own && text_ends_with(own, unit))
             return memory_string(own);
+        usleep(RETRY_US);
     }
     return NULL;
 }
