@@ -5,7 +5,9 @@
 #include "launcher/tools/credential.h"
 #include "launcher/tools/filter.h"
 
-/* Such a folder of the host's is read-only inside, where the tool's usual one is a private cache.
+/*
+ * A host folder that a variable names is read-only in the sandbox. Without the variable, the tool
+ * uses its default folder, which is a private, writable cache.
  */
 static bool names_folder(struct reader name)
 {
@@ -23,7 +25,7 @@ static const char *why_withheld(struct reader name, const char *value, enum env_
     if (credential_is_switch(reader_of(value)) || strcmp(value, "0") == 0 ||
         strcmp(value, "1") == 0)
         return NULL;
-    /* aider's variable sets further ones, mostly keys. */
+    /* AIDER_SET_ENV sets further variables, which are mostly API keys. */
     if (credential_is_name(name) || reader_is(name, "AIDER_SET_ENV"))
         return "its name looks like a credential's";
     if (text_starts_with(value, "sk-"))
@@ -38,7 +40,7 @@ static const char *why_withheld(struct reader name, const char *value, enum env_
     return NULL;
 }
 
-/* This JSON also ties scopes to their registries, so it passes with empty tokens. */
+/* pnpm's auth JSON also maps scopes to registries, so the variable passes with empty tokens. */
 static char *without_pnpm_tokens(struct reader name, const char *value)
 {
     AUTO_BUFFER struct buffer filtered = {0};

@@ -27,13 +27,13 @@ static const char *const SAFE[] = {
     "CONDA_PREFIX", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "SDKMAN_DIR",
     "PKG_CONFIG_PATH", "LD_LIBRARY_PATH", "MANPATH", "CC", "CXX",
     "PLAYWRIGHT_BROWSERS_PATH", "UV_PYTHON_INSTALL_DIR",
-    /* where their settings are */
+    /* where the toolchains' settings are */
     "PNPM_CONFIG_HOME", "BUNDLE_USER_HOME", "BUNDLE_CONFIG", "HELM_CONFIG_HOME", "HELM_REPOSITORY_CONFIG",
 };
 
 /*
- * Without these, the names of private packages would go to public registries, and guards such as
- * ignore-scripts would be off. wildcard.c takes the credentials out.
+ * Without these variables, the names of private packages would go to public registries, and
+ * protections such as ignore-scripts would be off. env_wildcard.c removes the credentials.
  */
 static const char *const PACKAGE_SETTINGS[] = {
     "npm_config_*", "NPM_CONFIG_*", "pnpm_config_*", "PNPM_CONFIG_*", "YARN_*", "BUN_CONFIG_*",
@@ -113,7 +113,7 @@ static void pass_package_settings(struct strings *environment, char *const *call
     }
 }
 
-/* The user's own pattern passes all that it matches, even if a profile has the same one. */
+/* A pattern that the user wrote is never filtered, even if a built-in profile has the same one. */
 static bool is_built_in_wildcard(const struct settings *settings, const char *pattern)
 {
     bool found = false;
@@ -137,16 +137,21 @@ static const struct setting *find_secret(const struct settings *settings, const 
     return NULL;
 }
 
-/* A secret's variable gets its placeholder later, or stays with a warning if its API has no TLS. */
+/*
+ * A secret's variable is not filtered here. The variable gets its placeholder later or, if its API
+ * has no TLS, keeps its value with a warning.
+ */
 static void pass_built_in_wildcard(struct strings *environment, char *const *caller_env,
                                    const char *pattern, const struct settings *settings)
 {
     for (; *caller_env; caller_env++) {
         if (!environment_matches(pattern, *caller_env) || !strchr(*caller_env, '='))
             continue;
-        AUTO_FREE char *variable = find_secret(settings, *caller_env)
-                                       ? memory_string(*caller_env)
-                                       : env_wildcard_filter(*caller_env, ENV_WILDCARD_AGENT, NULL);
+        if (find_secret(settings, *caller_env)) {
+            put_variable(environment, *caller_env);
+            continue;
+        }
+        AUTO_FREE char *variable = env_wildcard_filter(*caller_env, ENV_WILDCARD_AGENT, NULL);
         if (variable)
             put_variable(environment, variable);
     }
@@ -174,7 +179,7 @@ struct strings environment_build(char *const *caller_env, const struct environme
             pass_matching(&environment, caller_env, requested->items[i]);
     }
 
-    /* The caller's own proxy is out of reach in there, so only an explicit value beats these. */
+    /* The sandbox cannot reach the caller's proxy, so only --env NAME=VALUE overrides ours. */
     AUTO_FREE char *proxy = memory_format("http://127.0.0.1:%u", spec->http_port);
     set_in_both_cases(&environment, "HTTP_PROXY", proxy);
     set_in_both_cases(&environment, "HTTPS_PROXY", proxy);

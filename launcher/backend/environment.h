@@ -1,4 +1,7 @@
-/* The command's variables: a short safe list of the caller's, what was asked for, and our own. */
+/*
+ * Builds the command's environment from a short list of the caller's variables that are safe, the
+ * variables that the settings ask for, and our own.
+ */
 #pragma once
 
 #include "launcher/config/settings.h"
@@ -6,26 +9,30 @@
 struct environment_spec {
     const struct settings *settings;
     const struct strings *ours; /* further variables, as NAME=VALUE */
-    const char *run;
-    const char *folder; /* the command's working directory */
+    const char *run;            /* the run's name */
+    const char *folder;         /* the command's working directory */
     uint16_t http_port;
-    bool has_host_files;
+    bool has_host_files; /* the command sees the host's files, so the caller's paths apply */
 };
 
+/* `caller_env` is a NULL-terminated list like `environ`. The caller frees the result. */
 struct strings environment_build(char *const *caller_env, const struct environment_spec *spec);
 
+/* Adds a variable, or replaces its value. */
 void environment_set(struct strings *environment, const char *name, const char *value);
 
-/* Finds NAME=VALUE by a name, or by another NAME=VALUE. Returns NULL if it is not there. */
+/* Returns the NAME=VALUE that has the name of `variable` (NAME or NAME=VALUE), or NULL. */
 const char *environment_find(const struct strings *environment, const char *variable);
 
-/* Tells whether a value of --env is about this variable. */
+/* Tells whether a value of --env (NAME, PREFIX* or NAME=VALUE) matches the variable's name. */
 bool environment_matches(const char *pattern, const char *variable);
 
-/* If a built-in wildcard withholds or changes this NAME=VALUE, says why. Else leaves `why` alone.
- */
+/* Fills `why` only if a built-in wildcard withholds or changes this NAME=VALUE. */
 void environment_explain_wildcard(const struct settings *settings, const char *variable,
                                   struct error *why);
 
-/* A NAME=VALUE to try the rules on, to be freed. It has the real value where a rule reads that. */
+/*
+ * Returns a NAME=VALUE, to be freed, with which to test whether a variable would pass. The value is
+ * the real one if a filter depends on the value, and a placeholder otherwise.
+ */
 char *environment_probe(const struct settings *settings, const char *name);

@@ -8,9 +8,9 @@ void netns_hand_over(const struct router *router, int proxy)
 {
     for (size_t i = 0; i < router->socket_count; i++) {
         const struct message message = {MESSAGE_LISTENER, .as.listener = {router->sockets[i].role}};
+        const bool sent = message_send(proxy, &message, router->sockets[i].fd);
         /* If the proxy is gone, the supervisor knows why, and starts no command. */
-        if (!message_send(proxy, &message, router->sockets[i].fd) && errno != EPIPE &&
-            errno != ECONNRESET)
+        if (!sent && errno != EPIPE && errno != ECONNRESET)
             error_fatal("cannot hand a socket to the proxy: %m");
         close(router->sockets[i].fd);
     }

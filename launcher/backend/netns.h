@@ -1,10 +1,10 @@
-/* What a process inside the sandbox's network namespace does for those outside it. */
+/* Makes sockets of the sandbox's network namespace available to our processes outside it. */
 #pragma once
 
 #include "router/router.h"
 
-/* Sends the proxy the router's sockets, and closes them and its channel. */
+/* Sends the router's sockets to the proxy, then closes the sockets and the `proxy` channel. */
 void netns_hand_over(const struct router *router, int proxy);
 
-/* Serves one order for a socket in this network namespace. Returns false when no more will come. */
+/* Answers one request for a socket in this namespace. Returns false once the channel is closed. */
 bool netns_serve_socket(int channel);

@@ -7,6 +7,8 @@
 
 enum { MAX_OPEN_FOLDERS = 32 };
 
+#define CANNOT_STAGE "cannot put the run's files in /tmp: %m"
+
 static bool stage_entry(const char *files, const struct mount_entry *entry)
 {
     const char *name = entry->path + strlen(TOOLS_FOLDER "/");
@@ -16,23 +18,36 @@ static bool stage_entry(const char *files, const struct mount_entry *entry)
     return symlink(entry->text, path) == 0;
 }
 
+static bool stage_entries(const char *files, const struct mount_plan *plan)
+{
+    if (mkdir(files, S_IRWXU) < 0)
+        return false;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mount_entry *entry = &plan->entries[i];
+        if (entry->kind != MOUNT_FILE && entry->kind != MOUNT_SOCKET)
+            continue;
+        if (!path_within(entry->path, TOOLS_FOLDER))
+            continue;
+        if (!stage_entry(files, entry))
+            return false;
+    }
+    return true;
+}
+
 char *staging_make(const struct mount_plan *plan, struct error *error)
 {
     char staging[] = "/tmp/sbx-net-XXXXXX";
-    const bool exists = mkdtemp(staging) != NULL;
-    AUTO_FREE char *files = path_join(staging, "files");
-    bool made = exists && mkdir(files, S_IRWXU) == 0;
-    for (const struct mount_entry *entry = plan->entries;
-         made && entry < plan->entries + plan->count; entry++) {
-        if ((entry->kind == MOUNT_FILE || entry->kind == MOUNT_SOCKET) &&
-            path_within(entry->path, TOOLS_FOLDER))
-            made = stage_entry(files, entry);
+    if (!mkdtemp(staging)) {
+        error_format(error, CANNOT_STAGE);
+        return NULL;
     }
-    if (made)
-        return memory_string(staging);
-    error_format(error, "cannot put the run's files in /tmp: %m");
-    staging_remove(exists ? staging : NULL);
-    return NULL;
+    AUTO_FREE char *files = path_join(staging, "files");
+    if (!stage_entries(files, plan)) {
+        error_format(error, CANNOT_STAGE);
+        staging_remove(staging);
+        return NULL;
+    }
+    return memory_string(staging);
 }
 
 void staging_redirect(const char *staging, const struct grants *grants, struct strings *environment)

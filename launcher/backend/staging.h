@@ -1,16 +1,17 @@
-/* A private folder on the host that holds our own files, for a command that lacks our mounts. */
+/* A private folder on the host for our own files, where they cannot be mounted from the plan. */
 #pragma once
 
 #include "launcher/fs/layout.h"
 
-/* Makes it, and copies the plan's files from TOOLS_FOLDER into its `files`. Returns its path, or
- * NULL. */
+/*
+ * Makes the staging folder, and writes the plan's files under TOOLS_FOLDER into its subfolder
+ * `files`. Returns the staging folder's path, to be freed, or NULL.
+ */
 char *staging_make(const struct mount_plan *plan, struct error *error);
 
-/* Points the view's variables at the annex and at the stores, in place of where those would be
- * mounted. */
+/* Points variables at the staging folder and at the volumes' host paths, as neither is mounted. */
 void staging_redirect(const char *staging, const struct grants *grants,
                       struct strings *environment);
 
-/* Removes it with all that it holds, if `annex` is not NULL. */
+/* Removes the staging folder and its contents. Does nothing if `staging` is NULL. */
 void staging_remove(const char *staging);

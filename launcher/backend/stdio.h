@@ -1,19 +1,22 @@
-/* The three standard streams are all that the command inherits. These make them safe to hand on. */
+/* Makes the three standard streams, the only descriptors that the command inherits, safe. */
 #pragma once
 
 #include "common/error.h"
 
-#include <sys/ioctl.h>
-#include <termios.h>
-
-/* Opens /dev/null on any closed stream. Call it first, or the log could get that number. */
+/* Opens /dev/null on each closed stream. Call this first, or the log could take its number. */
 void stdio_fill(void);
 
 /* Refuses a stream that would lead out of the sandbox. */
 bool stdio_check(struct error *error);
 
 /*
- * Reopens a file on stdin, and any device, through the host's tree, which must be read-only by now.
- * Returns a copy of the original stdin if that was replaced, or else -1.
+ * Reopens a file on stdin, and a device on any stream, through the host's mounts, which must be
+ * read-only by now. Returns a duplicate of the original stdin if stdin was replaced, or else -1.
  */
 int stdio_reopen(void);
+
+/*
+ * Gives this process a process group of its own, in the foreground of `terminal` unless that is -1.
+ * A failure sets errno.
+ */
+bool stdio_take_foreground(int terminal);

@@ -13,7 +13,8 @@ static pid_t bare_clone(int flags)
     return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
 }
 
-/* glibc derives the clock from the id that it has stored, and the kernel refuses a stranger's. */
+/* glibc derives the clock from its stored thread id, and the kernel refuses another process's id.
+ */
 static bool knows_own_thread(void)
 {
     clockid_t clock;

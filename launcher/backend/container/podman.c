@@ -5,15 +5,18 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-/* Each of these would only grant more. So one from a file, which holds in many places, can be left
- * out. */
+/*
+ * The keys that only the native back end supports all grant more access, so ignoring them is safe.
+ * An option is refused, but a line in a file, which applies to many runs, only gets a warning.
+ */
 static bool check_keys(const struct settings *settings, struct error *error)
 {
     AUTO_BUFFER struct buffer ignored = {0};
     for (enum key_id id = 0; id < KEY_COUNT; id++) {
         const struct option_spec *key = &KEYS[id];
-        const struct setting *line =
-            key->traits & TRAIT_NATIVE ? settings_last(settings, id) : NULL;
+        if (!(key->traits & TRAIT_NATIVE))
+            continue;
+        const struct setting *line = settings_last(settings, id);
         if (line && line->layer == LAYER_OPTION)
             return settings_refuse(line, &(struct error){"--backend podman cannot honour this"},
                                    error);
@@ -68,13 +71,13 @@ static bool add_workspace(const struct mount_plan *plan, const char *workspace,
     for (const struct mount_entry *entry = plan->entries; entry < plan->entries + plan->count;
          entry++) {
         const char *path = entry->path;
-        struct stat status;
+        /* Of several entries for one path, only the last becomes a mount. */
         const bool is_superseded =
             entry + 1 < plan->entries + plan->count && strcmp(entry[1].path, path) == 0;
         if (is_superseded || !path_within(path, workspace) ||
             !(entry->kind == MOUNT_WRITE || mount_plan_is_overmount(entry->kind)))
             continue;
-        /* A volume inside a hidden folder would show that part of it. */
+        /* A volume inside a hidden folder would expose part of that folder. */
         if (entry->kind != MOUNT_MASK && mount_plan_is_under(plan, MOUNT_MASK, path))
             continue;
         AUTO_FREE char *closed = path_find_closed_folder(path);
@@ -83,7 +86,10 @@ static bool add_workspace(const struct mount_plan *plan, const char *workspace,
                              "--backend podman cannot protect %s, as %s is closed.\n"
                              "To open it, run: chmod u+x %s",
                              path, closed, closed);
-        if (lstat(path, &status) < 0 || S_ISLNK(status.st_mode))
+        struct stat status;
+        if (lstat(path, &status) < 0)
+            continue;
+        if (S_ISLNK(status.st_mode))
             continue;
         if (strchr(path, ':'))
             return error_set(error, "--backend podman cannot mount %s, as it has a colon", path);
@@ -116,7 +122,7 @@ static void add_limits(const struct limit_state *limit_state, struct strings *wo
         add_word(words, "--pids-limit=%d", limits->pids);
 }
 
-/* On the command line, every user could read their values. */
+/* The variables go in a file, because every user can read a command line. */
 static bool add_variables(const struct sandbox_spec *spec, struct strings *words,
                           struct error *error)
 {
@@ -129,8 +135,9 @@ static bool add_variables(const struct sandbox_spec *spec, struct strings *words
         buffer_format(&text, "%s\n", *variable);
     }
     add_word(words, "--env-file=%s/%s", spec->staging, NAME);
-    return path_replace_file(spec->staging, NAME, buffer_bytes(&text)) ||
-           error_set(error, "cannot write %s/%s: %m", spec->staging, NAME);
+    if (!path_replace_file(spec->staging, NAME, buffer_bytes(&text)))
+        return error_set(error, "cannot write %s/%s: %m", spec->staging, NAME);
+    return true;
 }
 
 bool podman_create_arguments(const struct sandbox_spec *spec, const struct grants *grants,
@@ -171,8 +178,9 @@ bool podman_create_arguments(const struct sandbox_spec *spec, const struct grant
         }
     }
     add_limits(spec->limit_state, words);
-    if (!add_workspace(spec->plan, grants_workspace(grants), words, error) ||
-        !add_variables(spec, words, error))
+    if (!add_workspace(spec->plan, grants_workspace(grants), words, error))
+        return false;
+    if (!add_variables(spec, words, error))
         return false;
     add_word(words, "%s", grants->config->settings.image);
     for (char *const *word = spec->command; *word; word++)

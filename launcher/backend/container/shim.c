@@ -1,12 +1,13 @@
 #include "launcher/backend/container/shim.h"
 
 #include "common/text.h"
-#include "launcher/backend/staging.h"
-#include "launcher/confine/cgroup.h"
-
 #include "launcher/backend/container/podman.h"
 #include "launcher/backend/netns.h"
+#include "launcher/backend/staging.h"
+#include "launcher/backend/stdio.h"
+#include "launcher/confine/cgroup.h"
 #include "launcher/util/fd.h"
+
 #include <fcntl.h>
 #include <linux/nsfs.h>
 #include <poll.h>
@@ -22,9 +23,9 @@ struct shim {
     const struct sandbox_spec *spec;
     const struct subprocess *engine;
     char *name;
-    int container; /* a pidfd of its first process */
-    int terminal;
-    char *cgroup; /* if limits are set there */
+    int container; /* a pidfd of the container's first process */
+    int terminal;  /* the pty's slave, or -1 */
+    char *cgroup;  /* the container's cgroup, if that enforces the limits */
 };
 
 static struct subprocess podman_command(const struct shim *shim, const char *const *arguments)
@@ -37,7 +38,7 @@ static struct subprocess podman_command(const struct shim *shim, const char *con
     return program;
 }
 
-/* Returns the first line of its output, to be freed, or NULL once it has said why it failed. */
+/* Returns the first line of output, to be freed, or NULL. Podman reports its own errors. */
 static char *run_podman(const struct shim *shim, const char *const *arguments)
 {
     AUTO_SUBPROCESS struct subprocess program = podman_command(shim, arguments);
@@ -60,19 +61,38 @@ static _Noreturn void finish(const struct shim *shim, const char *failure)
     _exit(0);
 }
 
-/* It stays outside the container's processes, and makes the sockets for forwarded ports. */
+static bool is_other_netns(int network)
+{
+    struct stat container_netns;
+    if (fstat(network, &container_netns) < 0)
+        return false;
+    struct stat own_netns;
+    if (stat("/proc/self/ns/net", &own_netns) < 0)
+        return false;
+    return container_netns.st_ino != own_netns.st_ino;
+}
+
+/* Joins the user namespace that owns the network namespace first, to have capabilities there. */
+static bool enter_netns(int network)
+{
+    const int joined = setns(ioctl(network, NS_GET_USERNS), CLONE_NEWUSER);
+    /* EINVAL means that this process is in that user namespace already. */
+    if (joined < 0 && errno != EINVAL)
+        return false;
+    return setns(network, CLONE_NEWNET) == 0;
+}
+
+/*
+ * The router's process sets up the container's network namespace, and then makes the sockets for
+ * forwarded ports. The process stays outside the container's PID namespace.
+ */
 static _Noreturn void router_main(const struct sandbox_spec *spec, pid_t container, int report)
 {
     AUTO_FREE char *path = memory_format("/proc/%d/ns/net", container);
     const int network = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat container_netns;
-    struct stat own_netns;
-    if (fstat(network, &container_netns) < 0 || stat("/proc/self/ns/net", &own_netns) < 0 ||
-        container_netns.st_ino == own_netns.st_ino)
+    if (!is_other_netns(network))
         error_fatal("cannot find a network namespace of the container's own: %m");
-    /* EINVAL says that we are in that user namespace already. */
-    if ((setns(ioctl(network, NS_GET_USERNS), CLONE_NEWUSER) < 0 && errno != EINVAL) ||
-        setns(network, CLONE_NEWNET) < 0)
+    if (!enter_netns(network))
         error_fatal("cannot enter the container's network namespace: %m");
     struct router router;
     struct error error;
@@ -85,35 +105,58 @@ static _Noreturn void router_main(const struct sandbox_spec *spec, pid_t contain
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
     fd_close_others(&spec->ports_channel, 1);
-    while (poll(&(struct pollfd){spec->ports_channel, POLLIN, 0}, 1, -1) > 0 &&
-           netns_serve_socket(spec->ports_channel))
-        continue;
+    while (poll(&(struct pollfd){spec->ports_channel, POLLIN, 0}, 1, -1) > 0) {
+        if (!netns_serve_socket(spec->ports_channel))
+            break;
+    }
     _exit(0);
 }
 
-/* `podman init` builds the container, and leaves its first process waiting to exec. */
-static pid_t create_container(struct shim *shim, const struct strings *words)
+/*
+ * `podman init` builds the container, and leaves its first process waiting to exec. Returns the id
+ * of that process, or -1.
+ */
+static pid_t create_and_init(const struct shim *shim, const struct strings *words)
 {
     AUTO_FREE char *created = run_podman(shim, (const char *const *)words->items);
-    AUTO_FREE char *built =
-        created ? run_podman(shim, (const char *[]){"init", shim->name, NULL}) : NULL;
+    if (!created)
+        return -1;
+    AUTO_FREE char *built = run_podman(shim, (const char *[]){"init", shim->name, NULL});
+    if (!built)
+        return -1;
     AUTO_FREE char *text =
-        built ? run_podman(shim,
-                           (const char *[]){"inspect", "--format={{.State.Pid}}", shim->name, NULL})
-              : NULL;
+        run_podman(shim, (const char *[]){"inspect", "--format={{.State.Pid}}", shim->name, NULL});
+    if (!text)
+        return -1;
     uint64_t pid;
-    if (!text || !text_to_number(text, strlen(text), INT32_MAX, &pid) ||
-        (shim->container = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0)) < 0)
-        finish(shim, "podman could not set up the container");
+    if (!text_to_number(text, strlen(text), INT32_MAX, &pid))
+        return -1;
+    return (pid_t)pid;
+}
 
-    /* Podman drops limits that it cannot set, with no more than a warning. */
+/* Podman drops a limit that it cannot set, with no more than a warning. */
+static bool verify_limits(struct shim *shim, pid_t container)
+{
     const struct limit_state *limit_state = shim->spec->limit_state;
-    shim->cgroup = limit_state->whole_tree ? cgroup_of((pid_t)pid) : NULL;
-    if (limit_state->whole_tree &&
-        (!shim->cgroup || !cgroup_has_limits(shim->cgroup, &limit_state->limits)))
+    if (!limit_state->whole_tree)
+        return true;
+    shim->cgroup = cgroup_of(container);
+    if (!shim->cgroup)
+        return false;
+    return cgroup_has_limits(shim->cgroup, &limit_state->limits);
+}
+
+static pid_t create_container(struct shim *shim, const struct strings *words)
+{
+    const pid_t pid = create_and_init(shim, words);
+    if (pid >= 0)
+        shim->container = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (shim->container < 0)
+        finish(shim, "podman could not set up the container");
+    if (!verify_limits(shim, pid))
         finish(shim, "podman did not apply --memory, --cpu or --pids; it needs those cgroup "
                      "controllers delegated to you");
-    return (pid_t)pid;
+    return pid;
 }
 
 static struct message attach_router(const struct shim *shim, pid_t container)
@@ -139,60 +182,84 @@ static pid_t start_command(const struct shim *shim)
     const struct subprocess start =
         podman_command(shim, (const char *[]){"start", "--attach", "--interactive",
                                               "--detach-keys=", shim->name, NULL});
-    if (setpgid(0, 0) < 0 || (shim->terminal >= 0 && tcsetpgrp(shim->terminal, getpid()) < 0))
+    if (!stdio_take_foreground(shim->terminal))
         error_fatal("cannot give the command its terminal: %m");
     subprocess_exec(&start);
 }
 
 static int watch_events(const struct shim *shim, const char *file)
 {
-    AUTO_FREE char *path = shim->cgroup ? path_join(shim->cgroup, file) : NULL;
-    return path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (!shim->cgroup)
+        return -1;
+    AUTO_FREE char *path = path_join(shim->cgroup, file);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-/* The cgroup goes with the container, so its events are noted as they come. Reading rearms the
- * watch. */
+/*
+ * The cgroup is removed with the container, so its events have to be noted as they happen. Reading
+ * the file rearms the watch.
+ */
 static bool check_event(const struct shim *shim, struct pollfd *watch, const char *file,
                         const char *event)
 {
+    if (!watch->revents)
+        return false;
     char first;
-    if (watch->revents && pread(watch->fd, &first, 1, 0) < 0)
+    if (pread(watch->fd, &first, 1, 0) < 0)
         watch->fd = -1;
-    return watch->revents && cgroup_count(shim->cgroup, file, event) > 0;
+    return cgroup_count(shim->cgroup, file, event) > 0;
 }
 
-/* Podman's client cannot stop the container with itself, so Ctrl-Z is not passed on. */
+/* Handles the supervisor's messages until Podman's client exits, and then reports the exit. */
 static void serve(const struct shim *shim)
 {
+    enum { SUPERVISOR, CLIENT, MEMORY_EVENTS, PIDS_EVENTS };
     const int supervisor = shim->spec->supervisor;
-    struct pollfd watched[] = {{supervisor, POLLIN, 0},
-                               {-1, POLLIN, 0},
-                               {watch_events(shim, "memory.events"), POLLPRI, 0},
-                               {watch_events(shim, "pids.events"), POLLPRI, 0}};
+    struct pollfd watched[] = {
+        [SUPERVISOR] = {supervisor, POLLIN, 0},
+        [CLIENT] = {-1, POLLIN, 0},
+        [MEMORY_EVENTS] = {watch_events(shim, "memory.events"), POLLPRI, 0},
+        [PIDS_EVENTS] = {watch_events(shim, "pids.events"), POLLPRI, 0},
+    };
     struct message exited = {MESSAGE_EXITED, .as.exited = {0}};
     pid_t client = -1;
-    while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[1].revents) {
-        exited.as.exited.limits_hit |=
-            check_event(shim, &watched[2], "memory.events", "oom_kill") ? HIT_MEMORY : 0;
-        exited.as.exited.limits_hit |=
-            check_event(shim, &watched[3], "pids.events", "max") ? HIT_PIDS : 0;
-        if (!watched[0].revents)
+    while (poll(watched, COUNT_OF(watched), -1) > 0) {
+        if (watched[CLIENT].revents)
+            break;
+        if (check_event(shim, &watched[MEMORY_EVENTS], "memory.events", "oom_kill"))
+            exited.as.exited.limits_hit |= HIT_MEMORY;
+        if (check_event(shim, &watched[PIDS_EVENTS], "pids.events", "max"))
+            exited.as.exited.limits_hit |= HIT_PIDS;
+        if (!watched[SUPERVISOR].revents)
             continue;
         struct message message;
         AUTO_CLOSE int unused = -1;
         if (!message_await(supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, 0, &message, &unused))
             return;
-        if (message.type == MESSAGE_START &&
-            (watched[1].fd = (int)syscall(SYS_pidfd_open, client = start_command(shim), 0)) < 0)
-            return;
-        if (message.type != MESSAGE_START && message.as.signal.number != SIGTSTP)
+        if (message.type == MESSAGE_START) {
+            client = start_command(shim);
+            watched[CLIENT].fd = (int)syscall(SYS_pidfd_open, client, 0);
+            if (watched[CLIENT].fd < 0)
+                return;
+        } else if (message.as.signal.number != SIGTSTP) {
+            /* Ctrl-Z is not passed on, as Podman's client and the container cannot stop as one. */
             syscall(SYS_pidfd_send_signal, shim->container, message.as.signal.number, NULL, 0);
+        }
     }
+    if (client < 0)
+        return;
     int status;
-    if (client < 0 || waitpid(client, &status, 0) < 0)
+    if (waitpid(client, &status, 0) < 0)
         return;
     exited.as.exited.wait_status = status;
     message_send(supervisor, &exited, -1);
+}
+
+static bool detach(void)
+{
+    if (setsid() < 0)
+        return false;
+    return prctl(PR_SET_NAME, "sbx-net driver") == 0;
 }
 
 static _Noreturn void shim_main(struct shim *shim, const struct strings *words)
@@ -200,10 +267,13 @@ static _Noreturn void shim_main(struct shim *shim, const struct strings *words)
     const struct sandbox_spec *spec = shim->spec;
     const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
     fd_close_others(keep, COUNT_OF(keep));
-    if (setsid() < 0 || prctl(PR_SET_NAME, "sbx-net driver") < 0)
+    if (!detach())
         error_fatal("cannot start the container's driver: %m");
-    const struct message ready = attach_router(shim, create_container(shim, words));
-    const int master = spec->pty.wanted ? pty_open(&spec->pty, &shim->terminal) : -1;
+    const pid_t container = create_container(shim, words);
+    const struct message ready = attach_router(shim, container);
+    int master = -1;
+    if (spec->pty.wanted)
+        master = pty_open(&spec->pty, &shim->terminal);
     const bool sent = message_send(spec->supervisor, &ready, master);
     memory_auto_close(&master);
     if (sent)
@@ -250,7 +320,7 @@ static bool prepare_fs(const struct grants *grants, struct error *error)
     return true;
 }
 
-/* The shim removes the container, so it is asked to end, and never killed. It blocks SIGTERM. */
+/* The shim has to remove the container, so the shim is never killed. The shim blocks SIGTERM. */
 static void stop(const struct sandbox *sandbox, enum stop_cause cause)
 {
     if (cause == STOP_START_HANGS)

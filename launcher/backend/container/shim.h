@@ -1,7 +1,10 @@
 /*
- * The process that takes init's place toward the supervisor when the command runs in a container.
- * It has Podman set the container up, puts our router in its network namespace while the command
- * has yet to start, and removes it in the end, also when the supervisor is killed.
+ * The Podman back end. Its process, the shim, talks to the supervisor as the native back end's init
+ * does. The shim has Podman create the container, sets up our router in the container's network
+ * namespace before the command starts, and removes the container at the end, even if the supervisor
+ * is killed.
+ *
+ * shim.c is that process, and podman.c checks the settings and builds Podman's arguments.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 /* glibc gives the kernel the address of its copy of the thread's id, to be cleared at exit. */
 static pid_t *find_thread_id(void)
 {
-    /* The kernel stores a pointer of its own width, which can be twice ours. */
+    /* The kernel writes a pointer of its own size, which is twice ours in a 32-bit process. */
     pid_t *address[2] = {NULL, NULL};
     if (prctl(PR_GET_TID_ADDRESS, address) < 0)
         return NULL;

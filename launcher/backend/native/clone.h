@@ -1,7 +1,7 @@
 /*
- * A fork with extra clone flags, which libc does not offer. After the bare system call, glibc still
- * takes the child for the parent's thread: locks name the wrong owner, and calls that address the
- * main thread miss it. So the child repairs what glibc's own fork would have.
+ * A fork with extra clone flags, which libc does not offer. After the raw system call, glibc still
+ * has the parent's thread id in the child: locks name the wrong owner, and calls that address the
+ * main thread fail. So the child makes the updates that glibc's own fork would make.
  */
 #pragma once
 
@@ -11,6 +11,8 @@
 /* The caller must have one thread. Handlers of pthread_atfork are not run. */
 pid_t clone_process(int flags);
 
-/* Tells whether glibc knows this thread's id. In a child of clone_process, that takes a kernel with
- * CONFIG_CHECKPOINT_RESTORE. */
+/*
+ * Tells whether glibc knows this thread's id. In a child of clone_process(), glibc does only if the
+ * kernel has CONFIG_CHECKPOINT_RESTORE.
+ */
 bool clone_can_start_threads(void);

@@ -4,17 +4,28 @@
 
 enum { MAX_FILE = 16 * 1024 * 1024 };
 
+/* A newline is put before the content, so that `text` can match at the start of any line. */
 static bool file_contains(const char *path, const char *text)
 {
     AUTO_BUFFER struct buffer file = {0};
     buffer_add(&file, "\n", 1);
-    return path_read_file(path, MAX_FILE, &file) &&
-           memmem(file.memory, file.length, text, strlen(text));
+    if (!path_read_file(path, MAX_FILE, &file))
+        return false;
+    return memmem(file.memory, file.length, text, strlen(text)) != NULL;
+}
+
+static bool is_proc_masked(void)
+{
+    static const char *const MOUNT_POINTS[] = {" /proc/sys ", " /proc/kcore ", " /proc/keys "};
+    for (size_t i = 0; i < COUNT_OF(MOUNT_POINTS); i++) {
+        if (file_contains("/proc/self/mountinfo", MOUNT_POINTS[i]))
+            return true;
+    }
+    return false;
 }
 
 static void detect_restrictions(struct host_restrictions *out)
 {
-    static const char MOUNTS[] = "/proc/self/mountinfo";
     *out = (struct host_restrictions){
         .no_namespaces_left = file_contains("/proc/sys/user/max_user_namespaces", "\n0\n"),
         .root_only = file_contains("/proc/sys/kernel/unprivileged_userns_clone", "\n0\n"),
@@ -22,9 +33,7 @@ static void detect_restrictions(struct host_restrictions *out)
             file_contains("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "\n1\n"),
         .seccomp_filter = file_contains("/proc/self/status", "\nSeccomp:\t2"),
         .container_apparmor = file_contains("/proc/self/attr/current", "-default"),
-        .masked_proc = file_contains(MOUNTS, " /proc/sys ") ||
-                       file_contains(MOUNTS, " /proc/kcore ") ||
-                       file_contains(MOUNTS, " /proc/keys "),
+        .masked_proc = is_proc_masked(),
     };
     if (readlink("/proc/self/exe", out->executable, sizeof out->executable - 1) < 0)
         strcpy(out->executable, "/usr/bin/sbx-net");

@@ -1,10 +1,11 @@
 #include "launcher/backend/native/exec.h"
 
 #include "launcher/backend/native/landlock_rules.h"
+#include "launcher/backend/stdio.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/seccomp.h"
-
 #include "launcher/util/fd.h"
+
 #include <fcntl.h>
 #include <string.h>
 
@@ -22,10 +23,20 @@ static bool is_on_path(const char *name)
     return false;
 }
 
+/* ENOENT for a file that exists means that the file's interpreter is missing. */
+static bool is_missing(const char *name, int cause)
+{
+    if (!strchr(name, '/'))
+        return !is_on_path(name);
+    if (cause != ENOENT)
+        return false;
+    return access(name, F_OK) < 0;
+}
+
 void exec_report_failure(const char *name, const char *suffix)
 {
     const int cause = errno;
-    if (strchr(name, '/') ? cause == ENOENT && access(name, F_OK) < 0 : !is_on_path(name)) {
+    if (is_missing(name, cause)) {
         error_report("%s: command not found%s", name, suffix);
         _exit(EXEC_NOT_FOUND);
     }
@@ -36,8 +47,8 @@ void exec_report_failure(const char *name, const char *suffix)
 
 void exec_command(const struct sandbox_spec *spec, int terminal, int filter)
 {
-    /* As a job of its own under init, it can be stopped from its terminal. */
-    if (setpgid(0, 0) < 0 || (terminal >= 0 && tcsetpgrp(terminal, getpid()) < 0))
+    /* As a job of its own under init, the command can be suspended from its terminal. */
+    if (!stdio_take_foreground(terminal))
         error_fatal("cannot give the command its terminal: %m");
     if (chdir(spec->folder) < 0)
         error_fatal("cannot change to %s in the sandbox: %m", spec->folder);

@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "launcher/backend/native/exec.h"
-
 #include "launcher/backend/netns.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -12,10 +12,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-/* Room for execvp to copy the longest list of arguments, which it does for a script. */
+/* To run a script, execvp copies the argument list to the stack. The longest list has to fit. */
 enum { LAUNCH_STACK_SIZE = 8 * 1024 * 1024 };
 
-/* Outside a namespace of our own, orphans come to us one generation at a time. */
+/* Without a PID namespace, init adopts orphans and kills them one generation at a time. */
 static void kill_children(void)
 {
     AUTO_FCLOSE FILE *file = fopen("/proc/thread-self/children", "re");
@@ -37,11 +37,12 @@ static void kill_all(void)
     } while (wait(NULL) > 0);
 }
 
-/* When the supervisor hears of the end, nothing of the command's is left to change anything. */
+/* Kills all processes first, so that none can change anything after the supervisor gets `last`. */
 static _Noreturn void finish(const struct init *init, const struct message *last)
 {
     kill_all();
-    if (init->original_input >= 0) /* the caller's next program reads on from there */
+    /* The caller's next program should continue reading stdin where the command stopped. */
+    if (init->original_input >= 0)
         lseek(init->original_input, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
     fcntl(init->spec->supervisor, F_SETFL, 0);
     message_send(init->spec->supervisor, last, -1);
@@ -53,17 +54,23 @@ static void reap(const struct init *init, int signals)
     struct signalfd_siginfo ignored;
     while (read(signals, &ignored, sizeof ignored) > 0)
         continue;
-    const uint64_t sampled_ms = clock_sampled_cpu_ms(init->command); /* gone once it is reaped */
-    int status;
-    struct rusage usage;
-    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
-        if (pid == init->command && WIFSTOPPED(status))
+    /* The command's CPU clock cannot be read once the command is reaped. */
+    const uint64_t sampled_ms = clock_sampled_cpu_ms(init->command);
+    for (;;) {
+        int status;
+        struct rusage usage;
+        const pid_t pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage);
+        if (pid <= 0)
+            return;
+        if (pid != init->command)
+            continue;
+        if (WIFSTOPPED(status)) {
             message_send_signal(init->spec->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
-        else if (pid == init->command)
-            finish(init,
-                   &(struct message){MESSAGE_EXITED,
-                                     .as.exited = {.cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage)),
-                                                   .wait_status = status}});
+            continue;
+        }
+        const uint64_t cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage));
+        finish(init, &(struct message){MESSAGE_EXITED,
+                                       .as.exited = {.cpu_ms = cpu_ms, .wait_status = status}});
     }
 }
 
@@ -103,14 +110,14 @@ static int command_main(void *context)
 }
 
 /*
- * As in posix_spawn, the child borrows our memory until its exec, which spares copying it. It also
- * borrows libc's record of our thread, so it must not start one. Init has no other thread by now,
- * and is suspended meanwhile, so no lock is held.
+ * As in posix_spawn, the child shares init's memory until the exec, which saves a copy. The child
+ * also shares libc's record of init's thread, so the child must not start a thread. Init has no
+ * other thread by now, and is suspended meanwhile, so no lock is held.
  */
 static void start_command(struct init *init, int filter)
 {
     remount_overmounts(init);
-#ifdef __SANITIZE_ADDRESS__ /* which cannot follow a change of stack */
+#ifdef __SANITIZE_ADDRESS__ /* ASan cannot follow a change of stack. */
     init->command = fork();
     if (init->command == 0)
         command_main(&(struct launch){init, filter});
@@ -151,26 +158,31 @@ void init_run(struct init *init)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
+    enum { SIGNALS, SUPERVISOR, MOUNT_TABLE, PORTS };
     struct pollfd watched[] = {
-        {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
-        {init->spec->supervisor, POLLIN, 0},
-        {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
-        {init->spec->ports_channel, POLLIN, 0},
+        [SIGNALS] = {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
+        [SUPERVISOR] = {init->spec->supervisor, POLLIN, 0},
+        [MOUNT_TABLE] = {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
+        [PORTS] = {init->spec->ports_channel, POLLIN, 0},
     };
-    if (watched[0].fd < 0 || watched[2].fd < 0)
+    if (watched[SIGNALS].fd < 0 || watched[MOUNT_TABLE].fd < 0)
         error_fatal("cannot watch the sandbox: %m");
 
-    for (const int timeout = has_overmounts(init->spec->plan) ? INIT_CHECK_MS : -1;;) {
-        /* The command can make this fail, by lowering our limit on descriptors. */
-        if (poll(watched, COUNT_OF(watched), timeout) < 0 && errno != EINTR)
+    const int timeout = has_overmounts(init->spec->plan) ? INIT_CHECK_MS : -1;
+    for (;;) {
+        /* The command can make poll fail, by lowering init's limit on descriptors. */
+        const int ready = poll(watched, COUNT_OF(watched), timeout);
+        if (ready < 0 && errno != EINTR)
             _exit(ERROR_EXIT_STATUS);
-        if (watched[0].revents)
-            reap(init, watched[0].fd);
-        if (watched[3].revents && !netns_serve_socket(watched[3].fd))
-            watched[3].fd = -1;
-        if (watched[1].revents)
+        if (watched[SIGNALS].revents)
+            reap(init, watched[SIGNALS].fd);
+        if (watched[PORTS].revents) {
+            if (!netns_serve_socket(watched[PORTS].fd))
+                watched[PORTS].fd = -1;
+        }
+        if (watched[SUPERVISOR].revents)
             handle_message(init);
-        remount_overmounts(
-            init); /* on every turn, or a stream of orphans could put it off for ever */
+        /* Check on every turn, or a stream of orphans could postpone the timeout for ever. */
+        remount_overmounts(init);
     }
 }

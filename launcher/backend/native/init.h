@@ -1,10 +1,16 @@
-/* Process 1 of a finished sandbox: starts the command, reaps, passes signals, and mends guards. */
+/*
+ * Init's work once the sandbox is built: starting the command, reaping children, forwarding
+ * signals, and restoring overmounts.
+ */
 #pragma once
 
 #include "launcher/backend/backend.h"
 #include "launcher/backend/native/overmounts.h"
 
-/* A file renamed aside on the host keeps its mount, so the mount table does not tell of it. */
+/*
+ * How often init checks the overmounts. A file that is renamed on the host takes its mount along,
+ * and the mount table signals no change.
+ */
 enum { INIT_CHECK_MS = 1000 };
 
 struct init {
@@ -12,7 +18,8 @@ struct init {
     struct overmounts *overmounts; /* NULL without mounts */
     int terminal;                  /* the pty's slave, or -1 */
     int original_input;            /* the caller's stdin, if the command has a copy; else -1 */
-    pid_t command;
+    pid_t command;                 /* 0 until the command is started */
 };
 
+/* Serves the supervisor until the command exits or the supervisor closes its channel. */
 _Noreturn void init_run(struct init *init);

@@ -6,7 +6,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-/* Opening /dev/stdout is judged anew, as opening the file behind it. */
+/* Landlock checks an open of /dev/stdout as an open of the file behind the stream. */
 static void allow_streams(const struct landlock *ruleset)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -18,7 +18,7 @@ static void allow_streams(const struct landlock *ruleset)
     }
 }
 
-/* The tree holds only what may be read, so one rule does for reading. */
+/* The sandbox's root contains only what may be read, so one rule is enough for reading. */
 static void allow_with_mounts(const struct landlock *ruleset, const struct sandbox_spec *spec)
 {
     landlock_allow(ruleset, "/", LANDLOCK_READ_EXECUTE);
@@ -33,8 +33,10 @@ static void allow_with_mounts(const struct landlock *ruleset, const struct sandb
     }
 }
 
-/* Tells whether the plan keeps the host's own file from the command. Those of the system are no
- * secret. */
+/*
+ * Tells whether an entry keeps the host's file from the command. The system files that we replace
+ * are not secret, so they do not count.
+ */
 static bool hides_host_path(const struct mount_entry *entry)
 {
     if (entry->kind == MOUNT_FILE)
@@ -43,8 +45,7 @@ static bool hides_host_path(const struct mount_entry *entry)
            entry->kind == MOUNT_COPY || entry->kind == MOUNT_ABSENT || entry->kind == MOUNT_MASK;
 }
 
-/* Landlock cannot take a right away, so what lies beside a hidden path is allowed entry by entry.
- */
+/* Landlock has no deny rules, so the siblings of a hidden path are allowed one by one. */
 static void allow_except_hidden(const struct landlock *ruleset, const struct mount_plan *plan,
                                 const char *path)
 {
@@ -57,18 +58,24 @@ static void allow_except_hidden(const struct landlock *ruleset, const struct mou
     }
     AUTO_CLOSE const int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
-    if (fstat(fd, &status) < 0 || S_ISLNK(status.st_mode))
+    if (fstat(fd, &status) < 0)
         return;
-    contains_hidden &= S_ISDIR(status.st_mode);
-    landlock_allow_fd(ruleset, fd, contains_hidden ? LANDLOCK_LIST : LANDLOCK_READ_EXECUTE);
-    DIR *listing = contains_hidden ? opendir(path) : NULL;
-    for (const struct dirent *child; listing && (child = readdir(listing));) {
+    if (S_ISLNK(status.st_mode))
+        return;
+    if (!contains_hidden || !S_ISDIR(status.st_mode)) {
+        landlock_allow_fd(ruleset, fd, LANDLOCK_READ_EXECUTE);
+        return;
+    }
+    landlock_allow_fd(ruleset, fd, LANDLOCK_LIST);
+    DIR *listing = opendir(path);
+    if (!listing)
+        return;
+    for (const struct dirent *child = readdir(listing); child; child = readdir(listing)) {
         AUTO_FREE char *inner = path_join(path, child->d_name);
         if (strcmp(child->d_name, ".") != 0 && strcmp(child->d_name, "..") != 0)
             allow_except_hidden(ruleset, plan, inner);
     }
-    if (listing)
-        closedir(listing);
+    closedir(listing);
 }
 
 static void allow_without_mounts(const struct landlock *ruleset, const struct sandbox_spec *spec)
@@ -90,13 +97,20 @@ static void allow_without_mounts(const struct landlock *ruleset, const struct sa
     landlock_allow(ruleset, spec->staging, LANDLOCK_EVERYTHING);
 }
 
+static struct landlock begin_ruleset(const struct sandbox_spec *spec)
+{
+    if (spec->features.network)
+        return landlock_begin(spec->features.landlock_abi);
+    return landlock_begin_on_host(spec->features.landlock_abi, spec->ports.http);
+}
+
 void landlock_rules_apply(const struct sandbox_spec *spec)
 {
-    const struct sandbox_features *features = &spec->features;
-    const struct landlock ruleset =
-        features->network ? landlock_begin(features->landlock_abi)
-                          : landlock_begin_on_host(features->landlock_abi, spec->ports.http);
-    (features->mounts ? allow_with_mounts : allow_without_mounts)(&ruleset, spec);
+    const struct landlock ruleset = begin_ruleset(spec);
+    if (spec->features.mounts)
+        allow_with_mounts(&ruleset, spec);
+    else
+        allow_without_mounts(&ruleset, spec);
     allow_streams(&ruleset);
     landlock_enforce(&ruleset);
 }

@@ -1,7 +1,7 @@
-/* The command's Landlock rules, from the plan. */
+/* Derives the command's Landlock rules from the mount plan. */
 #pragma once
 
 #include "launcher/backend/backend.h"
 
-/* Confines this process for good, or ends it. */
+/* Confines this process irreversibly. A failure ends the process. */
 void landlock_rules_apply(const struct sandbox_spec *spec);

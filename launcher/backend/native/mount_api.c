@@ -38,33 +38,53 @@ int mount_api_new(const char *type, const char *const *options, unsigned attribu
 
 bool mount_api_attach(int tree, int folder, const char *name)
 {
-    return tree >= 0 && syscall(SYS_move_mount, tree, "", folder, name,
-                                MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
+    if (tree < 0)
+        return false;
+    return syscall(SYS_move_mount, tree, "", folder, name,
+                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
 bool mount_api_restrict(int tree, uint64_t attributes, bool recursive)
 {
+    if (tree < 0)
+        return false;
     const struct mount_attr change = {.attr_set = attributes};
-    return tree >= 0 &&
-           syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | (recursive ? AT_RECURSIVE : 0),
+    return syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | (recursive ? AT_RECURSIVE : 0),
                    &change, sizeof change) == 0;
+}
+
+static bool make_empty(int folder, const char *name, bool is_folder)
+{
+    if (is_folder)
+        return mkdirat(folder, name, S_IRWXU) == 0;
+    return mknodat(folder, name, S_IFREG | S_IRUSR | S_IWUSR, 0) == 0;
 }
 
 bool mount_api_make_mount_point(int tree, int folder, const char *name)
 {
+    if (tree < 0)
+        return false;
     struct stat status;
-    if (tree < 0 || fstat(tree, &status) < 0)
+    if (fstat(tree, &status) < 0)
         return false;
     const bool is_folder = S_ISDIR(status.st_mode);
     for (int attempt = 0; attempt < 2; attempt++) {
-        if ((is_folder ? mkdirat(folder, name, S_IRWXU)
-                       : mknodat(folder, name, S_IFREG | S_IRUSR | S_IWUSR, 0)) == 0)
+        if (make_empty(folder, name, is_folder))
             return true;
-        if (errno != EEXIST || fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        if (errno != EEXIST)
+            return false;
+        if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
             return false;
         if (is_folder ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode))
             return true;
         unlinkat(folder, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
     }
     return false;
+}
+
+bool mount_api_make_and_attach(int tree, int folder, const char *name)
+{
+    if (!mount_api_make_mount_point(tree, folder, name))
+        return false;
+    return mount_api_attach(tree, folder, name);
 }

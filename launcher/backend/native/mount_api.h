@@ -1,4 +1,7 @@
-/* Steps with the mount API. All work on descriptors, follow no link, and fail with errno set. */
+/*
+ * Wrappers for the kernel's descriptor-based mount API. None follows a symlink, and each sets errno
+ * on failure. A `tree` of -1 fails without changing errno, which keeps the earlier cause.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -13,11 +16,17 @@ int mount_api_clone(int folder, const char *name);
 /* Makes a detached file system. `options` holds keys and values in turn, and ends with NULL. */
 int mount_api_new(const char *type, const char *const *options, unsigned attributes);
 
+/* Mounts a detached tree on `name` in `folder`, or on `folder` itself with "". */
 bool mount_api_attach(int tree, int folder, const char *name);
 
-/* Sets MOUNT_ATTR_ flags on this mount, and with `recursive` on all beneath it. */
+/* Sets MOUNT_ATTR_ flags on this mount, and with `recursive` on all mounts beneath it. */
 bool mount_api_restrict(int tree, uint64_t attributes, bool recursive);
 
-/* Makes an empty folder or file in `folder`, unless there is one, to mount such a `tree` on.
- * Anything else of that name is removed. */
+/*
+ * Makes an empty folder or file, whichever `tree` can be mounted on, unless there is one already.
+ * Anything else of that name is removed.
+ */
 bool mount_api_make_mount_point(int tree, int folder, const char *name);
+
+/* Makes the mount point, and attaches the tree there. */
+bool mount_api_make_and_attach(int tree, int folder, const char *name);

@@ -1,6 +1,7 @@
 /*
- * The new root is stacked on the old one, where paths do not see it, and is filled through
- * descriptors. Our own folders are all in one tmpfs, the workshop, which lies under /proc.
+ * The new root is mounted on top of the old one, where path lookups do not see it, and is filled
+ * through descriptors. Our own folders are all in the scratch folder, a tmpfs that ends up hidden
+ * under the mount on /proc.
  */
 #include "launcher/backend/native/mounts.h"
 
@@ -34,11 +35,13 @@ static void require(bool done, const char *step, const char *path)
         error_fatal("cannot %s %s in the sandbox: %m", step, path);
 }
 
+/* Opens an entry's source on the host, and checks that it is still the file that was planned. */
 static int open_source(const struct mounts *mounts, const struct mount_entry *entry)
 {
     const int fd = mount_api_open(mounts->host, entry->text ? entry->text : entry->path);
     struct stat status = {0};
-    require(fd >= 0 && fstat(fd, &status) == 0, "open", entry->path);
+    require(fd >= 0, "open", entry->path);
+    require(fstat(fd, &status) == 0, "open", entry->path);
     if (!entry->text && (status.st_dev != entry->device || status.st_ino != entry->inode))
         error_fatal("%s was replaced while the sandbox was starting; try again", entry->path);
     return fd;
@@ -52,10 +55,9 @@ static void clone_host_trees(struct mounts *mounts, enum mount_kind kind)
             continue;
         AUTO_CLOSE const int source = open_source(mounts, entry);
         mounts->trees[i] = mount_api_clone(source, "");
-        require(mount_api_restrict(
-                    mounts->trees[i],
-                    path_within(entry->path, "/dev") ? MOUNT_ATTR_NOSUID : NOSUID_NODEV, true),
-                "mount", entry->path);
+        const uint64_t attributes =
+            path_within(entry->path, "/dev") ? MOUNT_ATTR_NOSUID : NOSUID_NODEV;
+        require(mount_api_restrict(mounts->trees[i], attributes, true), "mount", entry->path);
     }
 }
 
@@ -73,14 +75,14 @@ void mounts_begin(struct mounts *mounts, const struct mount_plan *plan)
             "protect", "/");
 }
 
-/* Makes a folder in the workshop, under `store`, and returns a mount of it. */
+/* Makes a folder under `parent` in the scratch folder, and returns a detached mount of it. */
 static int new_folder(struct mounts *mounts, const char *parent, mode_t mode)
 {
     struct overmounts *overmounts = &mounts->overmounts;
     AUTO_FREE char *name = memory_format("%s/%u", parent, overmounts->serial++);
-    return mkdirat(overmounts->scratch, name, mode) < 0
-               ? -1
-               : mount_api_clone(overmounts->scratch, name);
+    if (mkdirat(overmounts->scratch, name, mode) < 0)
+        return -1;
+    return mount_api_clone(overmounts->scratch, name);
 }
 
 static int new_file(struct mounts *mounts, const struct mount_entry *entry)
@@ -116,28 +118,29 @@ static int new_tree(struct mounts *mounts, const struct mount_entry *entry)
     return new_folder(mounts, ".", FOLDER_MODE);
 }
 
-/* An entry that vanishes or changes while we copy is simply left out. */
+/* A file that vanishes or changes while its folder is being mirrored is left out. */
 static bool mirror_child(int source, int folder, const struct dirent *child)
 {
-    char target[PATH_MAX] = {0};
-    if ((child->d_type == DT_LNK || child->d_type == DT_UNKNOWN) &&
-        readlinkat(source, child->d_name, target, sizeof target - 1) > 0)
-        return symlinkat(target, folder, child->d_name) == 0;
+    if (child->d_type == DT_LNK || child->d_type == DT_UNKNOWN) {
+        char target[PATH_MAX] = {0};
+        if (readlinkat(source, child->d_name, target, sizeof target - 1) > 0)
+            return symlinkat(target, folder, child->d_name) == 0;
+    }
     if (child->d_type == DT_SOCK || child->d_type == DT_FIFO)
         return true;
     AUTO_CLOSE const int tree = mount_api_clone(source, child->d_name);
-    return (mount_api_make_mount_point(tree, folder, child->d_name) &&
-            mount_api_attach(tree, folder, child->d_name)) ||
-           errno == ENOENT || errno == EACCES || errno == ENOTCONN;
+    if (mount_api_make_and_attach(tree, folder, child->d_name))
+        return true;
+    return errno == ENOENT || errno == EACCES || errno == ENOTCONN;
 }
 
 static void fill_mirror(const struct mounts *mounts, const struct mount_entry *entry, int folder)
 {
     AUTO_CLOSE const int source = open_source(mounts, entry);
     DIR *listing = fdopendir(openat(source, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!listing) /* not ours to list, so the command finds it empty */
-        return;
-    for (const struct dirent *child; (child = readdir(listing));) {
+    if (!listing)
+        return; /* The user may not list the folder, so the command finds it empty. */
+    for (const struct dirent *child = readdir(listing); child; child = readdir(listing)) {
         AUTO_FREE char *path = path_join(entry->path, child->d_name);
         if (strcmp(child->d_name, ".") != 0 && strcmp(child->d_name, "..") != 0 &&
             !mount_plan_base_at(mounts->plan, path))
@@ -146,40 +149,53 @@ static void fill_mirror(const struct mounts *mounts, const struct mount_entry *e
     closedir(listing);
 }
 
-/* Much of /proc belongs to the whole machine, and user 0 may write it without any capability. */
+/* Much of /proc affects the whole machine, and user 0 may write there without any capability. */
 static void protect_proc(int proc)
 {
     struct stat status;
-    if (fstatat(proc, "sys", &status, 0) == 0 && status.st_uid != geteuid())
+    const bool has_sys = fstatat(proc, "sys", &status, 0) == 0;
+    if (has_sys && status.st_uid != geteuid())
         return;
     DIR *listing = fdopendir(openat(proc, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     require(listing != NULL, "list", "/proc");
-    for (const struct dirent *child; (child = readdir(listing));) {
+    for (const struct dirent *child = readdir(listing); child; child = readdir(listing)) {
         if (child->d_type == DT_LNK || !isalpha((unsigned char)child->d_name[0]))
             continue;
         AUTO_CLOSE const int tree = mount_api_clone(proc, child->d_name);
-        require(mount_api_restrict(tree, MOUNT_ATTR_RDONLY, true) &&
-                    mount_api_attach(tree, proc, child->d_name),
-                "protect", "/proc");
+        require(mount_api_restrict(tree, MOUNT_ATTR_RDONLY, true), "protect", "/proc");
+        require(mount_api_attach(tree, proc, child->d_name), "protect", "/proc");
     }
     closedir(listing);
 }
 
-/* Opens the folder that a node goes into. Missing ones are made, but only in a folder of ours. */
+static bool stat_folder(int fd, struct stat *status)
+{
+    if (fd < 0)
+        return false;
+    if (fstat(fd, status) < 0)
+        return false;
+    return S_ISDIR(status->st_mode);
+}
+
+/*
+ * Opens the parent folder of `path` in the new root, and sets `is_ours` if that folder is in one of
+ * our tmpfs mounts or volumes. Missing folders are created only in such places.
+ */
 static int open_parent(const struct mounts *mounts, const char *path, bool *is_ours)
 {
     AUTO_FREE char *parent = memory_string(path);
     path_go_up(parent);
     int fd = mount_api_open(mounts->overmounts.root, parent);
     struct stat status = {0};
-    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISDIR(status.st_mode)) {
+    if (!stat_folder(fd, &status)) {
         memory_auto_close(&fd);
-        AUTO_CLOSE const int above =
-            strcmp(parent, "/") == 0 ? -1 : open_parent(mounts, parent, is_ours);
+        AUTO_CLOSE int above = -1;
+        if (strcmp(parent, "/") != 0)
+            above = open_parent(mounts, parent, is_ours);
         errno = ENOENT;
         if (above < 0 || !*is_ours)
             return -1;
-        unlinkat(above, basename(parent), 0); /* what an earlier run left in a store */
+        unlinkat(above, basename(parent), 0); /* An earlier run may have left a file in a volume. */
         mkdirat(above, basename(parent), FOLDER_MODE);
         return mount_api_open(mounts->overmounts.root, parent);
     }
@@ -196,10 +212,20 @@ static bool copy_file(const struct mounts *mounts, const struct mount_entry *ent
     AUTO_CLOSE const int source = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     AUTO_CLOSE const int copy = openat(folder, basename(entry->path),
                                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    ssize_t count;
-    while ((count = sendfile(copy, source, NULL, INT_MAX)) > 0)
-        continue;
-    return count == 0;
+    for (;;) {
+        const ssize_t count = sendfile(copy, source, NULL, INT_MAX);
+        if (count <= 0)
+            return count == 0;
+    }
+}
+
+static bool make_link(const struct mount_entry *entry, int folder)
+{
+    const char *name = basename(entry->path);
+    unlinkat(folder, name, 0);
+    if (symlinkat(entry->text, folder, name) == 0)
+        return true;
+    return errno == EEXIST;
 }
 
 static void mount_base(struct mounts *mounts, size_t index)
@@ -211,13 +237,12 @@ static void mount_base(struct mounts *mounts, size_t index)
     require(parent >= 0, "make a place for", entry->path);
     if (entry->kind == MOUNT_LINK) {
         if (is_ours)
-            unlinkat(parent, name, 0);
-        require(!is_ours || symlinkat(entry->text, parent, name) == 0 || errno == EEXIST, "link",
-                entry->path);
+            require(make_link(entry, parent), "link", entry->path);
         return;
     }
     if (entry->kind == MOUNT_COPY) {
-        require(is_ours && copy_file(mounts, entry, parent), "copy", entry->path);
+        require(is_ours, "copy", entry->path);
+        require(copy_file(mounts, entry, parent), "copy", entry->path);
         return;
     }
     int *tree = &mounts->trees[index];
@@ -225,16 +250,17 @@ static void mount_base(struct mounts *mounts, size_t index)
         *tree = new_tree(mounts, entry);
     if (*tree < 0 && entry->kind == MOUNT_PROC)
         diagnose_fatal("cannot mount /proc in the sandbox");
-    require((!is_ours || mount_api_make_mount_point(*tree, parent, name)) &&
-                mount_api_attach(*tree, parent, name),
-            "mount", entry->path);
+    if (is_ours)
+        require(mount_api_make_mount_point(*tree, parent, name), "mount", entry->path);
+    require(mount_api_attach(*tree, parent, name), "mount", entry->path);
 }
 
 static int new_tmpfs(struct mounts *mounts, enum own_tmpfs which, const char *const *options)
 {
     const int tree = mount_api_new("tmpfs", options, NOSUID_NODEV);
     struct stat status;
-    require(tree >= 0 && fstat(tree, &status) == 0, "mount", "a tmpfs");
+    require(tree >= 0, "mount", "a tmpfs");
+    require(fstat(tree, &status) == 0, "mount", "a tmpfs");
     mounts->own_devices[which] = status.st_dev;
     return tree;
 }
@@ -244,24 +270,25 @@ static void mount_root(struct mounts *mounts)
     const struct mount_plan *plan = mounts->plan;
     const char *const plain[] = {"mode", "0755", NULL};
     const bool from_host = plan->entries[0].kind == MOUNT_READ;
-    const int root =
-        from_host ? mount_api_clone(mounts->host, "") : new_tmpfs(mounts, OWN_ROOT, plain);
+    int root;
+    if (from_host)
+        root = mount_api_clone(mounts->host, "");
+    else
+        root = new_tmpfs(mounts, OWN_ROOT, plain);
     const int scratch = new_tmpfs(mounts, OWN_SCRATCH, plain);
     mounts->trees[0] = root;
-    require(mount_api_attach(root, mounts->host, "") &&
-                (from_host || mount_api_make_mount_point(scratch, root, "proc")) &&
-                mount_api_attach(scratch, root, "proc") &&
-                overmounts_init(&mounts->overmounts, plan, root, scratch),
-            "mount", "/");
+    require(mount_api_attach(root, mounts->host, ""), "mount", "/");
+    if (!from_host)
+        require(mount_api_make_mount_point(scratch, root, "proc"), "mount", "/");
+    require(mount_api_attach(scratch, root, "proc"), "mount", "/");
+    require(overmounts_init(&mounts->overmounts, plan, root, scratch), "mount", "/");
 
     AUTO_FREE char *size = memory_format("%" PRIu64, plan->tmp_size);
     AUTO_FREE char *inodes =
         memory_format("%" PRIu64, plan->tmp_size / BYTES_PER_INODE + SPARE_INODES);
     AUTO_CLOSE const int temp =
         new_tmpfs(mounts, OWN_TEMP, (const char *[]){"size", size, "nr_inodes", inodes, NULL});
-    require(mount_api_make_mount_point(temp, scratch, TEMP_FOLDER) &&
-                mount_api_attach(temp, scratch, TEMP_FOLDER),
-            "mount", "/tmp");
+    require(mount_api_make_and_attach(temp, scratch, TEMP_FOLDER), "mount", "/tmp");
 }
 
 static void build_entry(struct mounts *mounts, size_t index)
@@ -278,6 +305,17 @@ static void build_entry(struct mounts *mounts, size_t index)
         protect_proc(mounts->trees[index]);
 }
 
+static bool pivot_into(int root)
+{
+    if (fchdir(root) < 0)
+        return false;
+    if (syscall(SYS_pivot_root, ".", ".") < 0)
+        return false;
+    if (umount2(".", MNT_DETACH) < 0)
+        return false;
+    return chdir("/") == 0;
+}
+
 void mounts_finish(struct mounts *mounts)
 {
     const struct mount_plan *plan = mounts->plan;
@@ -289,7 +327,7 @@ void mounts_finish(struct mounts *mounts)
         build_entry(mounts, i);
     for (size_t i = 0; i < plan->count; i++) {
         const enum mount_kind kind = plan->entries[i].kind;
-        /* A folder of ours that leads to a grant is made after its pin's turn has come. */
+        /* A folder that we create on the way to a grant did not exist yet when its pin came up. */
         if (kind == MOUNT_PIN)
             require(overmounts_remount(&mounts->overmounts, plan, i) != OVERMOUNTS_FAILED,
                     "protect", plan->entries[i].path);
@@ -299,9 +337,7 @@ void mounts_finish(struct mounts *mounts)
         if (i > 0)
             memory_auto_close(&mounts->trees[i]);
     }
-    require(fchdir(mounts->overmounts.root) == 0 && syscall(SYS_pivot_root, ".", ".") == 0 &&
-                umount2(".", MNT_DETACH) == 0 && chdir("/") == 0,
-            "change to", "the new root");
+    require(pivot_into(mounts->overmounts.root), "change to", "the new root");
     close(mounts->host);
     umask(mask);
 }

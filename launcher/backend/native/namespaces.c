@@ -15,9 +15,12 @@ enum {
 
 static void write_proc_file(const char *path, const char *text)
 {
+    static const char STEP[] = "cannot set up the user namespace";
     AUTO_CLOSE const int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0 || write(fd, text, strlen(text)) < 0)
-        diagnose_fatal("cannot set up the user namespace");
+    if (fd < 0)
+        diagnose_fatal(STEP);
+    if (write(fd, text, strlen(text)) < 0)
+        diagnose_fatal(STEP);
 }
 
 static void map_id(const char *path, unsigned id)
@@ -48,6 +51,6 @@ void namespaces_make_network(struct router_ports ports, struct router *out)
     struct error error;
     if (router_set_up(ports, out, &error))
         return;
-    errno = 0;
+    errno = 0; /* The router's message already names the cause. */
     diagnose_fatal(error.text);
 }

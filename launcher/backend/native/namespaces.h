@@ -1,4 +1,4 @@
-/* Making the namespaces. Each failure comes with the fix for this machine. */
+/* Makes the sandbox's namespaces. Each error message includes the fix for this machine. */
 #pragma once
 
 #include "router/router.h"
@@ -6,11 +6,10 @@
 #include <sys/types.h>
 
 /*
- * Like fork, but the child is process 1 of all new namespaces but the network's, with the same user
- * and every capability in them.
+ * Like fork, but the child is process 1 in new namespaces of every kind that we use, except the
+ * network namespace. The child keeps its user and group ids, and has every capability there.
  */
 pid_t namespaces_fork(struct error *error);
 
-/* Moves the calling thread to a new network namespace, and sets that up. A failure ends the
- * process. */
+/* Moves the calling thread to a new network namespace with a router. A failure ends the process. */
 void namespaces_make_network(struct router_ports ports, struct router *out);

@@ -1,12 +1,12 @@
 /*
- * The stages, in the order in which they have to come:
+ * Init's stages, in the order that they must have:
  *
- *   isolate  keeps nothing of the supervisor's but three channels and the standard streams
- *   network  opens the listeners and hands them to the proxy, in a thread beside the next stage
- *   files    builds the new root; this must precede Landlock, which forbids mounting
- *   init.c   starts the command, which confines itself further, and looks after it
+ *   isolate  closes all of the supervisor's descriptors but three channels and the standard streams
+ *   network  opens the listeners and sends them to the proxy, in a thread beside the next stage
+ *   mounts   builds the new root; this must precede Landlock, which forbids mounting
+ *   init.c   starts the command, which confines itself further, and waits for the command
  *
- * Init keeps its capabilities, to mend guards. The command has none, so it cannot trace init.
+ * Init keeps its capabilities, to restore overmounts. The command has none, so cannot trace init.
  */
 #include "launcher/backend/native/native.h"
 
@@ -14,13 +14,13 @@
 #include "launcher/backend/native/init.h"
 #include "launcher/backend/native/mounts.h"
 #include "launcher/backend/native/namespaces.h"
+#include "launcher/backend/netns.h"
+#include "launcher/backend/stdio.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/fs/volumes.h"
-
-#include "launcher/backend/netns.h"
-#include "launcher/backend/stdio.h"
 #include "launcher/util/fd.h"
+
 #include <linux/sockios.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -35,19 +35,37 @@ struct network {
     pthread_t thread;
 };
 
-/* If the supervisor died before the death signal was set, its closed channel ends us later. */
+/*
+ * In a PID namespace, init dies with the supervisor and takes all other processes along. If the
+ * supervisor died before the death signal was set, its closed channel ends init later. Without a
+ * PID namespace, init has to adopt orphans in order to kill them.
+ */
+static bool control_descendants(const struct sandbox_spec *spec)
+{
+    if (spec->features.namespaces)
+        return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+    return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+}
+
+static bool detach(const struct sandbox_spec *spec)
+{
+    if (!control_descendants(spec))
+        return false;
+    if (prctl(PR_SET_DUMPABLE, 0) < 0)
+        return false;
+    return setsid() >= 0;
+}
+
 static void isolate(const struct sandbox_spec *spec)
 {
     const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_forget_origin();
-    if ((spec->features.namespaces ? prctl(PR_SET_PDEATHSIG, SIGKILL)
-                                   : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0 ||
-        prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
+    if (!detach(spec))
         error_fatal("cannot isolate the sandbox: %m");
 }
 
-/* This is the slowest namespace to make, which is why it gets a thread. */
+/* The network namespace is the slowest one to make, so this step gets a thread. */
 static void *set_up_network(void *context)
 {
     struct network *network = context;
@@ -67,7 +85,8 @@ static void start_network(struct network *network)
         set_up_network(network);
         return;
     }
-    mallopt(M_ARENA_MAX, 1); /* a heap of its own takes longer to make than it could save */
+    /* A malloc arena for the thread would take longer to make than it could save. */
+    mallopt(M_ARENA_MAX, 1);
     errno = pthread_create(&network->thread, NULL, set_up_network, network);
     if (errno != 0)
         error_fatal("cannot start a thread: %m");
@@ -75,7 +94,9 @@ static void start_network(struct network *network)
 
 static void join_network(const struct network *network)
 {
-    errno = network->has_thread ? pthread_join(network->thread, NULL) : 0;
+    errno = 0;
+    if (network->has_thread)
+        errno = pthread_join(network->thread, NULL);
     if (errno != 0)
         error_fatal("cannot wait for a thread: %m");
     if (setns(network->namespace, CLONE_NEWNET) < 0)
@@ -104,7 +125,9 @@ static _Noreturn void init_main(const struct sandbox_spec *spec)
     else
         close(spec->proxy);
 
-    const int master = spec->pty.wanted ? pty_open(&spec->pty, &init.terminal) : -1;
+    int master = -1;
+    if (spec->pty.wanted)
+        master = pty_open(&spec->pty, &init.terminal);
     const struct message ready = {MESSAGE_SANDBOX_READY, .as.ready = {network.capturing}};
     if (!message_send(spec->supervisor, &ready, master))
         _exit(ERROR_EXIT_STATUS);
@@ -112,11 +135,19 @@ static _Noreturn void init_main(const struct sandbox_spec *spec)
     init_run(&init);
 }
 
+static pid_t fork_init(const struct sandbox_spec *spec, struct error *error)
+{
+    if (spec->features.namespaces)
+        return namespaces_fork(error);
+    const pid_t pid = fork();
+    if (pid < 0)
+        error_format(error, "cannot start a process: %m");
+    return pid;
+}
+
 static pid_t start(const struct sandbox_spec *spec, struct error *error)
 {
-    const pid_t pid = spec->features.namespaces ? namespaces_fork(error) : fork();
-    if (pid < 0 && !spec->features.namespaces)
-        error_format(error, "cannot start a process: %m");
+    const pid_t pid = fork_init(spec, error);
     if (pid == 0)
         init_main(spec);
     return pid;
@@ -145,8 +176,7 @@ static struct backend_features features(const struct settings *settings,
     };
 }
 
-/* Without a PID namespace, killing init would leave the command running, so init is asked to end.
- */
+/* Without a PID namespace, the command would outlive a killed init, so init is asked to end. */
 static void stop(const struct sandbox *sandbox, enum stop_cause cause)
 {
     if (sandbox->has_pid_namespace || cause == STOP_START_HANGS)

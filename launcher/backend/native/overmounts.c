@@ -14,33 +14,50 @@ bool overmounts_init(struct overmounts *overmounts, const struct mount_plan *pla
                      int scratch)
 {
     *overmounts = (struct overmounts){root, scratch, 0, memory_zeroed(plan->count * sizeof(ino_t))};
-    return mkdirat(scratch, MASK_FOLDER, 0) == 0 && mknodat(scratch, MASK_FILE, S_IFREG, 0) == 0;
+    if (mkdirat(scratch, MASK_FOLDER, 0) < 0)
+        return false;
+    return mknodat(scratch, MASK_FILE, S_IFREG, 0) == 0;
 }
 
 /*
- * Nothing can be renamed or removed while it is a mount point anywhere in the namespace. Making it
- * one in the workshop, and not in place, spares the command EXDEV when it moves files in and out.
+ * A file cannot be renamed or removed while it is a mount point anywhere in the namespace. The
+ * mount is made in the scratch folder, because a mount at the path itself would give the command
+ * EXDEV for moving files in and out.
  */
 static bool pin(struct overmounts *overmounts, int target)
 {
     AUTO_FREE char *name = memory_format("pin-%u", overmounts->serial++);
     AUTO_CLOSE const int lower = mount_api_clone(target, "");
     AUTO_CLOSE const int upper = mount_api_clone(target, "");
-    return mount_api_make_mount_point(lower, overmounts->scratch, name) &&
-           mount_api_attach(lower, overmounts->scratch, name) && mount_api_attach(upper, lower, "");
+    if (!mount_api_make_and_attach(lower, overmounts->scratch, name))
+        return false;
+    return mount_api_attach(upper, lower, "");
+}
+
+static int clone_source(const struct overmounts *overmounts, enum mount_kind kind, int target,
+                        mode_t mode)
+{
+    if (kind == MOUNT_READONLY)
+        return mount_api_clone(target, "");
+    return mount_api_clone(overmounts->scratch, S_ISDIR(mode) ? MASK_FOLDER : MASK_FILE);
 }
 
 static bool mount_over(const struct overmounts *overmounts, enum mount_kind kind, int target,
                        mode_t mode)
 {
+    /* The path was no symlink when it was planned, and the link's target would stay unprotected. */
     errno = ELOOP;
-    if (S_ISLNK(mode)) /* it was none when we planned, and what it leads to is not covered */
+    if (S_ISLNK(mode))
         return false;
-    AUTO_CLOSE const int tree =
-        kind == MOUNT_READONLY
-            ? mount_api_clone(target, "")
-            : mount_api_clone(overmounts->scratch, S_ISDIR(mode) ? MASK_FOLDER : MASK_FILE);
-    return mount_api_restrict(tree, MOUNT_ATTR_RDONLY, true) && mount_api_attach(tree, target, "");
+    AUTO_CLOSE const int tree = clone_source(overmounts, kind, target, mode);
+    if (!mount_api_restrict(tree, MOUNT_ATTR_RDONLY, true))
+        return false;
+    return mount_api_attach(tree, target, "");
+}
+
+static enum overmounts_outcome outcome_of_failed_lookup(void)
+{
+    return errno == ENOENT || errno == ENOTDIR ? OVERMOUNTS_INTACT : OVERMOUNTS_FAILED;
 }
 
 static enum overmounts_outcome try_mount(struct overmounts *overmounts,
@@ -49,21 +66,26 @@ static enum overmounts_outcome try_mount(struct overmounts *overmounts,
 {
     const struct mount_entry *entry = &plan->entries[index];
     AUTO_CLOSE const int target = mount_api_open(overmounts->root, entry->path);
+    if (target < 0)
+        return outcome_of_failed_lookup();
     struct statx status;
-    if (target < 0 || statx(target, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO, &status) < 0)
-        return errno == ENOENT || errno == ENOTDIR ? OVERMOUNTS_INTACT : OVERMOUNTS_FAILED;
+    if (statx(target, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO, &status) < 0)
+        return outcome_of_failed_lookup();
 
     const bool in_place = entry->kind == MOUNT_PIN
                               ? overmounts->pinned_inodes[index] == status.stx_ino
                               : status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
     if (only_if_gone && in_place)
         return OVERMOUNTS_INTACT;
-    if (entry->kind == MOUNT_PIN ? pin(overmounts, target)
-                                 : mount_over(overmounts, entry->kind, target, status.stx_mode)) {
-        overmounts->pinned_inodes[index] = status.stx_ino;
-        return OVERMOUNTS_MOUNTED;
-    }
-    return OVERMOUNTS_FAILED;
+    bool mounted;
+    if (entry->kind == MOUNT_PIN)
+        mounted = pin(overmounts, target);
+    else
+        mounted = mount_over(overmounts, entry->kind, target, status.stx_mode);
+    if (!mounted)
+        return OVERMOUNTS_FAILED;
+    overmounts->pinned_inodes[index] = status.stx_ino;
+    return OVERMOUNTS_MOUNTED;
 }
 
 static enum overmounts_outcome mount_with_retries(struct overmounts *overmounts,
@@ -72,8 +94,8 @@ static enum overmounts_outcome mount_with_retries(struct overmounts *overmounts,
 {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         const enum overmounts_outcome outcome = try_mount(overmounts, plan, index, only_if_gone);
-        if (outcome != OVERMOUNTS_FAILED ||
-            errno != ENOENT) /* else the host replaced it just now */
+        /* ENOENT means that the host replaced the file between the lookup and the mount. */
+        if (outcome != OVERMOUNTS_FAILED || errno != ENOENT)
             return outcome;
     }
     return OVERMOUNTS_FAILED;

@@ -1,28 +1,29 @@
 /*
- * Pins, locks and masks. Each is a mount, and the kernel drops a mount when the host replaces or
- * removes the file under it. So init lays them at the start, and again whenever one is gone.
+ * Overmounts protect single paths: pins, read-only mounts and masks. The kernel drops a mount when
+ * the host replaces or removes the file under it. So init mounts each overmount at the start, and
+ * again whenever the mount is gone.
  */
 #pragma once
 
 #include "launcher/fs/mount_plan.h"
 
 struct overmounts {
-    int root;
-    int scratch; /* a folder of ours that the command cannot reach */
-    unsigned serial;
-    ino_t *pinned_inodes; /* for each node of the plan */
+    int root;             /* the sandbox's root */
+    int scratch;          /* a folder of ours that the command cannot reach */
+    unsigned serial;      /* for unique names in the scratch folder */
+    ino_t *pinned_inodes; /* for each entry of the plan */
 };
 
 enum overmounts_outcome { OVERMOUNTS_INTACT, OVERMOUNTS_MOUNTED, OVERMOUNTS_FAILED };
 
-/* Makes the empty things that masks are copies of. */
+/* Makes the empty file and the empty folder that masks are bind mounts of. */
 bool overmounts_init(struct overmounts *overmounts, const struct mount_plan *plan, int root,
                      int scratch);
 
-/* Lays the guard at this place in the plan. One whose path is missing is left for later. */
+/* Mounts the plan's entry at `index`. A missing path counts as intact, and is left for later. */
 enum overmounts_outcome overmounts_mount(struct overmounts *overmounts,
                                          const struct mount_plan *plan, size_t index);
 
-/* Lays it again if it is gone. */
+/* Like overmounts_mount(), but does nothing if the overmount is still in place. */
 enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
                                            const struct mount_plan *plan, size_t index);

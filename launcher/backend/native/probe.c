@@ -13,7 +13,7 @@
 
 enum { TMP_SIZE = 1024 * 1024 };
 
-/* It says what there is to say on stderr, and fails as it would in a run: by ending the process. */
+/* A step writes its details to stderr, and fails as it would in a run: by ending the process. */
 typedef enum probe_outcome probe_step(const void *argument);
 
 static enum probe_outcome try_nothing(const void *unused)
@@ -85,7 +85,7 @@ static enum probe_outcome try_program(const void *arguments)
     error_fatal("cannot execute sbx-net: %m");
 }
 
-/* Takes off what error_report puts in front of each line. */
+/* Reads a step's stderr, without the prefix that error_report() puts on each line. */
 static void read_detail(int file, struct error *out)
 {
     struct error raw = {""};
@@ -106,12 +106,18 @@ static struct probe_result run_probe(probe_step *step, const void *argument, boo
     AUTO_CLOSE const int captured = memfd_create("probe", MFD_CLOEXEC);
     AUTO_CLOSE const int saved_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     dup2(captured, STDERR_FILENO);
-    const pid_t pid = in_namespaces ? namespaces_fork(&result.detail) : fork();
+    pid_t pid;
+    if (in_namespaces)
+        pid = namespaces_fork(&result.detail);
+    else
+        pid = fork();
     if (pid == 0)
         _exit((int)step(argument));
     dup2(saved_stderr, STDERR_FILENO);
+    if (pid < 0)
+        return result;
     int status;
-    if (pid < 0 || waitpid(pid, &status, 0) < 0)
+    if (waitpid(pid, &status, 0) < 0)
         return result;
     read_detail(captured, &result.detail);
     if (WIFEXITED(status) && WEXITSTATUS(status) < PROBE_FAILED)
@@ -142,8 +148,10 @@ void probe_all(int max_abi, struct probe_result out[PROBE_COUNT])
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++) {
         const bool blocked = probe != PROBE_NAMESPACES && PROBES[probe].in_namespaces &&
                              out[PROBE_NAMESPACES].outcome == PROBE_FAILED;
-        out[probe] = blocked ? (struct probe_result){PROBE_UNTRIED, {"it needs namespaces"}}
-                             : run_probe(PROBES[probe].step, &max_abi, PROBES[probe].in_namespaces);
+        if (blocked)
+            out[probe] = (struct probe_result){PROBE_UNTRIED, {"it needs namespaces"}};
+        else
+            out[probe] = run_probe(PROBES[probe].step, &max_abi, PROBES[probe].in_namespaces);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Takes the steps of a run for real, each in a process of its own, to see which work here. */
+/* Tests which layers of the sandbox work here, by setting each one up in a process of its own. */
 #pragma once
 
 #include "common/error.h"
@@ -24,5 +24,5 @@ const char *probe_name(enum probe probe);
 /* Mounts and the network stay untried if there are no namespaces. `max_abi` is 0 for no cap. */
 void probe_all(int max_abi, struct probe_result out[PROBE_COUNT]);
 
-/* Runs our own executable with these arguments, the first being its name. */
+/* Runs our own executable with `arguments` as its argv. The probe works if the exit status is 0. */
 struct probe_result probe_program(char *const *arguments);
