@@ -44,7 +44,7 @@ void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT
         host_format_destination(destination, out);
 }
 
-static void lift_guard(struct destination destination, char out[RULE_TEXT_SIZE])
+static void write_private_rule(struct destination destination, char out[RULE_TEXT_SIZE])
 {
     if (destination.host.is_address) { /* for IPv4 inside IPv6, only an IPv4 rule does it */
         const struct address address = address_unwrapped(&destination.host.address);
@@ -68,7 +68,7 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
     case REASON_GUARDED_ADDRESS:
         if (refusal->address_class != ADDRESS_CLASS_PRIVATE)
             return false;
-        lift_guard(*destination, out);
+        write_private_rule(*destination, out);
         return true;
     case REASON_PROTOCOL:
         host_format_destination(destination, target);

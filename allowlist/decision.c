@@ -60,12 +60,12 @@ static void add_to_match(const struct rule *rule, void *context)
     match->raw |= rule->raw;
 }
 
-static struct decision conclude(const struct match *match, enum address_class guard)
+static struct decision decide(const struct match *match, enum address_class class)
 {
     if (match->deny)
         return (struct decision){.reason = REASON_DENY_RULE, .rule = match->deny};
-    if (guard == ADDRESS_CLASS_LOOPBACK || (guard != ADDRESS_CLASS_PUBLIC && !match->allow))
-        return (struct decision){.reason = REASON_GUARDED_ADDRESS, .address_class = guard};
+    if (class == ADDRESS_CLASS_LOOPBACK || (class != ADDRESS_CLASS_PUBLIC && !match->allow))
+        return (struct decision){.reason = REASON_GUARDED_ADDRESS, .address_class = class};
     if (!match->allow)
         return (struct decision){.reason = REASON_NOT_LISTED};
     return (struct decision){.reason = REASON_RULE,
@@ -76,12 +76,12 @@ static struct decision conclude(const struct match *match, enum address_class gu
 
 /* IPv4 inside IPv6 meets the rules for both forms, but only an IPv4 rule lifts its guard. */
 static struct match match_ranges(const struct policy *policy, const struct address *address,
-                                 uint16_t port, enum address_class guard)
+                                 uint16_t port, enum address_class class)
 {
     struct match match = {.port = port};
     const struct address unwrapped = address_unwrapped(address);
     policy_visit_address(policy, &unwrapped, add_to_match, &match);
-    match.deny_only = guard != ADDRESS_CLASS_PUBLIC;
+    match.deny_only = class != ADDRESS_CLASS_PUBLIC;
     if (!address_equal(&unwrapped, address))
         policy_visit_address(policy, address, add_to_match, &match);
     return match;
@@ -93,25 +93,24 @@ struct decision decision_for_destination(const struct policy *policy,
 {
     const struct host *host = &destination->host;
     if (host->is_address) {
-        const enum address_class guard = address_class_of(&host->address, own);
-        struct match match = match_ranges(policy, &host->address, destination->port, guard);
+        const enum address_class class = address_class_of(&host->address, own);
+        struct match match = match_ranges(policy, &host->address, destination->port, class);
         policy_visit_any(policy, add_to_match, &match);
-        return conclude(&match, guard);
+        return decide(&match, class);
     }
     struct match match = {.port = destination->port};
     policy_visit_name(policy, host->text, add_to_match, &match);
-    return conclude(&match,
-                    host_is_localhost(host) ? ADDRESS_CLASS_LOOPBACK : ADDRESS_CLASS_PUBLIC);
+    return decide(&match, host_is_localhost(host) ? ADDRESS_CLASS_LOOPBACK : ADDRESS_CLASS_PUBLIC);
 }
 
 struct decision decision_for_resolved(const struct policy *policy, const struct decision *named,
                                       const struct address *address, uint16_t port,
                                       const struct own_addresses *own)
 {
-    const enum address_class guard = address_class_of(address, own);
-    const struct match match = match_ranges(policy, address, port, guard);
-    const bool lifted = guard == ADDRESS_CLASS_PRIVATE && named->private_ok;
-    const struct decision decision = conclude(&match, lifted ? ADDRESS_CLASS_PUBLIC : guard);
+    const enum address_class class = address_class_of(address, own);
+    const struct match match = match_ranges(policy, address, port, class);
+    const bool private_allowed = class == ADDRESS_CLASS_PRIVATE && named->private_ok;
+    const struct decision decision = decide(&match, private_allowed ? ADDRESS_CLASS_PUBLIC : class);
     if (decision.reason == REASON_DENY_RULE || decision.reason == REASON_GUARDED_ADDRESS)
         return decision;
     return *named;
@@ -130,7 +129,8 @@ static void add_to_list(const struct rule *rule, void *context)
 }
 
 /* Returns a deny rule if those in the list together cover all of `ports`, or else NULL. */
-static const struct rule *denies_all(const struct rule_list *list, struct port_range ports)
+static const struct rule *find_denial_of_ports(const struct rule_list *list,
+                                               struct port_range ports)
 {
     for (size_t i = 0; i < list->count;) {
         const struct rule *rule = list->items[i++];
@@ -149,18 +149,18 @@ static const struct rule *denies_all(const struct rule_list *list, struct port_r
 struct decision decision_for_name(const struct policy *policy, const struct host *name)
 {
     if (host_is_localhost(name))
-        return conclude(&(struct match){0}, ADDRESS_CLASS_LOOPBACK);
+        return decide(&(struct match){0}, ADDRESS_CLASS_LOOPBACK);
     struct rule_list list = {0};
     policy_visit_name(policy, name->text, add_to_list, &list);
 
-    struct match match = {.deny = denies_all(&list, (struct port_range){1, UINT16_MAX})};
+    struct match match = {.deny = find_denial_of_ports(&list, (struct port_range){1, UINT16_MAX})};
     for (size_t i = 0; i < list.count && !match.allow; i++) {
         const struct rule *rule = list.items[i];
         for (size_t j = 0; j < rule->port_count && !rule->deny; j++) {
-            if (!denies_all(&list, rule->ports[j]))
+            if (!find_denial_of_ports(&list, rule->ports[j]))
                 match.allow = rule;
         }
     }
     free(list.items);
-    return conclude(&match, ADDRESS_CLASS_PUBLIC);
+    return decide(&match, ADDRESS_CLASS_PUBLIC);
 }

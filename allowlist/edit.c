@@ -20,13 +20,13 @@ static void copy_lines(struct reader text, const struct edit *edit, struct buffe
     while (text.length > 0) {
         const struct reader line = file_next_line(&text);
         AUTO_RULE struct rule rule;
-        char spelling[RULE_TEXT_SIZE];
+        char canonical[RULE_TEXT_SIZE];
         rule_parse(line, false, &rule, NULL);
-        rule_format(&rule, spelling);
-        const bool named = memory_strings_have(&edit->rules, spelling);
-        if (named && !memory_strings_have(found, spelling))
-            memory_strings_add(found, spelling);
-        if (!named || !edit->remove)
+        rule_format(&rule, canonical);
+        const bool is_listed = memory_strings_have(&edit->rules, canonical);
+        if (is_listed && !memory_strings_have(found, canonical))
+            memory_strings_add(found, canonical);
+        if (!is_listed || !edit->remove)
             buffer_add(out, line.data, (size_t)(text.data - line.data));
     }
 }
@@ -35,9 +35,9 @@ static void append_line(struct buffer *text, const char *line, const char *endin
 {
     struct reader bytes = buffer_bytes(text);
     reader_skip(&bytes, BYTE_ORDER_MARK);
-    const bool unfinished =
+    const bool lacks_ending =
         bytes.length > 0 && !reader_contains(reader_of("\r\n"), bytes.data[bytes.length - 1]);
-    buffer_format(text, "%s%s%s", unfinished ? ending : "", line, ending);
+    buffer_format(text, "%s%s%s", lacks_ending ? ending : "", line, ending);
 }
 
 bool edit_apply(struct reader before, struct buffer *after, void *context, struct error *error)

@@ -38,7 +38,7 @@ static bool parse_name(struct reader text, struct host *out, struct error *error
         return error_set(error, "a host name cannot start with '-'");
 
     *out = (struct host){0};
-    size_t label = 0;
+    size_t label_start = 0;
     for (size_t i = 0; i <= text.length; i++) {
         if (i < text.length && text.data[i] != '.') {
             const char c = text.data[i];
@@ -46,16 +46,16 @@ static bool parse_name(struct reader text, struct host *out, struct error *error
             if (!letter && (c < '0' || c > '9') && c != '-' && c != '_')
                 return refuse_character(c, error);
             out->text[i] = (char)(letter ? c | ' ' : c);
-        } else if (i == label) {
+        } else if (i == label_start) {
             return error_set(error, "the host name has an empty label");
-        } else if (i - label > HOST_MAX_LABEL) {
+        } else if (i - label_start > HOST_MAX_LABEL) {
             return error_set(error, "a label has at most %d characters", HOST_MAX_LABEL);
         } else if (i < text.length) {
             out->text[i] = '.';
-            label = i + 1;
+            label_start = i + 1;
         }
     }
-    if (is_numeric_label(out->text + label))
+    if (is_numeric_label(out->text + label_start))
         return error_set(error, "an IPv4 address is four numbers from 0 to 255, in decimal "
                                 "and without leading zeros");
     return true;

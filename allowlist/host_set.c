@@ -28,7 +28,7 @@ bool host_set_add(struct host_set *set, struct reader text, struct error *error)
     return policy_add(set->rules, &rule, "", 0, error);
 }
 
-static void note_match(const struct rule *rule, void *context)
+static void check_port(const struct rule *rule, void *context)
 {
     struct search *search = context;
     search->found |= search->port == 0 || rule_find_port(rule, search->port);
@@ -39,10 +39,10 @@ bool host_set_contains(const struct host_set *set, const struct destination *des
     struct search search = {.port = destination->port};
     const struct host *host = &destination->host;
     if (host->is_address) {
-        policy_visit_address(set->rules, &host->address, note_match, &search);
-        policy_visit_any(set->rules, note_match, &search);
+        policy_visit_address(set->rules, &host->address, check_port, &search);
+        policy_visit_any(set->rules, check_port, &search);
     } else {
-        policy_visit_name(set->rules, host->text, note_match, &search);
+        policy_visit_name(set->rules, host->text, check_port, &search);
     }
     return search.found;
 }

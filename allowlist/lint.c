@@ -7,7 +7,7 @@
 enum { BROAD_V4_PREFIX = 8, BROAD_V6_PREFIX = 16 };
 
 /* Anyone can get a name under these. The list is a sample of the best known, not a complete one. */
-static const char *const OPEN_DOMAINS[] = {
+static const char *const SHARED_DOMAINS[] = {
     "amazonaws.com",  "s3.amazonaws.com",
     "appspot.com",    "azurewebsites.net",
     "cloudfront.net", "co.jp",
@@ -25,7 +25,7 @@ static const char *const OPEN_DOMAINS[] = {
 
 struct search {
     const struct rule *rule;
-    const struct rule *cause;
+    const struct rule *overriding;
 };
 
 static bool covers_ports(const struct rule *other, const struct rule *rule)
@@ -54,47 +54,47 @@ static bool is_same_text(const char *a, const char *b)
 /* An allow rule that restricts narrows the others, so only its like makes it pointless. */
 static bool covers_requests(const struct rule *other, const struct rule *rule)
 {
-    const bool alike =
+    const bool same_requests =
         is_same_text(other->methods, rule->methods) && is_same_text(other->path, rule->path);
     if (other->deny)
-        return rule_blocks(other) || (rule->deny && alike);
-    return !rule_inspects(rule) || (alike && rule_inspects(other));
+        return rule_blocks(other) || (rule->deny && same_requests);
+    return !rule_inspects(rule) || (same_requests && rule_inspects(other));
 }
 
-static void consider(const struct rule *other, void *context)
+static void check_overriding(const struct rule *other, void *context)
 {
     struct search *search = context;
     const struct rule *rule = search->rule;
-    if (search->cause || other == rule || !covers_hosts(other, rule) ||
+    if (search->overriding || other == rule || !covers_hosts(other, rule) ||
         !covers_ports(other, rule) || !covers_requests(other, rule))
         return;
-    const bool outranks = other->deny && !rule->deny;
+    const bool denies = other->deny && !rule->deny;
     const bool includes = other->deny == rule->deny && other->private_ok >= rule->private_ok &&
                           other->raw >= rule->raw &&
                           (other->kind != RULE_ANY || !rule->range.prefix);
     /* Of two equal rules the later one is at fault, unless that is a preset's. */
-    if (outranks ||
+    if (denies ||
         (includes && (other < rule || other->source[0] == '@' || !rule_equal(other, rule))))
-        search->cause = other;
+        search->overriding = other;
 }
 
-static const struct rule *find_cause(const struct policy *policy, const struct rule *rule)
+static const struct rule *find_overriding_rule(const struct policy *policy, const struct rule *rule)
 {
     struct search search = {.rule = rule};
     if (rule->name) {
         /* No rule has this label, so what matches it matches every name under the domain. */
         AUTO_FREE char *name =
             memory_format("%s%s", rule->kind == RULE_SUBDOMAINS ? "*." : "", rule->name);
-        policy_visit_name(policy, name, consider, &search);
-        return search.cause;
+        policy_visit_name(policy, name, check_overriding, &search);
+        return search.overriding;
     }
     if (rule->kind == RULE_RANGE)
-        policy_visit_address(policy, &rule->range.base, consider, &search);
-    policy_visit_any(policy, consider, &search);
-    return search.cause;
+        policy_visit_address(policy, &rule->range.base, check_overriding, &search);
+    policy_visit_any(policy, check_overriding, &search);
+    return search.overriding;
 }
 
-static const char *breadth_of(const struct rule *rule)
+static const char *why_too_broad(const struct rule *rule)
 {
     if (rule->kind == RULE_ANY)
         return "it allows every public host";
@@ -108,8 +108,8 @@ static const char *breadth_of(const struct rule *rule)
         return NULL;
     if (!strchr(rule->name, '.'))
         return "it allows a whole top-level domain";
-    for (size_t i = 0; i < COUNT_OF(OPEN_DOMAINS); i++) {
-        if (strcmp(rule->name, OPEN_DOMAINS[i]) == 0)
+    for (size_t i = 0; i < COUNT_OF(SHARED_DOMAINS); i++) {
+        if (strcmp(rule->name, SHARED_DOMAINS[i]) == 0)
             return "anyone can get a name or an account there";
     }
     return NULL;
@@ -132,12 +132,13 @@ bool lint_rule(const struct policy *policy, const struct rule *rule, struct erro
 {
     char text[RULE_TEXT_SIZE];
     rule_format(rule, text);
-    const struct rule *cause = find_cause(policy, rule);
-    if (cause) {
+    const struct rule *overriding = find_overriding_rule(policy, rule);
+    if (overriding) {
         char other[RULE_TEXT_SIZE];
-        rule_format(cause, other);
-        error_format(warning, "'%s' has no effect: '%s' (%s:%u) %s", text, other, cause->source,
-                     cause->line, cause->deny == rule->deny ? "covers it" : "denies all of it");
+        rule_format(overriding, other);
+        error_format(warning, "'%s' has no effect: '%s' (%s:%u) %s", text, other,
+                     overriding->source, overriding->line,
+                     overriding->deny == rule->deny ? "covers it" : "denies all of it");
         return true;
     }
     const struct reader unusual = find_unusual_method(rule);
@@ -146,7 +147,7 @@ bool lint_rule(const struct policy *policy, const struct rule *rule, struct erro
                      (int)unusual.length, unusual.data);
         return true;
     }
-    const char *breadth = rule->deny ? NULL : breadth_of(rule);
+    const char *breadth = rule->deny ? NULL : why_too_broad(rule);
     if (breadth)
         error_format(warning, "'%s' is very broad: %s", text, breadth);
     return breadth != NULL;

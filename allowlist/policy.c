@@ -54,7 +54,7 @@ static uint32_t hash_rule(const struct rule *rule)
     return hash_name(rule->name ? rule->name : "");
 }
 
-static void chain(struct policy *policy, size_t index)
+static void link_entry(struct policy *policy, size_t index)
 {
     entry_number *bucket = &policy->buckets[policy->entries[index].hash % policy->bucket_count];
     policy->entries[index].next = *bucket;
@@ -67,7 +67,7 @@ static void rehash(struct policy *policy, size_t bucket_count)
     policy->buckets = memory_zeroed(bucket_count * sizeof *policy->buckets);
     policy->bucket_count = bucket_count;
     for (size_t i = 0; i < policy->count; i++)
-        chain(policy, i);
+        link_entry(policy, i);
 }
 
 struct policy *policy_new(void)
@@ -105,13 +105,13 @@ static const char *intern_source(struct policy *policy, const char *source)
     return sources->items[sources->count - 1];
 }
 
-static bool add_preset(struct policy *policy, const struct rule *mention, struct error *error)
+static bool add_preset(struct policy *policy, const struct rule *preset_rule, struct error *error)
 {
-    AUTO_FREE char *source = memory_format("@%s", mention->name);
-    struct reader text = reader_of(preset_find(reader_of(mention->name), NULL)->text);
+    AUTO_FREE char *source = memory_format("@%s", preset_rule->name);
+    struct reader text = reader_of(preset_find(reader_of(preset_rule->name), NULL)->text);
     for (unsigned line = 1; text.length > 0; line++) {
         struct rule rule;
-        if (!rule_parse(reader_item(&text, '\n'), mention->deny, &rule, error) ||
+        if (!rule_parse(reader_item(&text, '\n'), preset_rule->deny, &rule, error) ||
             !policy_add(policy, &rule, source, line, error))
             return false;
     }
@@ -137,7 +137,7 @@ bool policy_add(struct policy *policy, struct rule *rule, const char *source, un
     if (taken.kind == RULE_RANGE)
         policy->prefix_used[taken.range.prefix] = true;
     MEMORY_APPEND(policy->entries, policy->count, entry);
-    chain(policy, policy->count - 1);
+    link_entry(policy, policy->count - 1);
     if (policy->count > policy->bucket_count)
         rehash(policy, 4 * policy->bucket_count);
     return true;
@@ -182,11 +182,11 @@ void policy_visit_name(const struct policy *policy, const char *name, policy_vis
                        void *context)
 {
     for (const char *suffix = name; suffix;) {
-        const enum rule_kind unfit = suffix == name ? RULE_SUBDOMAINS : RULE_NAME;
+        const enum rule_kind excluded_kind = suffix == name ? RULE_SUBDOMAINS : RULE_NAME;
         const uint32_t hash = hash_name(suffix);
         for (const struct entry *entry = NULL; (entry = next_entry(policy, hash, entry));) {
             const struct rule *rule = &entry->rule;
-            if (rule->name && rule->kind != unfit && strcmp(rule->name, suffix) == 0)
+            if (rule->name && rule->kind != excluded_kind && strcmp(rule->name, suffix) == 0)
                 visit(rule, context);
         }
         const char *dot = strchr(suffix, '.');

@@ -6,15 +6,15 @@
 #include <ctype.h>
 
 /* What a server may or may not do to a path, in any combination. */
-enum reading {
-    READING_DECODES_SLASH = 1,
-    READING_MERGES_SLASHES = 2,
-    READING_DROPS_PARAMETERS = 4,
-    READING_STOPS_AT_MARK = 8, /* at an encoded ? or #, which it decodes too early */
-    READING_ALL = 15,
+enum normalization_step {
+    NORMALIZE_DECODE_SLASH = 1,
+    NORMALIZE_MERGE_SLASHES = 2,
+    NORMALIZE_DROP_PARAMETERS = 4,
+    NORMALIZE_CUT_AT_QUERY = 8, /* at an encoded ? or #, which it decodes too early */
+    NORMALIZE_ALL = 15,
 };
 
-static char *capitals_of(struct reader method)
+static char *upper_case_copy(struct reader method)
 {
     char *copy = memory_format("%.*s", (int)method.length, method.data);
     for (char *c = copy; *c; c++)
@@ -28,7 +28,7 @@ char *request_pattern_parse_methods(struct reader text, struct error *error)
     bool valid = text.length <= REQUEST_PATTERN_MAX_METHODS && !reader_contains(text, '\0');
     for (bool more = true; valid && more;) {
         more = reader_contains(text, ',');
-        AUTO_FREE char *method = capitals_of(reader_item(&text, ','));
+        AUTO_FREE char *method = upper_case_copy(reader_item(&text, ','));
         valid = *method && !method[strspn(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")];
         if (!memory_strings_have(&methods, method))
             memory_strings_add(&methods, method);
@@ -75,16 +75,16 @@ static char take_byte(struct reader *path, bool *escaped)
 }
 
 /* The result is never longer than the path. */
-static struct reader read_as(struct reader path, unsigned reading, char *out)
+static struct reader normalize(struct reader path, unsigned steps, char *out)
 {
     size_t length = 0;
     for (bool dropping = false, escaped; path.length > 0;) {
         const char c = take_byte(&path, &escaped);
-        const bool separates = c == '/' && (!escaped || (reading & READING_DECODES_SLASH));
-        if ((c == '?' || c == '#') && (reading & READING_STOPS_AT_MARK))
+        const bool separates = c == '/' && (!escaped || (steps & NORMALIZE_DECODE_SLASH));
+        if ((c == '?' || c == '#') && (steps & NORMALIZE_CUT_AT_QUERY))
             break;
-        dropping = !separates && (dropping || (c == ';' && (reading & READING_DROPS_PARAMETERS)));
-        if (dropping || (separates && (reading & READING_MERGES_SLASHES) && length > 0 &&
+        dropping = !separates && (dropping || (c == ';' && (steps & NORMALIZE_DROP_PARAMETERS)));
+        if (dropping || (separates && (steps & NORMALIZE_MERGE_SLASHES) && length > 0 &&
                          out[length - 1] == '/'))
             continue;
         if (c == '/' && !separates) {
@@ -119,15 +119,15 @@ static bool starts_overlong(struct reader text)
            (first == 0xf0 && second < 0x90);
 }
 
-static bool is_clear(struct reader path)
+static bool is_unambiguous(struct reader path)
 {
     for (struct reader rest = path; rest.length > 0; reader_take(&rest, 1, NULL)) {
         if (*rest.data == '#' || *rest.data == ' ' ||
             (*rest.data == '%' && !starts_with_escape(rest)))
             return false;
     }
-    char space[REQUEST_PATTERN_MAX_CHECKED];
-    struct reader decoded = read_as(path, READING_DECODES_SLASH, space);
+    char storage[REQUEST_PATTERN_MAX_CHECKED];
+    struct reader decoded = normalize(path, NORMALIZE_DECODE_SLASH, storage);
     for (struct reader rest = decoded; rest.length > 0; reader_take(&rest, 1, NULL)) {
         if (iscntrl((unsigned char)*rest.data) || *rest.data == '\\' || starts_with_escape(rest) ||
             starts_overlong(rest))
@@ -143,7 +143,7 @@ static bool is_clear(struct reader path)
 bool request_pattern_can_check(struct reader path)
 {
     return path.length > 0 && path.length <= REQUEST_PATTERN_MAX_CHECKED && *path.data == '/' &&
-           is_clear(path);
+           is_unambiguous(path);
 }
 
 char *request_pattern_parse_path(struct reader text, struct error *error)
@@ -155,7 +155,8 @@ char *request_pattern_parse_path(struct reader text, struct error *error)
         error_format(error, "a rule's path has at most %d bytes", REQUEST_PATTERN_MAX_PATH);
     else if (strchr(path, '?'))
         error_format(error, "a rule cannot look at the query, so its path has no '?'");
-    else if (!is_clear(text) || strchr(path, ';') || strstr(path, "//") || strcasestr(path, "%2a"))
+    else if (!is_unambiguous(text) || strchr(path, ';') || strstr(path, "//") ||
+             strcasestr(path, "%2a"))
         error_format(error, "servers differ on such a path; write it without dot segments, //, ;, "
                             "# or odd escapes");
     else
@@ -182,40 +183,40 @@ static bool glob_matches(struct reader pattern, struct reader text)
            reader_take(&text, text.length - pattern.length, NULL) && reader_equals(pattern, text);
 }
 
-static void lower(char *text, size_t length)
+static void to_lower_case(char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++)
         text[i] = (char)tolower((unsigned char)text[i]);
 }
 
-static bool reading_matches(const char *pattern, struct reader path, unsigned reading,
-                            enum request_pattern_use use)
+static bool matches_normalized(const char *pattern, struct reader path, unsigned steps,
+                               enum request_pattern_use use)
 {
-    char pattern_space[REQUEST_PATTERN_MAX_PATH];
-    char space[REQUEST_PATTERN_MAX_CHECKED + 1];
-    const struct reader wanted = read_as(reader_of(pattern), reading, pattern_space);
-    const size_t length = read_as(path, reading, space).length;
+    char pattern_storage[REQUEST_PATTERN_MAX_PATH];
+    char storage[REQUEST_PATTERN_MAX_CHECKED + 1];
+    const struct reader wanted = normalize(reader_of(pattern), steps, pattern_storage);
+    const size_t length = normalize(path, steps, storage).length;
     if (use == REQUEST_PATTERN_TO_ALLOW)
-        return glob_matches(wanted, (struct reader){space, length});
+        return glob_matches(wanted, (struct reader){storage, length});
 
     /* Many servers care neither for letter case nor for a final slash. */
-    lower(pattern_space, wanted.length);
-    lower(space, length);
-    space[length] = '/';
-    const bool has_slash = length > 0 && space[length - 1] == '/';
-    return glob_matches(wanted, (struct reader){space, length}) ||
-           glob_matches(wanted, (struct reader){space, has_slash ? length - 1 : length + 1});
+    to_lower_case(pattern_storage, wanted.length);
+    to_lower_case(storage, length);
+    storage[length] = '/';
+    const bool has_slash = length > 0 && storage[length - 1] == '/';
+    return glob_matches(wanted, (struct reader){storage, length}) ||
+           glob_matches(wanted, (struct reader){storage, has_slash ? length - 1 : length + 1});
 }
 
 bool request_pattern_matches_path(const char *pattern, struct reader path,
                                   enum request_pattern_use use)
 {
-    const bool one_reading = !strchr(pattern, '%') && !reader_contains(path, '%') &&
-                             !reader_contains(path, ';') &&
-                             !memmem(path.data, path.length, "//", 2);
+    const bool has_one_form = !strchr(pattern, '%') && !reader_contains(path, '%') &&
+                              !reader_contains(path, ';') &&
+                              !memmem(path.data, path.length, "//", 2);
     const bool decisive = use == REQUEST_PATTERN_TO_DENY;
-    for (unsigned reading = one_reading ? READING_ALL : 0; reading <= READING_ALL; reading++) {
-        if (reading_matches(pattern, path, reading, use) == decisive)
+    for (unsigned steps = has_one_form ? NORMALIZE_ALL : 0; steps <= NORMALIZE_ALL; steps++) {
+        if (matches_normalized(pattern, path, steps, use) == decisive)
             return decisive;
     }
     return !decisive;

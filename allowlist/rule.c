@@ -350,11 +350,11 @@ _Static_assert(RULE_TEXT_SIZE > sizeof "!*. private inspect methods= path=" +
 
 void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
 {
-    static const char *const MARKS[] = {
+    static const char *const PREFIXES[] = {
         [RULE_BLANK] = "", [RULE_NAME] = "", [RULE_DOMAIN] = ".", [RULE_SUBDOMAINS] = "*.",
         [RULE_RANGE] = "", [RULE_ANY] = "*", [RULE_PRESET] = "@",
     };
-    char *end = stpcpy(stpcpy(out, rule->deny ? "!" : ""), MARKS[rule->kind]);
+    char *end = stpcpy(stpcpy(out, rule->deny ? "!" : ""), PREFIXES[rule->kind]);
     if (rule->name)
         end = stpcpy(end, rule->name);
     if (rule->kind == RULE_RANGE)

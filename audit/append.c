@@ -20,7 +20,7 @@ enum append_result append_line(int fd, struct reader line)
     return (size_t)written + 1 == line.length ? APPEND_NO_NEWLINE : APPEND_FAILED;
 }
 
-static off_t size_of(int fd)
+static off_t file_size(int fd)
 {
     struct stat status;
     return fstat(fd, &status) == 0 ? status.st_size : 0;
@@ -35,9 +35,9 @@ static bool ends_mid_line(int fd, off_t size)
 }
 
 /* Tells whether another writer put half a line in front of `line`, which went in after `start`. */
-static bool was_joined(int fd, struct reader line, off_t start)
+static bool follows_partial_line(int fd, struct reader line, off_t start)
 {
-    const off_t added = size_of(fd) - start;
+    const off_t added = file_size(fd) - start;
     if (added <= (off_t)line.length || added > MAX_READ_BACK)
         return false;
     AUTO_FREE char *bytes = memory_zeroed((size_t)added);
@@ -52,13 +52,13 @@ enum append_result append_line_checked(int fd, struct reader line)
     buffer_add(&separated, "\n", 1);
     buffer_add(&separated, line.data, line.length);
 
-    const off_t start = size_of(fd);
+    const off_t start = file_size(fd);
     if (ends_mid_line(fd, start))
         return append_line(fd, buffer_bytes(&separated));
     const enum append_result result = append_line(fd, line);
     if (result != APPEND_DONE)
         return result;
-    if (!was_joined(fd, line, start))
+    if (!follows_partial_line(fd, line, start))
         return APPEND_DONE;
     /* The first copy is now the end of a damaged line, which readers skip. */
     return append_line(fd, buffer_bytes(&separated));

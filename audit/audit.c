@@ -27,7 +27,7 @@ struct gap {
 
 struct audit_state {
     atomic_int failure;
-    atomic_bool is_whole; /* every write so far has ended in a newline */
+    atomic_bool ends_in_newline; /* every write so far has ended in a newline */
     counter allowed;
     counter denied;
     counter unrecorded; /* of those denied */
@@ -38,15 +38,15 @@ struct audit_state {
 
 void audit_name_run(char out[AUDIT_RUN_SIZE])
 {
-    uint16_t salt;
-    if (getrandom(&salt, sizeof salt, 0) != sizeof salt)
+    uint16_t suffix;
+    if (getrandom(&suffix, sizeof suffix, 0) != sizeof suffix)
         error_fatal("cannot get random bytes: %m");
     struct timespec now;
     struct tm parts;
     clock_gettime(CLOCK_REALTIME, &now);
     const size_t used =
         strftime(out, AUDIT_RUN_SIZE, "%Y%m%d-%H%M%S", gmtime_r(&now.tv_sec, &parts));
-    snprintf(out + used, AUDIT_RUN_SIZE - used, "-%04x%04x", (unsigned)(now.tv_nsec >> 14), salt);
+    snprintf(out + used, AUDIT_RUN_SIZE - used, "-%04x%04x", (unsigned)(now.tv_nsec >> 14), suffix);
 }
 
 void audit_begin(struct audit *audit, int fd, const char *run)
@@ -57,7 +57,7 @@ void audit_begin(struct audit *audit, int fd, const char *run)
         (struct audit){.fd = fd, .shared = memory_checked(shared == MAP_FAILED ? NULL : shared)};
     text_copy(audit->run, sizeof audit->run, run);
 
-    audit->shared->is_whole = lseek(fd, 0, SEEK_END) == 0;
+    audit->shared->ends_in_newline = lseek(fd, 0, SEEK_END) == 0;
 }
 
 int audit_failure(const struct audit *audit)
@@ -74,11 +74,11 @@ static bool append_record(const struct audit *audit, struct buffer *record)
 {
     struct audit_state *shared = audit->shared;
     record_end(record);
-    const enum append_result result = shared->is_whole && !audit->has_other_writers
+    const enum append_result result = shared->ends_in_newline && !audit->has_other_writers
                                           ? append_line(audit->fd, buffer_bytes(record))
                                           : append_line_checked(audit->fd, buffer_bytes(record));
     if (result != APPEND_DONE)
-        shared->is_whole = false;
+        shared->ends_in_newline = false;
     shared->failure = result == APPEND_FAILED ? errno : 0;
     return result != APPEND_FAILED;
 }
@@ -165,8 +165,8 @@ static void set_rule(struct buffer *record, const struct audit_verdict *verdict)
 {
     if (!verdict->rule_source)
         return;
-    AUTO_FREE char *place = memory_format("%s:%u", verdict->rule_source, verdict->rule_line);
-    record_text(record, "rule", place);
+    AUTO_FREE char *location = memory_format("%s:%u", verdict->rule_source, verdict->rule_line);
+    record_text(record, "rule", location);
 }
 
 static void set_verdict(struct buffer *record, const struct audit_verdict *verdict)
@@ -178,7 +178,7 @@ static void set_verdict(struct buffer *record, const struct audit_verdict *verdi
     set_unless_zero(record, "count", verdict->count);
 }
 
-static json_t *list_of(char *const *words)
+static json_t *string_array(char *const *words)
 {
     json_t *list = json_array();
     for (; *words; words++)
@@ -186,7 +186,7 @@ static json_t *list_of(char *const *words)
     return list;
 }
 
-static json_t *unless_zero(int64_t number)
+static json_t *integer_unless_zero(int64_t number)
 {
     return number ? json_integer(number) : NULL;
 }
@@ -198,16 +198,17 @@ static void set_protections(struct buffer *record, const struct audit_start *sta
     record_text(record, "backend", start->backend);
     record_text(record, "unsandboxed", start->unsandboxed);
     if (start->missing)
-        record_value(record, "missing", list_of(start->missing));
+        record_value(record, "missing", string_array(start->missing));
     if (start->offer_retry)
         record_value(record, "offer_retry", json_true());
     if (limits->scope)
         record_value(record, "limits",
                      json_pack("{ss so* so* so* so* so*}", "scope", limits->scope, "memory",
-                               unless_zero((int64_t)limits->memory), "cpu",
-                               unless_zero(limits->cpu_percent), "pids", unless_zero(limits->pids),
-                               "cpu_seconds", unless_zero(limits->cpu_seconds), "timeout_ms",
-                               unless_zero(limits->timeout_ms)));
+                               integer_unless_zero((int64_t)limits->memory), "cpu",
+                               integer_unless_zero(limits->cpu_percent), "pids",
+                               integer_unless_zero(limits->pids), "cpu_seconds",
+                               integer_unless_zero(limits->cpu_seconds), "timeout_ms",
+                               integer_unless_zero(limits->timeout_ms)));
     if (start->read_scope)
         record_value(record, "protections",
                      json_pack("{si sb ss sb ss}", "landlock_abi", start->landlock_abi, "capture",
@@ -223,7 +224,7 @@ bool audit_start(const struct audit *audit, const struct audit_start *start)
     uname(&system);
 
     AUTO_BUFFER struct buffer record = new_record(audit, "start");
-    record_value(&record, "command", list_of(start->command));
+    record_value(&record, "command", string_array(start->command));
     record_text(&record, "workspace", start->workspace);
     record_text(&record, "user", start->user);
     record_text(&record, "hostname", system.nodename);

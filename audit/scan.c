@@ -18,7 +18,7 @@ uint64_t scan_number(const json_t *record, const char *key)
     return number > 0 ? (uint64_t)number : 0;
 }
 
-static json_t *parse(struct scan *scan, struct reader line)
+static json_t *parse_record(struct scan *scan, struct reader line)
 {
     reader_skip(&line, "\xef\xbb\xbf");
     line = reader_trimmed(line);
@@ -34,7 +34,7 @@ static json_t *parse(struct scan *scan, struct reader line)
 
 static json_t *take_line(struct scan *scan, size_t length, size_t ending)
 {
-    json_t *record = parse(scan, (struct reader){buffer_bytes(&scan->pending).data, length});
+    json_t *record = parse_record(scan, (struct reader){buffer_bytes(&scan->pending).data, length});
     buffer_drop(&scan->pending, length + ending);
     scan->searched = 0;
     scan->overlong = false;

@@ -36,11 +36,11 @@ PRINTF_LIKE(1, 0) static void report(const char *format, va_list arguments)
     struct error message;
     vsnprintf(message.text, sizeof message.text, format, arguments);
 
-    const char *lead = "sbx-net: ";
-    for (char *rest = message.text; rest; lead = "  ") {
+    const char *prefix = "sbx-net: ";
+    for (char *rest = message.text; rest; prefix = "  ") {
         char line[TEXT_ESCAPED_SIZE(sizeof message.text)];
         text_for_terminal(strsep(&rest, "\n"), line, sizeof line);
-        fprintf(stderr, "%s%s\n", lead, line);
+        fprintf(stderr, "%s%s\n", prefix, line);
     }
 }
 

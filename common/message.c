@@ -144,17 +144,18 @@ enum message_result message_receive(int channel, enum message_route route, struc
     if (length < 0)
         return errno == EAGAIN || errno == EINTR ? MESSAGE_NONE : MESSAGE_CLOSED;
 
-    int carried = -1;
-    if (packet.msg_controllen >= CMSG_LEN(sizeof carried) && control.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&carried, CMSG_DATA(&control.header), sizeof carried);
+    int received_fd = -1;
+    if (packet.msg_controllen >= CMSG_LEN(sizeof received_fd) &&
+        control.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&received_fd, CMSG_DATA(&control.header), sizeof received_fd);
     const bool is_whole =
         length == (ssize_t)sizeof *message && !(packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC));
     if (!is_whole || !is_valid(message, route)) {
-        memory_auto_close(&carried);
+        memory_auto_close(&received_fd);
         return MESSAGE_CLOSED;
     }
     if (fd)
-        *fd = carried;
+        *fd = received_fd;
     return MESSAGE_RECEIVED;
 }
 

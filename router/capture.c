@@ -28,14 +28,14 @@ struct expression {
     struct nlattr *data;
 };
 
-static struct expression begin(struct nl_msg *rule, const char *name)
+static struct expression begin_expression(struct nl_msg *rule, const char *name)
 {
     struct nlattr *element = netlink_nest(rule, NFTA_LIST_ELEM);
     netlink_put_string(rule, NFTA_EXPR_NAME, name);
     return (struct expression){element, netlink_nest(rule, NFTA_EXPR_DATA)};
 }
 
-static void end(struct nl_msg *rule, struct expression expression)
+static void end_expression(struct nl_msg *rule, struct expression expression)
 {
     nla_nest_end(rule, expression.data);
     nla_nest_end(rule, expression.element);
@@ -48,33 +48,34 @@ static void put_value(struct nl_msg *rule, int type, const void *bytes, size_t l
     nla_nest_end(rule, nest);
 }
 
-static void compare(struct nl_msg *rule, enum nft_cmp_ops how, const void *bytes, size_t length)
+static void compare(struct nl_msg *rule, enum nft_cmp_ops operation, const void *bytes,
+                    size_t length)
 {
-    const struct expression expression = begin(rule, "cmp");
+    const struct expression expression = begin_expression(rule, "cmp");
     netlink_put_be32(rule, NFTA_CMP_SREG, NFT_REG_1);
-    netlink_put_be32(rule, NFTA_CMP_OP, how);
+    netlink_put_be32(rule, NFTA_CMP_OP, operation);
     put_value(rule, NFTA_CMP_DATA, bytes, length);
-    end(rule, expression);
+    end_expression(rule, expression);
 }
 
 static void require_meta(struct nl_msg *rule, enum nft_meta_keys key, uint8_t value)
 {
-    const struct expression expression = begin(rule, "meta");
+    const struct expression expression = begin_expression(rule, "meta");
     netlink_put_be32(rule, NFTA_META_KEY, key);
     netlink_put_be32(rule, NFTA_META_DREG, NFT_REG_1);
-    end(rule, expression);
+    end_expression(rule, expression);
     compare(rule, NFT_CMP_EQ, &value, sizeof value);
 }
 
 static void exclude_field(struct nl_msg *rule, enum nft_payload_bases header, uint32_t offset,
                           const void *bytes, uint32_t length)
 {
-    const struct expression expression = begin(rule, "payload");
+    const struct expression expression = begin_expression(rule, "payload");
     netlink_put_be32(rule, NFTA_PAYLOAD_DREG, NFT_REG_1);
     netlink_put_be32(rule, NFTA_PAYLOAD_BASE, header);
     netlink_put_be32(rule, NFTA_PAYLOAD_OFFSET, offset);
     netlink_put_be32(rule, NFTA_PAYLOAD_LEN, length);
-    end(rule, expression);
+    end_expression(rule, expression);
     compare(rule, NFT_CMP_NEQ, bytes, length);
 }
 
@@ -90,36 +91,37 @@ static void match_outbound(struct nl_msg *rule, const struct family *family, uin
     exclude_field(rule, NFT_PAYLOAD_TRANSPORT_HEADER, PORT_OFFSET, &dns_port, sizeof dns_port);
 }
 
-static void load(struct nl_msg *rule, enum nft_registers target, const void *bytes, size_t length)
+static void load_register(struct nl_msg *rule, enum nft_registers target, const void *bytes,
+                          size_t length)
 {
-    const struct expression expression = begin(rule, "immediate");
+    const struct expression expression = begin_expression(rule, "immediate");
     netlink_put_be32(rule, NFTA_IMMEDIATE_DREG, target);
     put_value(rule, NFTA_IMMEDIATE_DATA, bytes, length);
-    end(rule, expression);
+    end_expression(rule, expression);
 }
 
-static void hand_to_listener(struct nl_msg *rule, const struct family *family)
+static void tproxy_to_listener(struct nl_msg *rule, const struct family *family)
 {
     const uint16_t port = htons(FAMILY_CAPTURE_PORT);
-    load(rule, NFT_REG_1, family->source, family->address_size);
-    load(rule, NFT_REG_2, &port, sizeof port);
-    const struct expression expression = begin(rule, "tproxy");
+    load_register(rule, NFT_REG_1, family->source, family->address_size);
+    load_register(rule, NFT_REG_2, &port, sizeof port);
+    const struct expression expression = begin_expression(rule, "tproxy");
     netlink_put_be32(rule, NFTA_TPROXY_FAMILY, family->number);
     netlink_put_be32(rule, NFTA_TPROXY_REG_ADDR, NFT_REG_1);
     netlink_put_be32(rule, NFTA_TPROXY_REG_PORT, NFT_REG_2);
-    end(rule, expression);
+    end_expression(rule, expression);
 }
 
 static void drop(struct nl_msg *rule)
 {
-    const struct expression expression = begin(rule, "immediate");
+    const struct expression expression = begin_expression(rule, "immediate");
     netlink_put_be32(rule, NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT);
     struct nlattr *data = netlink_nest(rule, NFTA_IMMEDIATE_DATA);
     struct nlattr *verdict = netlink_nest(rule, NFTA_DATA_VERDICT);
     netlink_put_be32(rule, NFTA_VERDICT_CODE, NF_DROP);
     nla_nest_end(rule, verdict);
     nla_nest_end(rule, data);
-    end(rule, expression);
+    end_expression(rule, expression);
 }
 
 static void append(struct buffer *batch, struct nl_msg *message)
@@ -164,7 +166,7 @@ static void append_rule(struct buffer *batch, const struct family *family, uint8
     struct nlattr *expressions = netlink_nest(rule, NFTA_RULE_EXPRESSIONS);
     match_outbound(rule, family, protocol);
     if (tcp)
-        hand_to_listener(rule, family);
+        tproxy_to_listener(rule, family);
     else
         drop(rule);
     nla_nest_end(rule, expressions);

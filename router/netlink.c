@@ -22,7 +22,7 @@ void netlink_auto_close(struct nl_sock *const *socket)
     nl_socket_free(*socket);
 }
 
-static void check_room(int result)
+static void require_success(int result)
 {
     if (result < 0)
         error_fatal("cannot build a netlink message: %s", nl_geterror(result));
@@ -31,13 +31,13 @@ static void check_room(int result)
 struct nl_msg *netlink_request(int type, int flags, void *header, size_t header_size)
 {
     struct nl_msg *message = memory_checked(nlmsg_alloc_simple(type, NLM_F_REQUEST | flags));
-    check_room(nlmsg_append(message, header, header_size, NLMSG_ALIGNTO));
+    require_success(nlmsg_append(message, header, header_size, NLMSG_ALIGNTO));
     return message;
 }
 
 void netlink_put(struct nl_msg *message, int type, const void *bytes, size_t length)
 {
-    check_room(nla_put(message, type, (int)length, bytes));
+    require_success(nla_put(message, type, (int)length, bytes));
 }
 
 void netlink_put_string(struct nl_msg *message, int type, const char *text)

@@ -15,14 +15,14 @@ static bool add_socket(struct router *router, enum socket_role role, const struc
     return true;
 }
 
-static bool succeeded(int result, const char *step, struct error *error)
+static bool check_netlink(int result, const char *step, struct error *error)
 {
     return result == 0 ||
            error_set(error, "cannot %s inside the sandbox: %s", step, nl_geterror(result));
 }
 
-static bool serve_family(struct router *router, struct nl_sock *socket, const struct family *family,
-                         struct error *error)
+static bool set_up_family(struct router *router, struct nl_sock *socket,
+                          const struct family *family, struct error *error)
 {
     if (!add_socket(router, SOCKET_DNS_DATAGRAM, family, FAMILY_DNS_PORT, error) ||
         !add_socket(router, SOCKET_DNS_STREAM, family, FAMILY_DNS_PORT, error))
@@ -30,7 +30,7 @@ static bool serve_family(struct router *router, struct nl_sock *socket, const st
     /* Without capture there is no route either, so a direct connection fails at once. */
     return !router->capturing ||
            (add_socket(router, SOCKET_CAPTURE, family, FAMILY_CAPTURE_PORT, error) &&
-            succeeded(routes_add_default(socket, family), "add a route", error));
+            check_netlink(routes_add_default(socket, family), "add a route", error));
 }
 
 bool router_set_up(struct router_ports ports, struct router *out, struct error *error)
@@ -40,15 +40,16 @@ bool router_set_up(struct router_ports ports, struct router *out, struct error *
     AUTO_NETLINK struct nl_sock *socket = netlink_open(NETLINK_ROUTE);
     if (!socket)
         return error_set(error, "cannot open a netlink socket inside the sandbox: %m");
-    if (!succeeded(routes_raise_loopback(socket), "bring up the loopback interface", error) ||
-        !succeeded(routes_add_source(socket, &FAMILY_V4), "add an address", error))
+    if (!check_netlink(routes_bring_up_loopback(socket), "bring up the loopback interface",
+                       error) ||
+        !check_netlink(routes_add_source(socket, &FAMILY_V4), "add an address", error))
         return false;
 
     const size_t count =
-        sockets_exist(&FAMILY_V6) && routes_add_source(socket, &FAMILY_V6) == 0 ? 2 : 1;
+        sockets_supports_family(&FAMILY_V6) && routes_add_source(socket, &FAMILY_V6) == 0 ? 2 : 1;
     out->capturing = capture_install(FAMILIES, count);
     for (size_t i = 0; i < count; i++) {
-        if (!serve_family(out, socket, FAMILIES[i], error))
+        if (!set_up_family(out, socket, FAMILIES[i], error))
             return false;
     }
     return add_socket(out, SOCKET_HTTP, &FAMILY_V4, ports.http, error) &&

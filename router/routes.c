@@ -6,7 +6,7 @@
 /* The same in every namespace. */
 enum { LOOPBACK_INDEX = 1 };
 
-int routes_raise_loopback(struct nl_sock *socket)
+int routes_bring_up_loopback(struct nl_sock *socket)
 {
     struct ifinfomsg link = {
         .ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};

@@ -4,7 +4,7 @@
 #include "router/family.h"
 #include "router/netlink.h"
 
-int routes_raise_loopback(struct nl_sock *socket);
+int routes_bring_up_loopback(struct nl_sock *socket);
 
 /* Adds the source address. It also convinces getaddrinfo that this family is usable. */
 int routes_add_source(struct nl_sock *socket, const struct family *family);

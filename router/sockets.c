@@ -63,7 +63,7 @@ int sockets_open(enum socket_role role, const struct family *family, uint16_t po
     return -1;
 }
 
-bool sockets_exist(const struct family *family)
+bool sockets_supports_family(const struct family *family)
 {
     AUTO_CLOSE const int fd = socket(family->number, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     return fd >= 0;

@@ -8,4 +8,4 @@
 int sockets_open(enum socket_role role, const struct family *family, uint16_t port);
 
 /* Tells whether this family can be used at all. IPv6 may be off. */
-bool sockets_exist(const struct family *family);
+bool sockets_supports_family(const struct family *family);

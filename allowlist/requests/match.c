@@ -12,7 +12,7 @@ struct filter {
     void *context;
 };
 
-static void pass_if_inspecting(const struct rule *rule, void *context)
+static void visit_if_inspecting(const struct rule *rule, void *context)
 {
     const struct filter *filter = context;
     if (rule_inspects(rule) && rule_find_port(rule, filter->port) &&
@@ -24,29 +24,29 @@ static void visit_address(const struct policy *policy, const struct address *add
                           struct filter *filter)
 {
     const struct address unwrapped = address_unwrapped(address);
-    policy_visit_address(policy, &unwrapped, pass_if_inspecting, filter);
+    policy_visit_address(policy, &unwrapped, visit_if_inspecting, filter);
     if (!address_equal(&unwrapped, address))
-        policy_visit_address(policy, address, pass_if_inspecting, filter);
+        policy_visit_address(policy, address, visit_if_inspecting, filter);
 }
 
-void match_visit(const struct match_target *inspection, policy_visitor *visit, void *context)
+void match_visit(const struct match_target *target, policy_visitor *visit, void *context)
 {
-    const struct policy *policy = inspection->policy;
-    const struct host *host = &inspection->destination->host;
-    struct filter filter = {inspection->destination->port, false, visit, context};
+    const struct policy *policy = target->policy;
+    const struct host *host = &target->destination->host;
+    struct filter filter = {target->destination->port, false, visit, context};
     if (!policy_inspects(policy))
         return;
     if (host->is_address) {
         visit_address(policy, &host->address, &filter);
         filter.deny_only = address_class_of(&host->address, NULL) != ADDRESS_CLASS_PUBLIC;
-        policy_visit_any(policy, pass_if_inspecting, &filter);
+        policy_visit_any(policy, visit_if_inspecting, &filter);
         return;
     }
-    policy_visit_name(policy, host->text, pass_if_inspecting, &filter);
-    if (inspection->resolved) {
+    policy_visit_name(policy, host->text, visit_if_inspecting, &filter);
+    if (target->resolved) {
         /* A range that lifts the guard for a name does so on its own terms. */
-        filter.deny_only = address_class_of(inspection->resolved, NULL) == ADDRESS_CLASS_PUBLIC;
-        visit_address(policy, inspection->resolved, &filter);
+        filter.deny_only = address_class_of(target->resolved, NULL) == ADDRESS_CLASS_PUBLIC;
+        visit_address(policy, target->resolved, &filter);
     }
 }
 
@@ -57,54 +57,53 @@ static void keep_first(const struct rule *rule, void *context)
         *first = rule;
 }
 
-const struct rule *match_cause(const struct match_target *inspection)
+const struct rule *match_cause(const struct match_target *target)
 {
     const struct rule *first = NULL;
-    match_visit(inspection, keep_first, &first);
+    match_visit(target, keep_first, &first);
     return first;
 }
 
 /* The first rule of each kind. */
-struct findings {
+struct matches {
     const struct match_request *request;
-    const struct rule *puzzled;
+    const struct rule *ambiguous;
     const struct rule *denying;
     const struct rule *restricting;
     const struct rule *allowing;
 };
 
-static void try_rule(const struct rule *rule, void *context)
+static void check_rule(const struct rule *rule, void *context)
 {
-    struct findings *findings = context;
-    const struct match_request *request = findings->request;
+    struct matches *matches = context;
+    const struct match_request *request = matches->request;
     const enum request_pattern_use use =
         rule->deny ? REQUEST_PATTERN_TO_DENY : REQUEST_PATTERN_TO_ALLOW;
     if (!rule_restricts(rule))
         return;
     if (!rule->deny)
-        keep_first(rule, &findings->restricting);
+        keep_first(rule, &matches->restricting);
     if (request->misleading || (rule->path && !request_pattern_can_check(request->path)))
-        keep_first(rule, &findings->puzzled);
+        keep_first(rule, &matches->ambiguous);
     else if ((!rule->methods || request_pattern_has_method(rule->methods, request->method, use)) &&
              (!rule->path || request_pattern_matches_path(rule->path, request->path, use)))
-        keep_first(rule, rule->deny ? &findings->denying : &findings->allowing);
+        keep_first(rule, rule->deny ? &matches->denying : &matches->allowing);
 }
 
-struct decision match_decide(const struct match_target *inspection,
-                             const struct match_request *request)
+struct decision match_decide(const struct match_target *target, const struct match_request *request)
 {
-    struct findings findings = {.request = request};
-    match_visit(inspection, try_rule, &findings);
-    if (findings.denying)
-        return (struct decision){.reason = REASON_DENY_RULE, .rule = findings.denying};
-    if (findings.puzzled)
-        return (struct decision){.reason = REASON_AMBIGUOUS, .rule = findings.puzzled};
-    if (findings.restricting && !findings.allowing)
-        return (struct decision){.reason = REASON_RESTRICTED, .rule = findings.restricting};
-    return (struct decision){.reason = REASON_RULE, .rule = findings.allowing};
+    struct matches matches = {.request = request};
+    match_visit(target, check_rule, &matches);
+    if (matches.denying)
+        return (struct decision){.reason = REASON_DENY_RULE, .rule = matches.denying};
+    if (matches.ambiguous)
+        return (struct decision){.reason = REASON_AMBIGUOUS, .rule = matches.ambiguous};
+    if (matches.restricting && !matches.allowing)
+        return (struct decision){.reason = REASON_RESTRICTED, .rule = matches.restricting};
+    return (struct decision){.reason = REASON_RULE, .rule = matches.allowing};
 }
 
-static bool is_plain(struct reader text)
+static bool is_safe_to_quote(struct reader text)
 {
     for (uint8_t c; reader_u8(&text, &c);) {
         if (!isalnum(c) && !reader_contains(reader_of("/._-~@%+:"), (char)c))
@@ -118,8 +117,8 @@ bool match_advise(const struct destination *destination, const struct match_requ
 {
     const struct reader method = request->method;
     const struct reader path = request->path;
-    if (!is_plain(method) || !is_plain(path) || method.length > REQUEST_PATTERN_MAX_METHODS ||
-        path.length > REQUEST_PATTERN_MAX_PATH)
+    if (!is_safe_to_quote(method) || !is_safe_to_quote(path) ||
+        method.length > REQUEST_PATTERN_MAX_METHODS || path.length > REQUEST_PATTERN_MAX_PATH)
         return false;
     advice_plain_rule(destination, out);
     const size_t used = strlen(out);

@@ -16,13 +16,13 @@ struct match_request {
 };
 
 /* Visits each rule with `methods=`, `path=` or `inspect` that applies. */
-void match_visit(const struct match_target *inspection, policy_visitor *visit, void *context);
+void match_visit(const struct match_target *target, policy_visitor *visit, void *context);
 
 /* The first such rule, or NULL if traffic may pass unread. */
-const struct rule *match_cause(const struct match_target *inspection);
+const struct rule *match_cause(const struct match_target *target);
 
 /* An allowing decision has no rule if none restricts the destination. */
-struct decision match_decide(const struct match_target *inspection,
+struct decision match_decide(const struct match_target *target,
                              const struct match_request *request);
 
 /* Writes the narrowest rule that allows a request. Fails unless that is safe to paste between

@@ -6,9 +6,9 @@ enum {
     HEADER_SIZE = 12,
     FLAG_REPLY = 0x8000,
     FLAG_OPCODE = 0x7800,
-    FLAG_WANTS_RECURSION = 0x0100,
-    FLAG_OFFERS_RECURSION = 0x0080,
-    POINTER = 0xc000,
+    FLAG_RECURSION_DESIRED = 0x0100,
+    FLAG_RECURSION_AVAILABLE = 0x0080,
+    COMPRESSION_POINTER = 0xc000,
     CLASS_INTERNET = 1,
     TTL_SECONDS = 60,
 };
@@ -39,7 +39,7 @@ enum parse_result dns_parse_query(struct reader packet, struct dns_query *out)
         !reader_u16(&packet, &questions) || !reader_take(&packet, 3 * sizeof(uint16_t), NULL) ||
         (flags & FLAG_REPLY))
         return PARSE_INCOMPLETE;
-    out->wants_recursion = flags & FLAG_WANTS_RECURSION;
+    out->recursion_desired = flags & FLAG_RECURSION_DESIRED;
 
     const char *question = packet.data;
     uint16_t class;
@@ -62,15 +62,15 @@ size_t dns_write_reply(const struct dns_query *query, const struct dns_answer *a
                        char out[DNS_MAX_REPLY])
 {
     char *end = put_u16(out, query->id);
-    end = put_u16(end, FLAG_REPLY | FLAG_OFFERS_RECURSION | answer->code |
-                           (query->wants_recursion ? FLAG_WANTS_RECURSION : 0));
+    end = put_u16(end, FLAG_REPLY | FLAG_RECURSION_AVAILABLE | answer->code |
+                           (query->recursion_desired ? FLAG_RECURSION_DESIRED : 0));
     end = put_u16(end, query->question_length > 0);
     end = put_u16(end, answer->has_address);
     end = put_u16(put_u16(end, 0), 0);
     end = mempcpy(end, query->question, query->question_length);
     if (answer->has_address) {
         const unsigned size = address_bits(&answer->address) / 8;
-        end = put_u16(end, POINTER | HEADER_SIZE);
+        end = put_u16(end, COMPRESSION_POINTER | HEADER_SIZE);
         end = put_u16(put_u16(end, query->type), CLASS_INTERNET);
         end = put_u16(put_u16(end, 0), TTL_SECONDS);
         end = mempcpy(put_u16(end, size), answer->address.bytes, size);

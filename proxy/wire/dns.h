@@ -15,7 +15,7 @@ enum dns_code { DNS_NO_ERROR, DNS_FORMAT_ERROR, DNS_SERVER_FAILURE, DNS_NO_SUCH_
 
 struct dns_query {
     uint16_t id;
-    bool wants_recursion;
+    bool recursion_desired;
     uint16_t type; /* 0 outside the Internet class */
 
     /* The labels joined by dots. A dot inside a label becomes NUL, which no valid name has. */

@@ -73,7 +73,7 @@ bool http_next_field(struct reader *fields, struct reader *name, struct reader *
     return true;
 }
 
-static void note_framing(struct framing *framing, struct reader name, struct reader value)
+static void update_framing(struct framing *framing, struct reader name, struct reader value)
 {
     if (reader_is(name, "Transfer-Encoding")) {
         framing->codings++;
@@ -137,11 +137,11 @@ static bool parse_request_field(struct reader line, struct http_request *out,
     }
     if (reader_is(name, "Upgrade") && reader_is(value, "websocket"))
         out->wants_websocket = true;
-    note_framing(framing, name, value);
+    update_framing(framing, name, value);
     return true;
 }
 
-static bool frame_request(const struct framing *framing, struct http_request *out)
+static bool set_request_body(const struct framing *framing, struct http_request *out)
 {
     out->body = framing->codings ? body_chunked() : body_of_length(framing->length);
     if (framing->bad_length || framing->lengths + framing->codings > 1)
@@ -155,7 +155,7 @@ static struct reader within_limit(struct reader bytes)
     return (struct reader){bytes.data, bytes.length < HTTP_MAX_HEAD ? bytes.length : HTTP_MAX_HEAD};
 }
 
-static enum parse_result unfinished(struct reader bytes)
+static enum parse_result incomplete_unless_too_long(struct reader bytes)
 {
     return bytes.length < HTTP_MAX_HEAD ? PARSE_INCOMPLETE : PARSE_INVALID;
 }
@@ -172,7 +172,7 @@ enum parse_result http_parse_request(struct reader bytes, struct http_request *o
     struct reader line;
     bool crlf;
     if (!next_line(&rest, &line, &crlf))
-        return unfinished(bytes);
+        return incomplete_unless_too_long(bytes);
     if (!crlf || !parse_request_line(line, out))
         return PARSE_INVALID;
 
@@ -184,10 +184,10 @@ enum parse_result http_parse_request(struct reader bytes, struct http_request *o
         if (line.length == 0) {
             out->fields = (struct reader){fields, (size_t)(line.data - fields)};
             out->length = (size_t)(rest.data - bytes.data);
-            return frame_request(&framing, out) ? PARSE_DONE : PARSE_INVALID;
+            return set_request_body(&framing, out) ? PARSE_DONE : PARSE_INVALID;
         }
     }
-    return unfinished(bytes);
+    return incomplete_unless_too_long(bytes);
 }
 
 static bool parse_status_line(struct reader line, unsigned *status)
@@ -202,7 +202,7 @@ static bool parse_status_line(struct reader line, unsigned *status)
     return true;
 }
 
-static struct body frame_response(const struct framing *framing, unsigned status, bool to_head)
+static struct body response_body(const struct framing *framing, unsigned status, bool to_head)
 {
     if (to_head || status < 200 || status == 204 || status == 304)
         return body_of_length(0);
@@ -221,7 +221,7 @@ enum parse_result http_parse_response(struct reader bytes, bool to_head, struct 
     struct reader line;
     bool crlf;
     if (!next_line(&rest, &line, &crlf))
-        return unfinished(bytes);
+        return incomplete_unless_too_long(bytes);
     if (!parse_status_line(line, &out->status))
         return PARSE_INVALID;
 
@@ -230,16 +230,16 @@ enum parse_result http_parse_response(struct reader bytes, bool to_head, struct 
     while (next_line(&rest, &line, &crlf)) {
         if (line.length == 0) {
             out->length = (size_t)(rest.data - bytes.data);
-            out->body = frame_response(&framing, out->status, to_head);
+            out->body = response_body(&framing, out->status, to_head);
             return PARSE_DONE;
         }
         const struct reader name = reader_item(&line, ':');
-        note_framing(&framing, name, reader_trimmed(line));
+        update_framing(&framing, name, reader_trimmed(line));
         out->is_proxy_error |= reader_is(name, "X-Squid-Error") ||
                                (reader_is(name, "Proxy-Status") &&
                                 memmem(line.data, line.length, "error=", strlen("error=")));
     }
-    return unfinished(bytes);
+    return incomplete_unless_too_long(bytes);
 }
 
 static void add(struct buffer *out, struct reader bytes)
@@ -248,7 +248,7 @@ static void add(struct buffer *out, struct reader bytes)
 }
 
 /* After an upgrade to HTTP/2 the stream could name any host, and we could not read it. */
-static bool is_passed_on(struct reader line)
+static bool is_forwarded(struct reader line)
 {
     const struct reader name = reader_item(&line, ':');
     if (reader_is(name, "Upgrade"))
@@ -283,13 +283,13 @@ void http_write_proxied_request(const struct http_request *request, const char *
     struct reader line;
     bool crlf;
     for (struct reader rest = request->fields; next_line(&rest, &line, &crlf);) {
-        if (is_passed_on(line))
+        if (is_forwarded(line))
             buffer_add(out, line.data, line.length + strlen("\r\n"));
     }
     add(out, reader_of("\r\n"));
 }
 
-static bool names_version(struct reader line)
+static bool has_http_version(struct reader line)
 {
     for (; line.length > 0; reader_take(&line, 1, NULL)) {
         struct reader rest = {line.data + 1, line.length - 1};
@@ -310,13 +310,13 @@ enum parse_result http_detect(struct reader bytes)
         (rest.length > 0 && (method_length == 0 || !isblank((unsigned char)rest.data[0]))))
         return PARSE_INVALID;
 
-    const bool whole = reader_contains(rest, '\n') || reader_contains(rest, '\0');
+    const bool line_ended = reader_contains(rest, '\n') || reader_contains(rest, '\0');
     struct reader line = reader_item(&rest, '\n');
     line = reader_item(&line, '\0');
-    if (names_version(line))
+    if (has_http_version(line))
         return PARSE_DONE;
     line = reader_item(&line, '\r');
-    if (whole)
+    if (line_ended)
         return PARSE_INVALID;
     if (bytes.length < HTTP_MAX_HEAD)
         return PARSE_INCOMPLETE;

@@ -96,11 +96,11 @@ void socks_write_request(const struct destination *destination, struct buffer *o
 /* A reply has the shape of a request, with its code in the place of the command. */
 enum parse_result socks_parse_reply(struct reader bytes, enum socks_reply *reply, size_t *length)
 {
-    struct socks_request same;
-    const enum parse_result result = socks_parse_request(bytes, &same);
+    struct socks_request as_request;
+    const enum parse_result result = socks_parse_request(bytes, &as_request);
     if (result == PARSE_DONE) {
         *reply = (uint8_t)bytes.data[1];
-        *length = same.length;
+        *length = as_request.length;
     }
     return result;
 }

@@ -73,7 +73,7 @@ static enum parse_result measure_hello(struct reader bytes, size_t *length)
 }
 
 /* The extension is a list, but servers differ on which entry counts. So it must have just one. */
-static bool take_name(struct reader extension, struct tls_hello *hello)
+static bool parse_server_name(struct reader extension, struct tls_hello *hello)
 {
     struct reader list;
     struct reader name;
@@ -88,7 +88,7 @@ static bool take_name(struct reader extension, struct tls_hello *hello)
     return true;
 }
 
-static void take_protocols(struct reader extension, struct tls_hello *hello)
+static void parse_alpn(struct reader extension, struct tls_hello *hello)
 {
     struct reader list = {0};
     reader_prefixed(&extension, 2, &list);
@@ -98,31 +98,32 @@ static void take_protocols(struct reader extension, struct tls_hello *hello)
     }
 }
 
-static bool take_extensions(struct reader extensions, struct tls_hello *hello)
+static bool parse_extensions(struct reader extensions, struct tls_hello *hello)
 {
     while (extensions.length > 0) {
         uint16_t type;
         struct reader content;
         if (!reader_u16(&extensions, &type) || !reader_prefixed(&extensions, 2, &content) ||
-            (type == TLSEXT_TYPE_server_name && (hello->has_name || !take_name(content, hello))))
+            (type == TLSEXT_TYPE_server_name &&
+             (hello->has_name || !parse_server_name(content, hello))))
             return false;
         if (type == TLSEXT_TYPE_application_layer_protocol_negotiation)
-            take_protocols(content, hello);
+            parse_alpn(content, hello);
     }
     return true;
 }
 
 /* Every length must add up, or a server might find extensions where we saw none. */
-static bool take_hello(struct reader message, struct tls_hello *hello)
+static bool parse_client_hello(struct reader message, struct tls_hello *hello)
 {
-    struct reader session;
+    struct reader session_id;
     struct reader extensions = {0};
     return reader_take(&message, MESSAGE_HEADER + sizeof(uint16_t) + SSL3_RANDOM_SIZE, NULL) &&
-           reader_prefixed(&message, 1, &session) &&
-           session.length <= SSL_MAX_SSL_SESSION_ID_LENGTH && reader_prefixed(&message, 2, NULL) &&
-           reader_prefixed(&message, 1, NULL) &&
+           reader_prefixed(&message, 1, &session_id) &&
+           session_id.length <= SSL_MAX_SSL_SESSION_ID_LENGTH &&
+           reader_prefixed(&message, 2, NULL) && reader_prefixed(&message, 1, NULL) &&
            (message.length == 0 || reader_prefixed(&message, 2, &extensions)) &&
-           message.length == 0 && take_extensions(extensions, hello);
+           message.length == 0 && parse_extensions(extensions, hello);
 }
 
 enum parse_result tls_parse_hello(struct reader bytes, struct tls_hello *out)
@@ -136,20 +137,20 @@ enum parse_result tls_parse_hello(struct reader bytes, struct tls_hello *out)
     for (struct reader content;
          reader_take(&bytes, RECORD_HEADER - 2, NULL) && reader_prefixed(&bytes, 2, &content);)
         buffer_add(&message, content.data, content.length);
-    return take_hello(buffer_bytes(&message), out) ? PARSE_DONE : PARSE_INVALID;
+    return parse_client_hello(buffer_bytes(&message), out) ? PARSE_DONE : PARSE_INVALID;
 }
 
 enum parse_result tls_detect_retry(struct reader bytes)
 {
     /* RFC 8446 marks the request with a fixed "random" value. Its first bytes are enough. */
-    static const char MARK[] = "\xcf\x21\xad\x74\xe5\x9a\x61\x11";
+    static const char RETRY_RANDOM[] = "\xcf\x21\xad\x74\xe5\x9a\x61\x11";
     struct reader random;
     if (bytes.length > 0 && bytes.data[0] != SSL3_RT_HANDSHAKE)
         return PARSE_INVALID;
     if (!reader_take(&bytes, RECORD_HEADER + MESSAGE_HEADER + sizeof(uint16_t), NULL) ||
-        !reader_take(&bytes, strlen(MARK), &random))
+        !reader_take(&bytes, strlen(RETRY_RANDOM), &random))
         return PARSE_INCOMPLETE;
-    return memcmp(random.data, MARK, random.length) == 0 ? PARSE_DONE : PARSE_INVALID;
+    return memcmp(random.data, RETRY_RANDOM, random.length) == 0 ? PARSE_DONE : PARSE_INVALID;
 }
 
 void tls_write_denial(struct buffer *out)

@@ -40,7 +40,7 @@ TEST(address_class, classifies_the_edges_of_each_range)
     }
 }
 
-TEST(address_class, judges_ipv4_inside_ipv6_as_ipv4)
+TEST(address_class, classifies_ipv4_inside_ipv6_as_ipv4)
 {
     static const char *const WRAPS[][2] = {{"::ffff:", ""}, {"64:ff9b::", ""}, {"2002:", "::1"}};
     for (EACH(row, CLASSES)) {
