@@ -1,4 +1,4 @@
-/* A queue of bytes that holds no memory while it is empty. */
+/* A queue of bytes. An empty queue holds no memory. */
 #pragma once
 
 #include "common/error.h"
@@ -22,13 +22,13 @@ char *buffer_reserve(struct buffer *buffer, size_t extra);
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Appends the rest of a file. Fails with errno set, to EFBIG if that is more than `limit`. */
+/* Appends the rest of a file. Fails with errno set, which is EFBIG for more than `limit` bytes. */
 bool buffer_read_file(struct buffer *buffer, int fd, size_t limit);
 
 /* Drops `count` bytes from the front. */
 void buffer_drop(struct buffer *buffer, size_t count);
 
-/* Gives back memory if the queue now fills only a small part of it. */
+/* Shrinks the allocation if the queued bytes fill only a small part of it. */
 void buffer_trim(struct buffer *buffer);
 
 void buffer_free(struct buffer *buffer);

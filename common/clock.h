@@ -30,9 +30,9 @@ static inline uint64_t clock_cpu_ms(const struct rusage *usage)
 }
 
 /*
- * RLIMIT_CPU goes by a clock that is sampled at each tick, and on a busy machine runs well ahead of
- * the exact time that wait4 reports. The low bits of a CPU clock's id say which kind it is; 0 is
- * that one.
+ * Returns a process's CPU time as RLIMIT_CPU counts it, or 0 on failure. The limit uses a clock
+ * that is sampled at each tick, and on a busy machine runs well ahead of the exact time that wait4
+ * reports. The low bits of a CPU clock's id select the kind of clock, and 0 is the sampled kind.
  */
 static inline uint64_t clock_sampled_cpu_ms(pid_t pid)
 {
@@ -46,5 +46,5 @@ static inline uint64_t clock_sampled_cpu_ms(pid_t pid)
     return (uint64_t)(used.tv_sec * 1000 + used.tv_nsec / 1000000);
 }
 
-/* A pointer to `ms` as a timeval, for libevent. It lasts until the end of the block. */
+/* A pointer to `ms` as a timeval, for libevent. The pointer is valid until the end of the block. */
 #define CLOCK_AFTER(ms) (&(const struct timeval){(ms) / 1000, (ms) % 1000 * 1000L})

@@ -30,7 +30,7 @@ void error_prefix(struct error *error, const char *format, ...)
     error_format(error, "%s%s", prefix.text, cause.text);
 }
 
-/* Later lines are indented, so a file name with a newline cannot pose as a message of ours. */
+/* Later lines are indented, so that a file name with a newline cannot forge a message of ours. */
 PRINTF_LIKE(1, 0) static void report(const char *format, va_list arguments)
 {
     struct error message;

@@ -33,17 +33,20 @@ char *memory_format(const char *format, ...)
 char *memory_replaced(const char *text, const char *old, const char *new)
 {
     size_t size = strlen(text) + 1;
-    for (const char *found = text; (found = strstr(found, old)); found += strlen(old))
+    for (const char *found = strstr(text, old); found; found = strstr(found + strlen(old), old))
         size += strlen(new);
     char *copy = memory_zeroed(size);
     char *end = copy;
-    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
-        end = stpcpy(mempcpy(end, text, (size_t)(found - text)), new);
+    for (const char *found = strstr(text, old); found; found = strstr(text, old)) {
+        end = mempcpy(end, text, (size_t)(found - text));
+        end = stpcpy(end, new);
+        text = found + strlen(old);
+    }
     stpcpy(end, text);
     return copy;
 }
 
-/* The capacity is the next power of two, so it need not be stored. */
+/* The capacity is not stored: it is always `count` rounded up to a power of two. */
 void *memory_grow(void *array, size_t count, size_t item_size)
 {
     if (count & (count - 1))

@@ -11,21 +11,21 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Passes on what some allocator returned, unless that is NULL. */
+/* Returns an allocator's result, or ends the process if the result is NULL. */
 void *memory_checked(void *pointer) __attribute__((returns_nonnull));
 
 void *memory_zeroed(size_t size) __attribute__((returns_nonnull));
 char *memory_string(const char *text) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
-/* A copy of `text` in which every `old`, which is not empty, is `new`. */
+/* Returns a copy of `text` with every `old` replaced by `new`. `old` must not be empty. */
 char *memory_replaced(const char *text, const char *old, const char *new)
     __attribute__((returns_nonnull));
 
 /* Makes room for one more item in an array of `count` that only ever grows through this call. */
 void *memory_grow(void *array, size_t count, size_t item_size) __attribute__((returns_nonnull));
 
-/* Appends a value to such an array. */
+/* Appends a value to an array that memory_grow manages. */
 #define MEMORY_APPEND(array, count, ...)                          \
     do {                                                          \
         (array) = memory_grow((array), (count), sizeof *(array)); \
@@ -33,9 +33,9 @@ void *memory_grow(void *array, size_t count, size_t item_size) __attribute__((re
         (count)++;                                                \
     } while (0)
 
-/* A list of strings that it owns. */
+/* A list that owns its strings. */
 struct strings {
-    char **items; /* NULL-terminated once it has an item */
+    char **items; /* NULL-terminated, unless the list is empty */
     size_t count;
 };
 
@@ -55,6 +55,7 @@ static inline void memory_auto_free(const void *variable)
     free(*(void *const *)variable);
 }
 
+/* Ignores a negative descriptor, and preserves errno. */
 static inline void memory_auto_close(const int *fd)
 {
     const int saved = errno;

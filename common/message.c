@@ -138,7 +138,10 @@ enum message_result message_receive(int channel, enum message_route route, struc
         .msg_controllen = fd ? CMSG_LEN(sizeof *fd) : 0,
     };
     ssize_t length = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
-    /* If the peer closed with messages unread, the kernel reports a reset before its last ones. */
+    /*
+     * If the peer closed with messages unread, the kernel reports a reset ahead of the messages
+     * that the peer sent last.
+     */
     if (length < 0 && errno == ECONNRESET)
         length = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
     if (length < 0)

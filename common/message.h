@@ -27,8 +27,8 @@ enum message_type {
 
     MESSAGE_SANDBOX_READY, /* ready; carries the pty's master, if there is one */
     MESSAGE_REMOUNTED,     /* remount */
-    MESSAGE_UNPROTECTED,   /* remount; it failed, so init ends the run */
-    MESSAGE_STOPPED,       /* signal; the one that stopped the command */
+    MESSAGE_UNPROTECTED,   /* remount; the remount failed, so init ends the run */
+    MESSAGE_STOPPED,       /* signal; the signal that stopped the command */
     MESSAGE_EXITED,        /* exited */
 
     MESSAGE_START,        /* carries the compiled seccomp filter */
@@ -36,10 +36,10 @@ enum message_type {
     MESSAGE_SIGNAL_GROUP, /* signal; for the foreground job */
 
     MESSAGE_MAKE_SOCKET, /* socket_request */
-    MESSAGE_SOCKET_MADE, /* socket_reply; carries the socket, unless that failed */
+    MESSAGE_SOCKET_MADE, /* socket_reply; carries the socket, unless there is an error */
 
     MESSAGE_HOST_PORT,     /* forward; carries a listener inside the sandbox */
-    MESSAGE_INBOUND_OUTER, /* carries a connection to a published port; the next message follows */
+    MESSAGE_INBOUND_OUTER, /* carries a connection to a published port; INBOUND_INNER follows */
     MESSAGE_INBOUND_INNER, /* forward; carries the connection made inside, if anything listens */
     MESSAGE_RULES,         /* carries a file with the policy that replaces the one in force */
     MESSAGE_ANSWER,        /* answer */
@@ -69,11 +69,12 @@ enum socket_role {
 };
 
 enum {
-    MESSAGE_MAX_QUESTIONS = 32, /* open at once, so that they never fill the channel */
+    MESSAGE_MAX_QUESTIONS = 32, /* pending at once; few enough never to fill the channel */
     MESSAGE_MAX_FORWARDS = 32,
     MESSAGE_HOST_SIZE = 254,
 };
 
+/* Which connections to a destination an answer applies to. */
 enum answer_scope {
     ANSWER_FOR_WAITING,
     ANSWER_FOR_NEXT, /* the waiting connections or, if there is none, the next one */
@@ -129,7 +130,7 @@ struct message_forward {
 
 struct message_answer {
     struct message_destination destination;
-    enum reason reason; /* REASON_RULE means: check it against the rules again */
+    enum reason reason; /* REASON_RULE: check the destination against the rules again */
     enum answer_scope scope;
 };
 
@@ -178,18 +179,19 @@ enum message_result { MESSAGE_RECEIVED, MESSAGE_NONE, MESSAGE_CLOSED };
 /* Makes a connected pair of non-blocking ends, or ends the process. */
 void message_channel(int ends[2]);
 
-/* Cuts `host` to fit. */
+/* Builds a destination, truncating `host` to fit. */
 struct message_destination message_destination(const char *host, uint16_t port);
 
-/* Sends a message, with `fd` unless that is negative. It never waits. */
+/* Sends a message without blocking. A negative `fd` means that no descriptor is attached. */
 bool message_send(int channel, const struct message *message, int fd);
 
 /* Sends one of the types whose payload is a signal. */
 bool message_send_signal(int channel, enum message_type type, int number);
 
 /*
- * Takes the next message, if there is one. `fd` gets its descriptor or -1, and may be NULL to
- * refuse any. A message that is malformed, or not for this route, counts as the end of the channel.
+ * Takes the next message, if there is one. `fd` gets the attached descriptor or -1, and may be NULL
+ * to refuse descriptors. A message that is malformed, or not for this route, counts as the end of
+ * the channel.
  */
 enum message_result message_receive(int channel, enum message_route route, struct message *message,
                                     int *fd);

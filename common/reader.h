@@ -1,4 +1,4 @@
-/* A bounds-checked view of bytes. A call that fails leaves the reader as it was. */
+/* A bounds-checked view of bytes. A call that fails leaves the reader unchanged. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* What a parser made of the bytes so far. */
+/* PARSE_INCOMPLETE means that more bytes are needed to decide. */
 enum parse_result { PARSE_DONE, PARSE_INCOMPLETE, PARSE_INVALID };
 
 struct reader {
@@ -51,7 +51,7 @@ static inline bool reader_u16(struct reader *reader, uint16_t *out)
     return true;
 }
 
-/* Takes a field that has its length in front, in `width` (1 or 2) bytes. */
+/* Takes a field that is preceded by a big-endian length of `width` (1 or 2) bytes. */
 static inline bool reader_prefixed(struct reader *reader, size_t width, struct reader *out)
 {
     struct reader copy = *reader;
@@ -71,8 +71,11 @@ static inline bool reader_prefixed(struct reader *reader, size_t width, struct r
 static inline bool reader_until(struct reader *reader, char separator, struct reader *out)
 {
     const char *found = reader->length ? memchr(reader->data, separator, reader->length) : NULL;
-    return found && reader_take(reader, (size_t)(found - reader->data), out) &&
-           reader_take(reader, 1, NULL);
+    if (!found)
+        return false;
+    if (!reader_take(reader, (size_t)(found - reader->data), out))
+        return false;
+    return reader_take(reader, 1, NULL);
 }
 
 /* Takes the next item of a list: up to `separator`, or else all that is left. */
@@ -88,17 +91,28 @@ static inline struct reader reader_item(struct reader *reader, char separator)
 static inline bool reader_skip(struct reader *reader, const char *prefix)
 {
     const size_t length = strlen(prefix);
-    /* Most calls fail at the first byte, which is far quicker to look at here. */
-    return length <= reader->length &&
-           (length == 0 || ((reader->data[0] | ' ') == (prefix[0] | ' ') &&
-                            strncasecmp(reader->data, prefix, length) == 0)) &&
-           reader_take(reader, length, NULL);
+    if (length == 0)
+        return true;
+    if (length > reader->length)
+        return false;
+    /* Most calls fail at the first byte, and comparing that byte is far quicker than a call. */
+    if ((reader->data[0] | ' ') != (prefix[0] | ' '))
+        return false;
+    if (strncasecmp(reader->data, prefix, length) != 0)
+        return false;
+    return reader_take(reader, length, NULL);
+}
+
+/* Tells whether the bytes start with `prefix`, in any letter case. */
+static inline bool reader_starts_with(struct reader reader, const char *prefix)
+{
+    return reader_skip(&reader, prefix);
 }
 
 /* Tells whether the bytes are `word`, in any letter case. */
 static inline bool reader_is(struct reader reader, const char *word)
 {
-    return reader_skip(&reader, word) && reader.length == 0;
+    return reader.length == strlen(word) && reader_starts_with(reader, word);
 }
 
 /* Tells whether the bytes are exactly the same. */
@@ -115,15 +129,15 @@ static inline bool reader_contains(struct reader reader, char byte)
 /* Drops spaces and tabs from both ends. */
 static inline struct reader reader_trimmed(struct reader reader)
 {
-    while (reader_skip(&reader, " ") || reader_skip(&reader, "\t"))
-        continue;
+    while (reader.length && (reader.data[0] == ' ' || reader.data[0] == '\t'))
+        reader_take(&reader, 1, NULL);
     while (reader.length &&
            (reader.data[reader.length - 1] == ' ' || reader.data[reader.length - 1] == '\t'))
         reader.length--;
     return reader;
 }
 
-/* Copies the bytes as a C string; fails if they do not fit or hold a NUL. */
+/* Copies the bytes as a C string. Fails if the bytes do not fit or include a NUL. */
 static inline bool reader_to_string(struct reader reader, char *out, size_t size)
 {
     if (reader.length >= size || reader_contains(reader, '\0'))

@@ -1,4 +1,4 @@
-/* Why something was allowed or refused. The rules decide this, and messages carry it. */
+/* Why something was allowed or refused. The rules decide the reason, and messages carry it. */
 #pragma once
 
 enum reason {
@@ -26,12 +26,12 @@ enum reason {
 
 enum address_class {
     ADDRESS_CLASS_PUBLIC,
-    ADDRESS_CLASS_PRIVATE, /* the only class that the `private` option lifts */
+    ADDRESS_CLASS_PRIVATE, /* the only class that the `private` option allows */
     ADDRESS_CLASS_OWN,
     ADDRESS_CLASS_LINK_LOCAL,
     ADDRESS_CLASS_METADATA,
     ADDRESS_CLASS_MULTICAST,
     ADDRESS_CLASS_RESERVED,
-    ADDRESS_CLASS_LOOPBACK, /* includes unspecified addresses, which lead there too; never lifted */
+    ADDRESS_CLASS_LOOPBACK, /* never allowed; includes 0.0.0.0 and ::, which reach loopback */
     ADDRESS_CLASS_COUNT
 };

@@ -26,7 +26,7 @@ void text_escape(const void *bytes, size_t length, char *out, size_t size)
     out[used] = '\0';
 }
 
-/* The C library calls these printable, but they are invisible or reorder their neighbours. */
+/* iswprint accepts these characters, but they are invisible or reorder their neighbours. */
 static bool is_invisible(wchar_t c)
 {
     return c == 0xad || c == 0x61c || (c >= 0xe0000 && c <= 0xe007f) ||
@@ -77,8 +77,11 @@ bool text_to_number(const char *text, size_t length, uint64_t max, uint64_t *out
 {
     uint64_t value = 0;
     for (size_t i = 0; i < length; i++) {
-        if (text[i] < '0' || text[i] > '9' || __builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, text[i] - '0', &value))
+        if (text[i] < '0' || text[i] > '9')
+            return false;
+        if (__builtin_mul_overflow(value, 10, &value))
+            return false;
+        if (__builtin_add_overflow(value, text[i] - '0', &value))
             return false;
     }
     if (length == 0 || value > max)
@@ -109,21 +112,26 @@ static bool has_bad_port(const char *authority, size_t length)
     return digits == 0 || isalpha((unsigned char)colon[1 + digits]);
 }
 
-/* People paste passwords without encoding them, so a slash or a space may come before the @. */
+/*
+ * Finds the @ after a URL's user and password, or returns NULL. People paste passwords without
+ * encoding them, so a slash or a space may come before the @.
+ */
 static const char *end_of_userinfo(const char *authority)
 {
     const char *next_url = strstr(authority, "://");
     const size_t rest = next_url ? (size_t)(next_url - authority) : strlen(authority);
     const size_t length = MIN(rest, strcspn(authority, "/ \t\n"));
     const char *at = memrchr(authority, '@', length);
-    return at || !has_bad_port(authority, length) ? at : memchr(authority, '@', rest);
+    if (at)
+        return at;
+    return has_bad_port(authority, length) ? memchr(authority, '@', rest) : NULL;
 }
 
 void text_drop_userinfo(char *text)
 {
-    while ((text = strstr(text, "://"))) {
+    for (text = strstr(text, "://"); text; text = strstr(text, "://")) {
         text += strlen("://");
-        for (const char *at; (at = end_of_userinfo(text));)
+        for (const char *at = end_of_userinfo(text); at; at = end_of_userinfo(text))
             memmove(text, at + 1, strlen(at + 1) + 1);
     }
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Room for `length` bytes if every one is escaped. */
+/* The size of a string that holds `length` bytes if every byte is escaped. */
 #define TEXT_ESCAPED_SIZE(length) (4 * (length) + 1)
 
 /* Copies printable ASCII and writes other bytes and the backslash as \xNN, cutting to fit. */

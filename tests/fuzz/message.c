@@ -1,4 +1,4 @@
-/* What our processes send each other. The supervisor must survive a proxy that was taken over. */
+/* Messages between our processes. The supervisor must survive a compromised proxy. */
 #include "common/message.h"
 #include "allowlist/serialize.h"
 #include "launcher/supervisor/summary.h"
