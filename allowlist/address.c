@@ -24,8 +24,9 @@ bool address_parse(struct reader text, struct address *out)
     char string[ADDRESS_TEXT_SIZE];
     uint8_t bytes[V6_SIZE];
     const bool v6 = reader_contains(text, ':');
-    if (!reader_to_string(text, string, sizeof string) ||
-        inet_pton(v6 ? AF_INET6 : AF_INET, string, bytes) != 1)
+    if (!reader_to_string(text, string, sizeof string))
+        return false;
+    if (inet_pton(v6 ? AF_INET6 : AF_INET, string, bytes) != 1)
         return false;
     *out = address_from_bytes(v6 ? ADDRESS_V6 : ADDRESS_V4, bytes);
     return true;
@@ -113,8 +114,10 @@ bool address_range_parse(struct reader text, struct address_range *out, struct e
     const unsigned bits = address_bits(&address);
     const unsigned dropped = reader_contains(base, ':') ? 8 * V6_SIZE - bits : 0;
     uint64_t prefix = dropped + bits;
-    if (has_prefix &&
-        (!text_to_number(text.data, text.length, dropped + bits, &prefix) || prefix < dropped))
+    bool is_number = true;
+    if (has_prefix)
+        is_number = text_to_number(text.data, text.length, dropped + bits, &prefix);
+    if (!is_number || prefix < dropped)
         return error_set(error, "the prefix length must be a number from %u to %u", dropped,
                          dropped + bits);
 

@@ -38,17 +38,20 @@ void address_format(const struct address *address, char out[ADDRESS_TEXT_SIZE]);
 bool address_equal(const struct address *a, const struct address *b);
 unsigned address_bits(const struct address *address);
 
-/* The IPv4 address that a NAT64, 6to4 or IPv4-compatible address leads to, or else itself. */
+/*
+ * Returns the IPv4 address inside a NAT64, 6to4 or IPv4-compatible address. Any other address is
+ * returned unchanged.
+ */
 struct address address_unwrapped(const struct address *address);
 
 /* Fails for families other than IPv4 and IPv6. `port` may be NULL. */
 bool address_from_socket(const struct sockaddr *socket, struct address *out, uint16_t *port);
 
-/* Returns the length of what it filled in. */
+/* Returns the length of the socket address in `out`. */
 socklen_t address_to_socket(const struct address *address, uint16_t port,
                             union socket_address *out);
 
-/* The range of that size which holds `address`. */
+/* Returns the range with this prefix length that holds `address`. */
 struct address_range address_range_around(const struct address *address, unsigned prefix);
 
 /* Accepts ADDRESS/PREFIX, or an address alone as a range of one. */

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 
-/* The first range that holds an address decides, so narrow ones come before wide ones. */
+/* The first range that holds an address decides, so narrow ranges come before wide ones. */
 static const struct {
     struct address_range range;
     enum address_class class;

@@ -10,7 +10,7 @@ struct own_addresses {
     size_t count;
 };
 
-/* Classifies an address, judging IPv4 inside IPv6 as IPv4. `own` may be NULL. */
+/* Classifies an address. IPv4 inside IPv6 counts as IPv4. `own` may be NULL. */
 enum address_class address_class_of(const struct address *address, const struct own_addresses *own);
 
 /* The class as the log spells it. */

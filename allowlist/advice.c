@@ -46,7 +46,8 @@ void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT
 
 static void write_private_rule(struct destination destination, char out[RULE_TEXT_SIZE])
 {
-    if (destination.host.is_address) { /* for IPv4 inside IPv6, only an IPv4 rule does it */
+    if (destination.host.is_address) {
+        /* Only an IPv4 rule allows a private IPv4 address inside an IPv6 address. */
         const struct address address = address_unwrapped(&destination.host.address);
         destination.host = host_from_address(&address);
     }

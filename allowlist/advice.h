@@ -1,4 +1,4 @@
-/* Words for a refusal: why it happened, and which rule would allow it. */
+/* Explains a refusal: why it happened, and which rule would allow the destination. */
 #pragma once
 
 #include "allowlist/decision.h"
@@ -9,7 +9,7 @@ struct refusal {
     struct destination destination; /* port 0: only the name was looked up */
     enum reason reason;
     enum address_class address_class;
-    bool of_request; /* others to the same destination may pass */
+    bool of_request; /* only one request was refused; others to the destination may pass */
 };
 
 /* Writes a clause such as "it is not on the allowlist". */
@@ -18,9 +18,14 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE]);
 /* Writes the rule that names just this destination. Ports 80 and 443 go together. */
 void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT_SIZE]);
 
-/* Writes the rule that would allow it. Fails where no rule helps or none should be suggested. */
+/*
+ * Writes the rule that would allow the destination. Fails if no rule helps, or if none should be
+ * suggested.
+ */
 bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE]);
 
-/* Writes the `sbx-net allow` line for such a rule, or one from match_advise, ready for a
- * shell. */
+/*
+ * Writes the `sbx-net allow` command, quoted for a shell, for a rule from advice_rule or
+ * match_advise.
+ */
 void advice_command(const char *rule, char out[ADVICE_TEXT_SIZE]);

@@ -38,7 +38,7 @@ const char *decision_verdict_name(enum reason reason)
     return decision_allows(reason) ? "allow" : "deny";
 }
 
-/* What the rules for one port say together. Options add up, so order cannot matter. */
+/* The combined effect of the rules for one port. Options add up, so order cannot matter. */
 struct match {
     uint16_t port;
     bool deny_only;
@@ -51,7 +51,11 @@ struct match {
 static void add_to_match(const struct rule *rule, void *context)
 {
     struct match *match = context;
-    if (!rule_find_port(rule, match->port) || (rule->deny ? !rule_blocks(rule) : match->deny_only))
+    if (!rule_find_port(rule, match->port))
+        return;
+    if (rule->deny && !rule_blocks(rule))
+        return; /* the rule denies only some requests, and requests/match.c applies it */
+    if (!rule->deny && match->deny_only)
         return;
     const struct rule **first = rule->deny ? &match->deny : &match->allow;
     if (!*first)
@@ -74,7 +78,10 @@ static struct decision decide(const struct match *match, enum address_class clas
                              .raw = match->raw};
 }
 
-/* IPv4 inside IPv6 meets the rules for both forms, but only an IPv4 rule lifts its guard. */
+/*
+ * An IPv4 address inside IPv6 is matched in both forms, but only an IPv4 rule can exempt the
+ * address from the address guard.
+ */
 static struct match match_ranges(const struct policy *policy, const struct address *address,
                                  uint16_t port, enum address_class class)
 {
@@ -128,7 +135,7 @@ static void add_to_list(const struct rule *rule, void *context)
     list->items[list->count++] = rule;
 }
 
-/* Returns a deny rule if those in the list together cover all of `ports`, or else NULL. */
+/* If the deny rules in the list together cover all of `ports`, returns one of them; else NULL. */
 static const struct rule *find_denial_of_ports(const struct rule_list *list,
                                                struct port_range ports)
 {

@@ -4,14 +4,19 @@
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
+/* Returns the ending of the first line, or LF if there is none. */
 static const char *line_ending_of(struct reader text)
 {
     const struct reader line = file_next_line(&text);
     const char *end = line.data + line.length;
-    return text.data - end == 2 ? "\r\n" : text.data > end && *end == '\r' ? "\r" : "\n";
+    if (text.data - end == 2)
+        return "\r\n";
+    if (text.data > end && *end == '\r')
+        return "\r";
+    return "\n";
 }
 
-/* Copies the lines that stay, and lists the rules of the edit that it comes across. */
+/* Copies the lines that stay, and adds to `found` each rule of the edit that the text has. */
 static void copy_lines(struct reader text, const struct edit *edit, struct buffer *out,
                        struct strings *found)
 {

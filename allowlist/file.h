@@ -1,4 +1,4 @@
-/* Allowlist files: reading them, and cutting them into lines. */
+/* Reads allowlist files, and splits them into lines. */
 #pragma once
 
 #include "allowlist/policy.h"
@@ -6,13 +6,13 @@
 
 enum { FILE_MAX_SIZE = 32 * 1024 * 1024 };
 
-/* Reads a whole allowlist. If it fails, errno is ENOENT exactly when there is no such file. */
+/* Reads a whole allowlist. On failure, errno is ENOENT exactly when there is no such file. */
 bool file_read(const char *path, struct buffer *text, struct error *error);
 
 /* Takes the next line, without its ending: LF, CRLF or CR. */
 struct reader file_next_line(struct reader *text);
 
-/* Parses one line and adds it. An error names the source, the line and the cause. */
+/* Parses one line and adds its rule. An error names the source, the line and the cause. */
 bool file_add_line(struct policy *policy, struct reader line, const char *source, unsigned number,
                    struct error *error);
 

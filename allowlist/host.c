@@ -11,7 +11,9 @@ enum { MAX_TYPED_LENGTH = 1024 };
 
 #define IDN_FUNCTIONS(X) X(idn2_to_ascii_8z) X(idn2_strerror) X(idn2_free)
 
-/* Other software reads a name that ends like this as an address: 0x7f.1, 2130706433, 127.1. */
+/*
+ * Other software reads a name with a numeric last label as an address: 0x7f.1, 2130706433, 127.1.
+ */
 static bool is_numeric_label(const char *label)
 {
     if (text_starts_with(label, "0x"))
@@ -61,12 +63,20 @@ static bool parse_name(struct reader text, struct host *out, struct error *error
     return true;
 }
 
-bool host_parse(struct reader text, struct host *out, struct error *error)
+/* Drops the brackets around an IPv6 address. Any other text is returned unchanged. */
+static struct reader without_brackets(struct reader text)
 {
     struct reader inner = text;
-    if (reader_skip(&inner, "[") && reader_contains(inner, ':') &&
-        inner.data[inner.length - 1] == ']')
-        text = (struct reader){inner.data, inner.length - 1};
+    if (!reader_skip(&inner, "["))
+        return text;
+    if (!reader_contains(inner, ':') || inner.data[inner.length - 1] != ']')
+        return text;
+    return (struct reader){inner.data, inner.length - 1};
+}
+
+bool host_parse(struct reader text, struct host *out, struct error *error)
+{
+    text = without_brackets(text);
 
     struct address address;
     if (address_parse(text, &address)) {
@@ -85,8 +95,10 @@ bool host_parse_typed(struct reader text, struct host *out, struct error *error)
     bool ascii = true;
     for (size_t i = 0; i < text.length; i++)
         ascii = ascii && isascii(text.data[i]);
+    if (ascii)
+        return false;
     char typed[MAX_TYPED_LENGTH];
-    if (ascii || !reader_to_string(text, typed, sizeof typed))
+    if (!reader_to_string(text, typed, sizeof typed))
         return false;
 
     struct {
@@ -146,9 +158,11 @@ bool host_is_localhost(const struct host *host)
 bool host_split_port(struct reader text, struct reader *host, struct reader *port)
 {
     struct reader rest = text;
-    const bool bracketed = reader_skip(&rest, "[") && reader_until(&rest, ']', NULL);
-    const bool has_port =
-        reader_until(&rest, ':', NULL) && (bracketed || !reader_contains(rest, ':'));
+    bool bracketed = false;
+    if (reader_skip(&rest, "["))
+        bracketed = reader_until(&rest, ']', NULL);
+    const bool has_colon = reader_until(&rest, ':', NULL);
+    const bool has_port = has_colon && (bracketed || !reader_contains(rest, ':'));
     *host = (struct reader){text.data, text.length - (has_port ? rest.length + 1 : 0)};
     *port = has_port ? rest : reader_of("");
     return has_port;
@@ -157,7 +171,9 @@ bool host_split_port(struct reader text, struct reader *host, struct reader *por
 bool host_parse_port(struct reader text, uint16_t *out)
 {
     uint64_t port;
-    if (!text_to_number(text.data, text.length, UINT16_MAX, &port) || port == 0)
+    if (!text_to_number(text.data, text.length, UINT16_MAX, &port))
+        return false;
+    if (port == 0)
         return false;
     *out = (uint16_t)port;
     return true;
@@ -168,9 +184,13 @@ bool host_parse_destination(struct reader text, uint16_t default_port, struct de
     struct reader host;
     struct reader port;
     out->port = default_port;
-    if (host_split_port(text, &host, &port) && !host_parse_port(port, &out->port))
+    if (host_split_port(text, &host, &port)) {
+        if (!host_parse_port(port, &out->port))
+            return false;
+    }
+    if (out->port == 0)
         return false;
-    return out->port != 0 && host_parse(host, &out->host, NULL);
+    return host_parse(host, &out->host, NULL);
 }
 
 void host_format_destination(const struct destination *destination, char out[DESTINATION_TEXT_SIZE])

@@ -25,7 +25,7 @@ struct destination {
 /* Accepts an ASCII name or an address, as a client sends it. `error` may be NULL. */
 bool host_parse(struct reader text, struct host *out, struct error *error);
 
-/* Also accepts a Unicode name, as a person types it. */
+/* Like host_parse, but also accepts a Unicode name, as a person types it. */
 bool host_parse_typed(struct reader text, struct host *out, struct error *error);
 
 struct host host_from_address(const struct address *address);
@@ -33,13 +33,13 @@ bool host_equal(const struct host *a, const struct host *b);
 
 bool host_is_web_port(uint16_t port);
 
-/* Orders destinations, taking ports 80 and 443 of a host for one service, as a plain rule does. */
+/* Orders destinations. Ports 80 and 443 of a host count as one service, as in a plain rule. */
 int host_compare_services(const struct destination *a, const struct destination *b);
 
-/* Tells whether a name is `domain` or lies under it. */
+/* Tells whether a name is `domain` or one of its subdomains. */
 bool host_is_under(const char *name, const char *domain);
 
-/* Tells whether this is `localhost` or a name under it. */
+/* Tells whether the host is `localhost` or one of its subdomains. */
 bool host_is_localhost(const struct host *host);
 
 /* Splits HOST[:PORT]. Returns whether there was a port; a bare IPv6 address has none. */

@@ -7,7 +7,8 @@ struct host_set;
 
 struct host_set *host_set_new(void);
 
-/* Adds hosts written as in a rule. Unlike in an allow rule, a host with no port is on every port.
+/*
+ * Adds hosts written as in a rule. Unlike in an allow rule, a host with no port matches every port.
  */
 bool host_set_add(struct host_set *set, struct reader text, struct error *error);
 

@@ -6,7 +6,7 @@
 /* Ranges at least this wide are called very broad. */
 enum { BROAD_V4_PREFIX = 8, BROAD_V6_PREFIX = 16 };
 
-/* Anyone can get a name under these. The list is a sample of the best known, not a complete one. */
+/* Anyone can get a name under these domains. The list holds only the best known ones. */
 static const char *const SHARED_DOMAINS[] = {
     "amazonaws.com",  "s3.amazonaws.com",
     "appspot.com",    "azurewebsites.net",
@@ -51,7 +51,10 @@ static bool is_same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-/* An allow rule that restricts narrows the others, so only its like makes it pointless. */
+/*
+ * An allow rule with `methods=` or `path=` narrows the other allow rules, so only a rule with the
+ * same restrictions makes it redundant.
+ */
 static bool covers_requests(const struct rule *other, const struct rule *rule)
 {
     const bool same_requests =
@@ -72,17 +75,18 @@ static void check_overriding(const struct rule *other, void *context)
     const bool includes = other->deny == rule->deny && other->private_ok >= rule->private_ok &&
                           other->raw >= rule->raw &&
                           (other->kind != RULE_ANY || !rule->range.prefix);
-    /* Of two equal rules the later one is at fault, unless that is a preset's. */
+    /* Of two equal rules the later one gets the warning, unless the later one is from a preset. */
     if (denies ||
         (includes && (other < rule || other->source[0] == '@' || !rule_equal(other, rule))))
         search->overriding = other;
 }
 
+/* Returns another rule that leaves `rule` without effect, or NULL. */
 static const struct rule *find_overriding_rule(const struct policy *policy, const struct rule *rule)
 {
     struct search search = {.rule = rule};
     if (rule->name) {
-        /* No rule has this label, so what matches it matches every name under the domain. */
+        /* No rule has the label `*`, so a rule that matches "*.DOMAIN" matches every subdomain. */
         AUTO_FREE char *name =
             memory_format("%s%s", rule->kind == RULE_SUBDOMAINS ? "*." : "", rule->name);
         policy_visit_name(policy, name, check_overriding, &search);
@@ -115,7 +119,7 @@ static const char *why_too_broad(const struct rule *rule)
     return NULL;
 }
 
-/* In a deny rule, a mistyped method would let the real one through. */
+/* In a deny rule, a mistyped method would let the intended method through. */
 static struct reader find_unusual_method(const struct rule *rule)
 {
     static const char USUAL[] = "DELETE,GET,HEAD,OPTIONS,PATCH,POST,PUT,QUERY,TRACE,COPY,LOCK,"

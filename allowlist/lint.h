@@ -3,5 +3,8 @@
 
 #include "allowlist/policy.h"
 
-/* Returns true, and says why, if this rule of the policy has no effect or is very broad. */
+/*
+ * Returns true and fills `warning` if this rule of the policy has no effect, names an unusual
+ * method, or is very broad.
+ */
 bool lint_rule(const struct policy *policy, const struct rule *rule, struct error *warning);

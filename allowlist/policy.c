@@ -9,7 +9,7 @@
 
 enum { MAX_PREFIX = 128, MIN_BUCKETS = 64 };
 
-/* A place in the array, counted from 1 so that 0 can end a chain. */
+/* An index into the array, counted from 1 so that 0 can end a chain. */
 typedef uint32_t entry_number;
 
 struct entry {
@@ -111,8 +111,9 @@ static bool add_preset(struct policy *policy, const struct rule *preset_rule, st
     struct reader text = reader_of(preset_find(reader_of(preset_rule->name), NULL)->text);
     for (unsigned line = 1; text.length > 0; line++) {
         struct rule rule;
-        if (!rule_parse(reader_item(&text, '\n'), preset_rule->deny, &rule, error) ||
-            !policy_add(policy, &rule, source, line, error))
+        if (!rule_parse(reader_item(&text, '\n'), preset_rule->deny, &rule, error))
+            return false;
+        if (!policy_add(policy, &rule, source, line, error))
             return false;
     }
     return true;
@@ -158,20 +159,31 @@ const struct rule *policy_rule(const struct policy *policy, size_t index)
     return &policy->entries[index].rule;
 }
 
-/* The next entry with this hash after `previous`, or the first if that is NULL. */
-static const struct entry *next_entry(const struct policy *policy, uint32_t hash,
-                                      const struct entry *previous)
+/* Returns the first entry with this hash in the chain that starts at `number`, or NULL. */
+static const struct entry *find_in_chain(const struct policy *policy, entry_number number,
+                                         uint32_t hash)
 {
-    entry_number number = previous ? previous->next : policy->buckets[hash % policy->bucket_count];
     while (number && policy->entries[number - 1].hash != hash)
         number = policy->entries[number - 1].next;
     return number ? &policy->entries[number - 1] : NULL;
 }
 
+static const struct entry *first_entry(const struct policy *policy, uint32_t hash)
+{
+    return find_in_chain(policy, policy->buckets[hash % policy->bucket_count], hash);
+}
+
+/* Returns the next entry with the same hash as `previous`, or NULL. */
+static const struct entry *next_entry(const struct policy *policy, const struct entry *previous)
+{
+    return find_in_chain(policy, previous->next, previous->hash);
+}
+
 bool policy_contains(const struct policy *policy, const struct rule *rule)
 {
     const uint32_t hash = hash_rule(rule);
-    for (const struct entry *entry = NULL; (entry = next_entry(policy, hash, entry));) {
+    for (const struct entry *entry = first_entry(policy, hash); entry;
+         entry = next_entry(policy, entry)) {
         if (rule_equal(&entry->rule, rule))
             return true;
     }
@@ -184,7 +196,8 @@ void policy_visit_name(const struct policy *policy, const char *name, policy_vis
     for (const char *suffix = name; suffix;) {
         const enum rule_kind excluded_kind = suffix == name ? RULE_SUBDOMAINS : RULE_NAME;
         const uint32_t hash = hash_name(suffix);
-        for (const struct entry *entry = NULL; (entry = next_entry(policy, hash, entry));) {
+        for (const struct entry *entry = first_entry(policy, hash); entry;
+             entry = next_entry(policy, entry)) {
             const struct rule *rule = &entry->rule;
             if (rule->name && rule->kind != excluded_kind && strcmp(rule->name, suffix) == 0)
                 visit(rule, context);
@@ -203,7 +216,8 @@ void policy_visit_address(const struct policy *policy, const struct address *add
             continue;
         const struct address_range range = address_range_around(address, prefix);
         const uint32_t hash = hash_range(&range);
-        for (const struct entry *entry = NULL; (entry = next_entry(policy, hash, entry));) {
+        for (const struct entry *entry = first_entry(policy, hash); entry;
+             entry = next_entry(policy, entry)) {
             const struct rule *rule = &entry->rule;
             if (rule->kind == RULE_RANGE && rule->range.prefix == prefix &&
                 address_equal(&rule->range.base, &range.base))
@@ -215,7 +229,8 @@ void policy_visit_address(const struct policy *policy, const struct address *add
 void policy_visit_any(const struct policy *policy, policy_visitor *visit, void *context)
 {
     const uint32_t hash = hash_name("");
-    for (const struct entry *entry = NULL; (entry = next_entry(policy, hash, entry));) {
+    for (const struct entry *entry = first_entry(policy, hash); entry;
+         entry = next_entry(policy, entry)) {
         if (entry->rule.kind == RULE_ANY)
             visit(&entry->rule, context);
     }

@@ -10,7 +10,7 @@ enum normalization_step {
     NORMALIZE_DECODE_SLASH = 1,
     NORMALIZE_MERGE_SLASHES = 2,
     NORMALIZE_DROP_PARAMETERS = 4,
-    NORMALIZE_CUT_AT_QUERY = 8, /* at an encoded ? or #, which it decodes too early */
+    NORMALIZE_CUT_AT_QUERY = 8, /* at an encoded ? or #, which the server decodes too early */
     NORMALIZE_ALL = 15,
 };
 
@@ -46,14 +46,20 @@ char *request_pattern_parse_methods(struct reader text, struct error *error)
     return memory_format("%.*s", (int)list.length, list.memory);
 }
 
+static bool is_same_method(struct reader a, struct reader b, enum request_pattern_use use)
+{
+    if (a.length != b.length)
+        return false;
+    if (use == REQUEST_PATTERN_TO_DENY)
+        return strncasecmp(a.data, b.data, a.length) == 0;
+    return strncmp(a.data, b.data, a.length) == 0;
+}
+
 bool request_pattern_has_method(const char *methods, struct reader method,
                                 enum request_pattern_use use)
 {
     for (struct reader rest = reader_of(methods); rest.length > 0;) {
-        const struct reader item = reader_item(&rest, ',');
-        if (item.length == method.length &&
-            (use == REQUEST_PATTERN_TO_DENY ? strncasecmp : strncmp)(item.data, method.data,
-                                                                     item.length) == 0)
+        if (is_same_method(reader_item(&rest, ','), method, use))
             return true;
     }
     return false;
@@ -74,7 +80,7 @@ static char take_byte(struct reader *path, bool *escaped)
     return *escaped ? (char)strtoul((const char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
 }
 
-/* The result is never longer than the path. */
+/* Decodes a path into `out`, and applies `steps`. The result is never longer than the path. */
 static struct reader normalize(struct reader path, unsigned steps, char *out)
 {
     size_t length = 0;
@@ -105,12 +111,12 @@ static bool is_dot_segment(struct reader segment)
     segment = reader_item(&segment, '?');
     segment = reader_item(&segment, '#');
     const bool has_dot = reader_contains(segment, '.');
-    while (reader_skip(&segment, ".") || reader_skip(&segment, " "))
-        continue;
+    while (segment.length > 0 && (*segment.data == '.' || *segment.data == ' '))
+        reader_take(&segment, 1, NULL);
     return has_dot && segment.length == 0;
 }
 
-/* A careless decoder turns these longer forms of UTF-8 into dots and slashes. */
+/* A lenient decoder turns overlong UTF-8 sequences into dots and slashes. */
 static bool starts_overlong(struct reader text)
 {
     const uint8_t first = (uint8_t)text.data[0];
@@ -164,14 +170,19 @@ char *request_pattern_parse_path(struct reader text, struct error *error)
     return NULL;
 }
 
-/* Each piece between stars is taken at the first place where it fits, which is never wrong. */
+/*
+ * Each piece between stars is matched at the first place where it fits. A later place could only
+ * leave less text for the other pieces, so no backtracking is needed.
+ */
 static bool glob_matches(struct reader pattern, struct reader text)
 {
     struct reader piece;
     struct reader part;
     if (!reader_until(&pattern, '*', &piece))
         return reader_equals(pattern, text);
-    if (!reader_take(&text, piece.length, &part) || !reader_equals(part, piece))
+    if (!reader_take(&text, piece.length, &part))
+        return false;
+    if (!reader_equals(part, piece))
         return false;
     while (reader_until(&pattern, '*', &piece)) {
         const char *found = memmem(text.data, text.length, piece.data, piece.length);
@@ -179,8 +190,10 @@ static bool glob_matches(struct reader pattern, struct reader text)
             return false;
         reader_take(&text, (size_t)(found - text.data) + piece.length, NULL);
     }
-    return text.length >= pattern.length &&
-           reader_take(&text, text.length - pattern.length, NULL) && reader_equals(pattern, text);
+    if (text.length < pattern.length)
+        return false;
+    reader_take(&text, text.length - pattern.length, NULL);
+    return reader_equals(pattern, text);
 }
 
 static void to_lower_case(char *text, size_t length)
@@ -199,7 +212,7 @@ static bool matches_normalized(const char *pattern, struct reader path, unsigned
     if (use == REQUEST_PATTERN_TO_ALLOW)
         return glob_matches(wanted, (struct reader){storage, length});
 
-    /* Many servers care neither for letter case nor for a final slash. */
+    /* Many servers ignore letter case and a final slash, so a deny rule does too. */
     to_lower_case(pattern_storage, wanted.length);
     to_lower_case(storage, length);
     storage[length] = '/';
@@ -214,6 +227,7 @@ bool request_pattern_matches_path(const char *pattern, struct reader path,
     const bool has_one_form = !strchr(pattern, '%') && !reader_contains(path, '%') &&
                               !reader_contains(path, ';') &&
                               !memmem(path.data, path.length, "//", 2);
+    /* One match decides for a deny rule, and one mismatch for an allow rule. */
     const bool decisive = use == REQUEST_PATTERN_TO_DENY;
     for (unsigned steps = has_one_form ? NORMALIZE_ALL : 0; steps <= NORMALIZE_ALL; steps++) {
         if (matches_normalized(pattern, path, steps, use) == decisive)

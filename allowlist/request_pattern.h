@@ -1,8 +1,9 @@
 /*
- * The `methods=` and `path=` of a rule, and how a request's path is read.
+ * The `methods=` and `path=` of a rule, and how a request is matched against them.
  *
- * Servers differ on encoded slashes, doubled slashes, `;` parameters and more. So a path is read in
- * each of those ways: an allow rule has to match all readings, and a deny rule only one.
+ * Servers differ in how they normalize encoded slashes, doubled slashes, `;` parameters and more.
+ * So a path is normalized in each of those ways: an allow rule has to match all the results, and a
+ * deny rule only one.
  */
 #pragma once
 
@@ -17,18 +18,25 @@ enum {
 
 enum request_pattern_use { REQUEST_PATTERN_TO_ALLOW, REQUEST_PATTERN_TO_DENY };
 
-/* Returns the list in capitals, sorted and without repeats, or NULL. */
+/*
+ * Returns the list in upper case, sorted and without repeats, for the caller to free. Returns NULL
+ * if the list is invalid.
+ */
 char *request_pattern_parse_methods(struct reader text, struct error *error);
 
-/* Returns a copy, or NULL. */
+/* Returns a copy for the caller to free, or NULL if the pattern is invalid. */
 char *request_pattern_parse_path(struct reader text, struct error *error);
 
+/* Tells whether the comma-separated list has `method`. A deny rule ignores letter case. */
 bool request_pattern_has_method(const char *methods, struct reader method,
                                 enum request_pattern_use use);
 
-/* Tells whether a path, without its query, is free of all that could lead a server anywhere. */
+/*
+ * Tells whether a path, without its query, can be checked against a pattern: the path has no dot
+ * segment, odd escape or other syntax that could lead a server to a different path.
+ */
 bool request_pattern_can_check(struct reader path);
 
-/* The path must be one that can be judged. */
+/* `path` must have passed request_pattern_can_check. */
 bool request_pattern_matches_path(const char *pattern, struct reader path,
                                   enum request_pattern_use use);

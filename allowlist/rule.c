@@ -14,8 +14,15 @@ static const struct port_range WEB_PORTS[] = {{PORT_HTTP, PORT_HTTP}, {PORT_HTTP
 /* Editors and web pages leave no-break spaces, zero-width spaces and byte order marks behind. */
 static bool skip_blank(struct reader *line)
 {
-    return reader_skip(line, " ") || reader_skip(line, "\t") || reader_skip(line, "\xc2\xa0") ||
-           reader_skip(line, "\xe2\x80\x8b") || reader_skip(line, "\xef\xbb\xbf");
+    if (reader_skip(line, " "))
+        return true;
+    if (reader_skip(line, "\t"))
+        return true;
+    if (reader_skip(line, "\xc2\xa0"))
+        return true;
+    if (reader_skip(line, "\xe2\x80\x8b"))
+        return true;
+    return reader_skip(line, "\xef\xbb\xbf");
 }
 
 /* Returns the next word, which is empty at a comment or the end of the line. */
@@ -26,12 +33,16 @@ static struct reader next_word(struct reader *line)
     if (reader_skip(line, "#"))
         line->length = 0;
     struct reader word = {line->data, 0};
+    /* Printable ASCII cannot start a blank, so this first loop needs no call to skip_blank. */
     while (word.length < line->length && line->data[word.length] > ' ' &&
            isascii(line->data[word.length]))
         word.length++;
     reader_take(line, word.length, NULL);
-    while (!skip_blank(line) && reader_take(line, 1, NULL))
+    while (!skip_blank(line)) {
+        if (!reader_take(line, 1, NULL))
+            break;
         word.length++;
+    }
     return word;
 }
 
@@ -60,8 +71,11 @@ static bool parse_port_range(struct reader text, struct port_range *out)
         return true;
     struct reader low = text;
     reader_until(&text, '-', &low);
-    return host_parse_port(low, &out->low) && host_parse_port(text, &out->high) &&
-           out->low <= out->high;
+    if (!host_parse_port(low, &out->low))
+        return false;
+    if (!host_parse_port(text, &out->high))
+        return false;
+    return out->low <= out->high;
 }
 
 static bool parse_ports(struct reader text, struct rule *rule, struct error *error)
@@ -79,7 +93,7 @@ static bool parse_ports(struct reader text, struct rule *rule, struct error *err
     return true;
 }
 
-/* Drops "scheme://" if the text has one, and gives that scheme's port or 0. */
+/* Drops a leading "scheme://". `port` gets the scheme's port, or 0 if there is no scheme. */
 static bool take_scheme(struct reader *text, uint16_t *port, struct error *error)
 {
     static const struct {
@@ -103,20 +117,26 @@ static bool take_scheme(struct reader *text, uint16_t *port, struct error *error
     return true;
 }
 
-/* Tells "10.0.0.0/8" and "[2001:db8::]/32" from a name with a path, and drops the brackets. */
+/*
+ * Tells whether the text is an address or a range, such as "10.0.0.0/8" or "[2001:db8::]/32", and
+ * not a name with a path. If so, `out` gets the text without brackets.
+ */
 static bool as_range_text(struct reader text, char out[RULE_MAX_LINE])
 {
     struct reader inner = text;
     struct reader rest = reader_of("");
     if (reader_skip(&text, "[")) {
-        if (!reader_until(&text, ']', &inner) || (text.length > 0 && text.data[0] != '/'))
+        if (!reader_until(&text, ']', &inner))
+            return false;
+        if (text.length > 0 && text.data[0] != '/')
             return false;
         rest = text;
     }
     struct address address;
     struct reader base = inner;
-    return address_parse(reader_item(&base, '/'), &address) &&
-           snprintf(out, RULE_MAX_LINE, "%.*s%.*s", (int)inner.length, inner.data, (int)rest.length,
+    if (!address_parse(reader_item(&base, '/'), &address))
+        return false;
+    return snprintf(out, RULE_MAX_LINE, "%.*s%.*s", (int)inner.length, inner.data, (int)rest.length,
                     rest.data) > 0;
 }
 
@@ -131,7 +151,7 @@ static bool parse_range(struct reader text, struct rule *rule, struct error *err
     rule->kind = RULE_RANGE;
     if (!address_range_parse(text, &rule->range, error))
         return false;
-    /* A range wider than loopback itself stays valid; the guard keeps loopback out of it. */
+    /* A range wider than loopback is valid: the address guard still refuses loopback addresses. */
     const unsigned loopback_prefix = rule->range.base.family == ADDRESS_V4 ? 8 : 127;
     if (!rule->deny && rule->range.prefix >= loopback_prefix &&
         address_class_of(&rule->range.base, NULL) == ADDRESS_CLASS_LOOPBACK)
@@ -154,9 +174,12 @@ static bool parse_hosts(struct reader text, struct rule *rule, struct error *err
         rule->kind = RULE_ANY;
         return true;
     }
-    rule->kind = reader_skip(&text, "*.")  ? RULE_SUBDOMAINS
-                 : reader_skip(&text, ".") ? RULE_DOMAIN
-                                           : RULE_NAME;
+    if (reader_skip(&text, "*."))
+        rule->kind = RULE_SUBDOMAINS;
+    else if (reader_skip(&text, "."))
+        rule->kind = RULE_DOMAIN;
+    else
+        rule->kind = RULE_NAME;
     if (reader_contains(text, '/'))
         return refuse_path(error);
     if (reader_contains(text, '*'))
@@ -215,7 +238,7 @@ static bool parse_preset(struct reader name, struct rule *rule, struct error *er
 bool rule_is_option(struct reader word)
 {
     return reader_is(word, "private") || reader_is(word, "raw") || reader_is(word, "inspect") ||
-           reader_skip(&word, "methods=") || reader_skip(&word, "path=");
+           reader_starts_with(word, "methods=") || reader_starts_with(word, "path=");
 }
 
 static bool parse_pattern(struct reader text, char *(*parse)(struct reader, struct error *),
@@ -236,11 +259,13 @@ static bool parse_option(struct reader word, struct rule *rule, struct error *er
     rule->private_ok |= reader_is(word, "private");
     rule->raw |= reader_is(word, "raw");
     rule->inspect |= reader_is(word, "inspect");
-    return rule_is_option(word) || error_set(error,
-                                             "'%.*s' is not an option (private, raw, inspect, "
-                                             "methods=, path=); put each rule on its own line "
-                                             "and start a comment with #",
-                                             (int)word.length, word.data);
+    if (rule_is_option(word))
+        return true;
+    return error_set(error,
+                     "'%.*s' is not an option (private, raw, inspect, "
+                     "methods=, path=); put each rule on its own line "
+                     "and start a comment with #",
+                     (int)word.length, word.data);
 }
 
 static bool check_options(const struct rule *rule, struct error *error)
@@ -254,6 +279,13 @@ static bool check_options(const struct rule *rule, struct error *error)
     if (rule->raw && rule_inspects(rule))
         return error_set(error, "raw traffic cannot be inspected; choose one of the two");
     return true;
+}
+
+static bool parse_preset_or_target(struct reader word, struct rule *rule, struct error *error)
+{
+    if (reader_skip(&word, "@"))
+        return parse_preset(word, rule, error);
+    return parse_target(word, rule, error);
 }
 
 static bool parse_words(struct reader line, struct rule *rule, struct error *error)
@@ -271,10 +303,12 @@ static bool parse_words(struct reader line, struct rule *rule, struct error *err
         if (word.length == 0)
             word = next_word(&line);
     }
-    if (!(reader_skip(&word, "@") ? parse_preset : parse_target)(word, rule, error))
+    if (!parse_preset_or_target(word, rule, error))
         return false;
-    while ((word = next_word(&line)).length > 0) {
-        if (!parse_option(word, rule, error) || !check_options(rule, error))
+    for (word = next_word(&line); word.length > 0; word = next_word(&line)) {
+        if (!parse_option(word, rule, error))
+            return false;
+        if (!check_options(rule, error))
             return false;
     }
     return true;
@@ -303,8 +337,10 @@ bool rule_parse_destination(const char *text, struct destination *out, struct er
     }
     struct reader host;
     struct reader port;
-    if (host_split_port(rest, &host, &port) && !host_parse_port(port, &out->port))
-        return error_set(error, "the port must be a number from 1 to 65535");
+    if (host_split_port(rest, &host, &port)) {
+        if (!host_parse_port(port, &out->port))
+            return error_set(error, "the port must be a number from 1 to 65535");
+    }
     return host_parse_typed(host, &out->host, error);
 }
 
@@ -362,7 +398,10 @@ void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
     if (!has_default_ports(rule))
         end = format_ports(rule, end);
     end = stpcpy(end, rule->private_ok ? " private" : "");
-    end = stpcpy(end, rule->raw ? " raw" : rule->inspect ? " inspect" : "");
+    if (rule->raw)
+        end = stpcpy(end, " raw");
+    else if (rule->inspect)
+        end = stpcpy(end, " inspect");
     if (rule->methods)
         end = stpcpy(stpcpy(end, " methods="), rule->methods);
     if (rule->path)
@@ -387,12 +426,19 @@ const struct port_range *rule_find_port(const struct rule *rule, uint16_t port)
     return NULL;
 }
 
+static char *copy_unless_null(const char *text)
+{
+    if (!text)
+        return NULL;
+    return memory_string(text);
+}
+
 struct rule rule_copy(const struct rule *rule)
 {
     struct rule copy = *rule;
-    copy.name = rule->name ? memory_string(rule->name) : NULL;
-    copy.methods = rule->methods ? memory_string(rule->methods) : NULL;
-    copy.path = rule->path ? memory_string(rule->path) : NULL;
+    copy.name = copy_unless_null(rule->name);
+    copy.methods = copy_unless_null(rule->methods);
+    copy.path = copy_unless_null(rule->path);
     return copy;
 }
 

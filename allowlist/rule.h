@@ -31,26 +31,27 @@ struct rule {
     bool raw;
     bool inspect;
     uint8_t port_count;
-    struct port_range ports[RULE_MAX_PORT_RANGES]; /* sorted; none overlap or touch */
+    struct port_range ports[RULE_MAX_PORT_RANGES]; /* sorted; none overlap or are adjacent */
     struct address_range range;
-    char *name;    /* NULL unless the kind has a name. It owns this and the next two */
+    /* The rule owns these three strings. */
+    char *name;    /* NULL unless the kind has a name */
     char *methods; /* as GET,HEAD; NULL for all */
     char *path;    /* a pattern; NULL for all */
 
-    /* Where it was written, once it is part of a policy. */
+    /* Where the rule was written. policy_add sets these fields. */
     const char *source;
     unsigned line;
 };
 
 #define AUTO_RULE __attribute__((cleanup(rule_free)))
 
-/* Parses one line without its line ending. With `deny`, the line reads as if it began with '!'. */
+/* Parses one line without its line ending. `deny` has the effect of a leading '!'. */
 bool rule_parse(struct reader line, bool deny, struct rule *out, struct error *error);
 
 /* Tells whether a word is one of the options that may follow a rule. */
 bool rule_is_option(struct reader word);
 
-/* Parses HOST[:PORT] or a URL, as a person types it. Without either, the port is 0. */
+/* Parses HOST[:PORT] or a URL, as a person types it. With no port or scheme, the port is 0. */
 bool rule_parse_destination(const char *text, struct destination *out, struct error *error);
 
 /* Writes the one canonical spelling, which parses back to the same rule. */
@@ -59,22 +60,22 @@ void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE]);
 /* Tells whether two rules have the same canonical spelling. */
 bool rule_equal(const struct rule *a, const struct rule *b);
 
-/* The rule's range that holds `port`, or NULL. */
+/* Returns the rule's port range that holds `port`, or NULL. */
 const struct port_range *rule_find_port(const struct rule *rule, uint16_t port);
 
-/* Tells whether it is about only some requests. */
+/* Tells whether the rule applies to only some requests. */
 static inline bool rule_restricts(const struct rule *rule)
 {
     return rule->methods || rule->path;
 }
 
-/* Tells whether its hosts' requests have to be read. */
+/* Tells whether requests to the rule's hosts have to be inspected. */
 static inline bool rule_inspects(const struct rule *rule)
 {
     return rule_restricts(rule) || (rule->inspect && !rule->deny);
 }
 
-/* Tells whether it refuses whole connections. */
+/* Tells whether the rule refuses whole connections. */
 static inline bool rule_blocks(const struct rule *rule)
 {
     return rule->deny && !rule_restricts(rule);

@@ -22,11 +22,17 @@ static bool take_rule(struct reader *bytes, struct policy *policy)
     struct reader text;
     uint64_t line;
     struct rule rule;
-    return reader_until(bytes, '\0', &source) && reader_until(bytes, '\0', &number) &&
-           reader_until(bytes, '\0', &text) &&
-           text_to_number(number.data, number.length, UINT_MAX, &line) &&
-           rule_parse(text, false, &rule, NULL) &&
-           policy_add(policy, &rule, source.data, (unsigned)line, NULL);
+    if (!reader_until(bytes, '\0', &source))
+        return false;
+    if (!reader_until(bytes, '\0', &number))
+        return false;
+    if (!reader_until(bytes, '\0', &text))
+        return false;
+    if (!text_to_number(number.data, number.length, UINT_MAX, &line))
+        return false;
+    if (!rule_parse(text, false, &rule, NULL))
+        return false;
+    return policy_add(policy, &rule, source.data, (unsigned)line, NULL);
 }
 
 struct policy *serialize_parse_policy(struct reader bytes)

@@ -1,4 +1,4 @@
-/* A policy as bytes, for handing it to another process. */
+/* Turns a policy into bytes and back, to send the policy to another process. */
 #pragma once
 
 #include "allowlist/policy.h"
@@ -6,5 +6,5 @@
 
 void serialize_policy(const struct policy *policy, struct buffer *out);
 
-/* Returns NULL unless all of it is well formed. */
+/* Returns a new policy, or NULL if any of the bytes are malformed. */
 struct policy *serialize_parse_policy(struct reader bytes);

@@ -44,7 +44,10 @@ void match_visit(const struct match_target *target, policy_visitor *visit, void 
     }
     policy_visit_name(policy, host->text, visit_if_inspecting, &filter);
     if (target->resolved) {
-        /* A range that lifts the guard for a name does so on its own terms. */
+        /*
+         * A range rule that exempts the resolved address from the address guard brings its own
+         * restrictions. For a public address, only deny rules apply.
+         */
         filter.deny_only = address_class_of(target->resolved, NULL) == ADDRESS_CLASS_PUBLIC;
         visit_address(policy, target->resolved, &filter);
     }
@@ -64,12 +67,12 @@ const struct rule *match_cause(const struct match_target *target)
     return first;
 }
 
-/* The first rule of each kind. */
+/* The first rule of each kind that applies to a request. */
 struct matches {
     const struct match_request *request;
-    const struct rule *ambiguous;
+    const struct rule *ambiguous; /* cannot be checked, as servers differ on the request */
     const struct rule *denying;
-    const struct rule *restricting;
+    const struct rule *restricting; /* an allow rule, whether or not the request matches */
     const struct rule *allowing;
 };
 

@@ -1,4 +1,9 @@
-/* What the rules say about single requests, once their destination is allowed. Pure functions. */
+/*
+ * Checks single HTTP requests to a destination that is already allowed. The rules for the
+ * destination that have `methods=` or `path=` decide, by the matching in request_pattern.h. A
+ * matching deny rule wins; otherwise, if there are allow rules with these options, one of them must
+ * match. Everything here is a pure function.
+ */
 #pragma once
 
 #include "allowlist/advice.h"
@@ -6,26 +11,28 @@
 struct match_target {
     const struct policy *policy;
     const struct destination *destination;
-    const struct address *resolved; /* where a name led, or NULL */
+    const struct address *resolved; /* the address that a name resolved to, or NULL */
 };
 
 struct match_request {
     struct reader method;
     struct reader path; /* without its query */
-    bool misleading;    /* a server might take it for another request than its first line says */
+    bool misleading;    /* a server might not act on the method and path as they are given */
 };
 
 /* Visits each rule with `methods=`, `path=` or `inspect` that applies. */
 void match_visit(const struct match_target *target, policy_visitor *visit, void *context);
 
-/* The first such rule, or NULL if traffic may pass unread. */
+/* Returns the first rule that match_visit finds, or NULL if no inspection is needed. */
 const struct rule *match_cause(const struct match_target *target);
 
-/* An allowing decision has no rule if none restricts the destination. */
+/* Decides on a request. An allowing decision has no rule if no rule restricts the destination. */
 struct decision match_decide(const struct match_target *target,
                              const struct match_request *request);
 
-/* Writes the narrowest rule that allows a request. Fails unless that is safe to paste between
- * single quotes. */
+/*
+ * Writes the narrowest rule that allows a request. Fails unless the rule is safe to paste between
+ * single quotes.
+ */
 bool match_advise(const struct destination *destination, const struct match_request *request,
                   char out[RULE_TEXT_SIZE]);

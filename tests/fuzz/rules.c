@@ -1,4 +1,6 @@
-/* Allowlists. The proxy gets the very rules that were written, and an edit keeps a list valid. */
+/*
+ * Allowlists. The proxy gets exactly the rules that were written, and an edit keeps a list valid.
+ */
 #include "allowlist/decision.h"
 #include "allowlist/edit.h"
 #include "allowlist/file.h"

@@ -6,7 +6,7 @@ TEST(lint, warns_about_the_first_rule_exactly_when_it_is_dead_or_broad)
 {
     static const struct {
         const char *rules;
-        const char *warning; /* part of it, or NULL */
+        const char *warning; /* part of the warning, or NULL */
     } CASES[] = {
         {"a.test\n!.a.test", "denies all"},
         {"a.test\n!*.a.test", NULL},
@@ -16,7 +16,7 @@ TEST(lint, warns_about_the_first_rule_exactly_when_it_is_dead_or_broad)
         {".a.test\n*.a.test", NULL},
         {"a.test private\n.a.test", NULL},
         {"a.test:22\n.a.test", NULL},
-        {"a.test\na.test", NULL}, /* it is the second that is at fault */
+        {"a.test\na.test", NULL}, /* only the second rule gets a warning */
         {"pypi.org\n@pypi", "covers it"},
         {"!a.test\n*", NULL},
         {"10.1.2.0/24\n10.1.0.0/16", "covers it"},
