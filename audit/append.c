@@ -23,7 +23,9 @@ enum append_result append_line(int fd, struct reader line)
 static off_t file_size(int fd)
 {
     struct stat status;
-    return fstat(fd, &status) == 0 ? status.st_size : 0;
+    if (fstat(fd, &status) != 0)
+        return 0;
+    return status.st_size;
 }
 
 static bool ends_mid_line(int fd, off_t size)
@@ -31,10 +33,15 @@ static bool ends_mid_line(int fd, off_t size)
     char last = '\n';
     if (size == 0)
         return false;
-    return pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+    if (pread(fd, &last, 1, size - 1) != 1)
+        return false;
+    return last != '\n';
 }
 
-/* Tells whether another writer put half a line in front of `line`, which went in after `start`. */
+/*
+ * Tells whether another writer put half a line in front of `line`. `start` is the size that the
+ * file had before `line` was written.
+ */
 static bool follows_partial_line(int fd, struct reader line, off_t start)
 {
     const off_t added = file_size(fd) - start;

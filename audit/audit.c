@@ -30,7 +30,7 @@ struct audit_state {
     atomic_bool ends_in_newline; /* every write so far has ended in a newline */
     counter allowed;
     counter denied;
-    counter unrecorded; /* of those denied */
+    counter unrecorded; /* refusals that have no record yet */
     counter sent;
     counter received;
     struct gap gap;
@@ -74,9 +74,11 @@ static bool append_record(const struct audit *audit, struct buffer *record)
 {
     struct audit_state *shared = audit->shared;
     record_end(record);
-    const enum append_result result = shared->ends_in_newline && !audit->has_other_writers
-                                          ? append_line(audit->fd, buffer_bytes(record))
-                                          : append_line_checked(audit->fd, buffer_bytes(record));
+    enum append_result result;
+    if (shared->ends_in_newline && !audit->has_other_writers)
+        result = append_line(audit->fd, buffer_bytes(record));
+    else
+        result = append_line_checked(audit->fd, buffer_bytes(record));
     if (result != APPEND_DONE)
         shared->ends_in_newline = false;
     shared->failure = result == APPEND_FAILED ? errno : 0;
@@ -89,7 +91,10 @@ static void set_unless_zero(struct buffer *record, const char *key, uint64_t num
         record_number(record, key, number);
 }
 
-/* The counters are taken and put back, because the other process may add to them meanwhile. */
+/*
+ * The counters are swapped out, and added back on failure, because the other process may add to
+ * them meanwhile.
+ */
 bool audit_report_gap(const struct audit *audit)
 {
     struct gap *gap = &audit->shared->gap;
@@ -120,7 +125,10 @@ bool audit_report_gap(const struct audit *audit)
     return false;
 }
 
-/* For a record whose failure loses nothing: its action is refused, or it is written again later. */
+/*
+ * Writes a record without counting a failure as a loss: the caller then refuses the action, or
+ * writes the record again later.
+ */
 static bool try_record(const struct audit *audit, struct buffer *record)
 {
     struct gap *gap = &audit->shared->gap;
@@ -133,6 +141,7 @@ static bool try_record(const struct audit *audit, struct buffer *record)
     return false;
 }
 
+/* Writes a record, and counts the record as lost on failure. */
 static bool write_record(const struct audit *audit, struct buffer *record)
 {
     if (try_record(audit, record))
@@ -188,7 +197,9 @@ static json_t *string_array(char *const *words)
 
 static json_t *integer_unless_zero(int64_t number)
 {
-    return number ? json_integer(number) : NULL;
+    if (number == 0)
+        return NULL;
+    return json_integer(number);
 }
 
 static void set_protections(struct buffer *record, const struct audit_start *start)
@@ -278,7 +289,9 @@ bool audit_request(const struct audit *audit, const struct audit_request *reques
     set_verdict(&record, verdict);
     set_unless_zero(&record, "status", request->status);
     const bool is_counted_refusal = !verdict->allowed && request->status;
-    return is_counted_refusal ? try_record(audit, &record) : write_record(audit, &record);
+    if (is_counted_refusal)
+        return try_record(audit, &record);
+    return write_record(audit, &record);
 }
 
 bool audit_close(const struct audit *audit, const struct audit_close *close)
@@ -372,7 +385,10 @@ bool audit_changed(const struct audit *audit, const char *path)
     return write_record(audit, &record);
 }
 
-/* The proxy holds merged refusals for a second, and longer while the log fails. */
+/*
+ * Reports refusals that the proxy never logged. The proxy holds merged refusals for a second, and
+ * longer while the log fails.
+ */
 static bool report_unrecorded(const struct audit *audit)
 {
     const uint64_t count = atomic_exchange(&audit->shared->unrecorded, 0);

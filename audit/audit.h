@@ -1,10 +1,16 @@
 /*
- * Writes the audit log: JSON Lines, one write() a record, on a descriptor in append mode that the
- * supervisor and the proxy share. A call that returns false has not recorded anything whole, and
- * leaves the cause in errno. A NULL text or a zero number leaves an optional field out.
+ * Writes the audit log: JSON Lines, with one write() for each record, on a descriptor in append
+ * mode that the supervisor and the proxy share. A call that returns false has not written a
+ * complete record, and leaves the cause in errno. A NULL text or a zero number leaves an optional
+ * field out.
  *
- * The run's totals are kept in shared memory, so they outlive the proxy. What cannot be written is
- * counted there too, and a `gap` record reports it ahead of the next record that can.
+ * The run's totals are kept in shared memory, so that they outlive the proxy. Records that cannot
+ * be written are counted there too, and a `gap` record reports them once writing works again.
+ *
+ *   audit    the fields of each event, the totals and the gaps
+ *   record   formats one record as JSON
+ *   append   writes one line, also after a partial line
+ *   scan     reads records back
  */
 #pragma once
 
@@ -27,11 +33,11 @@ struct audit_verdict {
     const char *rule_source;
     unsigned rule_line;
     const char *address_class; /* what kind of address was refused */
-    uint64_t count;            /* of merged repeats */
+    uint64_t count;            /* how many repeats are merged into this record */
 };
 
 struct audit_limits {
-    const char *scope; /* NULL if there are none */
+    const char *scope; /* NULL if the run has no limits */
     uint64_t memory;
     int cpu_percent;
     int pids;
@@ -52,9 +58,9 @@ struct audit_start {
     const char *read_scope; /* NULL if there is no sandbox, and so none of these protections */
     const char *enforcement;
     const char *backend;
-    const char *unsandboxed; /* the program, if it is exempt */
-    const char *listen;      /* of a proxy that runs alone */
-    char *const *missing;    /* the names of layers; it ends with NULL */
+    const char *unsandboxed; /* the name of an exempt program */
+    const char *listen;      /* the address of a standalone proxy */
+    char *const *missing;    /* the missing protection layers; ends with NULL */
     bool offer_retry;
     struct audit_limits limits;
 };
@@ -102,19 +108,19 @@ struct audit_totals {
     uint64_t received;
 };
 
-/* Makes up a name for a run. Names sort by the time they were made. */
+/* Generates a name for a run. Names sort by the time of their creation. */
 void audit_name_run(char out[AUDIT_RUN_SIZE]);
 
-/* Starts writing to `fd`, which must be readable too. Call it before forking. */
+/* Starts writing to `fd`, which must be readable too. Call this function before forking. */
 void audit_begin(struct audit *audit, int fd, const char *run);
 
-/* The errno of the last write, or 0 if that succeeded. */
+/* Returns the errno of the last write, or 0 if the write succeeded. */
 int audit_failure(const struct audit *audit);
 
-/* Writes the `gap` record, if one is due. Every other record does this first. */
+/* Writes the `gap` record, if one is due. Every function that writes a record does so first. */
 bool audit_report_gap(const struct audit *audit);
 
-/* Counts a refusal for the totals. It stays unrecorded until audit_mark_recorded includes it. */
+/* Adds a refusal to the totals. The refusal counts as unrecorded until audit_mark_recorded. */
 void audit_count_refusal(const struct audit *audit);
 void audit_mark_recorded(const struct audit *audit, uint64_t refusals);
 
@@ -123,9 +129,14 @@ struct audit_totals audit_totals(const struct audit *audit);
 bool audit_start(const struct audit *audit, const struct audit_start *start);
 bool audit_connect(const struct audit *audit, const struct audit_connect *connect,
                    const struct audit_verdict *verdict);
-/* Written before a request is sent. It has no verdict, so that each request has only one. */
+
+/*
+ * Records that a request is about to be sent. The record has the rule but no verdict, so that the
+ * log has only one verdict for each request.
+ */
 bool audit_request_start(const struct audit *audit, const struct audit_request *request,
                          const struct audit_verdict *verdict);
+
 bool audit_request(const struct audit *audit, const struct audit_request *request,
                    const struct audit_verdict *verdict);
 bool audit_close(const struct audit *audit, const struct audit_close *close);
@@ -143,7 +154,7 @@ bool audit_limit(const struct audit *audit, const char *limit, uint64_t count);
 
 bool audit_retry(const struct audit *audit, const char *answer);
 
-/* A file that can make the host run code has changed during the run. */
+/* Records a change, during the run, to a file that can make the host run code. */
 bool audit_changed(const struct audit *audit, const char *path);
 
 /* A run without a proxy has no totals. Refusals that are still unrecorded get a `gap` record. */

@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-
 #include "common/text.h"
+
 #include <string.h>
 #include <time.h>
 
@@ -69,14 +69,16 @@ static bool needs_escaping(const char *text)
 
 void record_text(struct buffer *record, const char *key, const char *text)
 {
-    if (text && needs_escaping(text)) {
+    if (!text)
+        return;
+    if (needs_escaping(text)) {
         record_value(record, key, record_string(text));
-    } else if (text) {
-        add_key(record, key);
-        add(record, "\"");
-        add(record, text);
-        add(record, "\"");
+        return;
     }
+    add_key(record, key);
+    add(record, "\"");
+    add(record, text);
+    add(record, "\"");
 }
 
 void record_number(struct buffer *record, const char *key, uint64_t number)

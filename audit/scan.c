@@ -18,13 +18,18 @@ uint64_t scan_number(const json_t *record, const char *key)
     return number > 0 ? (uint64_t)number : 0;
 }
 
+/* Returns NULL for a blank or damaged line, and counts the damaged ones. */
 static json_t *parse_record(struct scan *scan, struct reader line)
 {
     reader_skip(&line, "\xef\xbb\xbf");
     line = reader_trimmed(line);
-    if (!scan->overlong && (line.length == 0 || reader_is(line, "\r")))
+    if (scan->overlong) {
+        scan->damaged++;
         return NULL;
-    json_t *record = scan->overlong ? NULL : json_loadb(line.data, line.length, 0, NULL);
+    }
+    if (line.length == 0 || reader_is(line, "\r"))
+        return NULL;
+    json_t *record = json_loadb(line.data, line.length, 0, NULL);
     if (scan_number(record, "v") && *scan_text(record, "event"))
         return record;
     json_decref(record);
@@ -62,10 +67,15 @@ json_t *scan_next(struct scan *scan, bool growing)
     while (!record) {
         const struct reader bytes = buffer_bytes(&scan->pending);
         const char *end = memchr(bytes.data + scan->searched, '\n', bytes.length - scan->searched);
-        if (end)
+        if (end) {
             record = take_line(scan, (size_t)(end - bytes.data), 1);
-        else if (!read_more(scan))
-            return growing ? NULL : take_line(scan, scan->pending.length, 0);
+            continue;
+        }
+        if (read_more(scan))
+            continue;
+        if (growing)
+            return NULL;
+        return take_line(scan, scan->pending.length, 0);
     }
     return record;
 }
@@ -79,5 +89,7 @@ void scan_close(struct scan *scan)
 bool scan_is_live(int fd)
 {
     struct flock lock = {.l_type = F_WRLCK};
-    return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+    if (fcntl(fd, F_OFD_GETLK, &lock) < 0)
+        return true;
+    return lock.l_type != F_UNLCK;
 }

@@ -1,4 +1,4 @@
-/* Reads the records of a log in turn, in constant memory, also while it grows. */
+/* Reads the records of a log in turn, in constant memory, even while the log grows. */
 #pragma once
 
 #include "common/buffer.h"
@@ -13,8 +13,8 @@ struct scan {
     uint64_t damaged; /* lines that were skipped */
     int error;        /* the errno of a failed read, or 0 */
     struct buffer pending;
-    size_t searched;
-    bool overlong;
+    size_t searched; /* how many pending bytes are known to hold no newline */
+    bool overlong;   /* the current line exceeded SCAN_MAX_LINE, and its start was dropped */
 };
 
 /*
@@ -23,7 +23,7 @@ struct scan {
  */
 json_t *scan_next(struct scan *scan, bool growing);
 
-/* A field's value, or "" and 0 where there is no such field of that type. */
+/* These return a field's value, or "" and 0 if the field is missing or has another type. */
 const char *scan_text(const json_t *record, const char *key);
 uint64_t scan_number(const json_t *record, const char *key);
 

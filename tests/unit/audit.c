@@ -24,7 +24,7 @@ static struct audit begin_after(const char *content)
     return audit;
 }
 
-/* The log's lines, each of which must be whole and printable. A damaged one becomes null. */
+/* Parses the log's lines, which must be complete and printable. A damaged line becomes null. */
 static json_t *read_log(void)
 {
     AUTO_BUFFER struct buffer text = {0};
@@ -61,7 +61,7 @@ static void expect_hosts(const char *expected)
 
 TEST(audit, records_have_the_documented_fields)
 {
-    /* With ' for ". A null stands for a field that must be left out. */
+    /* The JSON is written with ' for ". A null stands for a field that must be left out. */
     static const char *const EXPECTED[] = {
         "{'event':'start','command':['sh','-c'],'workspace':'/w','user':'me','policy':'abc'}",
         "{'event':'connect','id':7,'via':'socks5','host':'a.test','port':443,'verdict':'deny',"
