@@ -1,5 +1,5 @@
 /*
- * For each family, in nft's own words:
+ * The rules for each family, in nft syntax:
  *
  *   prerouting: tcp dport != 53 daddr != { LOOPBACK, SOURCE } tproxy to SOURCE:1
  *   output:     udp dport != 53 daddr != { LOOPBACK, SOURCE } drop
@@ -186,11 +186,13 @@ bool capture_install(const struct family *const *families, size_t count)
     append(&batch, table);
     append_chain(&batch, CAPTURE_CHAIN, NF_INET_PRE_ROUTING);
     append_chain(&batch, UDP_CHAIN, NF_INET_LOCAL_OUT);
-    /* Only the last rule asks for an answer, so any error arrives ahead of that. */
+    /* Only the last rule asks for an acknowledgement, so any error arrives first. */
     for (size_t i = 0; i < count; i++) {
         append_rule(&batch, families[i], IPPROTO_TCP, 0);
         append_rule(&batch, families[i], IPPROTO_UDP, i + 1 == count ? NLM_F_ACK : 0);
     }
     append_marker(&batch, NFNL_MSG_BATCH_END);
-    return nl_sendto(socket, batch.memory, batch.length) >= 0 && nl_wait_for_ack(socket) == 0;
+    if (nl_sendto(socket, batch.memory, batch.length) < 0)
+        return false;
+    return nl_wait_for_ack(socket) == 0;
 }

@@ -1,9 +1,9 @@
-/* The nftables rules that capture TCP and turn away UDP. */
+/* The nftables rules that capture TCP and drop UDP. */
 #pragma once
 
 #include "router/family.h"
 
 #include <stdbool.h>
 
-/* Installs the rules for these families, all or none. Fails if the kernel cannot do that. */
+/* Installs the rules for these families, all or none. Fails if the kernel lacks support. */
 bool capture_install(const struct family *const *families, size_t count);

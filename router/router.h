@@ -1,9 +1,17 @@
 /*
- * Sets up a new network namespace so that everything the command sends ends at our sockets.
+ * Sets up a new network namespace so that everything the command sends ends at the proxy's sockets.
  *
  * The namespace has only `lo`. A `local` default route makes every address deliverable there, and
  * an nftables rule hands each such TCP connection to one listener, whose accepted sockets still
- * know their original destination. None of this confines anything: the lack of a link does.
+ * know their original destination. The route and the rule confine nothing: the command is confined
+ * because the namespace has no link to the outside.
+ *
+ *   router    runs the steps in order
+ *   family    the fixed addresses and ports, for IPv4 and IPv6
+ *   routes    the loopback interface, its addresses and the default routes
+ *   capture   the nftables rules
+ *   sockets   the listening sockets
+ *   netlink   helpers for building netlink messages
  */
 #pragma once
 

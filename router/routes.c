@@ -3,7 +3,7 @@
 #include <linux/if.h>
 #include <linux/rtnetlink.h>
 
-/* The same in every namespace. */
+/* The loopback interface has the same index in every network namespace. */
 enum { LOOPBACK_INDEX = 1 };
 
 int routes_bring_up_loopback(struct nl_sock *socket)

@@ -1,4 +1,4 @@
-/* The interface, its addresses and its routes. Each call returns 0 or a libnl error. */
+/* The loopback interface, its addresses and its routes. Each call returns 0 or a libnl error. */
 #pragma once
 
 #include "router/family.h"
@@ -6,7 +6,7 @@
 
 int routes_bring_up_loopback(struct nl_sock *socket);
 
-/* Adds the source address. It also convinces getaddrinfo that this family is usable. */
+/* Adds the source address, which also makes getaddrinfo treat the family as usable. */
 int routes_add_source(struct nl_sock *socket, const struct family *family);
 
 /* Makes every address of the family a local one. */

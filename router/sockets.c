@@ -20,17 +20,25 @@ static bool bind_to(int fd, const struct family *family, const uint8_t *address,
     }
     struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
     memcpy(&v6.sin6_addr, address, sizeof v6.sin6_addr);
-    return enable(fd, IPPROTO_IPV6, IPV6_V6ONLY) && enable(fd, IPPROTO_IPV6, IPV6_FREEBIND) &&
-           bind(fd, (const struct sockaddr *)&v6, sizeof v6) == 0;
+    if (!enable(fd, IPPROTO_IPV6, IPV6_V6ONLY))
+        return false;
+    if (!enable(fd, IPPROTO_IPV6, IPV6_FREEBIND))
+        return false;
+    return bind(fd, (const struct sockaddr *)&v6, sizeof v6) == 0;
 }
 
-/* Accepted sockets inherit these. With no linger, a proxy that dies resets its clients. */
+/*
+ * Accepted sockets inherit these options. With a linger time of 0, a proxy that dies resets its
+ * clients.
+ */
 static bool start_listening(int fd)
 {
     const struct linger reset = {.l_onoff = 1};
-    return enable(fd, IPPROTO_TCP, TCP_NODELAY) &&
-           setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0 &&
-           listen(fd, SOMAXCONN) == 0;
+    if (!enable(fd, IPPROTO_TCP, TCP_NODELAY))
+        return false;
+    if (setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) != 0)
+        return false;
+    return listen(fd, SOMAXCONN) == 0;
 }
 
 static bool prepare(int fd, enum socket_role role, const struct family *family, uint16_t port)
@@ -41,15 +49,23 @@ static bool prepare(int fd, enum socket_role role, const struct family *family, 
     switch (role) {
     case SOCKET_DNS_DATAGRAM:
         /* A reply must come from whichever address the query went to. */
-        return enable(fd, level, v4 ? IP_PKTINFO : IPV6_RECVPKTINFO) &&
-               bind_to(fd, family, any, port);
+        if (!enable(fd, level, v4 ? IP_PKTINFO : IPV6_RECVPKTINFO))
+            return false;
+        return bind_to(fd, family, any, port);
     case SOCKET_DNS_STREAM:
-        return bind_to(fd, family, any, port) && listen(fd, SOMAXCONN) == 0;
+        if (!bind_to(fd, family, any, port))
+            return false;
+        return listen(fd, SOMAXCONN) == 0;
     case SOCKET_CAPTURE:
-        return enable(fd, level, v4 ? IP_TRANSPARENT : IPV6_TRANSPARENT) &&
-               bind_to(fd, family, family->source, port) && start_listening(fd);
+        if (!enable(fd, level, v4 ? IP_TRANSPARENT : IPV6_TRANSPARENT))
+            return false;
+        if (!bind_to(fd, family, family->source, port))
+            return false;
+        return start_listening(fd);
     default:
-        return bind_to(fd, family, family->loopback, port) && start_listening(fd);
+        if (!bind_to(fd, family, family->loopback, port))
+            return false;
+        return start_listening(fd);
     }
 }
 
@@ -57,7 +73,9 @@ int sockets_open(enum socket_role role, const struct family *family, uint16_t po
 {
     const int type = role == SOCKET_DNS_DATAGRAM ? SOCK_DGRAM : SOCK_STREAM;
     const int fd = socket(family->number, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || prepare(fd, role, family, port))
+    if (fd < 0)
+        return -1;
+    if (prepare(fd, role, family, port))
         return fd;
     memory_auto_close(&fd);
     return -1;
