@@ -19,18 +19,25 @@ struct body body_until_close(void)
     return (struct body){.state = BODY_UNTIL_CLOSE};
 }
 
-/* Servers disagree about a lone CR or LF here, and that is how requests are smuggled. */
+/*
+ * Takes a line that ends in CRLF. A lone CR or LF is invalid: servers disagree about them, which
+ * allows request smuggling.
+ */
 static enum parse_result take_line(struct reader bytes, struct reader *line)
 {
     if (!reader_until(&bytes, '\n', line))
         return bytes.length < BODY_MAX_LINE ? PARSE_INCOMPLETE : PARSE_INVALID;
-    if (line->length == 0 || line->length >= BODY_MAX_LINE || line->data[--line->length] != '\r')
+    if (line->length == 0 || line->length >= BODY_MAX_LINE)
         return PARSE_INVALID;
-    return reader_contains(*line, '\r') || reader_contains(*line, '\0') ? PARSE_INVALID
-                                                                        : PARSE_DONE;
+    line->length--;
+    if (line->data[line->length] != '\r')
+        return PARSE_INVALID;
+    if (reader_contains(*line, '\r') || reader_contains(*line, '\0'))
+        return PARSE_INVALID;
+    return PARSE_DONE;
 }
 
-/* A server that honours quotes would read on past the end of the line. */
+/* After an unclosed quote, a server that honours quotes would read past the end of the line. */
 static bool ends_in_quotes(struct reader extensions)
 {
     bool quoted = false;
@@ -62,8 +69,10 @@ static bool is_harmless_trailer(struct reader line)
 {
     struct reader name;
     struct reader value;
-    return http_parse_field(line, &name, &value) && !reader_is(name, "Host") &&
-           !reader_is(name, "Content-Length") && !reader_is(name, "Transfer-Encoding");
+    if (!http_parse_field(line, &name, &value))
+        return false;
+    return !reader_is(name, "Host") && !reader_is(name, "Content-Length") &&
+           !reader_is(name, "Transfer-Encoding");
 }
 
 static bool step_chunked(struct body *body, struct reader line, uint64_t *content)

@@ -27,7 +27,7 @@ struct body body_chunked(void);
 struct body body_until_close(void);
 
 /*
- * Steps over the next piece of a body that has not ended. `bytes` start where the last piece
- * ended. `span` gets the length of this one, which may reach far past `bytes`.
+ * Steps over the next piece of a body that has not ended. `bytes` must start where the previous
+ * piece ended. `span` gets the length of the new piece, which may reach far past `bytes`.
  */
 enum parse_result body_next(struct body *body, struct reader bytes, uint64_t *span);

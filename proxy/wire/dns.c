@@ -13,7 +13,7 @@ enum {
     TTL_SECONDS = 60,
 };
 
-/* A compression pointer looks like an over-long label. A lone question has no use for one. */
+/* A compression pointer is refused as an over-long label: a single question needs none. */
 static bool take_name(struct reader *packet, struct dns_query *out)
 {
     struct reader label;
@@ -30,24 +30,47 @@ static bool take_name(struct reader *packet, struct dns_query *out)
     return false;
 }
 
+static bool take_header(struct reader *packet, uint16_t *id, uint16_t *flags, uint16_t *questions)
+{
+    if (!reader_u16(packet, id))
+        return false;
+    if (!reader_u16(packet, flags))
+        return false;
+    if (!reader_u16(packet, questions))
+        return false;
+    return reader_take(packet, 3 * sizeof(uint16_t), NULL); /* the counts of the other sections */
+}
+
+static bool take_question(struct reader *packet, struct dns_query *out)
+{
+    uint16_t class;
+    if (!take_name(packet, out))
+        return false;
+    if (!reader_u16(packet, &out->type))
+        return false;
+    if (!reader_u16(packet, &class))
+        return false;
+    if (class != CLASS_INTERNET)
+        out->type = 0;
+    return true;
+}
+
 enum parse_result dns_parse_query(struct reader packet, struct dns_query *out)
 {
     *out = (struct dns_query){0};
     uint16_t flags;
     uint16_t questions;
-    if (!reader_u16(&packet, &out->id) || !reader_u16(&packet, &flags) ||
-        !reader_u16(&packet, &questions) || !reader_take(&packet, 3 * sizeof(uint16_t), NULL) ||
-        (flags & FLAG_REPLY))
+    if (!take_header(&packet, &out->id, &flags, &questions))
+        return PARSE_INCOMPLETE;
+    if (flags & FLAG_REPLY)
         return PARSE_INCOMPLETE;
     out->recursion_desired = flags & FLAG_RECURSION_DESIRED;
+    if ((flags & FLAG_OPCODE) || questions != 1)
+        return PARSE_INVALID;
 
     const char *question = packet.data;
-    uint16_t class;
-    if ((flags & FLAG_OPCODE) || questions != 1 || !take_name(&packet, out) ||
-        !reader_u16(&packet, &out->type) || !reader_u16(&packet, &class))
+    if (!take_question(&packet, out))
         return PARSE_INVALID;
-    if (class != CLASS_INTERNET)
-        out->type = 0;
     out->question_length = (size_t)(packet.data - question);
     memcpy(out->question, question, out->question_length);
     return PARSE_DONE;

@@ -32,7 +32,10 @@ struct dns_answer {
     struct address address;
 };
 
-/* PARSE_INVALID deserves DNS_FORMAT_ERROR. PARSE_INCOMPLETE is no query and deserves silence. */
+/*
+ * Answer PARSE_INVALID with DNS_FORMAT_ERROR. PARSE_INCOMPLETE means that the packet is not a
+ * query, and must get no reply.
+ */
 enum parse_result dns_parse_query(struct reader packet, struct dns_query *out);
 
 /* Returns the length of the reply. */

@@ -45,7 +45,7 @@ static bool is_exactly(struct reader text, const char *word)
     return reader_equals(text, reader_of(word));
 }
 
-/* Takes a line that ends in LF, and drops a CR before that. `crlf` tells whether there was one. */
+/* Takes a line that ends in LF or CRLF, without the ending. `crlf` tells which ending it had. */
 static bool next_line(struct reader *bytes, struct reader *line, bool *crlf)
 {
     if (!reader_until(bytes, '\n', line))
@@ -57,7 +57,9 @@ static bool next_line(struct reader *bytes, struct reader *line, bool *crlf)
 
 bool http_parse_field(struct reader line, struct reader *name, struct reader *value)
 {
-    if (!reader_until(&line, ':', name) || !is_token(*name) || has_control(line))
+    if (!reader_until(&line, ':', name))
+        return false;
+    if (!is_token(*name) || has_control(line))
         return false;
     *value = reader_trimmed(line);
     return true;
@@ -67,7 +69,9 @@ bool http_next_field(struct reader *fields, struct reader *name, struct reader *
 {
     struct reader line;
     bool crlf;
-    if (!next_line(fields, &line, &crlf) || !reader_until(&line, ':', name))
+    if (!next_line(fields, &line, &crlf))
+        return false;
+    if (!reader_until(&line, ':', name))
         return false;
     *value = reader_trimmed(line);
     return true;
@@ -80,11 +84,19 @@ static void update_framing(struct framing *framing, struct reader name, struct r
         framing->coding = value;
     } else if (reader_is(name, "Content-Length")) {
         const uint64_t before = framing->length;
-        if (!text_to_number(value.data, value.length, BODY_MAX_LENGTH, &framing->length) ||
-            (framing->lengths > 0 && framing->length != before))
+        const bool is_number =
+            text_to_number(value.data, value.length, BODY_MAX_LENGTH, &framing->length);
+        if (!is_number || (framing->lengths > 0 && framing->length != before))
             framing->bad_length = true;
         framing->lengths++;
     }
+}
+
+static bool skip_scheme(struct reader *target)
+{
+    if (reader_skip(target, "http://"))
+        return true;
+    return reader_skip(target, "ws://");
 }
 
 static bool parse_target(struct reader target, struct http_request *out)
@@ -96,7 +108,7 @@ static bool parse_target(struct reader target, struct http_request *out)
         out->authority = target;
         return true;
     }
-    if (reader_skip(&target, "http://") || reader_skip(&target, "ws://")) {
+    if (skip_scheme(&target)) {
         size_t length = 0;
         while (length < target.length && target.data[length] != '/' && target.data[length] != '?')
             length++;
@@ -113,13 +125,18 @@ static bool parse_target(struct reader target, struct http_request *out)
 static bool parse_request_line(struct reader line, struct http_request *out)
 {
     struct reader target;
-    if (has_control(line) || !reader_until(&line, ' ', &out->method) ||
-        !reader_until(&line, ' ', &target))
+    if (has_control(line))
+        return false;
+    if (!reader_until(&line, ' ', &out->method))
+        return false;
+    if (!reader_until(&line, ' ', &target))
         return false;
     out->version = line;
-    return is_token(out->method) && out->method.length <= HTTP_MAX_METHOD &&
-           (is_exactly(line, "HTTP/1.1") || is_exactly(line, "HTTP/1.0")) &&
-           parse_target(target, out);
+    if (!is_token(out->method) || out->method.length > HTTP_MAX_METHOD)
+        return false;
+    if (!is_exactly(line, "HTTP/1.1") && !is_exactly(line, "HTTP/1.0"))
+        return false;
+    return parse_target(target, out);
 }
 
 static bool parse_request_field(struct reader line, struct http_request *out,
@@ -141,6 +158,7 @@ static bool parse_request_field(struct reader line, struct http_request *out,
     return true;
 }
 
+/* Fails if servers could disagree on where the body ends. */
 static bool set_request_body(const struct framing *framing, struct http_request *out)
 {
     out->body = framing->codings ? body_chunked() : body_of_length(framing->length);
@@ -173,19 +191,25 @@ enum parse_result http_parse_request(struct reader bytes, struct http_request *o
     bool crlf;
     if (!next_line(&rest, &line, &crlf))
         return incomplete_unless_too_long(bytes);
-    if (!crlf || !parse_request_line(line, out))
+    if (!crlf)
+        return PARSE_INVALID;
+    if (!parse_request_line(line, out))
         return PARSE_INVALID;
 
     struct framing framing = {0};
     const char *fields = rest.data;
     while (next_line(&rest, &line, &crlf)) {
-        if (!crlf || (line.length > 0 && !parse_request_field(line, out, &framing)))
+        if (!crlf)
             return PARSE_INVALID;
         if (line.length == 0) {
             out->fields = (struct reader){fields, (size_t)(line.data - fields)};
             out->length = (size_t)(rest.data - bytes.data);
-            return set_request_body(&framing, out) ? PARSE_DONE : PARSE_INVALID;
+            if (!set_request_body(&framing, out))
+                return PARSE_INVALID;
+            return PARSE_DONE;
         }
+        if (!parse_request_field(line, out, &framing))
+            return PARSE_INVALID;
     }
     return incomplete_unless_too_long(bytes);
 }
@@ -193,10 +217,14 @@ enum parse_result http_parse_request(struct reader bytes, struct http_request *o
 static bool parse_status_line(struct reader line, unsigned *status)
 {
     uint64_t number;
-    if (!reader_skip(&line, "HTTP/1.") || !reader_until(&line, ' ', NULL))
+    if (!reader_skip(&line, "HTTP/1."))
+        return false;
+    if (!reader_until(&line, ' ', NULL))
         return false;
     const struct reader code = reader_item(&line, ' ');
-    if (!text_to_number(code.data, code.length, 999, &number) || number < 100)
+    if (!text_to_number(code.data, code.length, 999, &number))
+        return false;
+    if (number < 100)
         return false;
     *status = (unsigned)number;
     return true;
@@ -247,7 +275,10 @@ static void add(struct buffer *out, struct reader bytes)
     buffer_add(out, bytes.data, bytes.length);
 }
 
-/* After an upgrade to HTTP/2 the stream could name any host, and we could not read it. */
+/*
+ * Proxy fields are dropped. So is any upgrade except to WebSocket: after an upgrade to HTTP/2, the
+ * stream could name any host without being checked.
+ */
 static bool is_forwarded(struct reader line)
 {
     const struct reader name = reader_item(&line, ':');
@@ -266,11 +297,11 @@ void http_write_proxied_request(const struct http_request *request, const char *
 {
     const bool absolute = request->form == HTTP_ABSOLUTE_FORM;
     const struct reader path = request->path;
+    const bool needs_slash = (absolute || authority) && (path.length == 0 || path.data[0] != '/');
     add(out, request->method);
     add(out, reader_of(authority ? " http://" : " "));
     add(out, reader_of(authority ? authority : ""));
-    add(out,
-        reader_of((absolute || authority) && (path.length == 0 || path.data[0] != '/') ? "/" : ""));
+    add(out, reader_of(needs_slash ? "/" : ""));
     add(out, path);
     add(out, reader_of(" "));
     add(out, request->version);
@@ -292,8 +323,8 @@ void http_write_proxied_request(const struct http_request *request, const char *
 static bool has_http_version(struct reader line)
 {
     for (; line.length > 0; reader_take(&line, 1, NULL)) {
-        struct reader rest = {line.data + 1, line.length - 1};
-        if (isspace((unsigned char)line.data[0]) && reader_skip(&rest, "HTTP/1"))
+        const struct reader rest = {line.data + 1, line.length - 1};
+        if (isspace((unsigned char)line.data[0]) && reader_starts_with(rest, "HTTP/1"))
             return true;
     }
     return false;
@@ -320,7 +351,9 @@ enum parse_result http_detect(struct reader bytes)
         return PARSE_INVALID;
     if (bytes.length < HTTP_MAX_HEAD)
         return PARSE_INCOMPLETE;
-    /* A long enough path must not carry a request past the check. */
+    /* The line is over the limit. A long path must not let a request avoid the check. */
     line = reader_trimmed(line);
-    return reader_skip(&line, "/") || reader_skip(&line, "http") ? PARSE_DONE : PARSE_INVALID;
+    if (reader_starts_with(line, "/") || reader_starts_with(line, "http"))
+        return PARSE_DONE;
+    return PARSE_INVALID;
 }

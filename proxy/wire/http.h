@@ -1,6 +1,15 @@
 /*
  * HTTP/1 heads. Requests come from the sandbox and are parsed strictly: whatever two servers might
- * read differently is invalid. Responses only have to tell us where they end.
+ * read differently is invalid. Responses are parsed only far enough to find where they end.
+ *
+ * The parsers in proxy/wire/ do no I/O. Each takes the bytes received so far and returns done,
+ * incomplete or invalid; after "incomplete", the caller tries again with more bytes.
+ *
+ *   http    request and response heads
+ *   body    where an HTTP/1 body ends
+ *   tls     record headers and the ClientHello
+ *   socks   SOCKS5, as a server and as a client
+ *   dns     queries and replies
  */
 #pragma once
 
@@ -17,7 +26,7 @@ enum http_form {
 
 /* The readers point into the parsed bytes. */
 struct http_request {
-    size_t length; /* of the head, with any blank lines before it */
+    size_t length; /* of the head, including any leading blank lines */
     enum http_form form;
     struct reader method;
     struct reader authority; /* from the target; empty in origin form */
@@ -33,7 +42,7 @@ struct http_request {
 struct http_response {
     size_t length;
     unsigned status;
-    bool is_proxy_error; /* a proxy's own page, which may quote the request that it got */
+    bool is_proxy_error; /* a proxy's own error page, which may quote the request */
     struct body body;
 };
 
@@ -42,14 +51,19 @@ enum parse_result http_parse_request(struct reader bytes, struct http_request *o
 /* `to_head` says that the request was a HEAD, whose answer has no body. */
 enum parse_result http_parse_response(struct reader bytes, bool to_head, struct http_response *out);
 
-/* Writes the head for the origin server: no proxy fields, and no upgrade but to WebSocket. */
+/*
+ * Writes the head for the origin server, without proxy fields or any upgrade except to WebSocket.
+ */
 void http_write_request(const struct http_request *request, struct buffer *out);
 
-/* The same for another proxy: `authority` is its target, and `fields` are whole further lines. */
+/*
+ * Writes the head for an upstream proxy. `authority` goes into the absolute target, and `fields`
+ * holds extra header lines, each with its CRLF.
+ */
 void http_write_proxied_request(const struct http_request *request, const char *authority,
                                 const char *fields, struct buffer *out);
 
-/* Tells whether a stream opens with something that a lenient server would take for a request. */
+/* Returns PARSE_DONE if a stream starts with what a lenient server would take for a request. */
 enum parse_result http_detect(struct reader bytes);
 
 /* Takes the next field from the `fields` of a parsed request. */

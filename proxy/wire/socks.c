@@ -25,6 +25,23 @@ enum parse_result socks_parse_greeting(struct reader bytes, struct socks_greetin
     return PARSE_DONE;
 }
 
+static bool take_command_and_type(struct reader *bytes, uint8_t *command, uint8_t *type)
+{
+    if (!reader_u8(bytes, command))
+        return false;
+    if (!reader_take(bytes, 1, NULL)) /* reserved */
+        return false;
+    return reader_u8(bytes, type);
+}
+
+static bool take_host(struct reader *bytes, uint8_t type, struct reader *host)
+{
+    if (type == TYPE_NAME)
+        return reader_prefixed(bytes, 1, host);
+    const size_t size = type == TYPE_V4 ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+    return reader_take(bytes, size, host);
+}
+
 enum parse_result socks_parse_request(struct reader bytes, struct socks_request *out)
 {
     struct reader rest = bytes;
@@ -33,17 +50,17 @@ enum parse_result socks_parse_request(struct reader bytes, struct socks_request 
         return result;
     uint8_t command;
     uint8_t type;
-    if (!reader_u8(&rest, &command) || !reader_take(&rest, 1, NULL) || !reader_u8(&rest, &type))
+    if (!take_command_and_type(&rest, &command, &type))
         return PARSE_INCOMPLETE;
     if (type != TYPE_V4 && type != TYPE_NAME && type != TYPE_V6)
         return PARSE_INVALID;
 
     *out = (struct socks_request){.is_connect = command == COMMAND_CONNECT,
                                   .by_name = type == TYPE_NAME};
-    const size_t size = type == TYPE_V4 ? sizeof(struct in_addr) : sizeof(struct in6_addr);
     struct reader host;
-    if (!(out->by_name ? reader_prefixed(&rest, 1, &host) : reader_take(&rest, size, &host)) ||
-        !reader_u16(&rest, &out->port))
+    if (!take_host(&rest, type, &host))
+        return PARSE_INCOMPLETE;
+    if (!reader_u16(&rest, &out->port))
         return PARSE_INCOMPLETE;
     if (out->by_name)
         out->name = host;
@@ -59,7 +76,7 @@ void socks_write_choice(bool accepted, struct buffer *out)
     buffer_add(out, choice, sizeof choice);
 }
 
-/* The bound address is left zero: the sandbox has no business knowing the host's. */
+/* The bound address is left zero, so that the sandbox does not learn the host's address. */
 void socks_write_reply(enum socks_reply reply, struct buffer *out)
 {
     const uint8_t bytes[10] = {SOCKS_VERSION, (uint8_t)reply, 0, TYPE_V4};
@@ -79,12 +96,17 @@ void socks_write_password(const char *user, const char *password, struct buffer 
     buffer_format(out, "\1%c%s%c%s", (int)strlen(user), user, (int)strlen(password), password);
 }
 
+static uint8_t address_type_of(const struct host *host)
+{
+    if (!host->is_address)
+        return TYPE_NAME;
+    return host->address.family == ADDRESS_V4 ? TYPE_V4 : TYPE_V6;
+}
+
 void socks_write_request(const struct destination *destination, struct buffer *out)
 {
     const struct host *host = &destination->host;
-    const uint8_t type = !host->is_address                    ? TYPE_NAME
-                         : host->address.family == ADDRESS_V4 ? TYPE_V4
-                                                              : TYPE_V6;
+    const uint8_t type = address_type_of(host);
     buffer_add(out, (const uint8_t[]){SOCKS_VERSION, COMMAND_CONNECT, 0, type}, 4);
     if (host->is_address)
         buffer_add(out, host->address.bytes, address_bits(&host->address) / 8);

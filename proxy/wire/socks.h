@@ -1,4 +1,7 @@
-/* SOCKS5 (RFC 1928), as far as CONNECT. Only as a client do we use a password (RFC 1929). */
+/*
+ * SOCKS5 (RFC 1928), with CONNECT as the only command. Passwords (RFC 1929) are used only towards
+ * an upstream proxy.
+ */
 #pragma once
 
 #include "allowlist/host.h"
@@ -35,10 +38,13 @@ struct socks_request {
 enum parse_result socks_parse_greeting(struct reader bytes, struct socks_greeting *out);
 enum parse_result socks_parse_request(struct reader bytes, struct socks_request *out);
 
+/* Answers a greeting: selects "no authentication", or says that no method is acceptable. */
 void socks_write_choice(bool accepted, struct buffer *out);
 void socks_write_reply(enum socks_reply reply, struct buffer *out);
 
-/* The client's side. The user and the password have at most 255 bytes each. */
+/*
+ * The client's side, for an upstream proxy. The user and the password have at most 255 bytes each.
+ */
 void socks_write_greeting(bool offer_password, struct buffer *out);
 void socks_write_password(const char *user, const char *password, struct buffer *out);
 void socks_write_request(const struct destination *destination, struct buffer *out);

@@ -1,4 +1,4 @@
-/* Chunked bodies. Where one ends must not depend on how it arrives. */
+/* Chunked bodies. Where a body ends must not depend on how its bytes are split up. */
 #include "proxy/wire/body.h"
 #include "tests/fuzz/fuzz.h"
 

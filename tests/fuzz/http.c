@@ -1,4 +1,4 @@
-/* HTTP heads. What we send on must parse as the same request, and a verdict never changes. */
+/* HTTP heads. A forwarded head parses as the same request, and more bytes never change a result. */
 #include "proxy/wire/http.h"
 #include "tests/fuzz/fuzz.h"
 
