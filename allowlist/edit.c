@@ -58,7 +58,7 @@ bool edit_apply(struct reader before, struct buffer *after, void *context, struc
         if (memory_strings_have(&found, rule) || memory_strings_have(&edit->changed, rule))
             continue;
         if (edit->remove) {
-            edit->lacking = true;
+            edit->rule_not_found = true;
             return error_set(error,
                              "%s has no line '%s', so nothing was removed.\nTo see the rules and "
                              "their sources: sbx-net list",

@@ -9,7 +9,7 @@ struct edit {
     bool remove;
     struct strings rules;   /* in the spelling of rule_format */
     struct strings changed; /* output: the rules that were added or removed */
-    bool lacking;           /* output: a rule to remove was not found */
+    bool rule_not_found;    /* output: a rule to remove was not found */
 };
 
 #define AUTO_EDIT __attribute__((cleanup(edit_free)))

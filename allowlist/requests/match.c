@@ -60,7 +60,7 @@ static void keep_first(const struct rule *rule, void *context)
         *first = rule;
 }
 
-const struct rule *match_cause(const struct match_target *target)
+const struct rule *match_first_inspecting_rule(const struct match_target *target)
 {
     const struct rule *first = NULL;
     match_visit(target, keep_first, &first);
@@ -86,7 +86,7 @@ static void check_rule(const struct rule *rule, void *context)
         return;
     if (!rule->deny)
         keep_first(rule, &matches->restricting);
-    if (request->misleading || (rule->path && !request_pattern_can_check(request->path)))
+    if (request->ambiguous || (rule->path && !request_pattern_can_check(request->path)))
         keep_first(rule, &matches->ambiguous);
     else if ((!rule->methods || request_pattern_has_method(rule->methods, request->method, use)) &&
              (!rule->path || request_pattern_matches_path(rule->path, request->path, use)))

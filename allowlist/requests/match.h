@@ -17,14 +17,14 @@ struct match_target {
 struct match_request {
     struct reader method;
     struct reader path; /* without its query */
-    bool misleading;    /* a server might not act on the method and path as they are given */
+    bool ambiguous;     /* a server might not act on the method and path as they are given */
 };
 
 /* Visits each rule with `methods=`, `path=` or `inspect` that applies. */
 void match_visit(const struct match_target *target, policy_visitor *visit, void *context);
 
 /* Returns the first rule that match_visit finds, or NULL if no inspection is needed. */
-const struct rule *match_cause(const struct match_target *target);
+const struct rule *match_first_inspecting_rule(const struct match_target *target);
 
 /* Decides on a request. An allowing decision has no rule if no rule restricts the destination. */
 struct decision match_decide(const struct match_target *target,

@@ -187,8 +187,8 @@ struct strings environment_build(char *const *caller_env, const struct environme
     set_in_both_cases(&environment, "NO_PROXY", "localhost,127.0.0.1,::1");
     environment_set(&environment, "SBX_NET_RUN", spec->run);
     environment_set(&environment, "PWD", spec->folder);
-    for (size_t i = 0; i < spec->ours->count; i++)
-        put_variable(&environment, spec->ours->items[i]);
+    for (size_t i = 0; i < spec->extra_variables->count; i++)
+        put_variable(&environment, spec->extra_variables->items[i]);
     for (size_t i = 0; i < requested->count; i++) {
         if (strchr(requested->items[i], '='))
             put_variable(&environment, requested->items[i]);
@@ -251,7 +251,7 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
                      change);
 }
 
-char *environment_probe(const struct settings *settings, const char *name)
+char *environment_sample_variable(const struct settings *settings, const char *name)
 {
     bool value_matters = is_package_setting(name);
     SETTINGS_EACH(line, settings, KEY_ENV) {

@@ -8,9 +8,9 @@
 
 struct environment_spec {
     const struct settings *settings;
-    const struct strings *ours; /* further variables, as NAME=VALUE */
-    const char *run;            /* the run's name */
-    const char *folder;         /* the command's working directory */
+    const struct strings *extra_variables; /* further variables, as NAME=VALUE */
+    const char *run;                       /* the run's name */
+    const char *folder;                    /* the command's working directory */
     uint16_t http_port;
     bool has_host_files; /* the command sees the host's files, so the caller's paths apply */
 };
@@ -35,4 +35,4 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
  * Returns a NAME=VALUE, to be freed, with which to test whether a variable would pass. The value is
  * the real one if a filter depends on the value, and a placeholder otherwise.
  */
-char *environment_probe(const struct settings *settings, const char *name);
+char *environment_sample_variable(const struct settings *settings, const char *name);

@@ -4,7 +4,7 @@
 
 #include <sys/socket.h>
 
-void netns_hand_over(const struct router *router, int proxy)
+void netns_send_listeners(const struct router *router, int proxy)
 {
     for (size_t i = 0; i < router->socket_count; i++) {
         const struct message message = {MESSAGE_LISTENER, .as.listener = {router->sockets[i].role}};

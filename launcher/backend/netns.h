@@ -4,7 +4,7 @@
 #include "router/router.h"
 
 /* Sends the router's sockets to the proxy, then closes the sockets and the `proxy` channel. */
-void netns_hand_over(const struct router *router, int proxy);
+void netns_send_listeners(const struct router *router, int proxy);
 
 /* Answers one request for a socket in this namespace. Returns false once the channel is closed. */
 bool netns_serve_socket(int channel);

@@ -66,7 +66,7 @@ void staging_redirect(const char *staging, const struct grants *grants, struct s
     GRANTS_EACH(grant, &grants->volumes) {
         for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
             if (strcmp(basename(grant->path.text), VARIABLES[i][0]) == 0)
-                environment_set(environment, VARIABLES[i][1], grant->store);
+                environment_set(environment, VARIABLES[i][1], grant->volume_folder);
         }
     }
 }

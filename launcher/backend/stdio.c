@@ -26,7 +26,7 @@ static bool is_connected_unix_socket(int fd)
     return getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0;
 }
 
-void stdio_fill(void)
+void stdio_open_closed(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) >= 0)

@@ -4,7 +4,7 @@
 #include "common/error.h"
 
 /* Opens /dev/null on each closed stream. Call this first, or the log could take its number. */
-void stdio_fill(void);
+void stdio_open_closed(void);
 
 /* Refuses a stream that would lead out of the sandbox. */
 bool stdio_check(struct error *error);

@@ -88,7 +88,7 @@ static int change_list(enum verb verb, char *const *arguments)
         if (getenv("SBX_NET_RUN"))
             error_prefix(&error, "rules can be changed only outside the sandbox: ");
         const int status = shared_fail(&error);
-        return edit.lacking ? 1 : status;
+        return edit.rule_not_found ? 1 : status;
     }
     for (size_t i = 0; i < edit.rules.count; i++) {
         const char *rule = edit.rules.items[i];

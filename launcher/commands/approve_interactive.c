@@ -98,7 +98,8 @@ static bool read_keys(struct session *session)
         return false;
     if (!session->is_asking)
         return true;
-    const enum choice choice = prompt_take(&session->prompt, keys, clock_ms() - session->shown_ms);
+    const enum choice choice =
+        prompt_handle_input(&session->prompt, keys, clock_ms() - session->shown_ms);
     if (choice)
         send_answer(session, choice);
     else
@@ -128,7 +129,7 @@ bool approve_interactive(const struct xdg_dirs *xdg, struct error *error)
     if (!open_terminal(&session.tty))
         return error_set(error,
                          "this needs a terminal; scripts can use --list, --allow and --deny");
-    if (!tty_is_ours(&session.tty))
+    if (!tty_is_foreground(&session.tty))
         raise(SIGTTIN);
     tty_set_raw(&session.tty, true);
     print_raw_line("Waiting for questions from your runs. Press q to leave.");

@@ -156,7 +156,7 @@ static int explain_host(const struct config *config, const char *text,
     const bool allowed = decision_allows(decision.reason);
     struct answer answer = {{destination, decision.reason, decision.address_class, false},
                             decision.rule,
-                            .inspected = allowed && match_cause(&target)};
+                            .inspected = allowed && match_first_inspecting_rule(&target)};
     if (allowed && (options->method || (answer.inspected && strstr(text, "://"))))
         check_request(&target, text, options->method, &answer);
     if (options->json)
@@ -232,7 +232,7 @@ static int explain_variable(const struct run_config *config, const struct run_sa
 {
     const struct settings *settings = &config->loaded.settings;
     const char *name = options->variable;
-    AUTO_FREE char *probe = environment_probe(settings, name);
+    AUTO_FREE char *probe = environment_sample_variable(settings, name);
     const struct environment_spec spec = run_sandbox_environment(sandbox, settings);
     AUTO_STRINGS struct strings built = environment_build((char *[]){probe, NULL}, &spec);
     const char *inside = environment_find(&built, name);

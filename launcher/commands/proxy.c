@@ -121,7 +121,7 @@ static bool serve(struct run *run, struct proxy_options *options, struct error *
 
 int commands_proxy(char *const *arguments)
 {
-    stdio_fill();
+    stdio_open_closed();
     struct run run = {.log.started_ms = clock_ms()};
     struct settings *settings = &run.config.loaded.settings;
     struct proxy_options options = {0};

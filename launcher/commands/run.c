@@ -86,7 +86,7 @@ static _Noreturn void run_again(char *const *arguments, size_t command_length,
 
 int commands_run(char *const *arguments)
 {
-    stdio_fill();
+    stdio_open_closed();
     struct run run = {.log.started_ms = clock_ms(), .config.loaded.starts_run = true};
     const struct option_group groups[] = {SETTINGS_ALL_GROUPS(&run.config.loaded.settings), {0}};
     AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);

@@ -72,7 +72,7 @@ static char *anchored(const char *text)
 {
     const char *slash = strchr(text, '/');
     const bool matches_any_depth =
-        path_pattern_is_meant(text) && (!slash || !slash[strspn(slash, "/")]);
+        path_pattern_is_pattern(text) && (!slash || !slash[strspn(slash, "/")]);
     return memory_format("%s%s", matches_any_depth || *text == '!' ? "./" : "", text);
 }
 
@@ -81,7 +81,7 @@ static bool add_value(const struct import_path *path, const char *value, struct 
 {
     if (!path->denies && path->syntax != IMPORT_FOLDER && strpbrk(value, "*?"))
         return error_set(error, "only hide and readonly take patterns; name each path");
-    if (path->denies && path_pattern_is_meant(value)) {
+    if (path->denies && path_pattern_is_pattern(value)) {
         AUTO_FREE char *whole = path_pattern_anchor("/workspace", value);
         AUTO_PATH_PATTERN struct path_pattern pattern;
         if (!path_pattern_parse(whole, &pattern, error))
@@ -115,7 +115,7 @@ static bool add_from_source(const struct import_path *path, const char *value, s
 static bool convert_glob(const struct import_path *path, struct strings *out, struct error *error)
 {
     AUTO_FREE char *glob = without_contents(path->text + text_starts_with(path->text, "//"));
-    AUTO_FREE char *text = path->denies && path_pattern_is_meant(glob)
+    AUTO_FREE char *text = path->denies && path_pattern_is_pattern(glob)
                                ? pattern_of_glob(glob, error)
                                : memory_string(glob);
     if (!text)

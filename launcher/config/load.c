@@ -79,7 +79,7 @@ static bool find_pattern(const struct config *config, struct setting *line)
     line->is_negation = line->written[0] == '!' && line->written[1];
     const char *text = line->written + line->is_negation;
     const char *rest = expand_rest(text);
-    if (!line->is_negation && !path_pattern_is_meant(rest))
+    if (!line->is_negation && !path_pattern_is_pattern(rest))
         return true;
     AUTO_FREE char *start = expand_start(text, config->xdg.home);
     if (!start)

@@ -99,8 +99,8 @@ bool ruleset_load(const struct config *config, struct ruleset *out, struct error
                  (struct allowlist_file){.path = memory_string(project->outer_lists.items[i])});
 
     for (struct ruleset_file *file = out->files; file < out->files + out->file_count; file++) {
-        stat(file->list.path, &file->read);
-        file->seen = file->read;
+        stat(file->list.path, &file->status_at_read);
+        file->status_at_poll = file->status_at_read;
         if (!allowlist_file_read(&file->list, &file->text, error))
             return false;
     }

@@ -18,9 +18,10 @@ struct ruleset_file {
     struct buffer text;
     /* Restrictions that apply in addition to `text` until the file stops changing, or NULL. */
     struct policy *retained;
-    struct stat read; /* the file's status just before the last read; zero if it was missing */
-    struct stat seen; /* the file's status at the last poll */
-    bool is_changing; /* the status differed between the last two polls */
+    struct stat
+        status_at_read; /* the file's status just before the last read; zero if it was missing */
+    struct stat status_at_poll; /* the file's status at the last poll */
+    bool is_changing;           /* the status differed between the last two polls */
 };
 
 struct ruleset {

@@ -138,7 +138,7 @@ static uint64_t count_refused_forks(const struct limit_state *state,
                                     const struct exit_info *exit_info)
 {
     if (!state->cgroup)
-        return (exit_info->hits & HIT_PIDS) != 0;
+        return (exit_info->limits_hit & HIT_PIDS) != 0;
     return cgroup_count(state->cgroup, "pids.events", "max");
 }
 
@@ -170,7 +170,7 @@ void limits_report(const struct limit_state *state, const struct exit_info *exit
         uint64_t count;
     } hits[] = {
         {"memory", "a process was killed",
-         count_memory_kills(state) + !!(exit_info->hits & HIT_MEMORY)},
+         count_memory_kills(state) + !!(exit_info->limits_hit & HIT_MEMORY)},
         {"pids", "a new process or thread was refused", count_refused_forks(state, exit_info)},
         {"cpu-seconds", "a process was killed", ran_out_of_cpu(&state->limits, exit_info)},
         {"timeout", "the run was ended", exit_info->timed_out},

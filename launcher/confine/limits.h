@@ -32,7 +32,7 @@ struct exit_info {
     int wait_status;
     uint64_t cpu_ms;
     bool timed_out;
-    unsigned hits; /* bits of enum limit_hit */
+    unsigned limits_hit; /* bits of enum limit_hit */
 };
 
 /*

@@ -30,7 +30,7 @@ void privileges_drop(void)
 }
 
 /* The kernel puts the strings of argv and environ in one block, arguments first. */
-void privileges_forget_origin(void)
+void privileges_erase_argv_and_environ(void)
 {
     char *const *last = environ - 2; /* the last argument, before the NULL that ends them */
     for (char *const *variable = environ; *variable; variable++)

@@ -7,4 +7,4 @@
 void privileges_drop(void);
 
 /* Erases the arguments and environment that this process started with, which /proc shows. */
-void privileges_forget_origin(void);
+void privileges_erase_argv_and_environ(void);

@@ -19,7 +19,7 @@ char *systemd_enter_scope(const struct grants *grants)
     AUTO_BUFFER struct buffer output = {0};
     if (!subprocess_prepare("busctl", call, grants, &busctl, NULL))
         return NULL;
-    busctl.muted = true;
+    busctl.discard_stderr = true;
     if (!subprocess_collect(&busctl, MAX_OUTPUT, &output))
         return NULL;
     /* The call only queues a job, so wait until systemd has moved this process. */

@@ -20,7 +20,7 @@ static const struct grant *find_cause(const struct grant_list *list, const char 
         if (grant->line && grant->line->layer == LAYER_ADMIN && path_within(path, grant->path.text))
             return grant;
     }
-    const struct grant *grant = grants_holder(list, path);
+    const struct grant *grant = grants_find_containing(list, path);
     return grant && grant->line && grant->line->layer != LAYER_DEFAULT ? grant : NULL;
 }
 

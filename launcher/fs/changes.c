@@ -39,7 +39,7 @@ struct change_snapshot *changes_snapshot(const struct grants *grants,
         memory_strings_add(&snapshot->paths, path);
     }
     for (size_t i = 0; i < extra_paths->count; i++) {
-        if (grants_writable_tree(grants, extra_paths->items[i]))
+        if (grants_writable_root(grants, extra_paths->items[i]))
             memory_strings_add(&snapshot->paths, extra_paths->items[i]);
     }
     memory_strings_sort(&snapshot->paths);

@@ -9,7 +9,7 @@ const char *grants_workspace(const struct grants *grants)
     return grants->writable.items[0].path.text;
 }
 
-const struct grant *grants_holder(const struct grant_list *list, const char *path)
+const struct grant *grants_find_containing(const struct grant_list *list, const char *path)
 {
     const struct grant *outermost = NULL;
     GRANTS_EACH(grant, list) {
@@ -19,9 +19,9 @@ const struct grant *grants_holder(const struct grant_list *list, const char *pat
     return outermost;
 }
 
-const struct path *grants_writable_tree(const struct grants *grants, const char *path)
+const struct path *grants_writable_root(const struct grants *grants, const char *path)
 {
-    const struct grant *holder = grants_holder(&grants->writable, path);
+    const struct grant *holder = grants_find_containing(&grants->writable, path);
     return holder ? &holder->path : NULL;
 }
 
@@ -34,7 +34,7 @@ static bool names_path(const struct grants *grants, const struct path *grant, co
 {
     bool found = strcmp(grant->text, path) == 0;
     for (size_t i = 0; i < grant->links.count; i++) {
-        if (grants_writable_tree(grants, grant->links.items[i]))
+        if (grants_writable_root(grants, grant->links.items[i]))
             return false;
         found |= strcmp(grant->links.items[i], path) == 0;
     }
@@ -68,7 +68,7 @@ char *grants_search_path(const struct grants *grants)
         AUTO_PATH struct path path = {0};
         if (!grants_resolve_path(grants, "PATH", folder, &path, NULL))
             continue;
-        if (!grants_writable_tree(grants, path.text))
+        if (!grants_writable_root(grants, path.text))
             buffer_format(&kept, "%s%s", kept.length ? ":" : "", folder);
     }
     return kept.length ? memory_format("%.*s", (int)kept.length, kept.memory)
@@ -83,7 +83,7 @@ void grants_free(struct grants *grants)
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (size_t j = 0; j < lists[i]->count; j++) {
             path_free(&lists[i]->items[j].path);
-            free(lists[i]->items[j].store);
+            free(lists[i]->items[j].volume_folder);
         }
         free(lists[i]->items);
     }
@@ -100,7 +100,7 @@ bool grants_check_links(const struct grants *grants, const char *option, const s
                         struct error *error)
 {
     for (size_t i = 0; i < path->links.count; i++) {
-        const struct path *tree = grants_writable_tree(grants, path->links.items[i]);
+        const struct path *tree = grants_writable_root(grants, path->links.items[i]);
         if (tree && !path_within(path->text, tree->text))
             return error_set(error,
                              "%s: the link %s leads out of a writable folder, and an earlier run "
@@ -171,7 +171,7 @@ static bool check_volume_path(const struct grants *grants, const struct path *pa
         return error_set(error, "that cannot be replaced");
     if (path->exists && !S_ISDIR(path->status.st_mode))
         return error_set(error, "that is not a folder");
-    if (!path->exists && grants_writable_tree(grants, path->text))
+    if (!path->exists && grants_writable_root(grants, path->text))
         return error_set(error, "sbx-net creates nothing in a writable folder, so make it first");
     return true;
 }
@@ -209,7 +209,7 @@ static bool should_skip(const struct grants *grants, const struct grant_list *li
     const bool is_built_in = line->layer == LAYER_DEFAULT || line->layer == LAYER_PROFILE;
     if (list != &grants->volumes || !is_built_in)
         return false;
-    if (grants_writable_tree(grants, path->text) || !grants->home.exists)
+    if (grants_writable_root(grants, path->text) || !grants->home.exists)
         return true;
     return is_named_later(grants, KEY_READ, line->layer, path, false);
 }
@@ -308,7 +308,7 @@ static bool add_all(struct grants *grants, struct grant_list *list, enum key_id 
 /* A commit from a subfolder, a linked worktree or a submodule writes outside the workspace. */
 static void add_for_git(struct grants *grants, struct grant_list *list, const char *text)
 {
-    if (!text || grants_writable_tree(grants, text))
+    if (!text || grants_writable_root(grants, text))
         return;
     AUTO_PATH struct path path = {0};
     if (!path_resolve("/", text, &path, NULL))
@@ -422,7 +422,7 @@ bool grants_resolve_none(const struct config *config, struct grants *out, struct
     return path_resolve("/", config->xdg.home, &out->home, error);
 }
 
-bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error)
+bool grants_check_allowlist(const struct grants *grants, const char *path, struct error *error)
 {
     return require_unwritable(grants, path, "an allowlist", OVERLAP_CONTAINS, error);
 }

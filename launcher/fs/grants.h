@@ -17,7 +17,7 @@ enum grant_origin {
 struct grant {
     struct path path;
     const struct setting *line; /* NULL for a grant that was added for git */
-    char *store;                /* for a volume: the host folder that is mounted at `path` */
+    char *volume_folder;        /* for a volume: the host folder that is mounted at `path` */
     enum grant_origin origin;
 };
 
@@ -72,15 +72,15 @@ bool grants_refuse_or_warn(const struct setting *line, const struct error *cause
                            struct error *error);
 
 /* Fails, with a remedy, if the command could change this allowlist. */
-bool grants_keep_out_list(const struct grants *grants, const char *path, struct error *error);
+bool grants_check_allowlist(const struct grants *grants, const char *path, struct error *error);
 
 const char *grants_workspace(const struct grants *grants);
 
 /* Returns the outermost grant in the list that contains this path, or NULL. */
-const struct grant *grants_holder(const struct grant_list *list, const char *path);
+const struct grant *grants_find_containing(const struct grant_list *list, const char *path);
 
 /* Returns the outermost writable folder that contains this path, or NULL. */
-const struct path *grants_writable_tree(const struct grants *grants, const char *path);
+const struct path *grants_writable_root(const struct grants *grants, const char *path);
 
 /* Tells whether --write, or with `by_read` also --read, names exactly this path. */
 bool grants_override(const struct grants *grants, const char *path, bool by_read);

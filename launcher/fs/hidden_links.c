@@ -121,7 +121,7 @@ static bool can_hide_folder(const struct search *search, const char *link, const
                 folder);
         return false;
     }
-    return search->kind != HIDDEN_AGENT || !grants_writable_tree(search->grants, folder);
+    return search->kind != HIDDEN_AGENT || !grants_writable_root(search->grants, folder);
 }
 
 static bool should_hide(const struct search *search, const char *link, const struct path *target)
@@ -129,7 +129,7 @@ static bool should_hide(const struct search *search, const char *link, const str
     /* A missing target may be a key on a file system that is mounted later. */
     if (!target->exists)
         return path_within(target->text, search->grants->home.text) &&
-               !grants_writable_tree(search->grants, target->text);
+               !grants_writable_root(search->grants, target->text);
     if (is_public_system_file(target))
         return false;
     if (S_ISDIR(target->status.st_mode))

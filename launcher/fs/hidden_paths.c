@@ -163,7 +163,7 @@ static void add_whole_path(const struct lister *lister, const char *base, const 
     if (!path_resolve(base, parent, &folder, NULL))
         return;
     /* A settings file inside the project is not private, even if a variable names the file. */
-    if (kind >= HIDDEN_NPMRC && grants_writable_tree(lister->grants, folder.text))
+    if (kind >= HIDDEN_NPMRC && grants_writable_root(lister->grants, folder.text))
         return;
     add(lister->out, folder.text, name, kind);
 }

@@ -26,7 +26,7 @@ static void list_hidden(struct hide_state *state, const struct path *path, const
     for (size_t i = 0; name && i < path->links.count; i++) {
         const char *link = path->links.items[i];
         if (strcmp(basename(link), basename(name)) == 0 &&
-            !grants_writable_tree(state->grants, link) && !mount_plan_base_at(state->plan, link))
+            !grants_writable_root(state->grants, link) && !mount_plan_base_at(state->plan, link))
             memory_strings_add(&state->hidden, link);
     }
 }
@@ -65,14 +65,14 @@ static bool require_link_targets(struct hide_state *state, const struct path *fo
  */
 static bool list_agent(struct hide_state *state, const struct path *path, struct error *error)
 {
-    if (grants_writable_tree(state->grants, path->text))
+    if (grants_writable_root(state->grants, path->text))
         return true;
     if (path->exists) {
         if (hidden_links_is_too_broad(state->grants, path->text))
             return true;
     }
     list_hidden(state, path, NULL);
-    if (!grants_holder(&state->grants->hide, path->text))
+    if (!grants_find_containing(&state->grants->hide, path->text))
         memory_strings_add(&state->agents, path->text);
     return require_link_targets(state, path, HIDDEN_AGENT, error);
 }
@@ -96,7 +96,7 @@ static bool list_secret(struct hide_state *state, const struct hidden_path *secr
 static bool list_grant(struct hide_state *state, const struct grant *grant, struct error *error)
 {
     const struct path *path = &grant->path;
-    const bool is_writable = grants_writable_tree(state->grants, path->text);
+    const bool is_writable = grants_writable_root(state->grants, path->text);
     if (!path->exists && grant->line->layer == LAYER_OPTION && is_writable)
         error_report("--hide %s: it does not exist yet. If it appears, it can be read for up to "
                      "a second.",
@@ -205,7 +205,7 @@ static bool check_grants_inside(const struct hide_state *state, const struct gra
 {
     GRANTS_EACH(grant, list) {
         if (path_within(grant->path.text, hidden) &&
-            (grants_writable_tree(state->grants, hidden) || grant == state->grants->writable.items))
+            (grants_writable_root(state->grants, hidden) || grant == state->grants->writable.items))
             return error_set(
                 error, "%s lies inside %s, which is hidden.\nTo show all of that, add: --read %s",
                 grant->path.text, hidden, hidden);
@@ -245,7 +245,7 @@ static bool hide(const struct hide_state *state, const char *path, struct error 
         return false;
     if (!check_grants_inside(state, &state->grants->read, path, error))
         return false;
-    if (grants_writable_tree(state->grants, path)) {
+    if (grants_writable_root(state->grants, path)) {
         mount_plan_add_overmount(state->plan, MOUNT_MASK, path);
     } else if (!base || base->kind != MOUNT_LINK) {
         mount_plan_add(state->plan, MOUNT_ABSENT, path, NULL);
@@ -261,7 +261,7 @@ static bool hide(const struct hide_state *state, const char *path, struct error 
 static void mirror_above_volumes(const struct hide_state *state)
 {
     GRANTS_EACH(grant, &state->grants->volumes) {
-        if (!grants_writable_tree(state->grants, grant->path.text) &&
+        if (!grants_writable_root(state->grants, grant->path.text) &&
             (!grant->path.exists || grant->line->id == KEY_STATE))
             mirror_above(state, grant->path.text);
     }

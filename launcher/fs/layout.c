@@ -13,16 +13,16 @@ static void plan_grants(const struct grants *grants, struct mount_plan *plan)
     if (grants->home.exists && S_ISDIR(grants->home.status.st_mode))
         mount_plan_add_source(plan, broad ? MOUNT_READ : MOUNT_EMPTY, &grants->home);
     GRANTS_EACH(grant, &grants->read) {
-        if (!grants_writable_tree(grants, grant->path.text))
+        if (!grants_writable_root(grants, grant->path.text))
             mount_plan_add_source(plan, MOUNT_READ, &grant->path);
     }
     GRANTS_EACH(grant, &grants->writable) {
-        if (strcmp(grants_writable_tree(grants, grant->path.text)->text, grant->path.text) == 0)
+        if (strcmp(grants_writable_root(grants, grant->path.text)->text, grant->path.text) == 0)
             mount_plan_add_source(plan, MOUNT_WRITE, &grant->path);
     }
     GRANTS_EACH(grant, &grants->volumes) {
         mount_plan_add_source(plan, MOUNT_VOLUME, &grant->path);
-        mount_plan_put(plan, MOUNT_VOLUME, grant->path.text, grant->store);
+        mount_plan_replace(plan, MOUNT_VOLUME, grant->path.text, grant->volume_folder);
     }
     GRANTS_EACH(grant, &grants->sockets)
         mount_plan_add_source(plan, MOUNT_SOCKET, &grant->path);

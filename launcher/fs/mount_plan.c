@@ -62,8 +62,8 @@ void mount_plan_add_source(struct mount_plan *plan, enum mount_kind kind, const 
         mount_plan_add(plan, MOUNT_LINK, source->links.items[i], source->targets.items[i]);
 }
 
-struct mount_entry *mount_plan_put(struct mount_plan *plan, enum mount_kind kind, const char *path,
-                                   const char *text)
+struct mount_entry *mount_plan_replace(struct mount_plan *plan, enum mount_kind kind,
+                                       const char *path, const char *text)
 {
     mount_plan_add(plan, kind, path, NULL);
     struct mount_entry *entry = find(plan, path, kind);

@@ -69,8 +69,8 @@ void mount_plan_add_source(struct mount_plan *plan, enum mount_kind kind,
 /*
  * Adds a base mount, replacing any other at the path. The result is valid until the plan changes.
  */
-struct mount_entry *mount_plan_put(struct mount_plan *plan, enum mount_kind kind, const char *path,
-                                   const char *text);
+struct mount_entry *mount_plan_replace(struct mount_plan *plan, enum mount_kind kind,
+                                       const char *path, const char *text);
 
 /* Adds an overmount, and pins its parent folders, which the command could otherwise rename. */
 void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, const char *path);

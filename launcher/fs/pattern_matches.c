@@ -150,7 +150,7 @@ static enum walk_reply on_match(const struct walk_match *match, void *context, s
         is_negated(grants, rule, match->path, match->kind == WALK_FOLDER))
         return WALK_DESCEND;
     /* A folder that is read-only anyway can still contain a writable folder. */
-    if (!is_hide(rule->line) && !grants_writable_tree(grants, match->path))
+    if (!is_hide(rule->line) && !grants_writable_root(grants, match->path))
         return WALK_DESCEND;
     if (!add_grant(search, rule->line, match, error))
         return WALK_FAIL;
@@ -175,7 +175,7 @@ bool pattern_matches_find(struct grants *grants, struct error *error)
             continue;
         /* One mount on a folder also covers the files that appear in it later. */
         if (!is_negated(grants, rule, NULL, false) &&
-            (is_hide(rule->line) || grants_writable_tree(grants, rule->base.text)))
+            (is_hide(rule->line) || grants_writable_root(grants, rule->base.text)))
             path_pattern_widen_to_folder(&rule->pattern);
         rules[walk.count] = rule;
         patterns[walk.count++] = &rule->pattern;

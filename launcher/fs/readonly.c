@@ -4,7 +4,7 @@ void readonly_pin_links(const struct grants *grants, const struct path *path,
                         struct mount_plan *plan)
 {
     for (size_t i = 0; i < path->links.count; i++) {
-        if (grants_writable_tree(grants, path->links.items[i]))
+        if (grants_writable_root(grants, path->links.items[i]))
             mount_plan_add_overmount(plan, MOUNT_PIN, path->links.items[i]);
     }
 }
@@ -14,8 +14,8 @@ static void add_readonly_mount(const struct grants *grants, const struct path *p
 {
     readonly_pin_links(grants, path, plan);
     /* An earlier run may have removed a parent folder's permissions. Init can still mount there. */
-    AUTO_FREE char *closed = path->exists ? NULL : path_find_closed_folder(path->text);
-    if ((path->exists || closed) && grants_writable_tree(grants, path->text))
+    AUTO_FREE char *closed = path->exists ? NULL : path_find_unsearchable_ancestor(path->text);
+    if ((path->exists || closed) && grants_writable_root(grants, path->text))
         mount_plan_add_overmount(plan, MOUNT_READONLY, path->text);
 }
 

@@ -62,19 +62,19 @@ static bool copy_to_state(const struct grants *grants, const struct setting *lin
     AUTO_PATH struct path source = {0};
     if (!grants_resolve_path(grants, line->key->name, line->value, &source, error))
         return false;
-    const struct grant *hidden_by = grants_holder(&grants->hide, source.text);
+    const struct grant *hidden_by = grants_find_containing(&grants->hide, source.text);
     if (!state || !source.exists || (hidden_by && hidden_by->line->layer != LAYER_DEFAULT))
         return true;
-    chmod(state->store, S_IRWXU);
+    chmod(state->volume_folder, S_IRWXU);
     const char *name = basename(line->value);
-    AUTO_FREE char *target = path_join(state->store, name);
+    AUTO_FREE char *target = path_join(state->volume_folder, name);
     if (!needs_copy(&source, target, once))
         return true;
     AUTO_BUFFER struct buffer bytes = {0};
     if (!path_read_file(source.text, MAX_COPY, &bytes))
-        return error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
-    if (!path_replace_file(state->store, name, buffer_bytes(&bytes)))
-        return error_set(error, "cannot copy %s to %s: %m", line->value, state->store);
+        return error_set(error, "cannot copy %s to %s: %m", line->value, state->volume_folder);
+    if (!path_replace_file(state->volume_folder, name, buffer_bytes(&bytes)))
+        return error_set(error, "cannot copy %s to %s: %m", line->value, state->volume_folder);
     return true;
 }
 
@@ -82,7 +82,7 @@ bool volumes_prepare(const struct grants *grants, struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
     GRANTS_EACH(grant, &grants->volumes) {
-        if (!xdg_make_folder(grant->store, error))
+        if (!xdg_make_folder(grant->volume_folder, error))
             return false;
     }
     SETTINGS_EACH(line, settings, KEY_COPY) {

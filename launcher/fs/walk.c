@@ -161,7 +161,7 @@ static bool enter_folder(struct walker *walker, int parent, const char *name,
 
 static bool search_base(struct walker *walker, path_pattern_state *states)
 {
-    AUTO_FREE char *closed = path_find_closed_folder(walker->base);
+    AUTO_FREE char *closed = path_find_unsearchable_ancestor(walker->base);
     const char *start = closed ? closed : walker->base;
     if (!reader_to_string(reader_of(start), walker->path, sizeof walker->path))
         return error_set(walker->error, "a path has at most %d bytes", PATH_MAX - 1);

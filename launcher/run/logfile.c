@@ -11,7 +11,7 @@ static bool check_existing(const struct grants *grants, const struct path *path,
                            struct error *error)
 {
     for (size_t i = 0; i < path->links.count; i++) {
-        if (grants_writable_tree(grants, path->links.items[i]))
+        if (grants_writable_root(grants, path->links.items[i]))
             return error_set(error,
                              "--log: %s is a link in a writable folder; name the file itself",
                              path->links.items[i]);

@@ -9,7 +9,7 @@ bool run_network_prepare(struct run_network *network, const struct run_config *c
     if (!ruleset_load(&config->loaded, &network->rules, error))
         return false;
     for (size_t i = 0; i < network->rules.file_count; i++) {
-        if (!grants_keep_out_list(&config->grants, network->rules.files[i].list.path, error))
+        if (!grants_check_allowlist(&config->grants, network->rules.files[i].list.path, error))
             return false;
     }
     network->unlisted = settings_unlisted(settings);

@@ -110,7 +110,7 @@ struct environment_spec run_sandbox_environment(const struct run_sandbox *sandbo
 {
     return (struct environment_spec){
         .settings = settings,
-        .ours = &sandbox->layout.variables,
+        .extra_variables = &sandbox->layout.variables,
         .run = "",
         .folder = "/",
         .http_port = settings->ports.http,

@@ -21,7 +21,8 @@ static char *find_unwritable_program(const struct grants *grants, const char *se
     AUTO_PATH struct path real = {0};
     if (!grants_resolve_path(grants, "--unsandboxed", found, &real, NULL))
         return NULL;
-    if (grants_writable_tree(grants, real.text) || grants_holder(&grants->volumes, real.text))
+    if (grants_writable_root(grants, real.text) ||
+        grants_find_containing(&grants->volumes, real.text))
         return NULL;
     return memory_string(real.text);
 }

@@ -180,7 +180,7 @@ static void on_keystroke(void *context)
 static void on_input(void *context, struct reader keys, int64_t age_ms)
 {
     struct approvals *approvals = context;
-    const enum choice choice = prompt_take(&approvals->prompt, keys, age_ms);
+    const enum choice choice = prompt_handle_input(&approvals->prompt, keys, age_ms);
     if (!choice) {
         terminal_hint(approvals->terminal, prompt_hint(&approvals->prompt));
         return;

@@ -69,7 +69,7 @@ static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stder
         error_fatal("cannot start the proxy: %m");
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
     fd_close_others(keep, COUNT_OF(keep));
-    privileges_forget_origin();
+    privileges_erase_argv_and_environ();
     if (!ca_scope_is_empty(settings->inspection.scope))
         prepare_inspection(settings);
     proxy_sandbox_enter(features);

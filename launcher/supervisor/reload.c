@@ -41,9 +41,9 @@ static void warn_of_late_inspection(const struct reload *reload)
 static bool read_text(const struct reload *reload, const struct ruleset_file *file,
                       struct buffer *text, struct error *error)
 {
-    if (!S_ISREG(file->seen.st_mode))
+    if (!S_ISREG(file->status_at_poll.st_mode))
         return error_set(error, "%s is gone", file->list.path);
-    if (!grants_keep_out_list(reload->grants, file->list.path, error))
+    if (!grants_check_allowlist(reload->grants, file->list.path, error))
         return false;
     return file_read(file->list.path, text, error);
 }
@@ -59,7 +59,7 @@ static void report_kept_rules(const struct reload *reload, const struct ruleset_
 /* The file has stopped changing, so its new rules replace all of its old ones. */
 static bool apply_stable(const struct reload *reload, struct ruleset_file *file)
 {
-    file->read = file->seen;
+    file->status_at_read = file->status_at_poll;
     AUTO_BUFFER struct buffer text = {0};
     struct error error;
     if (!read_text(reload, file, &text, &error)) {
@@ -116,14 +116,15 @@ static bool lease_is_refused(int fd)
 /* Returns whether the proxy needs the rules again. */
 static bool poll_file(const struct reload *reload, struct ruleset_file *file, enum reload_mode mode)
 {
-    if (file->read.st_mode && !S_ISREG(file->read.st_mode) && !S_ISDIR(file->read.st_mode))
+    if (file->status_at_read.st_mode && !S_ISREG(file->status_at_read.st_mode) &&
+        !S_ISDIR(file->status_at_read.st_mode))
         return false; /* a pipe can be read only once */
-    const struct stat before = file->seen;
-    if (stat(file->list.path, &file->seen) < 0)
-        file->seen = (struct stat){0};
+    const struct stat before = file->status_at_poll;
+    if (stat(file->list.path, &file->status_at_poll) < 0)
+        file->status_at_poll = (struct stat){0};
     const bool was_changing = file->is_changing;
-    file->is_changing = !path_is_unchanged(&before, &file->seen);
-    if (path_is_unchanged(&file->read, &file->seen))
+    file->is_changing = !path_is_unchanged(&before, &file->status_at_poll);
+    if (path_is_unchanged(&file->status_at_read, &file->status_at_poll))
         return false;
     const bool is_stable = mode == RELOAD_IMMEDIATELY || !file->is_changing;
     if (!is_stable && !was_changing) /* most edits are over by the next poll */

@@ -60,7 +60,7 @@ static void reload_rules(struct supervisor *supervisor, enum reload_mode mode)
 static void suspend(struct supervisor *supervisor)
 {
     struct terminal *terminal = supervisor->args->terminal;
-    const bool has_keys = terminal && terminal_has_keys(terminal);
+    const bool has_keys = terminal && terminal_captures_signal_keys(terminal);
     if (!has_keys && !supervisor->stop_requested)
         return;
     supervisor->stop_requested = false;
@@ -132,7 +132,7 @@ static void record_exit(struct run_result *result, const struct message_exited *
     result->exited = true;
     result->exit.wait_status = exited->wait_status;
     result->exit.cpu_ms = exited->cpu_ms;
-    result->exit.hits = exited->limits_hit;
+    result->exit.limits_hit = exited->limits_hit;
 }
 
 static void on_sandbox(evutil_socket_t fd, short what, void *context)

@@ -33,7 +33,7 @@ void overlay_draw(struct overlay *overlay, struct buffer *output)
         if (overlay->is_inline)
             screen_write_reset(output);
         else
-            screen_write_borrow(&overlay->screen, output);
+            screen_write_save(&overlay->screen, output);
         buffer_format(output, "\a");
     }
     if (overlay->drawn)
@@ -51,7 +51,7 @@ bool overlay_hide(struct overlay *overlay, struct buffer *output)
     overlay->active = overlay->drawn = false;
     overlay->shown_ms = 0;
     overlay->closed_ms = clock_ms();
-    return !overlay->is_inline && screen_write_return(&overlay->screen, output);
+    return !overlay->is_inline && screen_write_restore(&overlay->screen, output);
 }
 
 /* Tells whether a sequence is a key: an arrow, a function key, or an encoded letter. */

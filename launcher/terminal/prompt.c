@@ -75,7 +75,7 @@ char *prompt_text(const struct question *question)
                          CHOICES[CHOICE_STOP].key, CHOICES[CHOICE_STOP].label);
 }
 
-enum choice prompt_take(struct prompt *prompt, struct reader keys, int64_t age_ms)
+enum choice prompt_handle_input(struct prompt *prompt, struct reader keys, int64_t age_ms)
 {
     const enum choice selected = prompt->selected;
     prompt->selected = CHOICE_NONE;

@@ -59,7 +59,7 @@ char *prompt_text(const struct question *question);
  * Handles one read from the terminal, `age_ms` after the question appeared. Returns the answer, or
  * CHOICE_NONE if there is none yet.
  */
-enum choice prompt_take(struct prompt *prompt, struct reader keys, int64_t age_ms);
+enum choice prompt_handle_input(struct prompt *prompt, struct reader keys, int64_t age_ms);
 
 /* Returns the line to show after input that did not answer the question. */
 const char *prompt_hint(const struct prompt *prompt);

@@ -83,7 +83,7 @@ void screen_follow(struct screen *screen, struct reader output)
     }
 }
 
-bool screen_is_at_rest(const struct screen *screen)
+bool screen_is_at_boundary(const struct screen *screen)
 {
     return screen->sequence.state == ESCAPE_GROUND && screen->utf8_left == 0;
 }
@@ -101,7 +101,7 @@ void screen_write_reset(struct buffer *out)
 }
 
 /* Both ESC 7 and mode 1049 save the cursor, with its colours and character sets. */
-void screen_write_borrow(const struct screen *screen, struct buffer *out)
+void screen_write_save(const struct screen *screen, struct buffer *out)
 {
     write_cancel(out);
     buffer_format(out, "%s%s", screen->alternate ? "\0337" : CSI "?1049h",
@@ -117,7 +117,7 @@ void screen_write_clear(struct buffer *out)
     buffer_format(out, CSI "H" CSI "2J");
 }
 
-bool screen_write_return(const struct screen *screen, struct buffer *out)
+bool screen_write_restore(const struct screen *screen, struct buffer *out)
 {
     screen_write_clear(out);
     for (size_t i = 0; i < COUNT_OF(MODES); i++) {

@@ -22,15 +22,15 @@ struct screen {
 void screen_follow(struct screen *screen, struct reader output);
 
 /* Tells whether the output so far ends between characters and sequences. */
-bool screen_is_at_rest(const struct screen *screen);
+bool screen_is_at_boundary(const struct screen *screen);
 
 /* Ends any unfinished sequence, and makes text look plain. */
 void screen_write_reset(struct buffer *out);
 
 /* Saves the command's screen as far as possible, and sets the modes that an overlay needs. */
-void screen_write_borrow(const struct screen *screen, struct buffer *out);
+void screen_write_save(const struct screen *screen, struct buffer *out);
 
 void screen_write_clear(struct buffer *out);
 
-/* Undoes screen_write_borrow(). Returns whether the command has to redraw. */
-bool screen_write_return(const struct screen *screen, struct buffer *out);
+/* Undoes screen_write_save(). Returns whether the command has to redraw. */
+bool screen_write_restore(const struct screen *screen, struct buffer *out);

@@ -60,7 +60,7 @@ static bool has_alternate_screen(void)
 /* Fails in the background, or beside a pager, where the modes would be another program's. */
 static bool read_initial_modes(const struct terminal *terminal, struct termios *out)
 {
-    if (!tty_is_ours(&terminal->tty))
+    if (!tty_is_foreground(&terminal->tty))
         return false;
     if (tcgetattr(terminal->tty.input, out) < 0)
         return false;
@@ -196,7 +196,7 @@ static void force_redraw(struct terminal *terminal)
 /* Reads on to the end of an unfinished character or sequence, which an overlay would cut in two. */
 static void finish_sequence(struct terminal *terminal)
 {
-    for (int i = 0; i < MAX_UNFINISHED && !screen_is_at_rest(&terminal->overlay.screen); i++) {
+    for (int i = 0; i < MAX_UNFINISHED && !screen_is_at_boundary(&terminal->overlay.screen); i++) {
         if (read_output(terminal, 1) == 0)
             return;
     }
@@ -226,7 +226,7 @@ static void update_overlay(struct terminal *terminal, bool wanted)
 static void update(struct terminal *terminal)
 {
     const bool live = terminal->master >= 0;
-    const bool in_foreground = live && !terminal->released && tty_is_ours(&terminal->tty);
+    const bool in_foreground = live && !terminal->released && tty_is_foreground(&terminal->tty);
     const bool asking = in_foreground && terminal->overlay.text;
     tty_set_raw(&terminal->tty, asking || (in_foreground && terminal->wants_keys));
     update_overlay(terminal, asking);
@@ -279,7 +279,7 @@ static bool read_keys(struct terminal *terminal)
     terminal->input_paused = false;
     if (!tty->raw)
         terminal->input_paused = !wants_a_line(terminal);
-    if (terminal->input_paused || !tty_is_ours(tty))
+    if (terminal->input_paused || !tty_is_foreground(tty))
         return isatty(tty->input);
 
     char keys[CHUNK_SIZE];
@@ -379,7 +379,7 @@ void terminal_refresh(struct terminal *terminal)
     update(terminal);
 }
 
-bool terminal_has_keys(const struct terminal *terminal)
+bool terminal_captures_signal_keys(const struct terminal *terminal)
 {
     return terminal->tty.raw && terminal->wants_keys;
 }

@@ -41,7 +41,7 @@ void terminal_start(struct terminal *terminal, struct event_base *base, int mast
 void terminal_refresh(struct terminal *terminal);
 
 /* Tells whether keys such as Ctrl-C go to the pty, so that our caller misses their signals. */
-bool terminal_has_keys(const struct terminal *terminal);
+bool terminal_captures_signal_keys(const struct terminal *terminal);
 
 /* Tells whether the last thing typed was the interrupt key. */
 bool terminal_saw_interrupt(const struct terminal *terminal);

@@ -42,7 +42,7 @@ bool tty_open(struct tty *out)
     return out->input >= 0;
 }
 
-bool tty_is_ours(const struct tty *tty)
+bool tty_is_foreground(const struct tty *tty)
 {
     const pid_t foreground = tcgetpgrp(tty->input);
     return foreground < 0 ? errno == ENOTTY : foreground == getpgrp();
@@ -71,7 +71,7 @@ void tty_set_raw(struct tty *tty, bool raw)
         tty->watchdog.state->raw = true;
     }
     /* In the background, the shell has taken the terminal back and set its own modes. */
-    if (tty_is_ours(tty))
+    if (tty_is_foreground(tty))
         tcsetattr(tty->input, TCSANOW, &modes);
     tty->raw = tty->watchdog.state->raw = raw;
 }

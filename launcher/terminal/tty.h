@@ -17,7 +17,7 @@ struct tty {
 bool tty_open(struct tty *out);
 
 /* Tells whether this process may read the terminal and set its modes. */
-bool tty_is_ours(const struct tty *tty);
+bool tty_is_foreground(const struct tty *tty);
 
 /* Switches the terminal to raw mode, or back to the modes that it had before. */
 void tty_set_raw(struct tty *tty, bool raw);

@@ -47,7 +47,7 @@ static _Noreturn void run_watchdog(int input, int output, int parent_pipe,
     const int needed[] = {input, output, parent_pipe};
     fd_close_others(needed, COUNT_OF(needed));
     close_range(STDIN_FILENO, STDERR_FILENO, 0);
-    privileges_forget_origin();
+    privileges_erase_argv_and_environ();
     setpgid(0, 0);
     prctl(PR_SET_NAME, "sbx-keeper");
     char none;

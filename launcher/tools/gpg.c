@@ -75,7 +75,7 @@ static void copy_public_files(const struct tool_context *tools, const char *sour
         if (!grants_resolve_path(tools->grants, OPTION, original, &file, NULL))
             continue;
         if (file.exists && S_ISREG(file.status.st_mode))
-            mount_plan_put(tools->plan, MOUNT_COPY, destination, file.text);
+            mount_plan_replace(tools->plan, MOUNT_COPY, destination, file.text);
     }
 }
 
@@ -100,7 +100,7 @@ bool tools_gpg(const struct tool_context *tools, struct error *error)
     if (!tools_is_empty_by_default(tools, folder))
         return error_set(error, "%s needs %s for itself, so no other setting may name it", OPTION,
                          folder);
-    mount_plan_put(tools->plan, MOUNT_TEMP, folder, NULL)->is_private = true;
+    mount_plan_replace(tools->plan, MOUNT_TEMP, folder, NULL)->is_private = true;
     AUTO_FREE char *destination = path_join(folder, "S.gpg-agent");
     if (grants->config->starts_run)
         return connect_agent(tools, folder, destination, error);
@@ -108,6 +108,6 @@ bool tools_gpg(const struct tool_context *tools, struct error *error)
     /* When no run starts, avoid gpgconf, which can create folders even when it only lists them. */
     const char *gnupg_home = getenv("GNUPGHOME");
     copy_public_files(tools, gnupg_home && *gnupg_home ? gnupg_home : folder, folder);
-    mount_plan_put(tools->plan, MOUNT_SOCKET, destination, NULL);
+    mount_plan_replace(tools->plan, MOUNT_SOCKET, destination, NULL);
     return true;
 }

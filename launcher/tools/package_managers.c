@@ -59,7 +59,7 @@ static void add_filtered(const struct tool_context *tools, const char *destinati
 static bool is_in_private_folder(const struct tool_context *tools, const char *destination)
 {
     const enum mount_kind base = mount_plan_base_of(tools->plan, destination)->kind;
-    const struct grant *volume = grants_holder(&tools->grants->volumes, destination);
+    const struct grant *volume = grants_find_containing(&tools->grants->volumes, destination);
     return base == MOUNT_TEMP || (base == MOUNT_VOLUME && volume && volume->line->id == KEY_CACHE);
 }
 
@@ -72,11 +72,11 @@ static void put_filtered_copy(const struct tool_context *tools, const struct hid
         return;
     AUTO_PATH struct path target = {0};
     path_resolve(hidden->folder, hidden->name, &target, NULL);
-    const struct grant *hide_grant = grants_holder(&tools->grants->hide, target.text);
+    const struct grant *hide_grant = grants_find_containing(&tools->grants->hide, target.text);
     if (hide_grant && hide_grant->line->layer != LAYER_DEFAULT)
         return;
     /* A copy mounted over a file in the workspace could be committed, and the original lost. */
-    if (grants_writable_tree(tools->grants, destination)) {
+    if (grants_writable_root(tools->grants, destination)) {
         if (exists && !mount_plan_is_visible(tools->plan, target.text))
             report_hidden(destination, "it lies in a writable folder");
         return;

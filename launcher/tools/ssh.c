@@ -51,7 +51,7 @@ static void copy_file(const struct tool_context *tools, const char *folder, cons
     if (!tools_read(tools, path, &file))
         return;
     const struct reader text = buffer_bytes(&file);
-    const bool writable = grants_writable_tree(tools->grants, source.text);
+    const bool writable = grants_writable_root(tools->grants, source.text);
     const bool is_in_ssh_folder = path_within(path, folder) && text_ends_with(folder, "/.ssh") &&
                                   !strstr(path, "/../") && tools_is_empty_by_default(tools, path);
     const bool has_key = memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"));

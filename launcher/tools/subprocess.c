@@ -109,7 +109,7 @@ void subprocess_exec_to(const struct subprocess *program, int output)
         fail_to_start(program);
     if (dup2(output, STDOUT_FILENO) < 0)
         fail_to_start(program);
-    if (program->muted) {
+    if (program->discard_stderr) {
         if (dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
             fail_to_start(program);
     }

@@ -7,7 +7,7 @@ struct subprocess {
     const char *option;   /* the option that names the program, for error messages */
     struct strings words; /* the command line; empty if no program is set */
     struct strings files; /* the words that name files, which the command must not change */
-    bool muted;           /* stderr goes to /dev/null */
+    bool discard_stderr;  /* stderr goes to /dev/null */
     char *search_path;    /* PATH without the folders that the command can write */
 };
 

@@ -13,7 +13,7 @@ bool tools_is_empty_by_default(const struct tool_context *tools, const char *des
     const struct mount_entry *base = mount_plan_base_of(tools->plan, destination);
     AUTO_PATH struct path target = {0};
     path_resolve("/", destination, &target, NULL);
-    const struct grant *hide_grant = grants_holder(&tools->grants->hide, target.text);
+    const struct grant *hide_grant = grants_find_containing(&tools->grants->hide, target.text);
     return (base->kind == MOUNT_ABSENT || base->kind == MOUNT_EMPTY) &&
            (!hide_grant || hide_grant->line->layer == LAYER_DEFAULT);
 }
@@ -31,7 +31,7 @@ bool tools_read(const struct tool_context *tools, const char *path, struct buffe
 void tools_put_file(const struct tool_context *tools, const char *destination,
                     struct reader content)
 {
-    struct mount_entry *entry = mount_plan_put(tools->plan, MOUNT_FILE, destination, NULL);
+    struct mount_entry *entry = mount_plan_replace(tools->plan, MOUNT_FILE, destination, NULL);
     entry->text = memcpy(memory_zeroed(content.length + 1), content.data, content.length);
     entry->length = content.length;
 }
@@ -44,6 +44,6 @@ bool tools_put_socket(const struct tool_context *tools, const char *option, cons
         return false;
     if (!socket.exists || !S_ISSOCK(socket.status.st_mode))
         return error_set(error, "%s: there is no socket at %s", option, source);
-    mount_plan_put(tools->plan, MOUNT_SOCKET, destination, socket.text);
+    mount_plan_replace(tools->plan, MOUNT_SOCKET, destination, socket.text);
     return true;
 }

@@ -174,7 +174,7 @@ bool path_replace_file(const char *folder, const char *name, struct reader conte
     return false;
 }
 
-char *path_find_closed_folder(const char *path)
+char *path_find_unsearchable_ancestor(const char *path)
 {
     AUTO_FREE char *ancestor = memory_string(path);
     struct stat status;

@@ -52,7 +52,7 @@ bool path_replace_file(const char *folder, const char *name, struct reader conte
  * Returns the ancestor folder whose permissions make a resolved path unreachable, if the user owns
  * that folder, so that a command could chmod it. Otherwise returns NULL.
  */
-char *path_find_closed_folder(const char *path);
+char *path_find_unsearchable_ancestor(const char *path);
 
 /* Takes an exclusive flock on a folder. Returns the lock's descriptor, or -1 with errno set. */
 int path_lock_folder(const char *folder, int wait_ms);

@@ -34,7 +34,7 @@ static bool has_wildcard(const char *text)
     return false;
 }
 
-bool path_pattern_is_meant(const char *text)
+bool path_pattern_is_pattern(const char *text)
 {
     return strpbrk(text, "*?") || strstr(text, "\\[") || has_wildcard(text);
 }

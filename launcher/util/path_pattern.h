@@ -22,7 +22,7 @@ struct path_pattern {
 typedef uint64_t path_pattern_state;
 
 /* Tells whether the user meant `text` as a pattern: it has a wildcard, or an escaped wildcard. */
-bool path_pattern_is_meant(const char *text);
+bool path_pattern_is_pattern(const char *text);
 
 /* Returns the pattern that matches only `path`. */
 char *path_pattern_escape(const char *path);

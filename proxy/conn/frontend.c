@@ -140,9 +140,9 @@ bool frontend_greet_socks(struct connection *connection)
     if (result != PARSE_DONE)
         return handle_unfinished(connection, VIA_SOCKS5, result);
     buffer_drop(&connection->up.held, greeting.length);
-    socks_write_choice(greeting.offers_no_password, &connection->down.out);
+    socks_write_method_selection(greeting.offers_no_auth, &connection->down.out);
     return connection_enter(connection,
-                            greeting.offers_no_password ? STAGE_SOCKS_REQUEST : STAGE_CLOSING);
+                            greeting.offers_no_auth ? STAGE_SOCKS_REQUEST : STAGE_CLOSING);
 }
 
 bool frontend_read_socks(struct connection *connection)

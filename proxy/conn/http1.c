@@ -70,7 +70,7 @@ static struct pending_request *admit(struct connection *connection,
         .authority = request->form == HTTP_ABSOLUTE_FORM ? request->authority : (struct reader){0},
         .host = request->has_host ? request->host : (struct reader){0},
         .needs_host = sniff_is_strict(connection, PORT_HTTP),
-        .misleading = policy_inspects(connection->set->gate->policy) && is_misleading(request),
+        .ambiguous = policy_inspects(connection->set->gate->policy) && is_misleading(request),
     };
     return request_admit(&connection->egress, &summary, page);
 }

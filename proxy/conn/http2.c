@@ -53,7 +53,7 @@ static void *admit(void *context, struct h2_headers *head, struct buffer *body)
                               .host = h2_headers_find(head, "host")};
     struct h2_header field;
     for (struct reader rest = buffer_bytes(&head->packed); h2_headers_next(&rest, &field);)
-        request.misleading |= request_is_override(field.name);
+        request.ambiguous |= request_is_override(field.name);
     if (egress->state == EGRESS_OPEN && !is_well_formed(head, request.target))
         egress_refuse(egress, REASON_PROTOCOL);
 

@@ -269,7 +269,7 @@ struct match_target egress_match_target(const struct egress *egress)
 bool egress_must_inspect(const struct egress *egress)
 {
     const struct match_target match = egress_match_target(egress);
-    return !is_forward(egress) && match_cause(&match);
+    return !is_forward(egress) && match_first_inspecting_rule(&match);
 }
 
 static struct decision recheck_destination(struct egress *egress, const struct own_addresses *own)
@@ -308,7 +308,8 @@ static struct decision check_claimed_name(const struct egress *egress, struct re
     const struct decision decision = decision_for_destination(policy, &named, NULL);
     if (decision.reason == REASON_DENY_RULE)
         return decision;
-    const struct rule *inspecting_rule = match_cause(&(struct match_target){policy, &named, NULL});
+    const struct rule *inspecting_rule =
+        match_first_inspecting_rule(&(struct match_target){policy, &named, NULL});
     return inspecting_rule ? (struct decision){.reason = mismatch, .rule = inspecting_rule}
                            : allowed;
 }

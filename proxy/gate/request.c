@@ -98,7 +98,7 @@ static struct pending_request *new_pending(struct egress *egress,
                 sizeof pending->method);
     text_escape(path.data, path.length, pending->path, sizeof pending->path);
     pending->match_request = (struct match_request){
-        reader_of(pending->method), {pending->storage, kept}, request->misleading};
+        reader_of(pending->method), {pending->storage, kept}, request->ambiguous};
     return pending;
 }
 
@@ -142,7 +142,7 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
     struct reader target = request->target;
     const struct reader path = reader_item(&target, '?');
     const struct match_request match_request = {
-        request->method, path.length ? path : reader_of("/"), request->misleading};
+        request->method, path.length ? path : reader_of("/"), request->ambiguous};
     struct pending_request *pending = new_pending(egress, &match_request);
     if (!check_against_egress(egress, request)) {
         refuse_with_egress(egress, pending, page);

@@ -9,7 +9,7 @@ struct request {
     struct reader authority; /* from the target or :authority; `data` is NULL if there is none */
     struct reader host;      /* the Host field; `data` is NULL if there is none */
     bool needs_host;
-    bool misleading; /* a server might act on another method or path than these */
+    bool ambiguous; /* a server might act on another method or path than these */
 };
 
 /* The state of an allowed request, kept until the request and its response have ended. */

@@ -21,7 +21,7 @@ enum parse_result socks_parse_greeting(struct reader bytes, struct socks_greetin
     if (!reader_prefixed(&rest, 1, &methods))
         return PARSE_INCOMPLETE;
     out->length = bytes.length - rest.length;
-    out->offers_no_password = reader_contains(methods, METHOD_NO_PASSWORD);
+    out->offers_no_auth = reader_contains(methods, METHOD_NO_PASSWORD);
     return PARSE_DONE;
 }
 
@@ -70,7 +70,7 @@ enum parse_result socks_parse_request(struct reader bytes, struct socks_request 
     return PARSE_DONE;
 }
 
-void socks_write_choice(bool accepted, struct buffer *out)
+void socks_write_method_selection(bool accepted, struct buffer *out)
 {
     const uint8_t choice[] = {SOCKS_VERSION, accepted ? METHOD_NO_PASSWORD : METHOD_NONE_ACCEPTED};
     buffer_add(out, choice, sizeof choice);

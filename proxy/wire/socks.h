@@ -23,7 +23,7 @@ enum { SOCKS_METHOD_PASSWORD = 2 };
 
 struct socks_greeting {
     size_t length;
-    bool offers_no_password;
+    bool offers_no_auth;
 };
 
 struct socks_request {
@@ -39,7 +39,7 @@ enum parse_result socks_parse_greeting(struct reader bytes, struct socks_greetin
 enum parse_result socks_parse_request(struct reader bytes, struct socks_request *out);
 
 /* Answers a greeting: selects "no authentication", or says that no method is acceptable. */
-void socks_write_choice(bool accepted, struct buffer *out);
+void socks_write_method_selection(bool accepted, struct buffer *out);
 void socks_write_reply(enum socks_reply reply, struct buffer *out);
 
 /*

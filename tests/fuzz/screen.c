@@ -22,10 +22,10 @@ FUZZ(input)
     struct screen screen = {0};
     AUTO_BUFFER struct buffer ours = {0};
     screen_follow(&screen, input);
-    screen_write_borrow(&screen, &ours);
-    screen_write_return(&screen, &ours);
+    screen_write_save(&screen, &ours);
+    screen_write_restore(&screen, &ours);
     screen_follow(&screen, buffer_bytes(&ours));
-    REQUIRE(screen_is_at_rest(&screen));
+    REQUIRE(screen_is_at_boundary(&screen));
 
     AUTO_FREE char *text = memory_checked(strndup(input.data, input.length));
     char shown[64];

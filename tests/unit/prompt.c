@@ -33,7 +33,8 @@ TEST(prompt, only_a_lone_key_after_a_pause_is_an_answer)
         enum choice choice = CHOICE_NONE;
         for (size_t i = 0; row->reads[i].keys; i++) {
             cr_expect(choice == CHOICE_NONE, "%s", row->name);
-            choice = prompt_take(&prompt, reader_of(row->reads[i].keys), row->reads[i].age_ms);
+            choice =
+                prompt_handle_input(&prompt, reader_of(row->reads[i].keys), row->reads[i].age_ms);
         }
         cr_expect(choice == row->last, "%s", row->name);
     }

@@ -29,7 +29,7 @@ TEST(screen, gives_back_what_the_output_had_set_however_that_is_split)
         for (size_t split = 0; split <= strlen(row->output); split++) {
             const struct screen screen = after(row->output, split);
             AUTO_BUFFER struct buffer out = {0};
-            const bool redraw = screen_write_return(&screen, &out);
+            const bool redraw = screen_write_restore(&screen, &out);
             struct reader bytes = buffer_bytes(&out);
             cr_expect(reader_skip(&bytes, "\033[H\033[2J") && same_text(bytes, row->restored) &&
                           redraw == row->redraw,
@@ -47,7 +47,7 @@ TEST(screen, is_at_rest_only_between_characters_and_sequences)
         struct screen screen = {0};
         for (const char *byte = *unit; *byte; byte++) {
             screen_follow(&screen, (struct reader){byte, 1});
-            cr_expect(screen_is_at_rest(&screen) == !byte[1], "%s", shown(reader_of(*unit)));
+            cr_expect(screen_is_at_boundary(&screen) == !byte[1], "%s", shown(reader_of(*unit)));
         }
     }
 }

@@ -26,7 +26,7 @@ TEST(socks, reads_a_greeting_however_it_is_split)
         /* The literal's own NUL stands for an early next byte, which is not a method. */
         const struct reader more = {.data = row->bytes.data, .length = row->bytes.length + 1};
         cr_expect(socks_parse_greeting(more, &got) == PARSE_DONE &&
-                      got.length == row->bytes.length && got.offers_no_password == row->no_password,
+                      got.length == row->bytes.length && got.offers_no_auth == row->no_password,
                   "%s", shown(row->bytes));
     }
 }
@@ -80,8 +80,8 @@ TEST(socks, refuses_other_versions_and_address_types)
 TEST(socks, writes_replies_as_in_rfc_1928)
 {
     AUTO_BUFFER struct buffer out = {0};
-    socks_write_choice(true, &out);
-    socks_write_choice(false, &out);
+    socks_write_method_selection(true, &out);
+    socks_write_method_selection(false, &out);
     socks_write_reply(SOCKS_NOT_ALLOWED, &out);
     cr_expect(same_bytes(buffer_bytes(&out), BYTES("\5\0\5\xff\5\2\0\1\0\0\0\0\0\0")), "%s",
               shown(buffer_bytes(&out)));

@@ -80,7 +80,7 @@ static bool add_workspace(const struct mount_plan *plan, const char *workspace,
         /* A volume inside a hidden folder would expose part of that folder. */
         if (entry->kind != MOUNT_MASK && mount_plan_is_under(plan, MOUNT_MASK, path))
             continue;
-        AUTO_FREE char *closed = path_find_closed_folder(path);
+        AUTO_FREE char *closed = path_find_unsearchable_ancestor(path);
         if (closed && !mount_plan_is_under(plan, MOUNT_MASK, closed))
             return error_set(error,
                              "--backend podman cannot protect %s, as %s is closed.\n"

@@ -98,7 +98,7 @@ static _Noreturn void router_main(const struct sandbox_spec *spec, pid_t contain
     struct error error;
     if (!router_set_up(spec->ports, &router, &error))
         error_fatal("%s", error.text);
-    netns_hand_over(&router, spec->proxy);
+    netns_send_listeners(&router, spec->proxy);
     message_send(report, &(struct message){MESSAGE_SANDBOX_READY, .as.ready = {router.capturing}},
                  -1);
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -60,7 +60,7 @@ static void isolate(const struct sandbox_spec *spec)
 {
     const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
     fd_close_others(keep, COUNT_OF(keep));
-    privileges_forget_origin();
+    privileges_erase_argv_and_environ();
     if (!detach(spec))
         error_fatal("cannot isolate the sandbox: %m");
 }
@@ -74,7 +74,7 @@ static void *set_up_network(void *context)
     namespaces_make_network(spec->ports, &router);
     network->capturing = router.capturing;
     network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
-    netns_hand_over(&router, spec->proxy);
+    netns_send_listeners(&router, spec->proxy);
     return NULL;
 }
 
