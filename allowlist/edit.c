@@ -4,18 +4,6 @@
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
-/* Returns the ending of the first line, or LF if there is none. */
-static const char *line_ending_of(struct reader text)
-{
-    const struct reader line = file_next_line(&text);
-    const char *end = line.data + line.length;
-    if (text.data - end == 2)
-        return "\r\n";
-    if (text.data > end && *end == '\r')
-        return "\r";
-    return "\n";
-}
-
 /* Copies the lines that stay, and adds to `found` each rule of the edit that the text has. */
 static void copy_lines(struct reader text, const struct edit *edit, struct buffer *out,
                        struct strings *found)
@@ -66,7 +54,7 @@ bool edit_apply(struct reader before, struct buffer *after, void *context, struc
         }
         if (!file_add_line(policy, reader_of(rule), edit->source, 0, error))
             return false;
-        append_line(after, rule, line_ending_of(before));
+        append_line(after, rule, file_line_ending(before));
         memory_strings_add(&edit->changed, rule);
     }
     return true;

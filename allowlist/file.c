@@ -56,6 +56,17 @@ static bool line_failed(struct reader line, const char *source, unsigned number,
     return false;
 }
 
+const char *file_line_ending(struct reader text)
+{
+    const struct reader line = file_next_line(&text);
+    const char *end = line.data + line.length;
+    if (text.data - end == 2)
+        return "\r\n";
+    if (text.data > end && *end == '\r')
+        return "\r";
+    return "\n";
+}
+
 bool file_add_line(struct policy *policy, struct reader line, const char *source, unsigned number,
                    struct error *error)
 {

@@ -12,6 +12,9 @@ bool file_read(const char *path, struct buffer *text, struct error *error);
 /* Takes the next line, without its ending: LF, CRLF or CR. */
 struct reader file_next_line(struct reader *text);
 
+/* Returns the ending of the first line, or LF if there is none. */
+const char *file_line_ending(struct reader text);
+
 /* Parses one line and adds its rule. An error names the source, the line and the cause. */
 bool file_add_line(struct policy *policy, struct reader line, const char *source, unsigned number,
                    struct error *error);

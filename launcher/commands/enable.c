@@ -48,7 +48,7 @@ static bool set_key(struct reader text, struct buffer *out, void *context, struc
     AUTO_SETTINGS struct settings present = {0};
     if (!ini_add_text(&present, text, LAYER_CONFIG, change->path, error))
         return false;
-    const char *ending = memmem(text.data, text.length, "\r\n", 2) ? "\r\n" : "\n";
+    const char *ending = file_line_ending(text);
     const struct setting *next = settings_next(&present, KEY_ENFORCEMENT, NULL);
     bool placed = next != NULL;
     bool ended = true;

@@ -115,11 +115,6 @@ const char *settings_enforcement_name(enum enforcement enforcement)
     return enforcement == ENFORCEMENT_WARN ? "warn" : "off";
 }
 
-const char *settings_backend_name(enum backend backend)
-{
-    return backend == BACKEND_NATIVE ? "native" : "podman";
-}
-
 enum unlisted settings_unlisted(const struct settings *settings)
 {
     if (settings->learn)

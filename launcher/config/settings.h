@@ -119,7 +119,6 @@ bool settings_refuse(const struct setting *line, const struct error *cause, stru
 
 const char *settings_scope_name(enum read_scope scope);
 const char *settings_enforcement_name(enum enforcement enforcement);
-const char *settings_backend_name(enum backend backend);
 
 /* Returns how a run with these settings and this stdin treats a host that no rule covers. */
 enum unlisted settings_unlisted(const struct settings *settings);

@@ -5,8 +5,7 @@
 
 #include <fcntl.h>
 
-/* The log is written with the user's rights, so a link from an earlier run could aim it anywhere.
- */
+/* The log is written with the user's rights, so a planted link could aim it anywhere. */
 static bool check_existing(const struct grants *grants, const struct path *path,
                            struct error *error)
 {
@@ -42,8 +41,7 @@ static int open_file(const struct run_config *config, const char *run, struct pa
         return -1;
     }
     out->exists = fstat(fd, &out->status) == 0;
-    /* The lock marks the run as live. Where a file system has no locks, every log counts as live.
-     */
+    /* The lock marks the run as live. Without locks, every log counts as live. */
     fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
     return fd;
 }

@@ -26,8 +26,7 @@ struct run_network {
 bool run_network_prepare(struct run_network *network, const struct run_config *config,
                          struct error *error);
 
-/* Forks the proxy, and returns the channel on which it expects its listeners. Block signals first.
- */
+/* Forks the proxy, and returns the channel for its listeners. Signals must be blocked. */
 int run_network_start(struct run_network *network, const struct run_config *config,
                       const struct audit *audit, const struct sandbox_features *features);
 

@@ -40,8 +40,7 @@ void run_abandon(struct run *run, const struct error *error);
 /* The exit status for a run that took place. */
 int run_status(const struct run *run);
 
-/* Logs and prints the refusals, the changed files that can run code, and the limits that were hit.
- */
+/* Logs and prints the refusals, the changed files that can run code, and the limits hit. */
 void run_summarise(const struct run *run);
 
 /* Closes the log, and says what failed, if anything did. */

@@ -88,8 +88,7 @@ static bool start_sandbox(struct run *run, struct supervisor_args *args, int lis
 {
     struct run_sandbox *sandbox = &run->sandbox;
     AUTO_STRINGS struct strings environment = build_environment(run, args->proxy_ports.http);
-    /* Erase the secrets before forking init, which would inherit them. The proxy has its own copy.
-     */
+    /* Init would inherit the secrets, so they are erased first. The proxy has its own copy. */
     secrets_free(&run->network.tls_setup.secrets);
 
     int channel[2];

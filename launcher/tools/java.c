@@ -5,10 +5,10 @@
  */
 #include "launcher/tools/tools.h"
 
+#include "common/base64.h"
 #include "launcher/tools/subprocess.h"
 
 #include <arpa/inet.h>
-#include <nettle/base64.h>
 #include <nettle/sha1.h>
 
 enum { TRUSTED_CERTIFICATE = 2, COUNT_AT = 8, HEADER_SIZE = 12 };
@@ -28,11 +28,8 @@ static void add_name(struct buffer *out, const char *name)
 
 static void add_entry(struct buffer *store, struct reader encoded)
 {
-    AUTO_FREE uint8_t *bytes = memory_zeroed(BASE64_DECODE_LENGTH(encoded.length) + 1);
-    size_t length;
-    struct base64_decode_ctx decoder;
-    base64_decode_init(&decoder);
-    if (!base64_decode_update(&decoder, &length, bytes, encoded.length, encoded.data))
+    AUTO_BUFFER struct buffer certificate = {0};
+    if (!base64_append_decoded(&certificate, encoded))
         return;
     uint32_t count;
     memcpy(&count, store->memory + COUNT_AT, sizeof count);
@@ -44,8 +41,8 @@ static void add_entry(struct buffer *store, struct reader encoded)
     add_name(store, alias);
     buffer_add(store, &(uint64_t){0}, sizeof(uint64_t)); /* when it was added */
     add_name(store, "X.509");
-    add_number(store, length);
-    buffer_add(store, bytes, length);
+    add_number(store, certificate.length);
+    buffer_add(store, certificate.memory, certificate.length);
 }
 
 static void add_entries(struct buffer *store, struct reader text)

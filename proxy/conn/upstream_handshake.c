@@ -1,10 +1,9 @@
 #include "proxy/conn/upstream_handshake.h"
 
+#include "common/base64.h"
 #include "common/memory.h"
 #include "proxy/conn/frontend.h"
 #include "proxy/wire/socks.h"
-
-#include <nettle/base64.h>
 
 enum {
     STATUS_FORBIDDEN = 403,
@@ -19,9 +18,10 @@ static char *credentials_of(const struct upstream_route *route)
     if (!*route->user)
         return memory_string("");
     AUTO_FREE char *pair = memory_format("%s:%s", route->user, route->password);
-    char encoded[BASE64_ENCODE_RAW_LENGTH(2 * UPSTREAM_CREDENTIAL_SIZE) + 1] = {0};
-    base64_encode_raw(encoded, strlen(pair), (const uint8_t *)pair);
-    return memory_format("Proxy-Authorization: Basic %s\r\n", encoded);
+    AUTO_BUFFER struct buffer encoded = {0};
+    base64_append_encoded(&encoded, reader_of(pair));
+    return memory_format("Proxy-Authorization: Basic %.*s\r\n", (int)encoded.length,
+                         encoded.memory);
 }
 
 void upstream_handshake_write_request(const struct connection *connection,

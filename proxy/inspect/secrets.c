@@ -1,8 +1,7 @@
 #include "proxy/inspect/secrets.h"
 
+#include "common/base64.h"
 #include "common/memory.h"
-
-#include <nettle/base64.h>
 
 static bool is_for(const struct secret *secret, const struct destination *destination)
 {
@@ -66,18 +65,14 @@ static bool swap_text(const struct secrets *secrets, const struct destination *d
 static bool swap_basic(const struct secrets *secrets, const struct destination *destination,
                        struct reader encoded, unsigned *swaps, struct buffer *out)
 {
-    AUTO_FREE char *pair = memory_zeroed(BASE64_DECODE_LENGTH(encoded.length) + 1);
-    size_t length;
-    struct base64_decode_ctx decoder;
-    base64_decode_init(&decoder);
+    AUTO_BUFFER struct buffer pair = {0};
+    if (!base64_append_decoded(&pair, encoded))
+        return false;
     AUTO_BUFFER struct buffer real = {0};
-    if (!base64_decode_update(&decoder, &length, (uint8_t *)pair, encoded.length, encoded.data) ||
-        !swap_text(secrets, destination, (struct reader){pair, length}, swaps, &real))
+    if (!swap_text(secrets, destination, buffer_bytes(&pair), swaps, &real))
         return false;
     buffer_format(out, "Basic ");
-    length = BASE64_ENCODE_RAW_LENGTH(real.length);
-    base64_encode_raw(buffer_reserve(out, length), real.length, (const uint8_t *)real.memory);
-    out->length += length;
+    base64_append_encoded(out, buffer_bytes(&real));
     return true;
 }
 
