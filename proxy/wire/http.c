@@ -3,6 +3,7 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <string.h>
 
 /* What the fields of a head say about the length of its body. */
 struct framing {
@@ -351,8 +352,11 @@ enum parse_result http_detect(struct reader bytes)
         return PARSE_INVALID;
     if (bytes.length < HTTP_MAX_HEAD)
         return PARSE_INCOMPLETE;
-    /* The line is over the limit. A long path must not let a request avoid the check. */
+    /* The line is over the limit. Neither a long path nor padding with white space, which leaves
+     * too little of the target to judge, may let a request avoid the check. */
     line = reader_trimmed(line);
+    if (line.length < strlen("http"))
+        return PARSE_DONE;
     if (reader_starts_with(line, "/") || reader_starts_with(line, "http"))
         return PARSE_DONE;
     return PARSE_INVALID;

@@ -217,4 +217,9 @@ TEST(http, a_long_path_does_not_hide_a_request)
     AUTO_FREE char *other = memory_format("SET k%0*d", HTTP_MAX_HEAD, 0);
     cr_expect(http_detect(reader_of(request)) == PARSE_DONE);
     cr_expect(http_detect(reader_of(other)) == PARSE_INVALID);
+    for (int shown = 0; shown < 12; shown++) {
+        AUTO_FREE char *padded =
+            memory_format("%*sGET http://a.test/ HTTP/1.1\r\n", HTTP_MAX_HEAD - shown, "");
+        cr_expect(http_detect(reader_of(padded)) == PARSE_DONE, "%d bytes in the limit", shown);
+    }
 }
