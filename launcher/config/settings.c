@@ -1,6 +1,7 @@
 #include "launcher/config/settings.h"
 
 #include "common/text.h"
+#include "launcher/config/profile.h"
 
 void settings_add(struct settings *settings, enum key_id id, const char *value, enum layer layer,
                   const char *source, unsigned line)
@@ -87,7 +88,7 @@ char *settings_shown_value(const struct setting *line)
     }
     const bool may_hold_secret =
         line->id == KEY_ENV || line->id == KEY_SECRET || line->id == KEY_SECRET_COMMAND;
-    if (equals && may_hold_secret && line->layer != LAYER_PROFILE)
+    if (equals && may_hold_secret && !profile_is_built_in(line))
         return memory_format("%.*s=***", (int)(equals - value), value);
     return memory_string(value);
 }

@@ -57,6 +57,14 @@ setting() { sbx-net status --json "${@:2}" | jq -r --arg key "$1" '.settings[] |
     [[ $output != *hush* && $output == *Dropped*TOKEN* && $output != *Dropped*\ HOME* ]]
 }
 
+@test "status prints no value of a variable that the user's own profile sets" {
+    write ~/.config/sbx-net/profiles/mine.ini '[environment]' 'env = KEY=hush'
+    run -0 sbx-net status --profile mine
+    said 'KEY=***'
+    [[ $output != *hush* ]]
+    same "$(box --profile mine -- printenv KEY)" hush
+}
+
 @test "a config file is out of the command's reach" {
     write ~/other.ini '[run]' 'quiet = true'
     box -- cat ~/other.ini
