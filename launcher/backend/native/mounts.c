@@ -137,9 +137,12 @@ static bool mirror_child(int source, int folder, const struct dirent *child)
 static void fill_mirror(const struct mounts *mounts, const struct mount_entry *entry, int folder)
 {
     AUTO_CLOSE const int source = open_source(mounts, entry);
-    DIR *listing = fdopendir(openat(source, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!listing)
+    const int readable = openat(source, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (readable < 0 && errno == EACCES)
         return; /* The user may not list the folder, so the command finds it empty. */
+    require(readable >= 0, "list", entry->path);
+    DIR *listing = fdopendir(readable);
+    require(listing != NULL, "list", entry->path);
     for (const struct dirent *child = readdir(listing); child; child = readdir(listing)) {
         AUTO_FREE char *path = path_join(entry->path, child->d_name);
         if (strcmp(child->d_name, ".") != 0 && strcmp(child->d_name, "..") != 0 &&
