@@ -57,7 +57,7 @@ static bool send_message(struct syslog *syslog)
         return true;
     if (errno == EAGAIN)
         syslog->behind = true;
-    else
+    else if (errno == ECONNREFUSED || errno == ENOTCONN || errno == ECONNRESET)
         syslog->behind = connect_socket(syslog); /* The daemon may have been restarted. */
     return false;
 }
