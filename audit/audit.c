@@ -371,6 +371,19 @@ bool audit_limit(const struct audit *audit, const char *limit, uint64_t count)
     return write_record(audit, &record);
 }
 
+bool audit_review(const struct audit *audit, const struct audit_review *review)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "review");
+    record_text(&record, "kind", review->kind);
+    record_text(&record, "path", review->path);
+    record_text(&record, "key", review->key);
+    record_text(&record, "change", review->change);
+    record_text(&record, "outcome", review->outcome);
+    record_text(&record, "by", review->by);
+    record_text(&record, "saved", review->saved);
+    return write_record(audit, &record);
+}
+
 bool audit_retry(const struct audit *audit, const char *answer)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "retry");

@@ -152,6 +152,17 @@ bool audit_remount(const struct audit *audit, const char *path, bool restored);
 
 bool audit_limit(const struct audit *audit, const char *limit, uint64_t count);
 
+struct audit_review {
+    const char *kind; /* "git-folder", "git-config", "git-hook" or "protect" */
+    const char *path;
+    const char *key;     /* of git's config */
+    const char *change;  /* how the path had changed */
+    const char *outcome; /* such as "kept", "restored", "neutralised", "adopted" or "private" */
+    const char *by;      /* "terminal", if the user chose */
+    const char *saved;   /* where the version that was replaced is now */
+};
+
+bool audit_review(const struct audit *audit, const struct audit_review *review);
 bool audit_retry(const struct audit *audit, const char *answer);
 
 /* Records a change, during the run, to a file that can make the host run code. */

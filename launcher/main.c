@@ -1,6 +1,8 @@
 /* The entry point. One table of subcommands drives both the dispatch and the help. */
 #include "common/memory.h"
+#include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
+#include "launcher/review/review.h"
 
 #include <string.h>
 
@@ -47,8 +49,13 @@ static void print_help(FILE *out)
 static int dispatch(const char *name, char *const *arguments)
 {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        if (strcmp(name, COMMANDS[i].name) == 0)
-            return COMMANDS[i].run(arguments);
+        if (strcmp(name, COMMANDS[i].name) != 0)
+            continue;
+        stdio_open_closed();
+        struct error error;
+        if (!review_killed_runs(&error))
+            error_report("%s", error.text);
+        return COMMANDS[i].run(arguments);
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_help(stdout);

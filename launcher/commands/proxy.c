@@ -1,6 +1,5 @@
 /* `sbx-net proxy`: the proxy, with its log, live rules and approvals, but with no sandbox. */
 #include "common/clock.h"
-#include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
 #include "launcher/config/settings.h"
 #include "launcher/confine/landlock.h"
@@ -121,7 +120,6 @@ static bool serve(struct run *run, struct proxy_options *options, struct error *
 
 int commands_proxy(char *const *arguments)
 {
-    stdio_open_closed();
     struct run run = {.log.started_ms = clock_ms()};
     struct settings *settings = &run.config.loaded.settings;
     struct proxy_options options = {0};

@@ -1,6 +1,5 @@
 /* `sbx-net run`: reads the settings, runs the command in the sandbox or without, and reports. */
 #include "common/clock.h"
-#include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
 #include "launcher/config/settings.h"
 #include "launcher/run/retry.h"
@@ -86,7 +85,6 @@ static _Noreturn void run_again(char *const *arguments, size_t command_length,
 
 int commands_run(char *const *arguments)
 {
-    stdio_open_closed();
     struct run run = {.log.started_ms = clock_ms(), .config.loaded.starts_run = true};
     const struct option_group groups[] = {SETTINGS_ALL_GROUPS(&run.config.loaded.settings), {0}};
     AUTO_STRINGS struct strings typed = options_parse(&USAGE, groups, arguments);

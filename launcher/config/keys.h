@@ -10,6 +10,7 @@
 enum key_id {
     KEY_CONFIG,
     KEY_WORKSPACE,
+    KEY_WHOLE_REPO,
     KEY_ALLOWLIST,
 
     KEY_ALLOW,
@@ -32,11 +33,13 @@ enum key_id {
 
     KEY_SECRET,
     KEY_SECRET_COMMAND,
+    KEY_GIT_CREDENTIALS,
     KEY_UPSTREAM_CA,
 
     KEY_WRITE,
     KEY_READ,
     KEY_READONLY,
+    KEY_PROTECT,
     KEY_HIDE,
     KEY_READ_SCOPE,
     KEY_CACHE,

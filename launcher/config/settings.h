@@ -60,6 +60,8 @@ struct settings {
     const char *upstream_proxy;
 
     const char *workspace;
+    bool whole_repo;
+    bool git_credentials;
     enum read_scope read_scope;
     bool ssh_agent;
     bool gpg_agent;

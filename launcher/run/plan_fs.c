@@ -1,6 +1,9 @@
 #include "launcher/run/plan_fs.h"
 
 #include "launcher/fs/hide.h"
+#include "launcher/review/git_tracked.h"
+#include "launcher/tools/git_login.h"
+#include "launcher/tools/git_worktrees.h"
 #include "launcher/tools/tools.h"
 
 static void add_fixed(struct fixed_files *files, const char *path, const char *role)
@@ -37,6 +40,12 @@ bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
     /* The tools' files take the place of hidden ones, so they come after the layout. */
     const struct tool_context tools = tool_context_of(layout, config);
     tools_git(&tools, layout->sets_push_default);
+    if (!git_worktrees_set_up(&tools, error))
+        return false;
+    if (!git_login_set_up(&tools, error))
+        return false;
+    if (!git_tracked_set_up(&tools, error))
+        return false;
     tools_package_managers(&tools);
     if (!tools_ssh(&tools, error))
         return false;

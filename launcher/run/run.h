@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "launcher/review/review.h"
 #include "launcher/run/logfile.h"
 #include "launcher/run/network.h"
 #include "launcher/run/sandbox.h"
@@ -21,6 +22,7 @@ struct run {
     struct run_log log;
     struct run_sandbox sandbox;
     struct run_result result;
+    struct journal journal;
     struct strings changed; /* files that can make the host run code */
     sigset_t signal_mask;   /* as the caller had it */
 };

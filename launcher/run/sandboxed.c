@@ -195,6 +195,34 @@ static bool await_readiness(struct run *run, int *pty_master, struct error *erro
     return log_start(run, ready.as.ready.capturing, error);
 }
 
+static bool begin_review_and_await(struct run *run, int *pty_master, struct error *error)
+{
+    if (!review_begin(&run->journal, &run->config.grants, &run->sandbox.layout, run->log.audit.run,
+                      run->log.file.text, error))
+        return false;
+    return await_readiness(run, pty_master, error);
+}
+
+/* The terminal is the shell's again, so a question needs it to be ours for input and output. */
+static void finish_review(struct run *run)
+{
+    const struct review_end end = {
+        .run = run->log.audit.run,
+        .xdg = &run->config.loaded.xdg,
+        .audit = &run->log.audit,
+        .can_ask =
+            isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp(),
+        .quiet = run->config.loaded.settings.quiet,
+    };
+    struct error error;
+    if (review_finish(&run->journal, end, &error))
+        return;
+    if (run->result.failed)
+        error_report("%s", run->result.failure.text);
+    run->result.failed = true;
+    run->result.failure = error;
+}
+
 bool sandboxed_run(struct run *run, struct error *error)
 {
     if (!prepare(run, error))
@@ -211,10 +239,13 @@ bool sandboxed_run(struct run *run, struct error *error)
     struct change_snapshot *before =
         changes_snapshot(&run->config.grants, &run->sandbox.layout.watched);
 
-    const bool ready = await_readiness(run, &args.pty_master, error);
+    const bool ready = begin_review_and_await(run, &args.pty_master, error);
     if (ready) {
         args.facts = run_describe(run);
         supervisor_run(&args, &run->result);
+        finish_review(run);
+    } else {
+        journal_remove(&run->journal);
     }
     run->changed = changes_since(before);
     memory_auto_close(&args.seccomp_filter);

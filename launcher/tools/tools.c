@@ -1,11 +1,31 @@
 #include "launcher/tools/tools.h"
 
+#include "common/text.h"
+
 enum { MAX_FILE = 16 * 1024 * 1024 };
 
 void tools_set_variable(const struct tool_context *tools, const char *name, const char *value)
 {
     AUTO_FREE char *variable = memory_format("%s=%s", name, value);
     memory_strings_add(tools->variables, variable);
+}
+
+/* This variable leaves GIT_CONFIG_COUNT to the user. git reads it as a shell would. */
+void tools_add_git_config(const struct tool_context *tools, const char *key, const char *value)
+{
+    static const char START[] = "GIT_CONFIG_PARAMETERS=";
+    AUTO_FREE char *quoted_key = memory_replaced(key, "'", "'\\''");
+    AUTO_FREE char *quoted_value = memory_replaced(value, "'", "'\\''");
+    AUTO_FREE char *setting = memory_format("'%s'='%s'", quoted_key, quoted_value);
+    for (size_t i = 0; i < tools->variables->count; i++) {
+        char **variable = &tools->variables->items[i];
+        if (!text_starts_with(*variable, START))
+            continue;
+        AUTO_FREE char *earlier = *variable;
+        *variable = memory_format("%s %s", earlier, setting);
+        return;
+    }
+    tools_set_variable(tools, "GIT_CONFIG_PARAMETERS", setting);
 }
 
 bool tools_is_empty_by_default(const struct tool_context *tools, const char *destination)

@@ -39,6 +39,10 @@ void tools_java(const struct tool_context *tools, struct reader roots, struct re
 
 void tools_set_variable(const struct tool_context *tools, const char *name, const char *value);
 
+/* Gives every git in the sandbox a setting, as `git -c` does. Later calls come later in the list.
+ */
+void tools_add_git_config(const struct tool_context *tools, const char *key, const char *value);
+
 /* Tells whether `destination` is empty in the sandbox by default, and not by a user's setting. */
 bool tools_is_empty_by_default(const struct tool_context *tools, const char *destination);
 
