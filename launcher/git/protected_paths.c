@@ -22,10 +22,22 @@ struct config_file {
     unsigned depth;
 };
 
-static void add(struct walk *walk, const char *folder, const char *name)
+static void add_path(struct walk *walk, enum protected_kind kind, const char *path)
+{
+    struct protected_paths *protected = walk->protected;
+    struct protected_path item = {memory_string(path), kind, NULL};
+    if (kind == PROTECTED_CONFIG || kind == PROTECTED_HOOKS) {
+        item.repository = memory_string(path);
+        path_go_up(item.repository);
+    }
+    MEMORY_APPEND(protected->items, protected->count, item);
+    memory_strings_add(&protected->paths, path);
+}
+
+static void add(struct walk *walk, enum protected_kind kind, const char *folder, const char *name)
 {
     AUTO_FREE char *path = path_join(folder, name);
-    memory_strings_add(&walk->protected->paths, path);
+    add_path(walk, kind, path);
 }
 
 /* Counts one step, and tells whether the walk is still within its limit. */
@@ -68,15 +80,17 @@ static struct strings list_entries(struct walk *walk, const char *folder, const 
 }
 
 /* Also protects each symlinked hook, since a hook often links to a script in the working tree. */
-static void add_hooks(struct walk *walk, const char *folder, const char *name)
+static void add_hooks(struct walk *walk, enum protected_kind kind, const char *folder,
+                      const char *name)
 {
-    add(walk, folder, name);
+    add(walk, kind, folder, name);
     AUTO_STRINGS struct strings links = list_entries(walk, folder, name, DT_LNK);
     for (size_t i = 0; i < links.count; i++)
-        memory_strings_add(&walk->protected->paths, links.items[i]);
+        add_path(walk, PROTECTED_SCRIPT, links.items[i]);
 }
 
-static void add_config(struct walk *walk, const char *path, unsigned depth);
+static void add_config(struct walk *walk, enum protected_kind kind, const char *path,
+                       unsigned depth);
 
 /* A conditional include is always followed, because its condition may become true later. */
 static void on_key(const char *key, const char *value, void *context)
@@ -85,7 +99,7 @@ static void on_key(const char *key, const char *value, void *context)
     struct walk *walk = file->walk;
     AUTO_FREE char *path = full_path(walk, file->folder, value);
     if (strcmp(key, "include.path") == 0 || strcmp(key, "includeif.path") == 0) {
-        add_config(walk, path, file->depth + 1);
+        add_config(walk, PROTECTED_INCLUDE, path, file->depth + 1);
     } else if (strcmp(key, "core.hookspath") == 0) {
         if (!*value || memory_strings_have(&walk->hook_paths, value))
             return;
@@ -99,22 +113,24 @@ static void on_key(const char *key, const char *value, void *context)
     }
 }
 
-static void add_config(struct walk *walk, const char *path, unsigned depth)
+static void add_config(struct walk *walk, enum protected_kind kind, const char *path,
+                       unsigned depth)
 {
     if (depth > MAX_INCLUDE_DEPTH)
         return;
     if (!take_step(walk))
         return;
-    memory_strings_add(&walk->protected->paths, path);
+    add_path(walk, kind, path);
     AUTO_FREE char *folder = memory_string(path);
     path_go_up(folder);
     git_config_visit(path, on_key, &(struct config_file){walk, folder, depth});
 }
 
-static void add_config_in(struct walk *walk, const char *folder, const char *name)
+static void add_config_in(struct walk *walk, enum protected_kind kind, const char *folder,
+                          const char *name)
 {
     AUTO_FREE char *path = path_join(folder, name);
-    add_config(walk, path, 0);
+    add_config(walk, kind, path, 0);
 }
 
 static void add_repository(struct walk *walk, const char *folder);
@@ -136,17 +152,17 @@ static void add_modules(struct walk *walk, const char *folder, const char *name)
 
 static void add_repository(struct walk *walk, const char *folder)
 {
-    add_config_in(walk, folder, "config");
-    add_config_in(walk, folder, "config.worktree");
-    add(walk, folder, "commondir");
-    add_hooks(walk, folder, "hooks");
+    add_config_in(walk, PROTECTED_CONFIG, folder, "config");
+    add_config_in(walk, PROTECTED_CONFIG, folder, "config.worktree");
+    add(walk, PROTECTED_POINTER, folder, "commondir");
+    add_hooks(walk, PROTECTED_HOOKS, folder, "hooks");
     add_modules(walk, folder, "modules");
     AUTO_STRINGS struct strings entries = list_entries(walk, folder, "worktrees", DT_DIR);
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
-        add_config_in(walk, entry, "config.worktree");
-        add(walk, entry, "commondir");
-        add(walk, entry, "gitdir");
+        add_config_in(walk, PROTECTED_CONFIG, entry, "config.worktree");
+        add(walk, PROTECTED_POINTER, entry, "commondir");
+        add(walk, PROTECTED_POINTER, entry, "gitdir");
         add_modules(walk, entry, "modules");
         AUTO_PATH struct path git = {0};
         if (!checkout_read_path_file(entry, "gitdir", "", &git))
@@ -162,13 +178,13 @@ static void add_worktree(struct walk *walk, const char *tree)
     struct stat status;
     const bool has_git = lstat(git, &status) == 0;
     if (has_git && S_ISREG(status.st_mode))
-        add(walk, tree, ".git");
+        add(walk, PROTECTED_POINTER, tree, ".git");
     for (size_t i = 0; i < walk->hook_paths.count && walk->steps < MAX_STEPS; i++) {
         AUTO_FREE char *hooks = full_path(walk, tree, walk->hook_paths.items[i]);
         /* The hooks in husky's `_` folder only call the scripts in its parent folder. */
         if (text_ends_with(hooks, "/_"))
             path_go_up(hooks);
-        add_hooks(walk, "/", hooks + 1);
+        add_hooks(walk, PROTECTED_SCRIPT, "/", hooks + 1);
     }
 }
 
@@ -192,9 +208,9 @@ bool protected_paths_add(struct protected_paths *protected, const struct checkou
     if (!checkout->root)
         return true;
     struct walk walk = {.protected = protected, .home = xdg->home};
-    add_config(&walk, "/etc/gitconfig", 0);
-    add_config_in(&walk, xdg->config_home, "git/config");
-    add_config_in(&walk, xdg->home, ".gitconfig");
+    add_config(&walk, PROTECTED_INCLUDE, "/etc/gitconfig", 0);
+    add_config_in(&walk, PROTECTED_INCLUDE, xdg->config_home, "git/config");
+    add_config_in(&walk, PROTECTED_INCLUDE, xdg->home, ".gitconfig");
     memory_strings_add(&walk.worktrees, checkout->root);
 
     AUTO_FREE char *repository = find_repository(checkout);
@@ -208,4 +224,15 @@ bool protected_paths_add(struct protected_paths *protected, const struct checkou
             error, "the repository of %s has too many submodules, worktrees or includes to protect",
             checkout->root);
     return true;
+}
+
+void protected_paths_free(struct protected_paths *protected)
+{
+    for (size_t i = 0; i < protected->count; i++) {
+        free(protected->items[i].path);
+        free(protected->items[i].repository);
+    }
+    free(protected->items);
+    memory_strings_free(&protected->paths);
+    *protected = (struct protected_paths){0};
 }

@@ -1,13 +1,31 @@
-/* Lists the config files and hooks that git uses on the host, which the command must not change. */
+/* Lists the files that git obeys on the host, which the command must not change there. */
 #pragma once
 
 #include "launcher/git/checkout.h"
 #include "launcher/util/xdg.h"
 
+enum protected_kind {
+    PROTECTED_CONFIG,  /* a git folder's own `config` or `config.worktree` */
+    PROTECTED_HOOKS,   /* a git folder's own `hooks` folder */
+    PROTECTED_SCRIPT,  /* any other hooks folder, a hook that is a link, or a configured program */
+    PROTECTED_INCLUDE, /* an included, global or system config, or a template folder */
+    PROTECTED_POINTER, /* a `.git` file, `commondir` or `gitdir` */
+};
+
+struct protected_path {
+    char *path; /* absolute, but not resolved; it may not exist */
+    enum protected_kind kind;
+    char *repository; /* the git folder that holds a CONFIG or HOOKS path; otherwise NULL */
+};
+
 struct protected_paths {
-    struct strings paths;   /* whether they exist or not */
+    struct protected_path *items; /* A path may be listed more than once. */
+    size_t count;
+    struct strings paths;   /* the path of each item */
     bool sets_push_default; /* push.default is set to something other than git's own default */
 };
+
+#define AUTO_PROTECTED_PATHS __attribute__((cleanup(protected_paths_free)))
 
 /*
  * Adds the paths for a checkout, its worktrees and its submodules. Fails if there are too many to
@@ -15,3 +33,5 @@ struct protected_paths {
  */
 bool protected_paths_add(struct protected_paths *protected, const struct checkout *checkout,
                          const struct xdg_dirs *xdg, struct error *error);
+
+void protected_paths_free(struct protected_paths *protected);
