@@ -1,107 +1,209 @@
 #include "launcher/git/config.h"
 
-#include "common/buffer.h"
-#include "common/memory.h"
+#include "common/text.h"
 #include "launcher/util/path.h"
 
 #include <ctype.h>
 
-enum { MAX_SIZE = 16 * 1024 * 1024 };
+struct parser {
+    struct reader rest;
+    struct buffer key;
+    size_t section_length; /* of the start of `key` that the last header gave, with its dot */
+    struct reader header;
+};
 
-static struct reader take_name(struct reader *text)
+/* CRLF and the end of the text both read as a newline. */
+static uint8_t next(struct parser *parser)
 {
-    size_t length = 0;
-    while (length < text->length &&
-           (isalnum((unsigned char)text->data[length]) || text->data[length] == '-'))
-        length++;
-    struct reader name = {"", 0};
-    reader_take(text, length, &name);
-    return name;
+    uint8_t c = '\n';
+    if (!reader_skip(&parser->rest, "\r\n"))
+        reader_u8(&parser->rest, &c);
+    return c;
 }
 
-static void skip_blanks(struct reader *text)
+/* Unlike isspace(), git does not count a form feed or a vertical tab. */
+static bool is_blank(uint8_t c)
 {
-    while (text->length > 0 && (*text->data == ' ' || *text->data == '\t'))
-        reader_take(text, 1, NULL);
+    return c == ' ' || c == '\t' || c == '\r';
 }
 
-static bool skip_line_ending(struct reader *text)
+static bool is_name_character(uint8_t c)
 {
-    if (reader_skip(text, "\n"))
-        return true;
-    return reader_skip(text, "\r\n");
+    return isalnum(c) || c == '-';
 }
 
-/* Reads the character after a backslash and decodes it. Fails at the end of the text. */
-static bool take_escape(struct reader *text, uint8_t *out)
+static void add_byte(struct buffer *out, int c)
 {
-    if (!reader_u8(text, out))
+    buffer_add(out, &(uint8_t){(uint8_t)c}, 1);
+}
+
+static void skip_line(struct parser *parser)
+{
+    reader_item(&parser->rest, '\n');
+}
+
+/* Reads `"SUBSECTION"]`, after any blanks. */
+static bool parse_subsection(struct parser *parser)
+{
+    uint8_t c = next(parser);
+    while (is_blank(c))
+        c = next(parser);
+    if (c != '"')
         return false;
-    if (*out == 'n')
-        *out = '\n';
-    else if (*out == 't')
-        *out = '\t';
+    add_byte(&parser->key, '.');
+    for (c = next(parser); c != '"'; c = next(parser)) {
+        if (c == '\\')
+            c = next(parser);
+        if (c == '\n')
+            return false;
+        add_byte(&parser->key, c);
+    }
+    return next(parser) == ']';
+}
+
+/* Reads a header, whose opening bracket is at `start`. */
+static bool parse_header(struct parser *parser, const char *start)
+{
+    parser->key.length = 0;
+    uint8_t c = next(parser);
+    for (; is_name_character(c) || c == '.'; c = next(parser))
+        add_byte(&parser->key, tolower(c));
+    if (is_blank(c)) {
+        if (!parse_subsection(parser))
+            return false;
+    } else if (c != ']' || parser->key.length == 0) {
+        return false;
+    }
+    add_byte(&parser->key, '.');
+    parser->section_length = parser->key.length;
+    parser->header = (struct reader){start, (size_t)(parser->rest.data - start)};
     return true;
 }
 
-/*
- * Reads a value up to `end` or the end of the line. Decodes quotes and escapes, and drops a comment
- * and trailing spaces.
- */
-static void take_value(struct reader *text, uint8_t end, struct buffer *out)
+/* Reads what follows a backslash. A newline there continues the value on the next line. */
+static bool parse_escape(struct parser *parser, struct buffer *value)
+{
+    static const char WRITTEN[] = "tbn\\\"";
+    static const char MEANT[] = "\t\b\n\\\"";
+    const uint8_t c = next(parser);
+    const char *found = memchr(WRITTEN, c, sizeof WRITTEN - 1);
+    if (found)
+        add_byte(value, MEANT[found - WRITTEN]);
+    return found || c == '\n';
+}
+
+/* An unquoted tab inside a value stays a tab. git before 2.45 reads a space there. */
+static bool parse_value(struct parser *parser, struct buffer *value)
 {
     size_t kept = 0;
     bool quoted = false;
-    skip_blanks(text);
-    for (uint8_t c; reader_u8(text, &c);) {
-        if (c == '\n' || (!quoted && c == end))
-            break;
+    for (uint8_t c = next(parser); c != '\n'; c = next(parser)) {
         if (!quoted && (c == '#' || c == ';')) {
-            reader_item(text, '\n');
+            skip_line(parser);
             break;
         }
-        bool escaped = false;
-        if (c == '\\') {
-            if (skip_line_ending(text)) /* The value continues on the next line. */
-                continue;
-            escaped = take_escape(text, &c);
+        if (!quoted && is_blank(c)) {
+            if (value->length > 0)
+                add_byte(value, c);
+            continue;
         }
-        if (c == '"' && !escaped)
+        if (c == '"')
             quoted = !quoted;
-        else
-            buffer_add(out, &c, 1);
-        if (quoted || escaped || !isspace(c))
-            kept = out->length;
+        else if (c != '\\')
+            add_byte(value, c);
+        else if (!parse_escape(parser, value))
+            return false;
+        kept = value->length;
     }
-    out->length = kept;
-    buffer_add(out, "", 1);
+    value->length = kept;
+    add_byte(value, '\0');
+    return !quoted;
 }
 
-void git_config_visit(const char *path, git_config_visitor *visit, void *context)
+/* Reads an entry, whose first letter is at `start`. */
+static bool parse_entry(struct parser *parser, const char *start, git_config_entry_visitor *visit,
+                        void *context)
+{
+    parser->key.length = parser->section_length;
+    uint8_t c = (uint8_t)*start;
+    for (; is_name_character(c); c = next(parser))
+        add_byte(&parser->key, tolower(c));
+    if (parser->key.length > GIT_CONFIG_MAX_KEY)
+        return false;
+    add_byte(&parser->key, '\0');
+    while (c == ' ' || c == '\t')
+        c = next(parser);
+    AUTO_BUFFER struct buffer value = {0};
+    if (c == '=') {
+        if (!parse_value(parser, &value))
+            return false;
+    } else if (c != '\n') {
+        return false;
+    }
+    const struct reader text = {start, (size_t)(parser->rest.data - start)};
+    visit(&(struct git_config_entry){parser->key.memory, value.memory, text, parser->header},
+          context);
+    return true;
+}
+
+bool git_config_parse(struct reader text, git_config_entry_visitor *visit, void *context)
+{
+    reader_skip(&text, "\xef\xbb\xbf");
+    struct parser parser = {.rest = text};
+    bool valid = true;
+    while (valid && parser.rest.length > 0) {
+        const char *start = parser.rest.data;
+        const uint8_t c = next(&parser);
+        if (c == '#' || c == ';')
+            skip_line(&parser);
+        else if (c == '[')
+            valid = parse_header(&parser, start);
+        else if (isalpha(c))
+            valid = parse_entry(&parser, start, visit, context);
+        else
+            valid = c == '\n' || is_blank(c);
+    }
+    buffer_free(&parser.key);
+    return valid;
+}
+
+struct pair_visitor {
+    git_config_visitor *visit;
+    void *context;
+};
+
+static void visit_pair(const struct git_config_entry *entry, void *context)
+{
+    const struct pair_visitor *visitor = context;
+    visitor->visit(entry->key, entry->value ? entry->value : "true", visitor->context);
+}
+
+bool git_config_visit(const char *path, git_config_visitor *visit, void *context)
 {
     AUTO_BUFFER struct buffer file = {0};
-    if (!path_read_file(path, MAX_SIZE, &file))
-        return;
-    struct reader section = {"", 0};
-    for (struct reader text = buffer_bytes(&file); text.length > 0;) {
-        AUTO_BUFFER struct buffer value = {0};
-        reader_skip(&text, "\xef\xbb\xbf");
-        skip_blanks(&text);
-        if (reader_skip(&text, "[")) {
-            section = take_name(&text);
-            take_value(&text, ']', &value);
-            continue;
-        }
-        const struct reader name = take_name(&text);
-        skip_blanks(&text);
-        const bool assigns = reader_skip(&text, "=");
-        take_value(&text, '\n', &value);
-        if (!assigns)
-            continue;
-        AUTO_FREE char *key = memory_format("%.*s.%.*s", (int)section.length, section.data,
-                                            (int)name.length, name.data);
-        for (char *c = key; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
-        visit(key, value.memory, context);
+    if (!path_read_file(path, GIT_CONFIG_MAX_SIZE, &file))
+        return false;
+    return git_config_parse(buffer_bytes(&file), visit_pair,
+                            &(struct pair_visitor){visit, context});
+}
+
+bool git_config_key_is(const char *key, const char *pattern)
+{
+    const char *star = strchr(pattern, '*');
+    if (!star)
+        return strcmp(key, pattern) == 0;
+    const size_t prefix = (size_t)(star - pattern);
+    return strncmp(key, pattern, prefix) == 0 && text_ends_with(key + prefix, star + 1);
+}
+
+bool git_config_boolean(const char *value, bool *out)
+{
+    static const char *const WORDS[][2] = {
+        {"false", "true"}, {"no", "yes"}, {"off", "on"}, {"0", "1"}, {"", "true"}};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        *out = !value || strcasecmp(value, WORDS[i][1]) == 0;
+        if (*out || strcasecmp(value, WORDS[i][0]) == 0)
+            return true;
     }
+    return false;
 }

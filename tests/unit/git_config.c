@@ -14,9 +14,9 @@ TEST(git_config, reads_values_as_git_does)
         {"[Core]\n\tHooksPath = a b  # why\n", "core.hookspath=a b|"},
         {"\xef\xbb\xbf[core]\r\nhooksPath=a\r\n", "core.hookspath=a|"},
         {"[core] hooksPath = \" a;b \"\n", "core.hookspath= a;b |"},
-        {"[core]\nbare\nx = a\\\n  b\\\\c\\\"\n", "core.x=a  b\\c\"|"},
-        {"[includeIf \"gitdir:a]\\\"#\"]\npath = p", "includeif.path=p|"},
-        {"# [core]\n; x = 1\n[a]\nx = \"unclosed\ny = 2\n", "a.x=unclosed|a.y=2|"},
+        {"[core]\nbare\nx = a\\\n  b\\\\c\\\"\n", "core.bare=true|core.x=a  b\\c\"|"},
+        {"[includeIf \"gitdir:a]\\\"#\"]\npath = p", "includeif.gitdir:a]\"#.path=p|"},
+        {"# [core]\n; x = 1\n[a]\nw = 1\nx = \"unclosed\ny = 2\n", "a.w=1|"},
     };
     scratch_enter();
     for (EACH(row, CASES)) {
