@@ -6,6 +6,7 @@
 #include "launcher/config/load.h"
 #include "launcher/config/settings.h"
 #include "launcher/control/client.h"
+#include "launcher/run/git_identity.h"
 #include "launcher/run/sandbox.h"
 #include "launcher/util/print.h"
 
@@ -79,6 +80,8 @@ static json_t *list_dropped(const struct settings *settings)
     run_sandbox_assume(&sandbox, settings);
     const struct environment_spec spec = run_sandbox_environment(&sandbox, settings);
     AUTO_STRINGS struct strings inside = environment_build(environ, &spec);
+    for (const char *const *name = GIT_IDENTITY_VARIABLES; *name; name++)
+        environment_set(&inside, *name, "");
     AUTO_STRINGS struct strings names = {0};
     for (char *const *variable = environ; *variable; variable++) {
         AUTO_FREE char *name = memory_checked(strndup(*variable, strcspn(*variable, "=")));

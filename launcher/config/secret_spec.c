@@ -54,7 +54,7 @@ static char *expand_host(const char *written)
     return rest ? memory_format("%.*s%s", (int)(inner - start), start, rest) : NULL;
 }
 
-static bool add_host(struct reader item, struct host_set *hosts, struct error *error)
+static bool add_host(struct reader item, struct strings *hosts, struct error *error)
 {
     AUTO_FREE char *written = memory_format("%.*s", (int)item.length, item.data);
     AUTO_FREE char *expanded = expand_host(written);
@@ -73,12 +73,11 @@ static bool add_host(struct reader item, struct host_set *hosts, struct error *e
         !(one_address || (rule.name && rule.kind != RULE_PRESET)))
         return error_set(error,
                          "a secret is for named hosts, as in GH_TOKEN@github.com,api.github.com");
-    if (!hosts)
-        return true;
-    return host_set_add(hosts, reader_of(text), error);
+    memory_strings_add(hosts, text);
+    return true;
 }
 
-bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *error)
+bool secret_spec_list_hosts(const char *text, struct strings *hosts, struct error *error)
 {
     const size_t length = name_length(text);
     if (length == 0 || text[length] != '@')
@@ -88,6 +87,18 @@ bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *e
     for (bool more = true; more;) {
         more = reader_contains(rest, ',');
         if (!add_host(reader_trimmed(reader_item(&rest, ',')), hosts, error))
+            return false;
+    }
+    return true;
+}
+
+bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *error)
+{
+    AUTO_STRINGS struct strings listed = {0};
+    if (!secret_spec_list_hosts(text, &listed, error))
+        return false;
+    for (size_t i = 0; hosts && i < listed.count; i++) {
+        if (!host_set_add(hosts, reader_of(listed.items[i]), error))
             return false;
     }
     return true;
@@ -150,5 +161,5 @@ char *secret_spec_placeholder(const char *name)
 {
     char digest[SHA256_HEX_SIZE];
     sha256_hex(reader_of(name), digest);
-    return memory_format("sbx-net-placeholder-%.*s", PLACEHOLDER_DIGITS, digest);
+    return memory_format(SECRET_SPEC_PLACEHOLDER_START "%.*s", PLACEHOLDER_DIGITS, digest);
 }

@@ -7,6 +7,11 @@
 #include "allowlist/host_set.h"
 #include "launcher/config/settings.h"
 
+#define SECRET_SPEC_PLACEHOLDER_START "sbx-net-placeholder-"
+
+/* Checks NAME@HOST[,HOST...], and adds each host to `hosts`, written as in a rule. */
+bool secret_spec_list_hosts(const char *text, struct strings *hosts, struct error *error);
+
 /* Checks NAME@HOST[,HOST...], and adds each host to `hosts` unless `hosts` is NULL. */
 bool secret_spec_parse(const char *text, struct host_set *hosts, struct error *error);
 

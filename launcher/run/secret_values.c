@@ -8,6 +8,9 @@
 /* A shorter value is not a real key, and would match inside unrelated words. */
 enum { MIN_REDACTED_LENGTH = 8 };
 
+/* A shorter user name is not a token, and may well be part of $HOME. */
+enum { MIN_REDACTED_USER_LENGTH = 32 };
+
 static bool run_command(const struct grants *grants, const struct setting *line,
                         struct buffer *value, struct strings *files, struct error *error)
 {
@@ -19,11 +22,11 @@ static bool run_command(const struct grants *grants, const struct setting *line,
     if (subprocess_collect(&program, SECRETS_MAX_VALUE, value))
         return true;
     if (value->length > SECRETS_MAX_VALUE)
-        return true; /* check_value() reports that the output is too long. */
+        return true; /* secret_values_check() reports that the output is too long. */
     return settings_refuse(line, &(struct error){"the command failed"}, error);
 }
 
-static bool check_value(struct reader value, struct error *error)
+bool secret_values_check(struct reader value, struct error *error)
 {
     if (value.length == 0)
         return error_set(error, "it has no value; export that variable, or use --secret-command");
@@ -54,7 +57,7 @@ static bool fetch_value(const struct grants *grants, const struct setting *line,
            isspace((unsigned char)value.data[value.length - 1]))
         value.length--;
     value = reader_trimmed(value);
-    if (!check_value(value, error))
+    if (!secret_values_check(value, error))
         return settings_refuse(command ? command : line, error, error);
     free(secret->value);
     secret->value = memory_checked(strndup(value.data, value.length));
@@ -78,8 +81,10 @@ static bool add_secret(const struct grants *grants, const struct setting *line,
     AUTO_FREE char *name = secret_spec_name(line->value);
     if (!find_secret(secrets, name)) {
         MEMORY_APPEND(secrets->items, secrets->count,
-                      (struct secret){memory_string(name), secret_spec_placeholder(name),
-                                      memory_string(""), host_set_new()});
+                      (struct secret){.name = memory_string(name),
+                                      .placeholder = secret_spec_placeholder(name),
+                                      .value = memory_string(""),
+                                      .hosts = host_set_new()});
         if (!fetch_value(grants, line, &secrets->items[secrets->count - 1], files, error))
             return false;
     }
@@ -126,7 +131,8 @@ void secret_values_redact(const struct secrets *secrets, struct strings *texts)
 {
     for (size_t i = 0; i < secrets->count; i++) {
         const struct secret *secret = &secrets->items[i];
-        for (size_t j = 0; j < texts->count && strlen(secret->value) >= MIN_REDACTED_LENGTH; j++) {
+        const size_t least = secret->is_user_name ? MIN_REDACTED_USER_LENGTH : MIN_REDACTED_LENGTH;
+        for (size_t j = 0; j < texts->count && strlen(secret->value) >= least; j++) {
             if (!strstr(secret->placeholder, secret->value))
                 redact(secret, &texts->items[j]);
         }

@@ -1,7 +1,9 @@
 #include "launcher/run/tls_setup.h"
 
 #include "launcher/config/secret_spec.h"
+#include "launcher/run/git_credentials.h"
 #include "launcher/run/secret_values.h"
+#include "launcher/run/write_history.h"
 #include "launcher/tools/subprocess.h"
 #include "launcher/tools/tools.h"
 
@@ -94,6 +96,9 @@ bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
         return false;
     if (!secret_values_load(grants, &out->secrets, &out->programs, error))
         return false;
+    git_credentials_load(grants, &out->secrets, &out->git_logins);
+    if (!write_history_record(grants, error))
+        return false;
     return add_scope_and_roots(grants, policy, out, error);
 }
 
@@ -117,6 +122,7 @@ struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup)
 void tls_setup_free(struct tls_setup *tls_setup)
 {
     secrets_free(&tls_setup->secrets);
+    git_login_free(&tls_setup->git_logins);
     ca_scope_free(&tls_setup->scope);
     buffer_free(&tls_setup->roots);
     buffer_free(&tls_setup->extra_roots);

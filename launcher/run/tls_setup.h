@@ -5,12 +5,14 @@
 #pragma once
 
 #include "launcher/fs/grants.h"
+#include "launcher/tools/git_login.h"
 #include "proxy/inspect/inspector.h"
 
 enum { TLS_SETUP_MAX_BUNDLE = 8 * 1024 * 1024 };
 
 struct tls_setup {
     struct secrets secrets;
+    struct git_logins git_logins; /* those of the secrets that --git-credentials made */
     struct ca_scope scope;
     struct buffer roots;       /* what this machine trusts */
     struct buffer extra_roots; /* --upstream-ca */
@@ -18,11 +20,11 @@ struct tls_setup {
     struct strings programs;   /* the files of secret commands */
 };
 
-/* Fills `out`, which must start as zero. Runs any --secret-command. */
+/* Fills `out`, which must start as zero. Runs any --secret-command and credential helper. */
 bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error);
 
-/* The same for a query: no secret command is run, and the secrets get no values. */
+/* The same for a query: no secret command or helper is run, and the secrets get no values. */
 bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error);
 

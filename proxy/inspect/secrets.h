@@ -11,6 +11,7 @@ struct secret {
     char *placeholder;
     char *value;
     struct host_set *hosts;
+    bool is_user_name; /* of a git login; some hosts take the token in its place */
 };
 
 struct secrets {

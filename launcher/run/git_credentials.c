@@ -1,0 +1,191 @@
+#include "launcher/run/git_credentials.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "launcher/config/secret_spec.h"
+#include "launcher/run/git_helpers.h"
+#include "launcher/run/git_remotes.h"
+#include "launcher/run/secret_values.h"
+#include "launcher/run/write_history.h"
+
+#define OPTION "--git-credentials: "
+
+/* For all remotes together. It leaves time to unlock a keyring in a window. */
+enum { TIMEOUT_MS = 15000 };
+
+struct loader {
+    const struct grants *grants;
+    struct secrets *secrets;
+    struct git_logins *logins;
+    struct host_git_config own; /* the settings that no run can have written; it owns no text */
+    struct strings variables;   /* for git, when it asks the helpers */
+    int64_t deadline;
+};
+
+static void keep_own_settings(struct loader *loader, const struct host_git_config *config)
+{
+    const struct xdg_dirs *xdg = &loader->grants->config->xdg;
+    const char *repository = loader->grants->config->project.checkout.repository;
+    AUTO_FREE char *main_file = repository ? path_join(repository, "config") : NULL;
+    /* A config that a run wrote can include, or point to, the config of any other project. */
+    bool is_own_repository = main_file && !write_history_includes(xdg, main_file);
+    const char *file = "";
+    bool is_own = true;
+    for (size_t i = 0; i < config->count; i++) {
+        const struct host_git_setting *setting = &config->items[i];
+        if (setting->file && strcmp(setting->file, file) != 0) {
+            file = setting->file;
+            is_own = !write_history_includes(xdg, file);
+        }
+        if (!is_own && text_starts_with(setting->key, "include"))
+            is_own_repository = false;
+        if (!setting->file || (is_own && (is_own_repository || !setting->is_repository)))
+            MEMORY_APPEND(loader->own.items, loader->own.count, *setting);
+    }
+}
+
+/* Tells whether the user wrote this remote, or has confirmed it in the global config. */
+static bool is_users_remote(const struct loader *loader, const struct git_remote *remote)
+{
+    for (size_t i = 0; i < loader->own.count; i++) {
+        const struct host_git_setting *setting = &loader->own.items[i];
+        if (setting->key == remote->source->key)
+            return true;
+        if (!setting->is_repository && strcmp(setting->key, "sbx-net.remote") == 0 &&
+            strcmp(setting->value, remote->shown) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct reader find_field(struct reader answer, const char *start)
+{
+    while (answer.length > 0) {
+        struct reader line = reader_item(&answer, '\n');
+        if (reader_skip(&line, start))
+            return line;
+    }
+    return reader_of("");
+}
+
+/* Returns the placeholder, for the caller to free. */
+static char *add_secret(struct secrets *secrets, const struct git_remote *remote, bool is_user_name,
+                        struct reader value)
+{
+    char host[DESTINATION_TEXT_SIZE];
+    host_format_destination(&remote->destination, host);
+    struct secret secret = {
+        .name = memory_format("git login %zu for %s", secrets->count, remote->shown),
+        .value = memory_format("%.*s", (int)value.length, value.data),
+        .hosts = host_set_new(),
+        .is_user_name = is_user_name,
+    };
+    secret.placeholder = secret_spec_placeholder(secret.name);
+    host_set_add(secret.hosts, reader_of(host), NULL);
+    MEMORY_APPEND(secrets->items, secrets->count, secret);
+    return memory_string(secret.placeholder);
+}
+
+static bool add_login(struct loader *loader, const struct git_remote *remote, struct reader answer,
+                      struct error *error)
+{
+    const struct reader user = find_field(answer, "username=");
+    const struct reader password = find_field(answer, "password=");
+    if (user.length + password.length == 0)
+        return error_set(error, "the helper's answer is empty");
+    /* A token may stand in either place, with nothing in the other. */
+    if (user.length > 0 && !secret_values_check(user, error))
+        return false;
+    if (password.length > 0 && !secret_values_check(password, error))
+        return false;
+    struct git_login login = {
+        .destination = remote->destination,
+        .path = memory_string(remote->path),
+        .url_user = memory_string(remote->user),
+    };
+    login.user = add_secret(loader->secrets, remote, true, user);
+    login.password = add_secret(loader->secrets, remote, false, password);
+    MEMORY_APPEND(loader->logins->items, loader->logins->count, login);
+    return true;
+}
+
+static bool ask(struct loader *loader, const struct git_remote *remote, struct error *error)
+{
+    static const char *const ARGUMENTS[] = {"credential", "fill", NULL};
+    AUTO_FREE char *request = memory_format("url=%s\n\n", remote->url);
+    const struct host_git_call call = {ARGUMENTS, &loader->variables, reader_of(request),
+                                       loader->deadline};
+    AUTO_BUFFER struct buffer answer = {0};
+    bool added = false;
+    if (host_git_run(loader->grants, &call, &answer, NULL))
+        added = add_login(loader, remote, buffer_bytes(&answer), error);
+    else if (clock_ms() >= loader->deadline)
+        error_format(error, "your credential helper did not answer in %d s", TIMEOUT_MS / 1000);
+    else
+        error_format(error, "your credential helper has none; log in once with git, outside");
+    if (answer.memory)
+        explicit_bzero(answer.memory, answer.length);
+    explicit_bzero(request, strlen(request));
+    return added;
+}
+
+static void load_remote(struct loader *loader, const struct git_remote *remote)
+{
+    const struct settings *settings = &loader->grants->config->settings;
+    if (remote->has_password) {
+        error_report("WARNING: the command can read the password in the URL of %s.\nKeep it in a "
+                     "credential helper, and take it out of %s.",
+                     remote->shown, remote->source->file ? remote->source->file : "that URL");
+        return;
+    }
+    if (git_login_has_secret(settings, &remote->destination))
+        return;
+    if (!is_users_remote(loader, remote)) {
+        AUTO_FREE char *quoted = memory_replaced(remote->shown, "'", "'\\''");
+        error_report(OPTION "no login for %s, as a run could have written %s.\nIf that remote is "
+                            "yours, run: git config --global --add sbx-net.remote '%s'",
+                     remote->shown, remote->source->file, quoted);
+        return;
+    }
+    struct error error;
+    if (ask(loader, remote, &error))
+        return;
+    if (!settings->quiet)
+        error_report(OPTION "no login for %s: %s", remote->shown, error.text);
+}
+
+static void load_remotes(struct loader *loader, const struct host_git_config *config)
+{
+    struct error error;
+    AUTO_GIT_REMOTES struct git_remotes remotes = {0};
+    if (!git_remotes_list(config, &loader->own, &remotes, &error))
+        error_report(OPTION "%s", error.text);
+    if (remotes.count == 0) {
+        if (settings_last(&loader->grants->config->settings, KEY_GIT_CREDENTIALS)->layer ==
+            LAYER_OPTION)
+            error_report(OPTION "this project has no HTTPS remote");
+        return;
+    }
+    loader->variables = git_helpers_variables(loader->grants, config);
+    loader->deadline = clock_ms() + TIMEOUT_MS;
+    for (size_t i = 0; i < remotes.count; i++)
+        load_remote(loader, &remotes.items[i]);
+}
+
+void git_credentials_load(const struct grants *grants, struct secrets *secrets,
+                          struct git_logins *logins)
+{
+    if (!grants->config->settings.git_credentials)
+        return;
+    struct error error;
+    AUTO_HOST_GIT_CONFIG struct host_git_config config = {0};
+    if (!host_git_list_config(grants, &config, &error)) {
+        error_report(OPTION "cannot read git's config: %s", error.text);
+        return;
+    }
+    struct loader loader = {.grants = grants, .secrets = secrets, .logins = logins};
+    keep_own_settings(&loader, &config);
+    load_remotes(&loader, &config);
+    host_git_config_free(&loader.own);
+    memory_strings_free(&loader.variables);
+}
