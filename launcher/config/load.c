@@ -144,6 +144,30 @@ static bool apply_all(const struct config *config, struct settings *settings, st
     return true;
 }
 
+/* Makes the root of the checkout the workspace. A settings file is also used outside checkouts. */
+static bool apply_whole_repo(struct config *config, struct setting *workspace, struct error *error)
+{
+    const struct setting *line = settings_last(&config->settings, KEY_WHOLE_REPO);
+    if (!line)
+        return true;
+    struct error cause;
+    if (!line->key->parse(line->value, &config->settings.whole_repo, &cause))
+        return settings_refuse(line, &cause, error);
+    if (!config->settings.whole_repo)
+        return true;
+    const struct checkout *checkout = &config->project.checkout;
+    if (!checkout->repository && line->layer != LAYER_OPTION)
+        return true;
+    if (!checkout->repository)
+        return error_set(error, "--whole-repo: %s is not in a git checkout of yours",
+                         config->project.workspace);
+    free(workspace->value);
+    workspace->value = memory_string(checkout->root);
+    free(config->project.workspace);
+    config->project.workspace = memory_string(checkout->root);
+    return true;
+}
+
 static bool find_project(struct config *config, struct error *error)
 {
     struct setting *line = settings_last(&config->settings, KEY_WORKSPACE);
@@ -152,7 +176,9 @@ static bool find_project(struct config *config, struct error *error)
         return settings_refuse(line, &(struct error){"that variable is not set"}, error);
     free(line->value);
     line->value = folder;
-    return project_find(&config->xdg, folder, &config->project, error);
+    if (!project_find(&config->xdg, folder, &config->project, error))
+        return false;
+    return apply_whole_repo(config, line, error);
 }
 
 static void add_proxy_variable(struct settings *settings)
