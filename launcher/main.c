@@ -3,6 +3,7 @@
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
 #include "launcher/review/review.h"
+#include "launcher/wrapper/wrapper.h"
 
 #include <string.h>
 
@@ -71,6 +72,8 @@ static int dispatch(const char *name, char *const *arguments)
 
 int main(int argc, char **argv)
 {
+    if (wrapper_is_this_process())
+        return wrapper_main(argv);
     if (argc < 2) {
         print_help(stderr);
         return COMMANDS_USAGE_STATUS;

@@ -2,6 +2,7 @@
 
 #include "launcher/review/git_folders.h"
 #include "launcher/review/git_settings.h"
+#include "launcher/review/git_tracked.h"
 #include "launcher/review/protect.h"
 
 #include <fcntl.h>
@@ -14,6 +15,7 @@ static const struct {
 } STEPS[] = {
     {git_folders_begin, git_folders_finish},
     {git_settings_begin, git_settings_finish},
+    {git_tracked_begin, git_tracked_finish},
     {protect_begin, protect_finish},
 };
 
