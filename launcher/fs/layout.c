@@ -57,9 +57,9 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     plan_grants(grants, plan);
     base_mounts_plan_name_service(plan, &grants->config->xdg);
 
-    struct protected_paths protected = {0};
+    AUTO_PROTECTED_PATHS struct protected_paths protected = {0};
     const bool listed = list_git_paths(grants, &protected, error);
-    out->watched = protected.paths;
+    memory_strings_add_all(&out->watched, &protected.paths);
     if (!listed)
         return false;
     if (!readonly_plan(grants, &protected.paths, &out->fixed, plan, error))
@@ -67,6 +67,8 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     if (!hide_plan(grants, plan, error))
         return false;
     pattern_matches_plan_links(grants, plan);
+    if (out->can_mount_copies)
+        git_copies_plan(grants, &protected, &out->fixed, plan, &out->git_copies);
     GRANTS_EACH(grant, &grants->readonly) {
         if (!grant->path.exists)
             memory_strings_add(&out->watched, grant->path.text);
@@ -82,6 +84,7 @@ void layout_free(struct layout *layout)
     for (size_t i = 0; i < layout->fixed.count; i++)
         free(layout->fixed.items[i].path);
     free(layout->fixed.items);
+    git_copies_free(&layout->git_copies);
     memory_strings_free(&layout->variables);
     memory_strings_free(&layout->watched);
 }

@@ -10,18 +10,22 @@
  *   base_mounts             system folders, /dev, /proc and the generated files in /etc
  *   volumes                 the persistent folders for `cache` and `state`
  *   readonly                read-only mounts inside writable folders
+ *   git_copies              private copies of git's config and hooks
  *   hide                    hides the grants, `hidden_paths` and the targets of `hidden_links`
  *   access                  explains what the plan allows for one path
  *   changes                 detects changes to sensitive workspace files
  */
 #pragma once
 
+#include "launcher/fs/git_copies.h"
 #include "launcher/fs/grants.h"
 #include "launcher/fs/readonly.h"
 
 struct layout {
     struct mount_plan plan;
     struct fixed_files fixed;
+    bool can_mount_copies; /* If not, git's config and hooks stay read-only. */
+    struct git_copies git_copies;
     struct strings variables; /* environment variables that point tools at files made for them */
     struct strings watched;   /* paths that should not change, even if no mount protects them */
     bool sets_push_default;   /* git's config has a push.default other than git's own */
@@ -29,7 +33,7 @@ struct layout {
 
 #define AUTO_LAYOUT __attribute__((cleanup(layout_free)))
 
-/* `out` must be empty except for `fixed`. */
+/* `out` must be empty except for `fixed` and `can_mount_copies`. */
 bool layout_plan(const struct grants *grants, struct layout *out, struct error *error);
 
 void layout_free(struct layout *layout);

@@ -84,6 +84,20 @@ void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, con
     }
 }
 
+void mount_plan_remove_within(struct mount_plan *plan, const char *path)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (path_within(plan->entries[i].path, path)) {
+            free(plan->entries[i].path);
+            free(plan->entries[i].text);
+        } else {
+            plan->entries[kept++] = plan->entries[i];
+        }
+    }
+    plan->count = kept;
+}
+
 bool mount_plan_is_visible(const struct mount_plan *plan, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);

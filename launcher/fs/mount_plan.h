@@ -26,6 +26,7 @@ enum mount_kind {
     /* An overmount sits on a file that the host may replace, so overmounts are watched. */
     MOUNT_PIN,      /* cannot be renamed or removed */
     MOUNT_READONLY, /* cannot be written */
+    MOUNT_PRIVATE,  /* covered by the volume at `text`, or for a file by a link into that volume */
     MOUNT_MASK,     /* covered by something empty that nobody may open */
 };
 
@@ -74,6 +75,9 @@ struct mount_entry *mount_plan_replace(struct mount_plan *plan, enum mount_kind 
 
 /* Adds an overmount, and pins its parent folders, which the command could otherwise rename. */
 void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, const char *path);
+
+/* Removes the entries at and under a path. */
+void mount_plan_remove_within(struct mount_plan *plan, const char *path);
 
 /* Tells whether the host's own file is what the command would find at this path. */
 bool mount_plan_is_visible(const struct mount_plan *plan, const char *path);

@@ -34,6 +34,7 @@ bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
     add_all_fixed(&layout->fixed, &network->tls_setup.bundles,
                   "a list of trusted certificate authorities");
     add_all_fixed(&layout->fixed, &network->tls_setup.programs, "part of a secret command");
+    layout->can_mount_copies = sandbox->available.mounts && !sandbox->enforced.needs_staging;
     if (!layout_plan(&config->grants, layout, error))
         return false;
 

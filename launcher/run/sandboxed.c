@@ -6,6 +6,7 @@
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/seccomp.h"
 #include "launcher/fs/changes.h"
+#include "launcher/review/git_settings.h"
 #include "launcher/run/plan_fs.h"
 #include "launcher/run/secret_values.h"
 #include "launcher/supervisor/startup.h"
@@ -53,6 +54,9 @@ static bool prepare_files(struct run *run, struct error *error)
     if (!sandbox->backend->prepare_fs(&run->config.grants, error))
         return false;
     if (!run_plan_fs(sandbox, &run->config, &run->network, run->log.file.text, error))
+        return false;
+    if (!git_settings_prepare(&sandbox->layout.git_copies, &run->config.loaded.xdg,
+                              run->log.audit.run, error))
         return false;
     if (!add_ca_to_plan(run, error))
         return false;
@@ -195,10 +199,14 @@ static bool await_readiness(struct run *run, int *pty_master, struct error *erro
     return log_start(run, ready.as.ready.capturing, error);
 }
 
-static bool begin_review_and_await(struct run *run, int *pty_master, struct error *error)
+static bool begin_review_and_await(struct run *run, struct git_follower *follower, int *pty_master,
+                                   struct error *error)
 {
     if (!review_begin(&run->journal, &run->config.grants, &run->sandbox.layout, run->log.audit.run,
                       run->log.file.text, error))
+        return false;
+    if (!git_settings_start_follower(&run->sandbox.layout.git_copies, &run->config.loaded.xdg,
+                                     run->log.audit.run, follower, error))
         return false;
     return await_readiness(run, pty_master, error);
 }
@@ -239,15 +247,19 @@ bool sandboxed_run(struct run *run, struct error *error)
     struct change_snapshot *before =
         changes_snapshot(&run->config.grants, &run->sandbox.layout.watched);
 
-    const bool ready = begin_review_and_await(run, &args.pty_master, error);
+    struct git_follower follower = {0};
+    const bool ready = begin_review_and_await(run, &follower, &args.pty_master, error);
     if (ready) {
         args.facts = run_describe(run);
         supervisor_run(&args, &run->result);
-        finish_review(run);
-    } else {
-        journal_remove(&run->journal);
     }
+    git_settings_stop_follower(&follower);
+    /* This comes first, as the review tells the user of its own changes. */
     run->changed = changes_since(before);
+    if (ready)
+        finish_review(run);
+    else
+        journal_remove(&run->journal);
     memory_auto_close(&args.seccomp_filter);
     return ready;
 }

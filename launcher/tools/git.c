@@ -1,7 +1,7 @@
 /*
- * Sets up git for a repository whose config is read-only. git cannot record a new branch's upstream
- * there, and `git switch` then fails. So for that repository, git is told not to set up tracking,
- * and to push to the branch of the same name.
+ * Sets up git for a repository whose config is read-only, and not a private copy. git cannot record
+ * a new branch's upstream there, and `git switch` then fails. So for that repository, git is told
+ * not to set up tracking, and to push to the branch of the same name.
  */
 #include "launcher/tools/tools.h"
 

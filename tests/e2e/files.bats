@@ -79,14 +79,17 @@ load common
     run -0 box --read-scope restricted --allow good.test -- curl -sSk --noproxy '*' https://good.test/
 }
 
-@test "git's hooks and config cannot be changed or renamed away, but commits work" {
+@test "the host's git hooks and config cannot be changed or renamed away, but commits work" {
     git init -q
-    for attempt in 'touch .git/hooks/pre-commit' 'echo >>.git/config' 'git config a.b c' \
-        'mv .git/hooks .git/old' 'mv .git/config .git/old' 'rm .git/config' 'mv .git old'; do
+    before=$(cat .git/config; ls .git/hooks)
+    box -- sh -c 'touch .git/hooks/post-merge && echo >>.git/config && git config a.b c'
+    same "$(cat .git/config; ls .git/hooks)" "$before"
+    for attempt in 'mv .git/hooks .git/old' 'mv .git/config .git/old' 'rm .git/config' 'mv .git old'; do
         fails box -- sh -c "$attempt"
     done
     box -- sh -c 'touch file && git add file && git -c user.name=a -c user.email=a@good.test commit -m x'
     box --write .git/hooks -- touch .git/hooks/pre-commit
+    test -e .git/hooks/pre-commit
 }
 
 @test "git's config is protected again after the host replaces it" {
@@ -94,9 +97,10 @@ load common
     start_box
     git config user.name changed
     eventually logged '.event == "remount" and .outcome == "restored"'
-    run -1 inside 'echo >>.git/config'
+    inside 'echo "# inside" >>.git/config'
+    exits 1 grep inside .git/config
     run -1 inside 'mv .git/config .git/old'
-    same "$(inside 'git config user.name')" changed
+    eventually inside 'git config user.name | grep changed'
     stop_box
 }
 

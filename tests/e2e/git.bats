@@ -20,17 +20,30 @@ protected() { # FOLDER PATH...
     done
 }
 
+private() { # FOLDER PATH...
+    for path in "${@:2}"; do
+        before=$(stat -c %y "$path")
+        env -C "$1" sbx-net run -- sh -c 'touch "$0" && exits 1 mv "$0" "$0.old"' "$(realpath -s "$path")"
+        same "$(stat -c %y "$path")" "$before"
+    done
+}
+
 @test "a commit works in a subfolder, a linked worktree and a submodule" {
     clone
     mkdir sub
     commits_in sub
-    protected sub file .git/config .git/hooks
+    protected sub file
+    private sub .git/config .git/hooks
     git worktree add -q ~/tree
     commits_in ~/tree
-    protected ~/tree file ~/tree/.git .git/config .git/hooks .git/worktrees/tree/{commondir,gitdir}
+    protected ~/tree file ~/tree/.git .git/worktrees/tree/{commondir,gitdir}
+    private ~/tree .git/config .git/hooks .git/worktrees/tree/config.worktree
     git submodule -q add ~/origin.git libs/one
     commits_in libs/one
-    for folder in . libs/one; do protected "$folder" libs/one/.git .git/modules/libs/one/{config,hooks}; done
+    for folder in . libs/one; do
+        protected "$folder" libs/one/.git
+        private "$folder" .git/modules/libs/one/{config,hooks}
+    done
     run -128 box --workspace sub --readonly .git -- git commit --allow-empty -m x
     said 'Read-only file system'
 }
@@ -83,12 +96,12 @@ protected() { # FOLDER PATH...
     git worktree add -q -b other ~/"it's [a] tree"
     for folder in . ~/it*; do
         branch=topic$((++count))
-        box --write ~/origin.git --workspace "$folder" -- sh -ec '
+        box --readonly .git/config --write ~/origin.git --workspace "$folder" -- sh -ec '
             git switch -qc $0 origin/main
             git commit -q --allow-empty -m one && git push -qu origin $0
             git commit -q --allow-empty -m two && git push -q' "$branch"
         same "$(git -C ~/origin.git log --format=%s "$branch" | xargs)" 'two one First'
     done
     same "$(git -C ~/origin.git log --format=%s main)" First
-    box -- sh -ec 'git clone -q ~/origin.git /tmp/x; cd /tmp/x; git switch -qc y origin/main; git config branch.y.merge'
+    box --readonly .git/config -- sh -ec 'git clone -q ~/origin.git /tmp/x; cd /tmp/x; git switch -qc y origin/main; git config branch.y.merge'
 }

@@ -3,8 +3,25 @@
 #include "launcher/config/import.h"
 #include "launcher/config/ini.h"
 #include "launcher/config/load.h"
+#include "launcher/git/config_table.h"
+#include "launcher/git/harmless_keys.h"
 #include "proxy/gate/upstream.h"
 #include "tests/fuzz/fuzz.h"
+
+/* The halves of the input stand for the host's config and the sandbox's copy. */
+static void merge_git_configs(struct reader copy_text)
+{
+    struct reader host_text = {"", 0};
+    reader_take(&copy_text, copy_text.length / 2, &host_text);
+    json_auto_t *host = config_table_parse(host_text);
+    json_auto_t *copy = config_table_parse(copy_text);
+    if (!host || !copy)
+        return;
+    json_decref(harmless_keys_select(&(struct config_versions){host, copy, host}, "/nonexistent"));
+    json_auto_t *changes = config_table_changes(host, copy);
+    AUTO_BUFFER struct buffer edited = {0};
+    config_table_edit(host_text, changes, &edited);
+}
 
 static void add_key_length(const char *key, const char *value, void *total)
 {
@@ -49,4 +66,5 @@ FUZZ(input)
     AUTO_CLOSE const int fd = fuzz_file(input);
     AUTO_FREE char *path = memory_format("/proc/self/fd/%d", fd);
     git_config_visit(path, add_key_length, &(size_t){0});
+    merge_git_configs(input);
 }

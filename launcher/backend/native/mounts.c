@@ -297,6 +297,8 @@ static void mount_root(struct mounts *mounts)
 static void build_entry(struct mounts *mounts, size_t index)
 {
     const struct mount_entry *entry = &mounts->plan->entries[index];
+    if (entry->kind == MOUNT_PRIVATE)
+        return; /* Its volume may come later in the plan. */
     if (mount_plan_is_overmount(entry->kind))
         require(overmounts_mount(&mounts->overmounts, mounts->plan, index) != OVERMOUNTS_FAILED,
                 "protect", entry->path);
@@ -334,6 +336,9 @@ void mounts_finish(struct mounts *mounts)
         if (kind == MOUNT_PIN)
             require(overmounts_remount(&mounts->overmounts, plan, i) != OVERMOUNTS_FAILED,
                     "protect", plan->entries[i].path);
+        if (kind == MOUNT_PRIVATE)
+            require(overmounts_mount(&mounts->overmounts, plan, i) != OVERMOUNTS_FAILED, "protect",
+                    plan->entries[i].path);
         if (kind == MOUNT_EMPTY || kind == MOUNT_MIRROR || kind == MOUNT_FILE)
             require(mount_api_restrict(mounts->trees[i], MOUNT_ATTR_RDONLY, false), "protect",
                     plan->entries[i].path);

@@ -55,6 +55,37 @@ static bool mount_over(const struct overmounts *overmounts, enum mount_kind kind
     return mount_api_attach(tree, target, "");
 }
 
+/*
+ * git replaces a config file by a rename, which fails on a mount point. But git first follows a
+ * link, so a link is mounted over the file.
+ */
+static int clone_link_to_copy(struct overmounts *overmounts, const struct mount_entry *entry)
+{
+    AUTO_FREE char *name = memory_format("link-%u", overmounts->serial++);
+    AUTO_FREE char *copy = path_join(entry->text, basename(entry->path));
+    if (symlinkat(copy, overmounts->scratch, name) < 0)
+        return -1;
+    return mount_api_clone(overmounts->scratch, name);
+}
+
+/* A folder is mounted itself, so that the relative links in the folder keep their meaning. */
+static int clone_folder_copy(const struct overmounts *overmounts, const struct mount_entry *entry)
+{
+    AUTO_CLOSE const int volume = mount_api_open(overmounts->root, entry->text);
+    return volume < 0 ? -1 : mount_api_clone(volume, "");
+}
+
+static bool mount_private(struct overmounts *overmounts, const struct mount_entry *entry,
+                          int target, mode_t mode)
+{
+    errno = ELOOP; /* as in mount_over() */
+    if (S_ISLNK(mode))
+        return false;
+    AUTO_CLOSE const int tree = S_ISDIR(mode) ? clone_folder_copy(overmounts, entry)
+                                              : clone_link_to_copy(overmounts, entry);
+    return mount_api_attach(tree, target, "");
+}
+
 static enum overmounts_outcome outcome_of_failed_lookup(void)
 {
     return errno == ENOENT || errno == ENOTDIR ? OVERMOUNTS_INTACT : OVERMOUNTS_FAILED;
@@ -80,6 +111,8 @@ static enum overmounts_outcome try_mount(struct overmounts *overmounts,
     bool mounted;
     if (entry->kind == MOUNT_PIN)
         mounted = pin(overmounts, target);
+    else if (entry->kind == MOUNT_PRIVATE)
+        mounted = mount_private(overmounts, entry, target, status.stx_mode);
     else
         mounted = mount_over(overmounts, entry->kind, target, status.stx_mode);
     if (!mounted)

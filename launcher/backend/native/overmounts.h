@@ -1,7 +1,7 @@
 /*
- * Overmounts protect single paths: pins, read-only mounts and masks. The kernel drops a mount when
- * the host replaces or removes the file under it. So init mounts each overmount at the start, and
- * again whenever the mount is gone.
+ * Overmounts protect single paths: pins, read-only mounts, private copies and masks. The kernel
+ * drops a mount when the host replaces or removes the file under it. So init mounts each overmount
+ * at the start, and again whenever the mount is gone.
  */
 #pragma once
 
