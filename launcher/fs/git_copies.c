@@ -8,11 +8,8 @@
 #define STORES "git-copies-1"
 #define FOLDER_INSIDE "/run/sbx-net/git"
 
-void git_copies_add(struct git_copies *copies, const char *path, const char *store, bool is_hooks)
-{
-    MEMORY_APPEND(copies->items, copies->count,
-                  (struct git_copy){memory_string(path), memory_string(store), is_hooks});
-}
+/* Init holds a descriptor for each copy while it mounts. A repository has three copies. */
+enum { MAX_COPIES = 3 * 128 };
 
 void git_copies_free(struct git_copies *copies)
 {
@@ -85,34 +82,47 @@ static char *store_name(const struct grants *grants, const char *folder, const c
     return sha256_file_name(identity);
 }
 
+static void plan_copy(const struct grants *grants, const struct protected_path *item,
+                      const struct fixed_files *fixed, struct mount_plan *plan,
+                      struct git_copies *out)
+{
+    const bool is_hooks = item->kind == PROTECTED_HOOKS;
+    AUTO_PATH struct path folder = {0};
+    if (!path_resolve("/", item->repository, &folder, NULL))
+        return;
+    AUTO_FREE char *path = path_join(folder.text, basename(item->path));
+    if (is_named_by_setting(grants, fixed, path) || !is_replaceable(plan, folder.text, path))
+        return;
+    if (!is_copyable(folder.text, path, is_hooks))
+        return;
+    AUTO_PATH struct path state = {0};
+    if (!path_resolve("/", grants->config->xdg.state, &state, NULL))
+        return;
+    AUTO_FREE char *name = store_name(grants, folder.text, path);
+    AUTO_FREE char *store = memory_format("%s/" STORES "/%s", state.text, name);
+    AUTO_FREE char *outside = path_join(store, GIT_COPY_FOLDER);
+    AUTO_FREE char *inside = path_join(FOLDER_INSIDE, name);
+    mount_plan_remove_within(plan, path);
+    mount_plan_add(plan, MOUNT_VOLUME, inside, outside);
+    mount_plan_add(plan, MOUNT_PRIVATE, path, inside);
+    mount_plan_add_overmount(plan, MOUNT_PRIVATE, path);
+    MEMORY_APPEND(out->items, out->count,
+                  (struct git_copy){memory_string(path), memory_string(store), is_hooks});
+}
+
+/* Submodules come last, so that theirs are the files that stay read-only past the limit. */
 void git_copies_plan(const struct grants *grants, const struct protected_paths *protected,
                      const struct fixed_files *fixed, struct mount_plan *plan,
                      struct git_copies *out)
 {
-    AUTO_PATH struct path state = {0};
-    for (size_t i = 0; i < protected->count; i++) {
-        const struct protected_path *item = &protected->items[i];
-        const bool is_hooks = item->kind == PROTECTED_HOOKS;
-        if (!is_hooks && item->kind != PROTECTED_CONFIG)
-            continue;
-        AUTO_PATH struct path folder = {0};
-        if (!path_resolve("/", item->repository, &folder, NULL))
-            continue;
-        AUTO_FREE char *path = path_join(folder.text, basename(item->path));
-        if (is_named_by_setting(grants, fixed, path) || !is_replaceable(plan, folder.text, path))
-            continue;
-        if (!is_copyable(folder.text, path, is_hooks))
-            continue;
-        if (!state.text)
-            path_resolve("/", grants->config->xdg.state, &state, NULL);
-        AUTO_FREE char *name = store_name(grants, folder.text, path);
-        AUTO_FREE char *store = memory_format("%s/" STORES "/%s", state.text, name);
-        AUTO_FREE char *outside = path_join(store, GIT_COPY_FOLDER);
-        AUTO_FREE char *inside = path_join(FOLDER_INSIDE, name);
-        mount_plan_remove_within(plan, path);
-        mount_plan_add(plan, MOUNT_VOLUME, inside, outside);
-        mount_plan_add(plan, MOUNT_PRIVATE, path, inside);
-        mount_plan_add_overmount(plan, MOUNT_PRIVATE, path);
-        git_copies_add(out, path, store, is_hooks);
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < protected->count && out->count < MAX_COPIES; i++) {
+            const struct protected_path *item = &protected->items[i];
+            if (item->kind != PROTECTED_HOOKS && item->kind != PROTECTED_CONFIG)
+                continue;
+            const bool is_submodule = strstr(item->repository, "/modules/") != NULL;
+            if (is_submodule == (pass == 1))
+                plan_copy(grants, item, fixed, plan, out);
+        }
     }
 }

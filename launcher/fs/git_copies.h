@@ -21,8 +21,6 @@ struct git_copies {
     size_t count;
 };
 
-#define AUTO_GIT_COPIES __attribute__((cleanup(git_copies_free)))
-
 /*
  * Turns the read-only mounts of config and hooks into private copies. A path that a setting hides,
  * or makes read-only or writable, in whole or in part, is left as it was planned.
@@ -31,5 +29,4 @@ void git_copies_plan(const struct grants *grants, const struct protected_paths *
                      const struct fixed_files *fixed, struct mount_plan *plan,
                      struct git_copies *out);
 
-void git_copies_add(struct git_copies *copies, const char *path, const char *store, bool is_hooks);
 void git_copies_free(struct git_copies *copies);

@@ -8,9 +8,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
-enum { FOLLOW_INTERVAL_MS = 250, MAX_JOURNAL = 64 * 1024 * 1024 };
+enum { FOLLOW_INTERVAL_MS = 250, INTERVAL_MS_PER_COPY = 5, MAX_JOURNAL = 64 * 1024 * 1024 };
 
 /* In the journal: the host's path and the store of each copy, each followed by a NUL. */
 static const char JOURNAL_FILE[] = "git-copies";
@@ -20,20 +21,27 @@ static char *saved_folder(const struct xdg_dirs *xdg, const char *run)
     return memory_format("%s/saved/%s/git-copies", xdg->state, run);
 }
 
+/* To git, an empty config or hooks folder is the same as none. */
+static bool make_mount_point(const struct open_copy *open)
+{
+    int result;
+    if (open->copy->is_hooks)
+        result = mkdirat(open->git_folder, open->name, ACCESSPERMS);
+    else
+        result = mknodat(open->git_folder, open->name, S_IFREG | DEFFILEMODE, 0);
+    return result == 0 || errno == EEXIST;
+}
+
 static bool follow(const struct git_copy *copy, const char *saved, bool is_live)
 {
     AUTO_OPEN_COPY struct open_copy open = {0};
     if (!git_copy_open(copy, saved, is_live, &open))
         return false;
+    if (!is_live) {
+        if (!make_mount_point(&open))
+            return false;
+    }
     return copy->is_hooks ? hooks_copy_follow(&open) : config_copy_follow(&open);
-}
-
-/* To git, an empty config or hooks folder is the same as none. */
-static bool make_mount_point(const struct git_copy *copy)
-{
-    const int result = copy->is_hooks ? mkdir(copy->path, ACCESSPERMS)
-                                      : mknod(copy->path, S_IFREG | DEFFILEMODE, 0);
-    return result == 0 || errno == EEXIST;
 }
 
 bool git_settings_prepare(const struct git_copies *copies, const struct xdg_dirs *xdg,
@@ -45,8 +53,6 @@ bool git_settings_prepare(const struct git_copies *copies, const struct xdg_dirs
         AUTO_FREE char *folder = path_join(copy->store, GIT_COPY_FOLDER);
         if (!xdg_make_folder(folder, error))
             return false;
-        if (!make_mount_point(copy))
-            return error_set(error, "cannot make %s: %m", copy->path);
         if (!follow(copy, saved, false))
             return error_set(error,
                              "cannot make a private copy of %s in %s: %s.\n"
@@ -64,10 +70,12 @@ static _Noreturn void run_follower(const struct git_copies *copies, const char *
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
+    prctl(PR_SET_NAME, "sbx-net git");
     fd_close_others(&channel, 1);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(channel, fd); /* A pipeline must not wait for this process. */
-    while (poll(&(struct pollfd){channel, POLLIN, 0}, 1, FOLLOW_INTERVAL_MS) == 0) {
+    const int interval_ms = FOLLOW_INTERVAL_MS + INTERVAL_MS_PER_COPY * (int)copies->count;
+    while (poll(&(struct pollfd){channel, POLLIN, 0}, 1, interval_ms) == 0) {
         for (size_t i = 0; i < copies->count; i++)
             follow(&copies->items[i], saved, true);
     }

@@ -2,6 +2,7 @@
 
 #include "launcher/fs/hide.h"
 #include "launcher/review/git_tracked.h"
+#include "launcher/run/git_identity.h"
 #include "launcher/tools/git_login.h"
 #include "launcher/tools/git_worktrees.h"
 #include "launcher/tools/tools.h"
@@ -43,8 +44,8 @@ bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
     tools_git(&tools, layout->sets_push_default);
     if (!git_worktrees_set_up(&tools, error))
         return false;
-    if (!git_login_set_up(&tools, error))
-        return false;
+    git_identity_set_up(&tools);
+    git_login_offer(&tools, &network->tls_setup.git_logins);
     if (!git_tracked_set_up(&tools, error))
         return false;
     tools_package_managers(&tools);

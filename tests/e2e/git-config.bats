@@ -266,6 +266,14 @@ use_git() {
     same "$(cat ~/victim/file)" kept
 }
 
+@test "past 128 repositories, the config of a submodule is read-only" {
+    clone
+    mkdir -p .git/modules/m{1..400}/hooks
+    for folder in .git/modules/*; do : >"$folder/config" >"$folder/HEAD"; done
+    ulimit -n 1024
+    same "$(boxed 'git config a.b c; find .git/modules -name config -writable | wc -l')" 127
+}
+
 @test "while git's lock is taken, a change waits for the next run" {
     clone
     run -0 boxed 'git branch -q --track topic origin/main; touch .git/config.lock'

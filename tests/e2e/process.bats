@@ -42,6 +42,7 @@ load common
     eventually pgrep -x lingerer
     kill -KILL $!
     eventually nothing_left
+    sbx-net status # finishes the killed run's review
     same "$(cat /proc/self/mountinfo)" "$mounts"
     same "$(find /tmp /run ~ -path '/tmp/bats*' -prune -o ! -name '*.jsonl' -print)" "$files"
 }
