@@ -1,6 +1,7 @@
 #include "launcher/review/git_tracked.h"
 
 #include "launcher/git/index.h"
+#include "launcher/review/git_history.h"
 #include "launcher/tools/subprocess.h"
 #include "launcher/wrapper/marks.h"
 #include "launcher/wrapper/wrapper.h"
@@ -10,8 +11,15 @@
 
 static const char SYSTEM_GIT[] = "/usr/bin/git";
 
-/* In the journal, a link to the git folder whose index may get marks. */
-static const char JOURNAL_LINK[] = "marked-index";
+/* In the journal, numbered links to the git folders whose index may get marks. */
+#define JOURNAL_LINK "%s/marked-index-%zu"
+
+struct wrapper_plan {
+    const struct tool_context *tools;
+    struct strings seen; /* the roots of the checkouts that were looked at */
+    char *git;           /* where the sandbox has the real git, once the wrapper is planned */
+    size_t checkouts;    /* how many need the wrapper */
+};
 
 /* Returns the folder with the checkout's index, or NULL. */
 static char *find_git_folder(const struct checkout *checkout)
@@ -101,25 +109,13 @@ static bool find_tracked(const struct restrictions *restrictions, struct strings
     return found || index.is_split;
 }
 
-static void warn_of_history(const struct strings *hidden, const char *repository)
-{
-    if (hidden->count == 0)
-        return;
-    AUTO_FREE char *others =
-        hidden->count > 1 ? memory_format(" (and %zu more)", hidden->count - 1) : memory_string("");
-    error_report(
-        "WARNING: %s%s is hidden, but git tracks it, so the command can read it from git's "
-        "history.\nTo hide that too, add: --hide %s",
-        hidden->items[0], others, repository);
-}
-
 /*
  * The wrapper is mounted over the system's git, where a login shell that resets PATH finds it too.
  * Another git may find its files by its own path, so it stays, and the wrapper goes first on PATH.
  */
-static bool plan_wrapper(const struct tool_context *tools, struct restrictions *restrictions,
-                         struct error *error)
+static bool plan_wrapper(struct wrapper_plan *wrapper, struct error *error)
 {
+    const struct tool_context *tools = wrapper->tools;
     const char *variable = getenv("PATH");
     const char *search_path = variable ? variable : "/usr/bin:/bin";
     AUTO_FREE char *found = subprocess_locate(search_path, "git");
@@ -135,18 +131,87 @@ static bool plan_wrapper(const struct tool_context *tools, struct restrictions *
         return error_set(error, "cannot find sbx-net's own file: %m");
     mount_plan_replace(tools->plan, MOUNT_READ, WRAPPER_BIN "/git", self);
     if (strcmp(git.text, SYSTEM_GIT) == 0) {
-        restrictions->git = memory_string(WRAPPER_FOLDER "/real/git");
-        mount_plan_replace(tools->plan, MOUNT_READ, restrictions->git, SYSTEM_GIT);
+        wrapper->git = memory_string(WRAPPER_FOLDER "/real/git");
+        mount_plan_replace(tools->plan, MOUNT_READ, wrapper->git, SYSTEM_GIT);
         mount_plan_replace(tools->plan, MOUNT_READ, SYSTEM_GIT, self);
     } else {
-        restrictions->git = memory_string(*found == '/' ? found : git.text);
+        wrapper->git = memory_string(*found == '/' ? found : git.text);
         AUTO_FREE char *path = memory_format(WRAPPER_BIN ":%s", search_path);
         tools_set_variable(tools, "PATH", path);
     }
-    AUTO_BUFFER struct buffer file = {0};
-    restrictions_format(restrictions, &file);
-    tools_put_file(tools, WRAPPER_RESTRICTIONS, buffer_bytes(&file));
     return true;
+}
+
+static bool wrap_checkout(struct wrapper_plan *wrapper, struct restrictions *restrictions,
+                          struct error *error)
+{
+    /* A container has its image's git, and may lack the libraries that sbx-net needs. */
+    if (wrapper->tools->grants->config->settings.backend == BACKEND_PODMAN)
+        return true;
+    if (!wrapper->git) {
+        if (!plan_wrapper(wrapper, error))
+            return false;
+    }
+    if (!wrapper->git) /* The sandbox has no git. */
+        return true;
+    restrictions->git = memory_string(wrapper->git);
+    AUTO_BUFFER struct buffer content = {0};
+    restrictions_format(restrictions, &content);
+    AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "/%zu", wrapper->checkouts++);
+    tools_put_file(wrapper->tools, file, buffer_bytes(&content));
+    return true;
+}
+
+static bool add_checkout(struct wrapper_plan *wrapper, const struct checkout *checkout,
+                         struct error *error)
+{
+    const struct tool_context *tools = wrapper->tools;
+    if (!checkout->repository || memory_strings_have(&wrapper->seen, checkout->root))
+        return true;
+    memory_strings_add(&wrapper->seen, checkout->root);
+    if (!mount_plan_is_visible(tools->plan, checkout->repository))
+        return true;
+    AUTO_RESTRICTIONS struct restrictions restrictions = {0};
+    if (!list_restrictions(tools->plan, checkout->root, &restrictions))
+        return true;
+    restrictions.root = memory_string(checkout->root);
+    restrictions.git_folder = find_git_folder(checkout);
+    if (!restrictions.git_folder)
+        return true;
+    AUTO_STRINGS struct strings hidden = {0};
+    const bool is_needed = find_tracked(&restrictions, &hidden);
+    if (tools->grants->config->starts_run)
+        git_history_warn(tools->grants, checkout, &hidden);
+    if (!is_needed)
+        return true;
+    return wrap_checkout(wrapper, &restrictions, error);
+}
+
+/* Adds the submodules and other writable checkouts that hold these paths. */
+static bool add_checkouts_of(struct wrapper_plan *wrapper, const struct grant_list *list,
+                             struct error *error)
+{
+    const struct grants *grants = wrapper->tools->grants;
+    GRANTS_EACH(grant, list) {
+        if (!grant->path.exists || !grants_writable_root(grants, grant->path.text))
+            continue;
+        AUTO_CHECKOUT struct checkout checkout = checkout_find(grant->path.text, grants->home.text);
+        if (!checkout.repository || !grants_writable_root(grants, checkout.repository))
+            continue;
+        if (!add_checkout(wrapper, &checkout, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_checkouts(struct wrapper_plan *wrapper, struct error *error)
+{
+    const struct grants *grants = wrapper->tools->grants;
+    if (!add_checkout(wrapper, &grants->config->project.checkout, error))
+        return false;
+    if (!add_checkouts_of(wrapper, &grants->readonly, error))
+        return false;
+    return add_checkouts_of(wrapper, &grants->hide, error);
 }
 
 /* A mirror is a file system of its own, and git's search for .git stops at such a boundary. */
@@ -164,53 +229,46 @@ static void let_git_cross_mirrors(const struct tool_context *tools, const char *
 
 bool git_tracked_set_up(const struct tool_context *tools, struct error *error)
 {
-    const struct config *config = tools->grants->config;
-    const struct checkout *checkout = &config->project.checkout;
-    if (!checkout->repository || !mount_plan_is_visible(tools->plan, checkout->repository))
-        return true;
-    let_git_cross_mirrors(tools, checkout->root);
-    AUTO_RESTRICTIONS struct restrictions restrictions = {0};
-    if (!list_restrictions(tools->plan, checkout->root, &restrictions))
-        return true;
-    restrictions.root = memory_string(checkout->root);
-    restrictions.git_folder = find_git_folder(checkout);
-    if (!restrictions.git_folder)
-        return true;
-    AUTO_STRINGS struct strings hidden = {0};
-    if (!find_tracked(&restrictions, &hidden))
-        return true;
-    if (config->starts_run)
-        warn_of_history(&hidden, checkout->repository);
-    /* A container has its image's git, and may lack the libraries that sbx-net needs. */
-    if (config->settings.backend == BACKEND_PODMAN)
-        return true;
-    return plan_wrapper(tools, &restrictions, error);
+    const struct checkout *checkout = &tools->grants->config->project.checkout;
+    if (checkout->repository)
+        let_git_cross_mirrors(tools, checkout->root);
+    struct wrapper_plan wrapper = {.tools = tools};
+    const bool planned = add_checkouts(&wrapper, error);
+    memory_strings_free(&wrapper.seen);
+    free(wrapper.git);
+    return planned;
 }
 
 bool git_tracked_begin(const struct review_start *start, struct error *error)
 {
-    if (!mount_plan_base_at(&start->layout->plan, WRAPPER_RESTRICTIONS))
-        return true;
-    AUTO_FREE char *git_folder = find_git_folder(&start->grants->config->project.checkout);
-    AUTO_FREE char *link = path_join(start->journal, JOURNAL_LINK);
-    if (!git_folder)
-        return error_set(error, "the checkout's .git changed while the sandbox was starting");
-    if (symlink(git_folder, link) < 0)
-        return error_set(error, "cannot write in %s: %m", start->journal);
-    return true;
+    for (size_t i = 0;; i++) {
+        AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "/%zu", i);
+        const struct mount_entry *entry = mount_plan_base_at(&start->layout->plan, file);
+        if (!entry)
+            return true;
+        AUTO_RESTRICTIONS struct restrictions restrictions = {0};
+        if (!restrictions_parse((struct reader){entry->text, entry->length}, &restrictions))
+            return error_set(error, "%s is cut short", file);
+        AUTO_FREE char *link = memory_format(JOURNAL_LINK, start->journal, i);
+        if (symlink(restrictions.git_folder, link) < 0)
+            return error_set(error, "cannot write in %s: %m", start->journal);
+    }
 }
 
 bool git_tracked_finish(const struct review_end *end, struct error *error)
 {
-    AUTO_FREE char *link = path_join(end->journal, JOURNAL_LINK);
-    char git_folder[PATH_MAX] = {0};
-    if (readlink(link, git_folder, sizeof git_folder - 1) < 0)
-        return true;
-    AUTO_CLOSE const int folder = open_git_folder(git_folder);
-    if (folder < 0)
-        return true;
-    if (marks_remove(folder, error))
-        return true;
-    error_prefix(error, "cannot clear the skip-worktree bits of the run in %s: ", git_folder);
-    return false;
+    bool done = true;
+    for (size_t i = 0;; i++) {
+        AUTO_FREE char *link = memory_format(JOURNAL_LINK, end->journal, i);
+        char git_folder[PATH_MAX] = {0};
+        if (readlink(link, git_folder, sizeof git_folder - 1) < 0)
+            return done;
+        AUTO_CLOSE const int folder = open_git_folder(git_folder);
+        if (folder < 0)
+            continue;
+        if (marks_remove(folder, error))
+            continue;
+        error_prefix(error, "cannot clear the run's skip-worktree bits in %s: ", git_folder);
+        done = false;
+    }
 }

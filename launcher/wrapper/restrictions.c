@@ -73,24 +73,30 @@ void restrictions_format(const struct restrictions *restrictions, struct buffer 
     }
 }
 
+bool restrictions_parse(struct reader bytes, struct restrictions *out)
+{
+    struct reader item;
+    char **const fields[] = {&out->git, &out->root, &out->git_folder};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (!reader_until(&bytes, '\0', &item))
+            return false;
+        *fields[i] = memory_string(item.data);
+    }
+    for (uint8_t letter; reader_u8(&bytes, &letter);) {
+        if (!reader_until(&bytes, '\0', &item))
+            return false;
+        restrictions_add(out, item.data, (enum restriction)letter);
+    }
+    return true;
+}
+
 bool restrictions_read(const char *file, struct restrictions *out, struct error *error)
 {
     AUTO_BUFFER struct buffer bytes = {0};
     if (!path_read_file(file, MAX_FILE, &bytes))
         return error_set(error, "cannot read %s: %m", file);
-    struct reader rest = buffer_bytes(&bytes);
-    struct reader item;
-    char **const fields[] = {&out->git, &out->root, &out->git_folder};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (!reader_until(&rest, '\0', &item))
-            return error_set(error, "%s is cut short", file);
-        *fields[i] = memory_string(item.data);
-    }
-    for (uint8_t letter; reader_u8(&rest, &letter);) {
-        if (!reader_until(&rest, '\0', &item))
-            return error_set(error, "%s is cut short", file);
-        restrictions_add(out, item.data, (enum restriction)letter);
-    }
+    if (!restrictions_parse(buffer_bytes(&bytes), out))
+        return error_set(error, "%s is cut short", file);
     return true;
 }
 
@@ -102,4 +108,5 @@ void restrictions_free(struct restrictions *restrictions)
     free(restrictions->git);
     free(restrictions->root);
     free(restrictions->git_folder);
+    *restrictions = (struct restrictions){0};
 }

@@ -42,5 +42,6 @@ bool restrictions_is_unreadable(enum restriction restriction);
 char *restrictions_explain(const struct restrictions *restrictions, const char *path);
 
 void restrictions_format(const struct restrictions *restrictions, struct buffer *out);
+bool restrictions_parse(struct reader bytes, struct restrictions *out);
 bool restrictions_read(const char *file, struct restrictions *out, struct error *error);
 void restrictions_free(struct restrictions *restrictions);

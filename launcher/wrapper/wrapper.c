@@ -75,22 +75,35 @@ static bool has_unreadable_path(const struct restrictions *restrictions)
     return false;
 }
 
-/* git gives its hooks GIT_INDEX_FILE, and the command that started them has made the marks. */
-static bool needs_wrapping(const struct wrapper *wrapper)
+/* Loads the restrictions of the checkout that the command works on. Fails if it has none. */
+static bool select_checkout(struct wrapper *wrapper)
 {
-    const struct restrictions *restrictions = &wrapper->restrictions;
-    if (wrapper->effect == EFFECT_NONE || getenv("GIT_INDEX_FILE"))
-        return false;
-    if (wrapper->effect == EFFECT_READS && !has_unreadable_path(restrictions))
-        return false;
-    if (access(restrictions->git_folder, W_OK) < 0)
-        return false;
-    AUTO_FREE char *expected =
-        memory_format("%s\n%s", restrictions->root, restrictions->git_folder);
     AUTO_FREE char *found =
         command_query_line(&wrapper->command, (const char *[]){"rev-parse", "--show-toplevel",
                                                                "--absolute-git-dir", NULL});
-    return found && strcmp(found, expected) == 0;
+    struct restrictions *restrictions = &wrapper->restrictions;
+    for (size_t i = 0; found; i++) {
+        AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "/%zu", i);
+        restrictions_free(restrictions);
+        if (!restrictions_read(file, restrictions, NULL))
+            break;
+        AUTO_FREE char *own = memory_format("%s\n%s", restrictions->root, restrictions->git_folder);
+        if (strcmp(found, own) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* git gives its hooks GIT_INDEX_FILE, and the command that started them has made the marks. */
+static bool needs_wrapping(struct wrapper *wrapper)
+{
+    if (wrapper->effect == EFFECT_NONE || getenv("GIT_INDEX_FILE"))
+        return false;
+    if (!select_checkout(wrapper))
+        return false;
+    if (wrapper->effect == EFFECT_READS && !has_unreadable_path(&wrapper->restrictions))
+        return false;
+    return access(wrapper->restrictions.git_folder, W_OK) == 0;
 }
 
 static bool is_sparse(const struct wrapper *wrapper)
@@ -164,13 +177,14 @@ static void explain_failure(const struct wrapper *wrapper, const struct git_inde
     if (!example)
         return;
     AUTO_FREE char *why = restrictions_explain(&wrapper->restrictions, example);
-    error_report("this may be because git cannot change some files. For example, %s", why);
+    error_report(
+        "if git names a file that it cannot write here, that is the cause. For example, %s", why);
 }
 
 static _Noreturn void exec_git(const struct wrapper *wrapper, char *const *argv)
 {
-    execv(wrapper->restrictions.git, argv);
-    error_fatal("cannot run %s: %m", wrapper->restrictions.git);
+    execv(wrapper->command.git, argv);
+    error_fatal("cannot run %s: %m", wrapper->command.git);
 }
 
 static _Noreturn void exec_marked_git(const struct wrapper *wrapper)
@@ -265,7 +279,7 @@ static bool run_with_marks(const struct wrapper *wrapper, int *status, struct er
 static bool may_have_been_refused(const struct wrapper *wrapper)
 {
     return command_is_listed(wrapper->command.name,
-                             "switch checkout restore reset rebase stash am bisect rm mv");
+                             "checkout restore reset rebase stash am bisect rm mv !");
 }
 
 /* `status` gets git's wait status. */
@@ -294,14 +308,14 @@ int wrapper_main(char *const *argv)
 {
     static struct wrapper wrapper; /* It lasts as long as the process. */
     struct error error;
-    if (!restrictions_read(WRAPPER_RESTRICTIONS, &wrapper.restrictions, &error))
+    if (!restrictions_read(WRAPPER_RESTRICTIONS "/0", &wrapper.restrictions, &error))
         error_fatal("%s", error.text);
     const char *exec_path = getenv("GIT_EXEC_PATH");
     if (exec_path && strcmp(exec_path, WRAPPER_BIN) == 0)
         unsetenv("GIT_EXEC_PATH");
     signal(SIGCHLD, SIG_DFL);
     wrapper.argv = argv;
-    wrapper.command = command_parse(wrapper.restrictions.git, argv + 1);
+    wrapper.command = command_parse(memory_string(wrapper.restrictions.git), argv + 1);
     wrapper.effect = effect_with_aliases(&wrapper.command);
     if (!needs_wrapping(&wrapper))
         exec_git(&wrapper, argv);

@@ -15,8 +15,8 @@
 #include <stdbool.h>
 
 #define WRAPPER_FOLDER "/run/sbx-net/git-wrapper"
-#define WRAPPER_BIN WRAPPER_FOLDER "/bin" /* holds the wrapper, as `git` */
-#define WRAPPER_RESTRICTIONS WRAPPER_FOLDER "/restrictions"
+#define WRAPPER_BIN WRAPPER_FOLDER "/bin"                /* holds the wrapper, as `git` */
+#define WRAPPER_RESTRICTIONS WRAPPER_FOLDER "/checkouts" /* a file for each, numbered from 0 */
 
 /* Tells whether this program was started as `git`. */
 bool wrapper_is_this_process(void);

@@ -107,6 +107,22 @@ allows_the_rest() { # OPTION...
     unmarked
 }
 
+@test "a submodule, from the checkout that holds it" {
+    mkdir ~/library
+    cd ~/library
+    repository
+    cd ~/project
+    repository
+    git -c protocol.file.allow=always submodule -q add ~/library lib
+    run -1 box --readonly conf --readonly lib/conf -- git -C lib switch edit
+    said "--write $PWD/lib/conf"
+    box --readonly conf -- git -C lib switch edit
+    box --hide lib/conf -- sh -c 'cd lib && echo edited >app/code && git commit -qam inside'
+    cd lib
+    same "$(git show --format= --name-only)" app/code
+    unmarked
+}
+
 @test "--whole-repo makes the checkout the workspace, and starts in the current folder" {
     repository
     cd app
@@ -225,8 +241,14 @@ allows_the_rest() { # OPTION...
 @test "a hidden file that git can show gets a warning" {
     repository
     run -0 box --hide conf/settings -- git show HEAD:conf/settings
-    said "conf/settings is hidden, but git tracks it"
+    said "conf/settings is hidden, but git has it"
     said "--hide $PWD/.git"
     run -0 box --hide conf/settings --hide .git -- true
     same "$output" ''
+    git rm -q --cached conf/settings
+    git commit -qm untracked
+    for _ in 1 2; do
+        run -0 box --hide conf/settings -- git show HEAD~:conf/settings
+        said "conf/settings is hidden, but git has it"
+    done
 }
