@@ -247,3 +247,38 @@ installs_privately() { # COMMAND...
     box --allow good.test --fail-on-deny --env "MAVEN_OPTS=$JAVA_TRUST" -- mvn -B validate
     run -1 box -- grep hush ~/.m2/settings.xml
 }
+
+# The hook must run in the run that installs it and in the next, and must be able to stop a commit.
+installs_hook() { # INSTALL-COMMAND
+    write ~/.gitconfig '[user]' name=tester email=tester@good.test
+    git init -q
+    write check '#!/bin/sh' 'echo fired >>~/project/fired; test ! -e ~/project/veto'
+    write .gitignore fired veto
+    chmod +x check
+    git add -A
+    git commit -qm first
+    box -- sh -ec "$1; echo 1 >file; git add file; git commit -qm second"
+    same "$(cat fired)" fired
+    touch veto
+    run -1 box -- sh -c 'echo 2 >file; git commit -qam third'
+    same "$(cat fired)" $'fired\nfired'
+    same "$(git log -1 --format=%s)" second
+    git commit -qam 'on the host'
+    same "$(cat fired)" $'fired\nfired'
+}
+
+@test "husky" {
+    write .husky/pre-commit ./check
+    installs_hook husky
+}
+
+@test "lefthook" {
+    write lefthook.yml 'pre-commit:' '  commands:' '    check:' '      run: ./check'
+    installs_hook 'lefthook install'
+}
+
+@test "pre-commit" {
+    write .pre-commit-config.yaml 'repos:' '- repo: local' '  hooks:' \
+        '  - {id: check, name: check, entry: ./check, language: script}'
+    installs_hook 'pre-commit install'
+}
