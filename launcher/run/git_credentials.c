@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "launcher/config/secret_spec.h"
+#include "launcher/git/config.h"
 #include "launcher/run/git_helpers.h"
 #include "launcher/run/git_remotes.h"
 #include "launcher/run/secret_values.h"
@@ -20,6 +21,11 @@ struct loader {
     struct host_git_config own; /* the settings that no run can have written; it owns no text */
     struct strings variables;   /* for git, when it asks the helpers */
     int64_t deadline;
+};
+
+struct config_file {
+    const char *path;
+    const struct settings *settings;
 };
 
 static void keep_own_settings(struct loader *loader, const struct host_git_config *config)
@@ -129,13 +135,41 @@ static bool ask(struct loader *loader, const struct git_remote *remote, struct e
     return added;
 }
 
+static void warn_of_password(const struct git_remote *remote)
+{
+    error_report("WARNING: the command can read the password in the URL of %s.\nKeep it in a "
+                 "credential helper, and take it out of %s.",
+                 remote->shown, remote->source->file ? remote->source->file : "that URL");
+}
+
+/* git prefers a login in the URL to any helper, so the secret would be of no use. */
+static void check_setting(const char *key, const char *value, void *context)
+{
+    const struct config_file *file = context;
+    struct host_git_setting setting = {key, value, file->path, true};
+    const struct host_git_config config = {.items = &setting, .count = 1};
+    AUTO_GIT_REMOTES struct git_remotes remotes = {0};
+    git_remotes_list(&config, &(struct host_git_config){0}, &remotes, NULL);
+    if (remotes.count == 0 || !remotes.items->has_password)
+        return;
+    if (git_login_has_secret(file->settings, &remotes.items->destination))
+        warn_of_password(remotes.items);
+}
+
+static void check_urls_of_secrets(const struct config *config)
+{
+    const char *repository = config->project.checkout.repository;
+    if (!repository)
+        return;
+    AUTO_FREE char *path = path_join(repository, "config");
+    git_config_visit(path, check_setting, &(struct config_file){path, &config->settings});
+}
+
 static void load_remote(struct loader *loader, const struct git_remote *remote)
 {
     const struct settings *settings = &loader->grants->config->settings;
     if (remote->has_password) {
-        error_report("WARNING: the command can read the password in the URL of %s.\nKeep it in a "
-                     "credential helper, and take it out of %s.",
-                     remote->shown, remote->source->file ? remote->source->file : "that URL");
+        warn_of_password(remote);
         return;
     }
     if (git_login_has_secret(settings, &remote->destination))
@@ -175,8 +209,11 @@ static void load_remotes(struct loader *loader, const struct host_git_config *co
 void git_credentials_load(const struct grants *grants, struct secrets *secrets,
                           struct git_logins *logins)
 {
-    if (!grants->config->settings.git_credentials)
+    if (!grants->config->settings.git_credentials) {
+        if (secrets->count > 0)
+            check_urls_of_secrets(grants->config);
         return;
+    }
     struct error error;
     AUTO_HOST_GIT_CONFIG struct host_git_config config = {0};
     if (!host_git_list_config(grants, &config, &error)) {

@@ -11,6 +11,7 @@
 #include "launcher/tools/git_login.h"
 #include "proxy/inspect/secrets.h"
 
-/* Does nothing without that setting. A remote that gets no login is named, and stops no run. */
+/* Asks only if that setting is on. A remote that gets no login is named, and stops no run. Also
+warns of a password in the URL of a remote that a secret or a login is meant for. */
 void git_credentials_load(const struct grants *grants, struct secrets *secrets,
                           struct git_logins *logins);

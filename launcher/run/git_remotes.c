@@ -1,6 +1,7 @@
 #include "launcher/run/git_remotes.h"
 
 #include "common/text.h"
+#include "launcher/config/secret_spec.h"
 #include "launcher/git/config.h"
 
 #include <ctype.h>
@@ -73,7 +74,8 @@ static void add_url(const char *url, const struct host_git_setting *source, stru
     remote.url = memory_string(url);
     remote.shown = memory_format("https://%s", host.data);
     remote.path = percent_decoded(path);
-    remote.has_password = reader_contains(login, ':');
+    remote.has_password =
+        reader_contains(login, ':') && !strstr(url, SECRET_SPEC_PLACEHOLDER_START);
     remote.user = percent_decoded(reader_item(&login, ':'));
     MEMORY_APPEND(out->items, out->count, remote);
 }

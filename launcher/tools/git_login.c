@@ -85,7 +85,8 @@ static void add_offers(const struct setting *line, struct offers *offers)
 static size_t specificity(const struct rule *rule)
 {
     const bool is_one_host = rule->kind == RULE_NAME || rule->kind == RULE_RANGE;
-    return 2 * (is_one_host ? HOST_MAX_LENGTH + 1 : strlen(rule->name)) + (rule->port_count > 0);
+    const bool has_all_ports = rule->ports[0].low == 1 && rule->ports[0].high == UINT16_MAX;
+    return 2 * (is_one_host ? HOST_MAX_LENGTH + 1 : strlen(rule->name)) + !has_all_ports;
 }
 
 static int compare_offers(const void *left, const void *right)
@@ -115,12 +116,11 @@ static void write_offer(const struct offer *offer, struct buffer *script)
     const struct host address =
         rule->name ? (struct host){0} : host_from_address(&rule->range.base);
     const char *host = rule->name ? rule->name : address.text;
-    const struct port_range *ports =
-        rule->port_count ? rule->ports : &(struct port_range){1, UINT16_MAX};
+    const struct port_range *ports = rule->ports;
     AUTO_FREE char *placeholder = secret_spec_placeholder(offer->name);
     AUTO_FREE char *answer =
         memory_format("answer \"${username:-%s}\" %s", user_for(offer->name, host), placeholder);
-    for (size_t i = 0; i == 0 || i < rule->port_count; i++) {
+    for (size_t i = 0; i < rule->port_count; i++) {
         if (rule->kind != RULE_SUBDOMAINS)
             buffer_format(script, "covers '%s' %u %u && %s\n", host, ports[i].low, ports[i].high,
                           answer);

@@ -6,12 +6,34 @@ const http2 = require("http2");
 
 const waiting = [];
 
+const largeFiles = new Map();
+
+// Git LFS: the batch API, and the transfers that its answer points to.
+async function lfs(request, response, url) {
+    const body = Buffer.concat(await request.toArray());
+    const name = url.pathname.split("/").pop();
+    if (request.method === "PUT")
+        return largeFiles.set(name, body), response.end();
+    if (request.method === "GET")
+        return response.end(largeFiles.get(name));
+    if (name !== "batch")
+        return response.writeHead(404).end();
+    const { operation, objects } = JSON.parse(body);
+    const folder = `https://${request.headers.host ?? request.authority}${url.pathname.slice(0, -name.length)}`;
+    response.setHeader("content-type", "application/vnd.git-lfs+json");
+    response.end(JSON.stringify({ objects: objects.map(object => ({ ...object, actions: { [operation]: { href: folder + object.oid } } })) }));
+}
+
+// Pushing, LFS and any repository named private* need a login: any user, with the password real-value.
 function git(request, response, url) {
-    if (url.href.includes("receive-pack") && request.headers.authorization !== "Basic " + btoa("x:real-value"))
+    const login = atob(request.headers.authorization?.replace(/^Basic /, "") ?? "");
+    if (/receive-pack|\/info\/lfs\/|\/private/.test(url.href) && !login.endsWith(":real-value"))
         return response.writeHead(401, { "www-authenticate": "Basic" }).end();
+    if (url.pathname.includes("/info/lfs/"))
+        return lfs(request, response, url);
     const backend = spawn("git", ["http-backend"], { env: {
         GIT_PROJECT_ROOT: "/mnt/servers/git", GIT_HTTP_EXPORT_ALL: "1", REMOTE_USER: "x", PATH: process.env.PATH,
-        PATH_INFO: url.pathname, QUERY_STRING: url.search.slice(1), REQUEST_METHOD: request.method,
+        PATH_INFO: decodeURIComponent(url.pathname), QUERY_STRING: url.search.slice(1), REQUEST_METHOD: request.method,
         CONTENT_TYPE: request.headers["content-type"] ?? "", GIT_PROTOCOL: request.headers["git-protocol"] ?? "",
     } });
     request.pipe(backend.stdin);
