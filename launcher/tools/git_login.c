@@ -190,13 +190,6 @@ bool git_login_has_secret(const struct settings *settings, const struct destinat
     return found;
 }
 
-bool git_login_set_up(const struct tool_context *tools, struct error *error)
-{
-    (void)error;
-    (void)tools;
-    return true;
-}
-
 void git_login_free(struct git_logins *logins)
 {
     for (size_t i = 0; i < logins->count; i++) {

@@ -22,9 +22,6 @@ struct git_logins {
     size_t count;
 };
 
-/* Gives the sandbox's git the user's name and email. */
-bool git_login_set_up(const struct tool_context *tools, struct error *error);
-
 /* Offers these logins and the user's own `secret` lines to the sandbox's git. */
 void git_login_offer(const struct tool_context *tools, const struct git_logins *logins);
 
