@@ -268,3 +268,15 @@ offered() {
         same "$(git log -1 --format='%an %cn %ce')" 'Author Elsewhere else@good.test'
     done
 }
+
+@test "a container is given the name, the email and the helper, and no login" {
+    project
+    store https://me:real-value@good.test:9443
+    write ~/bin/podman '#!/bin/sh' 'for word; do case $word in --env-file=*) cp -r "$(dirname "${word#*=}")" ~/given; esac; done' 'exit 1'
+    chmod +x ~/bin/podman
+    PATH=~/bin:$PATH run -125 sbx-net run --backend podman --image none --git-credentials -- true
+    mapfile -t variables < <(sed -n "/^GIT_CONFIG_/ { s,/run/sbx-net,$HOME/given/files,g; p }" ~/given/variables)
+    env -i "${variables[@]}" git var GIT_AUTHOR_IDENT | grep -F 'Tester <tester@good.test>'
+    echo "url=$GOOD" | env -i "${variables[@]}" git credential fill | grep ^password=sbx-net-placeholder-
+    run -1 grep -r real-value ~/given
+}
