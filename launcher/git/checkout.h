@@ -6,7 +6,8 @@
  *
  *   checkout          working trees, linked worktrees and submodules
  *   config            a parser for git's config files
- *   protected_paths   the config files and hooks that must stay read-only
+ *   programs          the scripts that a config tells git to run
+ *   protected_paths   all the files that git obeys
  */
 #pragma once
 

@@ -21,17 +21,24 @@ struct protected_path {
 struct protected_paths {
     struct protected_path *items; /* A path may be listed more than once. */
     size_t count;
-    struct strings paths;   /* the path of each item */
-    bool sets_push_default; /* push.default is set to something other than git's own default */
+    struct strings paths;     /* the path of each item */
+    struct strings templates; /* the user's template folders for new repositories */
+    bool sets_push_default;   /* push.default is set to something other than git's own default */
 };
 
 #define AUTO_PROTECTED_PATHS __attribute__((cleanup(protected_paths_free)))
 
 /*
- * Adds the paths for a checkout, its worktrees and its submodules. Fails if there are too many to
- * protect.
+ * Adds the paths for a checkout, its worktrees and its submodules, and those of the user's own
+ * settings, which are all that a checkout with no root has. Fails if there are too many to protect.
  */
 bool protected_paths_add(struct protected_paths *protected, const struct checkout *checkout,
                          const struct xdg_dirs *xdg, struct error *error);
+
+/*
+ * Lists the hooks folders and scripts that git would run from the working tree at `tree`, relative
+ * to that tree. Follows the tree's `.git` as git does, whether or not that is pointed back at.
+ */
+struct strings protected_paths_tree_scripts(const char *tree, const struct xdg_dirs *xdg);
 
 void protected_paths_free(struct protected_paths *protected);

@@ -1,4 +1,14 @@
-/* A step of the review. */
+/*
+ * A step of the review: makes the git folders that a run created or redirected harmless.
+ *
+ * Any path in a working tree is a submodule in some commit that the host may come to check out. So
+ * the trees are searched for every `.git` at the end of the run, and a file's ctime tells whether
+ * it changed. Nothing is searched at the start.
+ *
+ *   git_baseline  what is recorded at the start
+ *   git_scan      listing, removing and replacing files, with the originals kept
+ *   git_clean     the rules for config, hooks, state files and the index
+ */
 #pragma once
 
 #include "launcher/review/step.h"
