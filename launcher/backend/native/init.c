@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "launcher/backend/native/exec.h"
+#include "launcher/backend/native/new_worktrees.h"
 #include "launcher/backend/netns.h"
 
 #include <fcntl.h>
@@ -168,8 +169,12 @@ void init_run(struct init *init)
     if (watched[SIGNALS].fd < 0 || watched[MOUNT_TABLE].fd < 0)
         error_fatal("cannot watch the sandbox: %m");
 
-    const int timeout = has_overmounts(init->spec->plan) ? INIT_CHECK_MS : -1;
+    struct new_worktrees worktrees;
+    new_worktrees_watch(&worktrees, init->spec, init->overmounts ? init->overmounts->root : -1);
+    const int idle_timeout = has_overmounts(init->spec->plan) ? INIT_CHECK_MS : -1;
     for (;;) {
+        const bool is_half_made = new_worktrees_protect(&worktrees);
+        const int timeout = is_half_made ? NEW_WORKTREES_RETRY_MS : idle_timeout;
         /* The command can make poll fail, by lowering init's limit on descriptors. */
         const int ready = poll(watched, COUNT_OF(watched), timeout);
         if (ready < 0 && errno != EINTR)
