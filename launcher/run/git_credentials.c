@@ -1,7 +1,6 @@
 #include "launcher/run/git_credentials.h"
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "launcher/config/secret_spec.h"
 #include "launcher/git/config.h"
 #include "launcher/run/git_helpers.h"
@@ -18,8 +17,8 @@ struct loader {
     const struct grants *grants;
     struct secrets *secrets;
     struct git_logins *logins;
-    struct host_git_config own; /* the settings that no run can have written; it owns no text */
-    struct strings variables;   /* for git, when it asks the helpers */
+    const struct host_git_config *config;
+    struct strings variables; /* for git, when it asks the helpers */
     int64_t deadline;
 };
 
@@ -28,36 +27,15 @@ struct config_file {
     const struct settings *settings;
 };
 
-static void keep_own_settings(struct loader *loader, const struct host_git_config *config)
-{
-    const struct xdg_dirs *xdg = &loader->grants->config->xdg;
-    const char *repository = loader->grants->config->project.checkout.repository;
-    AUTO_FREE char *main_file = repository ? path_join(repository, "config") : NULL;
-    /* A config that a run wrote can include, or point to, the config of any other project. */
-    bool is_own_repository = main_file && !write_history_includes(xdg, main_file);
-    const char *file = "";
-    bool is_own = true;
-    for (size_t i = 0; i < config->count; i++) {
-        const struct host_git_setting *setting = &config->items[i];
-        if (setting->file && strcmp(setting->file, file) != 0) {
-            file = setting->file;
-            is_own = !write_history_includes(xdg, file);
-        }
-        if (!is_own && text_starts_with(setting->key, "include"))
-            is_own_repository = false;
-        if (!setting->file || (is_own && (is_own_repository || !setting->is_repository)))
-            MEMORY_APPEND(loader->own.items, loader->own.count, *setting);
-    }
-}
-
 /* Tells whether the user wrote this remote, or has confirmed it in the global config. */
 static bool is_users_remote(const struct loader *loader, const struct git_remote *remote)
 {
-    for (size_t i = 0; i < loader->own.count; i++) {
-        const struct host_git_setting *setting = &loader->own.items[i];
-        if (setting->key == remote->source->key)
-            return true;
-        if (!setting->is_repository && strcmp(setting->key, "sbx-net.remote") == 0 &&
+    if (remote->source->is_own)
+        return true;
+    for (size_t i = 0; i < loader->config->count; i++) {
+        const struct host_git_setting *setting = &loader->config->items[i];
+        if (setting->is_own && !setting->is_repository &&
+            strcmp(setting->key, "sbx-net.remote") == 0 &&
             strcmp(setting->value, remote->shown) == 0)
             return true;
     }
@@ -146,10 +124,10 @@ static void warn_of_password(const struct git_remote *remote)
 static void check_setting(const char *key, const char *value, void *context)
 {
     const struct config_file *file = context;
-    struct host_git_setting setting = {key, value, file->path, true};
+    struct host_git_setting setting = {.key = key, .value = value, .file = file->path};
     const struct host_git_config config = {.items = &setting, .count = 1};
     AUTO_GIT_REMOTES struct git_remotes remotes = {0};
-    git_remotes_list(&config, &(struct host_git_config){0}, &remotes, NULL);
+    git_remotes_list(&config, &remotes, NULL);
     if (remotes.count == 0 || !remotes.items->has_password)
         return;
     if (git_login_has_secret(file->settings, &remotes.items->destination))
@@ -188,11 +166,11 @@ static void load_remote(struct loader *loader, const struct git_remote *remote)
         error_report(OPTION "no login for %s: %s", remote->shown, error.text);
 }
 
-static void load_remotes(struct loader *loader, const struct host_git_config *config)
+static void load_remotes(struct loader *loader)
 {
     struct error error;
     AUTO_GIT_REMOTES struct git_remotes remotes = {0};
-    if (!git_remotes_list(config, &loader->own, &remotes, &error))
+    if (!git_remotes_list(loader->config, &remotes, &error))
         error_report(OPTION "%s", error.text);
     if (remotes.count == 0) {
         if (settings_last(&loader->grants->config->settings, KEY_GIT_CREDENTIALS)->layer ==
@@ -200,7 +178,7 @@ static void load_remotes(struct loader *loader, const struct host_git_config *co
             error_report(OPTION "this project has no HTTPS remote");
         return;
     }
-    loader->variables = git_helpers_variables(loader->grants, config);
+    loader->variables = git_helpers_variables(loader->grants, loader->config);
     loader->deadline = clock_ms() + TIMEOUT_MS;
     for (size_t i = 0; i < remotes.count; i++)
         load_remote(loader, &remotes.items[i]);
@@ -220,9 +198,9 @@ void git_credentials_load(const struct grants *grants, struct secrets *secrets,
         error_report(OPTION "cannot read git's config: %s", error.text);
         return;
     }
-    struct loader loader = {.grants = grants, .secrets = secrets, .logins = logins};
-    keep_own_settings(&loader, &config);
-    load_remotes(&loader, &config);
-    host_git_config_free(&loader.own);
+    struct loader loader = {
+        .grants = grants, .config = &config, .secrets = secrets, .logins = logins};
+    write_history_mark_own(grants->config, &config);
+    load_remotes(&loader);
     memory_strings_free(&loader.variables);
 }

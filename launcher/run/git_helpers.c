@@ -1,7 +1,6 @@
 #include "launcher/run/git_helpers.h"
 
 #include "common/text.h"
-#include "launcher/run/write_history.h"
 #include "launcher/tools/subprocess.h"
 #include "launcher/util/expand.h"
 
@@ -75,8 +74,8 @@ static bool may_run(const struct grants *grants, const struct host_git_setting *
         return true;
     else if (helper->is_repository)
         why = "a repository may only name an installed helper, such as `store`";
-    else if (file && write_history_includes(&grants->config->xdg, file))
-        why = "a run could have written that file";
+    else if (!helper->is_own)
+        why = "a run could have written that file; name the helper in ~/.gitconfig";
     if (why)
         error_report("--git-credentials: a helper in %s is not asked: %s",
                      file ? file : "the environment", why);
@@ -105,7 +104,8 @@ struct strings git_helpers_variables(const struct grants *grants,
         bool is_passed = true;
         if (text_ends_with(key, ".helper"))
             is_passed = may_run(grants, setting);
-        else if (setting->is_repository) /* A helper's own settings may name programs. */
+        else if (setting->is_repository ||
+                 !setting->is_own) /* A helper's own settings may name programs. */
             is_passed = text_ends_with(key, ".username") || text_ends_with(key, ".usehttppath");
         if (is_passed)
             add_setting(&variables, key, setting->value);

@@ -25,22 +25,6 @@ static bool is_container(const struct tool_context *tools)
     return tools->grants->config->settings.backend != BACKEND_NATIVE;
 }
 
-/* Returns the files that git reads as the user's config, in its order. */
-static struct strings list_global_files(const struct xdg_dirs *xdg)
-{
-    struct strings files = {0};
-    const char *chosen = getenv("GIT_CONFIG_GLOBAL");
-    if (chosen) {
-        memory_strings_add(&files, chosen);
-        return files;
-    }
-    AUTO_FREE char *in_config = path_join(xdg->config_home, "git/config");
-    AUTO_FREE char *in_home = path_join(xdg->home, ".gitconfig");
-    memory_strings_add(&files, in_config);
-    memory_strings_add(&files, in_home);
-    return files;
-}
-
 /* Tells whether the host has this file, and the command does not find it by this name. */
 static bool is_missing_inside(const struct tool_context *tools, const char *file)
 {
@@ -83,7 +67,7 @@ static bool needs_copy(const struct tool_context *tools)
     const struct xdg_dirs *xdg = &tools->grants->config->xdg;
     if (getenv("GIT_CONFIG_GLOBAL"))
         return true;
-    AUTO_STRINGS struct strings files = list_global_files(xdg);
+    AUTO_STRINGS struct strings files = host_git_global_files(xdg);
     for (size_t i = 0; i < files.count; i++) {
         if (is_missing_inside(tools, files.items[i]))
             return true;
@@ -161,7 +145,7 @@ static void add_copies(const struct grants *grants, struct buffer *out)
 
 static void add_visible_files(const struct tool_context *tools, struct buffer *out)
 {
-    AUTO_STRINGS struct strings files = list_global_files(&tools->grants->config->xdg);
+    AUTO_STRINGS struct strings files = host_git_global_files(&tools->grants->config->xdg);
     for (size_t i = 0; i < files.count; i++) {
         const char *file = files.items[i];
         if (*file != '/' || access(file, R_OK) < 0)

@@ -9,12 +9,13 @@
 enum { MAX_REMOTES = 256, MAX_URL = 2048, HEX = 16 };
 
 /* Returns NULL if no setting with this key applies. Of several, the longest match wins. */
-static char *rewrite(const struct host_git_config *rewrites, const char *key, const char *url)
+static char *rewrite(const struct host_git_config *config, const char *key, const char *url)
 {
     const struct host_git_setting *best = NULL;
-    for (size_t i = 0; i < rewrites->count; i++) {
-        const struct host_git_setting *setting = &rewrites->items[i];
-        if (git_config_key_is(setting->key, key) && text_starts_with(url, setting->value) &&
+    for (size_t i = 0; i < config->count; i++) {
+        const struct host_git_setting *setting = &config->items[i];
+        if (setting->is_own && git_config_key_is(setting->key, key) &&
+            text_starts_with(url, setting->value) &&
             (!best || strlen(setting->value) > strlen(best->value)))
             best = setting;
     }
@@ -91,8 +92,8 @@ static bool has_push_url(const struct host_git_config *config, const char *url_k
     return false;
 }
 
-bool git_remotes_list(const struct host_git_config *config, const struct host_git_config *rewrites,
-                      struct git_remotes *out, struct error *error)
+bool git_remotes_list(const struct host_git_config *config, struct git_remotes *out,
+                      struct error *error)
 {
     size_t count = 0;
     for (size_t i = 0; i < config->count; i++) {
@@ -104,11 +105,11 @@ bool git_remotes_list(const struct host_git_config *config, const struct host_gi
         if (++count > MAX_REMOTES)
             return error_set(error, "only the first %d remotes and submodules get a login",
                              MAX_REMOTES);
-        AUTO_FREE char *url = rewrite(rewrites, "url.*.insteadof", setting->value);
+        AUTO_FREE char *url = rewrite(config, "url.*.insteadof", setting->value);
         add_url(url ? url : setting->value, setting, out);
         if (!is_url || has_push_url(config, setting->key))
             continue;
-        AUTO_FREE char *push_url = rewrite(rewrites, "url.*.pushinsteadof", setting->value);
+        AUTO_FREE char *push_url = rewrite(config, "url.*.pushinsteadof", setting->value);
         if (push_url)
             add_url(push_url, setting, out);
     }

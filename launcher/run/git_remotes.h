@@ -22,10 +22,10 @@ struct git_remotes {
 #define AUTO_GIT_REMOTES __attribute__((cleanup(git_remotes_free)))
 
 /*
- * Lists the URLs for fetching and pushing, and those of initialised submodules. `rewrites` has the
- * insteadOf settings to apply. Fails at the limit, with the remotes so far in `out`.
+ * Lists the URLs for fetching and pushing, and those of initialised submodules. Applies only the
+ * user's own insteadOf settings. Fails at the limit, with the remotes so far in `out`.
  */
-bool git_remotes_list(const struct host_git_config *config, const struct host_git_config *rewrites,
-                      struct git_remotes *out, struct error *error);
+bool git_remotes_list(const struct host_git_config *config, struct git_remotes *out,
+                      struct error *error);
 
 void git_remotes_free(struct git_remotes *remotes);

@@ -162,6 +162,21 @@ bool host_git_list_config(const struct grants *grants, struct host_git_config *o
     return true;
 }
 
+struct strings host_git_global_files(const struct xdg_dirs *xdg)
+{
+    struct strings files = {0};
+    const char *chosen = getenv("GIT_CONFIG_GLOBAL");
+    if (chosen) {
+        memory_strings_add(&files, chosen);
+        return files;
+    }
+    AUTO_FREE char *in_config = path_join(xdg->config_home, "git/config");
+    AUTO_FREE char *in_home = path_join(xdg->home, ".gitconfig");
+    memory_strings_add(&files, in_config);
+    memory_strings_add(&files, in_home);
+    return files;
+}
+
 char *host_git_subsection(const char *key)
 {
     const char *first = strchr(key, '.');

@@ -25,6 +25,7 @@ struct host_git_setting {
     const char *value;  /* "true" for a key with no value */
     const char *file;   /* NULL for a setting from the environment */
     bool is_repository; /* from the repository's config, or from a file that it includes */
+    bool is_own;        /* no run can have written it; set by write_history_mark_own() */
 };
 
 struct host_git_config {
@@ -38,6 +39,9 @@ struct host_git_config {
 /* Lists the settings that git has in the project. There are none if git is not installed. */
 bool host_git_list_config(const struct grants *grants, struct host_git_config *out,
                           struct error *error);
+
+/* Returns the files that git reads as the user's config, in its order and without includes. */
+struct strings host_git_global_files(const struct xdg_dirs *xdg);
 
 /* Returns the subsection of a key, which may be empty. The caller frees the result. */
 char *host_git_subsection(const char *key);

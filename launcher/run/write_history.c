@@ -1,5 +1,6 @@
 #include "launcher/run/write_history.h"
 
+#include "common/text.h"
 #include "launcher/util/sha256.h"
 
 #include <fcntl.h>
@@ -80,7 +81,7 @@ static bool may_be_written(const struct xdg_dirs *xdg, const char *path)
     return false;
 }
 
-bool write_history_includes(const struct xdg_dirs *xdg, const char *config)
+static bool leads_to_written(const struct xdg_dirs *xdg, const char *config)
 {
     AUTO_PATH struct path file = {0};
     if (!path_resolve("/", config, &file, NULL))
@@ -90,4 +91,27 @@ bool write_history_includes(const struct xdg_dirs *xdg, const char *config)
             return true;
     }
     return may_be_written(xdg, file.text);
+}
+
+void write_history_mark_own(const struct config *config, struct host_git_config *settings)
+{
+    const char *repository = config->project.checkout.repository;
+    AUTO_FREE char *repository_file = repository ? path_join(repository, "config") : NULL;
+    AUTO_STRINGS struct strings main_files = host_git_global_files(&config->xdg);
+    /* A config that a run wrote can include, or point to, the config of any other project. */
+    bool trusts_repository = repository_file && !leads_to_written(&config->xdg, repository_file);
+    bool trusts_includes = true;
+    for (size_t i = 0; i < settings->count; i++) {
+        struct host_git_setting *setting = &settings->items[i];
+        bool *trusts = setting->is_repository ? &trusts_repository : &trusts_includes;
+        if (!setting->file ||
+            (!setting->is_repository && memory_strings_have(&main_files, setting->file)))
+            setting->is_own = true;
+        else if (i > 0 && setting[-1].file && strcmp(setting[-1].file, setting->file) == 0)
+            setting->is_own = *trusts && setting[-1].is_own;
+        else
+            setting->is_own = *trusts && !leads_to_written(&config->xdg, setting->file);
+        if (!setting->is_own && text_starts_with(setting->key, "include"))
+            *trusts = false;
+    }
 }

@@ -7,13 +7,14 @@
  */
 #pragma once
 
-#include "launcher/fs/grants.h"
+#include "launcher/run/host_git.h"
 
 /* Records the paths that this run can write. */
 bool write_history_record(const struct grants *grants, struct error *error);
 
 /*
- * Tells whether an earlier run may have written this git config. A repository's config does not
- * count if it was there at the top of the writable folder, since a run cannot change that one.
+ * Sets `is_own` for each setting that no earlier run can have written. The user's main files count
+ * as own, and so does the config of a repository that was at the top of the writable folder, since
+ * a run cannot change those.
  */
-bool write_history_includes(const struct xdg_dirs *xdg, const char *config);
+void write_history_mark_own(const struct config *config, struct host_git_config *settings);

@@ -187,6 +187,25 @@ offered() {
     same "$(cat ~/asked)" 'get protocol=https host=bad.test'
 }
 
+@test "a config kept among dotfiles stays the user's own, but not an include that a run could create" {
+    project
+    mkdir ~/dotfiles
+    mv ~/.gitconfig ~/dotfiles/gitconfig
+    ln -s dotfiles/gitconfig ~/.gitconfig
+    git init -q ~/dotfiles
+    box --workspace ~/dotfiles -- true
+    helper 'echo username=me; echo password=real-value'
+    git config --global include.path ~/dotfiles/local
+    write ~/dotfiles/local '[credential]' 'helper =' 'helper = "!touch ~/ran; :"' 'helper = store'
+    write ~/.git-credentials https://me:real-value@good.test:9443
+    run -0 box --allow good.test:9443 --git-credentials -- git push -q origin main
+    said 'a run could have written that file'
+    [[ ! -e ~/ran ]]
+    rm ~/dotfiles/local
+    box --git-credentials -- true
+    [[ -e ~/asked ]]
+}
+
 @test "no helper is run from the workspace" {
     project
     write helper '#!/bin/sh' 'touch ~/ran'
