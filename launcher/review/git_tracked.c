@@ -76,7 +76,7 @@ static bool list_restrictions(const struct mount_plan *plan, const char *root,
     for (size_t i = 0; i < plan->count; i++) {
         const struct mount_entry *entry = &plan->entries[i];
         if (!path_within(entry->path, root) || strcmp(entry->path, root) == 0 ||
-            path_within(entry->path, dot_git))
+            path_within(entry->path, dot_git) || strcmp(basename(entry->path), ".git") == 0)
             continue;
         enum restriction restriction = restriction_at(plan, entry->path);
         if (restriction == RESTRICTION_NONE && is_pinned_link(entry))

@@ -16,18 +16,23 @@ bool command_is_listed(const char *word, const char *list)
     return false;
 }
 
-struct git_command command_parse(const char *git, char *const *arguments)
+static void add_arguments(struct git_command *command, char *const *arguments)
 {
     static const char WITH_VALUE[] =
         "-C -c --git-dir --work-tree --namespace --super-prefix --config-env --attr-source";
-    struct git_command command = {.git = git};
     for (bool is_value = false; *arguments && (is_value || **arguments == '-'); arguments++) {
-        memory_strings_add(&command.globals, *arguments);
+        memory_strings_add(&command->globals, *arguments);
         is_value = !is_value && command_is_listed(*arguments, WITH_VALUE);
     }
     for (; *arguments; arguments++)
-        memory_strings_add(&command.words, *arguments);
-    command.name = command.words.count ? command.words.items[0] : NULL;
+        memory_strings_add(&command->words, *arguments);
+    command->name = command->words.count ? command->words.items[0] : NULL;
+}
+
+struct git_command command_parse(const char *git, char *const *arguments)
+{
+    struct git_command command = {.git = git};
+    add_arguments(&command, arguments);
     return command;
 }
 
@@ -38,16 +43,16 @@ bool command_expand_alias(struct git_command *command)
     if (!alias || !*alias)
         return false;
     AUTO_STRINGS struct strings words = {0};
-    const bool is_split = *alias != '!' && words_split(alias, &words, NULL);
-    if (!is_split || words.count == 0 || words.items[0][0] == '-') {
-        memory_strings_free(&words);
+    if (*alias == '!')
         memory_strings_add(&words, "!");
-    }
+    else if (!words_split(alias, &words, NULL))
+        return false;
+    if (words.count == 0)
+        return false;
     for (size_t i = 1; i < command->words.count; i++)
         memory_strings_add(&words, command->words.items[i]);
     memory_strings_free(&command->words);
-    memory_strings_add_all(&command->words, &words);
-    command->name = command->words.items[0];
+    add_arguments(command, words.items);
     return true;
 }
 

@@ -70,7 +70,12 @@ static void add_difference(const struct git_command *command, const char *from, 
 
 static char *resolve_commit(const struct git_command *command, const char *name)
 {
-    AUTO_FREE char *commit = memory_format("%s^{commit}", name);
+    /* A name such as ":/text" would take the suffix for a part of itself. */
+    AUTO_FREE char *object =
+        command_query_line(command, (const char *[]){"rev-parse", "--verify", name, NULL});
+    if (!object)
+        return NULL;
+    AUTO_FREE char *commit = memory_format("%s^{commit}", object);
     return command_query_line(command, (const char *[]){"rev-parse", "--verify", commit, NULL});
 }
 

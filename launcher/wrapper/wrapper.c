@@ -200,8 +200,8 @@ static _Noreturn void exec_marked_git(const struct wrapper *wrapper)
     }
     for (char *const *word = wrapper->argv + 1; *word; word++)
         memory_strings_add(&line, *word);
-    /* What a pull merges is known only after its fetch, so its steps come back to the wrapper. */
-    if (strcmp(wrapper->command.name, "pull") == 0)
+    /* What these two will do is not known yet, so the git commands that they run come back here. */
+    if (command_is_listed(wrapper->command.name, "pull !"))
         setenv("GIT_EXEC_PATH", WRAPPER_BIN, 1);
     exec_git(wrapper, line.items);
 }
@@ -279,7 +279,7 @@ static bool run_with_marks(const struct wrapper *wrapper, int *status, struct er
 static bool may_have_been_refused(const struct wrapper *wrapper)
 {
     return command_is_listed(wrapper->command.name,
-                             "checkout restore reset rebase stash am bisect rm mv !");
+                             "checkout restore reset rebase stash am bisect rm mv");
 }
 
 /* `status` gets git's wait status. */

@@ -163,14 +163,34 @@ allows_the_rest() { # OPTION...
 
 @test "git itself refuses a form that is not foreseen, and a file that it could not create is named" {
     repository
-    git config alias.go '!git switch'
     before=$(state)
-    run -1 box --readonly conf -- git go edit
+    run -1 box --readonly conf -- git rebase --exec 'git checkout edit' HEAD~
+    said 'would be overwritten'
+    said 'is read-only in the sandbox'
+    box --readonly conf -- git rebase --abort
     same "$(state)" "$before"
     branch added 'echo new >conf/added'
     git switch -q work
-    run -1 box --readonly conf -- git switch -qc x ':/added'
-    said conf/added
+    run -1 box --readonly conf -- git rebase --exec 'git checkout added' HEAD~
+    said 'git could not write conf/added'
+}
+
+@test "other forms that would write such a file are refused" {
+    repository
+    git config alias.go '!git switch'
+    git config alias.quietly '-c advice.detachedHead=false checkout'
+    echo stashed >conf/stashed
+    git add conf
+    git stash -q
+    git update-ref refs/remotes/origin/remote new
+    before=$(state)
+    for command in 'go new' 'quietly new' 'switch -c x :/new' 'switch remote' 'checkout edit -- conf' 'checkout new .' \
+        'restore -s edit conf' 'rebase --onto new main' 'cherry-pick main..new' 'revert gone' 'stash pop'; do
+        run -1 box --readonly conf -- sh -c "git $command"
+        said 'was not run'
+        same "$(state)" "$before"
+    done
+    box --readonly conf -- sh -ec 'git checkout edit -- app; git commit -qm taken; git merge -s ours --no-edit new; git go harmless'
 }
 
 @test "the user's own edit and skip-worktree bit are kept, and only add by name stages the edit" {
