@@ -157,7 +157,7 @@ static bool wrap_checkout(struct wrapper_plan *wrapper, struct restrictions *res
     restrictions->git = memory_string(wrapper->git);
     AUTO_BUFFER struct buffer content = {0};
     restrictions_format(restrictions, &content);
-    AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "/%zu", wrapper->checkouts++);
+    AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "%zu", wrapper->checkouts++);
     tools_put_file(wrapper->tools, file, buffer_bytes(&content));
     return true;
 }
@@ -242,7 +242,7 @@ bool git_tracked_set_up(const struct tool_context *tools, struct error *error)
 bool git_tracked_begin(const struct review_start *start, struct error *error)
 {
     for (size_t i = 0;; i++) {
-        AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "/%zu", i);
+        AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "%zu", i);
         const struct mount_entry *entry = mount_plan_base_at(&start->layout->plan, file);
         if (!entry)
             return true;

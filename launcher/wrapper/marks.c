@@ -119,7 +119,7 @@ static bool hold_list(int git_folder, int *hold, struct error *error)
 {
     for (int i = 0; i < LOCK_TRIES; i++) {
         memory_auto_close(hold);
-        *hold = openat(git_folder, LIST, O_WRONLY | O_APPEND | O_CREAT | OPEN_SAFELY, DEFFILEMODE);
+        *hold = openat(git_folder, LIST, O_RDWR | O_APPEND | O_CREAT | OPEN_SAFELY, DEFFILEMODE);
         if (*hold < 0)
             return error_set(error, "cannot open %s: %m", LIST);
         if (flock(*hold, LOCK_SH) < 0)
@@ -176,7 +176,7 @@ static void unmark(const struct git_index *index, struct reader paths)
 /* Returns the list with an exclusive lock, or -1 if there is none or a command relies on it. */
 static int take_unused_list(int git_folder)
 {
-    const int list = openat(git_folder, LIST, O_RDONLY | OPEN_SAFELY);
+    const int list = openat(git_folder, LIST, O_RDWR | OPEN_SAFELY);
     if (list < 0)
         return -1;
     struct stat status = {0};

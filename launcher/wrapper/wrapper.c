@@ -1,13 +1,14 @@
 #include "launcher/wrapper/wrapper.h"
 
+#include "common/text.h"
 #include "launcher/git/index.h"
 #include "launcher/util/path.h"
 #include "launcher/wrapper/forecast.h"
 #include "launcher/wrapper/marks.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
-#include <sys/auxv.h>
 #include <sys/wait.h>
 
 enum { REFUSED = 1, MAX_ALIAS_DEPTH = 8 };
@@ -26,9 +27,10 @@ struct wrapper {
 
 bool wrapper_is_this_process(void)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes this string as a number. */
-    const char *program = (const char *)getauxval(AT_EXECFN);
-    return program && strcmp(basename(program), "git") == 0;
+    char program[PATH_MAX] = {0};
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return false;
+    return strcmp(basename(program), "git") == 0;
 }
 
 static enum effect effect_of(const struct git_command *command)
@@ -83,7 +85,7 @@ static bool select_checkout(struct wrapper *wrapper)
                                                                "--absolute-git-dir", NULL});
     struct restrictions *restrictions = &wrapper->restrictions;
     for (size_t i = 0; found; i++) {
-        AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "/%zu", i);
+        AUTO_FREE char *file = memory_format(WRAPPER_RESTRICTIONS "%zu", i);
         restrictions_free(restrictions);
         if (!restrictions_read(file, restrictions, NULL))
             break;
@@ -308,7 +310,7 @@ int wrapper_main(char *const *argv)
 {
     static struct wrapper wrapper; /* It lasts as long as the process. */
     struct error error;
-    if (!restrictions_read(WRAPPER_RESTRICTIONS "/0", &wrapper.restrictions, &error))
+    if (!restrictions_read(WRAPPER_RESTRICTIONS "0", &wrapper.restrictions, &error))
         error_fatal("%s", error.text);
     const char *exec_path = getenv("GIT_EXEC_PATH");
     if (exec_path && strcmp(exec_path, WRAPPER_BIN) == 0)
@@ -316,6 +318,8 @@ int wrapper_main(char *const *argv)
     signal(SIGCHLD, SIG_DFL);
     wrapper.argv = argv;
     wrapper.command = command_parse(memory_string(wrapper.restrictions.git), argv + 1);
+    if (text_starts_with(basename(argv[0]), "git-")) /* a link to git, such as git-upload-pack */
+        exec_git(&wrapper, argv);
     wrapper.effect = effect_with_aliases(&wrapper.command);
     if (!needs_wrapping(&wrapper))
         exec_git(&wrapper, argv);

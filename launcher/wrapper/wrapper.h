@@ -16,9 +16,9 @@
 
 #define WRAPPER_FOLDER "/run/sbx-net/git-wrapper"
 #define WRAPPER_BIN WRAPPER_FOLDER "/bin"                /* holds the wrapper, as `git` */
-#define WRAPPER_RESTRICTIONS WRAPPER_FOLDER "/checkouts" /* a file for each, numbered from 0 */
+#define WRAPPER_RESTRICTIONS WRAPPER_FOLDER "-checkout-" /* and a number, counting from 0 */
 
-/* Tells whether this program was started as `git`. */
+/* Tells whether this program is mounted as `git`. */
 bool wrapper_is_this_process(void);
 
 /* Returns git's exit status, or 1 for a refusal. */

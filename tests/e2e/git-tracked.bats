@@ -146,6 +146,10 @@ allows_the_rest() { # OPTION...
         run -1 box --readonly conf -- sh -c "$script"
         said 'is read-only in the sandbox'
     done
+    run -0 box --readonly conf -- /usr/bin/git-upload-pack --advertise-refs .
+    said refs/heads/edit
+    run -1 box --workspace app --read-scope restricted -- git switch edit
+    said --whole-repo
     mkdir ~/bin
     cp /usr/bin/git ~/bin
     PATH=~/bin:$PATH run -1 box --readonly conf -- git switch edit
@@ -271,4 +275,10 @@ allows_the_rest() { # OPTION...
         run -0 box --hide conf/settings -- git show HEAD~:conf/settings
         said "conf/settings is hidden, but git has it"
     done
+}
+
+@test "a sandbox with no mounts has plain git" {
+    repository
+    without mounts sbx-net run --enforcement warn --workspace app -- git switch -q harmless
+    [[ -e app/harmless ]]
 }
