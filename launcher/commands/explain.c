@@ -175,15 +175,17 @@ struct finding {
     const char *why;
     const char *remedy;  /* an option, or empty */
     const char *pattern; /* or NULL */
+    bool is_protected;
 };
 
 static void print_finding(const struct finding *finding, bool json)
 {
     if (json) {
-        print_json(json_pack("{so ss so so* so*}", finding->kind, record_string(finding->name),
+        print_json(json_pack("{so ss so so* so* so*}", finding->kind, record_string(finding->name),
                              "verdict", finding->verdict, "reason", record_string(finding->why),
                              "suggestion", *finding->remedy ? record_string(finding->remedy) : NULL,
-                             "pattern", finding->pattern ? record_string(finding->pattern) : NULL));
+                             "pattern", finding->pattern ? record_string(finding->pattern) : NULL,
+                             "protected", finding->is_protected ? json_true() : NULL));
         return;
     }
     print_line("%s is %s: %s", finding->name, finding->verdict, finding->why);
@@ -214,7 +216,7 @@ static int explain_path(const struct run_config *config, const struct run_sandbo
         return shared_fail(&error);
     const struct path_access access = access_of(&config->grants, &sandbox->layout, &path);
     print_finding(&(struct finding){"path", path.text, VERDICTS[access.kind], access.why.text,
-                                    access.remedy.text, access.pattern},
+                                    access.remedy.text, access.pattern, access.is_protected},
                   options->json);
     return access.kind >= ACCESS_REPLACED;
 }
@@ -256,7 +258,7 @@ static int explain_variable(const struct run_config *config, const struct run_sa
     }
     AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);
     const char *verdict = variable_verdict(inside, passes);
-    print_finding(&(struct finding){"variable", name, verdict, why.text, remedy, NULL},
+    print_finding(&(struct finding){"variable", name, verdict, why.text, remedy, NULL, false},
                   options->json);
     return !inside;
 }

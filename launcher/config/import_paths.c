@@ -80,7 +80,7 @@ static bool add_value(const struct import_path *path, const char *value, struct 
                       struct error *error)
 {
     if (!path->denies && path->syntax != IMPORT_FOLDER && strpbrk(value, "*?"))
-        return error_set(error, "only hide and readonly take patterns; name each path");
+        return error_set(error, "only hide, readonly and protect take patterns; name each path");
     if (path->denies && path_pattern_is_pattern(value)) {
         AUTO_FREE char *whole = path_pattern_anchor("/workspace", value);
         AUTO_PATH_PATTERN struct path_pattern pattern;

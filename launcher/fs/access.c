@@ -85,6 +85,13 @@ static struct path_access readonly_access(const struct grants *grants, const str
     return result;
 }
 
+static bool is_in_checkout(const struct grants *grants, const char *path)
+{
+    const struct checkout *checkout = &grants->config->project.checkout;
+    return checkout->repository && path_within(path, checkout->root) &&
+           !path_within(checkout->root, grants_workspace(grants));
+}
+
 static struct path_access base_mount_access(const struct grants *grants,
                                             const struct mount_entry *base, const char *path)
 {
@@ -107,7 +114,10 @@ static struct path_access base_mount_access(const struct grants *grants,
     case MOUNT_LINK:
         result =
             (struct path_access){.kind = ACCESS_READ_ONLY, .why = {"it is outside the workspace"}};
-        error_format(&result.remedy, "--write %s", path);
+        if (is_in_checkout(grants, path))
+            error_format(&result.remedy, "--whole-repo");
+        else
+            error_format(&result.remedy, "--write %s", path);
         break;
     case MOUNT_EMPTY:
         result = (struct path_access){.kind = ACCESS_HIDDEN};
@@ -143,6 +153,14 @@ static struct path_access planned_access(const struct grants *grants, const stru
         AUTO_FREE char *mount_path = overmount_path(plan, MOUNT_READONLY, path);
         return readonly_access(grants, layout, mount_path);
     }
+    if (mount_plan_is_under(plan, MOUNT_PRIVATE, path)) {
+        AUTO_FREE char *mount_path = overmount_path(plan, MOUNT_PRIVATE, path);
+        struct path_access result = {
+            .kind = ACCESS_REPLACED,
+            .why = {"the command gets a private copy, as git obeys or runs it on the host"}};
+        error_format(&result.remedy, "--write %s", mount_path);
+        return result;
+    }
     if (base->kind == MOUNT_ABSENT)
         return hidden_access(grants, base->path);
     return base_mount_access(grants, base, path);
@@ -167,6 +185,25 @@ static void mention_pattern(const struct grants *grants, enum key_id key, const 
     }
 }
 
+/* A protected path is still "writable", so that the verdicts stay the same four. */
+static void mention_review(const struct layout *layout, const struct path *path,
+                           struct path_access *result)
+{
+    const bool is_folder = path->exists && S_ISDIR(path->status.st_mode);
+    const struct protect_rule *rule = protect_rules_find(&layout->protect, path->text, is_folder);
+    if (!rule)
+        return;
+    struct error cause = {"git runs it on the host"};
+    if (rule->line) {
+        AUTO_FREE char *origin = settings_origin(rule->line);
+        error_format(&cause, "protect = %s (%s)", rule->line->written, origin);
+        result->pattern = rule->line->pattern ? rule->line->written : NULL;
+    }
+    error_format(&result->why, "a change is reviewed when the run ends: %s", cause.text);
+    error_format(&result->remedy, "--write %s", path->text);
+    result->is_protected = true;
+}
+
 struct path_access access_of(const struct grants *grants, const struct layout *layout,
                              const struct path *path)
 {
@@ -180,6 +217,8 @@ struct path_access access_of(const struct grants *grants, const struct layout *l
             .kind = ACCESS_REPLACED,
             .why = {"outside the workspace, a container has its image's files"}};
     struct path_access result = planned_access(grants, layout, path->text);
+    if (result.kind == ACCESS_WRITABLE)
+        mention_review(layout, path, &result);
     if (!path->exists && result.kind <= ACCESS_READ_ONLY)
         mention_pattern(grants, KEY_HIDE, path, &result);
     if (!path->exists && result.kind == ACCESS_WRITABLE)

@@ -10,6 +10,7 @@ struct path_access {
     struct error why;
     struct error remedy; /* an option that gives more access, or empty */
     const char *pattern; /* the pattern that `why` names, or NULL */
+    bool is_protected;   /* writable, but reviewed when the run ends */
 };
 
 /* With enforcement off, `grants` needs only its config, and `layout` need not be planned. */

@@ -29,18 +29,37 @@ static struct stat stat_or_zero(const char *path)
     return status;
 }
 
-struct change_snapshot *changes_snapshot(const struct grants *grants,
-                                         const struct strings *extra_paths)
+static bool is_protected(const struct protect_rules *rules, const char *text)
+{
+    if (rules->count == 0)
+        return false;
+    AUTO_PATH struct path path = {0};
+    if (!path_resolve("/", text, &path, NULL))
+        return false;
+    for (size_t i = 0; i < path.links.count; i++) {
+        if (!protect_rules_cover(rules, path.links.items[i], false))
+            return false;
+    }
+    return protect_rules_cover(rules, path.text, S_ISDIR(path.status.st_mode)) != 0;
+}
+
+static void watch(struct change_snapshot *snapshot, const struct layout *layout, const char *path)
+{
+    if (!is_protected(&layout->protect, path))
+        memory_strings_add(&snapshot->paths, path);
+}
+
+struct change_snapshot *changes_snapshot(const struct grants *grants, const struct layout *layout)
 {
     struct change_snapshot *snapshot = memory_zeroed(sizeof *snapshot);
     snapshot->workspace = grants_workspace(grants);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         AUTO_FREE char *path = path_join(snapshot->workspace, NAMES[i]);
-        memory_strings_add(&snapshot->paths, path);
+        watch(snapshot, layout, path);
     }
-    for (size_t i = 0; i < extra_paths->count; i++) {
-        if (grants_writable_root(grants, extra_paths->items[i]))
-            memory_strings_add(&snapshot->paths, extra_paths->items[i]);
+    for (size_t i = 0; i < layout->watched.count; i++) {
+        if (grants_writable_root(grants, layout->watched.items[i]))
+            watch(snapshot, layout, layout->watched.items[i]);
     }
     memory_strings_sort(&snapshot->paths);
     snapshot->files = memory_zeroed(snapshot->paths.count * sizeof *snapshot->files);

@@ -275,12 +275,12 @@ static bool add_line(struct grants *grants, struct grant_list *list, const struc
 }
 
 /*
- * Outside `hide` and `readonly` a wildcard is literal, which is a mistake unless the path exists.
+ * In most keys a wildcard is literal, which is a mistake unless the path exists.
  */
 static bool check_wildcards(const struct grants *grants, struct error *error)
 {
     static const struct error CAUSE = {
-        "there is no such path, and only hide and readonly take patterns"};
+        "there is no such path, and only hide, readonly and protect take patterns"};
     const struct settings *settings = &grants->config->settings;
     for (const struct setting *line = settings->lines; line < settings->lines + settings->count;
          line++) {

@@ -40,6 +40,20 @@ static bool list_git_paths(const struct grants *grants, struct protected_paths *
     return protected_paths_add(out, &config->project.checkout, &config->xdg, error);
 }
 
+/* A checkout may replace a script in a working tree, so it is reviewed rather than read-only. */
+static void split_git_paths(const struct protected_paths *protected, struct strings *readonly,
+                            struct strings *scripts)
+{
+    for (size_t i = 0; i < protected->count; i++) {
+        const struct protected_path *item = &protected->items[i];
+        const bool is_script = item->kind == PROTECTED_SCRIPT;
+        if (is_script)
+            memory_strings_add(scripts, item->path);
+        if (!is_script || !protect_rules_take_script(item->path))
+            memory_strings_add(readonly, item->path);
+    }
+}
+
 static uint64_t quarter_of_memory(void)
 {
     struct sysinfo system;
@@ -62,7 +76,10 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     memory_strings_add_all(&out->watched, &protected.paths);
     if (!listed)
         return false;
-    if (!readonly_plan(grants, &protected.paths, &out->fixed, plan, error))
+    AUTO_STRINGS struct strings readonly = {0};
+    AUTO_STRINGS struct strings scripts = {0};
+    split_git_paths(&protected, &readonly, &scripts);
+    if (!readonly_plan(grants, &readonly, &out->fixed, plan, error))
         return false;
     if (!hide_plan(grants, plan, error))
         return false;
@@ -75,7 +92,7 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     }
 
     out->sets_push_default = protected.sets_push_default;
-    return true;
+    return protect_rules_make(grants, &scripts, plan, &out->protect, error);
 }
 
 void layout_free(struct layout *layout)
@@ -85,6 +102,7 @@ void layout_free(struct layout *layout)
         free(layout->fixed.items[i].path);
     free(layout->fixed.items);
     git_copies_free(&layout->git_copies);
+    protect_rules_free(&layout->protect);
     memory_strings_free(&layout->variables);
     memory_strings_free(&layout->watched);
 }

@@ -12,6 +12,7 @@
  *   readonly                read-only mounts inside writable folders
  *   git_copies              private copies of git's config and hooks
  *   hide                    hides the grants, `hidden_paths` and the targets of `hidden_links`
+ *   protect_rules           the paths that are writable, but reviewed when the run ends
  *   access                  explains what the plan allows for one path
  *   changes                 detects changes to sensitive workspace files
  */
@@ -19,6 +20,7 @@
 
 #include "launcher/fs/git_copies.h"
 #include "launcher/fs/grants.h"
+#include "launcher/fs/protect_rules.h"
 #include "launcher/fs/readonly.h"
 
 struct layout {
@@ -26,6 +28,7 @@ struct layout {
     struct fixed_files fixed;
     bool can_mount_copies; /* If not, git's config and hooks stay read-only. */
     struct git_copies git_copies;
+    struct protect_rules protect;
     struct strings variables; /* environment variables that point tools at files made for them */
     struct strings watched;   /* paths that should not change, even if no mount protects them */
     bool sets_push_default;   /* git's config has a push.default other than git's own */

@@ -40,6 +40,10 @@ static bool check_negation(const struct grants *grants, const struct setting *li
         if (!grants->rules[i].line->is_negation && is_same_list(grants->rules[i].line, line))
             return true;
     }
+    SETTINGS_EACH(earlier, &grants->config->settings, KEY_PROTECT) {
+        if (earlier < line && !earlier->is_negation && is_same_list(earlier, line))
+            return true; /* A protected folder needs no mount, so a part can be left out. */
+    }
     if (access(line->value, F_OK) == 0) /* A real file name can begin with !. */
         return true;
     struct error cause;
@@ -171,7 +175,7 @@ bool pattern_matches_find(struct grants *grants, struct error *error)
         AUTO_FREE char *label = settings_label(rule->line);
         if (!grants_check_links(grants, label, &rule->base, error))
             return false;
-        if (rule->line->is_negation)
+        if (rule->line->is_negation || rule->line->id == KEY_PROTECT)
             continue;
         /* One mount on a folder also covers the files that appear in it later. */
         if (!is_negated(grants, rule, NULL, false) &&
@@ -236,8 +240,10 @@ static bool leads_to_unprotected(const struct grant *link, const struct mount_pl
  */
 void pattern_matches_plan_links(const struct grants *grants, struct mount_plan *plan)
 {
-    for (size_t i = 0; i < grants->rule_count; i++)
-        readonly_pin_links(grants, &grants->rules[i].base, plan);
+    for (size_t i = 0; i < grants->rule_count; i++) {
+        if (grants->rules[i].line->id != KEY_PROTECT)
+            readonly_pin_links(grants, &grants->rules[i].base, plan);
+    }
     const struct grant *first = NULL;
     size_t others = 0;
     GRANTS_EACH(link, &grants->links) {

@@ -10,7 +10,7 @@
  */
 enum { PATTERN_MATCHES_MAX_MOUNTS = 6000 };
 
-/* Parses the patterns and resolves their bases, without a walk. */
+/* Parses the patterns, also those of `protect`, and resolves their bases, without a walk. */
 bool pattern_matches_parse(struct grants *grants, struct error *error);
 
 /*

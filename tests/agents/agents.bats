@@ -56,6 +56,17 @@ approves() {
     same "$(git status --short)" '?? file'
 }
 
+@test "claude -w works in a worktree of its own, in a project with protected settings" {
+    project
+    write .claude/settings.json '{}'
+    git add -A
+    git -c user.name=Tester -c user.email=tester@example.test commit -qm first
+    ANTHROPIC_API_KEY=fake-key run -0 box --fail-on-deny -- claude -w task -p --allowedTools Bash -- "$EDIT"
+    same "$output" 'The turn is over.'
+    same "$(cat file .claude/worktrees/task/file | xargs)" 'first first edited'
+    same "$(git -C .claude/worktrees/task status --short -uno)" ' M file'
+}
+
 @test "Codex edits a file with the host's login, and remembers the turn" {
     project
     write ~/.codex/auth.json '{"auth_mode": "apikey", "OPENAI_API_KEY": "fake-key"}'

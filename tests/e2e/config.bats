@@ -134,11 +134,12 @@ fake_claude() {
     same "$(cat ~/victim)" kept
 }
 
-@test "an agent's settings in the project are read-only, or are named when they appear" {
+@test "an agent's settings in the project are put back, or are named when they appear" {
     run -0 box --profile claude -- sh -c 'mkdir .claude && touch .claude/settings.json .mcp.json'
     said .claude/settings.json
     said .mcp.json
-    run -0 box --profile claude -- sh -c 'exits 1 touch .claude/settings.local.json && exits 1 touch .mcp.json && exits 1 mv .claude x'
+    run -0 box --profile claude -- sh -c 'touch .claude/settings.local.json && echo x >.mcp.json'
+    same "$(ls .claude; cat .mcp.json)" settings.json
 }
 
 @test "every built-in profile starts in an empty home, and allows its own host only" {

@@ -196,7 +196,7 @@ with_policy() {
     mkdir ~/out1 ~/'real*'
     for key in read write socket cache copy; do
         run -125 box "--$key" '~/out*' -- true
-        said 'only hide and readonly take patterns'
+        said 'only hide, readonly and protect take patterns'
     done
     write "$CONFIG" '[filesystem]' 'write = ~/out*' 'write = ~/real*'
     run -0 box -- touch ~/'real*/a'
