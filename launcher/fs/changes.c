@@ -29,24 +29,14 @@ static struct stat stat_or_zero(const char *path)
     return status;
 }
 
-static bool is_protected(const struct protect_rules *rules, const char *text)
+static bool leads_to_protected(const struct protect_rules *rules, const char *text)
 {
     if (rules->count == 0)
         return false;
     AUTO_PATH struct path path = {0};
     if (!path_resolve("/", text, &path, NULL))
         return false;
-    for (size_t i = 0; i < path.links.count; i++) {
-        if (!protect_rules_cover(rules, path.links.items[i], false))
-            return false;
-    }
     return protect_rules_cover(rules, path.text, S_ISDIR(path.status.st_mode)) != 0;
-}
-
-static void watch(struct change_snapshot *snapshot, const struct layout *layout, const char *path)
-{
-    if (!is_protected(&layout->protect, path))
-        memory_strings_add(&snapshot->paths, path);
 }
 
 struct change_snapshot *changes_snapshot(const struct grants *grants, const struct layout *layout)
@@ -55,11 +45,15 @@ struct change_snapshot *changes_snapshot(const struct grants *grants, const stru
     snapshot->workspace = grants_workspace(grants);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         AUTO_FREE char *path = path_join(snapshot->workspace, NAMES[i]);
-        watch(snapshot, layout, path);
+        if (!protect_rules_cover(&layout->protect, path, false))
+            memory_strings_add(&snapshot->paths, path);
     }
     for (size_t i = 0; i < layout->watched.count; i++) {
-        if (grants_writable_root(grants, layout->watched.items[i]))
-            watch(snapshot, layout, layout->watched.items[i]);
+        const char *path = layout->watched.items[i];
+        if (!grants_writable_root(grants, path))
+            continue;
+        if (!leads_to_protected(&layout->protect, path))
+            memory_strings_add(&snapshot->paths, path);
     }
     memory_strings_sort(&snapshot->paths);
     snapshot->files = memory_zeroed(snapshot->paths.count * sizeof *snapshot->files);

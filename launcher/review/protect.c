@@ -159,7 +159,7 @@ static enum outcome outcome_unasked(const struct change *change)
 {
     if (change->origin == ORIGIN_OLD_COMMIT)
         return OUTCOME_KEPT;
-    if (change->origin == ORIGIN_NEW_COMMIT || (change->is_new_path && !change->file->is_script))
+    if (change->origin != ORIGIN_UNCOMMITTED || (change->is_new_path && !change->file->is_script))
         return OUTCOME_NAMED;
     return OUTCOME_PUT_BACK;
 }
@@ -178,22 +178,27 @@ static const char *kind_of(const struct change *change)
     return change->now ? "modified" : "deleted";
 }
 
-static const char *origin_of(const struct change *change)
+static const char *origin_in_log(const struct change *change)
 {
-    if (change->origin == ORIGIN_OLD_COMMIT)
-        return "old-commit";
-    if (change->origin == ORIGIN_NEW_COMMIT)
-        return "new-commit";
-    return change->is_new_path ? "new-path" : "uncommitted";
+    static const char *const NAMES[] = {[ORIGIN_OLD_COMMIT] = "old-commit",
+                                        [ORIGIN_NEW_COMMIT] = "new-commit",
+                                        [ORIGIN_SPARSE] = "sparse",
+                                        [ORIGIN_UNCOMMITTED] = "uncommitted"};
+    if (change->origin == ORIGIN_UNCOMMITTED && change->is_new_path)
+        return "new-path";
+    return NAMES[change->origin];
 }
 
 static void print_change(const struct review *review, const struct change *change)
 {
+    static const char *const ORIGINS[] = {[ORIGIN_OLD_COMMIT] = "in an old commit",
+                                          [ORIGIN_NEW_COMMIT] =
+                                              "in a commit that is new since the run began",
+                                          [ORIGIN_SPARSE] = "by a sparse checkout",
+                                          [ORIGIN_UNCOMMITTED] = "uncommitted"};
     struct error name;
     text_for_terminal(short_name(review, change->file->path), name.text, sizeof name.text);
-    fprintf(stderr, "  %s (%s, %s)\n", name.text, kind_of(change),
-            change->origin == ORIGIN_NEW_COMMIT ? "in a commit that is new since the run began"
-                                                : "uncommitted");
+    fprintf(stderr, "  %s (%s, %s)\n", name.text, kind_of(change), ORIGINS[change->origin]);
 }
 
 static void print_rest(size_t count)
@@ -306,7 +311,7 @@ static void log_changes(const struct review *review)
         const struct audit_review record = {
             .kind = "protect",
             .path = change->file->path,
-            .change = origin_of(change),
+            .change = origin_in_log(change),
             .outcome = change->outcome == OUTCOME_PUT_BACK ? "restored" : "kept",
             .by = change->is_answered ? "terminal" : NULL,
             .saved = change->saved,

@@ -11,6 +11,7 @@ enum {
     MAX_COMMITS = 20000, /* searched from the old refs, and again from the new ones */
     MAX_REF_LIST = 32 << 20,
     MAX_REF_FILE = 1024,
+    MAX_INDEX_LIST = 64 << 20,
     SEARCH_MS = 3000, /* After this, only HEAD is looked at. */
     TOTAL_MS = 30000,
     SHA1_DIGITS = 40,
@@ -31,6 +32,7 @@ struct protect_commits {
     char head[GIT_ID_SIZE];
     struct history old;
     struct history new;
+    struct buffer index; /* a NUL, then the output of `ls-files -t -z`; empty until needed */
     int64_t started_ms;
 };
 
@@ -373,6 +375,18 @@ static enum protect_origin origin_of_absence(struct protect_commits *commits, co
     }
 }
 
+static bool is_skipped_in_index(struct protect_commits *commits, const char *name)
+{
+    static const char *const WORDS[] = {"ls-files", "-t", "-z", NULL};
+    if (commits->index.length == 0) {
+        buffer_add(&commits->index, "", 1);
+        git_query_run(&commits->query, WORDS, MAX_INDEX_LIST, &commits->index, NULL);
+    }
+    AUTO_BUFFER struct buffer entry = {0};
+    buffer_format(&entry, "%cS %s%c", '\0', name, '\0');
+    return memmem(commits->index.memory, commits->index.length, entry.memory, entry.length) != NULL;
+}
+
 enum protect_origin protect_commits_origin(struct protect_commits *commits,
                                            const struct protect_file *before,
                                            const struct protect_file *now)
@@ -383,14 +397,14 @@ enum protect_origin protect_commits_origin(struct protect_commits *commits,
         return origin_of_file(commits, before, now);
     if (!before || S_ISDIR(before->mode) || (now && now->is_unread))
         return ORIGIN_UNCOMMITTED;
-    const enum protect_origin origin =
-        origin_of_absence(commits, name_in_checkout(commits, before->path));
-    if (origin == ORIGIN_UNCOMMITTED)
-        return origin;
-    /* No commit explains the loss of a file that git did not have. */
+    /* Nothing in git explains the loss of a version that git did not have. */
     if (origin_of_file(commits, before, before) == ORIGIN_UNCOMMITTED)
         return ORIGIN_UNCOMMITTED;
-    return origin;
+    const char *name = name_in_checkout(commits, before->path);
+    const enum protect_origin origin = origin_of_absence(commits, name);
+    if (origin != ORIGIN_UNCOMMITTED)
+        return origin;
+    return is_skipped_in_index(commits, name) ? ORIGIN_SPARSE : ORIGIN_UNCOMMITTED;
 }
 
 struct protect_commits *protect_commits_open(const struct protect_repository *repository,
@@ -436,5 +450,6 @@ void protect_commits_close(struct protect_commits *commits)
     git_query_close(&commits->query);
     history_free(&commits->old);
     history_free(&commits->new);
+    buffer_free(&commits->index);
     free(commits);
 }

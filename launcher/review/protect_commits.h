@@ -8,8 +8,12 @@
 #include "launcher/review/git_query.h"
 #include "launcher/review/protect_files.h"
 
-/* From the most trusted to the least. */
-enum protect_origin { ORIGIN_OLD_COMMIT, ORIGIN_NEW_COMMIT, ORIGIN_UNCOMMITTED };
+enum protect_origin {
+    ORIGIN_OLD_COMMIT,
+    ORIGIN_NEW_COMMIT,
+    ORIGIN_SPARSE, /* left out by a sparse checkout, which is trusted no more than a new commit */
+    ORIGIN_UNCOMMITTED,
+};
 
 struct protect_repository {
     struct checkout checkout;

@@ -84,10 +84,12 @@ private() { # FOLDER PATH...
     git config include.path ../shared.conf
     write shared.conf '[core]' '  hooksPath = "my hooks" # ours'
     git config --global core.hooksPath .husky/_
-    protected . script shared.conf 'my hooks' .husky
+    protected . shared.conf
+    box -- sh -c 'echo planted | tee script my\ hooks/pre-commit .husky/pre-commit'
+    same "$(find script 'my hooks' .husky -type f -size +0)" ''
     box --write .husky -- touch .husky/pre-commit
     git config --global core.hooksPath later
-    run -0 box -- mkdir later
+    run -0 box -- sh -c 'mkdir later && touch later/pre-commit'
     said later
 }
 

@@ -73,6 +73,17 @@ load protect
     same "$(reviews)" '.mcp.json new-commit kept'
 }
 
+@test "a sparse checkout may leave a protected file out, which is named, and bring it back" {
+    two_branches
+    run -0 agent 'git sparse-checkout set --no-cone "/*" "!/.claude/"'
+    said '.claude/settings.json (deleted, by a sparse checkout)'
+    test ! -e .claude
+    run -0 agent 'git sparse-checkout disable'
+    same "$(reviews | cut -d ' ' -f 2- | uniq -c | xargs)" '2 old-commit kept'
+    [[ $output != *.claude* ]]
+    is_clean
+}
+
 @test "an uncommitted change is put back and saved, and that is said even with --quiet" {
     two_branches
     write .git/info/exclude '*.local.json'
