@@ -166,12 +166,14 @@ static bool replace_copy(const struct open_copy *open, struct version *base, str
     const struct buffer *next = &host->text;
     bool has_conflict = false;
     if (!is_same(&copy, base) && !is_same(&copy, host)) {
-        if (merge(base, &copy, host, &merged, &has_conflict))
+        if (merge(base, &copy, host, &merged, &has_conflict)) {
             next = &merged;
-        else if (open->is_live) /* An editor may be halfway through either file. */
-            return false;
-        else if (!git_copy_set_aside(open, open->name))
-            return false;
+        } else {
+            if (open->is_live) /* An editor may be halfway through either file. */
+                return false;
+            if (!git_copy_set_aside(open, open->name))
+                return false;
+        }
     }
     if (has_conflict) {
         AUTO_FREE char *saved = save_text(open->saved, open->name, &copy.text);
@@ -398,11 +400,10 @@ static bool name_private_keys(const struct open_copy *open, const struct review_
     log_keys(open, end, fresh, "private", NULL);
     AUTO_FREE char *heading =
         memory_format("these changes to %s apply only in the sandbox:", open->copy->path);
-    AUTO_FREE char *ending =
-        memory_format("To adopt one that you trust, run outside: git config %sKEY VALUE\n"
-                      "The sandbox's copy is %s/" GIT_COPY_FOLDER "/%s",
-                      text_ends_with(open->name, ".worktree") ? "--worktree " : "",
-                      open->copy->store, open->name);
+    AUTO_FREE char *ending = memory_format(
+        "To adopt one that you trust, run outside: git config -f %s KEY VALUE (or --unset KEY)\n"
+        "The sandbox's copy is %s/" GIT_COPY_FOLDER "/%s",
+        open->copy->path, open->copy->store, open->name);
     if (!end->quiet)
         git_copy_print(heading, &lines, ending);
     if (is_same(&named, &copy))

@@ -230,9 +230,10 @@ bool hooks_copy_review(const struct open_copy *open, const struct review_end *en
     }
     AUTO_FREE char *heading =
         memory_format("these changes to %s apply only in the sandbox:", open->copy->path);
-    AUTO_FREE char *ending = memory_format(
-        "To adopt a hook, install it outside too, or read it and copy it from %s/" GIT_COPY_FOLDER,
-        open->copy->store);
+    AUTO_FREE char *ending =
+        memory_format("To adopt a hook, install it outside too (as with `git lfs install`), or "
+                      "read it and copy it from %s/" GIT_COPY_FOLDER,
+                      open->copy->store);
     if (!end->quiet)
         git_copy_print(heading, &lines, ending);
     if (json_equal(named, now_named))

@@ -63,7 +63,7 @@ use_git() {
         git config remote.fork.pushurl https://me:token@good.test/x; git config a.b "$(printf "\033[2J\nx")"'
     said "remote.fork.url = $HOME/origin.git"
     said 'branch.topic.remote = fork'
-    said 'git config KEY VALUE'
+    said "git config -f $PWD/.git/config KEY VALUE"
     [[ $output != *token* && $output != *$'\033'* && $output != *$'\nx'* ]]
     same "$(git remote)" origin
     exits 1 git config branch.topic.merge
@@ -269,7 +269,7 @@ use_git() {
 @test "past 128 repositories, the config of a submodule is read-only" {
     clone
     mkdir -p .git/modules/m{1..400}/hooks
-    for folder in .git/modules/*; do : >"$folder/config" >"$folder/HEAD"; done
+    for folder in .git/modules/*; do touch "$folder"/{config,HEAD}; done
     ulimit -n 1024
     same "$(boxed 'git config a.b c; find .git/modules -name config -writable | wc -l')" 127
 }
