@@ -278,7 +278,8 @@ static void add_worktree(struct walk *walk, const char *tree)
     AUTO_FREE char *git = path_join(tree, ".git");
     struct stat status;
     const bool has_git = lstat(git, &status) == 0;
-    if (has_git && S_ISREG(status.st_mode))
+    /* A mount on the file of a submodule would keep git from removing that submodule. */
+    if (has_git && S_ISREG(status.st_mode) && strcmp(tree, walk->root) == 0)
         add(walk, PROTECTED_POINTER, tree, ".git");
     AUTO_FREE char *submodules = path_join(tree, ".gitmodules");
     git_config_visit(submodules, on_submodule_key, &(struct config_file){walk, tree, 0});

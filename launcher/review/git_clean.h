@@ -23,6 +23,6 @@ bool git_clean_is_tracked(const struct git_scan *scan, const char *tree);
 
 /*
  * A setting such as core.hooksPath names files in each working tree. Lists those in `tree` that may
- * be the command's work, and differ from the ones in the project's own checkout.
+ * be the command's work, and are neither in an old commit nor the same in the project's checkout.
  */
 struct strings git_clean_find_scripts(struct git_scan *scan, const char *tree, bool is_new);

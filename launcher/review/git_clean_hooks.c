@@ -1,6 +1,7 @@
 #include "common/text.h"
 #include "launcher/git/protected_paths.h"
 #include "launcher/review/git_clean.h"
+#include "launcher/review/protect_record.h"
 
 #include <regex.h>
 
@@ -147,11 +148,54 @@ static void search_path(struct script_search *search, const char *relative, bool
     }
 }
 
+static bool is_in_old_commit(struct git_scan *scan, struct protect_commits *commits,
+                             const char *path)
+{
+    AUTO_SCANNED_FILE struct scanned_file file = git_scan_file(scan, "/", path + 1, true);
+    AUTO_BUFFER struct buffer content = {0};
+    if (!git_scan_read(&file, MAX_SCRIPT, &content))
+        return false;
+    const struct protect_file version = {
+        .path = file.path, .mode = file.status.st_mode, .content = content};
+    return protect_commits_origin(commits, NULL, &version) == ORIGIN_OLD_COMMIT;
+}
+
+/* A worktree of another branch has that branch's scripts. `protect` has recorded the old commits.
+ */
+static void drop_committed(struct script_search *search)
+{
+    AUTO_CHECKOUT struct checkout checkout = checkout_at(search->tree);
+    AUTO_PROTECT_RECORD struct protect_record record = {0};
+    if (!checkout.repository)
+        return;
+    if (!protect_record_read(search->scan->end->journal, &record, NULL))
+        return;
+    struct protect_repository repository = {.checkout = checkout};
+    for (size_t i = 0; i < record.repository_count; i++) {
+        const char *recorded = record.repositories[i].checkout.repository;
+        if (recorded && strcmp(recorded, checkout.repository) == 0)
+            repository.tips = record.repositories[i].tips;
+    }
+    if (repository.tips.count == 0)
+        return;
+    struct protect_commits *commits =
+        protect_commits_open(&repository, record.search_path, search->scan->end->journal);
+    AUTO_STRINGS struct strings found = search->found;
+    search->found = (struct strings){0};
+    for (size_t i = 0; i < found.count; i++) {
+        if (!is_in_old_commit(search->scan, commits, found.items[i]))
+            memory_strings_add(&search->found, found.items[i]);
+    }
+    protect_commits_close(commits);
+}
+
 struct strings git_clean_find_scripts(struct git_scan *scan, const char *tree, bool is_new)
 {
     AUTO_STRINGS struct strings scripts = protected_paths_tree_scripts(tree, scan->end->xdg);
     struct script_search search = {.scan = scan, .tree = tree};
     for (size_t i = 0; i < scripts.count; i++)
         search_path(&search, scripts.items[i], is_new);
+    if (search.found.count > 0)
+        drop_committed(&search);
     return search.found;
 }

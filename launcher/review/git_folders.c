@@ -123,6 +123,17 @@ static bool may_have_new_target(const struct search *search, const char *tree, c
     return git_clean_is_tracked(&search->scan, tree);
 }
 
+/* The step `protect` looks after the scripts of a submodule that is still where it was. */
+static bool is_known_submodule(const struct search *search, const char *tree)
+{
+    AUTO_CHECKOUT struct checkout checkout = checkout_at(tree);
+    if (!checkout.repository || checkout.is_linked)
+        return false;
+    AUTO_FREE char *config = path_join(checkout.repository, "config");
+    return git_baseline_is_exempt(search->scan.baseline, config) &&
+           git_baseline_is_known(search->scan.baseline, checkout.repository);
+}
+
 static void check_git_file(struct search *search, const char *tree, const struct scanned_file *git)
 {
     const struct git_baseline *baseline = search->scan.baseline;
@@ -148,7 +159,7 @@ static void check_git_file(struct search *search, const char *tree, const struct
     if (is_ours && target.exists)
         add_pointed_folder(search, target.text,
                            is_new || may_have_new_target(search, tree, target.text));
-    if (is_new)
+    if (is_new && !is_known_submodule(search, tree))
         memory_strings_add(&search->new_trees, tree);
 }
 

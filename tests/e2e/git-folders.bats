@@ -137,6 +137,30 @@ open(\".git/index\", \"wb\").write(d + hashlib.sha1(d).digest())"'
     BEFORE='git config core.hooksPath .hooks' harmless 'git worktree add -q w; hooks w/.hooks' w
 }
 
+@test "a new worktree keeps the hooks of its branch" {
+    clone
+    git switch -qc other
+    write .hooks/pre-commit '#!/bin/sh' ': other'
+    git add .hooks
+    git commit -qm hooks
+    git switch -q main
+    git config core.hooksPath .hooks
+    run -0 box --quiet -- git worktree add -q w other
+    same "$output$(git -C w status --short)" ''
+}
+
+@test "an old submodule can be removed and restored, but not redirected" {
+    BEFORE='git submodule -q add ~/origin.git lib; git commit -qm lib' \
+        harmless 'copy --bare e; git -C e config core.bare false; arm e/config; echo gitdir: ../e >lib/.git'
+    clone
+    git submodule -q add ~/origin.git lib
+    git commit -qm lib
+    box -- git submodule deinit -f lib
+    same "$(ls -A lib)$(git status --short)" ''
+    box -- git submodule update --init
+    same "$(cat lib/file)$(git status --short)" cloned
+}
+
 @test "a bare repository at the top of the workspace is cleaned" {
     BEFORE='rm -rf .git' harmless 'git init -q --bare .; git config core.bare false; git config core.worktree "$PWD"; arm config'
 }
@@ -171,6 +195,7 @@ open(\".git/index\", \"wb\").write(d + hashlib.sha1(d).digest())"'
 @test "ordinary work needs no cleaning" {
     clone
     write .hooks/pre-commit '#!/bin/sh'
+    chmod +x .hooks/pre-commit
     write ~/template/hooks/pre-push '#!/bin/sh'
     git config --global init.templateDir ~/template
     git submodule -q add ~/origin.git lib
@@ -259,8 +284,10 @@ staged_worktree() {
 @test "worktrees in the writable folders can be added, moved and removed" {
     clone
     write .hooks/pre-commit '#!/bin/sh'
+    chmod +x .hooks/pre-commit
     git add .hooks
     git commit -qm hooks
+    git config core.hooksPath .hooks
     mkdir ~/trees
     git worktree add -q old
     git worktree add -q ~/trees/older

@@ -40,8 +40,8 @@ private() { # FOLDER PATH...
     private ~/tree .git/config .git/hooks .git/worktrees/tree/config.worktree
     git submodule -q add ~/origin.git libs/one
     commits_in libs/one
+    protected libs/one libs/one/.git
     for folder in . libs/one; do
-        protected "$folder" libs/one/.git
         private "$folder" .git/modules/libs/one/{config,hooks}
     done
     run -128 box --workspace sub --readonly .git -- git commit --allow-empty -m x
