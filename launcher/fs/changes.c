@@ -2,7 +2,6 @@
 
 /* clang-format off */
 static const char *const NAMES[] = {
-    ".git/config", ".git/config.worktree", ".git/commondir", ".git/hooks", ".git/modules",
     ".gitmodules", ".sbx-net.ini",
     ".envrc", ".mise.toml", "mise.toml", ".pre-commit-config.yaml", ".husky", ".exrc", ".nvim.lua",
     ".vscode/tasks.json", ".vscode/settings.json", ".vscode/launch.json", ".vscode/mcp.json",

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # A repository whose branches differ in protected files.
 
-commit() { git add -A && git commit -qm "${1-change}"; }
+commit() { git add -A && git commit -qm change; }
 
 # Makes the branches main and other, and stays on main. Its arguments go to `git init`.
 two_branches() {

@@ -292,3 +292,15 @@ load protect
     said 'it is in the workspace'
     test ! -e ~/.local/state/sbx-net
 }
+
+@test "the review obeys nothing in the repository's config, and runs no git from the workspace" {
+    two_branches
+    write bin/git '#!/bin/sh' 'touch ~/fired' 'exec /usr/bin/git "$@"'
+    chmod +x bin/git
+    git config core.fsmonitor 'touch ~/fired; false'
+    PATH=$PWD/bin:$PATH agent 'rm .mcp.json'
+    same "$(reviews)" '.mcp.json uncommitted restored'
+    test ! -e ~/fired
+    git ls-files -t
+    test -e ~/fired
+}
