@@ -72,6 +72,12 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         add_traffic(out, record);
     } else if (strcmp(entry->event, "gap") == 0) {
         describe_gap(out, record);
+    } else if (strcmp(entry->event, "review") == 0) {
+        add_field(out, record, "", "path");
+        add_field(out, record, "", "key");
+        add_field(out, record, "", "change");
+        add_field(out, record, "by ", "by");
+        add_field(out, record, "saved as ", "saved");
     } else if (strcmp(entry->event, "request") == 0 || is_request_start(entry)) {
         buffer_format(out, "%s %s", scan_text(record, "method"), scan_text(record, "path"));
         if (scan_number(record, "status"))

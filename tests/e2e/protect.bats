@@ -304,3 +304,10 @@ load protect
     git ls-files -t
     test -e ~/fired
 }
+
+@test "the log's table says what became of a protected file" {
+    two_branches
+    agent 'echo edited >.mcp.json'
+    run -0 sbx-net log
+    [[ $output == *review*restored*"$PWD/.mcp.json, uncommitted, saved as $HOME/"* ]]
+}
