@@ -4,6 +4,7 @@
  *
  *   git_folders  git folders that the run created or redirected, which are made harmless
  *   git_settings the private copy of git's config, of which the harmless keys go back to the host
+ *   git_tracked  the skip-worktree bits that a killed git wrapper left in the index
  *   protect      the paths of the `protect` key, which are kept, put back or asked about
  *
  * Each step records its starting state in the run's journal. If the run is killed, the next sbx-net

@@ -244,8 +244,7 @@ bool sandboxed_run(struct run *run, struct error *error)
         args.seccomp_filter =
             seccomp_compile_for_command(run->config.loaded.settings.nested_userns);
     ruleset_hash(run->network.rules.policy, run->network.policy_hash);
-    struct change_snapshot *before =
-        changes_snapshot(&run->config.grants, &run->sandbox.layout);
+    struct change_snapshot *before = changes_snapshot(&run->config.grants, &run->sandbox.layout);
 
     struct git_follower follower = {0};
     const bool ready = begin_review_and_await(run, &follower, &args.pty_master, error);
