@@ -1,6 +1,7 @@
 #include "launcher/git/harmless_keys.h"
 
 #include "common/text.h"
+#include "launcher/git/checkout.h"
 #include "launcher/git/config.h"
 #include "launcher/git/config_table.h"
 #include "launcher/util/path.h"
@@ -178,6 +179,30 @@ static bool has_other_extensions(json_t *host)
     return false;
 }
 
+/*
+ * After `git mv` of a submodule, its tree is another folder of the superproject's, which points
+ * back at the git folder. A tree inside a git folder would let a checkout write a config or hooks.
+ */
+static bool is_moved_submodule(const char *git_folder, const char *value)
+{
+    const char *git = strstr(git_folder, "/.git/modules/");
+    if (!git || !is_text(value))
+        return false;
+    AUTO_PATH struct path tree = {0};
+    if (!path_resolve(git_folder, value, &tree, NULL))
+        return false;
+    const size_t root_length = (size_t)(git - git_folder);
+    if (tree.links.count > 0 || strncmp(tree.text, git_folder, root_length + 1) != 0)
+        return false;
+    AUTO_FREE char *inner = memory_format("%s/", tree.text + root_length);
+    if (strcasestr(inner, "/.git/"))
+        return false;
+    AUTO_PATH struct path back = {0};
+    if (!checkout_read_path_file(tree.text, ".git", "gitdir: ", &back))
+        return false;
+    return strcmp(back.text, git_folder) == 0;
+}
+
 static bool is_harmless_change(const struct config_versions *versions, const char *key,
                                const char *git_folder)
 {
@@ -196,6 +221,8 @@ static bool is_harmless_change(const struct config_versions *versions, const cha
                (rule->is_removable || !json_object_get(versions->host, key));
     if (strcmp(key, "extensions.worktreeconfig") == 0)
         return is_true(value) && can_enable_worktree_config(versions->host, git_folder);
+    if (strcmp(key, "core.worktree") == 0)
+        return is_moved_submodule(git_folder, value);
     if (strcmp(key, "core.repositoryformatversion") == 0)
         return strcmp(value, "1") == 0 && !has_other_extensions(versions->host);
 

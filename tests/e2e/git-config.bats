@@ -138,6 +138,20 @@ use_git() {
     exits 1 git -C lib config core.pager
 }
 
+@test "a submodule that is moved inside works on the host, but its tree cannot be put anywhere" {
+    clone
+    git submodule -q add ~/origin.git lib
+    git commit -qm lib
+    boxed 'mkdir deep; git mv lib deep/moved; git commit -qm moved'
+    same "$(git -C deep/moved rev-parse --show-toplevel)" "$PWD/deep/moved"
+    same "$(git status --short)" ''
+    mkdir plain
+    for tree in ~ "$PWD" "$PWD/plain" "$PWD/.git/info"; do
+        boxed "echo gitdir: $PWD/.git/modules/lib >.git/info/.git; git config -f .git/modules/lib/config core.worktree $tree"
+        same "$(git config -f .git/modules/lib/config core.worktree)" ../../../deep/moved
+    done
+}
+
 @test "a sparse checkout made inside is one on the host, in a clone and in a linked worktree" {
     clone
     write a/file a
