@@ -156,8 +156,8 @@ static struct path_access planned_access(const struct grants *grants, const stru
     if (mount_plan_is_under(plan, MOUNT_PRIVATE, path)) {
         AUTO_FREE char *mount_path = overmount_path(plan, MOUNT_PRIVATE, path);
         struct path_access result = {
-            .kind = ACCESS_REPLACED,
-            .why = {"the command gets a private copy, as git obeys or runs it on the host"}};
+            .kind = ACCESS_READ_ONLY,
+            .why = {"git obeys or runs it on the host, so writes go to a private copy"}};
         error_format(&result.remedy, "--write %s", mount_path);
         return result;
     }

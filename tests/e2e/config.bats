@@ -79,7 +79,7 @@ setting() { sbx-net status --json "${@:2}" | jq -r --arg key "$1" '.settings[] |
     write "$CONFIG" '[filesystem]' 'hide = ~/diary'
     explains() { run "-$1" sbx-net explain "${@:3}" && said "$2"; }
     explains 0 'is writable: it is in the workspace' --path new/file
-    explains 1 'is replaced: the command gets a private copy' --path .git/hooks/pre-commit
+    explains 0 'is read-only: git obeys or runs it on the host, so writes go to a private copy' --path .git/hooks/pre-commit
     explains 0 'is read-only: it is outside' --path /etc/fstab
     explains 1 "to change that: --read $HOME/.ssh" --path ~/.ssh/id_rsa
     explains 1 "hide = $HOME/diary ($CONFIG:2)" --path ~/diary/monday
