@@ -218,7 +218,7 @@ open(\".git/index\", \"wb\").write(d + hashlib.sha1(d).digest())"'
     clone
     git clone -q ~/origin.git nested
     git -C nested config alias.mine status
-    cp ~/fire nested/.git/hooks/pre-push
+    install -D ~/fire nested/.git/hooks/pre-push
     git clone -q ~/origin.git lib
     git -C lib config alias.mine status
     git submodule -q add ~/origin.git lib
@@ -316,7 +316,7 @@ guarded() {
     guarded a/pre-commit
     git config core.hooksPath ':(optional)b'
     guarded b/pre-commit
-    git config core.hooksPath "%(prefix)/..$PWD/c"
+    git config core.hooksPath "%(prefix)/../../..$PWD/c"
     guarded c/pre-commit
     GIT_CONFIG_GLOBAL=$PWD/global guarded global
     GIT_CONFIG_SYSTEM=$PWD/system guarded system
