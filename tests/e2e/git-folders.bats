@@ -203,9 +203,10 @@ open(\".git/index\", \"wb\").write(d + hashlib.sha1(d).digest())"'
     git commit -qm more
     git clone -q . ~/second
     cd ~/second
+    git submodule -q init # A URL that is a local path is not written back, and would be named.
     git config core.hooksPath .hooks
     await_newer_file_time
-    run -0 box --quiet -- sh -ec 'git submodule -q update --init; git worktree add -q .claude/worktrees/w
+    run -0 box -- sh -ec 'git submodule -q update --init; git worktree add -q .claude/worktrees/w
         git -C .claude/worktrees/w submodule -q update --init; git init -q fresh
         git init -q --template= lfs; git -C lfs lfs update >/dev/null; git clone -q --shared . copy; git -C copy sparse-checkout set x
         git -C fresh remote add origin git@good.test:a/b.git'
