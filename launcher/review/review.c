@@ -1,6 +1,7 @@
 #include "launcher/review/review.h"
 
 #include "launcher/review/git_folders.h"
+#include "launcher/review/git_host_config.h"
 #include "launcher/review/git_settings.h"
 #include "launcher/review/git_tracked.h"
 #include "launcher/review/protect.h"
@@ -13,9 +14,8 @@ static const struct {
     bool (*begin)(const struct review_start *start, struct error *error);
     bool (*finish)(const struct review_end *end, struct error *error);
 } STEPS[] = {
-    {git_folders_begin, git_folders_finish},
-    {git_settings_begin, git_settings_finish},
-    {git_tracked_begin, git_tracked_finish},
+    {git_folders_begin, git_folders_finish},   {git_host_config_begin, git_host_config_finish},
+    {git_settings_begin, git_settings_finish}, {git_tracked_begin, git_tracked_finish},
     {protect_begin, protect_finish},
 };
 

@@ -2,10 +2,11 @@
  * Keeps what a run has written from making the host run code. These files are writable during the
  * run, so that git works as it does outside, and are reviewed when it ends:
  *
- *   git_folders  git folders that the run created or redirected, which are made harmless
- *   git_settings the private copy of git's config, of which the harmless keys go back to the host
- *   git_tracked  the skip-worktree bits that a killed git wrapper left in the index
- *   protect      the paths of the `protect` key, which are kept, put back or asked about
+ *   git_folders      git folders that the run created or redirected, which are made harmless
+ *   git_host_config  keys that appeared in the host's own config, which are named
+ *   git_settings     the private copy of git's config, whose harmless keys go back to the host
+ *   git_tracked      the skip-worktree bits that a killed git wrapper left in the index
+ *   protect          the paths of the `protect` key, which are kept, put back or asked about
  *
  * Each step records its starting state in the run's journal. If the run is killed, the next sbx-net
  * command finds the journal and does the review.

@@ -339,3 +339,19 @@ use_git() {
     stop_box
     exits 1 grep -r '"remount"' "$LOGS"
 }
+
+@test "a key that appears in the host's own config during a run is named, also after a kill" {
+    clone
+    start_box
+    git branch -q --track topic origin/main
+    git config core.fsmonitor planted
+    git config branch.main.remote https://bad.test/repo.git
+    kill -KILL "$BOX"
+    eventually nothing_left
+    run -0 sbx-net status
+    said 'core.fsmonitor = planted'
+    same "$(records '.change == "set-on-host"' .key | sort | xargs)" 'branch.main.remote core.fsmonitor'
+    same "$(git config core.fsmonitor)" planted
+    run -0 box -- true
+    same "$output" ''
+}
