@@ -1,5 +1,7 @@
 #include "launcher/tools/git_worktrees.h"
 
+#include "launcher/git/checkout.h"
+
 #include <dirent.h>
 
 enum { MAX_WORKTREES = 5000 };

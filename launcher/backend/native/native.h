@@ -6,6 +6,7 @@
  *   namespaces      makes the namespaces, with `clone` in place of fork
  *   mounts          builds the root from the mount plan, with the system calls in `mount_api`
  *   overmounts      the mounts that protect single paths, which init keeps in place
+ *   new_worktrees   makes the metadata of worktrees that the host adds during the run read-only
  *   init            init's event loop
  *   exec            confines the command's process, with `landlock_rules`, and executes the command
  *   probe           tests which layers work on this machine
