@@ -47,6 +47,19 @@ no_container_left() {
     same "$output" HEAD
 }
 
+@test "protected files and new git folders are reviewed" {
+    git init -q
+    git init -q ~/plant
+    git -C ~/plant config core.fsmonitor planted
+    cp -r ~/plant/.git template
+    write settings.json mine
+    box "${IN[@]}" --protect settings.json -- sh -ec 'echo theirs >settings.json; mkdir nested; cp -r template nested/.git'
+    same "$(cat settings.json ~/.local/state/sbx-net/saved/*/protect/settings.json | xargs)" 'mine theirs'
+    exits 1 git -C nested config core.fsmonitor
+    box "${IN[@]}" -- sh -c 'echo theirs >settings.json'
+    same "$(<settings.json)" theirs
+}
+
 @test "limits hold, or stop the run" {
     run -124 box "${IN[@]}" --timeout 2s -- sleep 60
     run -152 box "${IN[@]}" --cpu-seconds 1 -- sh -c 'while :; do :; done'
