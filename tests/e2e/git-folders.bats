@@ -226,12 +226,12 @@ open(\".git/index\", \"wb\").write(d + hashlib.sha1(d).digest())"'
     await_newer_file_time
     start_box --quiet
     inside 'for folder in nested lib; do (cd $folder && touch new && git add new && git commit -qm new); done'
-    git config alias.meanwhile status
+    git config user.name meanwhile
     git worktree add -q ~/tree
     git -C ~/origin.git worktree add -q "$PWD/guest"
     stop_box
     same "$(cat ~/notices)" ''
-    same "$(git -C nested config alias.mine) $(git -C lib config alias.mine) $(git config alias.meanwhile)" 'status status status'
+    same "$(git -C nested config alias.mine) $(git -C lib config alias.mine) $(git config user.name)" 'status status meanwhile'
     [[ -e nested/.git/hooks/pre-push && -e guest/.git ]]
 }
 
