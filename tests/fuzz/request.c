@@ -43,7 +43,7 @@ static void try_field(struct reader name, struct reader value)
         REQUIRE(secret_spec_parse("KEY@a.test", hosts, NULL));
     }
     const struct secrets secrets = {
-        &(struct secret){NULL, (char[]){"KEY"}, (char[]){"real"}, hosts}, 1};
+        &(struct secret){NULL, (char[]){"KEY"}, (char[]){"real"}, hosts, false}, 1};
     AUTO_BUFFER struct buffer out = {0};
     unsigned swaps = 0;
     REQUIRE(!secrets_swap(&secrets, &(struct destination){.host.text = "b.test", .port = 443}, name,
