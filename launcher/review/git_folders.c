@@ -6,6 +6,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 /* Past this length, the paths of the files in a git folder would be too long to check. */
 enum { MAX_FOLDER_PATH = PATH_MAX - 2 * NAME_MAX, MAX_POINTER_FILE = 65536 };
@@ -221,8 +223,27 @@ static void on_entry(const char *name, unsigned char type, void *context)
         memory_strings_add(&folder->links, name);
 }
 
+/* These file systems give a folder two links, and one more for each subfolder. Others may not. */
+static bool has_no_subfolder(const char *folder)
+{
+    struct stat status;
+    if (lstat(folder, &status) < 0)
+        return false;
+    if (!S_ISDIR(status.st_mode) || status.st_nlink != 2)
+        return false;
+    struct statfs system;
+    if (statfs(folder, &system) < 0)
+        return false;
+    return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+           system.f_type == TMPFS_MAGIC;
+}
+
 static void search_tree(struct search *search, const struct task *task)
 {
+    if (strlen(task->path) <= MAX_FOLDER_PATH && has_no_subfolder(task->path)) {
+        check_dot_git(search, task->path); /* Listing its files would only take time. */
+        return;
+    }
     struct listed_folder folder = {.task = task};
     git_scan_list(&search->scan, task->path, on_entry, &folder);
     if (folder.has_dot_git)
