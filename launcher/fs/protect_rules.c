@@ -212,14 +212,7 @@ static bool can_match_inside(const struct path_pattern *pattern, const char *fol
 {
     if (pattern->names.count == 0 || !path_within(folder, pattern->base))
         return false;
-    path_pattern_state state = path_pattern_start(pattern);
-    AUTO_FREE char *names = memory_string(folder + strlen(pattern->base));
-    for (char *rest = names; rest;) {
-        const char *name = strsep(&rest, "/");
-        if (*name)
-            state = path_pattern_step(pattern, state, name);
-    }
-    return path_pattern_goes_deeper(pattern, state);
+    return path_pattern_goes_deeper(pattern, path_pattern_follow(pattern, folder));
 }
 
 bool protect_rules_lead_into(const struct protect_rules *rules, const char *path, bool by_wildcard)

@@ -182,10 +182,8 @@ bool path_pattern_goes_deeper(const struct path_pattern *pattern, path_pattern_s
     return (state & ~bit(pattern->names.count)) != 0;
 }
 
-bool path_pattern_matches(const struct path_pattern *pattern, const char *path, bool is_folder)
+path_pattern_state path_pattern_follow(const struct path_pattern *pattern, const char *path)
 {
-    if (!path_within(path, pattern->base))
-        return false;
     path_pattern_state state = path_pattern_start(pattern);
     AUTO_FREE char *copy = memory_string(path + strlen(pattern->base));
     for (char *rest = copy; rest;) {
@@ -193,7 +191,14 @@ bool path_pattern_matches(const struct path_pattern *pattern, const char *path, 
         if (*name)
             state = path_pattern_step(pattern, state, name);
     }
-    return path_pattern_accepts(pattern, state, is_folder);
+    return state;
+}
+
+bool path_pattern_matches(const struct path_pattern *pattern, const char *path, bool is_folder)
+{
+    if (!path_within(path, pattern->base))
+        return false;
+    return path_pattern_accepts(pattern, path_pattern_follow(pattern, path), is_folder);
 }
 
 void path_pattern_free(struct path_pattern *pattern)

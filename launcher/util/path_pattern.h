@@ -54,3 +54,6 @@ bool path_pattern_goes_deeper(const struct path_pattern *pattern, path_pattern_s
 bool path_pattern_matches(const struct path_pattern *pattern, const char *path, bool is_folder);
 
 void path_pattern_free(struct path_pattern *pattern);
+
+/* Returns the state after every name of `path`, which must lie within the pattern's base. */
+path_pattern_state path_pattern_follow(const struct path_pattern *pattern, const char *path);
