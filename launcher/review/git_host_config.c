@@ -5,6 +5,7 @@
 #include "launcher/git/config_table.h"
 #include "launcher/git/harmless_keys.h"
 #include "launcher/review/git_copy_files.h"
+#include "launcher/review/journal.h"
 
 #include <fcntl.h>
 
@@ -108,13 +109,9 @@ static void name_new_keys(const struct review_end *end, const char *path, struct
 
 bool git_host_config_finish(const struct review_end *end, struct error *error)
 {
-    AUTO_FREE char *file = path_join(end->journal, JOURNAL_FILE);
     AUTO_BUFFER struct buffer list = {0};
-    if (!path_read_file(file, MAX_JOURNAL, &list)) {
-        if (errno == ENOENT)
-            return true;
-        return error_set(error, "cannot read %s: %m", file);
-    }
+    if (!journal_read(end->journal, JOURNAL_FILE, MAX_JOURNAL, &list, error))
+        return false;
     struct reader rest = buffer_bytes(&list);
     for (struct reader path, text; reader_until(&rest, '\0', &path);) {
         if (!reader_until(&rest, '\0', &text))

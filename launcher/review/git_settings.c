@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "launcher/review/config_copy.h"
 #include "launcher/review/hooks_copy.h"
+#include "launcher/review/journal.h"
 #include "launcher/util/fd.h"
 
 #include <fcntl.h>
@@ -141,14 +142,10 @@ static bool review(const struct git_copy *copy, const char *saved, const struct 
  */
 bool git_settings_finish(const struct review_end *end, struct error *error)
 {
-    AUTO_FREE char *file = path_join(end->journal, JOURNAL_FILE);
     AUTO_FREE char *saved = saved_folder(end->xdg, end->run);
     AUTO_BUFFER struct buffer list = {0};
-    if (!path_read_file(file, MAX_JOURNAL, &list)) {
-        if (errno == ENOENT)
-            return true;
-        return error_set(error, "cannot read %s: %m", file);
-    }
+    if (!journal_read(end->journal, JOURNAL_FILE, MAX_JOURNAL, &list, error))
+        return false;
     struct reader rest = buffer_bytes(&list);
     for (struct reader path, store; reader_until(&rest, '\0', &path);) {
         if (!reader_until(&rest, '\0', &store))

@@ -73,6 +73,17 @@ bool journal_take_over(const struct xdg_dirs *xdg, const char *run, struct journ
     return true;
 }
 
+bool journal_read(const char *folder, const char *name, size_t limit, struct buffer *out,
+                  struct error *error)
+{
+    AUTO_FREE char *file = path_join(folder, name);
+    if (path_read_file(file, limit, out))
+        return true;
+    if (errno == ENOENT)
+        return true;
+    return error_set(error, "cannot read %s: %m", file);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status;

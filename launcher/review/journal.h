@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/memory.h"
 #include "launcher/util/xdg.h"
 
@@ -21,6 +22,10 @@ struct strings journal_list(const struct xdg_dirs *xdg);
 
 /* Locks a run's journal. Fails if the run is live, or another process is reviewing it. */
 bool journal_take_over(const struct xdg_dirs *xdg, const char *run, struct journal *out);
+
+/* Reads a step's file in a journal. A missing file leaves `out` empty. */
+bool journal_read(const char *folder, const char *name, size_t limit, struct buffer *out,
+                  struct error *error);
 
 /* Removes the folder with its files. */
 void journal_remove(struct journal *journal);
