@@ -5,6 +5,7 @@
 #include "launcher/git/config_table.h"
 #include "launcher/git/harmless_keys.h"
 #include "launcher/review/journal.h"
+#include "launcher/util/fd.h"
 
 #include <fcntl.h>
 
@@ -116,9 +117,9 @@ static bool lock_copy(const struct open_copy *open, struct lock *lock)
 static bool commit_copy(const struct open_copy *open, struct lock *lock, struct reader text)
 {
     reader_skip(&text, "\xef\xbb\xbf"); /* git takes a byte order mark only at the very start. */
-    if (!git_copy_write_all(lock->fd, reader_of(MARK)))
+    if (!fd_write_all(lock->fd, reader_of(MARK)))
         return false;
-    if (!git_copy_write_all(lock->fd, text))
+    if (!fd_write_all(lock->fd, text))
         return false;
     if (!lock_commit(lock, open->name))
         return false;
@@ -134,7 +135,7 @@ static char *save_text(const char *folder, const char *name, const struct buffer
     AUTO_CLOSE const int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    if (!git_copy_write_all(fd, buffer_bytes(text)))
+    if (!fd_write_all(fd, buffer_bytes(text)))
         return NULL;
     return memory_string(path);
 }
@@ -259,7 +260,7 @@ static bool overwrite(const struct open_copy *open, const struct buffer *text, s
     const int reserved = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)padded.length);
     if (reserved < 0 && (errno == ENOSPC || errno == EDQUOT))
         return false;
-    if (!git_copy_write_all(fd, buffer_bytes(&padded)))
+    if (!fd_write_all(fd, buffer_bytes(&padded)))
         return false;
     return ftruncate(fd, (off_t)text->length) == 0;
 }
@@ -281,7 +282,7 @@ static bool write_host_file(const struct open_copy *open, const struct xdg_dirs 
         return false;
     if (geteuid() == 0 && status.st_uid != 0)
         return overwrite(open, text, old_length); /* A new file would be root's. */
-    if (!git_copy_write_all(lock->fd, buffer_bytes(text)))
+    if (!fd_write_all(lock->fd, buffer_bytes(text)))
         return false;
     return lock_commit(lock, open->name);
 }

@@ -55,17 +55,6 @@ bool git_copy_read(int folder, const char *name, size_t limit, struct buffer *ou
     return buffer_read_file(out, fd, limit);
 }
 
-bool git_copy_write_all(int fd, struct reader content)
-{
-    while (content.length > 0) {
-        const ssize_t count = write(fd, content.data, content.length);
-        if (count < 0)
-            return false;
-        reader_take(&content, (size_t)count, NULL);
-    }
-    return true;
-}
-
 bool git_copy_set_aside(const struct open_copy *open, const char *name)
 {
     AUTO_CLOSE const int fd = openat(open->folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);

@@ -25,8 +25,6 @@ void git_copy_close(struct open_copy *open);
 /* Reads a regular file, and follows no link. */
 bool git_copy_read(int folder, const char *name, size_t limit, struct buffer *out);
 
-bool git_copy_write_all(int fd, struct reader content);
-
 /* Moves whatever has this name out of the copy, to the `saved` folder. It need not exist. */
 bool git_copy_set_aside(const struct open_copy *open, const char *name);
 

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "launcher/git/config_table.h"
+#include "launcher/util/fd.h"
 #include "launcher/util/sha256.h"
 
 #include <dirent.h>
@@ -128,7 +129,7 @@ static bool copy_file(int from, int to, const char *name, const struct stat *sta
         openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & ACCESSPERMS);
     if (fd < 0)
         return false;
-    if (!git_copy_write_all(fd, buffer_bytes(&content)))
+    if (!fd_write_all(fd, buffer_bytes(&content)))
         return false;
     return futimens(fd, (const struct timespec[]){status->st_atim, status->st_mtim}) == 0;
 }

@@ -22,3 +22,14 @@ void fd_close_others(const int *keep, size_t count)
         first = next + 1;
     }
 }
+
+bool fd_write_all(int fd, struct reader content)
+{
+    while (content.length > 0) {
+        const ssize_t count = write(fd, content.data, content.length);
+        if (count < 0)
+            return false;
+        reader_take(&content, (size_t)count, NULL);
+    }
+    return true;
+}

@@ -1,6 +1,7 @@
 #include "launcher/wrapper/marks.h"
 
 #include "launcher/git/index.h"
+#include "launcher/util/fd.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -51,24 +52,13 @@ static void unlock_index(const struct index_lock *lock)
     unlinkat(lock->folder, INDEX_LOCK, 0);
 }
 
-static bool write_all(int fd, struct reader bytes)
-{
-    while (bytes.length > 0) {
-        const ssize_t count = write(fd, bytes.data, bytes.length);
-        if (count < 0)
-            return false;
-        reader_take(&bytes, (size_t)count, NULL);
-    }
-    return true;
-}
-
 /* The index keeps its time, by which git knows the entries whose own times it cannot trust. */
 static bool replace_index(struct index_lock *lock, const struct git_index *index,
                           struct error *error)
 {
     AUTO_BUFFER struct buffer bytes = {0};
     git_index_format(index, &bytes);
-    if (!write_all(lock->fd, buffer_bytes(&bytes)))
+    if (!fd_write_all(lock->fd, buffer_bytes(&bytes)))
         return error_set(error, "cannot write git's index: %m");
     if (fchmod(lock->fd, index->mode) < 0)
         return error_set(error, "cannot set the mode of git's index: %m");
@@ -155,7 +145,7 @@ bool marks_add(int git_folder, const struct restrictions *restrictions, enum mar
     }
     if (paths.length == 0)
         return true;
-    if (!write_all(*hold, buffer_bytes(&paths)))
+    if (!fd_write_all(*hold, buffer_bytes(&paths)))
         return error_set(error, "cannot write %s: %m", LIST);
     return replace_index(&lock, &index, error);
 }
