@@ -12,7 +12,7 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifndef __linux__
 AC_ARG_VAR([PKG_CONFIG], [the pkg-config program])
 AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
 libraries='libevent_core >= 2.1 libcares >= 1.16 libssl >= 3 libcrypto libnl-3.0
-    libseccomp >= 2.5 jansson >= 2.14 libidn2 inih nettle libnghttp2'
+    libseccomp >= 2.5 jansson >= 2.14 libidn2 inih nettle libnghttp2 sqlite3 libzstd'
 AS_IF([$PKG_CONFIG --print-errors --exists $libraries], [],
     [AC_MSG_ERROR([pkg-config or a library is missing. On Debian or Ubuntu, run: make deps])])
 AC_SUBST([DEPS_CFLAGS], [$($PKG_CONFIG --cflags $libraries)])

@@ -103,6 +103,18 @@ const struct option_spec KEYS[KEY_COUNT] = {
                        "let it sign and decrypt through your gpg agent", FILES,
                        TRAIT_ACTS_OUTSIDE | TRAIT_NATIVE},
 
+    [KEY_SNAPSHOT] = {"snapshot", "on|off", options_flag, FIELD(snapshot),
+                      "record the workspace for diff and undo (default: on with a profile)", FILES,
+                      0},
+    [KEY_SNAPSHOT_EVERY] = {"snapshot-every", "TIME", values_timeout, FIELD(snapshot_every_ms),
+                            "also record it this often during the run (default 10m)", FILES, 0},
+    [KEY_SNAPSHOT_EXCLUDE] = {"snapshot-exclude", "PATTERN", values_check_text, 0,
+                              "leave these paths out, as a line of .gitignore would", FILES,
+                              TRAIT_LIST},
+    [KEY_SNAPSHOT_KEEP] = {"snapshot-keep", "AGE,SIZE", values_snapshot_keep, FIELD(snapshot_keep),
+                           "how much to keep for each project (default 30d,5G)", FILES,
+                           TRAIT_ACTS_OUTSIDE},
+
     [KEY_MEMORY] = {"memory", "SIZE", values_size, FIELD(limits.memory),
                     "cap its memory, such as 2G", "limits", 0},
     [KEY_CPU] = {"cpu", "PERCENT", values_percent, FIELD(limits.cpu_percent),
@@ -150,17 +162,12 @@ const struct option_spec KEYS[KEY_COUNT] = {
 
 /* A group runs from its first key to the first key of the next. */
 static const enum key_id FIRST_KEYS[KEYS_GROUP_COUNT + 1] = {
-    [KEYS_SOURCES] = KEY_CONFIG,
-    [KEYS_POLICY] = KEY_ALLOW,
-    [KEYS_APPROVAL] = KEY_APPROVAL,
-    [KEYS_UPSTREAM] = KEY_UPSTREAM_PROXY,
-    [KEYS_NETWORK] = KEY_HOST_PORT,
-    [KEYS_SECRETS] = KEY_SECRET,
-    [KEYS_FILES] = KEY_WRITE,
-    [KEYS_LIMITS] = KEY_MEMORY,
-    [KEYS_RUN] = KEY_ENV,
-    [KEYS_LOG] = KEY_LOG,
-    [KEYS_ENFORCEMENT] = KEY_ENFORCEMENT,
+    [KEYS_SOURCES] = KEY_CONFIG,    [KEYS_POLICY] = KEY_ALLOW,
+    [KEYS_APPROVAL] = KEY_APPROVAL, [KEYS_UPSTREAM] = KEY_UPSTREAM_PROXY,
+    [KEYS_NETWORK] = KEY_HOST_PORT, [KEYS_SECRETS] = KEY_SECRET,
+    [KEYS_FILES] = KEY_WRITE,       [KEYS_SNAPSHOTS] = KEY_SNAPSHOT,
+    [KEYS_LIMITS] = KEY_MEMORY,     [KEYS_RUN] = KEY_ENV,
+    [KEYS_LOG] = KEY_LOG,           [KEYS_ENFORCEMENT] = KEY_ENFORCEMENT,
     [KEYS_GROUP_COUNT] = KEY_COUNT,
 };
 

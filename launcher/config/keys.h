@@ -50,6 +50,11 @@ enum key_id {
     KEY_SSH_AGENT,
     KEY_GPG_AGENT,
 
+    KEY_SNAPSHOT,
+    KEY_SNAPSHOT_EVERY,
+    KEY_SNAPSHOT_EXCLUDE,
+    KEY_SNAPSHOT_KEEP,
+
     KEY_MEMORY,
     KEY_CPU,
     KEY_PIDS,
@@ -85,6 +90,7 @@ enum key_group {
     KEYS_NETWORK,
     KEYS_SECRETS,
     KEYS_FILES,
+    KEYS_SNAPSHOTS,
     KEYS_LIMITS,
     KEYS_RUN,
     KEYS_LOG,

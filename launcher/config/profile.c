@@ -78,6 +78,7 @@ bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const ch
     }
     if (!chosen)
         settings_add(settings, KEY_PROFILE, name, LAYER_DEFAULT, "the command's name", 0);
+    settings_add(settings, KEY_SNAPSHOT, "on", LAYER_DEFAULT, "default with a profile", 0);
     if (!has_user_file)
         return add_built_in(settings, index, program, error);
     AUTO_BUFFER struct buffer text = {0};

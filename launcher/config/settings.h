@@ -44,6 +44,11 @@ struct limits {
     int64_t timeout_ms;
 };
 
+struct snapshot_keep {
+    int64_t age_ms;
+    uint64_t size; /* in bytes */
+};
+
 struct settings {
     struct setting *lines; /* sorted by layer; a later line wins */
     size_t count;
@@ -66,6 +71,10 @@ struct settings {
     bool ssh_agent;
     bool gpg_agent;
     uint64_t tmp_size; /* in bytes; 0: a quarter of the memory */
+
+    bool snapshot;
+    int64_t snapshot_every_ms;
+    struct snapshot_keep snapshot_keep;
 
     struct strings env;
     const char *profile;
@@ -134,6 +143,7 @@ const char *settings_unlisted_name(enum unlisted unlisted);
         settings_group(NULL, KEYS_NETWORK, settings),                                            \
         settings_group("Secrets", KEYS_SECRETS, settings),                                       \
         settings_group("Files", KEYS_FILES, settings),                                           \
+        settings_group("Snapshots", KEYS_SNAPSHOTS, settings),                                   \
         settings_group("Limits", KEYS_LIMITS, settings),                                         \
         settings_group("The run", KEYS_RUN, settings), settings_group(NULL, KEYS_LOG, settings), \
         settings_group("The sandbox itself", KEYS_ENFORCEMENT, settings),                        \

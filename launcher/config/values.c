@@ -195,6 +195,33 @@ bool values_size(const char *value, void *field, struct error *error)
     return true;
 }
 
+static bool parse_age_or_size(const char *item, struct snapshot_keep *keep, struct error *error)
+{
+    const char *unit = item + strspn(item, "0123456789");
+    if (!*unit || strcmp(unit, "m") == 0)
+        return error_set(error, "'%s' could be an age or a size; write one such as 2h or 500M",
+                         item);
+    if (values_timeout(item, &keep->age_ms, NULL))
+        return true;
+    if (values_size(item, &keep->size, NULL))
+        return true;
+    return error_set(error, "write an age, a size or both, such as 30d,5G");
+}
+
+bool values_snapshot_keep(const char *value, void *field, struct error *error)
+{
+    AUTO_FREE char *items = memory_string(value);
+    char *rest = NULL;
+    const char *item = strtok_r(items, ", \t", &rest);
+    if (!item)
+        return error_set(error, "the value is empty");
+    for (; item; item = strtok_r(NULL, ", \t", &rest)) {
+        if (!parse_age_or_size(item, field, error))
+            return false;
+    }
+    return true;
+}
+
 bool values_variable(const char *value, void *field, struct error *error)
 {
     const char *end = value;

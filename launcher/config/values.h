@@ -21,6 +21,7 @@ option_parser values_port;
 option_parser values_dns_range;
 option_parser values_scope;
 option_parser values_size;
+option_parser values_snapshot_keep; /* leaves the age or the size as it is, if only one is given */
 option_parser values_variable;
 option_parser values_count;
 option_parser values_percent;

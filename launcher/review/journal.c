@@ -5,12 +5,15 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <sys/file.h>
 
 /* The number is the version of the journals' format. */
 #define JOURNALS "unfinished-1"
 
 enum { MAX_OPEN_FOLDERS = 32 };
+
+static const char WORKSPACE_LINK[] = "workspace";
 
 static int lock_folder(const char *folder)
 {
@@ -25,8 +28,8 @@ static int lock_folder(const char *folder)
 
 /* The folder gets its name only once it is locked, or another command could take it for abandoned.
  */
-bool journal_create(const struct xdg_dirs *xdg, const char *run, struct journal *out,
-                    struct error *error)
+bool journal_create(const struct xdg_dirs *xdg, const char *run, const char *workspace,
+                    struct journal *out, struct error *error)
 {
     AUTO_FREE char *unnamed = memory_format("%s/" JOURNALS "/.%s", xdg->state, run);
     AUTO_FREE char *folder = memory_format("%s/" JOURNALS "/%s", xdg->state, run);
@@ -35,6 +38,10 @@ bool journal_create(const struct xdg_dirs *xdg, const char *run, struct journal 
     const int lock = lock_folder(unnamed);
     if (lock < 0)
         return error_set(error, "cannot lock %s: %m", unnamed);
+    if (symlinkat(workspace, lock, WORKSPACE_LINK) < 0) {
+        memory_auto_close(&lock);
+        return error_set(error, "cannot write in %s: %m", unnamed);
+    }
     if (rename(unnamed, folder) < 0) {
         memory_auto_close(&lock);
         return error_set(error, "cannot make the folder %s: %m", folder);
@@ -57,6 +64,31 @@ struct strings journal_list(const struct xdg_dirs *xdg)
     closedir(listing);
     memory_strings_sort(&runs);
     return runs;
+}
+
+struct live_runs journal_live_runs(const struct xdg_dirs *xdg)
+{
+    struct live_runs live = {0};
+    AUTO_STRINGS struct strings runs = journal_list(xdg);
+    for (size_t i = 0; i < runs.count; i++) {
+        AUTO_FREE char *folder = memory_format("%s/" JOURNALS "/%s", xdg->state, runs.items[i]);
+        AUTO_CLOSE const int lock = lock_folder(folder);
+        if (lock >= 0)
+            continue;
+        AUTO_FREE char *link = path_join(folder, WORKSPACE_LINK);
+        char workspace[PATH_MAX] = {0};
+        if (readlink(link, workspace, sizeof workspace - 1) < 0)
+            continue;
+        memory_strings_add(&live.names, runs.items[i]);
+        memory_strings_add(&live.workspaces, workspace);
+    }
+    return live;
+}
+
+void journal_free_live_runs(struct live_runs *live)
+{
+    memory_strings_free(&live->names);
+    memory_strings_free(&live->workspaces);
 }
 
 bool journal_take_over(const struct xdg_dirs *xdg, const char *run, struct journal *out)

@@ -14,8 +14,20 @@ struct journal {
     int lock;
 };
 
-bool journal_create(const struct xdg_dirs *xdg, const char *run, struct journal *out,
-                    struct error *error);
+bool journal_create(const struct xdg_dirs *xdg, const char *run, const char *workspace,
+                    struct journal *out, struct error *error);
+
+struct live_runs {
+    struct strings names;
+    struct strings workspaces; /* in the same order */
+};
+
+#define AUTO_LIVE_RUNS __attribute__((cleanup(journal_free_live_runs)))
+
+/* Lists the runs that hold the lock of their journal, in all projects. */
+struct live_runs journal_live_runs(const struct xdg_dirs *xdg);
+
+void journal_free_live_runs(struct live_runs *live);
 
 /* The names of the runs that have a journal, oldest first. */
 struct strings journal_list(const struct xdg_dirs *xdg);

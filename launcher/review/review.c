@@ -25,7 +25,7 @@ static const char LOG_LINK[] = "log";
 bool review_begin(struct journal *journal, const struct grants *grants, const struct layout *layout,
                   const char *run, const char *log, struct error *error)
 {
-    if (!journal_create(&grants->config->xdg, run, journal, error))
+    if (!journal_create(&grants->config->xdg, run, grants_workspace(grants), journal, error))
         return false;
     const struct review_start start = {journal->folder, grants, layout};
     for (size_t i = 0; i < COUNT_OF(STEPS); i++) {
