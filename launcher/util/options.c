@@ -138,20 +138,32 @@ static char *const *parse_option(const struct usage *usage, const struct option_
     options_fail(usage, "unknown option '%.*s'%s", (int)strcspn(*argument, "="), *argument, hint);
 }
 
-struct strings options_parse(const struct usage *usage, const struct option_group *groups,
-                             char *const *arguments)
+struct strings options_parse_with_paths(const struct usage *usage,
+                                        const struct option_group *groups, char *const *arguments,
+                                        struct strings *paths)
 {
     struct strings operands = {0};
+    struct strings *list = &operands;
     bool options_ended = false;
     for (char *const *argument = arguments; *argument; argument++) {
         if (options_ended || (*argument)[0] != '-' || (*argument)[1] == '\0') {
-            memory_strings_add(&operands, *argument);
+            memory_strings_add(list, *argument);
             options_ended |= usage->stops_at_operand;
         } else if (strcmp(*argument, "--") == 0) {
             options_ended = true;
+            list = paths;
         } else {
             argument = parse_option(usage, groups, argument);
         }
     }
+    return operands;
+}
+
+struct strings options_parse(const struct usage *usage, const struct option_group *groups,
+                             char *const *arguments)
+{
+    AUTO_STRINGS struct strings rest = {0};
+    struct strings operands = options_parse_with_paths(usage, groups, arguments, &rest);
+    memory_strings_add_all(&operands, &rest);
     return operands;
 }

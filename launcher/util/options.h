@@ -42,5 +42,10 @@ option_parser options_duration; /* int64_t, in milliseconds; a bare number is se
 struct strings options_parse(const struct usage *usage, const struct option_group *groups,
                              char *const *arguments);
 
+/* Like options_parse(), but returns only the operands before `--`, and adds the rest to `paths`. */
+struct strings options_parse_with_paths(const struct usage *usage,
+                                        const struct option_group *groups, char *const *arguments,
+                                        struct strings *paths);
+
 /* Reports bad usage, points to --help, and exits. */
 _Noreturn void options_fail(const struct usage *usage, const char *format, ...) PRINTF_LIKE(2, 3);
