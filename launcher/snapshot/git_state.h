@@ -24,6 +24,12 @@ struct git_refs {
 bool git_state_refs(struct store *store, const struct tree_entry *folder, struct git_refs *out,
                     struct error *error);
 
+/* Parses the file packed-refs. Leaves out the names that git would refuse. */
+void git_state_parse_packed_refs(struct reader file, struct git_refs *out);
+
+/* Parses a loose ref or HEAD. Returns its value for the caller to free, or NULL if malformed. */
+char *git_state_parse_ref(struct reader file);
+
 /* Returns the value of a ref, or NULL. */
 const char *git_state_ref(const struct git_refs *refs, const char *name);
 
@@ -43,7 +49,8 @@ bool git_state_next_reflog_line(struct reader *reflog, struct reflog_line *out);
 
 /*
  * Tells whether two index files stage the same content. `git status` rewrites the index with new
- * file times, which is no change. Either entry may be NULL.
+ * file times, which is no change. Either entry may be NULL. An index that is split, damaged or too
+ * large is the same only as an identical file.
  */
 bool git_state_same_index(struct store *store, const struct tree_entry *a,
                           const struct tree_entry *b, bool *same, struct error *error);
