@@ -2,6 +2,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
 #include "launcher/log/logdir.h"
+#include "launcher/log/origin.h"
 #include "launcher/log/query.h"
 #include "launcher/log/reports.h"
 #include "launcher/log/request_rows.h"
@@ -157,11 +158,38 @@ static bool add_log(const char *folder, const char *name, struct strings *logs, 
     return true;
 }
 
-static bool find_logs(const struct query *query, const struct strings *names, const char *folder,
-                      struct strings *logs, struct error *error)
+static bool find_project_logs(const struct xdg_dirs *xdg, bool wants_all, struct strings *logs,
+                              struct error *error)
 {
+    AUTO_PROJECT struct project project = {0};
+    if (!project_find(xdg, ".", &project, error))
+        return false;
+    AUTO_STRINGS struct strings all = {0};
+    if (!logdir_list(xdg->logs, &all, error))
+        return false;
+    for (size_t i = 0; i < all.count; i++) {
+        const char *log = all.items[wants_all ? i : all.count - 1 - i];
+        AUTO_ORIGIN struct origin origin = origin_of_log(xdg, log);
+        if (!origin_is_in(xdg, &origin, project.root))
+            continue;
+        memory_strings_add(logs, log);
+        if (!wants_all)
+            return true;
+    }
+    if (!wants_all)
+        return error_set(error, "there are no logs yet of the project %s", project.root);
+    return true;
+}
+
+static bool find_logs(const struct query *query, const struct strings *names,
+                      const struct xdg_dirs *xdg, struct strings *logs, struct error *error)
+{
+    const char *folder = xdg->logs;
+    const bool wants_all = query->all || query->runs || query->prune_ms >= 0;
     /* check_usage() has refused names with these options. */
-    if (query->all || query->runs || query->prune_ms >= 0)
+    if (query->project)
+        return find_project_logs(xdg, wants_all, logs, error);
+    if (wants_all)
         return logdir_list(folder, logs, error);
     if (names->count == 0)
         return add_log(folder, NULL, logs, error);
@@ -183,11 +211,11 @@ static bool prune(const struct query *query, const struct strings *logs, struct 
     return done;
 }
 
-static bool run_query(const struct query *query, const struct strings *names, const char *folder,
-                      struct error *error)
+static bool run_query(const struct query *query, const struct strings *names,
+                      const struct xdg_dirs *xdg, struct error *error)
 {
     AUTO_STRINGS struct strings logs = {0};
-    if (!find_logs(query, names, folder, &logs, error))
+    if (!find_logs(query, names, xdg, &logs, error))
         return false;
     if (query->prune_ms >= 0)
         return prune(query, &logs, error);
@@ -195,7 +223,7 @@ static bool run_query(const struct query *query, const struct strings *names, co
         logdir_print(&logs, query->json);
         return true;
     }
-    return print_report(query, &logs, folder, error);
+    return print_report(query, &logs, xdg->logs, error);
 }
 
 static void check_usage(const struct query *query, size_t name_count)
@@ -208,6 +236,8 @@ static void check_usage(const struct query *query, size_t name_count)
         options_fail(&USAGE, "--runs and --prune take no filter");
     if ((manages || query->all) && name_count > 0)
         options_fail(&USAGE, "--all, --runs and --prune are about all runs, so name none");
+    if (query->project && name_count > 0)
+        options_fail(&USAGE, "--project chooses the runs, so name none");
     if (query->follow && (query->all || name_count > 1))
         options_fail(&USAGE, "--follow reads one log");
 }
@@ -226,7 +256,7 @@ int commands_log(char *const *arguments)
     AUTO_XDG struct xdg_dirs xdg = {0};
     if (!xdg_find(&xdg, &error))
         return shared_fail(&error);
-    if (!run_query(&query, &names, xdg.logs, &error))
+    if (!run_query(&query, &names, &xdg, &error))
         return shared_fail(&error);
     return 0;
 }

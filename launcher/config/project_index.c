@@ -88,8 +88,7 @@ static char *location_link(const struct xdg_dirs *xdg, const char *name)
     return memory_format("%s/" INDEX_FOLDER "/%s", xdg->state, name);
 }
 
-/* Returns the last known location of an allowlist's project, or NULL if none is recorded. */
-static char *read_location(const struct xdg_dirs *xdg, const char *name)
+char *project_index_location(const struct xdg_dirs *xdg, const char *name)
 {
     AUTO_FREE char *link = location_link(xdg, name);
     char target[PATH_MAX] = {0};
@@ -98,9 +97,17 @@ static char *read_location(const struct xdg_dirs *xdg, const char *name)
     return memory_string(target);
 }
 
+bool project_index_was_at(const struct xdg_dirs *xdg, const char *folder, const char *earlier)
+{
+    AUTO_FREE char *file = index_file(xdg, folder);
+    AUTO_STRINGS struct strings names = read_names(file);
+    AUTO_FREE char *name = sha256_file_name(earlier);
+    return memory_strings_have(&names, name);
+}
+
 static bool belongs_to_another(const struct xdg_dirs *xdg, const char *name, const char *folder)
 {
-    AUTO_FREE char *location = read_location(xdg, name);
+    AUTO_FREE char *location = project_index_location(xdg, name);
     if (!location || strcmp(location, folder) == 0)
         return false;
     return exists(location);
@@ -164,7 +171,7 @@ static bool add_folder(const struct xdg_dirs *xdg, const char *folder)
 /* An allowlist that is older than the index names its project only in its first line. */
 static char *last_location(const struct xdg_dirs *xdg, const char *name, struct reader text)
 {
-    char *location = read_location(xdg, name);
+    char *location = project_index_location(xdg, name);
     if (location)
         return location;
     reader_skip(&text, "\xef\xbb\xbf");

@@ -18,6 +18,13 @@ char *project_index_list(const struct xdg_dirs *xdg, const char *root);
 /* Returns the folder's existing allowlists: first for its current path, then for earlier paths. */
 struct strings project_index_lists(const struct xdg_dirs *xdg, const char *folder);
 
+/* Returns the last known location of the project whose path has this sha256_file_name(), or NULL.
+ */
+char *project_index_location(const struct xdg_dirs *xdg, const char *name);
+
+/* Tells whether the folder that is now at `folder` has been used at the path `earlier`. */
+bool project_index_was_at(const struct xdg_dirs *xdg, const char *folder, const char *earlier);
+
 /*
  * Adds the project at `root`, and the projects above it, to the index. When a folder is first seen
  * at a path, reports any deny rules whose project is gone, as this folder may be that project.

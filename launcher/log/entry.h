@@ -4,6 +4,7 @@
  * The log folder is the reading side of the audit log, used by `sbx-net log`:
  *   query         the command's options
  *   logdir        finds, lists and prunes the log files
+ *   origin        tells which project a log belongs to
  *   entry         gives each record the host and port of its connection
  *   request_rows  merges the two records of an HTTP request into one row
  *   table         prints entries as a table

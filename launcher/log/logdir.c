@@ -11,7 +11,7 @@
 #include <time.h>
 
 /* A run locks its log just after creating the file, so a new, empty log may not be locked yet. */
-enum { LOCK_GRACE_MS = 60000, TAIL_SIZE = 1024 };
+enum { LOCK_GRACE_MS = 60000, TAIL_SIZE = 1024, WORKSPACE_WIDTH = 32 };
 
 static const char SUFFIX[] = ".jsonl";
 
@@ -32,7 +32,7 @@ bool logdir_list(const char *folder, struct strings *out, struct error *error)
     return true;
 }
 
-static char *run_of(const char *log)
+char *logdir_run_name(const char *log)
 {
     return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(SUFFIX)));
 }
@@ -45,7 +45,7 @@ char *logdir_find(const char *folder, const char *part, struct error *error)
     const char *found = NULL;
     size_t matches = 0;
     for (size_t i = 0; i < logs.count; i++) {
-        AUTO_FREE char *run = run_of(logs.items[i]);
+        AUTO_FREE char *run = logdir_run_name(logs.items[i]);
         if (!part || text_starts_with(run, part) || text_ends_with(run, part)) {
             found = logs.items[i];
             matches++;
@@ -69,7 +69,7 @@ static void copy_fields(json_t *run, const json_t *record, const char *const *ke
 
 static json_t *summarise_run(const char *log)
 {
-    AUTO_FREE char *name = run_of(log);
+    AUTO_FREE char *name = logdir_run_name(log);
     struct scan scan = {.fd = open(log, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     bool is_live = false;
     if (scan.fd >= 0)
@@ -77,7 +77,7 @@ static json_t *summarise_run(const char *log)
     json_t *run = json_pack("{so so sb}", "run", record_string(name), "log", record_string(log),
                             "live", is_live);
     json_t *record = scan_next(&scan, false);
-    copy_fields(run, record, (const char *[]){"time", "command", "workspace", NULL});
+    copy_fields(run, record, (const char *[]){"time", "command", "workspace", "project", NULL});
     json_decref(record);
 
     buffer_free(&scan.pending);
@@ -121,13 +121,15 @@ static void print_run(const json_t *run)
     print_format_time(scan_text(run, "time"), time);
     AUTO_FREE char *outcome = format_outcome(run);
     AUTO_FREE char *command = print_format_command(run);
-    print_line("%-24s  %-19s  %-33s  %s", scan_text(run, "run"), time, outcome, command);
+    print_line("%-24s  %-19s  %-33s  %-*s  %s", scan_text(run, "run"), time, outcome,
+               WORKSPACE_WIDTH, scan_text(run, "workspace"), command);
 }
 
 void logdir_print(const struct strings *logs, bool json)
 {
     if (!json)
-        printf("%-24s  %-19s  STATUS  DURATION  ALLOWED  DENIED  COMMAND\n", "RUN", "STARTED");
+        printf("%-24s  %-19s  STATUS  DURATION  ALLOWED  DENIED  %-*s  COMMAND\n", "RUN", "STARTED",
+               WORKSPACE_WIDTH, "WORKSPACE");
     json_t *runs = json_array();
     for (size_t i = 0; i < logs->count; i++) {
         json_t *run = summarise_run(logs->items[i]);

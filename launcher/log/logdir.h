@@ -8,6 +8,9 @@
 /* Lists the paths of the logs, oldest first. */
 bool logdir_list(const char *folder, struct strings *out, struct error *error);
 
+/* Returns the name of the run that a log of the folder belongs to. */
+char *logdir_run_name(const char *log);
+
 /* Finds the log of the run whose name starts or ends with `part`; with NULL, of the latest run. */
 char *logdir_find(const char *folder, const char *part, struct error *error);
 

@@ -11,7 +11,7 @@ static bool parse_host(const char *value, void *field, struct error *error)
 }
 
 /* An age needs a unit: someone who writes 30 may mean days, and would lose a month of logs. */
-static bool parse_age(const char *value, void *field, struct error *error)
+bool query_parse_age(const char *value, void *field, struct error *error)
 {
     if (!options_duration(value, field, error))
         return false;
@@ -54,7 +54,7 @@ static bool parse_time(const char *value, int64_t *ms)
 static bool parse_since(const char *value, void *field, struct error *error)
 {
     int64_t ms;
-    if (parse_age(value, &ms, NULL))
+    if (query_parse_age(value, &ms, NULL))
         ms = 1000 * time(NULL) - ms;
     else if (!parse_time(value, &ms))
         return error_set(
@@ -71,6 +71,8 @@ static bool parse_since(const char *value, void *field, struct error *error)
 
 const struct option_spec QUERY_FILTERS[] = {
     {"all", NULL, options_flag, FIELD(all), .help = "read the logs of all runs"},
+    {"project", NULL, options_flag, FIELD(project),
+     .help = "only the runs of this project, in any of its worktrees"},
     {"follow", NULL, options_flag, FIELD(follow), .help = "keep printing until the run ends"},
     {"denied", NULL, options_flag, FIELD(filter.denied), .help = "only refusals"},
     {"host", "HOST", parse_host, FIELD(filter.host),
@@ -86,7 +88,7 @@ const struct option_spec QUERY_REPORTS[] = {
     {"suggest", NULL, options_flag, FIELD(suggest),
      .help = "the allowlist lines that were missing"},
     {"runs", NULL, options_flag, FIELD(runs), .help = "list the runs"},
-    {"prune", "AGE", parse_age, FIELD(prune_ms),
+    {"prune", "AGE", query_parse_age, FIELD(prune_ms),
      .help = "remove logs older than, say, 30d; never a live run's"},
     {0},
 };

@@ -7,6 +7,7 @@
 struct query {
     struct entry_filter filter;
     bool all;
+    bool project;
     bool follow;
     bool json;
     bool summary;
@@ -14,6 +15,9 @@ struct query {
     bool runs;
     int64_t prune_ms; /* negative without --prune */
 };
+
+/* Parses an age, which needs a unit, into an int64_t of milliseconds. */
+option_parser query_parse_age;
 
 extern const struct option_spec QUERY_FILTERS[];
 extern const struct option_spec QUERY_REPORTS[];

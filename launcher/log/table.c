@@ -54,6 +54,24 @@ static void describe_gap(struct buffer *out, const json_t *record)
     buffer_format(out, ", since %s", since);
 }
 
+static void describe_snapshot(struct buffer *out, const json_t *record)
+{
+    char size[PRINT_CELL_SIZE];
+    char duration[PRINT_CELL_SIZE];
+    print_format_bytes(scan_number(record, "bytes"), size);
+    print_format_duration(scan_number(record, "duration_ms"), duration);
+    const uint64_t files = scan_number(record, "files");
+    buffer_format(out, "%s the run: %" PRIu64 " file%s, %s", scan_text(record, "kind"), files,
+                  files == 1 ? "" : "s", size);
+    if (scan_number(record, "skipped"))
+        buffer_format(out, ", %" PRIu64 " skipped", scan_number(record, "skipped"));
+    buffer_format(out, ", %s", duration);
+    if (json_object_get(record, "added"))
+        buffer_format(out, "; %" PRIu64 " added, %" PRIu64 " modified, %" PRIu64 " deleted",
+                      scan_number(record, "added"), scan_number(record, "modified"),
+                      scan_number(record, "deleted"));
+}
+
 static void describe(struct buffer *out, const struct log_entry *entry)
 {
     const json_t *record = entry->record;
@@ -72,6 +90,8 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         add_traffic(out, record);
     } else if (strcmp(entry->event, "gap") == 0) {
         describe_gap(out, record);
+    } else if (strcmp(entry->event, "snapshot") == 0) {
+        describe_snapshot(out, record);
     } else if (strcmp(entry->event, "review") == 0) {
         add_field(out, record, "", "path");
         add_field(out, record, "", "key");

@@ -61,6 +61,45 @@ busy_run() {
     said 'more than one run'
 }
 
+@test "--project keeps to the runs in this project's worktrees and subfolders, also in older logs" {
+    workspaces() { sbx-net log --runs --project --json | jq -r 'map(.workspace | sub(".*/"; "")) | join(" ")'; }
+    git init -q
+    git -c user.name=a -c user.email=a@good.test commit -q --allow-empty -m First
+    git worktree add -q ~/linked
+    git init -q nested
+    mkdir sub ~/project-2
+    run -2 sbx-net log --project
+    said "no logs yet of the project $PWD"
+    for folder in . sub ~/linked nested ~/project-2; do (cd "$folder" && box -- true); done
+    sbx-net log --runs | grep -E " $HOME/linked +true$"
+    same "$(workspaces)" 'project sub linked'
+    same "$(sbx-net log --project --json | jq -r '.workspace // empty')" ~/linked
+    sed -i 's/,"project":"[^"]*"//' "$LOGS"/*
+    rmdir sub
+    same "$(cd ~/linked && workspaces)" 'project sub linked'
+    run -0 sbx-net log --project --prune 0
+    said 'Removed 3 of 3'
+    same "$(sbx-net log --runs --json | jq length)" 2
+    mv ~/project-2 ~/renamed
+    same "$(cd ~/renamed && workspaces)" project-2
+}
+
+@test "--project finds the runs of a folder whose name is not UTF-8" {
+    mkdir $'a\xff\\x41'
+    cd $'a\xff\\x41'
+    box -- true
+    same "$(sbx-net log --runs --project --json | jq length)" 1
+}
+
+@test "a snapshot's record is shown in words" {
+    start='{"v":1,"run":"r","event":"snapshot","bytes":2500000,"duration_ms":40'
+    write log "$start"',"kind":"before","files":1,"skipped":0}' \
+        "$start"',"kind":"after","files":12,"skipped":2,"added":11,"modified":1,"deleted":0}'
+    run -0 sbx-net log log
+    said 'before the run: 1 file, 2.5 MB, 40 ms'
+    said 'after the run: 12 files, 2.5 MB, 2 skipped, 40 ms; 11 added, 1 modified, 0 deleted'
+}
+
 @test "--follow prints records as they come, and ends with the run" {
     start_box
     sbx-net log --follow --denied >~/followed 3>&- 7>&- &
