@@ -237,6 +237,7 @@ bool audit_start(const struct audit *audit, const struct audit_start *start)
     AUTO_BUFFER struct buffer record = new_record(audit, "start");
     record_value(&record, "command", string_array(start->command));
     record_text(&record, "workspace", start->workspace);
+    record_text(&record, "project", start->project);
     record_text(&record, "user", start->user);
     record_text(&record, "hostname", system.nodename);
     record_text(&record, "version", SBX_NET_VERSION);
@@ -381,6 +382,25 @@ bool audit_review(const struct audit *audit, const struct audit_review *review)
     record_text(&record, "outcome", review->outcome);
     record_text(&record, "by", review->by);
     record_text(&record, "saved", review->saved);
+    return write_record(audit, &record);
+}
+
+bool audit_snapshot(const struct audit *audit, const struct audit_snapshot *snapshot)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "snapshot");
+    record_text(&record, "kind", snapshot->kind);
+    record_text(&record, "error", snapshot->error);
+    if (snapshot->error)
+        return write_record(audit, &record);
+    record_number(&record, "files", snapshot->files);
+    record_number(&record, "bytes", snapshot->bytes);
+    record_number(&record, "skipped", snapshot->skipped);
+    record_number(&record, "duration_ms", snapshot->duration_ms);
+    if (snapshot->has_changes) {
+        record_number(&record, "added", snapshot->added);
+        record_number(&record, "modified", snapshot->modified);
+        record_number(&record, "deleted", snapshot->deleted);
+    }
     return write_record(audit, &record);
 }
 

@@ -48,6 +48,7 @@ struct audit_limits {
 struct audit_start {
     char *const *command;
     const char *workspace;
+    const char *project;
     const char *user;
     const char *policy_hash;
     const char *approval;
@@ -163,6 +164,20 @@ struct audit_review {
 };
 
 bool audit_review(const struct audit *audit, const struct audit_review *review);
+struct audit_snapshot {
+    const char *kind;  /* "before", "during" or "after" */
+    const char *error; /* if this is set, the snapshot failed, and there are no numbers */
+    uint64_t files;
+    uint64_t bytes;
+    uint64_t skipped;
+    uint64_t duration_ms;
+    bool has_changes; /* the next three count the files that the run changed */
+    uint64_t added;
+    uint64_t modified;
+    uint64_t deleted;
+};
+
+bool audit_snapshot(const struct audit *audit, const struct audit_snapshot *snapshot);
 bool audit_retry(const struct audit *audit, const char *answer);
 
 /* Records a change, during the run, to a file that can make the host run code. */

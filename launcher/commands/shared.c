@@ -44,6 +44,16 @@ const struct option_spec SHARED_JSON_OPTION[] = {
     {0},
 };
 
+bool shared_confirm(const char *question)
+{
+    fflush(stdout);
+    fprintf(stderr, "%s [y/N] ", question);
+    char line[64];
+    if (!fgets(line, sizeof line, stdin))
+        return false;
+    return strcasecmp(line, "y\n") == 0 || strcasecmp(line, "yes\n") == 0;
+}
+
 int shared_fail(const struct error *error)
 {
     error_report("%s", error->text);

@@ -30,5 +30,8 @@ void shared_free_selection(struct list_selection *selection);
 /* The --json option. Its target is a bool. */
 extern const struct option_spec SHARED_JSON_OPTION[];
 
+/* Asks `question` on stderr, and tells whether the user typed y or yes. */
+bool shared_confirm(const char *question);
+
 /* Reports an error, and returns the status for bad input. */
 int shared_fail(const struct error *error);

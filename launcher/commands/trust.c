@@ -41,15 +41,6 @@ static void print_project_file(const struct trust *trust)
     fflush(stdout);
 }
 
-static bool ask_for_consent(void)
-{
-    fputs("Trust this? [y/N] ", stderr);
-    char line[64];
-    if (!fgets(line, sizeof line, stdin))
-        return false;
-    return strcasecmp(line, "y\n") == 0 || strcasecmp(line, "yes\n") == 0;
-}
-
 int commands_trust(char *const *arguments)
 {
     AUTO_CONFIG struct config config = {0};
@@ -75,7 +66,7 @@ int commands_trust(char *const *arguments)
     if (trust.state != TRUST_TRUSTED && !yes) {
         if (!isatty(STDIN_FILENO))
             options_fail(&USAGE, "there is no terminal to ask on; to accept it, add --yes");
-        if (!ask_for_consent())
+        if (!shared_confirm("Trust this?"))
             return 1;
     }
     if (!trust_accept(&trust, &error))

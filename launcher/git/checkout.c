@@ -108,6 +108,16 @@ struct checkout checkout_find(const char *folder, const char *home)
     return checkout;
 }
 
+char *checkout_git_folder(const struct checkout *checkout)
+{
+    AUTO_PATH struct path linked = {0};
+    if (!checkout->is_linked)
+        return memory_string(checkout->repository);
+    if (!checkout_read_path_file(checkout->root, ".git", "gitdir: ", &linked))
+        return memory_string(checkout->repository);
+    return memory_string(linked.text);
+}
+
 char *checkout_main_worktree(const struct checkout *checkout)
 {
     char *top = memory_string(checkout->is_linked ? checkout->repository : checkout->root);

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 enum {
-    MAX_FILE = 512 * 1024 * 1024,
     MAX_PATH_BYTES = 512 * 1024 * 1024, /* of all entries, which version 4 compresses */
     FLAG_EXTENDED = 0x4000,
     FLAGS_STAGE = 0x3000,
@@ -185,7 +184,7 @@ bool git_index_read(int git_folder, struct git_index *out, struct error *error)
         return error_set(error, "cannot read git's index: %m");
     if (!S_ISREG(status.st_mode))
         return error_set(error, "git's index is not a file");
-    if (!buffer_read_file(&out->file, fd, MAX_FILE))
+    if (!buffer_read_file(&out->file, fd, GIT_INDEX_MAX_FILE))
         return error_set(error, "cannot read git's index: %m");
     out->modified = status.st_mtim;
     out->mode = status.st_mode & DEFFILEMODE;

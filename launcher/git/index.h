@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-enum { GIT_INDEX_SKIP_WORKTREE = 0x4000 };
+enum { GIT_INDEX_SKIP_WORKTREE = 0x4000, GIT_INDEX_MAX_FILE = 512 * 1024 * 1024 };
 
 /* The numbers that start an entry, in the order of the file. */
 enum git_index_field {

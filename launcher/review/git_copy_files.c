@@ -1,10 +1,9 @@
 #include "launcher/review/git_copy_files.h"
 
 #include "common/text.h"
+#include "launcher/util/fd.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 
 enum { LOCK_WAIT_MS = 10000, MAX_SHOWN_LINES = 10, MAX_SHOWN_LINE = 120 };
 
@@ -14,9 +13,7 @@ bool git_copy_open(const struct git_copy *copy, const char *saved, bool is_live,
     *out = (struct open_copy){copy, basename(copy->path), saved, is_live, -1, -1, -1};
     AUTO_FREE char *git_folder = memory_string(copy->path);
     path_go_up(git_folder);
-    const struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-                                 .resolve = RESOLVE_NO_SYMLINKS};
-    out->git_folder = (int)syscall(SYS_openat2, AT_FDCWD, git_folder, &how, sizeof how);
+    out->git_folder = fd_open_without_links(AT_FDCWD, git_folder, O_PATH | O_DIRECTORY);
     if (out->git_folder < 0)
         return false;
     out->lock = path_lock_folder(copy->store, is_live ? 1 : LOCK_WAIT_MS);

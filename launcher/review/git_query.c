@@ -76,12 +76,7 @@ static void set_environment(struct git_query *query, const struct checkout *chec
     };
     for (size_t i = 0; i < COUNT_OF(FIXED); i++)
         memory_strings_add(&query->environment, FIXED[i]);
-    AUTO_PATH struct path linked = {0};
-    const char *git_dir = checkout->repository;
-    if (checkout->is_linked) {
-        if (checkout_read_path_file(checkout->root, ".git", "gitdir: ", &linked))
-            git_dir = linked.text;
-    }
+    AUTO_FREE char *git_dir = checkout_git_folder(checkout);
     AUTO_FREE char *objects = path_join(checkout->repository, "objects");
     set_variable(query, "GIT_DIR", git_dir);
     set_variable(query, "GIT_COMMON_DIR", query->scratch);

@@ -1,9 +1,8 @@
 #include "launcher/review/git_scan.h"
+#include "launcher/util/fd.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 
 enum { MAX_NAMED = 20 };
 
@@ -12,13 +11,6 @@ static void note_failure(struct git_scan *scan, const char *action, const char *
     if (!scan->has_failed)
         error_format(&scan->failure, "cannot %s %s: %m; do not run git there yet", action, path);
     scan->has_failed = true;
-}
-
-static int open_without_links(const char *path, int flags)
-{
-    const struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC),
-                                 .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 }
 
 static bool change_mode(int place, mode_t mode)
@@ -30,7 +22,7 @@ static bool change_mode(int place, mode_t mode)
 /* A folder that nobody could enter during the whole run is left closed. */
 static void open_up_one(struct git_scan *scan, const char *folder, mode_t needed)
 {
-    AUTO_CLOSE const int place = open_without_links(folder, O_PATH | O_DIRECTORY);
+    AUTO_CLOSE const int place = fd_open_without_links(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
     struct stat status;
     if (fstat(place, &status) < 0)
         return;
@@ -79,10 +71,10 @@ void git_scan_free_file(struct scanned_file *file)
 
 static DIR *open_listing(struct git_scan *scan, const char *folder)
 {
-    int fd = open_without_links(folder, O_RDONLY | O_DIRECTORY);
+    int fd = fd_open_without_links(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY);
     if (fd < 0 && errno == EACCES) {
         open_up(scan, folder, S_IRUSR | S_IXUSR);
-        fd = open_without_links(folder, O_RDONLY | O_DIRECTORY);
+        fd = fd_open_without_links(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY);
     }
     if (fd >= 0)
         return memory_checked(fdopendir(fd));
@@ -128,7 +120,7 @@ bool git_scan_read(const struct scanned_file *file, size_t limit, struct buffer 
 {
     if (!S_ISREG(file->status.st_mode))
         return false;
-    AUTO_CLOSE const int fd = open_without_links(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE const int fd = fd_open_without_links(AT_FDCWD, file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return false;
     return buffer_read_file(out, fd, limit);
@@ -185,7 +177,7 @@ static int open_parent(struct git_scan *scan, const char *path)
     AUTO_FREE char *folder = memory_string(path);
     path_go_up(folder);
     open_up(scan, folder, S_IRWXU);
-    return open_without_links(folder, O_PATH | O_DIRECTORY);
+    return fd_open_without_links(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
 }
 
 /* Moves a file to the state folder, and returns its new path. Returns NULL on failure. */
@@ -257,7 +249,7 @@ bool git_scan_finish(struct git_scan *scan, struct error *error)
 {
     while (scan->opened_count > 0) {
         const struct opened_folder *folder = &scan->opened[--scan->opened_count];
-        AUTO_CLOSE const int place = open_without_links(folder->path, O_PATH | O_DIRECTORY);
+        AUTO_CLOSE const int place = fd_open_without_links(AT_FDCWD, folder->path, O_PATH | O_DIRECTORY);
         change_mode(place, folder->mode);
         free(folder->path);
     }

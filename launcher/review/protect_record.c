@@ -91,7 +91,7 @@ static void get_file(struct decoder *in, struct protect_files *files)
     MEMORY_APPEND(files->items, files->count, file);
 }
 
-static void put_rules(struct buffer *out, const struct protect_rules *rules)
+void protect_record_encode_rules(const struct protect_rules *rules, struct buffer *out)
 {
     put_strings(out, &rules->trees);
     put_number(out, rules->count);
@@ -118,13 +118,20 @@ static void get_rules(struct decoder *in, struct protect_rules *rules)
     }
 }
 
+bool protect_record_decode_rules(struct reader bytes, struct protect_rules *out)
+{
+    struct decoder in = {.rest = bytes};
+    get_rules(&in, out);
+    return !in.has_failed;
+}
+
 bool protect_record_write(const char *journal, const struct protect_record *record,
                           const struct protect_rules *rules, struct error *error)
 {
     AUTO_BUFFER struct buffer out = {0};
     put_bytes(&out, reader_of(record->workspace));
     put_bytes(&out, reader_of(record->search_path));
-    put_rules(&out, rules);
+    protect_record_encode_rules(rules, &out);
     put_number(&out, record->repository_count);
     for (size_t i = 0; i < record->repository_count; i++) {
         const struct protect_repository *repository = &record->repositories[i];

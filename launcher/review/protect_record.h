@@ -23,6 +23,10 @@ bool protect_record_read(const char *journal, struct protect_record *out, struct
 
 void protect_record_remove(const char *journal);
 
+/* These two convert the rules alone. Snapshots store them too, so the form must not change. */
+void protect_record_encode_rules(const struct protect_rules *rules, struct buffer *out);
+bool protect_record_decode_rules(struct reader bytes, struct protect_rules *out);
+
 /* Notes in `notes` that the version `rejected` of a file was replaced. Either may be NULL. */
 void protect_record_note(struct buffer *notes, const struct protect_file *rejected,
                          const struct protect_file *restored);

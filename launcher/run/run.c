@@ -37,6 +37,7 @@ bool run_log_start(const struct run *run, struct audit_start record, struct erro
 {
     record.command = run->config.command.items;
     record.workspace = run->config.loaded.project.workspace;
+    record.project = run->config.loaded.project.root;
     record.user = run->config.loaded.xdg.user;
     record.limits = limits_describe(&run->sandbox.limit_state);
     if (has_proxy(run)) {
@@ -79,6 +80,7 @@ void run_abandon(struct run *run, const struct error *error)
     }
     if (run->network.proxy.pid > 0)
         proxy_process_reap(&run->network.proxy, true, NULL);
+    run_snapshots_abandon(&run->snapshots);
     if (*error->text)
         error_report("%s", error->text);
     else if (WIFSIGNALED(status))
@@ -109,6 +111,7 @@ void run_summarise(const struct run *run)
     if (!quiet) {
         summary_print_refusals(&run->result.summary, run->log.file.text);
         summary_print_changes(&run->changed);
+        run_snapshots_summarise(&run->snapshots);
     }
     limits_report(&run->sandbox.limit_state, &run->result.exit, &run->log.audit, quiet);
 }
@@ -123,6 +126,7 @@ void run_finish(struct run *run, int status)
 void run_free(struct run *run)
 {
     run_sandbox_free(&run->sandbox);
+    run_snapshots_free(&run->snapshots);
     summary_free(&run->result.summary);
     memory_strings_free(&run->changed);
     path_free(&run->log.file);

@@ -12,6 +12,7 @@
 #include "launcher/run/logfile.h"
 #include "launcher/run/network.h"
 #include "launcher/run/sandbox.h"
+#include "launcher/run/snapshots.h"
 #include "launcher/supervisor/supervisor.h"
 
 enum { RUN_DENIED_STATUS = 123, RUN_TIMEOUT_STATUS = 124 };
@@ -22,6 +23,7 @@ struct run {
     struct run_log log;
     struct run_sandbox sandbox;
     struct run_result result;
+    struct run_snapshots snapshots;
     struct journal journal;
     struct strings changed; /* files that can make the host run code */
     sigset_t signal_mask;   /* as the caller had it */

@@ -205,6 +205,8 @@ static bool begin_review_and_await(struct run *run, struct git_follower *followe
     if (!review_begin(&run->journal, &run->config.grants, &run->sandbox.layout, run->log.audit.run,
                       run->log.file.text, error))
         return false;
+    if (!run_snapshots_begin(&run->snapshots, &run->config, &run->sandbox.layout.protect, run->log.audit.run, error))
+        return false;
     if (!git_settings_start_follower(&run->sandbox.layout.git_copies, &run->config.loaded.xdg,
                                      run->log.audit.run, follower, error))
         return false;
@@ -250,15 +252,20 @@ bool sandboxed_run(struct run *run, struct error *error)
     const bool ready = begin_review_and_await(run, &follower, &args.pty_master, error);
     if (ready) {
         args.facts = run_describe(run);
+        run_snapshots_follow(&run->snapshots, &run->config, &run->log.audit);
         supervisor_run(&args, &run->result);
+        run_snapshots_stop(&run->snapshots);
     }
     git_settings_stop_follower(&follower);
     /* This comes first, as the review tells the user of its own changes. */
     run->changed = changes_since(before);
-    if (ready)
-        finish_review(run);
-    else
-        journal_remove(&run->journal);
     memory_auto_close(&args.seccomp_filter);
-    return ready;
+    if (!ready) {
+        journal_remove(&run->journal);
+        return false;
+    }
+    finish_review(run);
+    /* This comes last, so that a redo cannot bring back what the review took away. */
+    run_snapshots_end(&run->snapshots, &run->config, &run->log.audit);
+    return true;
 }

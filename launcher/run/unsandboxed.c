@@ -123,14 +123,12 @@ static void warn_of_no_sandbox(const struct run_config *config, const char *exem
                  exempt ? exempt : config->command.items[0], origin);
 }
 
-bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
+static bool run_command(struct run *run, const char *exempt, struct error *error)
 {
     static const int SIGNALS[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     const struct audit_start record = {.enforcement = "off", .unsandboxed = exempt};
-    struct limit_state *limit_state = &run->sandbox.limit_state;
-    if (!limits_prepare(&run->config.grants, LIMITS_ON_HOST, limit_state, error))
-        return false;
-    if (!run_log_open(&run->log, &run->config, error))
+    const struct limit_state *limit_state = &run->sandbox.limit_state;
+    if (!run_snapshots_begin(&run->snapshots, &run->config, &(struct protect_rules){0}, run->log.audit.run, error))
         return false;
     if (!run_log_start(run, record, error))
         return false;
@@ -144,11 +142,28 @@ bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
         sigaddset(&signals, SIGNALS[i]);
     sigprocmask(SIG_BLOCK, &signals, &run->signal_mask);
     signal(SIGCHLD, SIG_DFL);
+    run_snapshots_follow(&run->snapshots, &run->config, &run->log.audit);
     const pid_t pid = fork();
     if (pid < 0)
         return error_set(error, "cannot start a process: %m");
     if (pid == 0)
         exec_unsandboxed(&run->config, limit_state, &run->signal_mask, exempt);
     await_command(&run->result, pid, &signals, limit_state->limits.timeout_ms);
+    run_snapshots_end(&run->snapshots, &run->config, &run->log.audit);
     return true;
+}
+
+/* There is nothing to review, but the journal tells `undo` and `clean` that the run is live. */
+bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
+{
+    const struct config *loaded = &run->config.loaded;
+    if (!limits_prepare(&run->config.grants, LIMITS_ON_HOST, &run->sandbox.limit_state, error))
+        return false;
+    if (!run_log_open(&run->log, &run->config, error))
+        return false;
+    if (!journal_create(&loaded->xdg, run->log.audit.run, loaded->project.workspace, &run->journal, error))
+        return false;
+    const bool has_run = run_command(run, exempt, error);
+    journal_remove(&run->journal);
+    return has_run;
 }

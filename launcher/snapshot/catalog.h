@@ -51,6 +51,9 @@ struct undo_record {
 
 bool catalog_add_run(struct store *store, const struct snapshot_run *run, struct error *error);
 
+/* Removes a run with its snapshots, and leaves their objects to prune_store(). */
+bool catalog_remove_run(struct store *store, const char *name, struct error *error);
+
 /* Lists the names of the runs, the latest first. */
 bool catalog_list_runs(struct store *store, struct strings *out, struct error *error);
 

@@ -55,5 +55,15 @@ bool compare_selects(const struct strings *paths, const char *path);
 /* Tells whether one of `paths` lies under `folder`, or selects it. */
 bool compare_reaches(const struct strings *paths, const char *folder);
 
+/* Appends a difference. Either entry may be NULL. */
+void compare_add(struct differences *list, const char *path, const struct tree_entry *old,
+                 const struct tree_entry *new);
+
+/* Returns the path of an entry of `folder`, also for the absolute names at a snapshot's top. */
+char *compare_child_path(const char *folder, const char *name);
+
+/* Tells whether a folder at `path` counts as a git folder. `repository` is that of the run. */
+bool compare_is_git_folder(const char *repository, const char *path);
+
 void compare_free_differences(struct differences *differences);
 void compare_free(struct comparison *comparison);

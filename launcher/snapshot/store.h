@@ -3,10 +3,12 @@
  *
  * A snapshot is a tree of content-addressed objects, as in git. The rest of this folder:
  *   database      loads SQLite, and runs statements
+ *   compression   loads zstd, and compresses
  *   objects       file contents and trees, by their SHA-256
  *   tree          the entries of one folder
  *   catalog       the runs, their snapshots, and the undos that can be redone
  *   scan, skip    read a workspace into trees, and decide what to leave out
+ *   worker        works on a store in a child process
  *   take          takes and records one snapshot
  *   prune         removes what `snapshot-keep` does not cover
  *   selection     finds the run that a subcommand means
@@ -16,6 +18,7 @@
  */
 #pragma once
 
+#include "launcher/snapshot/compression.h"
 #include "launcher/snapshot/database.h"
 #include "launcher/util/xdg.h"
 
@@ -25,6 +28,7 @@
 struct store {
     char *folder; /* NULL if the store is not open */
     struct database database;
+    struct compression compression;
     int lock;
     int objects; /* the folder of the objects that are too large for the index */
 };
@@ -48,5 +52,8 @@ bool store_open(const char *folder, struct store *out, struct error *error);
 /* Waits until no other process changes the store. A long wait is announced unless `quiet`. */
 bool store_lock(struct store *store, bool quiet, struct error *error);
 void store_unlock(struct store *store);
+
+/* Returns the bytes of the index and of all object files. */
+uint64_t store_size(const struct store *store);
 
 void store_close(struct store *store);

@@ -1,0 +1,92 @@
+#include "launcher/snapshot/worker.h"
+
+#include "common/memory.h"
+#include "launcher/confine/user_namespace.h"
+#include "launcher/util/fd.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* Ctrl-C that was meant for the command must not cost the snapshot from after it. */
+enum { IGNORE_INTERRUPT_SECONDS = 1 };
+
+struct outcome {
+    bool succeeded;
+    struct error error;
+    alignas(max_align_t) char data[];
+};
+
+void worker_gain_access(void)
+{
+    const uid_t user = geteuid();
+    const gid_t group = getegid();
+    signal(SIGXFSZ, SIG_IGN);
+    if (user == 0)
+        return;
+    if (unshare(CLONE_NEWUSER) == 0)
+        user_namespace_map(user, group);
+}
+
+static void allow_interrupt(int number)
+{
+    (void)number;
+    signal(SIGINT, SIG_DFL);
+}
+
+static void set_up_signals(void)
+{
+    signal(SIGINT, SIG_IGN);
+    signal(SIGALRM, allow_interrupt);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGALRM);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    alarm(IGNORE_INTERRUPT_SECONDS);
+}
+
+static bool work(const char *folder, bool quiet, worker_job *job, struct outcome *outcome)
+{
+    fd_close_others(NULL, 0);
+    worker_gain_access();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "sbx-net snap");
+    set_up_signals();
+    AUTO_STORE struct store store = {0};
+    if (!store_open(folder, &store, &outcome->error))
+        return false;
+    if (!store_lock(&store, quiet, &outcome->error))
+        return false;
+    return job(&store, outcome->data, &outcome->error);
+}
+
+bool worker_run(const char *folder, bool quiet, worker_job *job, void *data, size_t size,
+                struct error *error)
+{
+    struct outcome *outcome = mmap(NULL, sizeof *outcome + size, PROT_READ | PROT_WRITE,
+                                   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (outcome == MAP_FAILED)
+        return error_set(error, "cannot get memory: %m");
+    memcpy(outcome->data, data, size);
+    error_format(&outcome->error, "it was interrupted");
+    signal(SIGCHLD, SIG_DFL);
+    const pid_t pid = fork();
+    if (pid == 0) {
+        outcome->succeeded = work(folder, quiet, job, outcome);
+        _exit(0);
+    }
+    if (pid < 0)
+        error_format(&outcome->error, "cannot start a process: %m");
+    else
+        waitpid(pid, NULL, 0);
+    const bool succeeded = outcome->succeeded;
+    memcpy(data, outcome->data, size);
+    if (!succeeded)
+        error_format(error, "%s", outcome->error.text);
+    munmap(outcome, sizeof *outcome + size);
+    return succeeded;
+}
