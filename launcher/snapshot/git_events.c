@@ -8,7 +8,8 @@
 #include <sys/param.h>
 
 enum {
-    MAX_PER_KIND = 200, /* so that a flood of one kind of event hides no other kind */
+    MAX_PER_KIND = 200,     /* so that a flood of one kind of event hides no other kind */
+    MAX_GIT_FOLDERS = 1000, /* The files of any more submodules and worktrees are only counted. */
     MAX_TEXT = 1024,
     MAX_SUBJECT = 200,
     MAX_NAMED = 5,
@@ -38,14 +39,21 @@ static const char *const KIND_NAMES[KIND_COUNT] = {
     "stash",      "reflog", "index",  "config", "hook",          "objects", "other",
 };
 
+enum side { OLD, NEW, SIDES };
+
+struct queued_folder {
+    char *path;
+    struct tree_entry entries[SIDES]; /* one that is no folder stands for a missing one */
+};
+
 struct collector {
     struct store *store;
     struct git_events *events;
     uint64_t counts[KIND_COUNT];
+    struct queued_folder *queue; /* so that the refs of only one git folder are in memory at once */
+    size_t queue_length;
     struct error *error;
 };
-
-enum side { OLD, NEW, SIDES };
 
 /* One git folder: the outermost one, or that of a submodule or worktree in it. */
 struct git_folder {
@@ -396,8 +404,18 @@ static void describe_others(struct git_folder *folder)
               (int)list.length, buffer_bytes(&list).data, count > MAX_NAMED ? ", ..." : "");
 }
 
-static bool describe_git_folder(struct collector *collector, const char *path,
-                                const struct tree_entry *const entries[SIDES]);
+/* Takes over `path`. */
+static void enqueue(struct collector *collector, char *path,
+                    const struct tree_entry *const entries[SIDES])
+{
+    struct queued_folder queued = {.path = path};
+    for (enum side side = OLD; side < SIDES; side++) {
+        if (entries[side])
+            queued.entries[side] = *entries[side];
+        queued.entries[side].name = NULL;
+    }
+    MEMORY_APPEND(collector->queue, collector->queue_length, queued);
+}
 
 static bool is_inner_git_folder(const char *path, const struct tree trees[SIDES])
 {
@@ -431,10 +449,11 @@ static bool walk(struct git_folder *folder, const char *path,
     if (!tree_read(folder->collector->store, folders[NEW], &new, folder->collector->error))
         return false;
     const struct tree trees[SIDES] = {old, new};
-    if (is_inner_git_folder(path, trees)) {
-        AUTO_FREE char *inner =
+    if (is_inner_git_folder(path, trees) && folder->collector->queue_length < MAX_GIT_FOLDERS) {
+        char *inner =
             folder->path ? memory_format("%s/%s", folder->path, path) : memory_string(path);
-        return describe_git_folder(folder->collector, inner, folders);
+        enqueue(folder->collector, inner, folders);
+        return true;
     }
     if (!folders[OLD] != !folders[NEW] && old.count + new.count == 0 && *path)
         add_other(folder, path);
@@ -469,9 +488,14 @@ static bool read_refs(struct git_folder *folder, enum side side)
                           collector->error);
 }
 
-static bool describe_git_folder(struct collector *collector, const char *path,
-                                const struct tree_entry *const entries[SIDES])
+static bool describe_git_folder(struct collector *collector, struct queued_folder queued)
 {
+    const char *path = queued.path;
+    const struct tree_entry *const entries[SIDES] = {
+        tree_is_folder(&queued.entries[OLD]) ? &queued.entries[OLD] : NULL,
+        tree_is_folder(&queued.entries[NEW]) ? &queued.entries[NEW] : NULL};
+    if (!entries[OLD] && !entries[NEW])
+        return true;
     __attribute__((cleanup(free_git_folder))) struct git_folder folder = {
         collector, path, .entries = {entries[OLD], entries[NEW]}};
     if (!read_refs(&folder, OLD))
@@ -504,14 +528,17 @@ bool git_events_list(struct store *store, const struct difference *folder, struc
                      struct error *error)
 {
     *out = (struct git_events){0};
-    const struct tree_entry *const entries[SIDES] = {
-        folder->has_old && tree_is_folder(&folder->old) ? &folder->old : NULL,
-        folder->has_new && tree_is_folder(&folder->new) ? &folder->new : NULL};
-    if (!entries[OLD] && !entries[NEW])
-        return true;
+    const struct tree_entry *const entries[SIDES] = {folder->has_old ? &folder->old : NULL,
+                                                     folder->has_new ? &folder->new : NULL};
     struct collector collector = {store, out, .error = error};
-    if (!describe_git_folder(&collector, NULL, entries))
-        return false;
+    enqueue(&collector, NULL, entries);
+    bool ok = true;
+    for (size_t i = 0; i < collector.queue_length; i++) {
+        if (ok)
+            ok = describe_git_folder(&collector, collector.queue[i]);
+        free(collector.queue[i].path);
+    }
+    free(collector.queue);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (collector.counts[kind] <= MAX_PER_KIND)
             continue;
@@ -521,7 +548,7 @@ bool git_events_list(struct store *store, const struct difference *folder, struc
                                          .text = memory_format("%" PRIu64 " more %s events", count,
                                                                KIND_NAMES[kind])});
     }
-    return true;
+    return ok;
 }
 
 void git_events_free(struct git_events *events)
