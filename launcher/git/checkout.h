@@ -36,7 +36,8 @@ struct checkout checkout_at(const char *folder);
  */
 struct checkout checkout_find(const char *folder, const char *home);
 
-/* Returns the git folder that holds the HEAD and the index of a checkout that has a `repository`. */
+/* Returns the git folder that holds the HEAD and the index of a checkout that has a `repository`.
+ */
 char *checkout_git_folder(const struct checkout *checkout);
 
 /* Returns the root of the main worktree or, for a bare repository, the repository's own path. */

@@ -120,7 +120,8 @@ bool git_scan_read(const struct scanned_file *file, size_t limit, struct buffer 
 {
     if (!S_ISREG(file->status.st_mode))
         return false;
-    AUTO_CLOSE const int fd = fd_open_without_links(AT_FDCWD, file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE const int fd =
+        fd_open_without_links(AT_FDCWD, file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return false;
     return buffer_read_file(out, fd, limit);
@@ -249,7 +250,8 @@ bool git_scan_finish(struct git_scan *scan, struct error *error)
 {
     while (scan->opened_count > 0) {
         const struct opened_folder *folder = &scan->opened[--scan->opened_count];
-        AUTO_CLOSE const int place = fd_open_without_links(AT_FDCWD, folder->path, O_PATH | O_DIRECTORY);
+        AUTO_CLOSE const int place =
+            fd_open_without_links(AT_FDCWD, folder->path, O_PATH | O_DIRECTORY);
         change_mode(place, folder->mode);
         free(folder->path);
     }

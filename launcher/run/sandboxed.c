@@ -205,7 +205,8 @@ static bool begin_review_and_await(struct run *run, struct git_follower *followe
     if (!review_begin(&run->journal, &run->config.grants, &run->sandbox.layout, run->log.audit.run,
                       run->log.file.text, error))
         return false;
-    if (!run_snapshots_begin(&run->snapshots, &run->config, &run->sandbox.layout.protect, run->log.audit.run, error))
+    if (!run_snapshots_begin(&run->snapshots, &run->config, &run->sandbox.layout.protect,
+                             run->log.audit.run, error))
         return false;
     if (!git_settings_start_follower(&run->sandbox.layout.git_copies, &run->config.loaded.xdg,
                                      run->log.audit.run, follower, error))

@@ -35,11 +35,16 @@ static bool count_changes(struct store *store, struct job *job, struct error *er
 {
     const struct run_snapshots *snapshots = job->snapshots;
     AUTO_COMPARISON struct comparison comparison = {0};
-    if (!compare_snapshots(store, &snapshots->run, &snapshots->before.snapshot, &job->taken.snapshot,
-                           &(struct strings){0}, &comparison, error))
+    if (!compare_snapshots(store, &snapshots->run, &snapshots->before.snapshot,
+                           &job->taken.snapshot, &(struct strings){0}, &comparison, error))
         return false;
     job->changes = compare_count(&comparison.files);
-    //EVENTS
+    for (size_t i = 0; i < comparison.git_folders.count; i++) {
+        AUTO_GIT_EVENTS struct git_events events = {0};
+        if (!git_events_list(store, &comparison.git_folders.items[i], &events, error))
+            return false;
+        job->git_events += events.count;
+    }
     return true;
 }
 
@@ -47,7 +52,8 @@ static bool prune(struct store *store, const struct job *job, struct error *erro
 {
     AUTO_LIVE_RUNS struct live_runs live = journal_live_runs(&job->config->loaded.xdg);
     memory_strings_add(&live.names, job->snapshots->run.name);
-    const struct prune_policy policy = {.keep = job->config->loaded.settings.snapshot_keep, .live = &live.names};
+    const struct prune_policy policy = {.keep = job->config->loaded.settings.snapshot_keep,
+                                        .live = &live.names};
     return prune_store(store, &policy, &(struct prune_result){0}, error);
 }
 
@@ -73,7 +79,8 @@ static bool run_job(struct job *job, struct error *error)
 
 static void log_job(const struct audit *audit, const struct job *job, const struct error *failure)
 {
-    static const char *const KINDS[] = {[SNAPSHOT_BEFORE] = "before", [SNAPSHOT_DURING] = "during", [SNAPSHOT_AFTER] = "after"};
+    static const char *const KINDS[] = {
+        [SNAPSHOT_BEFORE] = "before", [SNAPSHOT_DURING] = "during", [SNAPSHOT_AFTER] = "after"};
     const struct audit_snapshot record = {
         .kind = KINDS[job->kind],
         .error = job->is_taken ? NULL : failure->text,
@@ -182,8 +189,9 @@ bool run_snapshots_begin(struct run_snapshots *snapshots, const struct run_confi
 }
 
 /* The timer has its own session, so that Ctrl-Z cannot stop a snapshot that holds the lock. */
-static _Noreturn void run_timer(const struct run_snapshots *snapshots, const struct run_config *config,
-                                const struct audit *audit, pid_t supervisor)
+static _Noreturn void run_timer(const struct run_snapshots *snapshots,
+                                const struct run_config *config, const struct audit *audit,
+                                pid_t supervisor)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "sbx-net snap");
@@ -209,7 +217,8 @@ void run_snapshots_follow(struct run_snapshots *snapshots, const struct run_conf
     if (!snapshots->store)
         return;
     log_job(audit, &(struct job){.taken = snapshots->before, .is_taken = true}, NULL);
-    void *shared = mmap(NULL, sizeof(struct error), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *shared =
+        mmap(NULL, sizeof(struct error), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     snapshots->timer_failure = memory_checked(shared == MAP_FAILED ? NULL : shared);
     const pid_t supervisor = getpid();
     const pid_t pid = fork();
@@ -246,12 +255,15 @@ void run_snapshots_end(struct run_snapshots *snapshots, const struct run_config 
     snapshots->git_events = job.git_events;
     if (!job.is_taken)
         error_report("cannot take the snapshot after the run: %s\n"
-                     "sbx-net undo still works, but cannot tell later edits from the run's.", cause.text);
+                     "sbx-net undo still works, but cannot tell later edits from the run's.",
+                     cause.text);
     else if (!succeeded)
         error_report("cannot remove old snapshots: %s", cause.text);
     if (job.is_taken && job.taken.totals.over_limit > 0)
-        error_report("the run left more than a snapshot can hold: %" PRIu64 " paths are past a limit, "
-                     "and are skipped. See: sbx-net diff --stat", job.taken.totals.over_limit);
+        error_report("the run left more than a snapshot can hold: %" PRIu64
+                     " paths are past a limit, "
+                     "and are skipped. See: sbx-net diff --stat",
+                     job.taken.totals.over_limit);
 }
 
 static bool remove_run(struct store *store, void *data, struct error *error)
@@ -272,8 +284,9 @@ void run_snapshots_summarise(const struct run_snapshots *snapshots)
     const uint64_t count = changes->added + changes->modified + changes->deleted;
     if (count == 0 && snapshots->git_events == 0)
         return;
-    AUTO_FREE char *files = memory_format("%" PRIu64 " file%s (%" PRIu64 " added, %" PRIu64 " modified, %" PRIu64 " deleted)",
-        count, count == 1 ? "" : "s", changes->added, changes->modified, changes->deleted);
+    AUTO_FREE char *files = memory_format(
+        "%" PRIu64 " file%s (%" PRIu64 " added, %" PRIu64 " modified, %" PRIu64 " deleted)", count,
+        count == 1 ? "" : "s", changes->added, changes->modified, changes->deleted);
     error_report("the run changed %s%s%s. See: sbx-net diff. To take it back: sbx-net undo",
                  count ? files : "", count && snapshots->git_events ? " and " : "",
                  snapshots->git_events ? "the repository" : "");

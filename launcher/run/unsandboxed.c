@@ -128,7 +128,8 @@ static bool run_command(struct run *run, const char *exempt, struct error *error
     static const int SIGNALS[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     const struct audit_start record = {.enforcement = "off", .unsandboxed = exempt};
     const struct limit_state *limit_state = &run->sandbox.limit_state;
-    if (!run_snapshots_begin(&run->snapshots, &run->config, &(struct protect_rules){0}, run->log.audit.run, error))
+    if (!run_snapshots_begin(&run->snapshots, &run->config, &(struct protect_rules){0},
+                             run->log.audit.run, error))
         return false;
     if (!run_log_start(run, record, error))
         return false;
@@ -161,7 +162,8 @@ bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
         return false;
     if (!run_log_open(&run->log, &run->config, error))
         return false;
-    if (!journal_create(&loaded->xdg, run->log.audit.run, loaded->project.workspace, &run->journal, error))
+    if (!journal_create(&loaded->xdg, run->log.audit.run, loaded->project.workspace, &run->journal,
+                        error))
         return false;
     const bool has_run = run_command(run, exempt, error);
     journal_remove(&run->journal);

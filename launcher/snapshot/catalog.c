@@ -15,17 +15,20 @@ bool catalog_add_run(struct store *store, const struct snapshot_run *run, struct
         buffer_add(&excludes, run->excludes.items[i], strlen(run->excludes.items[i]) + 1);
     AUTO_BUFFER struct buffer protect = {0};
     protect_record_encode_rules(&run->protect, &protect);
-    return database_run(&store->database, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    return database_run(
+        &store->database, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         SQL_VALUES(SQL_OF_TEXT(run->name), SQL_OF_TEXT(run->project), SQL_OF_TEXT(run->workspace),
-                   SQL_OF_TEXT(run->checkout), SQL_OF_TEXT(run->repository), SQL_OF_TEXT(run->git_folder),
-                   SQL_OF_TEXT(run->command), SQL_OF_BYTES(excludes.memory, excludes.length),
+                   SQL_OF_TEXT(run->checkout), SQL_OF_TEXT(run->repository),
+                   SQL_OF_TEXT(run->git_folder), SQL_OF_TEXT(run->command),
+                   SQL_OF_BYTES(excludes.memory, excludes.length),
                    SQL_OF_BYTES(protect.memory, protect.length)),
         error);
 }
 
 bool catalog_remove_run(struct store *store, const char *name, struct error *error)
 {
-    return database_run(&store->database, "DELETE FROM runs WHERE name = ?", SQL_VALUES(SQL_OF_TEXT(name)), error);
+    return database_run(&store->database, "DELETE FROM runs WHERE name = ?",
+                        SQL_VALUES(SQL_OF_TEXT(name)), error);
 }
 
 bool catalog_list_runs(struct store *store, struct strings *out, struct error *error)
@@ -41,7 +44,7 @@ bool catalog_list_runs(struct store *store, struct strings *out, struct error *e
 
 static bool parse_run(const struct sql_rows *rows, struct snapshot_run *out)
 {
-    char **const texts[] = {&out->name, &out->project, &out->workspace, &out->checkout,
+    char **const texts[] = {&out->name,       &out->project,    &out->workspace, &out->checkout,
                             &out->repository, &out->git_folder, &out->command};
     int column = 0;
     for (; column < (int)COUNT_OF(texts); column++)
@@ -56,9 +59,11 @@ bool catalog_read_run(struct store *store, const char *name, struct snapshot_run
                       struct error *error)
 {
     *out = (struct snapshot_run){0};
-    struct sql_rows rows = database_query(&store->database,
+    struct sql_rows rows = database_query(
+        &store->database,
         "SELECT name, project, workspace, checkout, repository, git_folder, command, excludes,"
-        " protect FROM runs WHERE name = ?", SQL_VALUES(SQL_OF_TEXT(name)));
+        " protect FROM runs WHERE name = ?",
+        SQL_VALUES(SQL_OF_TEXT(name)));
     const bool found = database_next(&rows) ? parse_run(&rows, out) : false;
     if (!database_end(&rows, error))
         return false;
@@ -72,9 +77,11 @@ bool catalog_add_snapshot(struct store *store, const char *run, struct snapshot 
 {
     if (!database_run(&store->database, "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)",
                       SQL_VALUES(SQL_OF_TEXT(run), SQL_OF_NUMBER(snapshot->kind),
-                                 SQL_OF_NUMBER(snapshot->time_ms), SQL_OF_ID(&snapshot->top.id)), error))
+                                 SQL_OF_NUMBER(snapshot->time_ms), SQL_OF_ID(&snapshot->top.id)),
+                      error))
         return false;
-    return database_ask(&store->database, "SELECT last_insert_rowid()", NULL, &snapshot->number, error);
+    return database_ask(&store->database, "SELECT last_insert_rowid()", NULL, &snapshot->number,
+                        error);
 }
 
 static struct snapshot parse_snapshot(const struct sql_rows *rows)
@@ -91,7 +98,8 @@ bool catalog_list_snapshots(struct store *store, const char *run, struct snapsho
                             struct error *error)
 {
     catalog_free_snapshots(out);
-    struct sql_rows rows = database_query(&store->database,
+    struct sql_rows rows = database_query(
+        &store->database,
         "SELECT number, kind, time_ms, tree FROM snapshots WHERE run = ? ORDER BY number",
         SQL_VALUES(SQL_OF_TEXT(run)));
     while (database_next(&rows))
@@ -124,7 +132,8 @@ const struct snapshot *catalog_numbered(const struct snapshots *snapshots, int64
 bool catalog_latest_snapshot(struct store *store, const char *workspace, struct snapshot *out,
                              struct error *error)
 {
-    struct sql_rows rows = database_query(&store->database,
+    struct sql_rows rows = database_query(
+        &store->database,
         "SELECT snapshots.number, kind, time_ms, tree FROM snapshots JOIN runs ON run = name"
         " WHERE workspace = ? AND kind != ? ORDER BY snapshots.number DESC LIMIT 1",
         SQL_VALUES(SQL_OF_TEXT(workspace), SQL_OF_NUMBER(SNAPSHOT_DURING)));
@@ -136,9 +145,11 @@ bool catalog_last_undo(struct store *store, const char *run, struct undo_record 
                        struct error *error)
 {
     *out = (struct undo_record){0};
-    struct sql_rows rows = database_query(&store->database,
-        "SELECT number, target, before, after, redo_before FROM undos WHERE run = ?"
-        " ORDER BY number DESC LIMIT 1", SQL_VALUES(SQL_OF_TEXT(run)));
+    struct sql_rows rows =
+        database_query(&store->database,
+                       "SELECT number, target, before, after, redo_before FROM undos WHERE run = ?"
+                       " ORDER BY number DESC LIMIT 1",
+                       SQL_VALUES(SQL_OF_TEXT(run)));
     if (database_next(&rows))
         *out = (struct undo_record){database_number(&rows, 0), database_number(&rows, 1),
                                     database_number(&rows, 2), database_number(&rows, 3),
@@ -149,12 +160,15 @@ bool catalog_last_undo(struct store *store, const char *run, struct undo_record 
 bool catalog_save_undo(struct store *store, const char *run, struct undo_record *record,
                        struct error *error)
 {
-    if (!database_run(&store->database, "INSERT OR REPLACE INTO undos VALUES (nullif(?, 0), ?, ?, ?, ?, ?)",
-                      SQL_VALUES(SQL_OF_NUMBER(record->number), SQL_OF_TEXT(run), SQL_OF_NUMBER(record->target),
-                                 SQL_OF_NUMBER(record->before), SQL_OF_NUMBER(record->after),
-                                 SQL_OF_NUMBER(record->redo_before)), error))
+    if (!database_run(&store->database,
+                      "INSERT OR REPLACE INTO undos VALUES (nullif(?, 0), ?, ?, ?, ?, ?)",
+                      SQL_VALUES(SQL_OF_NUMBER(record->number), SQL_OF_TEXT(run),
+                                 SQL_OF_NUMBER(record->target), SQL_OF_NUMBER(record->before),
+                                 SQL_OF_NUMBER(record->after), SQL_OF_NUMBER(record->redo_before)),
+                      error))
         return false;
-    return database_ask(&store->database, "SELECT last_insert_rowid()", NULL, &record->number, error);
+    return database_ask(&store->database, "SELECT last_insert_rowid()", NULL, &record->number,
+                        error);
 }
 
 bool catalog_remove_undo(struct store *store, int64_t number, struct error *error)

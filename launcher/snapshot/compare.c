@@ -30,7 +30,7 @@ bool compare_reaches(const struct strings *paths, const char *folder)
 }
 
 void compare_add(struct differences *list, const char *path, const struct tree_entry *old,
-                const struct tree_entry *new)
+                 const struct tree_entry *new)
 {
     struct difference difference = {.path = memory_string(path), .has_old = old, .has_new = new};
     if (old)
@@ -54,11 +54,13 @@ static bool is_skipped(const struct tree_entry *entry)
 
 /* A folder that came or went is listed only if it is empty, as its content stands for it. */
 static void add_own_difference(const struct walk *walk, const char *path,
-                               const struct tree_entry *const entries[SIDES], const struct tree trees[SIDES])
+                               const struct tree_entry *const entries[SIDES],
+                               const struct tree trees[SIDES])
 {
     if (tree_same_entry(entries[OLD], entries[NEW]))
         return;
-    if (tree_is_folder(entries[OLD]) == tree_is_folder(entries[NEW]) && entries[OLD] && entries[NEW]) {
+    if (tree_is_folder(entries[OLD]) == tree_is_folder(entries[NEW]) && entries[OLD] &&
+        entries[NEW]) {
         compare_add(walk->files, path, entries[OLD], entries[NEW]);
         return;
     }
@@ -71,7 +73,8 @@ static void add_own_difference(const struct walk *walk, const char *path,
 static bool visit(const struct walk *walk, const char *path, const struct tree_entry *old,
                   const struct tree_entry *new);
 
-static bool visit_children(const struct walk *walk, const char *path, const struct tree trees[SIDES])
+static bool visit_children(const struct walk *walk, const char *path,
+                           const struct tree trees[SIDES])
 {
     size_t positions[SIDES] = {0};
     const struct tree_entry *children[SIDES];
@@ -85,14 +88,15 @@ static bool visit_children(const struct walk *walk, const char *path, const stru
     return true;
 }
 
-static void visit_git_folder(const struct walk *walk, const char *path, const struct tree_entry *old,
-                             const struct tree_entry *new)
+static void visit_git_folder(const struct walk *walk, const char *path,
+                             const struct tree_entry *old, const struct tree_entry *new)
 {
     if (old && !tree_is_folder(old))
         compare_add(walk->files, path, old, NULL);
     if (new && !tree_is_folder(new))
         compare_add(walk->files, path, NULL, new);
-    compare_add(walk->git_folders, path, tree_is_folder(old) ? old : NULL, tree_is_folder(new) ? new : NULL);
+    compare_add(walk->git_folders, path, tree_is_folder(old) ? old : NULL,
+                tree_is_folder(new) ? new : NULL);
 }
 
 static bool enter(const struct walk *walk, const char *path, const struct tree_entry *old,
@@ -121,7 +125,8 @@ static bool visit(const struct walk *walk, const char *path, const struct tree_e
         new = NULL;
     const bool is_selected = compare_selects(walk->paths, path);
     const bool has_folder = tree_is_folder(old) || tree_is_folder(new);
-    if (!walk->git_folders || !has_folder || !is_selected || !compare_is_git_folder(walk->repository, path))
+    if (!walk->git_folders || !has_folder || !is_selected ||
+        !compare_is_git_folder(walk->repository, path))
         return enter(walk, path, old, new, is_selected);
     visit_git_folder(walk, path, old, new);
     return true;

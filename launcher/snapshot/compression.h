@@ -7,7 +7,8 @@
 
 struct compression {
     pthread_mutex_t mutex;
-    struct idle_codec *idle; /* zstd's contexts are reused, as making one costs more than a small file */
+    struct idle_codec
+        *idle; /* zstd's contexts are reused, as making one costs more than a small file */
 };
 
 bool compression_load(struct compression *out, struct error *error);

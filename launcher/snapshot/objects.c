@@ -64,11 +64,12 @@ static bool find_number(struct store *store, const struct object_id *id, int64_t
 static bool add_row(struct store *store, const struct object *object, struct reader data,
                     struct error *error)
 {
-    return database_run(&store->database, "INSERT OR IGNORE INTO objects VALUES (NULL, ?, ?, ?, ?, ?)",
-                        SQL_VALUES(SQL_OF_ID(&object->id), SQL_OF_NUMBER(object->size),
-                                   SQL_OF_NUMBER(object->stored_size), SQL_OF_NUMBER(object->encoding),
-                                   SQL_OF_BYTES(data.data, data.length)),
-                        error);
+    return database_run(
+        &store->database, "INSERT OR IGNORE INTO objects VALUES (NULL, ?, ?, ?, ?, ?)",
+        SQL_VALUES(SQL_OF_ID(&object->id), SQL_OF_NUMBER(object->size),
+                   SQL_OF_NUMBER(object->stored_size), SQL_OF_NUMBER(object->encoding),
+                   SQL_OF_BYTES(data.data, data.length)),
+        error);
 }
 
 static void hash_more(struct sha256_ctx *hash, struct reader bytes)
@@ -153,8 +154,8 @@ static bool fill_file(struct store *store, int source, int copy, struct object *
 static bool add_large_file(struct store *store, int source, const char *temporary,
                            struct object *object, struct error *error)
 {
-    AUTO_CLOSE const int copy =
-        openat(store->objects, temporary, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    AUTO_CLOSE const int copy = openat(store->objects, temporary,
+                                       O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (copy < 0)
         return error_set(error, "cannot write in %s: %m", store->folder);
     if (!fill_file(store, source, copy, object))
@@ -274,8 +275,9 @@ static bool copy_object(struct store *store, const struct object_id *id, uint64_
 {
     struct object object = {.id = *id};
     AUTO_BUFFER struct buffer frame = {0};
-    struct sql_rows rows = database_query(&store->database,
-        "SELECT size, encoding, data FROM objects WHERE id = ?", SQL_VALUES(SQL_OF_ID(id)));
+    struct sql_rows rows =
+        database_query(&store->database, "SELECT size, encoding, data FROM objects WHERE id = ?",
+                       SQL_VALUES(SQL_OF_ID(id)));
     const bool found = database_next(&rows);
     if (found) {
         object.size = (uint64_t)database_number(&rows, 0);
@@ -331,7 +333,8 @@ bool objects_remove_unlisted(struct store *store, struct error *error)
     if (!listing)
         return error_set(error, "cannot list %s: %m", store->folder);
     bool succeeded = true;
-    for (const struct dirent *entry = readdir(listing); entry && succeeded; entry = readdir(listing)) {
+    for (const struct dirent *entry = readdir(listing); entry && succeeded;
+         entry = readdir(listing)) {
         struct object_id id;
         int64_t number = 0;
         if (parse_file_name(entry->d_name, &id))

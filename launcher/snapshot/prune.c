@@ -1,6 +1,6 @@
 /*
- * Goes through the snapshots from the most to the least valuable, and marks the objects of each. One
- * whose new objects do not fit in the size is removed. Then the unmarked objects are.
+ * Goes through the snapshots from the most to the least valuable, and marks the objects of each.
+ * One whose new objects do not fit in the size is removed. Then the unmarked objects are.
  */
 #include "launcher/snapshot/prune.h"
 
@@ -23,7 +23,8 @@ static bool script(const struct pruning *pruning, const char *sql)
     return database_script(&pruning->store->database, sql, pruning->error);
 }
 
-static bool ask(const struct pruning *pruning, const char *sql, const struct sql_value *values, int64_t *out)
+static bool ask(const struct pruning *pruning, const char *sql, const struct sql_value *values,
+                int64_t *out)
 {
     return database_ask(&pruning->store->database, sql, values, out, pruning->error);
 }
@@ -40,7 +41,8 @@ static bool mark_entry(struct pruning *pruning, const struct tree_entry *entry)
     if (!is_new)
         return true;
     int64_t size;
-    if (!ask(pruning, "SELECT stored_size FROM objects WHERE id = ?", SQL_VALUES(SQL_OF_ID(&entry->id)), &size))
+    if (!ask(pruning, "SELECT stored_size FROM objects WHERE id = ?",
+             SQL_VALUES(SQL_OF_ID(&entry->id)), &size))
         return false;
     pruning->marked_bytes += (uint64_t)size;
     AUTO_TREE struct tree tree = {0};
@@ -73,7 +75,8 @@ static bool mark_together(struct pruning *pruning, const struct snapshot *snapsh
     return script(pruning, "ROLLBACK TO marks; RELEASE marks");
 }
 
-static bool remove_run(const struct pruning *pruning, const char *run, const struct snapshots *snapshots)
+static bool remove_run(const struct pruning *pruning, const char *run,
+                       const struct snapshots *snapshots)
 {
     pruning->result->runs++;
     pruning->result->snapshots += snapshots->count;
@@ -85,7 +88,8 @@ static bool is_live(const struct pruning *pruning, const char *run)
     return memory_strings_have(pruning->policy->live, run);
 }
 
-static bool remove_if_expired(struct pruning *pruning, const char *run, const struct snapshots *snapshots)
+static bool remove_if_expired(struct pruning *pruning, const char *run,
+                              const struct snapshots *snapshots)
 {
     const int64_t age_ms = clock_real_ms() - snapshots->items[snapshots->count - 1].time_ms;
     const bool is_expired = pruning->policy->removes_all || age_ms > pruning->policy->keep.age_ms;
@@ -106,7 +110,8 @@ static bool must_stay(const struct pruning *pruning, const char *run, bool *out)
     return true;
 }
 
-static bool mark_if_it_must_stay(struct pruning *pruning, const char *run, const struct snapshots *snapshots)
+static bool mark_if_it_must_stay(struct pruning *pruning, const char *run,
+                                 const struct snapshots *snapshots)
 {
     bool stays;
     if (!must_stay(pruning, run, &stays))
@@ -116,7 +121,8 @@ static bool mark_if_it_must_stay(struct pruning *pruning, const char *run, const
     return mark_together(pruning, snapshots->items, snapshots->count, true, &stays);
 }
 
-static bool mark_or_remove(struct pruning *pruning, const char *run, const struct snapshots *snapshots)
+static bool mark_or_remove(struct pruning *pruning, const char *run,
+                           const struct snapshots *snapshots)
 {
     bool stays;
     if (!must_stay(pruning, run, &stays))
@@ -128,7 +134,8 @@ static bool mark_or_remove(struct pruning *pruning, const char *run, const struc
     return remove_run(pruning, run, snapshots);
 }
 
-static bool mark_or_remove_mid_run(struct pruning *pruning, const char *run, const struct snapshots *snapshots)
+static bool mark_or_remove_mid_run(struct pruning *pruning, const char *run,
+                                   const struct snapshots *snapshots)
 {
     for (size_t i = snapshots->count; i > 0; i--) {
         const struct snapshot *snapshot = &snapshots->items[i - 1];
@@ -171,8 +178,10 @@ static bool each_run(struct pruning *pruning,
 static bool sweep(struct pruning *pruning)
 {
     int64_t bytes;
-    if (!ask(pruning, "SELECT sum(stored_size) FROM objects WHERE number IN (SELECT number FROM objects"
-                      " WHERE id NOT IN (SELECT id FROM temp.marks))", NULL, &bytes))
+    if (!ask(pruning,
+             "SELECT sum(stored_size) FROM objects WHERE number IN (SELECT number FROM objects"
+             " WHERE id NOT IN (SELECT id FROM temp.marks))",
+             NULL, &bytes))
         return false;
     pruning->result->bytes = (uint64_t)bytes;
     if (pruning->policy->is_dry_run)
@@ -188,7 +197,8 @@ static bool prune(struct pruning *pruning)
         return false;
     if (pruning->result->runs == 0 && store_size(pruning->store) <= pruning->policy->keep.size)
         return true;
-    if (!script(pruning, "CREATE TEMP TABLE marks (id BLOB, is_tree INTEGER, PRIMARY KEY (id, is_tree)) WITHOUT ROWID"))
+    if (!script(pruning, "CREATE TEMP TABLE marks (id BLOB, is_tree INTEGER, PRIMARY KEY (id, "
+                         "is_tree)) WITHOUT ROWID"))
         return false;
     if (!each_run(pruning, mark_if_it_must_stay))
         return false;

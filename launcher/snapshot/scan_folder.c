@@ -52,7 +52,8 @@ static int64_t nanoseconds(struct timespec time)
 
 static struct file_stamp stamp_of(const struct stat *status)
 {
-    return (struct file_stamp){status->st_ino, nanoseconds(status->st_mtim), nanoseconds(status->st_ctim)};
+    return (struct file_stamp){status->st_ino, nanoseconds(status->st_mtim),
+                               nanoseconds(status->st_ctim)};
 }
 
 /* A second write within one step of the clock would leave the stamp as it is. */
@@ -86,14 +87,15 @@ static bool pass_size_limit(struct scan *scan, const struct scan_folder *folder,
                             struct tree_entry *entry, int limit, struct error *error)
 {
     if (!scan->request->baseline)
-        return error_set(error, "%s/%s is past the limit of %d GiB for %s", folder->path, entry->name,
-                         limit, limit == SCAN_MAX_FILE_GIB ? "one file" : "all files together");
+        return error_set(error, "%s/%s is past the limit of %d GiB for %s", folder->path,
+                         entry->name, limit,
+                         limit == SCAN_MAX_FILE_GIB ? "one file" : "all files together");
     skip(scan, entry, SKIP_LIMIT);
     return true;
 }
 
-static bool store_file(struct scan *scan, const struct scan_folder *folder, struct tree_entry *entry,
-                       struct error *error)
+static bool store_file(struct scan *scan, const struct scan_folder *folder,
+                       struct tree_entry *entry, struct error *error)
 {
     struct stat status;
     AUTO_CLOSE const int file = fd_open_regular(folder->fd, entry->name, &status);
@@ -180,8 +182,8 @@ static bool get_status(int folder, const char *name, struct stat *out)
     return !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
-static bool read_entry(struct scan *scan, const struct scan_folder *folder, struct tree_entry *entry,
-                       struct error *error)
+static bool read_entry(struct scan *scan, const struct scan_folder *folder,
+                       struct tree_entry *entry, struct error *error)
 {
     struct stat status;
     if (!get_status(folder->fd, entry->name, &status))
@@ -213,7 +215,8 @@ static bool add_name(struct scan *scan, struct scan_folder *folder, const char *
         return true;
     }
     if (!scan->request->baseline)
-        return error_set(error, "the limit of %d files and folders is reached in %s", SCAN_MAX_ENTRIES, folder->path);
+        return error_set(error, "the limit of %d files and folders is reached in %s",
+                         SCAN_MAX_ENTRIES, folder->path);
     if (folder->entry->skip == SKIP_NONE) {
         scan->skipped++;
         scan->over_limit++;
@@ -308,12 +311,15 @@ static bool open_folder(struct scan_folder *folder)
     return true;
 }
 
-static bool read_earlier_trees(const struct scan *scan, struct scan_folder *folder, struct error *error)
+static bool read_earlier_trees(const struct scan *scan, struct scan_folder *folder,
+                               struct error *error)
 {
     const char *name = folder->entry->name;
-    if (!tree_read(scan->store, tree_find(&folder->parent->previous, name), &folder->previous, error))
+    if (!tree_read(scan->store, tree_find(&folder->parent->previous, name), &folder->previous,
+                   error))
         return false;
-    return tree_read(scan->store, tree_find(&folder->parent->baseline, name), &folder->baseline, error);
+    return tree_read(scan->store, tree_find(&folder->parent->baseline, name), &folder->baseline,
+                     error);
 }
 
 static bool read_content(struct scan *scan, struct scan_folder *folder, struct error *error)
@@ -342,7 +348,8 @@ bool scan_folder_read(struct scan *scan, struct scan_folder *folder, struct erro
     inherit(scan, folder);
     const bool is_too_deep = folder->depth > SCAN_MAX_DEPTH + 1;
     if (is_too_deep && !scan->request->baseline)
-        return error_set(error, "folders are nested past the limit of %d levels in %.200s", SCAN_MAX_DEPTH, folder->path);
+        return error_set(error, "folders are nested past the limit of %d levels in %.200s",
+                         SCAN_MAX_DEPTH, folder->path);
     if (is_too_deep)
         skip(scan, folder->entry, SKIP_LIMIT);
     else if (strcmp(folder->path, scan->request->state) == 0)

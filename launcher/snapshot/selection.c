@@ -63,7 +63,8 @@ static bool is_better(const struct search *search, const char *name, bool here, 
     return strcmp(name, search->run) > 0;
 }
 
-static bool consider(struct search *search, struct store *store, const char *name, struct error *error)
+static bool consider(struct search *search, struct store *store, const char *name,
+                     struct error *error)
 {
     if (search->name && !text_starts_with(name, search->name))
         return true;
@@ -115,15 +116,21 @@ static bool find_run(struct search *search, struct error *error)
             return false;
     }
     if (search->name && search->matches > 1)
-        return error_set(error, "the names of %zu runs start with '%s'", search->matches, search->name);
+        return error_set(error, "the names of %zu runs start with '%s'", search->matches,
+                         search->name);
     if (search->run)
         return true;
     if (search->name)
-        return error_set(error, "this project has no snapshots of a run '%s'.\nSee: sbx-net log --runs --project", search->name);
+        return error_set(
+            error,
+            "this project has no snapshots of a run '%s'.\nSee: sbx-net log --runs --project",
+            search->name);
     if (search->fallback == SELECT_LATEST_UNDO)
         return error_set(error, "there is no undo to take back in this project");
-    return error_set(error, "no run in %s has snapshots.\nThey are on under an agent's profile, "
-                            "and with: sbx-net run --snapshot on", search->config->project.root);
+    return error_set(error,
+                     "no run in %s has snapshots.\nThey are on under an agent's profile, "
+                     "and with: sbx-net run --snapshot on",
+                     search->config->project.root);
 }
 
 bool selection_find(const struct config *config, const char *name, enum selection_default fallback,
@@ -201,8 +208,10 @@ bool selection_paths(const struct selection *selection, const struct strings *ty
             return error_set(error, "a path is empty");
         AUTO_FREE char *path = make_absolute(base, typed->items[i]);
         const bool is_in_repository = *run->repository && path_within(path, run->repository);
-        if (!path_within(path, run->workspace) && !path_within(run->workspace, path) && !is_in_repository)
-            return error_set(error, "%s is outside the run's workspace, %s", typed->items[i], run->workspace);
+        if (!path_within(path, run->workspace) && !path_within(run->workspace, path) &&
+            !is_in_repository)
+            return error_set(error, "%s is outside the run's workspace, %s", typed->items[i],
+                             run->workspace);
         memory_strings_add(out, path);
     }
     return true;

@@ -8,8 +8,10 @@
 
 /* Other caches, such as Cargo's `target` and those of pytest and mypy, have a CACHEDIR.TAG. */
 static const char *const REBUILDABLE_NAMES[] = {
-    "node_modules", "bower_components", "__pycache__", ".tox", ".nox", ".gradle", ".next", ".nuxt",
-    ".svelte-kit", ".parcel-cache", ".turbo", ".zig-cache", ".dart_tool", ".stack-work",
+    "node_modules", "bower_components", "__pycache__", ".tox",
+    ".nox",         ".gradle",          ".next",       ".nuxt",
+    ".svelte-kit",  ".parcel-cache",    ".turbo",      ".zig-cache",
+    ".dart_tool",   ".stack-work",
 };
 
 /* These mark a virtual environment of Python and of conda. */
@@ -22,7 +24,8 @@ bool skip_parse_excludes(const struct strings *patterns, struct excludes *out, s
 {
     for (size_t i = 0; i < patterns->count; i++) {
         const char *text = patterns->items[i];
-        struct exclude exclude = {.is_negation = *text == '!', .names_git_folder = strstr(text, ".git/")};
+        struct exclude exclude = {.is_negation = *text == '!',
+                                  .names_git_folder = strstr(text, ".git/")};
         if (!path_pattern_parse(text + exclude.is_negation, &exclude.pattern, error)) {
             error_prefix(error, "snapshot-exclude %s: ", text);
             return false;
@@ -74,7 +77,8 @@ bool skip_looks_rebuildable(int folder, const char *name)
 struct tracked_files *skip_new_tracked_files(const char *root)
 {
     struct tracked_files *tracked = memory_zeroed(sizeof *tracked);
-    *tracked = (struct tracked_files){.root = memory_string(root), .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *tracked =
+        (struct tracked_files){.root = memory_string(root), .mutex = PTHREAD_MUTEX_INITIALIZER};
     return tracked;
 }
 

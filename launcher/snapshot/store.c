@@ -62,7 +62,8 @@ static bool open_index(struct store *store, struct error *error)
     if (!database_ask(&store->database, "PRAGMA user_version", NULL, &version, error))
         return false;
     if (version != 0 && version != FORMAT_VERSION)
-        return error_set(error, "%s has format %" PRId64 ", which needs a newer sbx-net", index, version);
+        return error_set(error, "%s has format %" PRId64 ", which needs a newer sbx-net", index,
+                         version);
     if (version == 0) {
         if (!database_script(&store->database, SCHEMA, error))
             return false;

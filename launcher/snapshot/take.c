@@ -17,7 +17,8 @@ static void show_progress(const struct scan_totals *totals, void *context)
     char bytes[PRINT_CELL_SIZE];
     print_format_bytes(totals->bytes, bytes);
     if (isatty(STDERR_FILENO))
-        fprintf(stderr, "\rsbx-net: taking a snapshot: %" PRIu64 " files, %s\033[K", totals->files, bytes);
+        fprintf(stderr, "\rsbx-net: taking a snapshot: %" PRIu64 " files, %s\033[K", totals->files,
+                bytes);
     else if (!progress->is_shown)
         error_report("taking a snapshot: %" PRIu64 " files and %s so far", totals->files, bytes);
     progress->is_shown = true;
@@ -44,7 +45,8 @@ static bool take_first(struct store *store, const struct snapshot_run *run, bool
     struct snapshot latest;
     if (!catalog_latest_snapshot(store, run->workspace, &latest, error))
         return false;
-    const struct scan_request request = {.run = run, .previous = latest.number ? &latest.top : NULL};
+    const struct scan_request request = {.run = run,
+                                         .previous = latest.number ? &latest.top : NULL};
     if (!scan(store, request, shows_progress, out, error))
         return false;
     return catalog_add_run(store, run, error);
@@ -54,10 +56,12 @@ static bool take_first(struct store *store, const struct snapshot_run *run, bool
  * A command can keep a file mapped, and write to it with no new ctime. So the stamps of a snapshot
  * from mid-run serve only for the next one in mid-run.
  */
-static const struct snapshot *choose_previous(const struct snapshots *earlier, enum snapshot_kind kind)
+static const struct snapshot *choose_previous(const struct snapshots *earlier,
+                                              enum snapshot_kind kind)
 {
     const struct snapshot *previous = &earlier->items[earlier->count - 1];
-    while (kind != SNAPSHOT_DURING && previous->kind == SNAPSHOT_DURING && previous > earlier->items)
+    while (kind != SNAPSHOT_DURING && previous->kind == SNAPSHOT_DURING &&
+           previous > earlier->items)
         previous--;
     return previous;
 }
@@ -69,7 +73,8 @@ static bool take_later(struct store *store, const struct snapshot_run *run, bool
     if (!catalog_list_snapshots(store, run->name, &earlier, error))
         return false;
     const struct snapshot *previous = choose_previous(&earlier, out->snapshot.kind);
-    const struct scan_request request = {.run = run, .previous = &previous->top, .baseline = &earlier.items[0].top};
+    const struct scan_request request = {
+        .run = run, .previous = &previous->top, .baseline = &earlier.items[0].top};
     if (!scan(store, request, shows_progress, out, error))
         return false;
     if (out->snapshot.kind != SNAPSHOT_DURING)
@@ -83,8 +88,8 @@ static bool take_later(struct store *store, const struct snapshot_run *run, bool
     return true;
 }
 
-static bool take_and_commit(struct store *store, const struct snapshot_run *run, bool shows_progress,
-                            struct take_result *out, struct error *error)
+static bool take_and_commit(struct store *store, const struct snapshot_run *run,
+                            bool shows_progress, struct take_result *out, struct error *error)
 {
     const bool taken = out->snapshot.kind == SNAPSHOT_BEFORE
                            ? take_first(store, run, shows_progress, out, error)
@@ -102,7 +107,8 @@ bool take_snapshot(struct store *store, const struct snapshot_run *run, enum sna
                    bool shows_progress, struct take_result *out, struct error *error)
 {
     const int64_t started_ms = clock_ms();
-    *out = (struct take_result){.snapshot = {.kind = kind, .time_ms = clock_real_ms()}, .is_new = true};
+    *out = (struct take_result){.snapshot = {.kind = kind, .time_ms = clock_real_ms()},
+                                .is_new = true};
     if (!database_script(&store->database, "BEGIN IMMEDIATE", error))
         return false;
     const bool taken = take_and_commit(store, run, shows_progress, out, error);

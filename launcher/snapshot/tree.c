@@ -26,9 +26,15 @@ bool tree_write(struct store *store, const struct tree *tree, struct object_id *
     for (size_t i = 0; i < tree->count; i++) {
         const struct tree_entry *entry = &tree->entries[i];
         const struct stored_entry stored = {
-            (uint8_t)entry->kind, (uint8_t)entry->skip, entry->has_skipped,
-            htole16((uint16_t)entry->mode), htole64(entry->size), htole64(entry->stamp.inode),
-            htole64((uint64_t)entry->stamp.modified_ns), htole64((uint64_t)entry->stamp.changed_ns), entry->id,
+            (uint8_t)entry->kind,
+            (uint8_t)entry->skip,
+            entry->has_skipped,
+            htole16((uint16_t)entry->mode),
+            htole64(entry->size),
+            htole64(entry->stamp.inode),
+            htole64((uint64_t)entry->stamp.modified_ns),
+            htole64((uint64_t)entry->stamp.changed_ns),
+            entry->id,
         };
         buffer_add(&bytes, &stored, sizeof stored);
         buffer_add(&bytes, entry->name, strlen(entry->name) + 1);
@@ -56,7 +62,8 @@ static bool parse_entry(struct reader *bytes, struct tree_entry *out)
         .size = le64toh(stored.size),
         .id = stored.id,
         .has_skipped = stored.has_skipped,
-        .stamp = {le64toh(stored.inode), (int64_t)le64toh(stored.modified_ns), (int64_t)le64toh(stored.changed_ns)},
+        .stamp = {le64toh(stored.inode), (int64_t)le64toh(stored.modified_ns),
+                  (int64_t)le64toh(stored.changed_ns)},
     };
     return true;
 }

@@ -1,4 +1,5 @@
-/* File descriptors: those that a child process inherits, whole writes, and opening hostile paths. */
+/* File descriptors: those that a child process inherits, whole writes, and opening hostile paths.
+ */
 #pragma once
 
 #include "common/reader.h"
@@ -23,7 +24,7 @@ int fd_open_without_links(int folder, const char *path, int flags);
 int fd_open_in_mount(int folder, const char *path, int flags);
 
 /*
- * Like fd_open_in_mount(), for reading a regular file. Anything else fails with EINVAL without being
- * opened, as opening a FIFO or a device has effects of its own.
+ * Like fd_open_in_mount(), for reading a regular file. Anything else fails with EINVAL without
+ * being opened, as opening a FIFO or a device has effects of its own.
  */
 int fd_open_regular(int folder, const char *name, struct stat *status);
