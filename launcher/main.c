@@ -22,6 +22,7 @@ static const struct {
     {"check", commands_check, "find the mistakes in an allowlist"},
     {"approve", commands_approve, "answer the questions of live runs"},
     {"log", commands_log, "read the audit log"},
+    {"clean", commands_clean, "show and free snapshots, caches and logs"},
     {"status", commands_status, "show the settings in force, and the live runs"},
     {"publish", commands_publish, "make a port of a live run appear on the host"},
     {"host-port", commands_host_port, "make a port of the host appear in a live run"},

@@ -19,6 +19,7 @@ int commands_list(char *const *arguments);
 int commands_edit(char *const *arguments);
 int commands_approve(char *const *arguments);
 int commands_log(char *const *arguments);
+int commands_clean(char *const *arguments);
 int commands_status(char *const *arguments);
 int commands_publish(char *const *arguments);
 int commands_host_port(char *const *arguments);

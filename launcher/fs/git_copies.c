@@ -4,8 +4,6 @@
 
 #include <fcntl.h>
 
-/* The number is the version of the stores' format. */
-#define STORES "git-copies-1"
 #define FOLDER_INSIDE "/run/sbx-net/git"
 
 /* Init holds a descriptor for each copy while it mounts. A repository has three copies. */
@@ -99,7 +97,7 @@ static void plan_copy(const struct grants *grants, const struct protected_path *
     if (!path_resolve("/", grants->config->xdg.state, &state, NULL))
         return;
     AUTO_FREE char *name = store_name(grants, folder.text, path);
-    AUTO_FREE char *store = memory_format("%s/" STORES "/%s", state.text, name);
+    AUTO_FREE char *store = memory_format("%s/" GIT_COPIES_PARENT "/%s", state.text, name);
     AUTO_FREE char *outside = path_join(store, GIT_COPY_FOLDER);
     AUTO_FREE char *inside = path_join(FOLDER_INSIDE, name);
     mount_plan_remove_within(plan, path);
@@ -115,6 +113,7 @@ void git_copies_plan(const struct grants *grants, const struct protected_paths *
                      const struct fixed_files *fixed, struct mount_plan *plan,
                      struct git_copies *out)
 {
+    out->project = grants->config->project.root;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < protected->count && out->count < MAX_COPIES; i++) {
             const struct protected_path *item = &protected->items[i];

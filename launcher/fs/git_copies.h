@@ -7,6 +7,12 @@
 #include "launcher/fs/readonly.h"
 #include "launcher/git/protected_paths.h"
 
+/* The folder in the state folder that holds all stores. The number is the version of the format. */
+#define GIT_COPIES_PARENT "git-copies-1"
+
+/* A link in a `store` to its project's root, for `clean`. A store that is older may lack it. */
+#define GIT_COPY_PROJECT_LINK "project"
+
 /* The folder in a copy's `store` that the sandbox can write. The rest of the store is hidden. */
 #define GIT_COPY_FOLDER "copy"
 
@@ -19,6 +25,7 @@ struct git_copy {
 struct git_copies {
     struct git_copy *items;
     size_t count;
+    const char *project; /* its root; not owned */
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "launcher/fs/volumes.h"
 
+#include "launcher/config/project_lock.h"
 #include "launcher/util/sha256.h"
 
 enum { MAX_COPY = 64 * 1024 * 1024 };
@@ -21,8 +22,8 @@ char *volumes_folder(const struct config *config, const struct setting *line, co
     AUTO_FREE char *name = sha256_file_name(path);
     AUTO_PATH struct path base = {0};
     path_resolve("/", config->xdg.state, &base, NULL);
-    return memory_format("%s/%s/%s/%s", base.text, is_state(line) ? "profiles" : "caches", owner,
-                         name);
+    return memory_format("%s/%s/%s/%s", base.text,
+                         is_state(line) ? VOLUMES_PROFILES : VOLUMES_CACHES, owner, name);
 }
 
 /*
@@ -81,6 +82,8 @@ static bool copy_to_state(const struct grants *grants, const struct setting *lin
 bool volumes_prepare(const struct grants *grants, struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
+    if (!project_lock_share(&grants->config->xdg, grants->config->project.root, error))
+        return false;
     GRANTS_EACH(grant, &grants->volumes) {
         if (!xdg_make_folder(grant->volume_folder, error))
             return false;

@@ -13,8 +13,6 @@
 /* A run locks its log just after creating the file, so a new, empty log may not be locked yet. */
 enum { LOCK_GRACE_MS = 60000, TAIL_SIZE = 1024, WORKSPACE_WIDTH = 32 };
 
-static const char SUFFIX[] = ".jsonl";
-
 bool logdir_list(const char *folder, struct strings *out, struct error *error)
 {
     DIR *listing = opendir(folder);
@@ -24,7 +22,7 @@ bool logdir_list(const char *folder, struct strings *out, struct error *error)
         return error_set(error, "cannot list %s: %m", folder);
     for (const struct dirent *entry; (entry = readdir(listing));) {
         AUTO_FREE char *path = path_join(folder, entry->d_name);
-        if (text_ends_with(entry->d_name, SUFFIX))
+        if (text_ends_with(entry->d_name, LOGDIR_SUFFIX))
             memory_strings_add(out, path);
     }
     closedir(listing);
@@ -34,7 +32,7 @@ bool logdir_list(const char *folder, struct strings *out, struct error *error)
 
 char *logdir_run_name(const char *log)
 {
-    return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(SUFFIX)));
+    return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(LOGDIR_SUFFIX)));
 }
 
 char *logdir_find(const char *folder, const char *part, struct error *error)

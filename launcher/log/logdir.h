@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#define LOGDIR_SUFFIX ".jsonl"
+
 /* Lists the paths of the logs, oldest first. */
 bool logdir_list(const char *folder, struct strings *out, struct error *error);
 

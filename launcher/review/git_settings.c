@@ -54,6 +54,9 @@ bool git_settings_prepare(const struct git_copies *copies, const struct xdg_dirs
         AUTO_FREE char *folder = path_join(copy->store, GIT_COPY_FOLDER);
         if (!xdg_make_folder(folder, error))
             return false;
+        AUTO_FREE char *link = path_join(copy->store, GIT_COPY_PROJECT_LINK);
+        if (symlink(copies->project, link) < 0 && errno != EEXIST)
+            return error_set(error, "cannot write in %s: %m", copy->store);
         if (!follow(copy, saved, false))
             return error_set(error,
                              "cannot make a private copy of %s in %s: %s.\n"

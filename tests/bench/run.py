@@ -4,6 +4,7 @@ import sys
 import footprint
 import harness
 import relay
+import snapshots
 
 PARTS = {
     "start": footprint.measure_start,
@@ -12,6 +13,7 @@ PARTS = {
     "requests": lambda: relay.measure(relay.measure_requests),
     "inspection": lambda: relay.measure(relay.measure_inspection),
     "work": footprint.measure_work,
+    "snapshots": snapshots.measure,
 }
 
 harness.enter_home()
