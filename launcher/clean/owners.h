@@ -1,6 +1,6 @@
 /*
  * The projects that own things in the state folder. A folder there is named by a hash of its
- * project's path, and the path is learnt from the project index, the logs and the options.
+ * project's path, and the path is learnt from the project index, the logs and the command line.
  */
 #pragma once
 

@@ -119,7 +119,7 @@ static int clean_with_text(const struct request *request, const struct xdg_dirs 
         puts("This is a dry run, so nothing was freed.");
         return status_of(inventory);
     }
-    fflush(stdout);
+    fflush(stdout); /* The plan comes before any message on stderr. */
     if (!request->yes) {
         if (!isatty(STDIN_FILENO))
             return shared_fail(&(struct error){"there is no terminal to ask on; add --yes"});
@@ -143,8 +143,11 @@ static int clean(struct request *request)
     request->choice.keep = config.settings.snapshot_keep;
     if (!choose_projects(request, &config, &error))
         return shared_fail(&error);
+    AUTO_STRINGS struct strings known_roots = {0};
+    memory_strings_add(&known_roots, config.project.root);
+    memory_strings_add_all(&known_roots, &request->choice.roots);
     AUTO_INVENTORY struct inventory inventory = {0};
-    if (!inventory_take(&config.xdg, &request->choice.roots, &inventory, &error))
+    if (!inventory_take(&config.xdg, &known_roots, &inventory, &error))
         return shared_fail(&error);
     sweep_plan(&config.xdg, &request->choice, &inventory);
     if (!request->json)
