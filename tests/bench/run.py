@@ -13,7 +13,8 @@ PARTS = {
     "requests": lambda: relay.measure(relay.measure_requests),
     "inspection": lambda: relay.measure(relay.measure_inspection),
     "work": footprint.measure_work,
-    "snapshots": snapshots.measure,
+    "snapshots": snapshots.measure_checkout,
+    "snapshots-growth": snapshots.measure_growth,
 }
 
 harness.enter_home()

@@ -16,14 +16,14 @@ WORKSPACE, STATE, ARCHIVE = DISK / "workspace", DISK / "state", DISK / "archive.
 
 def start_run(snapshot):
     """Returns the milliseconds until the command starts, and the largest process's peak memory in MB."""
+    # The peak of a child of this process would include Python's own memory, so GNU time takes it.
+    command = ["time", "-f", "%M", "-o", DISK / "peak",
+               "sbx-net", "run", "--quiet", "--snapshot", snapshot, "--", "date", "+%s.%N"]
     start = time.time()
-    run = subprocess.Popen(["sbx-net", "run", "--quiet", "--snapshot", snapshot, "--", "date", "+%s.%N"],
-                           cwd=WORKSPACE, env={**os.environ, "XDG_STATE_HOME": str(STATE)},
-                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    output = run.stdout.read()
-    _, status, usage = os.wait4(run.pid, 0)
-    assert status == 0, output
-    return 1000 * (float(output.split()[-1]) - start), usage.ru_maxrss * 1024 / 1e6
+    run = subprocess.run(command, cwd=WORKSPACE, env={**os.environ, "XDG_STATE_HOME": str(STATE)},
+                         stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return 1000 * (float(run.stdout) - start), int((DISK / "peak").read_text()) * 1024 / 1e6
 
 
 def logged_snapshot():
@@ -76,12 +76,14 @@ def measure_tree(title, rounds, peer_name, peer):
     return statistics.median(first.logged), statistics.median(later.logged), max(first.memory + later.memory)
 
 
-def measure():
+def measure_checkout():
     use_tree("checkout")
     git_status = milliseconds(["git", "status"], cwd=WORKSPACE)
     git_status()  # The first one rewrites the index, since the files are copies.
     measure_tree("a checkout", 5, "git status", git_status)
 
+
+def measure_growth():
     find = milliseconds(["find", "-size", "+1G"], cwd=WORKSPACE)
     results = []
     for name, title in ("small", "40,000 small files"), ("many", "400,000 small files"):
