@@ -231,6 +231,7 @@ demo: all $(HELPERS)
 
 bench: all $(HELPERS)
 	@tests/install-packages bubblewrap haproxy wrk nghttp2-client $(if $(shell command -v npm),,npm)
+	@$(if $(filter snapshots,$(or $(PARTS),snapshots)),tests/bench/make-trees)
 	@tests/network/enter $(OUT) as-user python3 -B tests/bench/run.py $(PARTS)
 
 format:

@@ -87,6 +87,13 @@ void memory_strings_sort(struct strings *strings)
         qsort(strings->items, strings->count, sizeof *strings->items, compare_strings);
 }
 
+bool memory_strings_have_sorted(const struct strings *strings, const char *text)
+{
+    if (strings->count == 0)
+        return false;
+    return bsearch(&text, strings->items, strings->count, sizeof *strings->items, compare_strings);
+}
+
 void memory_strings_free(struct strings *strings)
 {
     for (size_t i = 0; i < strings->count; i++)

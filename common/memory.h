@@ -43,6 +43,7 @@ void memory_strings_add(struct strings *strings, const char *text);
 void memory_strings_add_all(struct strings *strings, const struct strings *more);
 bool memory_strings_have(const struct strings *strings, const char *text);
 void memory_strings_sort(struct strings *strings);
+bool memory_strings_have_sorted(const struct strings *strings, const char *text);
 void memory_strings_free(struct strings *strings);
 
 #define AUTO_FREE __attribute__((cleanup(memory_auto_free)))

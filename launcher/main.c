@@ -13,6 +13,8 @@ static const struct {
     const char *help;
 } COMMANDS[] = {
     {"run", commands_run, "run a command in the sandbox"},
+    {"undo", commands_undo, "take back what a run changed"},
+    {"redo", commands_redo, "take back an undo"},
     {"allow", commands_allow, "add rules to your allowlist, or to this project's"},
     {"deny", commands_deny, "add deny rules"},
     {"remove", commands_remove, "take rules out again"},

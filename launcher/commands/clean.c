@@ -4,7 +4,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
 #include "launcher/log/origin.h"
-#include "launcher/log/query.h"
+#include "launcher/util/moment.h"
 
 static const struct usage USAGE = {
     "clean",
@@ -53,7 +53,7 @@ static const struct option_spec FILTERS[] = {
     {"gone", NULL, options_flag, FIELD(choice.gone), .help = "projects that are gone"},
     {"missing", NULL, options_flag, FIELD(choice.missing),
      .help = "those, and projects that were moved or are unreachable"},
-    {"older-than", "AGE", query_parse_age, FIELD(choice.age_ms),
+    {"older-than", "AGE", moment_parse_age, FIELD(choice.age_ms),
      .help = "what has not been written for, say, 30d"},
     {0},
 };

@@ -2,9 +2,9 @@
  * The subcommands. main.c calls one with the arguments after its name, and exits with its result.
  *
  * A subcommand parses its options, calls the lower layers and prints. Each is in the file of its
- * name, except that allow.c also has `deny` and `remove`, enable.c has `disable`, and port.c has
- * `publish` and `host-port`. approve_interactive.c is the terminal mode of `approve`, and shared.c
- * has the helpers that several subcommands use.
+ * name, except that allow.c also has `deny` and `remove`, enable.c has `disable`, undo.c has
+ * `redo`, and port.c has `publish` and `host-port`. approve_interactive.c is the terminal mode of
+ * `approve`, and shared.c has the helpers that several subcommands use.
  */
 #pragma once
 
@@ -12,6 +12,8 @@
 enum { COMMANDS_USAGE_STATUS = 2 };
 
 int commands_run(char *const *arguments);
+int commands_undo(char *const *arguments);
+int commands_redo(char *const *arguments);
 int commands_allow(char *const *arguments);
 int commands_deny(char *const *arguments);
 int commands_remove(char *const *arguments);

@@ -70,9 +70,9 @@ struct settings {
     enum read_scope read_scope;
     bool ssh_agent;
     bool gpg_agent;
+    bool snapshot;
     uint64_t tmp_size; /* in bytes; 0: a quarter of the memory */
 
-    bool snapshot;
     int64_t snapshot_every_ms;
     struct snapshot_keep snapshot_keep;
 

@@ -287,6 +287,18 @@ bool git_index_is_unmerged(const struct git_index_entry *entry)
     return entry->flags & FLAGS_STAGE;
 }
 
+bool git_index_leaves_the_tree(struct reader path)
+{
+    if (reader_starts_with(path, "/"))
+        return true;
+    while (path.length > 0) {
+        const struct reader name = reader_item(&path, '/');
+        if (reader_is(name, "..") || reader_is(name, ".git"))
+            return true;
+    }
+    return false;
+}
+
 void git_index_free(struct git_index *index)
 {
     free_entries(index);

@@ -55,4 +55,10 @@ struct git_index_entry *git_index_find(const struct git_index *index, const char
 /* Tells whether the entry is one side of a conflict. */
 bool git_index_is_unmerged(const struct git_index_entry *entry);
 
+/*
+ * Tells whether an entry's path leads out of the working tree, or into a git folder. git checks
+ * that when it adds a path to the index, and not when it reads the index.
+ */
+bool git_index_leaves_the_tree(struct reader path);
+
 void git_index_free(struct git_index *index);

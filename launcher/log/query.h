@@ -16,8 +16,5 @@ struct query {
     int64_t prune_ms; /* negative without --prune */
 };
 
-/* Parses an age, which needs a unit, into an int64_t of milliseconds. */
-option_parser query_parse_age;
-
 extern const struct option_spec QUERY_FILTERS[];
 extern const struct option_spec QUERY_REPORTS[];

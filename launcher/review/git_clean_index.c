@@ -1,21 +1,9 @@
 #include "common/text.h"
+#include "launcher/git/index.h"
 #include "launcher/review/git_clean.h"
 #include "launcher/review/git_query.h"
 
 enum { MAX_LISTING = 512 << 20 };
-
-/* git checks a path when it adds the path to the index, and not when it reads the index. */
-static bool leaves_the_tree(struct reader path)
-{
-    if (reader_starts_with(path, "/"))
-        return true;
-    while (path.length > 0) {
-        const struct reader name = reader_item(&path, '/');
-        if (reader_is(name, "..") || reader_is(name, ".git"))
-            return true;
-    }
-    return false;
-}
 
 static bool has_suspect_index(struct git_scan *scan, const char *folder, bool is_new)
 {
@@ -76,7 +64,7 @@ void git_clean_index(struct git_scan *scan, const char *folder, const char *comm
         return;
     }
     for (struct reader rest = buffer_bytes(&listing); rest.length > 0;) {
-        if (!leaves_the_tree(reader_item(&rest, '\0')))
+        if (!git_index_leaves_the_tree(reader_item(&rest, '\0')))
             continue;
         git_scan_remove(
             scan, index,

@@ -84,6 +84,12 @@ bool catalog_add_snapshot(struct store *store, const char *run, struct snapshot 
                         error);
 }
 
+bool catalog_remove_snapshot(struct store *store, int64_t number, struct error *error)
+{
+    return database_run(&store->database, "DELETE FROM snapshots WHERE number = ?",
+                        SQL_VALUES(SQL_OF_NUMBER(number)), error);
+}
+
 static struct snapshot parse_snapshot(const struct sql_rows *rows)
 {
     return (struct snapshot){

@@ -64,6 +64,8 @@ bool catalog_read_run(struct store *store, const char *name, struct snapshot_run
 bool catalog_add_snapshot(struct store *store, const char *run, struct snapshot *snapshot,
                           struct error *error);
 
+bool catalog_remove_snapshot(struct store *store, int64_t number, struct error *error);
+
 bool catalog_list_snapshots(struct store *store, const char *run, struct snapshots *out,
                             struct error *error);
 

@@ -151,8 +151,7 @@ static bool mark_or_remove_mid_run(struct pruning *pruning, const char *run,
         if (fits)
             continue;
         pruning->result->snapshots++;
-        if (!database_run(&pruning->store->database, "DELETE FROM snapshots WHERE number = ?",
-                          SQL_VALUES(SQL_OF_NUMBER(snapshot->number)), pruning->error))
+        if (!catalog_remove_snapshot(pruning->store, snapshot->number, pruning->error))
             return false;
     }
     return true;

@@ -14,7 +14,11 @@
  *   selection     finds the run that a subcommand means
  *   compare       lists what differs between two snapshots
  *   git_state     reads refs, stashes and the index of a git folder in a snapshot
- *   plan, restore decide what an undo or redo changes, and change it
+ *   git_events    says what happened in a git folder
+ *   plan          decides what an undo or a redo changes; plan_* know git folders
+ *   unreviewed    keeps planted code out of an undo to mid-run
+ *   restore       carries out a plan
+ *   undo          takes an undo or a redo through those steps, and records it
  */
 #pragma once
 

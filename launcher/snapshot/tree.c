@@ -170,6 +170,11 @@ bool tree_is_folder(const struct tree_entry *entry)
     return entry && entry->kind == TREE_FOLDER;
 }
 
+bool tree_is_repository(const struct tree *tree)
+{
+    return tree_find(tree, "HEAD") && (tree_find(tree, "objects") || tree_find(tree, "commondir"));
+}
+
 const char *tree_skip_name(enum skip_reason reason)
 {
     static const char *const NAMES[SKIP_REASON_COUNT] = {

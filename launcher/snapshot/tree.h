@@ -82,6 +82,9 @@ bool tree_identical(const struct tree_entry *a, const struct tree_entry *b);
 
 bool tree_is_folder(const struct tree_entry *entry);
 
+/* Tells whether git may take the folder with this tree for a git folder. */
+bool tree_is_repository(const struct tree *tree);
+
 /* Returns a word for JSON, such as "rebuildable". */
 const char *tree_skip_name(enum skip_reason reason);
 
