@@ -230,8 +230,8 @@ demo: all $(HELPERS)
 	@tests/network/enter $(OUT) tests/demo
 
 bench: all $(HELPERS)
-	@tests/install-packages bubblewrap haproxy wrk nghttp2-client $(if $(shell command -v npm),,npm)
-	@$(if $(filter snapshots,$(or $(PARTS),snapshots)),tests/bench/make-trees)
+	@tests/install-packages bubblewrap haproxy time wrk nghttp2-client $(if $(shell command -v npm),,npm)
+	@$(if $(filter snapshots%,$(or $(PARTS),snapshots)),tests/bench/make-trees)
 	@tests/network/enter $(OUT) as-user python3 -B tests/bench/run.py $(PARTS)
 
 format:

@@ -8,8 +8,9 @@
 #define FUNCTIONS(X)                                                               \
     X(ZSTD_isError)                                                                \
     X(ZSTD_createCCtx)                                                             \
-    X(ZSTD_freeCCtx) X(ZSTD_compressCCtx) X(ZSTD_compressBound) X(ZSTD_createDCtx) \
-        X(ZSTD_freeDCtx) X(ZSTD_decompressDCtx)
+    X(ZSTD_freeCCtx)                                                               \
+    X(ZSTD_compressCCtx) X(ZSTD_compressBound) X(ZSTD_createDCtx) X(ZSTD_freeDCtx) \
+        X(ZSTD_decompressDCtx)
 
 static struct {
     FUNCTIONS(LIBRARY_POINTER)

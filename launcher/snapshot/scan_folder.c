@@ -314,12 +314,14 @@ static bool open_folder(struct scan_folder *folder)
 static bool read_earlier_trees(const struct scan *scan, struct scan_folder *folder,
                                struct error *error)
 {
-    const char *name = folder->entry->name;
-    if (!tree_read(scan->store, tree_find(&folder->parent->previous, name), &folder->previous,
-                   error))
+    const struct tree_entry *previous = tree_find(&folder->parent->previous, folder->entry->name);
+    const struct tree_entry *baseline = tree_find(&folder->parent->baseline, folder->entry->name);
+    if (!tree_read(scan->store, previous, &folder->previous, error))
         return false;
-    return tree_read(scan->store, tree_find(&folder->parent->baseline, name), &folder->baseline,
-                     error);
+    if (!tree_identical(previous, baseline))
+        return tree_read(scan->store, baseline, &folder->baseline, error);
+    folder->baseline = folder->previous;
+    return true;
 }
 
 static bool read_content(struct scan *scan, struct scan_folder *folder, struct error *error)
@@ -376,7 +378,12 @@ bool scan_folder_finish(struct scan *scan, struct scan_folder *folder, struct er
             tree->entries[kept++] = *entry;
     }
     tree->count = kept;
-    return tree_write(scan->store, tree, &folder->entry->id, error);
+    const struct tree_entry *previous =
+        folder->parent ? tree_find(&folder->parent->previous, folder->entry->name) : NULL;
+    if (!tree_is_folder(previous) || !tree_equals(tree, &folder->previous))
+        return tree_write(scan->store, tree, &folder->entry->id, error);
+    folder->entry->id = previous->id;
+    return true;
 }
 
 void scan_folder_free(struct scan_folder *folder)
@@ -385,8 +392,9 @@ void scan_folder_free(struct scan_folder *folder)
         skip_free_tracked_files(folder->tracked);
     memory_auto_close(&folder->fd);
     tree_free(&folder->tree);
+    if (folder->baseline.entries != folder->previous.entries)
+        tree_free(&folder->baseline);
     tree_free(&folder->previous);
-    tree_free(&folder->baseline);
     free(folder->path);
     free(folder);
 }

@@ -32,7 +32,7 @@ struct scan_folder {
     bool owns_tracked;
     struct tree tree;
     struct tree previous;
-    struct tree baseline;
+    struct tree baseline;  /* shares its entries with `previous` if they are the same */
     atomic_size_t pending; /* the subfolders that are not finished, and 1 for this folder */
     struct scan_folder *next_waiting;
 };

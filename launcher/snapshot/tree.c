@@ -19,23 +19,39 @@ struct stored_entry {
     struct object_id id;
 } __attribute__((packed));
 
+static struct stored_entry encode(const struct tree_entry *entry)
+{
+    return (struct stored_entry){
+        .kind = (uint8_t)entry->kind,
+        .skip = (uint8_t)entry->skip,
+        .has_skipped = entry->has_skipped,
+        .mode = htole16((uint16_t)entry->mode),
+        .size = htole64(entry->size),
+        .inode = htole64(entry->stamp.inode),
+        .modified_ns = htole64((uint64_t)entry->stamp.modified_ns),
+        .changed_ns = htole64((uint64_t)entry->stamp.changed_ns),
+        .id = entry->id,
+    };
+}
+
+bool tree_equals(const struct tree *a, const struct tree *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++) {
+        const struct stored_entry x = encode(&a->entries[i]);
+        const struct stored_entry y = encode(&b->entries[i]);
+        if (memcmp(&x, &y, sizeof x) != 0 || strcmp(a->entries[i].name, b->entries[i].name) != 0)
+            return false;
+    }
+    return a->count == b->count;
+}
+
 bool tree_write(struct store *store, const struct tree *tree, struct object_id *id,
                 struct error *error)
 {
     AUTO_BUFFER struct buffer bytes = {0};
     for (size_t i = 0; i < tree->count; i++) {
         const struct tree_entry *entry = &tree->entries[i];
-        const struct stored_entry stored = {
-            (uint8_t)entry->kind,
-            (uint8_t)entry->skip,
-            entry->has_skipped,
-            htole16((uint16_t)entry->mode),
-            htole64(entry->size),
-            htole64(entry->stamp.inode),
-            htole64((uint64_t)entry->stamp.modified_ns),
-            htole64((uint64_t)entry->stamp.changed_ns),
-            entry->id,
-        };
+        const struct stored_entry stored = encode(entry);
         buffer_add(&bytes, &stored, sizeof stored);
         buffer_add(&bytes, entry->name, strlen(entry->name) + 1);
     }

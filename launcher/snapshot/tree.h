@@ -80,6 +80,9 @@ bool tree_same_entry(const struct tree_entry *a, const struct tree_entry *b);
 /* Like tree_same_entry(), but folders must have the same tree too, stamps included. */
 bool tree_identical(const struct tree_entry *a, const struct tree_entry *b);
 
+/* Tells whether two trees would be stored as the same object. */
+bool tree_equals(const struct tree *a, const struct tree *b);
+
 bool tree_is_folder(const struct tree_entry *entry);
 
 /* Tells whether git may take the folder with this tree for a git folder. */
