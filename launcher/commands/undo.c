@@ -56,6 +56,7 @@ struct command {
     struct undo_request request;
     struct config config;
     struct selection selection;
+    struct strings paths;
 };
 
 static int stop(const struct error *error)
@@ -190,12 +191,11 @@ static int run_command(struct command *command, char *const *arguments)
         options_fail(command->usage, "name one run at most, and put paths after --");
 
     struct error error;
-    AUTO_STRINGS struct strings paths = {0};
     if (!select_run(command, operands.count ? operands.items[0] : NULL, &error))
         return shared_fail(&error);
-    if (!selection_paths(&command->selection, &typed_paths, &paths, &error))
+    if (!selection_paths(&command->selection, &typed_paths, &command->paths, &error))
         return shared_fail(&error);
-    command->request.paths = &paths;
+    command->request.paths = &command->paths;
     command->request.at_ms = command->options.at_ms;
     worker_gain_access();
     return show_and_apply(command);
@@ -206,6 +206,7 @@ static int undo_or_redo(bool is_redo, char *const *arguments)
     struct command command = {.usage = is_redo ? &REDO_USAGE : &UNDO_USAGE,
                               .request.is_redo = is_redo};
     const int status = run_command(&command, arguments);
+    memory_strings_free(&command.paths);
     selection_free(&command.selection);
     config_free(&command.config);
     return status;

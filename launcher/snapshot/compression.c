@@ -5,12 +5,12 @@
 
 #include <zstd.h>
 
-#define FUNCTIONS(X)                                                               \
-    X(ZSTD_isError)                                                                \
-    X(ZSTD_createCCtx)                                                             \
-    X(ZSTD_freeCCtx)                                                               \
-    X(ZSTD_compressCCtx) X(ZSTD_compressBound) X(ZSTD_createDCtx) X(ZSTD_freeDCtx) \
-        X(ZSTD_decompressDCtx)
+#define FUNCTIONS(X)     \
+    X(ZSTD_isError)      \
+    X(ZSTD_createCCtx)   \
+    X(ZSTD_freeCCtx)     \
+    X(ZSTD_compressCCtx) \
+    X(ZSTD_compressBound) X(ZSTD_createDCtx) X(ZSTD_freeDCtx) X(ZSTD_decompressDCtx)
 
 static struct {
     FUNCTIONS(LIBRARY_POINTER)

@@ -77,7 +77,8 @@ static int count_bytes(struct scan *scan, uint64_t size)
 {
     if (size > (uint64_t)SCAN_MAX_FILE_GIB << GIB_SHIFT)
         return SCAN_MAX_FILE_GIB;
-    if ((scan->bytes_counted += size) <= (uint64_t)SCAN_MAX_TOTAL_GIB << GIB_SHIFT)
+    if (atomic_fetch_add(&scan->bytes_counted, size) + size <= (uint64_t)SCAN_MAX_TOTAL_GIB
+                                                                   << GIB_SHIFT)
         return 0;
     scan->bytes_counted -= size;
     return SCAN_MAX_TOTAL_GIB;
@@ -208,7 +209,7 @@ static bool add_name(struct scan *scan, struct scan_folder *folder, const char *
         return true;
     const uint64_t cost = 1 + (path_length + strlen(name)) / SCAN_PATH_BYTES_PER_ENTRY;
     const bool is_new = !tree_find(&folder->baseline, name);
-    const uint64_t counted = is_new ? (scan->entries_counted += cost) : 0;
+    const uint64_t counted = is_new ? atomic_fetch_add(&scan->entries_counted, cost) + cost : 0;
     if (counted < SCAN_MAX_ENTRIES) {
         MEMORY_APPEND(folder->tree.entries, folder->tree.count,
                       (struct tree_entry){.name = memory_string(name), .kind = TREE_SKIPPED});

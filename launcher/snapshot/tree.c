@@ -152,19 +152,21 @@ bool tree_look_up(struct store *store, const struct tree_entry *folder, const ch
 const char *tree_next_name(const struct tree *trees, size_t count, size_t *positions,
                            const struct tree_entry **entries)
 {
-    const char *name = NULL;
+    const struct tree_entry *first = NULL;
     for (size_t i = 0; i < count; i++) {
         entries[i] = positions[i] < trees[i].count ? &trees[i].entries[positions[i]] : NULL;
-        if (entries[i] && (!name || strcmp(entries[i]->name, name) < 0))
-            name = entries[i]->name;
+        if (entries[i] && (!first || compare_entries(entries[i], first) < 0))
+            first = entries[i];
     }
-    for (size_t i = 0; i < count && name; i++) {
-        if (entries[i] && strcmp(entries[i]->name, name) == 0)
+    if (!first)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i] && compare_entries(entries[i], first) == 0)
             positions[i]++;
         else
             entries[i] = NULL;
     }
-    return name;
+    return first->name;
 }
 
 bool tree_same_entry(const struct tree_entry *a, const struct tree_entry *b)
@@ -179,11 +181,6 @@ bool tree_same_entry(const struct tree_entry *a, const struct tree_entry *b)
 bool tree_identical(const struct tree_entry *a, const struct tree_entry *b)
 {
     return tree_same_entry(a, b) && (!a || objects_same_id(&a->id, &b->id));
-}
-
-bool tree_is_folder(const struct tree_entry *entry)
-{
-    return entry && entry->kind == TREE_FOLDER;
 }
 
 bool tree_is_repository(const struct tree *tree)

@@ -83,7 +83,10 @@ bool tree_identical(const struct tree_entry *a, const struct tree_entry *b);
 /* Tells whether two trees would be stored as the same object. */
 bool tree_equals(const struct tree *a, const struct tree *b);
 
-bool tree_is_folder(const struct tree_entry *entry);
+static inline bool tree_is_folder(const struct tree_entry *entry)
+{
+    return entry && entry->kind == TREE_FOLDER;
+}
 
 /* Tells whether git may take the folder with this tree for a git folder. */
 bool tree_is_repository(const struct tree *tree);
