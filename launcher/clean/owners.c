@@ -4,13 +4,21 @@
 #include "launcher/config/project_index.h"
 #include "launcher/util/sha256.h"
 
-struct owner *owners_named(struct owners *owners, const char *name)
+static struct owner *find(const struct owners *owners, const char *name)
 {
     for (size_t i = 0; i < owners->count; i++) {
         if (strcmp(owners->items[i]->name, name) == 0)
             return owners->items[i];
     }
-    struct owner *owner = memory_zeroed(sizeof *owner);
+    return NULL;
+}
+
+struct owner *owners_named(struct owners *owners, const char *name)
+{
+    struct owner *owner = find(owners, name);
+    if (owner)
+        return owner;
+    owner = memory_zeroed(sizeof *owner);
     owner->name = memory_string(name);
     owners->items = memory_grow(owners->items, owners->count, sizeof(struct owner *));
     owners->items[owners->count++] = owner;
@@ -64,8 +72,22 @@ static enum owner_state locate(struct owner *owner, const struct xdg_dirs *xdg)
     return owner->root ? search_parent(owner, xdg) : OWNER_UNKNOWN;
 }
 
+/* An older log names only the workspace, which may have been a subfolder of its repository. */
+static void name_folders_above(struct owners *owners, const char *path)
+{
+    for (AUTO_FREE char *above = memory_string(path); path_go_up(above);) {
+        AUTO_FREE char *name = sha256_file_name(above);
+        if (find(owners, name))
+            owners_at(owners, above);
+    }
+}
+
 void owners_locate(struct owners *owners, const struct xdg_dirs *xdg)
 {
+    for (size_t i = 0; i < owners->count; i++) {
+        if (owners->items[i]->root)
+            name_folders_above(owners, owners->items[i]->root);
+    }
     for (size_t i = 0; i < owners->count; i++)
         owners->items[i]->state = locate(owners->items[i], xdg);
 }

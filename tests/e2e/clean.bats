@@ -160,7 +160,8 @@ END
 }
 
 @test "with no index, a project is learnt from the logs, and is otherwise never taken for gone" {
-    project_in ~/old
+    git init -q ~/old
+    project_in ~/old/subfolder
     rm -r ~/old "$(state)/project-index-1"
     sed -i 's/,"project":"[^"]*"//' "$LOGS"/*
     same "$(outcomes caches --gone)" old:gone:free
