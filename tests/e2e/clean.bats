@@ -162,7 +162,7 @@ END
 @test "with no index, a project is learnt from the logs, and is otherwise never taken for gone" {
     git init -q ~/old
     project_in ~/old/subfolder
-    rm -r ~/old "$(state)/project-index-1"
+    rm -rf ~/old "$(state)"/{project-index-1,git-copies-1}
     sed -i 's/,"project":"[^"]*"//' "$LOGS"/*
     same "$(outcomes caches --gone)" old:gone:free
     rm "$LOGS"/*

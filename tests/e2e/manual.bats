@@ -26,7 +26,7 @@ page() { MANWIDTH=200 LC_ALL=C man --warnings -l "/mnt/manual/$1" 2>&1; }
     page sbx-net.1 >~/page
     for command in $(commands); do
         sed -n "/^   $command\$/,/^ \{0,3\}[a-zA-Z]/p" ~/page >part
-        if grep -q 'takes the options of run' part; then sed -n '/^   run$/,/^   allow$/p' ~/page >>part; fi
+        if grep -q 'takes the options of run' part; then sed -n '/^   run$/,/^   [a-z]/p' ~/page >>part; fi
         same "$command $(sed -n 's/^ \{7\}\(--[a-z0-9-]*\)\( [^ ]*\)\?\(  .*\)\?$/\1/p' part | sort)" "$command $(options "$command")"
     done
     same "$({ page sbx-net-config.5 | sed -n '/^KEYS/,/^AN ADM/s/^ \{7\}\([a-z][a-z0-9-]*\).*/\1/p'; echo config; } | sort)" "$(keys)"
