@@ -1,6 +1,7 @@
 #include "launcher/review/protect_prompt.h"
 
 #include "common/text.h"
+#include "launcher/util/line_diff.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -8,33 +9,17 @@
 #include <termios.h>
 
 enum {
-    MAX_LINE = 240,      /* bytes shown of one line */
-    MAX_COMPARED = 2000, /* Of lines past this many, none counts as common to both versions. */
+    MAX_LINE = 240, /* bytes shown of one line */
     CONTEXT = 2,
     SETTLE_MS =
         500, /* Input until then is dropped: typed-ahead keys, and the terminal's replies. */
     MAX_ANSWER = 32,
 };
 
-struct lines {
-    struct reader items[MAX_COMPARED];
-    size_t count;
-    struct reader rest;
-};
-
 struct printer {
     size_t lines_left;
     bool is_cut;
 };
-
-/* Takes a line with its newline, so that a missing last newline is a difference. */
-static struct reader take_line(struct reader *text)
-{
-    struct reader line = *text;
-    reader_item(text, '\n');
-    line.length -= text->length;
-    return line;
-}
 
 static void print_diff_line(struct printer *printer, char sign, struct reader line)
 {
@@ -51,72 +36,21 @@ static void print_diff_line(struct printer *printer, char sign, struct reader li
     printer->is_cut |= is_long && sign != ' ';
 }
 
-/* Drops the lines that both texts start with, except the last few. */
-static void skip_common_start(struct reader *old, struct reader *new)
+static void print_diff(struct printer *printer, struct reader old, struct reader new)
 {
-    struct reader old_ahead = *old;
-    struct reader new_ahead = *new;
-    for (size_t count = 1; old_ahead.length > 0; count++) {
-        if (!reader_equals(take_line(&old_ahead), take_line(&new_ahead)))
-            return;
-        if (count <= CONTEXT)
-            continue;
-        take_line(old);
-        take_line(new);
+    AUTO_LINE_DIFF struct line_diff diff;
+    if (!line_diff_compute(old, new, &diff)) {
+        printer->is_cut = true;
+        return;
     }
-}
-
-static struct lines *split(struct reader text)
-{
-    struct lines *lines = memory_zeroed(sizeof *lines);
-    while (text.length > 0 && lines->count < MAX_COMPARED)
-        lines->items[lines->count++] = take_line(&text);
-    lines->rest = text;
-    return lines;
-}
-
-/* Cell [i][j] is the length of the longest common subsequence from those two lines on. */
-static uint16_t *count_common(const struct lines *old, const struct lines *new)
-{
-    const size_t width = new->count + 1;
-    uint16_t *common = memory_zeroed((old->count + 1) * width * sizeof *common);
-    for (size_t i = old->count; i-- > 0;) {
-        for (size_t j = new->count; j-- > 0;) {
-            uint16_t *cell = &common[i * width + j];
-            if (reader_equals(old->items[i], new->items[j]))
-                *cell = cell[width + 1] + 1;
-            else
-                *cell = cell[width] > cell[1] ? cell[width] : cell[1];
-        }
+    struct line_range hunk = {0};
+    for (bool is_first = true; line_diff_next_hunk(&diff, CONTEXT, &hunk); is_first = false) {
+        if (!is_first)
+            print_diff_line(printer, ' ', reader_of("..."));
+        struct reader line;
+        for (char sign; (sign = line_diff_take_line(&diff, &hunk, &line));)
+            print_diff_line(printer, sign, line);
     }
-    return common;
-}
-
-static void print_diff(struct printer *printer, struct reader old_text, struct reader new_text)
-{
-    skip_common_start(&old_text, &new_text);
-    AUTO_FREE struct lines *old = split(old_text);
-    AUTO_FREE struct lines *new = split(new_text);
-    AUTO_FREE uint16_t *common = count_common(old, new);
-    const size_t width = new->count + 1;
-    size_t unchanged = 0;
-    for (size_t i = 0, j = 0; i < old->count || j < new->count;) {
-        const bool has_both = i < old->count && j < new->count;
-        if (has_both && reader_equals(old->items[i], new->items[j])) {
-            if (++unchanged <= CONTEXT + 1)
-                print_diff_line(printer, ' ',
-                                unchanged > CONTEXT ? reader_of("...") : old->items[i]);
-            i++;
-            j++;
-            continue;
-        }
-        unchanged = 0;
-        if (has_both ? common[(i + 1) * width + j] >= common[i * width + j + 1] : i < old->count)
-            print_diff_line(printer, '-', old->items[i++]);
-        else
-            print_diff_line(printer, '+', new->items[j++]);
-    }
-    printer->is_cut |= !reader_equals(old->rest, new->rest);
 }
 
 static const char *type_of(const struct protect_file *file)
