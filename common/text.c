@@ -26,8 +26,7 @@ void text_escape(const void *bytes, size_t length, char *out, size_t size)
     out[used] = '\0';
 }
 
-/* iswprint accepts these characters, but they are invisible or reorder their neighbours. */
-static bool is_invisible(wchar_t c)
+bool text_is_invisible(uint32_t c)
 {
     return c == 0xad || c == 0x61c || (c >= 0xe0000 && c <= 0xe007f) ||
            (c >= 0x200b && c <= 0x200f) || (c >= 0x202a && c <= 0x202e) ||
@@ -46,7 +45,8 @@ static size_t visible_length(const char *text)
     wchar_t c;
     mbstate_t state = {0};
     const size_t length = mbrtowc(&c, text, strnlen(text, ESCAPE_LENGTH), &state);
-    const bool visible = length <= ESCAPE_LENGTH && iswprint((wint_t)c) && !is_invisible(c);
+    const bool visible =
+        length <= ESCAPE_LENGTH && iswprint((wint_t)c) && !text_is_invisible((uint32_t)c);
     uselocale(before);
     freelocale(utf8);
     return visible ? length : 0;

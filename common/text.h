@@ -14,6 +14,9 @@ void text_escape(const void *bytes, size_t length, char *out, size_t size);
 /* Like text_escape, but keeps printable UTF-8 and backslashes: for paths and commands. */
 void text_for_terminal(const char *text, char *out, size_t size);
 
+/* Tells whether a character that iswprint accepts is invisible, or reorders its neighbours. */
+bool text_is_invisible(uint32_t c);
+
 /* Copies as much of `text` as fits. */
 void text_copy(char *out, size_t size, const char *text);
 

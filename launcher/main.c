@@ -13,6 +13,7 @@ static const struct {
     const char *help;
 } COMMANDS[] = {
     {"run", commands_run, "run a command in the sandbox"},
+    {"diff", commands_diff, "show what a run changed"},
     {"undo", commands_undo, "take back what a run changed"},
     {"redo", commands_redo, "take back an undo"},
     {"allow", commands_allow, "add rules to your allowlist, or to this project's"},

@@ -12,6 +12,7 @@
 enum { COMMANDS_USAGE_STATUS = 2 };
 
 int commands_run(char *const *arguments);
+int commands_diff(char *const *arguments);
 int commands_undo(char *const *arguments);
 int commands_redo(char *const *arguments);
 int commands_allow(char *const *arguments);

@@ -15,16 +15,20 @@ bool print_wants_colour(void)
     return isatty(STDOUT_FILENO) && !(no_color && *no_color);
 }
 
+const char *print_colour_code(enum colour colour)
+{
+    static const char *const CODES[] = {
+        [COLOUR_NONE] = "",           [COLOUR_RED] = "\033[31m", [COLOUR_GREEN] = "\033[32m",
+        [COLOUR_YELLOW] = "\033[33m", [COLOUR_DIM] = "\033[2m",  [COLOUR_BOLD] = "\033[1m",
+        [COLOUR_CYAN] = "\033[36m"};
+    return CODES[colour];
+}
+
 void print_padded(const char *text, int width, enum colour colour)
 {
-    static const char *const CODES[] = {[COLOUR_NONE] = "",
-                                        [COLOUR_RED] = "\033[31m",
-                                        [COLOUR_GREEN] = "\033[32m",
-                                        [COLOUR_YELLOW] = "\033[33m",
-                                        [COLOUR_DIM] = "\033[2m"};
     char shown[MAX_CELL];
     text_for_terminal(text, shown, sizeof shown);
-    printf("%s%-*s%s", CODES[colour], width, shown, colour ? "\033[m" : "");
+    printf("%s%-*s%s", print_colour_code(colour), width, shown, colour ? PRINT_COLOUR_RESET : "");
 }
 
 void print_format_bytes(uint64_t count, char out[PRINT_CELL_SIZE])

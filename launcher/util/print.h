@@ -9,7 +9,20 @@
 
 enum { PRINT_CELL_SIZE = 32 };
 
-enum colour { COLOUR_NONE, COLOUR_RED, COLOUR_GREEN, COLOUR_YELLOW, COLOUR_DIM };
+enum colour {
+    COLOUR_NONE,
+    COLOUR_RED,
+    COLOUR_GREEN,
+    COLOUR_YELLOW,
+    COLOUR_DIM,
+    COLOUR_BOLD,
+    COLOUR_CYAN
+};
+
+#define PRINT_COLOUR_RESET "\033[m"
+
+/* Returns the escape sequence that starts a colour. */
+const char *print_colour_code(enum colour colour);
 
 /* Tells whether stdout is a terminal, and NO_COLOR is not set. */
 bool print_wants_colour(void);
