@@ -73,6 +73,20 @@ static bool was_used_since(const struct planner *planner, const struct git_plan 
     return true;
 }
 
+static bool find_object_change(const struct planner *planner, struct versions folder, bool *out)
+{
+    struct tree_entry objects[VERSION_CURRENT] = {0};
+    for (enum version version = 0; version < VERSION_CURRENT; version++) {
+        bool exists;
+        if (!tree_look_up(planner->store, folder.of[version], "objects", &objects[version], &exists,
+                          planner->error))
+            return false;
+    }
+    *out = !tree_identical(&objects[VERSION_TARGET], &objects[VERSION_SOURCE]) ||
+           !tree_identical(&objects[VERSION_TARGET], &objects[VERSION_EARLIER]);
+    return true;
+}
+
 bool plan_git_begin(const struct planner *planner, const char *path, struct versions folder,
                     struct git_plan *out)
 {
@@ -91,11 +105,15 @@ bool plan_git_begin(const struct planner *planner, const char *path, struct vers
     if (!plan_worktrees_find(planner, out))
         return false;
     out->is_merged = was_used || out->other_count > 0;
+    if (!out->is_merged) {
+        if (!find_object_change(planner, folder, &out->removes_objects))
+            return false;
+    }
     return plan_refs(planner, out);
 }
 
-static bool index_policy(const struct planner *planner, struct versions *versions,
-                         enum plan_policy *out)
+static bool index_policy(const struct planner *planner, const struct git_plan *git,
+                         struct versions *versions, enum plan_policy *out)
 {
     bool is_like_current[VERSION_CURRENT];
     for (enum version version = 0; version < VERSION_CURRENT; version++) {
@@ -103,11 +121,13 @@ static bool index_policy(const struct planner *planner, struct versions *version
                           &is_like_current[version]))
             return false;
     }
-    if (is_like_current[VERSION_TARGET]) {
+    /* An index also names trees, so it must not outlast the objects that the change added. */
+    if (is_like_current[VERSION_TARGET] && !git->removes_objects) {
         *out = POLICY_LEAVE;
         return true;
     }
-    if (is_like_current[VERSION_SOURCE] || is_like_current[VERSION_EARLIER]) {
+    if (is_like_current[VERSION_TARGET] || is_like_current[VERSION_SOURCE] ||
+        is_like_current[VERSION_EARLIER]) {
         *out = POLICY_OVERWRITE;
         return true;
     }
@@ -209,7 +229,7 @@ bool plan_git_policy(const struct planner *planner, const struct git_plan *git, 
     else if (git->is_merged && text_starts_with(relative, "refs/") && !has_folder(versions))
         return loose_ref_policy(planner, git, relative, versions, out);
     else if (is_index(relative) && !has_folder(versions))
-        return index_policy(planner, versions, out);
+        return index_policy(planner, git, versions, out);
     else if (is_scratch(relative))
         *out = POLICY_RESTORE_QUIETLY;
     else

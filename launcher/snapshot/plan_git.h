@@ -34,6 +34,7 @@ struct git_plan {
     const char *path;
     struct versions folder;
     bool is_merged;
+    bool removes_objects;
     bool is_replaced; /* it comes or goes as a whole, though the user has changed it since */
     bool is_intact;   /* git takes the folder for a repository as it is now */
     struct git_worktree *others;

@@ -4,6 +4,8 @@
 #include "launcher/snapshot/take.h"
 #include "launcher/snapshot/worker.h"
 
+#include <dirent.h>
+
 struct search {
     const struct config *config;
     const char *name;
@@ -108,11 +110,39 @@ static bool search_store(struct search *search, const char *folder, struct error
     return true;
 }
 
-static bool find_run(struct search *search, struct error *error)
+/* A run can close or remove its workspace, so a name works from any folder. */
+static struct strings list_all_stores(const struct config *config)
 {
-    AUTO_STRINGS struct strings stores = list_stores(search->config);
+    struct strings stores = {0};
+    AUTO_FREE char *parent = path_join(config->xdg.state, STORE_PARENT);
+    DIR *listing = opendir(parent);
+    if (!listing)
+        return stores;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        AUTO_FREE char *folder = path_join(parent, entry->d_name);
+        add_store(&stores, folder);
+    }
+    closedir(listing);
+    return stores;
+}
+
+static bool search_stores(struct search *search, struct strings (*list)(const struct config *),
+                          struct error *error)
+{
+    AUTO_STRINGS struct strings stores = list(search->config);
     for (size_t i = 0; i < stores.count; i++) {
         if (!search_store(search, stores.items[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_run(struct search *search, struct error *error)
+{
+    if (!search_stores(search, list_stores, error))
+        return false;
+    if (search->name && !search->run) {
+        if (!search_stores(search, list_all_stores, error))
             return false;
     }
     if (search->name && search->matches > 1)
@@ -121,10 +151,9 @@ static bool find_run(struct search *search, struct error *error)
     if (search->run)
         return true;
     if (search->name)
-        return error_set(
-            error,
-            "this project has no snapshots of a run '%s'.\nSee: sbx-net log --runs --project",
-            search->name);
+        return error_set(error,
+                         "there are no snapshots of a run '%s'.\nSee: sbx-net log --runs --project",
+                         search->name);
     if (search->fallback == SELECT_LATEST_UNDO)
         return error_set(error, "there is no undo to take back in this project");
     return error_set(error,
