@@ -126,9 +126,9 @@ static struct stat_layout lay_out(const struct stat_row *rows, size_t count, int
 
 static uint64_t scaled(const struct stat_layout *layout, uint64_t lines)
 {
-    if (lines == 0 || layout->most_lines < (uint64_t)layout->graph_width)
+    if (lines == 0 || layout->most_lines <= (uint64_t)layout->graph_width)
         return lines;
-    return 1 + lines * (uint64_t)(layout->graph_width - 1) / layout->most_lines;
+    return 1 + lines * (uint64_t)(layout->graph_width - 1) / MAX(layout->most_lines, 1);
 }
 
 static void print_bar(const struct stat_layout *layout, char sign, uint64_t length)

@@ -404,11 +404,10 @@ static void describe_others(struct git_folder *folder)
               (int)list.length, buffer_bytes(&list).data, count > MAX_NAMED ? ", ..." : "");
 }
 
-/* Takes over `path`. */
-static void enqueue(struct collector *collector, char *path,
+static void enqueue(struct collector *collector, const char *path,
                     const struct tree_entry *const entries[SIDES])
 {
-    struct queued_folder queued = {.path = path};
+    struct queued_folder queued = {.path = copy_or_null(path)};
     for (enum side side = OLD; side < SIDES; side++) {
         if (entries[side])
             queued.entries[side] = *entries[side];
@@ -450,7 +449,7 @@ static bool walk(struct git_folder *folder, const char *path,
         return false;
     const struct tree trees[SIDES] = {old, new};
     if (is_inner_git_folder(path, trees) && folder->collector->queue_length < MAX_GIT_FOLDERS) {
-        char *inner =
+        AUTO_FREE char *inner =
             folder->path ? memory_format("%s/%s", folder->path, path) : memory_string(path);
         enqueue(folder->collector, inner, folders);
         return true;
