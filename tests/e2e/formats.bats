@@ -2,6 +2,7 @@
 # What a release stored, and what scripts asked of it, still works. tests/formats/save makes the fixtures.
 # shellcheck disable=SC2317 # for_each_format calls the checks
 load common
+load snapshot
 load ../formats/queries
 
 # Runs a function once for each released format, in a copy of the home that it saved.
@@ -67,4 +68,20 @@ has_all_lines() { same "$(comm -23 "$1" "$2")" ''; }
         same "$(records '.event == "request"' .v | wc -l)" "$(grep -c '"event":"request"' "${saved[-1]}")"
     }
     for_each_format check
+}
+
+@test "saved snapshots can be redone and undone, also after a new run" {
+    for archive in /mnt/tests/formats/snapshots-*.tar.gz; do
+        rm -rf "$SAVED_HOME"
+        mkdir "$SAVED_HOME"
+        HOME=$SAVED_HOME
+        tar -xzpf "$archive" -C ~
+        cd ~/project
+        saved_run=$(LOGS=~/.local/state/sbx-net/logs latest_run)
+        redo
+        tree_is "$(cat ~/after)"
+        recorded true --snapshot-keep 36500d
+        undo "$saved_run"
+        tree_is "$(cat ~/before)"
+    done
 }
