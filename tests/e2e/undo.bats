@@ -205,11 +205,9 @@ small_run() {
     name=$(latest_run)
     rmdir inner
     ln -s ~/outside inner
-    fails undo --force "$name"
+    run -1 undo "$name"
+    undo --force "$name"
     same "$(ls -A ~/outside)" ''
-    rm inner
-    mkdir inner
-    (cd inner && undo "$name")
     holds inner/file old
 }
 
