@@ -147,6 +147,8 @@ static int show_and_apply(struct command *command)
         if (!options->is_forced)
             return STATUS_NOT_DONE;
     }
+    if (options->is_dry_run && plan_is_empty(&undo.plan))
+        print_line("There is nothing to %s.", command->usage->command);
     if (options->is_dry_run)
         return 0;
     if (options->yes || plan_is_empty(&undo.plan))
@@ -175,6 +177,22 @@ static bool select_run(struct command *command, const char *name, struct error *
     return true;
 }
 
+/* A path that exists may be one that a killed run made, and that no snapshot has yet. */
+static bool check_paths(struct command *command, struct error *error)
+{
+    for (size_t i = 0; i < command->paths.count; i++) {
+        const char *path = command->paths.items[i];
+        bool is_known;
+        if (!selection_has_path(&command->selection, path, &is_known, error))
+            return false;
+        struct stat status;
+        if (!is_known && lstat(path, &status) < 0)
+            return error_set(error, "no snapshot of the run has %s",
+                             selection_relative(&command->selection.run, path));
+    }
+    return true;
+}
+
 static int run_command(struct command *command, char *const *arguments)
 {
     const bool is_redo = command->request.is_redo;
@@ -194,6 +212,8 @@ static int run_command(struct command *command, char *const *arguments)
     if (!select_run(command, operands.count ? operands.items[0] : NULL, &error))
         return shared_fail(&error);
     if (!selection_paths(&command->selection, &typed_paths, &command->paths, &error))
+        return shared_fail(&error);
+    if (!check_paths(command, &error))
         return shared_fail(&error);
     command->request.paths = &command->paths;
     command->request.at_ms = command->options.at_ms;

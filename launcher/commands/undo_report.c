@@ -98,7 +98,8 @@ static void print_git_steps(const struct undo *undo, struct listing *listing)
     }
     end_listing(listing);
     if (others > 0)
-        print_line("  git      change %zu of its own files, such as objects and logs", others);
+        print_line("  git      change %zu other file%s in .git, such as objects and logs", others,
+                   others == 1 ? "" : "s");
 }
 
 static bool add_skipped(const struct undo *undo, const struct snapshot *snapshot,

@@ -17,7 +17,7 @@ static struct {
 } zstd;
 
 /* The user waits for the first snapshot, so speed counts for more than size. */
-enum { LEVEL = -1 };
+enum { LEVEL = -5 };
 
 struct idle_codec {
     ZSTD_CCtx *packer;

@@ -14,6 +14,7 @@ enum {
     SCAN_MAX_DEPTH = 256,
     SCAN_MAX_FILE_GIB = 8,
     SCAN_MAX_TOTAL_GIB = 32,
+    SCAN_MAX_HOLES_GIB = 2, /* Holes cost a command nothing, and take us as long to read as data. */
 };
 
 struct scan_totals {

@@ -72,27 +72,35 @@ static bool is_unchanged(const struct tree_entry *previous, const struct tree_en
            previous->stamp.inode != 0 && memcmp(&previous->stamp, &stamp, sizeof stamp) == 0;
 }
 
-/* Counts a file against the limits on size. Returns the limit that it passes in GiB, or 0. */
-static int count_bytes(struct scan *scan, uint64_t size)
+/* Adds `size` to a total, unless that would pass the limit. */
+static bool count_bytes(_Atomic uint64_t *total, uint64_t size, int limit_gib)
 {
-    if (size > (uint64_t)SCAN_MAX_FILE_GIB << GIB_SHIFT)
-        return SCAN_MAX_FILE_GIB;
-    if (atomic_fetch_add(&scan->bytes_counted, size) + size <= (uint64_t)SCAN_MAX_TOTAL_GIB
-                                                                   << GIB_SHIFT)
-        return 0;
-    scan->bytes_counted -= size;
-    return SCAN_MAX_TOTAL_GIB;
+    if (atomic_fetch_add(total, size) + size <= (uint64_t)limit_gib << GIB_SHIFT)
+        return true;
+    atomic_fetch_sub(total, size);
+    return false;
 }
 
 static bool pass_size_limit(struct scan *scan, const struct scan_folder *folder,
-                            struct tree_entry *entry, int limit, struct error *error)
+                            struct tree_entry *entry, int limit_gib, const char *subject,
+                            struct error *error)
 {
     if (!scan->request->baseline)
         return error_set(error, "%s/%s is past the limit of %d GiB for %s", folder->path,
-                         entry->name, limit,
-                         limit == SCAN_MAX_FILE_GIB ? "one file" : "all files together");
+                         entry->name, limit_gib, subject);
     skip(scan, entry, SKIP_LIMIT);
     return true;
+}
+
+/* A file system that compresses also has fewer blocks than bytes, but reports no hole. */
+static uint64_t measure_holes(int file, const struct stat *status)
+{
+    const off_t missing = status->st_size - status->st_blocks * S_BLKSIZE;
+    if (missing <= 0)
+        return 0;
+    const bool has_hole = lseek(file, 0, SEEK_HOLE) < status->st_size;
+    lseek(file, 0, SEEK_SET);
+    return has_hole ? (uint64_t)missing : 0;
 }
 
 static bool store_file(struct scan *scan, const struct scan_folder *folder,
@@ -102,6 +110,9 @@ static bool store_file(struct scan *scan, const struct scan_folder *folder,
     AUTO_CLOSE const int file = fd_open_regular(folder->fd, entry->name, &status);
     if (file < 0)
         return pass_over(scan, folder, entry, error);
+    if (!count_bytes(&scan->holes_counted, measure_holes(file, &status), SCAN_MAX_HOLES_GIB))
+        return pass_size_limit(scan, folder, entry, SCAN_MAX_HOLES_GIB, "the holes of sparse files",
+                               error);
     /* The file may have been replaced since it was counted, and is read only up to that size. */
     if (folder->trusts_stamps && is_settled(&status) && (uint64_t)status.st_size == entry->size)
         entry->stamp = stamp_of(&status);
@@ -118,9 +129,12 @@ static bool read_file(struct scan *scan, const struct scan_folder *folder, struc
     const struct tree_entry *previous = tree_find(&folder->previous, entry->name);
     const struct tree_entry *baseline = tree_find(&folder->baseline, entry->name);
     const bool is_as_large_as_before = baseline && entry->size <= baseline->size;
-    const int limit = is_as_large_as_before ? 0 : count_bytes(scan, entry->size);
-    if (limit != 0)
-        return pass_size_limit(scan, folder, entry, limit, error);
+    if (entry->size > (uint64_t)SCAN_MAX_FILE_GIB << GIB_SHIFT)
+        return pass_size_limit(scan, folder, entry, SCAN_MAX_FILE_GIB, "one file", error);
+    if (!count_bytes(&scan->bytes_counted, is_as_large_as_before ? 0 : entry->size,
+                     SCAN_MAX_TOTAL_GIB))
+        return pass_size_limit(scan, folder, entry, SCAN_MAX_TOTAL_GIB, "all files together",
+                               error);
     scan->files++;
     scan->bytes += entry->size;
     if (!is_unchanged(previous, entry, status))

@@ -12,8 +12,9 @@ struct scan {
     const struct scan_request *request;
     struct excludes excludes;
     atomic_bool has_failed;
-    _Atomic uint64_t entries_counted; /* these two against the limits */
+    _Atomic uint64_t entries_counted; /* these three against the limits */
     _Atomic uint64_t bytes_counted;
+    _Atomic uint64_t holes_counted;
     _Atomic uint64_t files;
     _Atomic uint64_t bytes;
     _Atomic uint64_t skipped;

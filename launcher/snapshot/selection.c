@@ -45,12 +45,16 @@ static bool is_here(const struct project *project, const struct snapshot_run *ru
     return path_within(project->workspace, run->checkout);
 }
 
+/* An undo from before a later run in the same workspace is redone only by name. */
 static bool find_undo_time(struct store *store, const char *run, int64_t *out, struct error *error)
 {
-    return database_ask(&store->database,
-                        "SELECT max(time_ms) FROM undos JOIN snapshots ON snapshots.number = before"
-                        " WHERE undos.run = ?",
-                        SQL_VALUES(SQL_OF_TEXT(run)), out, error);
+    return database_ask(
+        &store->database,
+        "SELECT max(time_ms) FROM undos JOIN snapshots ON snapshots.number = before"
+        " WHERE undos.run = ?1 AND before > (SELECT max(snapshots.number) FROM snapshots JOIN runs "
+        "ON run = name"
+        " WHERE kind = ?2 AND workspace = (SELECT workspace FROM runs WHERE name = ?1))",
+        SQL_VALUES(SQL_OF_TEXT(run), SQL_OF_NUMBER(SNAPSHOT_BEFORE)), out, error);
 }
 
 /* The names of runs sort by their start. */
@@ -152,10 +156,11 @@ static bool find_run(struct search *search, struct error *error)
         return true;
     if (search->name)
         return error_set(error,
-                         "there are no snapshots of a run '%s'.\nSee: sbx-net log --runs --project",
+                         "there are no snapshots of a run '%s'.\nPaths go after --. For the runs, "
+                         "see: sbx-net log --runs --project",
                          search->name);
     if (search->fallback == SELECT_LATEST_UNDO)
-        return error_set(error, "there is no undo to take back in this project");
+        return error_set(error, "there is no undo to take back since the latest run");
     return error_set(error,
                      "no run in %s has snapshots.\nThey are on under an agent's profile, "
                      "and with: sbx-net run --snapshot on",
@@ -242,6 +247,27 @@ bool selection_paths(const struct selection *selection, const struct strings *ty
             return error_set(error, "%s is outside the run's workspace, %s", typed->items[i],
                              run->workspace);
         memory_strings_add(out, path);
+    }
+    return true;
+}
+
+bool selection_has_path(struct selection *selection, const char *path, bool *out,
+                        struct error *error)
+{
+    *out = false;
+    for (size_t i = 0; i < selection->snapshots.count && !*out; i++) {
+        AUTO_TREE struct tree roots = {0};
+        if (!tree_read(&selection->store, &selection->snapshots.items[i].top, &roots, error))
+            return false;
+        for (size_t j = 0; j < roots.count && !*out; j++) {
+            const struct tree_entry *root = &roots.entries[j];
+            *out = path_within(root->name, path);
+            if (*out || !path_within(path, root->name))
+                continue;
+            if (!tree_look_up(&selection->store, root, path + strlen(root->name),
+                              &(struct tree_entry){0}, out, error))
+                return false;
+        }
     }
     return true;
 }

@@ -33,6 +33,10 @@ bool selection_end(struct selection *selection, struct snapshot *out, struct err
 bool selection_paths(const struct selection *selection, const struct strings *typed,
                      struct strings *out, struct error *error);
 
+/* Tells whether any snapshot of the run has this path. */
+bool selection_has_path(struct selection *selection, const char *path, bool *out,
+                        struct error *error);
+
 /* Returns the part of `path` below the workspace, or all of it if it lies elsewhere. */
 const char *selection_relative(const struct snapshot_run *run, const char *path);
 

@@ -4,15 +4,17 @@
 #include "launcher/confine/user_namespace.h"
 #include "launcher/util/fd.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
-/* Ctrl-C that was meant for the command must not cost the snapshot from after it. */
-enum { IGNORE_INTERRUPT_SECONDS = 1 };
+/* A late Ctrl-C that was meant for the command must not cost a quick snapshot from after it. */
+enum { UNINTERRUPTED_MS = 1000, SIGNAL_CHECK_MS = 100 };
 
 struct outcome {
     bool succeeded;
@@ -31,22 +33,24 @@ void worker_gain_access(void)
         user_namespace_map(user, group);
 }
 
-static void allow_interrupt(int number)
+/* A run blocks these signals, and reads them only while its command runs. */
+static bool is_asked_to_end(void)
 {
-    (void)number;
-    signal(SIGINT, SIG_DFL);
+    sigset_t set;
+    sigpending(&set);
+    return sigismember(&set, SIGINT) || sigismember(&set, SIGTERM) || sigismember(&set, SIGQUIT);
 }
 
-static void set_up_signals(void)
+static void await_worker(pid_t pid)
 {
-    signal(SIGINT, SIG_IGN);
-    signal(SIGALRM, allow_interrupt);
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGINT);
-    sigaddset(&set, SIGALRM);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    alarm(IGNORE_INTERRUPT_SECONDS);
+    AUTO_CLOSE const int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    struct pollfd ended = {process, POLLIN, 0};
+    for (int wait_ms = UNINTERRUPTED_MS; process >= 0 && poll(&ended, 1, wait_ms) == 0;
+         wait_ms = SIGNAL_CHECK_MS) {
+        if (is_asked_to_end())
+            kill(pid, SIGKILL);
+    }
+    waitpid(pid, NULL, 0);
 }
 
 static bool work(const char *folder, bool quiet, worker_job *job, struct outcome *outcome)
@@ -55,7 +59,6 @@ static bool work(const char *folder, bool quiet, worker_job *job, struct outcome
     worker_gain_access();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "sbx-net snap");
-    set_up_signals();
     AUTO_STORE struct store store = {0};
     if (!store_open(folder, &store, &outcome->error))
         return false;
@@ -82,7 +85,7 @@ bool worker_run(const char *folder, bool quiet, worker_job *job, void *data, siz
     if (pid < 0)
         error_format(&outcome->error, "cannot start a process: %m");
     else
-        waitpid(pid, NULL, 0);
+        await_worker(pid);
     const bool succeeded = outcome->succeeded;
     memcpy(data, outcome->data, size);
     if (!succeeded)

@@ -8,7 +8,7 @@ load protect
 start() {
     write ~/script "$1"
     [[ -S ~/tmux ]] || open_terminal
-    type_line 'clear; sbx-net run --profile claude -- bash ~/script; echo "status $?"'
+    type_line 'clear; sbx-net run --profile claude --snapshot off -- bash ~/script; echo "status $?"'
 }
 
 answer() {
