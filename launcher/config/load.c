@@ -31,12 +31,9 @@ static bool add_project_file(struct config *config, struct error *error)
 {
     const struct setting *pin = settings_last(&config->settings, KEY_TRUST_SHA256);
     AUTO_TRUST struct trust trust;
-    if (!trust_look_up(&config->xdg, &config->project, &trust, error))
+    const enum trust_use use = config->starts_run ? TRUST_TO_RUN : TRUST_TO_LOOK;
+    if (!trust_find(&config->xdg, &config->project, use, &trust, error))
         return false;
-    if (config->starts_run && trust.is_inherited) {
-        if (!trust_accept(&trust, error))
-            return false;
-    }
     if (!trust_check(&trust, pin ? pin->value : NULL, error))
         return false;
     return ini_add_text(&config->settings, buffer_bytes(&trust.text), LAYER_PROJECT, trust.path,

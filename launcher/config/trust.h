@@ -1,5 +1,5 @@
 /*
- * Trust in a project's .sbx-net.ini: the file is used only with the content that the user accepted.
+ * Trust in a project's .sbx-net.ini: the file is used only with a content that the user accepted.
  */
 #pragma once
 
@@ -18,21 +18,28 @@ enum trust_state {
 struct trust {
     enum trust_state state;
     char *path;
-    char *record; /* the file, outside the workspace, that holds the accepted hash */
+    char *record;   /* the file, outside the workspace, that holds the hash last used */
+    char *versions; /* the folder of all accepted versions */
     struct buffer text;
     char hash[SHA256_HEX_SIZE];
-    bool is_inherited; /* trusted in the main worktree, with no record of its own yet */
+    char last_hash[SHA256_HEX_SIZE]; /* from the record, or else from the main worktree's; or empty
+                                      */
+    bool is_recorded;
 };
 
 #define AUTO_TRUST __attribute__((cleanup(trust_free)))
 
-/* Finds and reads the nearest .sbx-net.ini at or above the workspace. Writes nothing. */
-bool trust_look_up(const struct xdg_dirs *xdg, const struct project *project, struct trust *out,
-                   struct error *error);
+enum trust_use {
+    TRUST_TO_LOOK, /* writes nothing */
+    TRUST_TO_RUN,  /* records which of the accepted versions is in use, and says if that changes */
+};
 
-/* Like trust_look_up(), but also writes a record for inherited trust. */
-bool trust_find(const struct xdg_dirs *xdg, const struct project *project, struct trust *out,
-                struct error *error);
+/* Finds and reads the nearest .sbx-net.ini at or above the workspace. */
+bool trust_find(const struct xdg_dirs *xdg, const struct project *project, enum trust_use use,
+                struct trust *out, struct error *error);
+
+/* Reads the text that has `last_hash`. Fails if that was not kept. */
+bool trust_read_last_version(const struct trust *trust, struct buffer *out);
 
 /*
  * Fails, with a remedy, unless the file is trusted or there is none. If `pin` is not NULL, the file
@@ -40,7 +47,10 @@ bool trust_find(const struct xdg_dirs *xdg, const struct project *project, struc
  */
 bool trust_check(const struct trust *trust, const char *pin, struct error *error);
 
-/* Records the hash of the file as it was read. If the file is gone, removes the record. */
+/* Accepts the file as it was read or, if it is gone, its absence. */
 bool trust_accept(const struct trust *trust, struct error *error);
+
+/* After trust_accept(), withdraws the trust in all other versions. */
+bool trust_forget_other_versions(const struct trust *trust, struct error *error);
 
 void trust_free(struct trust *trust);
