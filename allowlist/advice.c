@@ -9,6 +9,7 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
     static const char *const CAUSES[REASON_COUNT] = {
         [REASON_NOT_LISTED] = "it is not on the allowlist",
         [REASON_DENY_RULE] = "a deny rule covers it",
+        [REASON_OUTSIDE_ONLY] = "an `only` line in the settings leaves it out; see: sbx-net list",
         [REASON_SNI_MISMATCH] = "the TLS handshake named another host, or none",
         [REASON_HOST_MISMATCH] = "the HTTP request named another host",
         [REASON_PROTOCOL] = "the traffic was malformed, or not what that port may carry",

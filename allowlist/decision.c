@@ -29,6 +29,7 @@ const char *decision_reason_name(enum reason reason)
         [REASON_NOT_INSPECTABLE] = "not-inspectable",
         [REASON_BAD_CERTIFICATE] = "bad-certificate",
         [REASON_UNKNOWN_CLIENT] = "unknown-client",
+        [REASON_OUTSIDE_ONLY] = "outside-only",
     };
     return NAMES[reason];
 }
@@ -94,9 +95,22 @@ static struct match match_ranges(const struct policy *policy, const struct addre
     return match;
 }
 
-struct decision decision_for_destination(const struct policy *policy,
-                                         const struct destination *destination,
-                                         const struct own_addresses *own)
+/* `by_bound` is what one bound says. No answer, learning or other rule can lift its refusal. */
+static struct decision apply_bound(struct decision decision, const struct policy *bound,
+                                   struct decision by_bound)
+{
+    if (decision.reason == REASON_DENY_RULE || decision.reason == REASON_OUTSIDE_ONLY ||
+        decision.address_class == ADDRESS_CLASS_LOOPBACK)
+        return decision;
+    if (by_bound.reason != REASON_RULE)
+        return (struct decision){.reason = REASON_OUTSIDE_ONLY, .rule = policy_rule(bound, 0)};
+    decision.raw &= by_bound.raw; /* Raw traffic could name another host behind the same address. */
+    return decision;
+}
+
+static struct decision decide_destination(const struct policy *policy,
+                                          const struct destination *destination,
+                                          const struct own_addresses *own)
 {
     const struct host *host = &destination->host;
     if (host->is_address) {
@@ -108,6 +122,18 @@ struct decision decision_for_destination(const struct policy *policy,
     struct match match = {.port = destination->port};
     policy_visit_name(policy, host->text, add_to_match, &match);
     return decide(&match, host_is_localhost(host) ? ADDRESS_CLASS_LOOPBACK : ADDRESS_CLASS_PUBLIC);
+}
+
+struct decision decision_for_destination(const struct policy *policy,
+                                         const struct destination *destination,
+                                         const struct own_addresses *own)
+{
+    struct decision decision = decide_destination(policy, destination, own);
+    for (size_t i = 0; i < policy_bound_count(policy); i++) {
+        const struct policy *bound = policy_bound(policy, i);
+        decision = apply_bound(decision, bound, decide_destination(bound, destination, own));
+    }
+    return decision;
 }
 
 struct decision decision_for_resolved(const struct policy *policy, const struct decision *named,
@@ -153,7 +179,7 @@ static const struct rule *find_denial_of_ports(const struct rule_list *list,
     return NULL;
 }
 
-struct decision decision_for_name(const struct policy *policy, const struct host *name)
+static struct decision decide_name(const struct policy *policy, const struct host *name)
 {
     if (host_is_localhost(name))
         return decide(&(struct match){0}, ADDRESS_CLASS_LOOPBACK);
@@ -170,4 +196,14 @@ struct decision decision_for_name(const struct policy *policy, const struct host
     }
     free(list.items);
     return decide(&match, ADDRESS_CLASS_PUBLIC);
+}
+
+struct decision decision_for_name(const struct policy *policy, const struct host *name)
+{
+    struct decision decision = decide_name(policy, name);
+    for (size_t i = 0; i < policy_bound_count(policy); i++) {
+        const struct policy *bound = policy_bound(policy, i);
+        decision = apply_bound(decision, bound, decide_name(bound, name));
+    }
+    return decision;
 }

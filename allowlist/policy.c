@@ -26,6 +26,8 @@ struct policy {
     bool prefix_used[MAX_PREFIX + 1];
     bool inspects;
     struct strings sources;
+    struct policy **bounds;
+    size_t bound_count;
 };
 
 /* FNV-1a. The keys come from the user, so the sandbox cannot choose them to collide. */
@@ -83,6 +85,9 @@ void policy_free(struct policy *policy)
         return;
     for (size_t i = 0; i < policy->count; i++)
         rule_free(&policy->entries[i].rule);
+    for (size_t i = 0; i < policy->bound_count; i++)
+        policy_free(policy->bounds[i]);
+    free(policy->bounds);
     memory_strings_free(&policy->sources);
     free(policy->entries);
     free(policy->buckets);
@@ -144,8 +149,29 @@ bool policy_add(struct policy *policy, struct rule *rule, const char *source, un
     return true;
 }
 
+struct policy *policy_add_bound(struct policy *policy)
+{
+    policy->bounds = memory_grow(policy->bounds, policy->bound_count, sizeof(struct policy *));
+    policy->bounds[policy->bound_count] = policy_new();
+    return policy->bounds[policy->bound_count++];
+}
+
+size_t policy_bound_count(const struct policy *policy)
+{
+    return policy->bound_count;
+}
+
+const struct policy *policy_bound(const struct policy *policy, size_t index)
+{
+    return policy->bounds[index];
+}
+
 bool policy_inspects(const struct policy *policy)
 {
+    for (size_t i = 0; i < policy->bound_count; i++) {
+        if (policy->bounds[i]->inspects)
+            return true;
+    }
     return policy->inspects;
 }
 

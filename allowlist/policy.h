@@ -41,6 +41,14 @@ bool policy_add(struct policy *policy, struct rule *rule, const char *source, un
 /* Tells whether the policy has a rule with the same canonical spelling. */
 bool policy_contains(const struct policy *policy, const struct rule *rule);
 
+/*
+ * A bound is a second policy, from the key `only`. It allows nothing itself, but what it does not
+ * allow is refused. The functions below leave bounds out, except policy_inspects().
+ */
+struct policy *policy_add_bound(struct policy *policy);
+size_t policy_bound_count(const struct policy *policy);
+const struct policy *policy_bound(const struct policy *policy, size_t index);
+
 /* Tells whether any rule needs requests to be inspected. */
 bool policy_inspects(const struct policy *policy);
 

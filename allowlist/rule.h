@@ -75,6 +75,11 @@ static inline bool rule_inspects(const struct rule *rule)
     return rule_restricts(rule) || (rule->inspect && !rule->deny);
 }
 
+static inline bool rule_is_from_preset(const struct rule *rule)
+{
+    return rule->source && *rule->source == '@';
+}
+
 /* Tells whether the rule refuses whole connections. */
 static inline bool rule_blocks(const struct rule *rule)
 {

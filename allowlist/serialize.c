@@ -1,4 +1,7 @@
-/* Each rule is three fields that end in NUL: its source, its line, and its canonical spelling. */
+/*
+ * Each rule is three fields that end in NUL: its source, its line, and its canonical spelling. A
+ * lone NUL starts the rules of a bound.
+ */
 #include "allowlist/serialize.h"
 
 #include "common/text.h"
@@ -12,6 +15,10 @@ void serialize_policy(const struct policy *policy, struct buffer *out)
         char text[RULE_TEXT_SIZE];
         rule_format(rule, text);
         buffer_format(out, "%s%c%u%c%s%c", rule->source, '\0', rule->line, '\0', text, '\0');
+    }
+    for (size_t i = 0; i < policy_bound_count(policy); i++) {
+        buffer_add(out, "", 1);
+        serialize_policy(policy_bound(policy, i), out);
     }
 }
 
@@ -38,8 +45,14 @@ static bool take_rule(struct reader *bytes, struct policy *policy)
 struct policy *serialize_parse_policy(struct reader bytes)
 {
     struct policy *policy = policy_new();
-    while (bytes.length > 0) {
-        if (!take_rule(&bytes, policy)) {
+    for (struct policy *part = policy; bytes.length > 0;) {
+        if (*bytes.data == '\0') {
+            reader_take(&bytes, 1, NULL);
+            part = policy_add_bound(policy);
+        }
+        /* A bound must have a rule, as a refusal names its first one. */
+        const bool is_taken = take_rule(&bytes, part);
+        if (!is_taken || (part != policy && policy_count(part) == 0)) {
             policy_free(policy);
             return NULL;
         }

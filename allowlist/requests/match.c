@@ -8,13 +8,24 @@
 struct filter {
     uint16_t port;
     bool deny_only;
+    bool skips_presets;
     policy_visitor *visit;
     void *context;
 };
 
+/* A preset must not narrow a host that the user has allowed whole, by name. */
+static void note_plain_rule(const struct rule *rule, void *context)
+{
+    struct filter *filter = context;
+    filter->skips_presets |= !rule->deny && !rule_restricts(rule) && !rule_is_from_preset(rule) &&
+                             rule->kind != RULE_ANY && rule_find_port(rule, filter->port);
+}
+
 static void visit_if_inspecting(const struct rule *rule, void *context)
 {
     const struct filter *filter = context;
+    if (filter->skips_presets && !rule->deny && rule_is_from_preset(rule))
+        return;
     if (rule_inspects(rule) && rule_find_port(rule, filter->port) &&
         (rule->deny || !filter->deny_only))
         filter->visit(rule, filter->context);
@@ -33,7 +44,7 @@ void match_visit(const struct match_target *target, policy_visitor *visit, void 
 {
     const struct policy *policy = target->policy;
     const struct host *host = &target->destination->host;
-    struct filter filter = {target->destination->port, false, visit, context};
+    struct filter filter = {target->destination->port, false, false, visit, context};
     if (!policy_inspects(policy))
         return;
     if (host->is_address) {
@@ -42,6 +53,7 @@ void match_visit(const struct match_target *target, policy_visitor *visit, void 
         policy_visit_any(policy, visit_if_inspecting, &filter);
         return;
     }
+    policy_visit_name(policy, host->text, note_plain_rule, &filter);
     policy_visit_name(policy, host->text, visit_if_inspecting, &filter);
     if (target->resolved) {
         /*
@@ -60,10 +72,20 @@ static void keep_first(const struct rule *rule, void *context)
         *first = rule;
 }
 
+static struct match_target target_in_bound(const struct match_target *target, size_t index)
+{
+    return (struct match_target){policy_bound(target->policy, index), target->destination,
+                                 target->resolved};
+}
+
 const struct rule *match_first_inspecting_rule(const struct match_target *target)
 {
     const struct rule *first = NULL;
     match_visit(target, keep_first, &first);
+    for (size_t i = 0; i < policy_bound_count(target->policy) && !first; i++) {
+        const struct match_target bound = target_in_bound(target, i);
+        match_visit(&bound, keep_first, &first);
+    }
     return first;
 }
 
@@ -93,7 +115,8 @@ static void check_rule(const struct rule *rule, void *context)
         keep_first(rule, rule->deny ? &matches->denying : &matches->allowing);
 }
 
-struct decision match_decide(const struct match_target *target, const struct match_request *request)
+static struct decision decide(const struct match_target *target,
+                              const struct match_request *request)
 {
     struct matches matches = {.request = request};
     match_visit(target, check_rule, &matches);
@@ -104,6 +127,19 @@ struct decision match_decide(const struct match_target *target, const struct mat
     if (matches.restricting && !matches.allowing)
         return (struct decision){.reason = REASON_RESTRICTED, .rule = matches.restricting};
     return (struct decision){.reason = REASON_RULE, .rule = matches.allowing};
+}
+
+struct decision match_decide(const struct match_target *target, const struct match_request *request)
+{
+    for (size_t i = 0; i < policy_bound_count(target->policy); i++) {
+        const struct match_target bound = target_in_bound(target, i);
+        struct decision decision = decide(&bound, request);
+        if (decision.reason == REASON_RESTRICTED)
+            decision.reason = REASON_OUTSIDE_ONLY;
+        if (!decision_allows(decision.reason))
+            return decision;
+    }
+    return decide(target, request);
 }
 
 static bool is_safe_to_quote(struct reader text)

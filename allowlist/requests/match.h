@@ -2,7 +2,8 @@
  * Checks single HTTP requests to a destination that is already allowed. The rules for the
  * destination that have `methods=` or `path=` decide, by the matching in request_pattern.h. A
  * matching deny rule wins; otherwise, if there are allow rules with these options, one of them must
- * match. Everything here is a pure function.
+ * match. Each bound of the policy must allow the request in the same way. Everything here is a pure
+ * function.
  */
 #pragma once
 
@@ -20,10 +21,11 @@ struct match_request {
     bool ambiguous;     /* a server might not act on the method and path as they are given */
 };
 
-/* Visits each rule with `methods=`, `path=` or `inspect` that applies. */
+/* Visits each rule with `methods=`, `path=` or `inspect` that applies, except in bounds. */
 void match_visit(const struct match_target *target, policy_visitor *visit, void *context);
 
-/* Returns the first rule that match_visit finds, or NULL if no inspection is needed. */
+/* Returns the first rule that needs inspection, also in a bound, or NULL if no inspection is
+ * needed. */
 const struct rule *match_first_inspecting_rule(const struct match_target *target);
 
 /* Decides on a request. An allowing decision has no rule if no rule restricts the destination. */

@@ -56,6 +56,16 @@ static void parse_rules(const struct strings *words, enum verb verb, struct stri
     }
 }
 
+static bool is_outside_only(const struct policy *policy, const struct rule *rule)
+{
+    if (rule->deny || rule->kind != RULE_NAME)
+        return false;
+    struct destination destination = {.port = rule->ports[rule->port_count - 1].high};
+    if (!host_parse(reader_of(rule->name), &destination.host, NULL))
+        return false;
+    return decision_for_destination(policy, &destination, NULL).reason == REASON_OUTSIDE_ONLY;
+}
+
 /* Lints the added rules, mainly so that one that a deny rule overrides does not look effective. */
 static void warn_about_new_rules(const struct list_selection *selection, const struct edit *edit)
 {
@@ -72,6 +82,10 @@ static void warn_about_new_rules(const struct list_selection *selection, const s
             continue;
         if (lint_rule(rules.policy, rule, &warning))
             error_report("warning: %s", warning.text);
+        if (is_outside_only(rules.policy, rule))
+            error_report(
+                "warning: %s stays refused, as an `only` line leaves it out; see: sbx-net list",
+                canonical);
     }
 }
 

@@ -19,25 +19,34 @@ static const struct option_spec PROJECT[] = {
     {0},
 };
 
-static void print_rules(const struct policy *policy, bool json)
+/* A rule of a bound is a comment, so that the output stays an allowlist. `items` is for JSON. */
+static void print_part(const struct policy *policy, bool is_bound, json_t *items)
 {
-    json_t *items = json_array();
     for (size_t i = 0; i < policy_count(policy); i++) {
         const struct rule *rule = policy_rule(policy, i);
+        const char *verdict = rule->deny ? "deny" : "allow";
         char text[RULE_TEXT_SIZE];
         rule_format(rule, text);
-        if (json)
+        if (items)
             json_array_append_new(items,
                                   json_pack("{ss ss so si}", "text", text, "verdict",
-                                            rule->deny ? "deny" : "allow", "source",
+                                            is_bound ? "only" : verdict, "source",
                                             record_string(rule->source), "line", rule->line));
+        else if (is_bound)
+            print_line("# only %-32s # %s:%u", text, rule->source, rule->line);
         else
             print_line("%-39s # %s:%u", text, rule->source, rule->line);
     }
+}
+
+static void print_rules(const struct policy *policy, bool json)
+{
+    json_t *items = json ? json_array() : NULL;
+    print_part(policy, false, items);
+    for (size_t i = 0; i < policy_bound_count(policy); i++)
+        print_part(policy_bound(policy, i), true, items);
     if (json)
         print_json(items);
-    else
-        json_decref(items);
 }
 
 int commands_list(char *const *arguments)

@@ -15,6 +15,7 @@ enum key_id {
 
     KEY_ALLOW,
     KEY_DENY,
+    KEY_ONLY,
     KEY_PROFILE,
     KEY_TRUST_SHA256,
 

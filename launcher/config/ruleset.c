@@ -18,15 +18,37 @@ static bool add_deny_rules(struct policy *policy, const struct ruleset_file *fil
     return true;
 }
 
-static bool add_lines(struct policy *policy, const struct settings *settings, bool deny,
+static bool add_line(struct policy *policy, const struct setting *line, struct error *error)
+{
+    struct rule rule;
+    if (!rule_parse(reader_of(line->value), line->id == KEY_DENY, &rule, error))
+        return settings_refuse(line, error, error);
+    if (!policy_add(policy, &rule, line->source, line->line, error))
+        return settings_refuse(line, error, error);
+    return true;
+}
+
+static bool add_lines(struct policy *policy, const struct settings *settings, enum key_id key,
                       struct error *error)
 {
-    SETTINGS_EACH(line, settings, deny ? KEY_DENY : KEY_ALLOW) {
-        struct rule rule;
-        if (!rule_parse(reader_of(line->value), deny, &rule, error))
-            return settings_refuse(line, error, error);
-        if (!policy_add(policy, &rule, line->source, line->line, error))
-            return settings_refuse(line, error, error);
+    SETTINGS_EACH(line, settings, key) {
+        if (!add_line(policy, line, error))
+            return false;
+    }
+    return true;
+}
+
+/* Each layer has a bound of its own, so that the user's `only` cannot widen an administrator's. */
+static bool add_bounds(struct policy *policy, const struct settings *settings, struct error *error)
+{
+    struct policy *bound = NULL;
+    enum layer layer = LAYER_DEFAULT;
+    SETTINGS_EACH(line, settings, KEY_ONLY) {
+        if (!bound || line->layer != layer)
+            bound = policy_add_bound(policy);
+        layer = line->layer;
+        if (!add_line(bound, line, error))
+            return false;
     }
     return true;
 }
@@ -65,9 +87,11 @@ static bool add_all(struct policy *policy, const struct ruleset *rules, struct e
         if (!add_retained(policy, rules->files[i].retained, error))
             return false;
     }
-    if (!add_lines(policy, rules->settings, false, error))
+    if (!add_lines(policy, rules->settings, KEY_ALLOW, error))
         return false;
-    return add_lines(policy, rules->settings, true, error);
+    if (!add_lines(policy, rules->settings, KEY_DENY, error))
+        return false;
+    return add_bounds(policy, rules->settings, error);
 }
 
 /* Replaces rules->policy. A failure leaves the old policy in place. */
@@ -171,14 +195,23 @@ bool ruleset_add_denials(struct ruleset *rules, struct ruleset_file *file, struc
     return build(rules, NULL);
 }
 
-void ruleset_hash(const struct policy *policy, char out[RULESET_HASH_SIZE])
+static void format_rules(const struct policy *policy, struct buffer *lines)
 {
-    AUTO_BUFFER struct buffer lines = {0};
     for (size_t i = 0; i < policy_count(policy); i++) {
         char text[RULE_TEXT_SIZE];
         rule_format(policy_rule(policy, i), text);
-        buffer_add(&lines, text, strlen(text));
-        buffer_add(&lines, "\n", 1);
+        buffer_add(lines, text, strlen(text));
+        buffer_add(lines, "\n", 1);
+    }
+}
+
+void ruleset_hash(const struct policy *policy, char out[RULESET_HASH_SIZE])
+{
+    AUTO_BUFFER struct buffer lines = {0};
+    format_rules(policy, &lines);
+    for (size_t i = 0; i < policy_bound_count(policy); i++) {
+        buffer_format(&lines, "only:\n");
+        format_rules(policy_bound(policy, i), &lines);
     }
     sha256_hex(buffer_bytes(&lines), stpcpy(out, "sha256:"));
 }

@@ -42,6 +42,18 @@ bool values_check_allow(const char *value, void *field, struct error *error)
     return check_rule(value, false, error);
 }
 
+bool values_check_only(const char *value, void *field, struct error *error)
+{
+    if (!values_check_allow(value, field, error))
+        return false;
+    AUTO_RULE struct rule rule;
+    if (!rule_parse(reader_of(value), false, &rule, error))
+        return false;
+    if (rule.deny)
+        return error_set(error, "that is a deny rule; use the key deny");
+    return true;
+}
+
 bool values_check_deny(const char *value, void *field, struct error *error)
 {
     (void)field;

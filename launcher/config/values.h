@@ -9,6 +9,7 @@
 option_parser values_check_text;
 option_parser values_check_allow;
 option_parser values_check_deny;
+option_parser values_check_only;
 option_parser values_check_port_pair;
 option_parser values_check_hash;
 option_parser values_check_secret;

@@ -21,13 +21,20 @@ static void add(const char *name, void *context)
         scope->any = true;
 }
 
+static void add_policy(struct ca_scope *scope, const struct policy *policy)
+{
+    for (size_t i = 0; policy_inspects(policy) && i < policy_count(policy); i++) {
+        if (rule_inspects(policy_rule(policy, i)))
+            add(policy_rule(policy, i)->name, scope);
+    }
+}
+
 struct ca_scope ca_scope_of(const struct policy *policy, const struct secrets *secrets)
 {
     struct ca_scope scope = {0};
-    for (size_t i = 0; policy_inspects(policy) && i < policy_count(policy); i++) {
-        if (rule_inspects(policy_rule(policy, i)))
-            add(policy_rule(policy, i)->name, &scope);
-    }
+    add_policy(&scope, policy);
+    for (size_t i = 0; i < policy_bound_count(policy); i++)
+        add_policy(&scope, policy_bound(policy, i));
     for (size_t i = 0; i < secrets->count; i++)
         host_set_each(secrets->items[i].hosts, add, &scope);
     return scope;

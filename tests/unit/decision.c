@@ -231,3 +231,30 @@ TEST(decision, agrees_with_a_linear_matcher_in_any_order)
         }
     }
 }
+
+static void add_bound(struct policy *policy, const char *text)
+{
+    cr_assert(file_add_text(policy_add_bound(policy), reader_of(text), "bound", NULL));
+}
+
+TEST(decision, a_destination_must_be_within_every_bound)
+{
+    static const struct {
+        const char *destination, *reason;
+        bool raw;
+    } CASES[] = {
+        {"a.test:443", "rule", false},         {"r.test:443", "rule", true},
+        {"b.test:443", "outside-only", false}, {"b.test", "outside-only", false},
+        {"c.org:443", "outside-only", false},  {"d.test:443", "deny-rule", false},
+        {"n.test:443", "not-listed", false},   {"10.0.0.1:443", "outside-only", false},
+    };
+    AUTO_POLICY struct policy *policy =
+        policy_of("a.test raw\nr.test raw\nb.test\nc.org\n!d.test\n10.0.0.1");
+    add_bound(policy, ".test raw");
+    add_bound(policy, "a.test\nr.test raw\nn.test\nc.org");
+    for (EACH(row, CASES)) {
+        const struct decision decision = decide(policy, row->destination);
+        expect_text(decision_reason_name(decision.reason), row->reason, row->destination);
+        cr_expect(decision.raw == row->raw, "%s", row->destination);
+    }
+}
