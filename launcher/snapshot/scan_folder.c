@@ -230,7 +230,7 @@ static bool add_name(struct scan *scan, struct scan_folder *folder, const char *
         return true;
     }
     if (!scan->request->baseline)
-        return error_set(error, "the limit of %d files and folders is reached in %s",
+        return error_set(error, "the limit of %d files and folders is reached in %.500s",
                          SCAN_MAX_ENTRIES, folder->path);
     if (folder->entry->skip == SKIP_NONE) {
         scan->skipped++;

@@ -32,7 +32,7 @@ two_branches() {
 }
 
 # Runs a script under the profile for Claude Code. Options may follow the script.
-agent() { box --profile claude "${@:2}" -- sh -ec "$1"; }
+agent() { box --profile claude --snapshot off "${@:2}" -- sh -ec "$1"; }
 
 # Prints how each protected file had changed in the latest run, and what became of it.
 reviews() {

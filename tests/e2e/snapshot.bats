@@ -202,13 +202,33 @@ load snapshot
 }
 
 @test "a signal stops the first snapshot, and the command does not start" {
-    truncate -s 7G large{1..4}
-    sbx-net run --snapshot on -- touch started 2>~/notices 3>&- &
+    recorded true
+    # Holding the store's lock makes the snapshot last.
+    exec 8<"$(echo ~/.local/state/sbx-net/snapshots-1/project-*)"
+    flock 8
+    sbx-net run --snapshot on -- touch started 2>~/notices 3>&- 8>&- &
     BOX=$!
-    eventually sh -c 'ls -l /proc/$0/fd 2>/dev/null | grep -q large || grep -q snapshot ~/notices' "$BOX"
+    eventually grep -q waiting ~/notices
     kill -TERM "$BOX"
     eventually nothing_left
     [[ ! -e started ]]
+    exec 8>&-
+    recorded 'touch started'
+    [[ -e started ]]
+}
+
+@test "holes and the number of files meet their limits" {
+    truncate -s 3G sparse
+    run -125 recorded true
+    said 'limit of 2 GiB for the holes'
+    truncate -s 3M sparse
+    recorded true
+    # In a folder whose path has 51,000 bytes, each entry counts 200 times.
+    python3 -c 'import os
+for _ in range(200): os.mkdir("d" * 255); os.chdir("d" * 255)
+for name in range(5000): os.mknod(str(name))'
+    run -125 recorded true
+    said 'limit of 1000000 files'
 }
 
 @test "a run that goes past a limit can still be undone" {
