@@ -29,6 +29,7 @@ struct object {
     uint64_t size;
     uint64_t stored_size;
     enum encoding encoding;
+    bool is_tree;
 };
 
 /* Receives the content of an object, piece by piece. */
@@ -54,22 +55,30 @@ struct object_id objects_column_id(const struct sql_rows *rows, int column)
     return id;
 }
 
-static bool find_number(struct store *store, const struct object_id *id, int64_t *number,
-                        struct error *error)
+static bool find_row(struct store *store, const struct object_id *id, bool *exists,
+                     struct error *error)
 {
-    return database_ask(&store->database, "SELECT number FROM objects WHERE id = ?",
-                        SQL_VALUES(SQL_OF_ID(id)), number, error);
+    int64_t count;
+    const bool asked = database_ask(&store->database, "SELECT 1 FROM objects WHERE id = ?",
+                                    SQL_VALUES(SQL_OF_ID(id)), &count, error);
+    *exists = count != 0;
+    return asked;
 }
 
+/* SQLite stores rows in the order of their numbers, and those of trees count downwards. */
 static bool add_row(struct store *store, const struct object *object, struct reader data,
                     struct error *error)
 {
-    return database_run(
-        &store->database, "INSERT OR IGNORE INTO objects VALUES (NULL, ?, ?, ?, ?, ?)",
-        SQL_VALUES(SQL_OF_ID(&object->id), SQL_OF_NUMBER(object->size),
-                   SQL_OF_NUMBER(object->stored_size), SQL_OF_NUMBER(object->encoding),
-                   SQL_OF_BYTES(data.data, data.length)),
-        error);
+    static const char ADD_CONTENT[] = "INSERT OR IGNORE INTO objects VALUES (NULL, ?, ?, ?, ?, ?)";
+    static const char ADD_TREE[] = "INSERT OR IGNORE INTO objects VALUES ((SELECT min(number) FROM "
+                                   "objects) - 1, ?, ?, ?, ?, ?)";
+    store_expect_write(store, data.length);
+    return database_run(&store->database, object->is_tree ? ADD_TREE : ADD_CONTENT,
+                        SQL_VALUES(SQL_OF_ID(&object->id), SQL_OF_NUMBER(object->size),
+                                   SQL_OF_NUMBER(object->stored_size),
+                                   SQL_OF_NUMBER(object->encoding),
+                                   SQL_OF_BYTES(data.data, data.length)),
+                        error);
 }
 
 static void hash_more(struct sha256_ctx *hash, struct reader bytes)
@@ -78,22 +87,34 @@ static void hash_more(struct sha256_ctx *hash, struct reader bytes)
         sha256_update(hash, bytes.length, (const uint8_t *)bytes.data);
 }
 
-bool objects_add(struct store *store, struct reader content, struct object_id *id,
-                 struct error *error)
+static bool add_bytes(struct store *store, struct reader content, bool is_tree,
+                      struct object_id *id, struct error *error)
 {
     struct sha256_ctx hash;
     sha256_init(&hash);
     hash_more(&hash, content);
     sha256_digest(&hash, OBJECT_ID_SIZE, id->bytes);
-    int64_t number;
-    if (!find_number(store, id, &number, error))
+    bool exists;
+    if (!find_row(store, id, &exists, error))
         return false;
-    if (number != 0)
+    if (exists)
         return true;
     AUTO_BUFFER struct buffer frame = {0};
     compression_pack(&store->compression, content, &frame);
-    const struct object object = {*id, content.length, frame.length, ENCODING_ROW};
+    const struct object object = {*id, content.length, frame.length, ENCODING_ROW, is_tree};
     return add_row(store, &object, buffer_bytes(&frame), error);
+}
+
+bool objects_add(struct store *store, struct reader content, struct object_id *id,
+                 struct error *error)
+{
+    return add_bytes(store, content, false, id, error);
+}
+
+bool objects_add_tree(struct store *store, struct reader content, struct object_id *id,
+                      struct error *error)
+{
+    return add_bytes(store, content, true, id, error);
 }
 
 /* Replaces `out` with the next `size` bytes of a file, or with fewer at its end. */
@@ -160,10 +181,10 @@ static bool add_large_file(struct store *store, int source, const char *temporar
         return error_set(error, "cannot write in %s: %m", store->folder);
     if (!fill_file(store, source, copy, object))
         return error_set(error, "cannot copy to %s: %m", store->folder);
-    int64_t number;
-    if (!find_number(store, &object->id, &number, error))
+    bool exists;
+    if (!find_row(store, &object->id, &exists, error))
         return false;
-    if (number != 0)
+    if (exists)
         return true;
     char name[NAME_SIZE];
     name_file(object, name);
@@ -336,10 +357,10 @@ bool objects_remove_unlisted(struct store *store, struct error *error)
     for (const struct dirent *entry = readdir(listing); entry && succeeded;
          entry = readdir(listing)) {
         struct object_id id;
-        int64_t number = 0;
+        bool exists = false;
         if (parse_file_name(entry->d_name, &id))
-            succeeded = find_number(store, &id, &number, error);
-        if (succeeded && number == 0 && entry->d_name[0] != '.')
+            succeeded = find_row(store, &id, &exists, error);
+        if (succeeded && !exists && entry->d_name[0] != '.')
             unlinkat(store->objects, entry->d_name, 0);
     }
     closedir(listing);

@@ -27,6 +27,10 @@ struct object_id objects_column_id(const struct sql_rows *rows, int column);
 bool objects_add(struct store *store, struct reader content, struct object_id *id,
                  struct error *error);
 
+/* Like objects_add(), for a tree. Trees are kept together, as a later snapshot reads only them. */
+bool objects_add_tree(struct store *store, struct reader content, struct object_id *id,
+                      struct error *error);
+
 /* Adds up to `*size` bytes of a regular file, and sets `*size` to how many there were. */
 bool objects_add_file(struct store *store, int file, uint64_t *size, struct object_id *id,
                       struct error *error);

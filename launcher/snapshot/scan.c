@@ -6,7 +6,8 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-enum { MIN_THREADS = 2, MAX_THREADS = 8, PROGRESS_SECONDS = 1 };
+/* The spare threads keep the cores busy while others wait for the index or the disk. */
+enum { SPARE_THREADS = 2, MAX_THREADS = 8, PROGRESS_SECONDS = 1 };
 
 /* The waiting folders are a stack, so that few folders are open at once. */
 struct pool {
@@ -120,7 +121,7 @@ static void run_threads(struct pool *pool)
 {
     cpu_set_t cores = {0};
     sched_getaffinity(0, sizeof cores, &cores);
-    const int wanted = MIN(MAX(CPU_COUNT(&cores), MIN_THREADS), MAX_THREADS);
+    const int wanted = MIN(CPU_COUNT(&cores) + SPARE_THREADS, MAX_THREADS);
     pthread_t threads[MAX_THREADS];
     int count = 0;
     for (int i = 0; i < wanted; i++)

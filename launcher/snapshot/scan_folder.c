@@ -127,7 +127,9 @@ static bool read_file(struct scan *scan, const struct scan_folder *folder, struc
 {
     entry->size = (uint64_t)status->st_size;
     const struct tree_entry *previous = tree_find(&folder->previous, entry->name);
-    const struct tree_entry *baseline = tree_find(&folder->baseline, entry->name);
+    const bool is_shared = folder->baseline.entries == folder->previous.entries;
+    const struct tree_entry *baseline =
+        is_shared ? previous : tree_find(&folder->baseline, entry->name);
     const bool is_as_large_as_before = baseline && entry->size <= baseline->size;
     if (entry->size > (uint64_t)SCAN_MAX_FILE_GIB << GIB_SHIFT)
         return pass_size_limit(scan, folder, entry, SCAN_MAX_FILE_GIB, "one file", error);

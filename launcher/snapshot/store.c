@@ -6,9 +6,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <sys/file.h>
 
-enum { FORMAT_VERSION = 1, SILENT_WAIT_MS = 1000 };
+enum { FORMAT_VERSION = 1, SILENT_WAIT_MS = 1000, WRITEBACK_SIZE = 16 << 20 };
 
 static const char INDEX[] = "index.sqlite";
 
@@ -54,8 +55,9 @@ static bool open_index(struct store *store, struct error *error)
 {
     AUTO_FREE char *index = path_join(store->folder, INDEX);
     /* SQLite would create the file with mode 0644. */
-    if (mknod(index, S_IFREG | S_IRUSR | S_IWUSR, 0) < 0 && errno != EEXIST)
-        return error_set(error, "cannot create %s: %m", index);
+    store->index = open(index, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (store->index < 0)
+        return error_set(error, "cannot open %s: %m", index);
     if (!database_open(index, &store->database, error))
         return false;
     int64_t version;
@@ -73,7 +75,7 @@ static bool open_index(struct store *store, struct error *error)
 
 bool store_open(const char *folder, struct store *out, struct error *error)
 {
-    *out = (struct store){.folder = memory_string(folder), .lock = -1, .objects = -1};
+    *out = (struct store){.folder = memory_string(folder), .index = -1, .lock = -1, .objects = -1};
     AUTO_FREE char *objects = path_join(folder, "objects");
     if (!xdg_make_folder(objects, error))
         return false;
@@ -109,11 +111,19 @@ void store_close(struct store *store)
     if (!store->folder)
         return;
     database_close(&store->database);
+    memory_auto_close(&store->index);
     compression_free(&store->compression);
     store_unlock(store);
     memory_auto_close(&store->objects);
     free(store->folder);
     *store = (struct store){0};
+}
+
+void store_expect_write(struct store *store, size_t size)
+{
+    const uint64_t before = atomic_fetch_add(&store->written, size);
+    if (before / WRITEBACK_SIZE != (before + size) / WRITEBACK_SIZE)
+        sync_file_range(store->index, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 uint64_t store_size(const struct store *store)

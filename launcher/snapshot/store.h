@@ -33,6 +33,8 @@ struct store {
     char *folder; /* NULL if the store is not open */
     struct database database;
     struct compression compression;
+    int index; /* stays open, as closing any descriptor of the file would drop SQLite's locks */
+    _Atomic uint64_t written;
     int lock;
     int objects; /* the folder of the objects that are too large for the index */
 };
@@ -56,6 +58,9 @@ bool store_open(const char *folder, struct store *out, struct error *error);
 /* Waits until no other process changes the store. A long wait is announced unless `quiet`. */
 bool store_lock(struct store *store, bool quiet, struct error *error);
 void store_unlock(struct store *store);
+
+/* Has the disk write the index now and then, so that the commit has little to wait for. */
+void store_expect_write(struct store *store, size_t size);
 
 /* Returns the bytes of the index and of all object files. */
 uint64_t store_size(const struct store *store);

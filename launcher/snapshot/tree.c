@@ -55,10 +55,10 @@ bool tree_write(struct store *store, const struct tree *tree, struct object_id *
         buffer_add(&bytes, &stored, sizeof stored);
         buffer_add(&bytes, entry->name, strlen(entry->name) + 1);
     }
-    return objects_add(store, buffer_bytes(&bytes), id, error);
+    return objects_add_tree(store, buffer_bytes(&bytes), id, error);
 }
 
-static bool parse_entry(struct reader *bytes, struct tree_entry *out)
+static bool parse_entry(char *storage, struct reader *bytes, struct tree_entry *out)
 {
     struct reader fixed;
     struct reader name;
@@ -71,7 +71,7 @@ static bool parse_entry(struct reader *bytes, struct tree_entry *out)
     if (stored.kind > TREE_SKIPPED || stored.skip >= SKIP_REASON_COUNT)
         return false;
     *out = (struct tree_entry){
-        .name = memory_string(name.data),
+        .name = storage + (name.data - storage),
         .kind = stored.kind,
         .skip = stored.skip,
         .mode = le16toh(stored.mode),
@@ -90,14 +90,13 @@ bool tree_read(struct store *store, const struct tree_entry *folder, struct tree
     *out = (struct tree){0};
     if (!tree_is_folder(folder))
         return true;
-    AUTO_BUFFER struct buffer content = {0};
-    if (!objects_read(store, &folder->id, MAX_TREE_SIZE, &content, error))
+    if (!objects_read(store, &folder->id, MAX_TREE_SIZE, &out->storage, error))
         return false;
-    for (struct reader bytes = buffer_bytes(&content); bytes.length > 0;) {
-        struct tree_entry entry;
-        if (!parse_entry(&bytes, &entry))
+    const size_t most = 1 + out->storage.length / sizeof(struct stored_entry);
+    out->entries = memory_checked(reallocarray(NULL, most, sizeof *out->entries));
+    for (struct reader bytes = buffer_bytes(&out->storage); bytes.length > 0; out->count++) {
+        if (!parse_entry(out->storage.memory, &bytes, &out->entries[out->count]))
             return error_set(error, "a tree in %s is damaged", store->folder);
-        MEMORY_APPEND(out->entries, out->count, entry);
     }
     return true;
 }
@@ -201,8 +200,9 @@ const char *tree_skip_name(enum skip_reason reason)
 
 void tree_free(struct tree *tree)
 {
-    for (size_t i = 0; i < tree->count; i++)
+    for (size_t i = 0; i < tree->count && !tree->storage.memory; i++)
         free(tree->entries[i].name);
+    buffer_free(&tree->storage);
     free(tree->entries);
     *tree = (struct tree){0};
 }

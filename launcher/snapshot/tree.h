@@ -41,6 +41,8 @@ struct tree_entry {
 struct tree {
     struct tree_entry *entries; /* sorted by name, with strcmp() */
     size_t count;
+    struct buffer
+        storage; /* holds the names of a tree that was read; otherwise each is allocated */
 };
 
 #define AUTO_TREE __attribute__((cleanup(tree_free)))
