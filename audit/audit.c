@@ -364,6 +364,14 @@ bool audit_remount(const struct audit *audit, const char *path, bool restored)
     return write_record(audit, &record);
 }
 
+bool audit_pid_file(const struct audit *audit, const char *path, const char *outcome)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "pid_file");
+    record_text(&record, "path", path);
+    record_text(&record, "outcome", outcome);
+    return write_record(audit, &record);
+}
+
 bool audit_limit(const struct audit *audit, const char *limit, uint64_t count)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "limit");

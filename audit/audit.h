@@ -151,6 +151,9 @@ bool audit_reload(const struct audit *audit, const char *file, const char *outco
 bool audit_forward(const struct audit *audit, const char *via, uint16_t port, uint16_t inner_port);
 bool audit_remount(const struct audit *audit, const char *path, bool restored);
 
+/* Records what was done about the pid file of a server outside the sandbox. */
+bool audit_pid_file(const struct audit *audit, const char *path, const char *outcome);
+
 bool audit_limit(const struct audit *audit, const char *limit, uint64_t count);
 
 struct audit_review {

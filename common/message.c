@@ -23,6 +23,7 @@ static const struct {
     [MESSAGE_START] = {ROUTE_SUPERVISOR_TO_SANDBOX, 0},
     [MESSAGE_SIGNAL] = {ROUTE_SUPERVISOR_TO_SANDBOX, PAYLOAD(signal)},
     [MESSAGE_SIGNAL_GROUP] = {ROUTE_SUPERVISOR_TO_SANDBOX, PAYLOAD(signal)},
+    [MESSAGE_PID_FILE] = {ROUTE_SUPERVISOR_TO_SANDBOX, PAYLOAD(pid_file)},
     [MESSAGE_MAKE_SOCKET] = {ROUTE_SOCKET_REQUESTS, PAYLOAD(socket_request)},
     [MESSAGE_SOCKET_MADE] = {ROUTE_SOCKET_REPLIES, PAYLOAD(socket_reply)},
     [MESSAGE_HOST_PORT] = {ROUTE_SUPERVISOR_TO_PROXY, PAYLOAD(forward)},
@@ -103,6 +104,8 @@ static bool has_valid_payload(const struct message *message)
     case MESSAGE_SIGNAL:
     case MESSAGE_SIGNAL_GROUP:
         return as->signal.number > 0 && as->signal.number < NSIG;
+    case MESSAGE_PID_FILE:
+        return as->pid_file.slot < MESSAGE_MAX_PID_FILES;
     case MESSAGE_EXITED:
         return as->exited.limits_hit <= (HIT_MEMORY | HIT_PIDS);
     case MESSAGE_MAKE_SOCKET:

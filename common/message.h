@@ -34,6 +34,7 @@ enum message_type {
     MESSAGE_START,        /* carries the compiled seccomp filter */
     MESSAGE_SIGNAL,       /* signal; for the command */
     MESSAGE_SIGNAL_GROUP, /* signal; for the foreground job */
+    MESSAGE_PID_FILE,     /* pid_file; carries the file to mask, or nothing to end the mask */
 
     MESSAGE_MAKE_SOCKET, /* socket_request */
     MESSAGE_SOCKET_MADE, /* socket_reply; carries the socket, unless there is an error */
@@ -71,6 +72,7 @@ enum socket_role {
 enum {
     MESSAGE_MAX_QUESTIONS = 32, /* pending at once; few enough never to fill the channel */
     MESSAGE_MAX_FORWARDS = 32,
+    MESSAGE_MAX_PID_FILES = 64, /* masked at once */
     MESSAGE_HOST_SIZE = 254,
 };
 
@@ -104,6 +106,10 @@ struct message_ready {
 struct message_remount {
     uint32_t index; /* in the mount plan */
     int error;
+};
+
+struct message_pid_file {
+    uint32_t slot;
 };
 
 struct message_signal {
@@ -157,6 +163,7 @@ union message_payload {
     struct message_listener listener;
     struct message_ready ready;
     struct message_remount remount;
+    struct message_pid_file pid_file;
     struct message_signal signal;
     struct message_exited exited;
     struct message_socket_request socket_request;

@@ -1,6 +1,8 @@
 #include "launcher/fs/access.h"
 
+#include "common/text.h"
 #include "launcher/fs/pattern_matches.h"
+#include "launcher/fs/pid_files.h"
 
 /* Returns the path of the nearest overmount of this kind at or above `path`. */
 static char *overmount_path(const struct mount_plan *plan, enum mount_kind kind, const char *path)
@@ -204,6 +206,22 @@ static void mention_review(const struct layout *layout, const struct path *path,
     result->is_protected = true;
 }
 
+static void check_pid_files(const struct grants *grants, const char *path,
+                            struct path_access *result)
+{
+    AUTO_SERVER_PROCESSES struct server_processes found = {0};
+    pid_files_find(grants, 0, &found);
+    SERVER_PROCESSES_EACH(process, &found)
+    {
+        if (!pid_files_is_held_outside(process) || strcmp(process->pid_file, path) != 0)
+            continue;
+        *result = (struct path_access){.kind = ACCESS_HIDDEN};
+        error_format(&result->why, "%s is running outside the sandbox (pid %d)", process->server,
+                     process->pid);
+        return;
+    }
+}
+
 struct path_access access_of(const struct grants *grants, const struct layout *layout,
                              const struct path *path)
 {
@@ -217,6 +235,8 @@ struct path_access access_of(const struct grants *grants, const struct layout *l
             .kind = ACCESS_REPLACED,
             .why = {"outside the workspace, a container has its image's files"}};
     struct path_access result = planned_access(grants, layout, path->text);
+    if (result.kind <= ACCESS_READ_ONLY && text_ends_with(path->text, ".pid"))
+        check_pid_files(grants, path->text, &result);
     if (result.kind == ACCESS_WRITABLE)
         mention_review(layout, path, &result);
     if (!path->exists && result.kind <= ACCESS_READ_ONLY)

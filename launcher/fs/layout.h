@@ -13,6 +13,7 @@
  *   git_copies              private copies of git's config and hooks
  *   hide                    hides the grants, `hidden_paths` and the targets of `hidden_links`
  *   protect_rules           the paths that are writable, but reviewed when the run ends
+ *   pid_files               the pid files that servers outside the sandbox hold
  *   access                  explains what the plan allows for one path
  *   changes                 detects changes to sensitive workspace files
  */

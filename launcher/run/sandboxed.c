@@ -234,6 +234,20 @@ static void finish_review(struct run *run)
     run->result.failure = error;
 }
 
+static void watch_pid_files(const struct run *run, struct supervisor_args *args)
+{
+    if (!run->sandbox.layout.can_mount_copies)
+        return;
+    args->pid_files = (struct pid_file_watch){
+        .grants = &run->config.grants,
+        .audit = &run->log.audit,
+        .terminal = args->terminal,
+        .init = args->sandbox->pid,
+        .channel = args->sandbox->channel,
+    };
+    pid_file_watch_begin(&args->pid_files);
+}
+
 bool sandboxed_run(struct run *run, struct error *error)
 {
     if (!prepare(run, error))
@@ -242,10 +256,11 @@ bool sandboxed_run(struct run *run, struct error *error)
     if (!start_processes(run, &args, error))
         return false;
 
-    /* Init is busy mounting, so these three steps add nothing to the start-up time. */
+    /* Init is busy mounting, so these steps add nothing to the start-up time. */
     if (run->sandbox.available.seccomp)
         args.seccomp_filter =
             seccomp_compile_for_command(run->config.loaded.settings.nested_userns);
+    watch_pid_files(run, &args);
     ruleset_hash(run->network.rules.policy, run->network.policy_hash);
     struct change_snapshot *before = changes_snapshot(&run->config.grants, &run->sandbox.layout);
 

@@ -11,6 +11,7 @@ enum { PROXY_FINISH_MS = 10000 };
 
 enum loop_event {
     EVENT_TICK,
+    EVENT_PID_FILES,
     EVENT_SIGNAL,
     EVENT_SANDBOX,
     EVENT_PROXY,
@@ -28,6 +29,7 @@ struct supervisor {
     struct approvals approvals;
     struct port_forwards ports;
     struct control_server control_server;
+    struct pid_file_watch pid_files;
     bool stop_requested; /* we got SIGTSTP, and the command has yet to stop */
 };
 
@@ -236,6 +238,24 @@ static void fail(struct run_result *result, const struct error *error)
     result->failed = true;
 }
 
+static bool check_pid_files(struct supervisor *supervisor)
+{
+    struct error error;
+    if (pid_file_watch_poll(&supervisor->pid_files, &error))
+        return true;
+    fail(supervisor->result, &error);
+    return false;
+}
+
+static void on_pid_file_tick(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct supervisor *supervisor = context;
+    if (!check_pid_files(supervisor))
+        event_base_loopbreak(supervisor->base);
+}
+
 /* poll needs no setting up, and serves a handful of descriptors as well as epoll. */
 static struct event_base *new_base(void)
 {
@@ -263,6 +283,9 @@ static void start_events(struct supervisor *supervisor)
     const short readable = EV_READ | EV_PERSIST;
     event_add(new_event(supervisor, EVENT_TICK, -1, EV_PERSIST, on_tick),
               CLOCK_AFTER(RELOAD_INTERVAL_MS));
+    if (args->pid_files.grants)
+        event_add(new_event(supervisor, EVENT_PID_FILES, -1, EV_PERSIST, on_pid_file_tick),
+                  CLOCK_AFTER(PID_FILE_WATCH_MS));
     event_add(new_event(supervisor, EVENT_SIGNAL, args->signals, readable, on_signal), NULL);
     if (args->sandbox)
         event_add(
@@ -305,6 +328,7 @@ static void start_services(struct supervisor *supervisor)
         .audit = args->audit,
         .base = supervisor->base,
     };
+    supervisor->pid_files = args->pid_files;
     supervisor->control_server = args->control_server;
     control_server_start(&supervisor->control_server, supervisor->base, &supervisor->approvals,
                          &supervisor->ports, args->facts);
@@ -335,6 +359,8 @@ static bool start_command(struct supervisor *supervisor)
         return false;
     if (!forward_ports(supervisor, KEY_PUBLISH, PORT_PUBLISHED))
         return false;
+    if (!check_pid_files(supervisor))
+        return false;
     message_send(args->sandbox->channel, &(struct message){.type = MESSAGE_START},
                  args->seccomp_filter);
     return true;
@@ -348,6 +374,7 @@ static void stop_services(struct supervisor *supervisor)
     }
     control_server_stop(&supervisor->control_server);
     port_forward_close(&supervisor->ports);
+    pid_file_watch_end(&supervisor->pid_files);
     approvals_close(&supervisor->approvals);
 }
 

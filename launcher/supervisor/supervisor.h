@@ -11,6 +11,7 @@
 
 #include "launcher/backend/backend.h"
 #include "launcher/supervisor/control_server.h"
+#include "launcher/supervisor/pid_file_watch.h"
 #include "launcher/supervisor/summary.h"
 #include "launcher/supervisor/syslog.h"
 #include "launcher/terminal/terminal.h"
@@ -20,6 +21,7 @@ struct supervisor_args {
     struct proxy_process *proxy;
     const struct sandbox *sandbox; /* NULL if the proxy runs alone */
     const struct mount_plan *plan;
+    struct pid_file_watch pid_files; /* taken over */
     const struct limit_state *limit_state;
     int seccomp_filter; /* compiled, for the command */
     int ports_channel;  /* on which sockets inside the sandbox are requested */

@@ -1,5 +1,6 @@
 #include "launcher/backend/container/podman.h"
 
+#include "launcher/fs/pid_files.h"
 #include "launcher/tools/tools.h"
 
 #include <inttypes.h>
@@ -104,6 +105,31 @@ static bool add_workspace(const struct mount_plan *plan, const char *workspace,
     return true;
 }
 
+/* Podman's mounts are fixed, so only the servers that run at the start are covered. */
+static bool add_pid_files(const struct sandbox_spec *spec, struct strings *words,
+                          struct error *error)
+{
+    AUTO_SERVER_PROCESSES struct server_processes found = {0};
+    pid_files_find(spec->grants, 0, &found);
+    SERVER_PROCESSES_EACH(process, &found)
+    {
+        const char *path = process->pid_file;
+        if (!pid_files_is_held_outside(process) ||
+            !path_within(path, grants_workspace(spec->grants)))
+            continue;
+        /* An empty file would pass for a stale one, but a read-only mount cannot be replaced. */
+        AUTO_FREE char *word = memory_format("--volume=%s:%s:ro,z", path, path);
+        if (!mount_plan_is_visible(spec->plan, path) ||
+            mount_plan_is_under(spec->plan, MOUNT_READONLY, path) ||
+            memory_strings_have(words, word))
+            continue;
+        if (strchr(path, ':'))
+            return error_set(error, "--backend podman cannot mount %s, as it has a colon", path);
+        memory_strings_add(words, word);
+    }
+    return true;
+}
+
 static void add_limits(const struct limit_state *limit_state, struct strings *words)
 {
     const struct limits *limits = &limit_state->limits;
@@ -179,6 +205,8 @@ bool podman_create_arguments(const struct sandbox_spec *spec, const struct grant
     }
     add_limits(spec->limit_state, words);
     if (!add_workspace(spec->plan, grants_workspace(grants), words, error))
+        return false;
+    if (!add_pid_files(spec, words, error))
         return false;
     if (!add_variables(spec, words, error))
         return false;

@@ -134,9 +134,9 @@ static void start_command(struct init *init, int filter)
 static void handle_message(struct init *init)
 {
     struct message message;
-    AUTO_CLOSE int filter = -1;
+    AUTO_CLOSE int attached = -1;
     const enum message_result result =
-        message_receive(init->spec->supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, &message, &filter);
+        message_receive(init->spec->supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, &message, &attached);
     if (result == MESSAGE_CLOSED) {
         kill_all();
         _exit(ERROR_EXIT_STATUS);
@@ -146,7 +146,10 @@ static void handle_message(struct init *init)
     const int signal = message.as.signal.number;
     const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
     if (message.type == MESSAGE_START)
-        start_command(init, filter);
+        start_command(init, attached);
+    else if (message.type == MESSAGE_PID_FILE && init->overmounts)
+        pid_file_masks_set(&init->pid_file_masks, init->overmounts, message.as.pid_file.slot,
+                           attached);
     else if (message.type == MESSAGE_SIGNAL && init->command)
         kill(init->command, signal);
     else if (message.type == MESSAGE_SIGNAL_GROUP && init->command)

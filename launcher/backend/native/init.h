@@ -5,7 +5,7 @@
 #pragma once
 
 #include "launcher/backend/backend.h"
-#include "launcher/backend/native/overmounts.h"
+#include "launcher/backend/native/pid_file_masks.h"
 
 /*
  * How often init checks the overmounts. A file that is renamed on the host takes its mount along,
@@ -19,6 +19,7 @@ struct init {
     int terminal;                  /* the pty's slave, or -1 */
     int original_input;            /* the caller's stdin, if the command has a copy; else -1 */
     pid_t command;                 /* 0 until the command is started */
+    struct pid_file_masks pid_file_masks;
 };
 
 /* Serves the supervisor until the command exits or the supervisor closes its channel. */

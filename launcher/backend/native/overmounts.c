@@ -145,3 +145,15 @@ enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
 {
     return mount_with_retries(overmounts, plan, index, true);
 }
+
+int overmounts_mask_file(const struct overmounts *overmounts, int target)
+{
+    const int tree = mount_api_clone(overmounts->scratch, MASK_FILE);
+    bool mounted = mount_api_restrict(tree, MOUNT_ATTR_RDONLY, true);
+    if (mounted)
+        mounted = mount_api_attach(tree, target, "");
+    if (mounted)
+        return tree;
+    memory_auto_close(&tree);
+    return -1;
+}

@@ -27,3 +27,6 @@ enum overmounts_outcome overmounts_mount(struct overmounts *overmounts,
 /* Like overmounts_mount(), but does nothing if the overmount is still in place. */
 enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
                                            const struct mount_plan *plan, size_t index);
+
+/* Masks an open file that is not in the plan. Returns the new mount, or -1 with errno set. */
+int overmounts_mask_file(const struct overmounts *overmounts, int target);
