@@ -8,6 +8,7 @@
 #include "launcher/config/secret_spec.h"
 #include "launcher/config/settings.h"
 #include "launcher/fs/access.h"
+#include "launcher/run/codex_config.h"
 #include "launcher/run/plan_fs.h"
 #include "launcher/run/run.h"
 #include "proxy/dns/local_addresses.h"
@@ -280,6 +281,7 @@ int commands_explain(char *const *arguments)
         return shared_fail(&error);
     if (operands.count > 0)
         return explain_host(&run.config.loaded, operands.items[0], &options);
+    codex_config_apply(&run.config.loaded, NULL);
     const bool planned = plan_files(&run, &error);
     /* The variables are known even where no run could start. */
     if (options.variable)

@@ -1,7 +1,8 @@
 /* `sbx-net run`: reads the settings, runs the command in the sandbox or without, and reports. */
 #include "common/clock.h"
 #include "launcher/commands/commands.h"
-#include "launcher/config/settings.h"
+#include "launcher/config/profile.h"
+#include "launcher/run/codex_config.h"
 #include "launcher/run/retry.h"
 #include "launcher/run/sandboxed.h"
 #include "launcher/run/unsandboxed.h"
@@ -20,18 +21,20 @@ static const struct usage USAGE = {
 /* A profile's arguments turn off the agent's own sandbox, so they apply only if `confined`. */
 static void build_command(struct run_config *config, const struct strings *typed, bool confined)
 {
-    memory_strings_add(&config->command, typed->items[0]);
+    const size_t program = config->loaded.settings.program_index;
+    for (size_t i = 0; i <= program; i++)
+        memory_strings_add(&config->command, typed->items[i]);
     SETTINGS_EACH(line, &config->loaded.settings, KEY_ARGS) {
         if (confined || line->layer == LAYER_OPTION || line->layer == LAYER_CONFIG)
             memory_strings_add_all(&config->command, &line->words);
     }
-    for (size_t i = 1; i < typed->count; i++)
+    for (size_t i = program + 1; i < typed->count; i++)
         memory_strings_add(&config->command, typed->items[i]);
 }
 
-static bool load_config(struct run_config *config, const char *program, struct error *error)
+static bool load_config(struct run_config *config, const struct strings *typed, struct error *error)
 {
-    if (!config_load(&config->loaded, CONFIG_WITH_PROJECT, program, error))
+    if (!config_load(&config->loaded, CONFIG_WITH_PROJECT, typed, error))
         return false;
     if (config->loaded.settings.enforcement == ENFORCEMENT_OFF)
         return grants_resolve_none(&config->loaded, &config->grants, error);
@@ -41,7 +44,7 @@ static bool load_config(struct run_config *config, const char *program, struct e
 static bool load_and_run(struct run *run, const struct strings *typed, struct error *error)
 {
     const struct settings *settings = &run->config.loaded.settings;
-    if (!load_config(&run->config, typed->items[0], error))
+    if (!load_config(&run->config, typed, error))
         return false;
     const bool off = settings->enforcement == ENFORCEMENT_OFF;
     AUTO_FREE char *exempt = NULL;
@@ -55,6 +58,9 @@ static bool load_and_run(struct run *run, const struct strings *typed, struct er
         return false;
     const struct sandbox_features *available = &run->sandbox.available;
     build_command(&run->config, typed, available->landlock_abi > 0 || available->mounts);
+    codex_config_apply(&run->config.loaded, &run->config.command);
+    if (!settings->quiet)
+        profile_report_unseen(settings, typed);
     if (settings->offer_retry)
         error_report("--offer-retry is on: if the command fails after refusals, you may be asked "
                      "to run it again");

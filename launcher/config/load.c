@@ -208,7 +208,7 @@ static bool check_profile(const struct settings *settings, struct error *error)
     return true;
 }
 
-bool config_load(struct config *config, enum config_scope scope, const char *command,
+bool config_load(struct config *config, enum config_scope scope, const struct strings *command,
                  struct error *error)
 {
     profile_add_defaults(&config->settings);

@@ -7,6 +7,7 @@
  *   keys, values, secret_spec   the table of keys, and the parsers of their values
  *   settings, ini               the lines with their origins, and the file format
  *   profile, trust, admin       the defaults and profiles, .sbx-net.ini, and policy.ini
+ *   wrappers                    the program behind timeout, npx and their like
  *   project, project_index      the workspace's project, and which allowlist belongs to it
  *   allowlist_file, ruleset     the allowlist files, and the policy that is built from them
  *   import, import_paths        conversion of other sandboxes' settings
@@ -30,7 +31,7 @@ struct config {
 enum config_scope { CONFIG_PERSONAL, CONFIG_WITH_PROJECT };
 
 /* On entry, config->settings holds the options. `command` may select the profile, or be NULL. */
-bool config_load(struct config *config, enum config_scope scope, const char *command,
+bool config_load(struct config *config, enum config_scope scope, const struct strings *command,
                  struct error *error);
 
 /* Validates the text of a project's .sbx-net.ini, without applying its settings. */

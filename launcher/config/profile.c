@@ -1,6 +1,8 @@
 #include "launcher/config/profile.h"
 
+#include "common/text.h"
 #include "launcher/config/ini.h"
+#include "launcher/config/wrappers.h"
 
 #include <sys/stat.h>
 
@@ -51,24 +53,66 @@ static bool add_built_in(struct settings *settings, size_t index, const char *pr
     return ini_add_text(settings, reader_of(PROFILES[index].text), LAYER_PROFILE, source, error);
 }
 
-bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const char *command,
-                 struct error *error)
+/* Returns COUNT_OF(PROFILES) if there is none. */
+static size_t find_built_in(const char *name)
+{
+    size_t index = 0;
+    while (index < COUNT_OF(PROFILES) && strcmp(PROFILES[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+static bool is_valid_name(const char *name)
+{
+    return !strchr(name, '/') && *name != '.';
+}
+
+static char *user_file(const struct xdg_dirs *xdg, const char *name)
+{
+    return memory_format("%s/profiles/%s.ini", xdg->config, name);
+}
+
+static bool has_profile(const struct xdg_dirs *xdg, const char *name)
+{
+    if (find_built_in(name) < COUNT_OF(PROFILES))
+        return true;
+    AUTO_FREE char *path = user_file(xdg, name);
+    struct stat status;
+    return is_valid_name(name) && lstat(path, &status) == 0;
+}
+
+/* Returns the outermost program that has a profile, or else the command's first word. */
+static struct wrapped find_program(const struct xdg_dirs *xdg, const struct strings *command)
+{
+    const struct wrapped first = wrappers_first(command);
+    for (struct wrapped outer = first, inner = first; wrappers_next(command, &inner);
+         outer = inner) {
+        if (has_profile(xdg, outer.name))
+            return outer;
+        if (has_profile(xdg, inner.name))
+            return inner;
+    }
+    return first;
+}
+
+bool profile_add(struct settings *settings, const struct xdg_dirs *xdg,
+                 const struct strings *command, struct error *error)
 {
     const struct setting *chosen = settings_last(settings, KEY_PROFILE);
-    const char *program = command ? basename(command) : NULL;
+    const struct wrapped found = command ? find_program(xdg, command) : (struct wrapped){0};
+    const char *program = command ? found.name : NULL;
     const char *name = chosen ? chosen->value : program;
     if (!name || strcmp(name, "none") == 0)
         return true;
-    if (strchr(name, '/') || *name == '.') {
+    if (!is_valid_name(name)) {
         if (chosen)
             return error_set(error, "'%s' is not the name of a profile", name);
         return true;
     }
 
-    AUTO_FREE char *path = memory_format("%s/profiles/%s.ini", xdg->config, name);
-    size_t index = 0;
-    while (index < COUNT_OF(PROFILES) && strcmp(PROFILES[index].name, name) != 0)
-        index++;
+    settings->program_index = found.index;
+    AUTO_FREE char *path = user_file(xdg, name);
+    const size_t index = find_built_in(name);
     struct stat status;
     const bool has_user_file = lstat(path, &status) == 0;
     if (!has_user_file && index == COUNT_OF(PROFILES)) {
@@ -86,4 +130,58 @@ bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const ch
     if (!ini_read(path, &text, error))
         return false;
     return ini_add_text(settings, buffer_bytes(&text), LAYER_PROFILE, path, error);
+}
+
+/* Tells whether a profile's secrets or paths depend on the variable that NAME=VALUE sets. */
+static bool uses_variable(const struct settings *settings, const char *assignment)
+{
+    const int length = (int)strcspn(assignment, "=");
+    AUTO_FREE char *secret = memory_format("%.*s@", length, assignment);
+    AUTO_FREE char *plain = memory_format("${%.*s}", length, assignment);
+    AUTO_FREE char *with_default = memory_format("${%.*s:-", length, assignment);
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct setting *line = &settings->lines[i];
+        const char *text = line->written ? line->written : line->value;
+        if (line->layer == LAYER_PROFILE &&
+            (text_starts_with(text, secret) || strstr(text, plain) || strstr(text, with_default)))
+            return true;
+    }
+    return false;
+}
+
+static void report_late_variables(const struct settings *settings, const struct strings *command)
+{
+    for (size_t i = 1; i < settings->program_index; i++) {
+        const char *word = command->items[i];
+        if (strchr(word, '=') && uses_variable(settings, word))
+            error_report("profile %s does not see %.*s, which env sets inside the sandbox; set it "
+                         "before sbx-net",
+                         settings->profile, (int)strcspn(word, "="), word);
+    }
+}
+
+void profile_report_unseen(const struct settings *settings, const struct strings *command)
+{
+    report_late_variables(settings, command);
+    struct wrapped program = wrappers_first(command);
+    while (wrappers_next(command, &program))
+        continue;
+    AUTO_STRINGS struct strings names = wrappers_guess(command, &program);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (find_built_in(name) == COUNT_OF(PROFILES))
+            continue;
+        if (!settings->profile) {
+            error_report("%s gets no profile behind %s; start it directly, or add --profile %s",
+                         name, program.name, name);
+            return;
+        }
+        const struct setting *args = settings_last(settings, KEY_ARGS);
+        if (strcmp(settings->profile, name) == 0 && args && args->is_skipped) {
+            error_report("%s does not get its profile's arguments behind %s, so its own sandbox "
+                         "stays on; see: sbx-net status --profile %s",
+                         name, program.name, name);
+            return;
+        }
+    }
 }

@@ -10,8 +10,11 @@ void profile_add_defaults(struct settings *settings);
 bool profile_is_built_in(const struct setting *line);
 
 /*
- * Adds the profile that the settings name. Otherwise adds the profile that is named after
- * `command`, if one exists. `command` may be NULL.
+ * Adds the profile that the settings name. Otherwise adds the profile that is named after the
+ * command's program, or the program behind its wrappers, if one exists. `command` may be NULL.
  */
-bool profile_add(struct settings *settings, const struct xdg_dirs *xdg, const char *command,
-                 struct error *error);
+bool profile_add(struct settings *settings, const struct xdg_dirs *xdg,
+                 const struct strings *command, struct error *error);
+
+/* Tells the user if the command starts an agent in a way that the profile cannot follow. */
+void profile_report_unseen(const struct settings *settings, const struct strings *command);

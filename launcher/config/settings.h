@@ -53,6 +53,7 @@ struct settings {
     struct setting *lines; /* sorted by layer; a later line wins */
     size_t count;
     struct strings files; /* the user's own files that were read */
+    size_t program_index; /* the word of the command after which `args` go */
     bool skips_profile_args;
 
     const char *allowlist;

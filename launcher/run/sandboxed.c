@@ -1,4 +1,5 @@
 #include "launcher/run/sandboxed.h"
+#include "launcher/run/claude_settings.h"
 
 #include "launcher/backend/environment.h"
 #include "launcher/backend/staging.h"
@@ -55,6 +56,7 @@ static bool prepare_files(struct run *run, struct error *error)
         return false;
     if (!run_plan_fs(sandbox, &run->config, &run->network, run->log.file.text, error))
         return false;
+    claude_settings_merge(run);
     if (!git_settings_prepare(&sandbox->layout.git_copies, &run->config.loaded.xdg,
                               run->log.audit.run, error))
         return false;

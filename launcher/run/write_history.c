@@ -81,10 +81,10 @@ static bool may_be_written(const struct xdg_dirs *xdg, const char *path)
     return false;
 }
 
-static bool leads_to_written(const struct xdg_dirs *xdg, const char *config)
+bool write_history_may_be_written(const struct xdg_dirs *xdg, const char *path)
 {
     AUTO_PATH struct path file = {0};
-    if (!path_resolve("/", config, &file, NULL))
+    if (!path_resolve("/", path, &file, NULL))
         return true;
     for (size_t i = 0; i < file.links.count; i++) {
         if (may_be_written(xdg, file.links.items[i]))
@@ -99,7 +99,8 @@ void write_history_mark_own(const struct config *config, struct host_git_config 
     AUTO_FREE char *repository_file = repository ? path_join(repository, "config") : NULL;
     AUTO_STRINGS struct strings main_files = host_git_global_files(&config->xdg);
     /* A config that a run wrote can include, or point to, the config of any other project. */
-    bool trusts_repository = repository_file && !leads_to_written(&config->xdg, repository_file);
+    bool trusts_repository =
+        repository_file && !write_history_may_be_written(&config->xdg, repository_file);
     bool trusts_includes = true;
     for (size_t i = 0; i < settings->count; i++) {
         struct host_git_setting *setting = &settings->items[i];
@@ -110,7 +111,7 @@ void write_history_mark_own(const struct config *config, struct host_git_config 
         else if (i > 0 && setting[-1].file && strcmp(setting[-1].file, setting->file) == 0)
             setting->is_own = *trusts && setting[-1].is_own;
         else
-            setting->is_own = *trusts && !leads_to_written(&config->xdg, setting->file);
+            setting->is_own = *trusts && !write_history_may_be_written(&config->xdg, setting->file);
         if (!setting->is_own && text_starts_with(setting->key, "include"))
             *trusts = false;
     }

@@ -12,6 +12,9 @@
 /* Records the paths that this run can write. */
 bool write_history_record(const struct grants *grants, struct error *error);
 
+/* Tells whether an earlier run can have written this absolute path, or a symlink on the way. */
+bool write_history_may_be_written(const struct xdg_dirs *xdg, const char *path);
+
 /*
  * Sets `is_own` for each setting that no earlier run can have written. The user's main files count
  * as own, and so does the config of a repository that was at the top of the writable folder, since

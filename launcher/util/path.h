@@ -6,6 +6,7 @@
  *   path, path_pattern  paths, and gitignore-style patterns for paths
  *   xdg                 the user's home and XDG folders
  *   expand, words       shell-like expansion and word splitting, for settings
+ *   toml                one value from a TOML file
  *   options, spelling   command-line options, and "did you mean" suggestions
  *   fd, pty             inherited descriptors, and the command's pseudoterminal
  *   print, sha256       formatting for tables, and hashing
