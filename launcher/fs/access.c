@@ -15,15 +15,19 @@ static char *overmount_path(const struct mount_plan *plan, enum mount_kind kind,
     return memory_string(found);
 }
 
-/* Prefers a line of the administrator's policy, since no option can override such a line. */
+/* Returns the most specific grant, or the administrator's, since no option can override that. */
 static const struct grant *find_cause(const struct grant_list *list, const char *path)
 {
+    const struct grant *cause = NULL;
     GRANTS_EACH(grant, list) {
-        if (grant->line && grant->line->layer == LAYER_ADMIN && path_within(path, grant->path.text))
+        if (!path_within(path, grant->path.text))
+            continue;
+        if (grant->line && grant->line->layer == LAYER_ADMIN)
             return grant;
+        if (!cause || path_within(grant->path.text, cause->path.text))
+            cause = grant;
     }
-    const struct grant *grant = grants_find_containing(list, path);
-    return grant && grant->line && grant->line->layer != LAYER_DEFAULT ? grant : NULL;
+    return cause && cause->line && cause->line->layer != LAYER_DEFAULT ? cause : NULL;
 }
 
 /* Fills result->why with the setting that covers the path. Returns its grant, or NULL if none. */
@@ -116,7 +120,9 @@ static struct path_access base_mount_access(const struct grants *grants,
     case MOUNT_LINK:
         result =
             (struct path_access){.kind = ACCESS_READ_ONLY, .why = {"it is outside the workspace"}};
-        if (is_in_checkout(grants, path))
+        if (grants_writable_root(grants, path))
+            explain_by_setting(&grants->read, path, &result);
+        if (is_in_checkout(grants, path) && !grants_writable_root(grants, path))
             error_format(&result.remedy, "--whole-repo");
         else
             error_format(&result.remedy, "--write %s", path);
@@ -211,8 +217,7 @@ static void check_pid_files(const struct grants *grants, const char *path,
 {
     AUTO_SERVER_PROCESSES struct server_processes found = {0};
     pid_files_find(grants, 0, &found);
-    SERVER_PROCESSES_EACH(process, &found)
-    {
+    SERVER_PROCESSES_EACH(process, &found) {
         if (!pid_files_is_held_outside(process) || strcmp(process->pid_file, path) != 0)
             continue;
         *result = (struct path_access){.kind = ACCESS_HIDDEN};

@@ -25,6 +25,27 @@ const struct path *grants_writable_root(const struct grants *grants, const char 
     return holder ? &holder->path : NULL;
 }
 
+bool grants_has_writable_link(const struct grants *grants, const struct path *path)
+{
+    for (size_t i = 0; i < path->links.count; i++) {
+        if (grants_writable_root(grants, path->links.items[i]))
+            return true;
+    }
+    return false;
+}
+
+bool grants_any_inside(const struct grants *grants, const char *path)
+{
+    const struct grant_list *const lists[] = {&grants->writable, &grants->read};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        GRANTS_EACH(grant, lists[i]) {
+            if (path_within(grant->path.text, path))
+                return true;
+        }
+    }
+    return false;
+}
+
 /*
  * Tells whether a grant names exactly this path, as its target or as a symlink on the way. A grant
  * that goes through a symlink in a writable folder is ignored: the command could point the symlink
@@ -32,13 +53,9 @@ const struct path *grants_writable_root(const struct grants *grants, const char 
  */
 static bool names_path(const struct grants *grants, const struct path *grant, const char *path)
 {
-    bool found = strcmp(grant->text, path) == 0;
-    for (size_t i = 0; i < grant->links.count; i++) {
-        if (grants_writable_root(grants, grant->links.items[i]))
-            return false;
-        found |= strcmp(grant->links.items[i], path) == 0;
-    }
-    return found;
+    if (grants_has_writable_link(grants, grant))
+        return false;
+    return strcmp(grant->text, path) == 0 || memory_strings_have(&grant->links, path);
 }
 
 bool grants_override(const struct grants *grants, const char *path, bool by_read)
@@ -305,6 +322,33 @@ static bool add_all(struct grants *grants, struct grant_list *list, enum key_id 
     return true;
 }
 
+/* Returns the last layer whose `read` names exactly this path, or `layer` if that is later. */
+static enum layer last_read_layer(const struct grants *grants, const char *path, enum layer layer)
+{
+    SETTINGS_EACH(line, &grants->config->settings, KEY_READ) {
+        AUTO_PATH struct path named = {0};
+        if (!path_resolve(grants->folder, line->value, &named, NULL))
+            continue;
+        if (line->layer > layer && names_path(grants, &named, path))
+            layer = line->layer;
+    }
+    return layer;
+}
+
+/* Tells whether a `hide` covers the folder, with no `read` that lifts it again further down. */
+static bool is_folder_hidden(const struct grants *grants, const struct path *folder)
+{
+    AUTO_FREE char *text = memory_string(folder->text);
+    const struct path above = {.text = text, .exists = true, .status = folder->status};
+    enum layer shown_by = LAYER_DEFAULT;
+    do {
+        shown_by = last_read_layer(grants, text, shown_by);
+        if (is_named_later(grants, KEY_HIDE, shown_by, &above, false))
+            return true;
+    } while (path_go_up(text));
+    return false;
+}
+
 /* A commit from a subfolder, a linked worktree or a submodule writes outside the workspace. */
 static void add_for_git(struct grants *grants, struct grant_list *list, const char *text)
 {
@@ -315,8 +359,11 @@ static void add_for_git(struct grants *grants, struct grant_list *list, const ch
         return;
     if (!path.exists)
         return;
-    if (is_named_later(grants, KEY_HIDE, LAYER_DEFAULT, &path, true))
-        return;
+    /* The first check is the quick one, for the usual run that hides nothing. */
+    if (is_named_later(grants, KEY_HIDE, LAYER_DEFAULT, &path, true)) {
+        if (is_folder_hidden(grants, &path))
+            return;
+    }
     if (list == &grants->writable) {
         if (is_named_later(grants, KEY_READONLY, LAYER_DEFAULT, &path, true))
             return;

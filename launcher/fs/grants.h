@@ -82,6 +82,12 @@ const struct grant *grants_find_containing(const struct grant_list *list, const 
 /* Returns the outermost writable folder that contains this path, or NULL. */
 const struct path *grants_writable_root(const struct grants *grants, const char *path);
 
+/* Tells whether the path goes through a symlink that the command could change. */
+bool grants_has_writable_link(const struct grants *grants, const struct path *path);
+
+/* Tells whether a readable or writable grant lies at or under this path. */
+bool grants_any_inside(const struct grants *grants, const char *path);
+
 /* Tells whether --write, or with `by_read` also --read, names exactly this path. */
 bool grants_override(const struct grants *grants, const char *path, bool by_read);
 

@@ -200,17 +200,88 @@ static void mirror_above(const struct hide_state *state, const char *path)
     }
 }
 
+/* Tells whether a line that the user or the project wrote hides exactly this path. */
+static bool is_hidden_by_user(const struct grants *grants, const char *path)
+{
+    GRANTS_EACH(grant, &grants->hide) {
+        const enum layer layer = grant->line->layer;
+        if (layer != LAYER_DEFAULT && layer != LAYER_ADMIN && strcmp(grant->path.text, path) == 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A grant inside a hidden folder wins. But the workspace, which is often just the current folder,
+ * needs a --read to show a part of what is hidden by default. And a grant that goes through a link
+ * in a writable folder shows nothing, as the command could point that link at any hidden path.
+ */
+static bool may_show(const struct grants *grants, const struct grant *grant, const char *hidden)
+{
+    const bool is_workspace = grant == grants->writable.items;
+    if (!is_workspace && !grants_writable_root(grants, hidden))
+        return true;
+    if (strcmp(grant->path.text, hidden) == 0 || grants_has_writable_link(grants, &grant->path))
+        return false;
+    if (is_hidden_by_user(grants, hidden))
+        return true;
+    if (!is_workspace || grants_writable_root(grants, hidden))
+        return false;
+    AUTO_FREE char *above = memory_string(grant->path.text);
+    for (; path_within(above, hidden); path_go_up(above)) {
+        if (grants_override(grants, above, true))
+            return true;
+    }
+    return false;
+}
+
 static bool check_grants_inside(const struct hide_state *state, const struct grant_list *list,
                                 const char *hidden, struct error *error)
 {
     GRANTS_EACH(grant, list) {
-        if (path_within(grant->path.text, hidden) &&
-            (grants_writable_root(state->grants, hidden) || grant == state->grants->writable.items))
+        if (path_within(grant->path.text, hidden) && !may_show(state->grants, grant, hidden))
             return error_set(
                 error, "%s lies inside %s, which is hidden.\nTo show all of that, add: --read %s",
                 grant->path.text, hidden, hidden);
     }
     return true;
+}
+
+/* Tells whether the path is in a writable grant, other than itself, that lies in `folder`. */
+static bool has_writable_parent_in(const struct grants *grants, const char *path,
+                                   const char *folder)
+{
+    GRANTS_EACH(grant, &grants->writable) {
+        const char *tree = grant->path.text;
+        if (path_within(tree, folder) && path_within(path, tree) && strcmp(path, tree) != 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Masks a path in a writable folder. A folder with grants inside becomes an empty one that holds
+ * only those grants. Its mask is mounted only if the host replaces the folder.
+ */
+static void mask(const struct hide_state *state, const char *path)
+{
+    const struct grants *grants = state->grants;
+    struct mount_plan *plan = state->plan;
+    mount_plan_add_overmount(plan, MOUNT_MASK, path);
+    if (!grants_any_inside(grants, path))
+        return;
+    mount_plan_add(plan, MOUNT_EMPTY, path, NULL);
+    GRANTS_EACH(grant, &grants->writable) {
+        if (path_within(grant->path.text, path) &&
+            !has_writable_parent_in(grants, grant->path.text, path))
+            mount_plan_add_source(plan, MOUNT_WRITE, &grant->path);
+    }
+    GRANTS_EACH(grant, &grants->read) {
+        if (path_within(grant->path.text, path) && !mount_plan_is_visible(plan, grant->path.text))
+            mount_plan_add_source(plan, MOUNT_READ, &grant->path);
+    }
+    /* A read-only mount on a folder that only leads to a grant would cover that grant too. */
+    mount_plan_remove_hidden(plan, MOUNT_READONLY, path);
 }
 
 /*
@@ -246,7 +317,7 @@ static bool hide(const struct hide_state *state, const char *path, struct error 
     if (!check_grants_inside(state, &state->grants->read, path, error))
         return false;
     if (grants_writable_root(state->grants, path)) {
-        mount_plan_add_overmount(state->plan, MOUNT_MASK, path);
+        mask(state, path);
     } else if (!base || base->kind != MOUNT_LINK) {
         mount_plan_add(state->plan, MOUNT_ABSENT, path, NULL);
         mirror_above(state, path);

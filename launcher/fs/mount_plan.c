@@ -98,6 +98,20 @@ void mount_plan_remove_within(struct mount_plan *plan, const char *path)
     plan->count = kept;
 }
 
+void mount_plan_remove_hidden(struct mount_plan *plan, enum mount_kind kind, const char *path)
+{
+    for (size_t i = plan->count; i-- > 0;) {
+        struct mount_entry *entry = &plan->entries[i];
+        if (entry->kind != kind || !path_within(entry->path, path) ||
+            mount_plan_is_visible(plan, entry->path))
+            continue;
+        free(entry->path);
+        free(entry->text);
+        plan->count--;
+        memmove(entry, entry + 1, (plan->count - i) * sizeof *entry);
+    }
+}
+
 bool mount_plan_is_visible(const struct mount_plan *plan, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);

@@ -79,6 +79,9 @@ void mount_plan_add_overmount(struct mount_plan *plan, enum mount_kind kind, con
 /* Removes the entries at and under a path. */
 void mount_plan_remove_within(struct mount_plan *plan, const char *path);
 
+/* Removes the overmounts of this kind at and under a path, where the host's file is not visible. */
+void mount_plan_remove_hidden(struct mount_plan *plan, enum mount_kind kind, const char *path);
+
 /* Tells whether the host's own file is what the command would find at this path. */
 bool mount_plan_is_visible(const struct mount_plan *plan, const char *path);
 

@@ -158,7 +158,10 @@ static enum walk_reply on_match(const struct walk_match *match, void *context, s
         return WALK_DESCEND;
     if (!add_grant(search, rule->line, match, error))
         return WALK_FAIL;
-    return grants_override(grants, match->path, is_hide(rule->line)) ? WALK_DESCEND : WALK_PRUNE;
+    /* The pattern still applies inside a grant that lifts this match, or a part of it. */
+    const bool is_lifted = grants_override(grants, match->path, is_hide(rule->line)) ||
+                           grants_any_inside(grants, match->path);
+    return is_lifted ? WALK_DESCEND : WALK_PRUNE;
 }
 
 bool pattern_matches_find(struct grants *grants, struct error *error)

@@ -19,6 +19,15 @@ static void add_readonly_mount(const struct grants *grants, const struct path *p
         mount_plan_add_overmount(plan, MOUNT_READONLY, path->text);
 }
 
+/* The workspace wins over a `readonly` above it, but not over the folders that git obeys. */
+static bool lifts_readonly(const struct grants *grants, const struct grant *grant)
+{
+    if (grants_override(grants, grant->path.text, false))
+        return true;
+    return grant == grants->writable.items && !grants_has_writable_link(grants, &grant->path) &&
+           grants_find_containing(&grants->readonly, grant->path.text);
+}
+
 bool readonly_plan(const struct grants *grants, const struct strings *overridable,
                    struct fixed_files *fixed, struct mount_plan *plan, struct error *error)
 {
@@ -49,8 +58,7 @@ bool readonly_plan(const struct grants *grants, const struct strings *overridabl
     /* A --write inside a read-only mount needs its own mount. Other nested --write paths do not. */
     GRANTS_EACH(grant, &grants->writable) {
         const struct path *tree = &grant->path;
-        if (grants_override(grants, tree->text, false) &&
-            !memory_strings_have(&fixed_paths, tree->text) &&
+        if (lifts_readonly(grants, grant) && !memory_strings_have(&fixed_paths, tree->text) &&
             mount_plan_is_under(plan, MOUNT_READONLY, tree->text))
             mount_plan_add_source(plan, MOUNT_WRITE, tree);
     }

@@ -38,8 +38,7 @@ static bool is_masked(const struct pid_file_watch *watch, const struct server_pr
 static const struct server_process *find_holder(const struct server_processes *processes,
                                                 const struct stat *file)
 {
-    SERVER_PROCESSES_EACH(process, processes)
-    {
+    SERVER_PROCESSES_EACH(process, processes) {
         if (pid_files_is_held_outside(process) && is_same_file(&process->status, file))
             return process;
     }
@@ -113,8 +112,7 @@ static bool mask(struct pid_file_watch *watch, const struct server_process *proc
 static bool has_worker(const struct server_processes *processes, const struct stat *file,
                        bool is_inside)
 {
-    SERVER_PROCESSES_EACH(process, processes)
-    {
+    SERVER_PROCESSES_EACH(process, processes) {
         if (process->is_worker && process->is_inside == is_inside &&
             is_same_file(&process->status, file))
             return true;
@@ -130,8 +128,7 @@ static void kill_duplicates(const struct pid_file_watch *watch,
                             const struct server_processes *processes)
 {
     AUTO_STRINGS struct strings reported = {0};
-    SERVER_PROCESSES_EACH(process, processes)
-    {
+    SERVER_PROCESSES_EACH(process, processes) {
         if (!process->is_inside || !has_worker(processes, &process->status, true) ||
             !has_worker(processes, &process->status, false))
             continue;
@@ -157,8 +154,7 @@ static void scan(struct pid_file_watch *watch, struct server_processes *out)
 
 static bool has_news(const struct pid_file_watch *watch, const struct server_processes *processes)
 {
-    SERVER_PROCESSES_EACH(process, processes)
-    {
+    SERVER_PROCESSES_EACH(process, processes) {
         if (is_masked(watch, process) ? process->is_inside && process->is_worker
                                       : pid_files_is_held_outside(process))
             return true;
@@ -210,8 +206,7 @@ bool pid_file_watch_poll(struct pid_file_watch *watch, struct error *error)
     scan(watch, &found);
     kill_duplicates(watch, &found);
     unmask_released(watch, &found);
-    SERVER_PROCESSES_EACH(process, &found)
-    {
+    SERVER_PROCESSES_EACH(process, &found) {
         if (!pid_files_is_held_outside(process) || is_masked(watch, process))
             continue;
         if (!mask(watch, process, error))

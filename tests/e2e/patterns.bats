@@ -226,3 +226,14 @@ with_policy() {
     grep -Fx -- "--volume=$PWD/b.pem:$PWD/b.pem:ro,z" ~/arguments
     same "$(grep secrets ~/arguments)" "--tmpfs=$PWD/secrets:ro,notmpcopyup"
 }
+
+@test "the administrator's hide holds inside a grant that lifts the user's" {
+    files a/open/b.key a/open/c.txt a/open/closed/d.txt
+    write ~/policy.ini '[filesystem]' 'hide = *.key' 'hide = a/open/closed'
+    for key in read write; do
+        run -0 with_policy sbx-net run --hide a --$key a/open -- find a -type f -readable -o ! -readable -prune -false
+        same "$output" a/open/c.txt
+        run -125 with_policy sbx-net run --hide a/open/closed --$key a/open/closed/d.txt -- true
+        said 'your administrator hides'
+    done
+}

@@ -65,6 +65,18 @@ static void add_word(struct strings *words, const char *format, ...)
     free(word);
 }
 
+/* A mount inside a hidden folder would expose part of that folder. */
+static bool is_in_masked_folder(const struct mount_plan *plan, const char *path,
+                                const char *workspace)
+{
+    AUTO_FREE char *above = memory_string(path);
+    for (; path_within(above, workspace); path_go_up(above)) {
+        if (strcmp(above, path) != 0 && mount_plan_is_under(plan, MOUNT_MASK, above))
+            return true;
+    }
+    return false;
+}
+
 /* With `z`, SELinux stays on, and the files get a label that containers may use. */
 static bool add_workspace(const struct mount_plan *plan, const char *workspace,
                           struct strings *words, struct error *error)
@@ -78,8 +90,7 @@ static bool add_workspace(const struct mount_plan *plan, const char *workspace,
         if (is_superseded || !path_within(path, workspace) ||
             !(entry->kind == MOUNT_WRITE || mount_plan_is_overmount(entry->kind)))
             continue;
-        /* A volume inside a hidden folder would expose part of that folder. */
-        if (entry->kind != MOUNT_MASK && mount_plan_is_under(plan, MOUNT_MASK, path))
+        if (is_in_masked_folder(plan, path, workspace))
             continue;
         AUTO_FREE char *closed = path_find_unsearchable_ancestor(path);
         if (closed && !mount_plan_is_under(plan, MOUNT_MASK, closed))
@@ -111,8 +122,7 @@ static bool add_pid_files(const struct sandbox_spec *spec, struct strings *words
 {
     AUTO_SERVER_PROCESSES struct server_processes found = {0};
     pid_files_find(spec->grants, 0, &found);
-    SERVER_PROCESSES_EACH(process, &found)
-    {
+    SERVER_PROCESSES_EACH(process, &found) {
         const char *path = process->pid_file;
         if (!pid_files_is_held_outside(process) ||
             !path_within(path, grants_workspace(spec->grants)))

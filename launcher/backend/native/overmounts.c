@@ -137,7 +137,11 @@ static enum overmounts_outcome mount_with_retries(struct overmounts *overmounts,
 enum overmounts_outcome overmounts_mount(struct overmounts *overmounts,
                                          const struct mount_plan *plan, size_t index)
 {
-    return mount_with_retries(overmounts, plan, index, false);
+    /* A hidden folder with grants inside is already covered, by an empty folder that holds them. */
+    const struct mount_entry *entry = &plan->entries[index];
+    const struct mount_entry *base = mount_plan_base_at(plan, entry->path);
+    const bool is_covered = entry->kind == MOUNT_MASK && base && base->kind == MOUNT_EMPTY;
+    return mount_with_retries(overmounts, plan, index, is_covered);
 }
 
 enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
