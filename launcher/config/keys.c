@@ -105,6 +105,11 @@ const struct option_spec KEYS[KEY_COUNT] = {
     [KEY_GPG_AGENT] = {"gpg-agent", NULL, options_flag, FIELD(gpg_agent),
                        "let it sign and decrypt through your gpg agent", FILES,
                        TRAIT_ACTS_OUTSIDE | TRAIT_NATIVE},
+    [KEY_DEVICE] = {"device", "PATH", values_check_text, 0, "let it use this device under /dev",
+                    FILES, PATHS | TRAIT_ACTS_OUTSIDE | TRAIT_NATIVE},
+    [KEY_GPU] = {"gpu", NULL, options_flag, FIELD(gpu),
+                 "let it use the NVIDIA, AMD and DRI devices", FILES,
+                 TRAIT_ACTS_OUTSIDE | TRAIT_NATIVE},
 
     [KEY_SNAPSHOT] = {"snapshot", "on|off", options_flag, FIELD(snapshot),
                       "record the workspace for diff and undo (default: on with a profile)", FILES,

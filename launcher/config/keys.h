@@ -50,6 +50,8 @@ enum key_id {
     KEY_SOCKET,
     KEY_SSH_AGENT,
     KEY_GPG_AGENT,
+    KEY_DEVICE,
+    KEY_GPU,
 
     KEY_SNAPSHOT,
     KEY_SNAPSHOT_EVERY,

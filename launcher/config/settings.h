@@ -71,6 +71,7 @@ struct settings {
     enum read_scope read_scope;
     bool ssh_agent;
     bool gpg_agent;
+    bool gpu;
     bool snapshot;
     uint64_t tmp_size; /* in bytes; 0: a quarter of the memory */
 

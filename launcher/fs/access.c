@@ -1,6 +1,7 @@
 #include "launcher/fs/access.h"
 
 #include "common/text.h"
+#include "launcher/fs/devices.h"
 #include "launcher/fs/pattern_matches.h"
 #include "launcher/fs/pid_files.h"
 
@@ -148,6 +149,16 @@ static struct path_access base_mount_access(const struct grants *grants,
     return result;
 }
 
+/* The basic devices are the same in every run, and are explained with the other base mounts. */
+static void explain_device(const struct grants *grants, const struct path *path,
+                           struct path_access *result)
+{
+    if (explain_by_setting(&grants->devices, path->text, result))
+        result->kind = ACCESS_WRITABLE;
+    else if (result->kind == ACCESS_HIDDEN && devices_check(path, NULL))
+        error_format(&result->remedy, "--device %s", path->text);
+}
+
 static struct path_access planned_access(const struct grants *grants, const struct layout *layout,
                                          const char *path)
 {
@@ -240,6 +251,7 @@ struct path_access access_of(const struct grants *grants, const struct layout *l
             .kind = ACCESS_REPLACED,
             .why = {"outside the workspace, a container has its image's files"}};
     struct path_access result = planned_access(grants, layout, path->text);
+    explain_device(grants, path, &result);
     if (result.kind <= ACCESS_READ_ONLY && text_ends_with(path->text, ".pid"))
         check_pid_files(grants, path->text, &result);
     if (result.kind == ACCESS_WRITABLE)

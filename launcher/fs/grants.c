@@ -1,5 +1,6 @@
 #include "launcher/fs/grants.h"
 
+#include "launcher/fs/devices.h"
 #include "launcher/fs/pattern_matches.h"
 #include "launcher/fs/volumes.h"
 #include "launcher/util/expand.h"
@@ -96,7 +97,7 @@ void grants_free(struct grants *grants)
 {
     struct grant_list *const lists[] = {&grants->writable, &grants->read,    &grants->readonly,
                                         &grants->hide,     &grants->volumes, &grants->sockets,
-                                        &grants->links};
+                                        &grants->links,    &grants->devices};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (size_t j = 0; j < lists[i]->count; j++) {
             path_free(&lists[i]->items[j].path);
@@ -199,6 +200,8 @@ static bool check_path(const struct grants *grants, const struct grant_list *lis
 {
     if (list == &grants->volumes)
         return check_volume_path(grants, path, error);
+    if (list == &grants->devices)
+        return devices_check(path, error);
     if (!path->exists)
         return error_set(error, "there is no such file or folder; make it first");
     if (list == &grants->sockets && !S_ISSOCK(path->status.st_mode))
@@ -444,7 +447,8 @@ static bool check_writable(const struct grants *grants, struct error *error)
 /* Refuses a grant at or inside a path that the administrator hides, which would expose the path. */
 static bool check_admin_hiding(const struct grants *grants, struct error *error)
 {
-    const struct grant_list *const lists[] = {&grants->writable, &grants->read, &grants->sockets};
+    const struct grant_list *const lists[] = {&grants->writable, &grants->read, &grants->sockets,
+                                              &grants->devices};
     GRANTS_EACH(hidden, &grants->hide) {
         if (hidden->line->layer != LAYER_ADMIN)
             continue;
@@ -504,6 +508,10 @@ bool grants_resolve(const struct config *config, struct grants *out, struct erro
     if (!add_all(out, &out->volumes, KEY_STATE, error))
         return false;
     if (!add_all(out, &out->sockets, KEY_SOCKET, error))
+        return false;
+    if (!add_all(out, &out->devices, KEY_DEVICE, error))
+        return false;
+    if (!devices_add_gpus(out, error))
         return false;
     return check_admin_hiding(out, error);
 }

@@ -43,6 +43,7 @@ struct grants {
     struct grant_list hide;
     struct grant_list volumes;
     struct grant_list sockets;
+    struct grant_list devices;
     struct pattern_rule *rules; /* in the order of their lines */
     size_t rule_count;
     struct grant_list links; /* symbolic links that a pattern matched */

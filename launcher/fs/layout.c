@@ -26,6 +26,8 @@ static void plan_grants(const struct grants *grants, struct mount_plan *plan)
     }
     GRANTS_EACH(grant, &grants->sockets)
         mount_plan_add_source(plan, MOUNT_SOCKET, &grant->path);
+    GRANTS_EACH(grant, &grants->devices)
+        mount_plan_add_source(plan, MOUNT_DEVICE, &grant->path);
 }
 
 static bool list_git_paths(const struct grants *grants, struct protected_paths *out,

@@ -8,6 +8,7 @@
  *   pattern_matches, walk   the paths that `hide` and `readonly` patterns match
  *   mount_plan              the sorted list of mounts
  *   base_mounts             system folders, /dev, /proc and the generated files in /etc
+ *   devices                 the devices for `device` and `gpu`
  *   volumes                 the persistent folders for `cache` and `state`
  *   readonly                read-only mounts inside writable folders
  *   git_copies              private copies of git's config and hooks

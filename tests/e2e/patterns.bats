@@ -227,6 +227,13 @@ with_policy() {
     same "$(grep secrets ~/arguments)" "--tmpfs=$PWD/secrets:ro,notmpcopyup"
 }
 
+@test "the administrator's hide keeps a device out" {
+    write ~/policy.ini '[filesystem]' 'hide = /dev/nvidia0'
+    run -125 with_policy sbx-net run --device /dev/nvidia0 -- true
+    said 'your administrator hides'
+    with_policy sbx-net run --gpu -- sh -ec 'test -c /dev/kfd; test ! -e /dev/nvidia0'
+}
+
 @test "the administrator's hide holds inside a grant that lifts the user's" {
     files a/open/b.key a/open/c.txt a/open/closed/d.txt
     write ~/policy.ini '[filesystem]' 'hide = *.key' 'hide = a/open/closed'
