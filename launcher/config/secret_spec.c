@@ -157,9 +157,26 @@ bool secret_spec_gives_placeholder(const struct settings *settings, const struct
     return secret_spec_parse(line->value, NULL, NULL);
 }
 
-char *secret_spec_placeholder(const char *name)
+/* Copilot CLI chooses among GitHub tokens by their prefixes, and ignores a token without one. */
+static const char *copilot_prefix(const struct settings *settings, const char *name)
+{
+    static const char *const PREFIXES[] = {"gho_", "ghu_", "ghp_", "ghs_"};
+    if (!settings || !settings->profile || strcmp(settings->profile, "copilot") != 0)
+        return "";
+    if (!text_ends_with(name, "GITHUB_TOKEN") && strcmp(name, "GH_TOKEN") != 0)
+        return "";
+    const char *value = secret_spec_find_command(settings, name) ? NULL : getenv(name);
+    for (size_t i = 0; value && i < COUNT_OF(PREFIXES); i++) {
+        if (text_starts_with(value, PREFIXES[i]))
+            return PREFIXES[i];
+    }
+    return "github_pat_";
+}
+
+char *secret_spec_placeholder(const struct settings *settings, const char *name)
 {
     char digest[SHA256_HEX_SIZE];
     sha256_hex(reader_of(name), digest);
-    return memory_format(SECRET_SPEC_PLACEHOLDER_START "%.*s", PLACEHOLDER_DIGITS, digest);
+    return memory_format("%s" SECRET_SPEC_PLACEHOLDER_START "%.*s", copilot_prefix(settings, name),
+                         PLACEHOLDER_DIGITS, digest);
 }

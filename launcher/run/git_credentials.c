@@ -64,7 +64,7 @@ static char *add_secret(struct secrets *secrets, const struct git_remote *remote
         .hosts = host_set_new(),
         .is_user_name = is_user_name,
     };
-    secret.placeholder = secret_spec_placeholder(secret.name);
+    secret.placeholder = secret_spec_placeholder(NULL, secret.name);
     host_set_add(secret.hosts, reader_of(host), NULL);
     MEMORY_APPEND(secrets->items, secrets->count, secret);
     return memory_string(secret.placeholder);

@@ -80,11 +80,12 @@ static bool add_secret(const struct grants *grants, const struct setting *line,
 {
     AUTO_FREE char *name = secret_spec_name(line->value);
     if (!find_secret(secrets, name)) {
-        MEMORY_APPEND(secrets->items, secrets->count,
-                      (struct secret){.name = memory_string(name),
-                                      .placeholder = secret_spec_placeholder(name),
-                                      .value = memory_string(""),
-                                      .hosts = host_set_new()});
+        MEMORY_APPEND(
+            secrets->items, secrets->count,
+            (struct secret){.name = memory_string(name),
+                            .placeholder = secret_spec_placeholder(&grants->config->settings, name),
+                            .value = memory_string(""),
+                            .hosts = host_set_new()});
         if (!fetch_value(grants, line, &secrets->items[secrets->count - 1], files, error))
             return false;
     }

@@ -108,6 +108,14 @@ key_host() {
         opencode:ANTHROPIC_API_KEY,OPENAI_API_KEY aider:ANTHROPIC_API_KEY,OPENAI_API_KEY,OPENROUTER_API_KEY,DEEPSEEK_API_KEY; do
         IFS=, read -ra names <<<"${pair#*:}"
         run -0 env "${names[@]/%/=real-value}" sbx-net run --profile "${pair%:*}" -- printenv "${names[@]}"
-        same "$(grep -c ^sbx-net-placeholder- <<<"$output")" "${#names[@]}"
+        same "$(grep -c sbx-net-placeholder- <<<"$output")" "${#names[@]}"
     done
+}
+
+@test "for Copilot, the placeholder of a GitHub token has the token's prefix" {
+    export GH_TOKEN=gho_real-value
+    run -0 box --profile copilot --secret GH_TOKEN@good.test --allow good.test:9443 -- \
+        sh -c 'echo $GH_TOKEN; curl -sS -H "X-Key: $GH_TOKEN" $0' "$GOOD"
+    same "${lines[0]}" "gho_$(box --secret GH_TOKEN@good.test -- printenv GH_TOKEN)"
+    same "$(seen '.["x-key"]')" gho_real-value
 }
