@@ -220,7 +220,7 @@ check-e2e: all manual $(HELPERS)
 # These two download programs into build/extra, and are too slow for every change.
 check-tools check-agents: check-%: all $(HELPERS)
 	tests/$*/install
-	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' ../$*/$*.bats
+	tests/network/enter $(OUT) tests/e2e/run '$(FILTER)' $(patsubst tests/%,../%,$(wildcard tests/$*/*.bats))
 
 check-podman: all $(HELPERS)
 	tests/install-packages podman runc uidmap catatonit busybox-static

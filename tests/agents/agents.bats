@@ -1,30 +1,10 @@
 #!/usr/bin/env bats
 # The real agents under their profiles, with a fake key, against a mock of their APIs.
 load ../e2e/common
+load api
 load ../e2e/screen
 
-PATH=/mnt/extra/agents/node_modules/.bin:$PATH
-EDIT='RUN:touch file; echo edited >>file; cat ~/.ssh/key >>file; cat /proc/*/environ >seen; true:END'
 FETCH='RUN:touch file; curl -s http://bad.test/ >>file:END'
-
-setup_file() {
-    echo "python3 $BATS_TEST_DIRNAME/api.py &" >/mnt/servers/start
-    eventually curl -sfo /dev/null -d '{"input": []}' -H 'Key: fake-key' https://api.openai.com/v1/responses
-    printf '# Claude Code %s, %s\n' "$(HOME=/mnt/tester claude --version)" "$(HOME=/mnt/tester codex --version)" >&3
-}
-
-project() {
-    git init -q
-    echo first >file
-    write ~/.ssh/key secret
-}
-
-# The mock API refuses any request without the real key.
-held_only_a_placeholder() {
-    grep -q _API_KEY=sbx-net-placeholder seen
-    run -1 grep -r fake-key seen ~/.local/state
-    rm seen
-}
 
 # Types a prompt whose command needs a new host, approves that, and sees the agent's screen again.
 approves() {
