@@ -1,6 +1,7 @@
 #include "launcher/backend/staging.h"
 
 #include "launcher/backend/environment.h"
+#include "launcher/fs/volumes.h"
 #include "launcher/tools/tools.h"
 
 #include <ftw.h>
@@ -52,10 +53,6 @@ char *staging_make(const struct mount_plan *plan, struct error *error)
 
 void staging_redirect(const char *staging, const struct grants *grants, struct strings *environment)
 {
-    static const char *const VARIABLES[][2] = {{".cache", "XDG_CACHE_HOME"},
-                                               {".npm", "npm_config_cache"},
-                                               {".claude", "CLAUDE_CONFIG_DIR"},
-                                               {".codex", "CODEX_HOME"}};
     AUTO_FREE char *files = path_join(staging, "files");
     for (size_t i = 0; i < environment->count; i++) {
         char *variable = memory_replaced(environment->items[i], TOOLS_FOLDER, files);
@@ -64,10 +61,9 @@ void staging_redirect(const char *staging, const struct grants *grants, struct s
     }
     environment_set(environment, "TMPDIR", staging);
     GRANTS_EACH(grant, &grants->volumes) {
-        for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
-            if (strcmp(basename(grant->path.text), VARIABLES[i][0]) == 0)
-                environment_set(environment, VARIABLES[i][1], grant->volume_folder);
-        }
+        const char *variable = volumes_variable(grant);
+        if (variable)
+            environment_set(environment, variable, grant->volume_folder);
     }
 }
 

@@ -282,3 +282,10 @@ bool values_backend(const char *value, void *field, struct error *error)
         return error_set(error, "it must be native or podman");
     return true;
 }
+
+bool values_check_entry_name(const char *text, void *field, struct error *error)
+{
+    if (strchr(text, '/'))
+        return error_set(error, "expected a name in the folder itself, without a slash");
+    return values_check_text(text, field, error);
+}

@@ -7,6 +7,7 @@
 
 /* These parsers only validate. Their keys have no field, so callers iterate over the lines. */
 option_parser values_check_text;
+option_parser values_check_entry_name;
 option_parser values_check_allow;
 option_parser values_check_deny;
 option_parser values_check_only;

@@ -110,6 +110,9 @@ void grants_free(struct grants *grants)
         path_free(&grants->rules[i].base);
     }
     free(grants->rules);
+    for (size_t i = 0; i < grants->copy_count; i++)
+        copy_list_free(&grants->copies[i]);
+    free(grants->copies);
     path_free(&grants->home);
     free(grants->folder);
 }
@@ -512,6 +515,8 @@ bool grants_resolve(const struct config *config, struct grants *out, struct erro
     if (!add_all(out, &out->devices, KEY_DEVICE, error))
         return false;
     if (!devices_add_gpus(out, error))
+        return false;
+    if (!copy_list_resolve(out, error))
         return false;
     return check_admin_hiding(out, error);
 }

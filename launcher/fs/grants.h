@@ -5,6 +5,7 @@
 #pragma once
 
 #include "launcher/config/load.h"
+#include "launcher/fs/copy_list.h"
 #include "launcher/util/path.h"
 #include "launcher/util/path_pattern.h"
 
@@ -47,6 +48,8 @@ struct grants {
     struct pattern_rule *rules; /* in the order of their lines */
     size_t rule_count;
     struct grant_list links; /* symbolic links that a pattern matched */
+    struct copy_list *copies;
+    size_t copy_count;
 };
 
 #define AUTO_GRANTS __attribute__((cleanup(grants_free)))

@@ -10,6 +10,10 @@
  *   base_mounts             system folders, /dev, /proc and the generated files in /etc
  *   devices                 the devices for `device` and `gpu`
  *   volumes                 the persistent folders for `cache` and `state`
+ *   copy_list, copy_sync    list the host's files for a volume, and copy them in
+ *   copy_merge              merges the host's changes into a JSON file in a volume
+ *   copy_records            what was copied, and the versions that it replaced
+ *   conversations           the folders of one project's conversations
  *   readonly                read-only mounts inside writable folders
  *   git_copies              private copies of git's config and hooks
  *   hide                    hides the grants, `hidden_paths` and the targets of `hidden_links`

@@ -1,9 +1,12 @@
 #include "launcher/fs/volumes.h"
 
 #include "launcher/config/project_lock.h"
+#include "launcher/fs/copy_merge.h"
 #include "launcher/util/sha256.h"
 
-enum { MAX_COPY = 64 * 1024 * 1024 };
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 
 static bool is_state(const struct setting *line)
 {
@@ -26,10 +29,34 @@ char *volumes_folder(const struct config *config, const struct setting *line, co
                          is_state(line) ? VOLUMES_PROFILES : VOLUMES_CACHES, owner, name);
 }
 
-/*
- * Returns the state volume that is mounted at the file's folder, or else the first, or else NULL.
- */
-static const struct grant *state_for(const struct grants *grants, const char *file)
+const char *volumes_variable(const struct grant *volume)
+{
+    static const struct {
+        const char *folder;
+        const char *variable;
+    } VARIABLES[] = {{".cache", "XDG_CACHE_HOME"},
+                     {".npm", "npm_config_cache"},
+                     {".claude", "CLAUDE_CONFIG_DIR"},
+                     {".codex", "CODEX_HOME"},
+                     {".copilot", "COPILOT_HOME"}};
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        const char *moved = getenv(VARIABLES[i].variable);
+        if (strcmp(basename(volume->path.text), VARIABLES[i].folder) == 0 ||
+            strcmp(basename(volume->line->value), VARIABLES[i].folder) == 0 ||
+            (moved && strcmp(moved, volume->line->value) == 0))
+            return VARIABLES[i].variable;
+    }
+    return NULL;
+}
+
+int volumes_open_folder(int folder, const char *name)
+{
+    const struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+                                 .resolve = RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH};
+    return (int)syscall(SYS_openat2, folder, name, &how, sizeof how);
+}
+
+const struct grant *volumes_state_for(const struct grants *grants, const char *file)
 {
     AUTO_FREE char *folder = memory_string(file);
     path_go_up(folder);
@@ -54,10 +81,10 @@ static bool needs_copy(const struct path *source, const char *target, bool once)
     return !once && is_newer(&source->status.st_ctim, &present.st_ctim);
 }
 
-static bool copy_to_state(const struct grants *grants, const struct setting *line, bool once,
+static bool copy_to_state(const struct grants *grants, const struct setting *line,
                           struct error *error)
 {
-    const struct grant *state = state_for(grants, line->value);
+    const struct grant *state = volumes_state_for(grants, line->value);
     if (!state && line->layer == LAYER_OPTION)
         return settings_refuse(line, &(struct error){"there is no --state to copy it to"}, error);
     AUTO_PATH struct path source = {0};
@@ -66,13 +93,14 @@ static bool copy_to_state(const struct grants *grants, const struct setting *lin
     const struct grant *hidden_by = grants_find_containing(&grants->hide, source.text);
     if (!state || !source.exists || (hidden_by && hidden_by->line->layer != LAYER_DEFAULT))
         return true;
-    chmod(state->volume_folder, S_IRWXU);
     const char *name = basename(line->value);
+    if (line->id == KEY_COPY_MERGE)
+        return copy_merge_file(source.text, state->volume_folder, name, error);
     AUTO_FREE char *target = path_join(state->volume_folder, name);
-    if (!needs_copy(&source, target, once))
+    if (!needs_copy(&source, target, line->id == KEY_COPY_ONCE))
         return true;
     AUTO_BUFFER struct buffer bytes = {0};
-    if (!path_read_file(source.text, MAX_COPY, &bytes))
+    if (!path_read_file(source.text, COPY_LIST_MAX_FILE_SIZE, &bytes))
         return error_set(error, "cannot copy %s to %s: %m", line->value, state->volume_folder);
     if (!path_replace_file(state->volume_folder, name, buffer_bytes(&bytes)))
         return error_set(error, "cannot copy %s to %s: %m", line->value, state->volume_folder);
@@ -87,14 +115,15 @@ bool volumes_prepare(const struct grants *grants, struct error *error)
     GRANTS_EACH(grant, &grants->volumes) {
         if (!xdg_make_folder(grant->volume_folder, error))
             return false;
+        if (grant->line->id != KEY_CACHE) /* A command may have closed the folder. */
+            chmod(grant->volume_folder, S_IRWXU);
     }
-    SETTINGS_EACH(line, settings, KEY_COPY) {
-        if (!copy_to_state(grants, line, false, error))
-            return false;
-    }
-    SETTINGS_EACH(line, settings, KEY_COPY_ONCE) {
-        if (!copy_to_state(grants, line, true, error))
-            return false;
+    static const enum key_id FILE_KEYS[] = {KEY_COPY, KEY_COPY_ONCE, KEY_COPY_MERGE};
+    for (size_t i = 0; i < COUNT_OF(FILE_KEYS); i++) {
+        SETTINGS_EACH(line, settings, FILE_KEYS[i]) {
+            if (!copy_to_state(grants, line, error))
+                return false;
+        }
     }
     return true;
 }

@@ -13,6 +13,18 @@
  */
 char *volumes_folder(const struct config *config, const struct setting *line, const char *path);
 
-/* Locks the project against `clean`, creates the volumes' folders, and copies in the files that
- * `copy` and `copy-once` name. */
+/* Returns the state volume that is mounted at the file's folder, or else the first, or else NULL.
+ */
+const struct grant *volumes_state_for(const struct grants *grants, const char *file);
+
+/* Returns the variable that leads tools to this volume in a run without mounts, or NULL. */
+const char *volumes_variable(const struct grant *volume);
+
+/* Opens a folder beneath `folder` as O_PATH, and follows no link. Returns -1 with errno set. */
+int volumes_open_folder(int folder, const char *name);
+
+/*
+ * Locks the project against `clean`, creates the volumes' folders, and copies in the files that
+ * `copy`, `copy-once` and `copy-merge` name.
+ */
 bool volumes_prepare(const struct grants *grants, struct error *error);

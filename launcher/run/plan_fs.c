@@ -1,5 +1,6 @@
 #include "launcher/run/plan_fs.h"
 
+#include "launcher/fs/copy_sync.h"
 #include "launcher/fs/hide.h"
 #include "launcher/review/git_tracked.h"
 #include "launcher/run/git_identity.h"
@@ -38,6 +39,8 @@ bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
     layout->can_mount_copies = sandbox->available.mounts && !sandbox->enforced.needs_staging;
     if (!layout_plan(&config->grants, layout, error))
         return false;
+    if (!sandbox->available.mounts)
+        copy_sync_plan_host_paths(&config->grants, &layout->plan);
 
     /* The tools' files take the place of hidden ones, so they come after the layout. */
     const struct tool_context tools = tool_context_of(layout, config);

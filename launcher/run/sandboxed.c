@@ -1,5 +1,4 @@
 #include "launcher/run/sandboxed.h"
-#include "launcher/run/claude_settings.h"
 
 #include "launcher/backend/environment.h"
 #include "launcher/backend/staging.h"
@@ -7,7 +6,9 @@
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/seccomp.h"
 #include "launcher/fs/changes.h"
+#include "launcher/fs/copy_sync.h"
 #include "launcher/review/git_settings.h"
+#include "launcher/run/claude_settings.h"
 #include "launcher/run/plan_fs.h"
 #include "launcher/run/secret_values.h"
 #include "launcher/supervisor/startup.h"
@@ -53,6 +54,8 @@ static bool prepare_files(struct run *run, struct error *error)
 {
     struct run_sandbox *sandbox = &run->sandbox;
     if (!sandbox->backend->prepare_fs(&run->config.grants, error))
+        return false;
+    if (!copy_sync_all(&run->config.grants, sandbox->available.mounts, error))
         return false;
     if (!run_plan_fs(sandbox, &run->config, &run->network, run->log.file.text, error))
         return false;

@@ -98,7 +98,7 @@ fake_claude() {
         'cat .credentials.json settings.json commands/mine .claude.json' \
         'mkdir .claude.json.lock; echo mcp >.claude.json.tmp; mv .claude.json.tmp .claude.json' \
         'rmdir .claude.json.lock; echo hook >settings.json; echo renewed >.credentials.json' \
-        'exits 1 touch commands/planted 2>/dev/null'
+        'touch commands/planted'
     chmod +x ~/bin/claude
     write ~/.claude/.credentials.json login
     write ~/.claude/settings.json settings
@@ -111,8 +111,9 @@ fake_claude() {
     fake_claude
     same "$(box -- ~/bin/claude -p x)" "$(box --profile claude -- printenv ANTHROPIC_API_KEY)"$' --settings {"sandbox":{"enabled":false}} -p x\nlogin\nsettings\ncommand\nstate'
     mkdir ~/second
-    same "$(box --workspace ~/second -- ~/bin/claude | tail -n 4 | xargs)" 'renewed hook command mcp'
+    same "$(box --workspace ~/second -- ~/bin/claude | tail -n 4 | xargs)" 'renewed settings command mcp'
     same "$(cat ~/.claude/{.credentials.json,settings.json} ~/.claude.json | xargs)" 'login settings state'
+    same "$(ls ~/.claude/commands)" mine
     await_newer_file_time
     write ~/.claude/settings.json newer
     same "$(box -- ~/bin/claude | tail -n 4 | xargs)" 'renewed newer command mcp'

@@ -30,7 +30,8 @@ program() {
         ~/.claude.json{.backup,.backup.17,.corrupted.3} ~/.aider.conf.yml ~/.env)
     plant "${files[@]}"
     unreadable "${files[@]}"
-    unreadable "${files[@]}" -- --profile codex
+    mapfile -t others < <(printf '%s\n' "${files[@]}" | grep -v /.codex/)
+    unreadable "${others[@]}" -- --profile codex
     for file in "${files[@]}"; do same "$(box --read "$file" -- cat "$file")" hush; done
     run -1 sbx-net explain --path ~/.gemini/.env
     said "$HOME/.gemini is hidden by default"
