@@ -285,7 +285,9 @@ bool values_backend(const char *value, void *field, struct error *error)
 
 bool values_check_entry_name(const char *text, void *field, struct error *error)
 {
-    if (strchr(text, '/'))
-        return error_set(error, "expected a name in the folder itself, without a slash");
+    if ((*text && strchr("/~$", *text)) || text_starts_with(text, "./") ||
+        text_ends_with(text, "/"))
+        return error_set(error,
+                         "expected a name relative to the folder, such as logs or cache/*.db");
     return values_check_text(text, field, error);
 }

@@ -220,9 +220,36 @@ static bool is_small(const struct lister *lister, const char *path, const struct
     return fits(path, true, &(struct allowance){MAX_TREE_ENTRIES, MAX_TREE_BYTES});
 }
 
-static bool can_split(const char *path, const struct stat *status, enum parent parent)
+bool copy_list_is_excepted(const struct grants *grants, const struct copy_list *list,
+                           const char *name)
 {
-    if (parent != PARENT_TOP || !S_ISDIR(status->st_mode))
+    SETTINGS_EACH(line, &grants->config->settings, KEY_COPY_EXCEPT) {
+        if (!list->holds_conversations &&
+            fnmatch(line->value, name, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A mount of such a folder would show what is left out of it. */
+static bool may_hold_exception(const struct lister *lister, const char *folder)
+{
+    SETTINGS_EACH(line, &lister->grants->config->settings, KEY_COPY_EXCEPT) {
+        for (const char *slash = strchr(line->value, '/'); slash; slash = strchr(slash + 1, '/')) {
+            AUTO_FREE char *start = memory_format("%.*s", (int)(slash - line->value), line->value);
+            if (fnmatch(start, folder, FNM_PATHNAME) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool can_split(const struct lister *lister, const char *name, const char *path,
+                      enum parent parent)
+{
+    if (may_hold_exception(lister, name))
+        return true;
+    if (parent != PARENT_TOP)
         return false;
     return fits(path, false, &(struct allowance){MAX_SPLIT_ENTRIES, 0});
 }
@@ -235,6 +262,12 @@ static void add_entry(struct lister *lister, const char *name, enum parent paren
         return;
     if (copy_list_is_hidden(lister->grants, path) || has_grant_at(&lister->grants->volumes, path))
         return;
+    if (copy_list_is_excepted(lister->grants, lister->list, name)) {
+        /* A hook may log to such a folder, so it exists, empty. But a lock is a folder too. */
+        if (S_ISDIR(status.st_mode) && !text_ends_with(name, ".lock"))
+            add_item(lister, COPY_FOLDER, name, path, &status);
+        return;
+    }
     if (S_ISLNK(status.st_mode)) {
         add_link(lister, name, path);
         return;
@@ -247,7 +280,7 @@ static void add_entry(struct lister *lister, const char *name, enum parent paren
             add_folder(lister, name, path, &status, PARENT_WHOLE, depth);
         else
             add_item(lister, COPY_FILE, name, path, &status);
-    } else if (may_copy && can_split(path, &status, parent)) {
+    } else if (may_copy && S_ISDIR(status.st_mode) && can_split(lister, name, path, parent)) {
         add_folder(lister, name, path, &status, PARENT_LARGE, depth);
     } else {
         add_item(lister, COPY_MOUNT, name, path, &status);
@@ -271,27 +304,6 @@ static bool has_own_key(const struct grants *grants, const char *volume, const c
     return false;
 }
 
-static bool is_excepted(const struct grants *grants, const char *name)
-{
-    SETTINGS_EACH(line, &grants->config->settings, KEY_COPY_EXCEPT) {
-        if (fnmatch(line->value, name, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* A hook may log to a folder that is left out, so the folder exists. But a lock is a folder too. */
-static void add_empty_folder(const struct lister *lister, const char *name, const char *path)
-{
-    struct stat status;
-    if (text_ends_with(name, ".lock") || copy_list_is_hidden(lister->grants, path))
-        return;
-    if (lstat(path, &status) < 0)
-        return;
-    if (S_ISDIR(status.st_mode))
-        add_item(lister, COPY_FOLDER, name, path, &status);
-}
-
 static void add_top_entry(struct lister *lister, const char *path)
 {
     const char *name = basename(path);
@@ -303,10 +315,7 @@ static void add_top_entry(struct lister *lister, const char *path)
     /* The commits of a repository may hold any of the names that are left out. */
     if (strcmp(name, ".git") == 0 || has_own_key(lister->grants, lister->list->volume, name))
         return;
-    if (is_excepted(lister->grants, name))
-        add_empty_folder(lister, name, path);
-    else
-        add_entry(lister, name, PARENT_TOP, 0);
+    add_entry(lister, name, PARENT_TOP, 0);
 }
 
 static bool add_list(struct grants *grants, const struct setting *line, const char *host,

@@ -45,4 +45,8 @@ bool copy_list_resolve(struct grants *grants, struct error *error);
 /* Tells whether a `hide` line other than a default one covers this resolved path. */
 bool copy_list_is_hidden(const struct grants *grants, const char *path);
 
+/* Tells whether `copy-except` leaves out this name, or a folder above it. */
+bool copy_list_is_excepted(const struct grants *grants, const struct copy_list *list,
+                           const char *name);
+
 void copy_list_free(struct copy_list *list);

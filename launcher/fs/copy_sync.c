@@ -188,7 +188,8 @@ static bool sync_item(struct sync *sync, const struct copy_item *item)
 static bool is_withdrawn(const struct sync *sync, const struct copy_record *record)
 {
     AUTO_FREE char *path = path_join(sync->list->host, record->name);
-    if (copy_list_is_hidden(sync->grants, path))
+    if (copy_list_is_hidden(sync->grants, path) ||
+        copy_list_is_excepted(sync->grants, sync->list, record->name))
         return true;
     struct stat status;
     if (lstat(path, &status) == 0)

@@ -43,6 +43,7 @@ host_files() {
     claude 'mkdir .claude.json.lock; echo x >new; mv new settings.json; echo x | tee guard.sh plugins/installed.json
         exits 1 touch hooks/word plugins/cache/big/hook'
     same "$(host_files)" "$before"
+    claude 'test -e plugins/cache/big/2 -a ! -e plugins/cache/big/1' --hide ~/.claude/plugins/cache/big/1
     same "$(find ~/.local/state/sbx-net -name 300)" ''
 }
 
@@ -192,8 +193,12 @@ host_files() {
     write ~/.agent/file text
     same "$(box --state ~/.agent -- ls ~/.agent)" ''
     same "$(box --state ~/.agent --copy-all ~/.agent -- ls ~/.agent)" file
+    write ~/.agent/large/inner/private text
+    (cd ~/.agent/large/inner && seq 300 | xargs touch)
+    same "$(box --state ~/.agent --copy-all ~/.agent --copy-except file --copy-except 'l*/inner/pr*' -- \
+        find ~/.agent -name file -o -name private -o -name 300)" ~/.agent/large/inner/300
     run -125 box --copy-all ~/.agent -- true
     said 'there is no --state'
-    run -125 box --copy-except a/b -- true
-    said 'without a slash'
+    run -125 box --copy-except ~/.agent/file -- true
+    said 'relative to the folder'
 }
