@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-enum { FULL_SCAN_MS = 1000, MAX_NEW_PIDS = 1024, LOADAVG_SIZE = 128 };
+enum { FULL_SCAN_MS = 5000, MAX_NEW_PIDS = 1024, LOADAVG_SIZE = 128 };
 
 /* Returns the pid that the kernel gave out last, or 0. */
 static pid_t newest_pid(void)

@@ -77,3 +77,17 @@ starts() { wc -l <db/starts; }
     run -0 box --quiet -- find . -name '*.pid' -readable
     same "$output" ./other.pid
 }
+
+@test "if the host takes over from a server inside, that one is killed" {
+    mkdir db
+    start_box
+    inside "$START"
+    inside 'pgrep -x postgres'
+    rm db/postmaster.pid
+    start_outside
+    eventually logged '.event == "pid_file" and .outcome == "killed"'
+    eventually inside 'exits 1 pgrep -x postgres'
+    grep -q 'the one inside was killed' ~/notices
+    kill -0 "$SERVER"
+    stop_box
+}

@@ -2,6 +2,7 @@
 
 Usage: pid_server.py PROGRAM FOLDER PID-FILE. It returns once the server runs in the background.
 """
+import ctypes
 import os
 import signal
 import sys
@@ -39,6 +40,10 @@ with open(name, "x") as new:
 with open("starts", "a") as starts:
     print("started", file=starts)
 os.closerange(0, 3)
-os.write(tell, b".")
+if not os.fork():  # PostgreSQL, too, forks once it has the file.
+    libc = ctypes.CDLL(None)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    libc.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+    os.write(tell, b".")
 signal.alarm(90)
 signal.pause()

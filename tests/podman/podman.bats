@@ -97,3 +97,12 @@ no_container_left() {
     type_line exit
     at_prompt
 }
+
+@test "the pid file of a server that runs outside cannot be replaced" {
+    mkdir db
+    python3 /mnt/tests/e2e/pid_server.py postgres db postmaster.pid 3>&-
+    STARTED+=("$(<db/postmaster.pid)")
+    run -1 box "${IN[@]}" -- rm -f db/postmaster.pid
+    kill -KILL "$(<db/postmaster.pid)"
+    box "${IN[@]}" -- rm db/postmaster.pid
+}
