@@ -1,7 +1,6 @@
 #include "launcher/fs/copy_list.h"
 
 #include "common/text.h"
-#include "launcher/clean/disk.h"
 #include "launcher/fs/conversations.h"
 #include "launcher/fs/hidden_links.h"
 #include "launcher/fs/volumes.h"
@@ -189,6 +188,22 @@ static bool fits(const char *folder, bool is_recursive, struct allowance *left)
     return has_room;
 }
 
+/* Lists the paths in a folder, sorted, so that each start meets the limits at the same entries. */
+static bool list_folder(const char *folder, struct strings *out)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return errno == ENOENT;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        AUTO_FREE char *path = path_join(folder, entry->d_name);
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            memory_strings_add(out, path);
+    }
+    closedir(listing);
+    memory_strings_sort(out);
+    return true;
+}
+
 /* What is known of the folder whose entries are being listed. */
 enum parent {
     PARENT_TOP,   /* the volume itself */
@@ -204,7 +219,7 @@ static void add_folder(struct lister *lister, const char *name, const char *path
     AUTO_STRINGS struct strings children = {0};
     add_item(lister, COPY_FOLDER, name, path, status);
     /* A folder that the user cannot list has nothing for the agent outside either. */
-    disk_list(path, &children, NULL);
+    list_folder(path, &children);
     for (size_t i = 0; i < children.count; i++) {
         AUTO_FREE char *inner = path_join(name, basename(children.items[i]));
         add_entry(lister, inner, kind, depth + 1);
@@ -327,8 +342,8 @@ static bool add_list(struct grants *grants, const struct setting *line, const ch
                                      .volume = memory_string(volume),
                                      .holds_conversations = holds_conversations});
     AUTO_STRINGS struct strings children = {0};
-    if (!disk_list(host, &children, error))
-        return false;
+    if (!list_folder(host, &children))
+        return error_set(error, "cannot list %s: %m", host);
     struct lister lister = {
         .grants = grants, .line = line, .list = &grants->copies[grants->copy_count - 1]};
     for (size_t i = 0; i < children.count; i++)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Claude Code's conversations and MCP servers, between the host and the sandbox.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 load ../e2e/common
 load api
 
