@@ -315,10 +315,13 @@ bool audit_close(const struct audit *audit, const struct audit_close *close)
     return false;
 }
 
-bool audit_dns(const struct audit *audit, const char *host, const struct audit_verdict *verdict)
+bool audit_dns(const struct audit *audit, const struct audit_dns *dns,
+               const struct audit_verdict *verdict)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "dns");
-    record_text(&record, "host", host);
+    record_text(&record, "host", dns->host);
+    record_text(&record, "type", dns->type);
+    record_text(&record, "service", dns->service);
     set_verdict(&record, verdict);
     return try_record(audit, &record);
 }

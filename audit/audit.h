@@ -66,6 +66,12 @@ struct audit_start {
     struct audit_limits limits;
 };
 
+struct audit_dns {
+    const char *host;
+    const char *type;    /* NULL for an address */
+    const char *service; /* may be NULL */
+};
+
 struct audit_connect {
     uint64_t id;
     const char *via;
@@ -141,7 +147,8 @@ bool audit_request_start(const struct audit *audit, const struct audit_request *
 bool audit_request(const struct audit *audit, const struct audit_request *request,
                    const struct audit_verdict *verdict);
 bool audit_close(const struct audit *audit, const struct audit_close *close);
-bool audit_dns(const struct audit *audit, const char *host, const struct audit_verdict *verdict);
+bool audit_dns(const struct audit *audit, const struct audit_dns *dns,
+               const struct audit_verdict *verdict);
 bool audit_approval(const struct audit *audit, const struct audit_approval *approval);
 
 /* `outcome` is "applied", "partial" or "kept". `error` may be NULL. */

@@ -123,6 +123,7 @@ static struct proxy *start(const struct proxy_settings *settings)
     gate->scope = settings->inspection.scope;
     gate->inspector = settings->inspector;
     gate->fake_ips.range = settings->dns_range;
+    gate->gives_real_addresses = settings->gives_real_addresses;
     gate->resolver = resolver_new(gate->base);
     access_log_init(&gate->access_log, gate->base, settings->audit, settings->supervisor);
     proxy->dns_server.gate = gate;
@@ -144,6 +145,8 @@ static void stop(struct proxy *proxy)
     resolver_free(gate->resolver);
     local_addresses_free(&gate->local_addresses);
     fake_ip_free_all(&gate->fake_ips);
+    real_ip_free_all(&gate->real_ips);
+    dns_records_free(&gate->real_answer);
     event_base_free(gate->base);
     free(proxy);
 }

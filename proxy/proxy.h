@@ -21,6 +21,7 @@ struct proxy_settings {
     struct policy *policy; /* owned by the proxy from now on */
     enum unlisted unlisted;
     struct address_range dns_range;
+    bool gives_real_addresses;
     const struct upstream_route *route;
     const struct audit *audit;
     struct inspector_settings inspection;

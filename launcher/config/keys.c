@@ -58,6 +58,9 @@ const struct option_spec KEYS[KEY_COUNT] = {
                        "the HTTP proxy inside (default 9050)", NETWORK, 0},
     [KEY_SOCKS_PORT] = {"socks-port", "PORT", values_port, FIELD(ports.socks),
                         "the SOCKS5 proxy inside (default 9051)", NETWORK, 0},
+    [KEY_DNS_ADDRESSES] = {"dns-addresses", "fake|real", values_dns_addresses,
+                           FIELD(dns_gives_real_addresses),
+                           "what DNS answers inside (default fake)", NETWORK, 0},
     [KEY_DNS_RANGE] = {"dns-range", "CIDR", values_dns_range, FIELD(dns_range),
                        "addresses that stand for names (default 198.18.0.0/15)", NETWORK, 0},
 

@@ -30,6 +30,7 @@ enum key_id {
     KEY_PUBLISH,
     KEY_HTTP_PORT,
     KEY_SOCKS_PORT,
+    KEY_DNS_ADDRESSES,
     KEY_DNS_RANGE,
 
     KEY_SECRET,

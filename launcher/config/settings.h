@@ -63,6 +63,7 @@ struct settings {
     bool learn;
     struct router_ports ports;
     struct address_range dns_range;
+    bool dns_gives_real_addresses;
     const char *upstream_proxy;
 
     const char *workspace;

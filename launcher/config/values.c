@@ -139,6 +139,15 @@ bool values_port(const char *value, void *field, struct error *error)
     return true;
 }
 
+bool values_dns_addresses(const char *value, void *field, struct error *error)
+{
+    const bool real = strcasecmp(value, "real") == 0;
+    *(bool *)field = real;
+    if (!real && strcasecmp(value, "fake") != 0)
+        return error_set(error, "it must be fake or real");
+    return true;
+}
+
 bool values_dns_range(const char *value, void *field, struct error *error)
 {
     struct address_range *range = field;

@@ -20,6 +20,7 @@ option_parser values_check_secret_command;
 option_parser values_approval;
 option_parser values_timeout;
 option_parser values_port;
+option_parser values_dns_addresses;
 option_parser values_dns_range;
 option_parser values_scope;
 option_parser values_size;

@@ -28,6 +28,7 @@ int run_network_start(struct run_network *network, const struct run_config *conf
         .policy = network->rules.policy,
         .unlisted = network->unlisted,
         .dns_range = config->loaded.settings.dns_range,
+        .gives_real_addresses = config->loaded.settings.dns_gives_real_addresses,
         .route = &network->upstream,
         .audit = audit,
         .inspection = tls_setup_settings(&network->tls_setup),

@@ -113,6 +113,8 @@ static bool run_stage(struct connection *connection)
         return frontend_read_socks(connection);
     case STAGE_PROXY_REQUEST:
         return frontend_read_http(connection);
+    case STAGE_CHOOSING_NAME:
+        return frontend_choose_name(connection);
     case STAGE_OPENING:
         return frontend_open(connection);
     case STAGE_UPSTREAM:

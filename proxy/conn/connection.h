@@ -34,6 +34,7 @@ enum stage {
     STAGE_SOCKS_GREETING,
     STAGE_SOCKS_REQUEST,
     STAGE_PROXY_REQUEST,
+    STAGE_CHOOSING_NAME,
     STAGE_OPENING,
     STAGE_UPSTREAM,
     STAGE_SNIFFING,
@@ -92,6 +93,11 @@ struct connection {
     char peer[ADDRESS_TEXT_SIZE]; /* the client's address, on a shared port */
     bool tunnelled;               /* the client acts as if connected to the server, not a proxy */
     bool proxied;                 /* plain requests go to an upstream proxy without a tunnel */
+    struct {
+        enum via via;
+        struct address address;
+        uint16_t port;
+    } choosing; /* what the client asked for, in STAGE_CHOOSING_NAME */
     enum handshake_step handshake_step;
     bool retry_asked;  /* the server wants a second ClientHello */
     size_t sent_early; /* bytes of `up.held` sent while their protocol was unclear */

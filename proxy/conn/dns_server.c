@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "proxy/gate/dns_answer.h"
 
 #include <event2/event_struct.h>
 
@@ -45,6 +46,9 @@ static void reply_to_datagram(struct datagram *datagram, const struct dns_answer
 {
     char reply[DNS_MAX_REPLY];
     struct iovec part = {reply, dns_write_reply(&datagram->query, answer, reply)};
+    if (part.iov_len > DNS_MAX_DATAGRAM)
+        part.iov_len =
+            dns_write_reply(&datagram->query, &(struct dns_answer){.truncated = true}, reply);
     struct msghdr header = datagram->header;
     header.msg_iov = &part;
     sendmsg(datagram->fd, &header, 0);
@@ -58,10 +62,10 @@ static void answer_datagram(evutil_socket_t fd, short what, void *context)
     struct datagram *datagram = context;
     struct dns_server *server = datagram->server;
     struct dns_answer answer;
-    if (!gate_answer(server->gate, &datagram->query, &datagram->waiter, &answer)) {
+    if (!dns_answer_query(server->gate, &datagram->query, &datagram->waiter, &answer)) {
         if (server->datagram_count <= DNS_SERVER_MAX_WAITING)
             return;
-        answer = gate_refuse_query(server->gate, &datagram->query, REASON_LIMIT);
+        answer = dns_answer_refuse(server->gate, &datagram->query, REASON_LIMIT);
     }
     reply_to_datagram(datagram, &answer);
 }
@@ -139,7 +143,7 @@ static void answer_stream(evutil_socket_t fd, short what, void *context)
             return;
         }
         if (result == PARSE_DONE) {
-            if (!gate_answer(stream->server->gate, &query, &stream->waiter, &answer))
+            if (!dns_answer_query(stream->server->gate, &query, &stream->waiter, &answer))
                 return;
         }
         if (!reply_on_stream(stream, &query, &answer)) {
@@ -169,7 +173,7 @@ static void read_stream(evutil_socket_t fd, short what, void *context)
 void dns_server_start_stream(struct dns_server *server, int fd)
 {
     if (server->stream_count == DNS_SERVER_MAX_STREAMS) {
-        gate_refuse_query(server->gate, &(struct dns_query){0}, REASON_LIMIT);
+        dns_answer_refuse(server->gate, &(struct dns_query){0}, REASON_LIMIT);
         close(fd);
         return;
     }

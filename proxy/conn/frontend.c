@@ -3,6 +3,7 @@
 #include "proxy/conn/reject.h"
 #include "proxy/conn/sniff.h"
 #include "proxy/conn/upstream_handshake.h"
+#include "proxy/gate/real_addresses.h"
 #include "proxy/wire/socks.h"
 
 static bool open_within_limit(struct connection *connection)
@@ -13,10 +14,72 @@ static bool open_within_limit(struct connection *connection)
     return connection_enter(connection, STAGE_OPENING);
 }
 
+/* Tells the client of a proxy port that its tunnel is open, unless it was told before. */
+static void confirm_tunnel(struct connection *connection, enum via via)
+{
+    if (connection->tunnelled || via == VIA_HTTP)
+        return;
+    if (via == VIA_CONNECT)
+        buffer_format(&connection->down.out, "HTTP/1.1 200 Connection established\r\n\r\n");
+    if (via == VIA_SOCKS5)
+        socks_write_reply(SOCKS_SUCCEEDED, &connection->down.out);
+    connection->tunnelled = true;
+}
+
 static bool begin(struct connection *connection, enum via via,
                   const struct destination *destination)
 {
-    egress_begin(&connection->egress, via, destination);
+    if (!real_addresses_is_ambiguous(connection->set->gate, destination)) {
+        egress_begin(&connection->egress, via, destination, reader_of(""));
+        return open_within_limit(connection);
+    }
+    /* The client sends the bytes that name its host only once it believes the tunnel open. */
+    confirm_tunnel(connection, via);
+    connection->choosing.via = via;
+    connection->choosing.address = destination->host.address;
+    connection->choosing.port = destination->port;
+    return connection_enter(connection, STAGE_CHOOSING_NAME);
+}
+
+/* Finds the SNI or the Host in a stream's first bytes. `out` may point into `hello`. */
+static enum parse_result find_claimed_name(struct reader bytes, struct tls_hello *hello,
+                                           struct reader *out)
+{
+    const enum parse_result tls = bytes.length > 0 ? tls_detect(bytes) : PARSE_INCOMPLETE;
+    if (tls == PARSE_INCOMPLETE)
+        return tls;
+    if (tls == PARSE_DONE) {
+        const enum parse_result result = tls_parse_hello(bytes, hello);
+        if (result == PARSE_DONE && hello->has_name)
+            *out = (struct reader){hello->name, hello->name_length};
+        return result;
+    }
+    struct http_request request;
+    const enum parse_result result = http_parse_request(bytes, &request);
+    struct reader port;
+    if (result == PARSE_DONE && request.has_host)
+        host_split_port(request.host, out, &port);
+    return result;
+}
+
+bool frontend_choose_name(struct connection *connection)
+{
+    const struct destination destination = {host_from_address(&connection->choosing.address),
+                                            connection->choosing.port};
+    struct tls_hello hello;
+    struct reader claimed = reader_of("");
+    const enum parse_result result =
+        find_claimed_name(buffer_bytes(&connection->up.held), &hello, &claimed);
+    const bool may_wait =
+        !connection->client.ended && connection->set->count <= connection->set->limit;
+    if (result == PARSE_INCOMPLETE && may_wait) {
+        /* On other ports, the server may be the one to speak first. */
+        const int wait_ms =
+            host_is_web_port(destination.port) ? CONNECTION_HANDSHAKE_MS : SNIFF_UNCLEAR_MS;
+        if (!connection_waited(connection, wait_ms))
+            return false;
+    }
+    egress_begin(&connection->egress, connection->choosing.via, &destination, claimed);
     return open_within_limit(connection);
 }
 
@@ -201,11 +264,7 @@ bool frontend_confirm_open(struct connection *connection)
         return sniff_relay(connection);
     if (via == VIA_HTTP)
         return connection_enter(connection, STAGE_HTTP);
-    if (via == VIA_CONNECT)
-        buffer_format(&connection->down.out, "HTTP/1.1 200 Connection established\r\n\r\n");
-    if (via == VIA_SOCKS5)
-        socks_write_reply(SOCKS_SUCCEEDED, &connection->down.out);
-    connection->tunnelled = true;
+    confirm_tunnel(connection, via);
     relay_allow(&connection->down, RELAY_ALL); /* some servers speak first */
     return connection_enter(connection, STAGE_SNIFFING);
 }

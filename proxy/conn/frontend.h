@@ -18,6 +18,9 @@ bool frontend_greet_socks(struct connection *connection);
 bool frontend_read_socks(struct connection *connection);
 bool frontend_read_http(struct connection *connection);
 
+/* Reads the SNI or Host of a connection to a real address that several hosts share. */
+bool frontend_choose_name(struct connection *connection);
+
 /* Waits until the egress is open, refused or failed, and then enters the next stage. */
 bool frontend_open(struct connection *connection);
 

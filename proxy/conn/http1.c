@@ -105,6 +105,8 @@ static bool is_for_another_server(const struct connection *connection,
     struct destination wanted;
     if (!host_parse_destination(request->authority, PORT_HTTP, &wanted))
         return true;
+    if (host_equal(&wanted.host, &egress->requested))
+        return wanted.port != egress->destination.port;
     if (!fake_ip_to_name(&egress->gate->fake_ips, &wanted.host))
         return true;
     return wanted.port != egress->destination.port ||

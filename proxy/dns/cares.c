@@ -105,16 +105,35 @@ static bool resolv_conf_changed(struct cares_channel *channel)
            now->st_ctim.tv_nsec != before.st_ctim.tv_nsec;
 }
 
-void cares_look_up(struct cares_channel *channel, const char *name, ares_addrinfo_callback callback,
-                   void *context)
+static int prepare(struct cares_channel *channel)
 {
     if (resolv_conf_changed(channel))
         stop(channel);
-    int status = ARES_SUCCESS;
-    if (!channel->ares)
-        status = start(channel);
-    if (status != ARES_SUCCESS) {
+    if (channel->ares)
+        return ARES_SUCCESS;
+    const int status = start(channel);
+    if (status != ARES_SUCCESS)
         channel->ares = NULL;
+    return status;
+}
+
+void cares_query(struct cares_channel *channel, const char *name, int type, ares_callback callback,
+                 void *context)
+{
+    const int status = prepare(channel);
+    if (status != ARES_SUCCESS) {
+        callback(context, status, 0, NULL, 0);
+        return;
+    }
+    ares_query(channel->ares, name, ns_c_in, type, callback, context);
+    update_timer(channel);
+}
+
+void cares_look_up(struct cares_channel *channel, const char *name, ares_addrinfo_callback callback,
+                   void *context)
+{
+    const int status = prepare(channel);
+    if (status != ARES_SUCCESS) {
         callback(context, status, 0, NULL);
         return;
     }

@@ -10,7 +10,7 @@
 enum { MIN_TTL_SECONDS = 1, MAX_TTL_SECONDS = 300 };
 
 struct cache_entry {
-    struct host name; /* first, so that a host serves as the key */
+    struct resolver_key key; /* first, so that a key can be compared with an entry */
     struct resolver *resolver;
     struct lookup lookup;
     int64_t expires_ms;
@@ -20,15 +20,26 @@ struct cache_entry {
 
 struct resolver {
     struct cares_channel *channel;
-    void *by_name;
+    void *by_key;
     TAILQ_HEAD(, cache_entry) completed; /* oldest first */
     size_t count;
     size_t pending;
 };
 
-static int compare_names(const void *a, const void *b)
+static int compare_keys(const void *left, const void *right)
 {
-    return strcmp(((const struct host *)a)->text, ((const struct host *)b)->text);
+    const struct resolver_key *a = left;
+    const struct resolver_key *b = right;
+    if (a->type != b->type)
+        return a->type - b->type;
+    return strcmp(a->name.text, b->name.text);
+}
+
+static void free_entry(void *item)
+{
+    struct cache_entry *entry = item;
+    dns_records_free(&entry->lookup.records);
+    free(entry);
 }
 
 struct resolver *resolver_new(struct event_base *base)
@@ -39,9 +50,9 @@ struct resolver *resolver_new(struct event_base *base)
     return resolver;
 }
 
-bool resolver_knows(const struct resolver *resolver, const struct host *name)
+bool resolver_knows(const struct resolver *resolver, const struct resolver_key *key)
 {
-    return tfind(name, &resolver->by_name, compare_names) != NULL;
+    return tfind(key, &resolver->by_key, compare_keys) != NULL;
 }
 
 /*
@@ -66,7 +77,34 @@ static int copy_addresses(const struct ares_addrinfo *result, struct lookup *loo
     return ttl;
 }
 
-static void on_result(void *context, int status, int timeouts, struct ares_addrinfo *result)
+static void complete(struct cache_entry *entry, int status, int64_t ttl)
+{
+    const int64_t lifetime = ttl > MIN_TTL_SECONDS ? ttl : MIN_TTL_SECONDS;
+    entry->expires_ms = status == ARES_EDESTRUCTION ? 0 : clock_ms() + 1000 * lifetime;
+    entry->resolver->pending--;
+    TAILQ_INSERT_TAIL(&entry->resolver->completed, entry, link);
+    wait_queue_wake_all(&entry->waiters);
+}
+
+static void on_reply(void *context, int status, int timeouts, unsigned char *bytes, int length)
+{
+    (void)timeouts;
+    struct cache_entry *entry = context;
+    struct lookup *lookup = &entry->lookup;
+    uint32_t ttl = MAX_TTL_SECONDS;
+    if (status == ARES_SUCCESS) {
+        const struct reader reply = {(char *)bytes, (size_t)length};
+        if (!dns_records_parse(reply, entry->key.type, &lookup->records, &ttl))
+            status = ARES_EBADRESP;
+    }
+    if (status == ARES_SUCCESS || status == ARES_ENODATA)
+        lookup->state = LOOKUP_FOUND;
+    else
+        lookup->state = status == ARES_ENOTFOUND ? LOOKUP_NO_SUCH_NAME : LOOKUP_FAILED;
+    complete(entry, status, lookup->records.count > 0 ? ttl : 0);
+}
+
+static void on_addresses(void *context, int status, int timeouts, struct ares_addrinfo *result)
 {
     (void)timeouts;
     struct cache_entry *entry = context;
@@ -81,34 +119,30 @@ static void on_result(void *context, int status, int timeouts, struct ares_addri
         *lookup = (struct lookup){.state = LOOKUP_NO_SUCH_NAME, .error = "no such host"};
     else
         *lookup = (struct lookup){.state = LOOKUP_FAILED, .error = ares_strerror(status)};
-
-    const int64_t lifetime = lookup->count > 0 && ttl > MIN_TTL_SECONDS ? ttl : MIN_TTL_SECONDS;
-    entry->expires_ms = status == ARES_EDESTRUCTION ? 0 : clock_ms() + 1000 * lifetime;
-    entry->resolver->pending--;
-    TAILQ_INSERT_TAIL(&entry->resolver->completed, entry, link);
-    wait_queue_wake_all(&entry->waiters);
+    complete(entry, status, lookup->count > 0 ? ttl : 0);
 }
 
-static struct cache_entry *add_entry(struct resolver *resolver, const struct host *name)
+static struct cache_entry *add_entry(struct resolver *resolver, const struct resolver_key *key)
 {
     if (resolver->count == RESOLVER_MAX_CACHED) {
         struct cache_entry *oldest = TAILQ_FIRST(&resolver->completed);
         TAILQ_REMOVE(&resolver->completed, oldest, link);
-        tdelete(oldest, &resolver->by_name, compare_names);
-        free(oldest);
+        tdelete(oldest, &resolver->by_key, compare_keys);
+        free_entry(oldest);
         resolver->count--;
     }
     struct cache_entry *entry = memory_zeroed(sizeof *entry);
-    entry->name = *name;
+    entry->key = *key;
     entry->resolver = resolver;
-    memory_checked(tsearch(entry, &resolver->by_name, compare_names));
+    memory_checked(tsearch(entry, &resolver->by_key, compare_keys));
     resolver->count++;
     return entry;
 }
 
-static struct cache_entry *find_entry(const struct resolver *resolver, const struct host *name)
+static struct cache_entry *find_entry(const struct resolver *resolver,
+                                      const struct resolver_key *key)
 {
-    struct cache_entry *const *found = tfind(name, &resolver->by_name, compare_names);
+    struct cache_entry *const *found = tfind(key, &resolver->by_key, compare_keys);
     return found ? *found : NULL;
 }
 
@@ -117,26 +151,30 @@ static bool needs_query(const struct cache_entry *entry)
     return !entry || (entry->lookup.state != LOOKUP_PENDING && entry->expires_ms <= clock_ms());
 }
 
-bool resolver_is_full(const struct resolver *resolver, const struct host *name)
+bool resolver_is_full(const struct resolver *resolver, const struct resolver_key *key)
 {
-    return resolver->pending == RESOLVER_MAX_PENDING && needs_query(find_entry(resolver, name));
+    return resolver->pending == RESOLVER_MAX_PENDING && needs_query(find_entry(resolver, key));
 }
 
-const struct lookup *resolver_find(struct resolver *resolver, const struct host *name,
+const struct lookup *resolver_find(struct resolver *resolver, const struct resolver_key *key,
                                    struct waiter *waiter)
 {
     static const struct lookup OVER_LIMIT = {.state = LOOKUP_OVER_LIMIT};
-    struct cache_entry *entry = find_entry(resolver, name);
+    struct cache_entry *entry = find_entry(resolver, key);
     if (needs_query(entry)) {
         if (resolver->pending == RESOLVER_MAX_PENDING)
             return &OVER_LIMIT;
         if (entry)
             TAILQ_REMOVE(&resolver->completed, entry, link);
         else
-            entry = add_entry(resolver, name);
+            entry = add_entry(resolver, key);
+        dns_records_free(&entry->lookup.records);
         entry->lookup = (struct lookup){.state = LOOKUP_PENDING};
         resolver->pending++;
-        cares_look_up(resolver->channel, name->text, on_result, entry);
+        if (key->type == RESOLVER_ADDRESSES)
+            cares_look_up(resolver->channel, key->name.text, on_addresses, entry);
+        else
+            cares_query(resolver->channel, key->name.text, key->type, on_reply, entry);
     }
     if (entry->lookup.state == LOOKUP_PENDING)
         wait_queue_join(waiter, &entry->waiters);
@@ -146,6 +184,6 @@ const struct lookup *resolver_find(struct resolver *resolver, const struct host 
 void resolver_free(struct resolver *resolver)
 {
     cares_free(resolver->channel);
-    tdestroy(resolver->by_name, free);
+    tdestroy(resolver->by_key, free_entry);
     free(resolver);
 }

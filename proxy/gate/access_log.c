@@ -68,8 +68,10 @@ static bool write_record(struct access_log *access_log, const struct access_reco
         [VIA_TRANSPARENT] = "transparent", [VIA_HOST_PORT] = "host-port", [VIA_PUBLISH] = "publish",
     };
     const struct audit_verdict verdict = verdict_of(&record->decision, count);
-    if (record->via == VIA_DNS)
-        return check_write(access_log, audit_dns(access_log->audit, record->host, &verdict));
+    if (record->via == VIA_DNS) {
+        const struct audit_dns dns = {record->host, record->dns_type, record->service};
+        return check_write(access_log, audit_dns(access_log->audit, &dns, &verdict));
+    }
     if (record->via == VIA_REQUEST) {
         const struct audit_request request = request_of(record);
         return check_write(access_log, audit_request(access_log->audit, &request, &verdict));
@@ -163,6 +165,7 @@ static struct denial_counter *find_or_add_counter(struct access_log *access_log,
     counter->latest.host = counter->host = memory_string(record->host);
     counter->latest.claimed = counter->latest.client = counter->latest.method =
         counter->latest.path = NULL;
+    counter->latest.dns_type = counter->latest.service = NULL;
     if (record->decision.rule) {
         counter->rule.source = counter->rule_source = memory_string(record->decision.rule->source);
         counter->rule.line = record->decision.rule->line;

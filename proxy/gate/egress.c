@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proxy/gate/real_addresses.h"
 
 void egress_init(struct egress *egress, struct gate *gate, struct event *wake)
 {
@@ -54,10 +55,13 @@ static void start(struct egress *egress, enum via via)
     egress->id = ++egress->gate->last_id;
 }
 
-void egress_begin(struct egress *egress, enum via via, const struct destination *destination)
+void egress_begin(struct egress *egress, enum via via, const struct destination *destination,
+                  struct reader claimed)
 {
     start(egress, via);
     egress->destination = *destination;
+    egress->requested = destination->host;
+    egress->destination.host = real_addresses_choose(egress->gate, destination, claimed);
     if (!fake_ip_to_name(&egress->gate->fake_ips, &egress->destination.host))
         egress_refuse(egress, REASON_INVALID_HOST);
 }
@@ -146,8 +150,9 @@ static void fail_lookup(struct egress *egress, struct decision decision, const c
 
 static void resolve(struct egress *egress, struct decision named, const struct own_addresses *own)
 {
-    const struct lookup *lookup =
-        gate_look_up(egress->gate, &egress->destination.host, &named, &egress->waiter);
+    const struct resolver_key key = {egress->destination.host, RESOLVER_ADDRESSES};
+    const struct access_record record = {.via = VIA_DNS, .host = key.name.text, .decision = named};
+    const struct lookup *lookup = gate_look_up(egress->gate, &key, &record, &egress->waiter);
     if (!lookup)
         egress_refuse(egress, REASON_LOG_FAILURE);
     else if (lookup->state == LOOKUP_OVER_LIMIT)
@@ -166,7 +171,8 @@ static void dial_upstream(struct egress *egress, struct decision decision)
         dial(egress, decision, &proxy->address, 1);
         return;
     }
-    const struct lookup *lookup = resolver_find(egress->gate->resolver, proxy, &egress->waiter);
+    const struct resolver_key key = {*proxy, RESOLVER_ADDRESSES};
+    const struct lookup *lookup = resolver_find(egress->gate->resolver, &key, &egress->waiter);
     if (lookup->state == LOOKUP_OVER_LIMIT)
         egress_refuse(egress, REASON_LIMIT);
     else if (lookup->state == LOOKUP_FOUND)
@@ -301,7 +307,11 @@ static struct decision check_claimed_name(const struct egress *egress, struct re
         return refused;
     if (host_equal(&named.host, host))
         return allowed;
-    if (!host->is_address || egress->tls_verified || egress_must_inspect(egress))
+    if (egress->tls_verified || egress_must_inspect(egress))
+        return refused;
+    if (host_equal(&named.host, &egress->requested))
+        return allowed;
+    if (!host->is_address)
         return refused;
 
     const struct policy *policy = egress->gate->policy;

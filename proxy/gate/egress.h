@@ -30,6 +30,8 @@ struct egress {
     enum via via;
     uint64_t id;
     struct destination destination; /* if invalid, the escaped text that came instead */
+    struct host
+        requested; /* what the client named, which may be an address that stands for a name */
     enum reason reason;
     enum address_class address_class;
     unsigned generation;  /* of the policy at the latest check */
@@ -59,8 +61,13 @@ struct revocation {
 /* `wake` is the client's event, which is activated when egress_advance should be called again. */
 void egress_init(struct egress *egress, struct gate *gate, struct event *wake);
 
-/* Begins an egress. A fake IP is replaced with its name, or refused if unassigned. */
-void egress_begin(struct egress *egress, enum via via, const struct destination *destination);
+/*
+ * Begins an egress. An address from the sandbox's DNS is replaced with its name, and a fake IP is
+ * refused if unassigned. `claimed` is the client's SNI or Host if that was read, and otherwise
+ * empty.
+ */
+void egress_begin(struct egress *egress, enum via via, const struct destination *destination,
+                  struct reader claimed);
 
 /* Begins an egress for a forwarded port of the host's loopback. The rules are not consulted. */
 void egress_begin_forward(struct egress *egress, enum via via, uint16_t port);

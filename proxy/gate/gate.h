@@ -2,7 +2,9 @@
  * State shared by all connections: policy, DNS and access log. Every connection, DNS query and
  * request is decided in this folder, and is logged before anything leaves the machine.
  *
- *   gate            the shared state, and the answers to DNS queries
+ *   gate            the shared state
+ *   dns_answer      answers DNS queries
+ *   real_addresses  tells which name a real address stands for
  *   egress          checks one destination and connects to it
  *   request         checks one HTTP request on an open egress
  *   ask             asks the supervisor about unlisted destinations
@@ -15,7 +17,9 @@
 
 #include "proxy/dns/fake_ip.h"
 #include "proxy/dns/local_addresses.h"
+#include "proxy/dns/real_ip.h"
 #include "proxy/dns/resolver.h"
+#include "proxy/dns/service.h"
 #include "proxy/gate/access_log.h"
 #include "proxy/gate/ask.h"
 #include "proxy/gate/upstream.h"
@@ -33,6 +37,10 @@ struct gate {
     const struct ca_scope *scope;
     struct inspector *inspector; /* NULL if the scope is empty */
     struct fake_ips fake_ips;
+    bool gives_real_addresses;
+    struct real_ips real_ips;
+    struct dns_records real_answer; /* the latest answer that had real addresses */
+    struct service_prefixes services;
     struct resolver *resolver;
     struct local_addresses local_addresses;
     struct access_log access_log;
@@ -51,17 +59,9 @@ void gate_set_paused(struct gate *gate, bool paused);
 bool gate_wait_if_paused(struct gate *gate, struct waiter *waiter);
 
 /*
- * Looks up a name that `decision` allows. A name from the sandbox reaches a DNS server only through
- * this function, which logs the first lookup beforehand. Returns NULL if that record cannot be
+ * Looks up an allowed name. A name from the sandbox reaches a DNS server only through this
+ * function, which logs `record` before the first lookup. Returns NULL if the record cannot be
  * written.
  */
-const struct lookup *gate_look_up(struct gate *gate, const struct host *name,
-                                  const struct decision *decision, struct waiter *waiter);
-
-/* Logs the refusal of a DNS query, and returns the answer to send. */
-struct dns_answer gate_refuse_query(struct gate *gate, const struct dns_query *query,
-                                    enum reason reason);
-
-/* Answers a DNS query. If the answer has to wait, returns false and wakes `waiter` to retry. */
-bool gate_answer(struct gate *gate, const struct dns_query *query, struct waiter *waiter,
-                 struct dns_answer *out);
+const struct lookup *gate_look_up(struct gate *gate, const struct resolver_key *key,
+                                  const struct access_record *record, struct waiter *waiter);

@@ -3,14 +3,11 @@
 #include "allowlist/host.h"
 
 enum {
-    HEADER_SIZE = 12,
     FLAG_REPLY = 0x8000,
     FLAG_OPCODE = 0x7800,
+    FLAG_TRUNCATED = 0x0200,
     FLAG_RECURSION_DESIRED = 0x0100,
     FLAG_RECURSION_AVAILABLE = 0x0080,
-    COMPRESSION_POINTER = 0xc000,
-    CLASS_INTERNET = 1,
-    TTL_SECONDS = 60,
 };
 
 /* A compression pointer is refused as an over-long label: a single question needs none. */
@@ -50,7 +47,7 @@ static bool take_question(struct reader *packet, struct dns_query *out)
         return false;
     if (!reader_u16(packet, &class))
         return false;
-    if (class != CLASS_INTERNET)
+    if (class != DNS_CLASS_INTERNET)
         out->type = 0;
     return true;
 }
@@ -84,19 +81,20 @@ static char *put_u16(char *end, unsigned value)
 size_t dns_write_reply(const struct dns_query *query, const struct dns_answer *answer,
                        char out[DNS_MAX_REPLY])
 {
+    struct dns_records single = {0};
+    if (answer->has_address)
+        dns_records_add_address(&single, &answer->address);
+    const struct dns_records *records = answer->records ? answer->records : &single;
     char *end = put_u16(out, query->id);
     end = put_u16(end, FLAG_REPLY | FLAG_RECURSION_AVAILABLE | answer->code |
+                           (answer->truncated ? FLAG_TRUNCATED : 0) |
                            (query->recursion_desired ? FLAG_RECURSION_DESIRED : 0));
     end = put_u16(end, query->question_length > 0);
-    end = put_u16(end, answer->has_address);
+    end = put_u16(end, records->count);
     end = put_u16(put_u16(end, 0), 0);
     end = mempcpy(end, query->question, query->question_length);
-    if (answer->has_address) {
-        const unsigned size = address_bits(&answer->address) / 8;
-        end = put_u16(end, COMPRESSION_POINTER | HEADER_SIZE);
-        end = put_u16(put_u16(end, query->type), CLASS_INTERNET);
-        end = put_u16(put_u16(end, 0), TTL_SECONDS);
-        end = mempcpy(put_u16(end, size), answer->address.bytes, size);
-    }
+    if (records->count > 0)
+        end = mempcpy(end, buffer_bytes(&records->wire).data, records->wire.length);
+    dns_records_free(&single);
     return (size_t)(end - out);
 }

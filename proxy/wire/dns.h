@@ -1,14 +1,13 @@
 /* DNS queries from the sandbox, and the replies to them. */
 #pragma once
 
-#include "allowlist/address.h"
+#include "proxy/wire/dns_records.h"
 
 enum {
     DNS_MAX_NAME = 255,
     DNS_MAX_QUESTION = DNS_MAX_NAME + 4,
-    DNS_MAX_REPLY = 512,
-    DNS_TYPE_A = 1,
-    DNS_TYPE_AAAA = 28,
+    DNS_MAX_DATAGRAM = 512,
+    DNS_MAX_REPLY = DNS_MAX_DATAGRAM + DNS_RECORDS_MAX_SIZE,
 };
 
 enum dns_code { DNS_NO_ERROR, DNS_FORMAT_ERROR, DNS_SERVER_FAILURE, DNS_NO_SUCH_NAME };
@@ -30,6 +29,8 @@ struct dns_answer {
     enum dns_code code;
     bool has_address;
     struct address address;
+    const struct dns_records *records; /* in place of the address; may be NULL */
+    bool truncated;                    /* the client has to ask again over TCP */
 };
 
 /*

@@ -9,7 +9,7 @@
  *   body    where an HTTP/1 body ends
  *   tls     record headers and the ClientHello
  *   socks   SOCKS5, as a server and as a client
- *   dns     queries and replies
+ *   dns     queries and replies; dns_records has the records in a reply
  */
 #pragma once
 

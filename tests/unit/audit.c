@@ -96,7 +96,7 @@ TEST(audit, records_have_the_documented_fields)
     audit_mark_recorded(&audit, 2);
     cr_assert(audit_start(&audit, &start) && audit_connect(&audit, &connect, &denied) &&
               audit_request(&audit, &request, &ALLOWED) && audit_close(&audit, &closed) &&
-              audit_dns(&audit, "a.test", &ALLOWED) &&
+              audit_dns(&audit, &(struct audit_dns){.host = "a.test"}, &ALLOWED) &&
               audit_request_start(&audit, &request, &ALLOWED) && audit_changed(&audit, ".envrc") &&
               audit_exit(&audit, 0, 1, true) && audit_exit(&audit, 125, 1, false));
 
@@ -134,7 +134,7 @@ TEST(audit, any_bytes_make_one_line_of_json)
     };
     const struct audit audit = begin_after("");
     for (EACH(row, CASES))
-        cr_assert(audit_dns(&audit, (*row)[0], &ALLOWED));
+        cr_assert(audit_dns(&audit, &(struct audit_dns){.host = (*row)[0]}, &ALLOWED));
     AUTO_JSON json_t *records = read_log();
     cr_assert(json_array_size(records) == COUNT_OF(CASES));
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
@@ -149,7 +149,7 @@ static bool write_with_room(const struct audit *audit, const char *host, rlim_t 
     if (child == 0) {
         signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){.rlim_cur = size, .rlim_max = size});
-        _exit(audit_dns(audit, host, &ALLOWED) ? 0 : 1);
+        _exit(audit_dns(audit, &(struct audit_dns){.host = host}, &ALLOWED) ? 0 : 1);
     }
     int status = 0;
     cr_assert(child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status));
@@ -162,8 +162,9 @@ TEST(audit, recovers_on_a_fresh_line_after_a_short_write)
     cr_expect(write_with_room(&audit, "a.test", 1000) && audit_failure(&audit) == 0);
     cr_expect(!write_with_room(&audit, "cut.test", 20) && audit_failure(&audit) != 0);
     cr_expect(!write_with_room(&audit, "lost.test", 0) && audit_failure(&audit) == EFBIG);
-    cr_expect(audit_dns(&audit, "b.test", &ALLOWED) && audit_failure(&audit) == 0);
-    cr_expect(audit_dns(&audit, "c.test", &ALLOWED));
+    cr_expect(audit_dns(&audit, &(struct audit_dns){.host = "b.test"}, &ALLOWED) &&
+              audit_failure(&audit) == 0);
+    cr_expect(audit_dns(&audit, &(struct audit_dns){.host = "c.test"}, &ALLOWED));
     expect_hosts("a.test,(none),gap,b.test,c.test,");
 }
 
@@ -171,16 +172,16 @@ TEST(audit, a_write_that_left_nothing_costs_no_line)
 {
     const struct audit audit = begin_after("{\"host\":\"old.test\"}\n");
     cr_expect(!write_with_room(&audit, "lost.test", 0));
-    cr_expect(audit_dns(&audit, "a.test", &ALLOWED));
+    cr_expect(audit_dns(&audit, &(struct audit_dns){.host = "a.test"}, &ALLOWED));
     expect_hosts("old.test,gap,a.test,");
 }
 
 TEST(audit, a_record_that_lacks_only_its_newline_counts)
 {
     const struct audit audit = begin_after("");
-    cr_assert(audit_dns(&audit, "a.test", &ALLOWED));
+    cr_assert(audit_dns(&audit, &(struct audit_dns){.host = "a.test"}, &ALLOWED));
     cr_expect(write_with_room(&audit, "b.test", (rlim_t)lseek(audit.fd, 0, SEEK_END) - 1));
-    cr_expect(audit_dns(&audit, "c.test", &ALLOWED));
+    cr_expect(audit_dns(&audit, &(struct audit_dns){.host = "c.test"}, &ALLOWED));
     expect_hosts("a.test,b.test,c.test,");
 }
 
@@ -198,7 +199,7 @@ TEST(audit, no_record_is_lost_to_a_writer_of_half_lines)
     }
     for (int i = 0; i < COUNT; i++) {
         AUTO_FREE char *host = memory_format("%d", i);
-        cr_assert(audit_dns(&audit, host, &ALLOWED));
+        cr_assert(audit_dns(&audit, &(struct audit_dns){.host = host}, &ALLOWED));
     }
     cr_assert(waitpid(other, NULL, 0) == other && audit_retry(&audit, "no"));
     AUTO_JSON json_t *records = read_log();
@@ -211,6 +212,6 @@ TEST(audit, no_record_is_lost_to_a_writer_of_half_lines)
 TEST(audit, starts_on_a_fresh_line_in_a_damaged_log)
 {
     const struct audit audit = begin_after("{\"v\":1,\"ti");
-    cr_expect(audit_dns(&audit, "a.test", &ALLOWED));
+    cr_expect(audit_dns(&audit, &(struct audit_dns){.host = "a.test"}, &ALLOWED));
     expect_hosts("(none),a.test,");
 }
