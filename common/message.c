@@ -40,6 +40,14 @@ static const struct {
     [MESSAGE_LOG_FAILED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(log_failed)},
     [MESSAGE_DENIAL_COUNT] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(denials)},
     [MESSAGE_FINISHED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(finished)},
+    [MESSAGE_INNER_SOCKET] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_SOCKET_WANTED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(socket_request)},
+    [MESSAGE_TLS_HELPER_WANTED] = {ROUTE_PROXY_TO_SUPERVISOR, 0},
+    [MESSAGE_TLS_SESSION] = {ROUTE_PROXY_TO_TLS_HELPER, 0},
+    [MESSAGE_TLS_CONNECT] = {ROUTE_PROXY_TO_TLS_HELPER, PAYLOAD(tls_connect)},
+    [MESSAGE_TLS_READY] = {ROUTE_TLS_HELPER_TO_PROXY, 0},
+    [MESSAGE_TLS_FAILED] = {ROUTE_TLS_HELPER_TO_PROXY, PAYLOAD(tls_failed)},
+    [MESSAGE_TLS_ENDED] = {ROUTE_TLS_HELPER_TO_PROXY, 0},
 };
 
 union control {
@@ -47,9 +55,14 @@ union control {
     char space[CMSG_SPACE(sizeof(int))];
 };
 
+bool message_try_channel(int ends[2])
+{
+    return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == 0;
+}
+
 void message_channel(int ends[2])
 {
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+    if (!message_try_channel(ends))
         error_fatal("cannot make a socket pair: %m");
 }
 
@@ -108,6 +121,12 @@ static bool has_valid_payload(const struct message *message)
         return as->pid_file.slot < MESSAGE_MAX_PID_FILES;
     case MESSAGE_EXITED:
         return as->exited.limits_hit <= (HIT_MEMORY | HIT_PIDS);
+    case MESSAGE_TLS_CONNECT:
+        return is_terminated(&as->tls_connect);
+    case MESSAGE_TLS_FAILED:
+        return memchr(as->tls_failed.text, '\0', sizeof as->tls_failed.text) != NULL &&
+               as->tls_failed.bad_certificate <= 1;
+    case MESSAGE_SOCKET_WANTED:
     case MESSAGE_MAKE_SOCKET:
         return as->socket_request.family == AF_INET || as->socket_request.family == AF_INET6;
     case MESSAGE_ANSWER:

@@ -19,6 +19,8 @@ enum message_route {
     ROUTE_SOCKET_REPLIES,
     ROUTE_SUPERVISOR_TO_PROXY,
     ROUTE_PROXY_TO_SUPERVISOR,
+    ROUTE_PROXY_TO_TLS_HELPER,
+    ROUTE_TLS_HELPER_TO_PROXY,
 };
 
 /* Each comment names the member of the payload that the type uses. message.c has the routes. */
@@ -44,6 +46,7 @@ enum message_type {
     MESSAGE_INBOUND_INNER, /* forward; carries the connection made inside, if anything listens */
     MESSAGE_RULES,         /* carries a file with the policy that replaces the one in force */
     MESSAGE_ANSWER,        /* answer */
+    MESSAGE_INNER_SOCKET,  /* carries the socket for MESSAGE_SOCKET_WANTED, if there is one */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
@@ -54,6 +57,15 @@ enum message_type {
     MESSAGE_LOG_FAILED,   /* log_failed */
     MESSAGE_DENIAL_COUNT, /* denials */
     MESSAGE_FINISHED,     /* finished; the proxy's last message */
+
+    MESSAGE_SOCKET_WANTED,     /* socket_request; for a socket in the sandbox's network namespace */
+    MESSAGE_TLS_HELPER_WANTED, /* carries the helper's end of its channel */
+
+    MESSAGE_TLS_SESSION, /* carries a channel for the next four types */
+    MESSAGE_TLS_CONNECT, /* tls_connect; carries the socket to the server */
+    MESSAGE_TLS_READY,   /* carries the socket for the plain bytes */
+    MESSAGE_TLS_FAILED,  /* tls_failed */
+    MESSAGE_TLS_ENDED,   /* the server has ended its stream without an error */
 
     MESSAGE_TYPE_COUNT
 };
@@ -74,6 +86,7 @@ enum {
     MESSAGE_MAX_FORWARDS = 32,
     MESSAGE_MAX_PID_FILES = 64, /* masked at once */
     MESSAGE_HOST_SIZE = 254,
+    MESSAGE_TEXT_SIZE = 200,
 };
 
 /* Which connections to a destination an answer applies to. */
@@ -153,6 +166,11 @@ struct message_denials {
     uint64_t of_requests; /* 0 or 1 */
 };
 
+struct message_tls_failed {
+    char text[MESSAGE_TEXT_SIZE];
+    uint32_t bad_certificate; /* 0 or 1 */
+};
+
 struct message_finished {
     uint64_t uncounted; /* refusals that are in no MESSAGE_DENIAL_COUNT */
 };
@@ -174,6 +192,8 @@ union message_payload {
     struct message_error log_failed;
     struct message_denials denials;
     struct message_finished finished;
+    struct message_destination tls_connect;
+    struct message_tls_failed tls_failed;
 };
 
 struct message {
@@ -183,7 +203,10 @@ struct message {
 
 enum message_result { MESSAGE_RECEIVED, MESSAGE_NONE, MESSAGE_CLOSED };
 
-/* Makes a connected pair of non-blocking ends, or ends the process. */
+/* Makes a connected pair of non-blocking ends. */
+bool message_try_channel(int ends[2]);
+
+/* Like message_try_channel, but a failure ends the process. */
 void message_channel(int ends[2]);
 
 /* Builds a destination, truncating `host` to fit. */

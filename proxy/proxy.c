@@ -100,6 +100,8 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
     if (message.type == MESSAGE_INBOUND_INNER)
         connection_start_inbound(&proxy->connections, message.as.forward.host_port, file,
                                  proxy->inbound_outer);
+    if (message.type == MESSAGE_INNER_SOCKET)
+        loopback_add_socket(&proxy->gate.loopback, file);
     if (message.type == MESSAGE_ANSWER)
         ask_take_answer(&proxy->gate.asks, &message.as.answer);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
@@ -118,6 +120,7 @@ static struct proxy *start(const struct proxy_settings *settings)
     gate->policy = settings->policy;
     gate->unlisted = settings->unlisted;
     gate->asks.supervisor = settings->supervisor;
+    gate->loopback.supervisor = settings->supervisor;
     gate->route = settings->route;
     gate->secrets = settings->inspection.secrets;
     gate->scope = settings->inspection.scope;

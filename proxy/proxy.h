@@ -9,6 +9,8 @@
  *   inspect/  TLS interception, HTTP/2 and secret injection
  *   gate/     allows or denies, asks, connects and logs
  *   conn/     listeners and the state machine of one connection
+ *
+ * tls_helper is a process of its own, which few runs need.
  */
 #pragma once
 

@@ -105,6 +105,13 @@ static void allow_proxy_sockets(scmp_filter_ctx filter)
     check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 2,
                            SCMP_A0(SCMP_CMP_EQ, AF_NETLINK, 0),
                            SCMP_A2(SCMP_CMP_EQ, NETLINK_ROUTE, 0)));
+    /* These pairs are for the TLS helper. Unlike datagram sockets, they can reach no third party.
+     */
+    static const scmp_datum_t PAIR_TYPES[] = {SOCK_STREAM, SOCK_SEQPACKET};
+    for (size_t i = 0; i < COUNT_OF(PAIR_TYPES); i++)
+        check(seccomp_rule_add(
+            filter, SCMP_ACT_ALLOW, SCMP_SYS(socketpair), 2, SCMP_A0(SCMP_CMP_EQ, AF_UNIX, 0),
+            SCMP_A1(SCMP_CMP_EQ, PAIR_TYPES[i] | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
 }
 
 void seccomp_confine_proxy(void)

@@ -19,6 +19,15 @@ bool run_network_prepare(struct run_network *network, const struct run_config *c
                               &network->approval_command.program, error);
 }
 
+static bool load_roots(const struct tls_helper_process *process, struct inspector_settings *out)
+{
+    struct error error;
+    if (!tls_setup_load_roots(process->grants, process->tls_setup, &error))
+        return false;
+    *out = tls_setup_settings(process->tls_setup);
+    return true;
+}
+
 int run_network_start(struct run_network *network, const struct run_config *config,
                       const struct audit *audit, const struct sandbox_features *features)
 {
@@ -37,6 +46,10 @@ int run_network_start(struct run_network *network, const struct run_config *conf
         .sandbox = channel[0],
     };
     network->proxy = proxy_process_start(settings, features);
+    network->tls_helper = (struct tls_helper_process){.features = features,
+                                                      .load_roots = load_roots,
+                                                      .grants = &config->grants,
+                                                      .tls_setup = &network->tls_setup};
     close(channel[0]);
     return channel[1];
 }

@@ -20,6 +20,7 @@ struct run_network {
     size_t client_count;
 
     struct proxy_process proxy;
+    struct tls_helper_process tls_helper;
 };
 
 /* Loads the rules, and finds the upstream proxy and the approval command. */

@@ -17,6 +17,7 @@ struct supervisor_args run_begin_supervising(struct run *run)
 {
     return (struct supervisor_args){
         .proxy = &run->network.proxy,
+        .tls_helper = &run->network.tls_helper,
         .plan = &run->sandbox.layout.plan,
         .limit_state = &run->sandbox.limit_state,
         .seccomp_filter = -1,

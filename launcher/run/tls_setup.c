@@ -27,7 +27,7 @@ static bool add_bundle(const struct grants *grants, const char *label, const cha
     return true;
 }
 
-static bool add_roots(const struct grants *grants, struct tls_setup *out, struct error *error)
+bool tls_setup_load_roots(const struct grants *grants, struct tls_setup *out, struct error *error)
 {
     const char *chosen = getenv("SSL_CERT_FILE");
     if (chosen && *chosen)
@@ -86,7 +86,7 @@ static bool add_scope_and_roots(const struct grants *grants, const struct policy
     out->scope = ca_scope_of(policy, &out->secrets);
     if (ca_scope_is_empty(&out->scope))
         return true;
-    return add_roots(grants, out, error);
+    return tls_setup_load_roots(grants, out, error);
 }
 
 bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,

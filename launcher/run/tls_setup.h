@@ -28,6 +28,9 @@ bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
 bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error);
 
+/* Loads the system's roots, which tls_setup_prepare does only for a run that inspects. */
+bool tls_setup_load_roots(const struct grants *grants, struct tls_setup *out, struct error *error);
+
 /* The result points into `tls_setup`. */
 struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup);
 

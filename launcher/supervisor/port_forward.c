@@ -210,6 +210,32 @@ static void on_inbound(evutil_socket_t listener, short what, void *context)
     connect_inside(ports);
 }
 
+static void retry_send_socket(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct port_forwards *ports = context;
+    event_free(ports->socket_wait);
+    ports->socket_wait = NULL;
+    port_forward_send_socket(ports, ports->wanted_family);
+}
+
+void port_forward_send_socket(struct port_forwards *ports, enum address_family family)
+{
+    if (ports->socket_wait)
+        return;
+    if (inner_sockets_poll(&ports->sockets)) {
+        AUTO_CLOSE const int fd = inner_sockets_take(&ports->sockets, family);
+        proxy_process_send(ports->proxy, &(struct message){.type = MESSAGE_INNER_SOCKET}, fd);
+        return;
+    }
+    /* The wait has a timeout because a published port may read init's reply first. */
+    ports->wanted_family = family;
+    ports->socket_wait = memory_checked(
+        event_new(ports->base, ports->sockets.channel, EV_READ, retry_send_socket, ports));
+    event_add(ports->socket_wait, CLOCK_AFTER(WAIT_MS));
+}
+
 static bool check_forward(const struct port_forwards *ports, const struct port_forward *wanted,
                           struct error *error)
 {
@@ -300,6 +326,8 @@ void port_forward_close(struct port_forwards *ports)
 {
     if (ports->wait)
         event_free(ports->wait);
+    if (ports->socket_wait)
+        event_free(ports->socket_wait);
     close_inbound(&ports->inbound);
     inner_sockets_close(&ports->sockets);
     for (const struct port_forward *item = ports->forwards; item < ports->forwards + ports->count;

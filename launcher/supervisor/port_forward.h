@@ -48,7 +48,9 @@ struct port_forwards {
     struct port_forward forwards[MESSAGE_MAX_FORWARDS];
     size_t count;
     struct inbound inbound;
-    struct event *wait; /* while this is set, no published port accepts */
+    struct event *wait;        /* while this is set, no published port accepts */
+    struct event *socket_wait; /* set while the proxy waits for a socket of `wanted_family` */
+    enum address_family wanted_family;
 };
 
 /* Returns "publish" or "host-port", the name of both the option and the subcommand. */
@@ -60,6 +62,9 @@ const char *port_forward_kind_name(enum port_forward_kind kind);
  */
 bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, const char *pair,
                       struct error *error);
+
+/* Sends the proxy a socket of the sandbox's network namespace, as soon as init has made one. */
+void port_forward_send_socket(struct port_forwards *ports, enum address_family family);
 
 /* Returns a new JSON array of the forwards, for the control socket. */
 json_t *port_forward_describe(const struct port_forwards *ports);

@@ -4,6 +4,7 @@
 #include "launcher/confine/proxy_sandbox.h"
 #include "launcher/supervisor/startup.h"
 #include "launcher/util/fd.h"
+#include "proxy/tls_helper.h"
 
 #include <fcntl.h>
 #include <netdb.h>
@@ -49,7 +50,7 @@ static bool redirect_stdio(int stderr_fd)
     return dup2(dev_null, STDOUT_FILENO) >= 0;
 }
 
-static bool set_up_process(int stderr_fd)
+static bool set_up_process(const char *name, int stderr_fd)
 {
     if (!redirect_stdio(stderr_fd))
         return false;
@@ -57,7 +58,7 @@ static bool set_up_process(int stderr_fd)
         return false;
     if (chdir("/") < 0)
         return false;
-    if (prctl(PR_SET_NAME, "sbx-net proxy") < 0)
+    if (prctl(PR_SET_NAME, name) < 0)
         return false;
     return prctl(PR_SET_PDEATHSIG, SIGKILL) >= 0;
 }
@@ -65,7 +66,7 @@ static bool set_up_process(int stderr_fd)
 static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stderr_fd,
                                       const struct sandbox_features *features)
 {
-    if (!set_up_process(stderr_fd))
+    if (!set_up_process("sbx-net proxy", stderr_fd))
         error_fatal("cannot start the proxy: %m");
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
     fd_close_others(keep, COUNT_OF(keep));
@@ -94,6 +95,42 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
     close(channel[1]);
     close(stderr_pipe[1]);
     return (struct proxy_process){pid, channel[0], stderr_pipe[0]};
+}
+
+/* The failure reaches the command, so it says nothing about the files that were tried. */
+static _Noreturn void run_tls_helper_child(const struct tls_helper_process *process, int channel)
+{
+    struct error failure = {"no certificate authorities could be read; see SSL_CERT_FILE"};
+    struct inspector_settings settings;
+    const bool has_roots = process->load_roots(process, &settings);
+    if (!set_up_process("sbx-net tls", open("/dev/null", O_WRONLY)))
+        _exit(ERROR_EXIT_STATUS);
+    fd_close_others(&channel, 1);
+    privileges_erase_argv_and_environ();
+    struct inspector *inspector = NULL;
+    if (has_roots)
+        inspector = inspector_new(&settings, "", &failure);
+    proxy_sandbox_enter(process->features);
+    tls_helper_run(channel, inspector, failure.text);
+    _exit(0);
+}
+
+/* If the fork fails, the proxy finds the channel closed. */
+void proxy_process_start_tls_helper(struct tls_helper_process *process, int channel)
+{
+    if (process->pid != 0 || channel < 0)
+        return;
+    process->pid = fork();
+    if (process->pid == 0)
+        run_tls_helper_child(process, channel);
+}
+
+void proxy_process_stop_tls_helper(const struct tls_helper_process *process)
+{
+    if (process->pid <= 0)
+        return;
+    kill(process->pid, SIGKILL);
+    waitpid(process->pid, NULL, 0);
 }
 
 bool proxy_process_await(struct proxy_process *process, int *fd, struct error *error)

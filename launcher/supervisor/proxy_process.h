@@ -36,6 +36,21 @@ void proxy_process_send(const struct proxy_process *process, const struct messag
  */
 bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error);
 
+/* The process of proxy/tls_helper.h, and what is needed to start it. */
+struct tls_helper_process {
+    pid_t pid; /* 0 until it is started */
+    const struct sandbox_features *features;
+    /* This runs in the new process, and loads the root certificates into `out`. */
+    bool (*load_roots)(const struct tls_helper_process *process, struct inspector_settings *out);
+    const struct grants *grants;
+    struct tls_setup *tls_setup;
+};
+
+/* Starts the TLS helper on this channel, unless it was started before. */
+void proxy_process_start_tls_helper(struct tls_helper_process *process, int channel);
+
+void proxy_process_stop_tls_helper(const struct tls_helper_process *process);
+
 /* Finds the upstream proxy, if any, and its exceptions, from the settings and NO_PROXY. */
 bool proxy_process_find_upstream(const struct settings *settings, struct upstream_route *out,
                                  struct error *error);

@@ -158,8 +158,12 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
     }
 }
 
-static void take_proxy_report(struct supervisor *supervisor, const struct message *message)
+/* Takes ownership of `fd`, the message's descriptor. */
+static void take_proxy_report(struct supervisor *supervisor, const struct message *message, int fd)
 {
+    if (message->type == MESSAGE_TLS_HELPER_WANTED)
+        proxy_process_start_tls_helper(supervisor->args->tls_helper, fd);
+    memory_auto_close(&fd);
     summary_add(&supervisor->result->summary, message);
     if (message->type == MESSAGE_LOG_FAILED)
         terminal_notify(
@@ -173,16 +177,20 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct supervisor *supervisor = context;
     struct message message;
+    int attached = -1;
     const enum message_result result =
-        message_receive(fd, ROUTE_PROXY_TO_SUPERVISOR, &message, NULL);
+        message_receive(fd, ROUTE_PROXY_TO_SUPERVISOR, &message, &attached);
     if (result == MESSAGE_CLOSED)
         event_base_loopbreak(supervisor->base);
     if (result != MESSAGE_RECEIVED)
         return;
     if (message.type == MESSAGE_QUESTION)
         approvals_add(&supervisor->approvals, &message.as.question);
-    else
-        take_proxy_report(supervisor, &message);
+    if (message.type == MESSAGE_SOCKET_WANTED)
+        port_forward_send_socket(&supervisor->ports, message.as.socket_request.family == AF_INET
+                                                         ? ADDRESS_V4
+                                                         : ADDRESS_V6);
+    take_proxy_report(supervisor, &message, attached);
 }
 
 static void send_to_syslog(evutil_socket_t fd, short what, void *context)
@@ -384,9 +392,10 @@ static void finish_proxy(struct supervisor *supervisor)
     send_to_proxy(supervisor, MESSAGE_FINISH);
     release_terminal(args->terminal);
     struct message message;
-    while (message_await(args->proxy->channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS, &message,
-                         NULL))
-        take_proxy_report(supervisor, &message);
+    for (int fd; message_await(args->proxy->channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS,
+                               &message, &fd);)
+        take_proxy_report(supervisor, &message, fd);
+    proxy_process_stop_tls_helper(args->tls_helper);
     release_terminal(args->terminal); /* The last reports may have queued a notice. */
 
     struct error error;

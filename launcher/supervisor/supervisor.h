@@ -19,6 +19,7 @@
 /* A descriptor that does not apply is -1. */
 struct supervisor_args {
     struct proxy_process *proxy;
+    struct tls_helper_process *tls_helper;
     const struct sandbox *sandbox; /* NULL if the proxy runs alone */
     const struct mount_plan *plan;
     struct pid_file_watch pid_files; /* taken over */

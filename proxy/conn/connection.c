@@ -8,6 +8,7 @@
 #include "proxy/conn/reject.h"
 #include "proxy/conn/sniff.h"
 #include "proxy/conn/tls_intercept.h"
+#include "proxy/conn/tls_origin.h"
 #include "proxy/conn/upstream_handshake.h"
 #include "proxy/gate/request.h"
 
@@ -51,6 +52,7 @@ void connection_drop_server(struct connection *connection, const char *error)
     request_end_all(&connection->egress);
     egress_end(&connection->egress, server->bytes_written, server->bytes_read, error);
     io_socket_close(server, error != NULL);
+    tls_origin_end(connection);
     relay_cancel(&connection->up);
     buffer_free(&connection->down.held);
     connection->down.allowance = 0;
@@ -133,6 +135,8 @@ static bool run_stage(struct connection *connection)
         return tls_intercept_server_handshake(connection);
     case STAGE_INTERCEPT_CLIENT:
         return tls_intercept_client_handshake(connection);
+    case STAGE_TLS_HELPER:
+        return tls_origin_await_helper(connection);
     case STAGE_HTTP2:
         return http2_step(connection);
     case STAGE_HTTP:
@@ -223,6 +227,7 @@ static bool run_round(struct connection *connection)
     connection->down.pace = choose_pace(connection, H2_RELAY_SERVER);
     bool changed = relay_read_ahead(&connection->up);
     changed |= relay_read_ahead(&connection->down);
+    tls_origin_check_end(connection);
     while (run_stage(connection))
         changed = true;
     changed |= relay_move(&connection->up);
@@ -274,7 +279,7 @@ static void keep_alive(evutil_socket_t fd, short what, void *context)
 
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit)
 {
-    *set = (struct connections){.gate = gate, .limit = limit};
+    *set = (struct connections){.gate = gate, .limit = limit, .tls_helper = -1};
     buffer_budget_init(&set->input_budget, 0);
     buffer_budget_init(&set->output_budget, CONNECTION_STALL_MS);
     pipe_pool_init(&set->pipes, gate->base);
@@ -349,4 +354,5 @@ void connection_end_all(struct connections *set)
     }
     event_del(&set->keepalive);
     pipe_pool_free(&set->pipes);
+    memory_auto_close(&set->tls_helper);
 }

@@ -9,6 +9,7 @@
  *   upstream_handshake  gets a tunnel from the upstream proxy, if there is one
  *   sniff               checks a tunnel's first bytes
  *   tls_intercept       intercepts TLS, if the host is inspected
+ *   tls_origin          starts TLS to the server, for `GET https://...`
  *   http1, http2        check each request
  *   reject              tells the client about a refusal or a failure
  *
@@ -42,6 +43,7 @@ enum stage {
     STAGE_INTERCEPT_BEGIN,
     STAGE_INTERCEPT_SERVER,
     STAGE_INTERCEPT_CLIENT,
+    STAGE_TLS_HELPER,
     STAGE_HTTP,
     STAGE_HTTP2,
     STAGE_RELAY,
@@ -70,6 +72,7 @@ struct connections {
     size_t count;
     size_t limit;
     size_t intercepted_count;
+    int tls_helper; /* the channel to it; -1 until it is needed */
     const struct address_range *clients;
     size_t client_count;
     bool draining; /* the command is gone: deliver what it sent, then stop the loop */
@@ -102,6 +105,8 @@ struct connection {
     bool retry_asked;  /* the server wants a second ClientHello */
     size_t sent_early; /* bytes of `up.held` sent while their protocol was unclear */
     bool intercepted;
+    bool originates_tls; /* the client asked for an https URL in plain HTTP */
+    struct helper_session *helper;
     unsigned protocols; /* the mask of enum tls_protocol that the client offers */
     struct http1_exchange *exchange;
     struct h2_relay *h2;

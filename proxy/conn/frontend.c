@@ -2,6 +2,7 @@
 
 #include "proxy/conn/reject.h"
 #include "proxy/conn/sniff.h"
+#include "proxy/conn/tls_origin.h"
 #include "proxy/conn/upstream_handshake.h"
 #include "proxy/gate/real_addresses.h"
 #include "proxy/wire/socks.h"
@@ -237,6 +238,13 @@ static struct reader without_secrets(struct reader authority)
     return reader_item(&authority, '/');
 }
 
+bool frontend_parse_target(const struct http_request *request, struct destination *out)
+{
+    const uint16_t web_port = request->wants_tls ? PORT_HTTPS : PORT_HTTP;
+    return host_parse_destination(request->authority,
+                                  request->form == HTTP_CONNECT_FORM ? 0 : web_port, out);
+}
+
 bool frontend_read_http(struct connection *connection)
 {
     struct http_request request;
@@ -249,7 +257,8 @@ bool frontend_read_http(struct connection *connection)
 
     const enum via via = request.form == HTTP_CONNECT_FORM ? VIA_CONNECT : VIA_HTTP;
     struct destination destination;
-    if (!host_parse_destination(request.authority, via == VIA_HTTP ? PORT_HTTP : 0, &destination))
+    connection->originates_tls = request.wants_tls;
+    if (!frontend_parse_target(&request, &destination))
         return reject(connection, via, REASON_INVALID_HOST, without_secrets(request.authority));
     /* A plain request stays held, to be checked like any other once the server is connected. */
     if (via == VIA_CONNECT)
@@ -262,9 +271,13 @@ bool frontend_confirm_open(struct connection *connection)
     const enum via via = connection->egress.via;
     if (via == VIA_HOST_PORT)
         return sniff_relay(connection);
+    if (connection->originates_tls)
+        return tls_origin_begin(connection);
     if (via == VIA_HTTP)
         return connection_enter(connection, STAGE_HTTP);
     confirm_tunnel(connection, via);
+    if (connection->egress.is_loopback)
+        return sniff_relay(connection);
     relay_allow(&connection->down, RELAY_ALL); /* some servers speak first */
     return connection_enter(connection, STAGE_SNIFFING);
 }
@@ -275,6 +288,7 @@ static bool on_server_connected(struct connection *connection, int fd)
     const struct egress *egress = &connection->egress;
     connection_attach_server(connection, fd);
     connection->proxied = egress->upstream && egress->gate->route->kind == UPSTREAM_HTTP &&
+                          !connection->originates_tls &&
                           (egress->via == VIA_HTTP || sniff_is_strict(connection, PORT_HTTP));
     if (egress->upstream && !connection->proxied)
         return upstream_handshake_begin(connection);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "proxy/conn/connection.h"
+#include "proxy/wire/http.h"
 
 /* Chooses the first stage. A captured connection knows its destination already. */
 void frontend_begin(struct connection *connection, enum socket_role role, uint16_t host_port);
@@ -17,6 +18,9 @@ bool frontend_detect_protocol(struct connection *connection);
 bool frontend_greet_socks(struct connection *connection);
 bool frontend_read_socks(struct connection *connection);
 bool frontend_read_http(struct connection *connection);
+
+/* Finds the destination of a request in absolute form, or of a CONNECT. */
+bool frontend_parse_target(const struct http_request *request, struct destination *out);
 
 /* Reads the SNI or Host of a connection to a real address that several hosts share. */
 bool frontend_choose_name(struct connection *connection);

@@ -1,6 +1,7 @@
 #include "proxy/conn/http1.h"
 
 #include "common/memory.h"
+#include "proxy/conn/frontend.h"
 #include "proxy/conn/reject.h"
 #include "proxy/conn/sniff.h"
 #include "proxy/conn/upstream_handshake.h"
@@ -100,10 +101,10 @@ static bool is_for_another_server(const struct connection *connection,
     const struct egress *egress = &connection->egress;
     if (connection->tunnelled)
         return false;
-    if (request->form != HTTP_ABSOLUTE_FORM)
+    if (request->form != HTTP_ABSOLUTE_FORM || request->wants_tls != connection->originates_tls)
         return true;
     struct destination wanted;
-    if (!host_parse_destination(request->authority, PORT_HTTP, &wanted))
+    if (!frontend_parse_target(request, &wanted))
         return true;
     if (host_equal(&wanted.host, &egress->requested))
         return wanted.port != egress->destination.port;
@@ -164,6 +165,9 @@ static bool start_request(struct connection *connection)
         connection_drop_server(connection, NULL);
         return connection_enter(connection, STAGE_PROXY_REQUEST);
     }
+    /* A request for an https URL must not leave through a plain tunnel. */
+    if (request.wants_tls && !connection->egress.tls_verified)
+        return reject_begin(connection, REASON_PROTOCOL);
     AUTO_BUFFER struct buffer head = {0};
     write_head(connection, &request, &head);
     if (!continues_early_bytes(connection, buffer_bytes(&head)))

@@ -3,13 +3,33 @@
 #include "proxy/conn/http2.h"
 #include "proxy/conn/reject.h"
 
-bool tls_intercept_begin(struct connection *connection)
+bool tls_intercept_reserve(struct connection *connection)
+{
+    if (connection->intercepted)
+        return true;
+    if (connection->set->intercepted_count >= INSPECTOR_MAX_CONNECTIONS)
+        return false;
+    connection->intercepted = true;
+    connection->set->intercepted_count++;
+    return true;
+}
+
+bool tls_intercept_connect(struct connection *connection, unsigned protocols)
 {
     struct egress *egress = &connection->egress;
     struct io_socket *server = &connection->server;
+    server->tls =
+        inspector_connect(egress->gate->inspector, &egress->destination, protocols, server->fd);
+    server->readable = true;
+    return connection_enter(connection, STAGE_INTERCEPT_SERVER);
+}
+
+bool tls_intercept_begin(struct connection *connection)
+{
+    const struct egress *egress = &connection->egress;
     if (!ca_scope_has_host(egress->gate->scope, &egress->destination.host))
         return reject_begin(connection, REASON_NOT_INSPECTABLE);
-    if (connection->set->intercepted_count >= INSPECTOR_MAX_CONNECTIONS)
+    if (!tls_intercept_reserve(connection))
         return reject_begin(connection, REASON_LIMIT);
     if (connection->sent_early > 0 || connection->down.held.length > 0)
         return reject_begin(connection, REASON_PROTOCOL);
@@ -19,13 +39,7 @@ bool tls_intercept_begin(struct connection *connection)
             return false;
         return reject_begin(connection, REASON_PROTOCOL);
     }
-
-    connection->intercepted = true;
-    connection->set->intercepted_count++;
-    server->tls = inspector_connect(egress->gate->inspector, &egress->destination,
-                                    connection->protocols, server->fd);
-    server->readable = true;
-    return connection_enter(connection, STAGE_INTERCEPT_SERVER);
+    return tls_intercept_connect(connection, connection->protocols);
 }
 
 /* The client's handshake still continues, so that the client can be told the reason. */
@@ -60,6 +74,8 @@ bool tls_intercept_server_handshake(struct connection *connection)
         }
         fail_server_handshake(connection);
     }
+    if (connection->originates_tls)
+        return connection_enter(connection, egress->tls_verified ? STAGE_HTTP : STAGE_REJECTING);
 
     const enum tls_protocol protocol =
         egress->tls_verified ? inspector_protocol(connection->server.tls) : TLS_HTTP1;

@@ -66,6 +66,7 @@ static bool write_record(struct access_log *access_log, const struct access_reco
     static const char *const VIA_NAMES[] = {
         [VIA_CONNECT] = "connect",         [VIA_HTTP] = "http",           [VIA_SOCKS5] = "socks5",
         [VIA_TRANSPARENT] = "transparent", [VIA_HOST_PORT] = "host-port", [VIA_PUBLISH] = "publish",
+        [VIA_LOOPBACK] = "loopback",
     };
     const struct audit_verdict verdict = verdict_of(&record->decision, count);
     if (record->via == VIA_DNS) {

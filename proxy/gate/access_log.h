@@ -23,6 +23,7 @@ enum via {
     VIA_TRANSPARENT,
     VIA_HOST_PORT,
     VIA_PUBLISH,
+    VIA_LOOPBACK, /* only in the log; see `is_loopback` in egress.h */
     VIA_DNS,
     VIA_REQUEST,
     VIA_COUNT

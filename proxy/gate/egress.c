@@ -15,7 +15,7 @@ static struct access_record make_record(const struct egress *egress, struct deci
 {
     return (struct access_record){
         .id = egress->id,
-        .via = egress->via,
+        .via = egress->is_loopback ? VIA_LOOPBACK : egress->via,
         .host = egress->destination.host.text,
         .port = egress->destination.port,
         .decision = decision,
@@ -61,6 +61,11 @@ void egress_begin(struct egress *egress, enum via via, const struct destination 
     start(egress, via);
     egress->destination = *destination;
     egress->requested = destination->host;
+    /* A client of a shared port has no loopback of its own. */
+    struct address addresses[LOOPBACK_MAX_ADDRESSES];
+    if (!egress->client)
+        egress->is_loopback =
+            loopback_addresses(&egress->gate->loopback, &destination->host, addresses) > 0;
     egress->destination.host = real_addresses_choose(egress->gate, destination, claimed);
     if (!fake_ip_to_name(&egress->gate->fake_ips, &egress->destination.host))
         egress_refuse(egress, REASON_INVALID_HOST);
@@ -75,6 +80,11 @@ void egress_begin_forward(struct egress *egress, enum via via, uint16_t port)
 static bool is_forward(const struct egress *egress)
 {
     return egress->via == VIA_HOST_PORT || egress->via == VIA_PUBLISH;
+}
+
+static bool is_exempt_from_rules(const struct egress *egress)
+{
+    return is_forward(egress) || egress->is_loopback;
 }
 
 void egress_reject(struct egress *egress, enum via via, enum reason reason, struct reader text)
@@ -114,7 +124,29 @@ static void dial(struct egress *egress, struct decision decision, const struct a
     const uint16_t port =
         egress->upstream ? egress->gate->route->proxy.port : egress->destination.port;
     egress->dial =
-        happy_eyeballs_start(egress->gate->base, addresses, count, port, &egress->waiter);
+        happy_eyeballs_start(egress->gate->base, addresses, NULL, count, port, &egress->waiter);
+}
+
+static void dial_loopback(struct egress *egress)
+{
+    struct gate *gate = egress->gate;
+    struct address addresses[LOOPBACK_MAX_ADDRESSES];
+    int sockets[LOOPBACK_MAX_ADDRESSES];
+    const size_t count = loopback_addresses(&gate->loopback, &egress->destination.host, addresses);
+    const enum loopback_result result =
+        loopback_take_sockets(&gate->loopback, addresses, count, &egress->waiter, sockets);
+    if (result == LOOPBACK_BUSY)
+        egress_refuse(egress, REASON_LIMIT);
+    if (result != LOOPBACK_TAKEN)
+        return;
+    if (!admit(egress, (struct decision){.reason = REASON_RULE})) {
+        for (size_t i = 0; i < count; i++)
+            memory_auto_close(&sockets[i]);
+        return;
+    }
+    egress->state = EGRESS_DIALING;
+    egress->dial = happy_eyeballs_start(gate->base, addresses, sockets, count,
+                                        egress->destination.port, &egress->waiter);
 }
 
 /* A refused address is never dialled, but the name's other addresses may still be used. */
@@ -210,6 +242,10 @@ static void check_destination(struct egress *egress)
     struct gate *gate = egress->gate;
     if (gate_wait_if_paused(gate, &egress->waiter))
         return;
+    if (egress->is_loopback) {
+        dial_loopback(egress);
+        return;
+    }
     if (is_forward(egress)) {
         dial(egress, (struct decision){.reason = REASON_RULE}, ADDRESS_LOOPBACKS,
              COUNT_OF(ADDRESS_LOOPBACKS));
@@ -275,7 +311,7 @@ struct match_target egress_match_target(const struct egress *egress)
 bool egress_must_inspect(const struct egress *egress)
 {
     const struct match_target match = egress_match_target(egress);
-    return !is_forward(egress) && match_first_inspecting_rule(&match);
+    return !is_exempt_from_rules(egress) && match_first_inspecting_rule(&match);
 }
 
 static struct decision recheck_destination(struct egress *egress, const struct own_addresses *own)
@@ -334,7 +370,7 @@ static void refuse_name(struct egress *egress, struct decision decision, struct 
 bool egress_is_stale(const struct egress *egress)
 {
     return egress->state == EGRESS_OPEN && egress->generation != egress->gate->generation &&
-           !is_forward(egress);
+           !is_exempt_from_rules(egress);
 }
 
 static struct revocation revocation_for(enum reason reason)

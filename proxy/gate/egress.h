@@ -41,6 +41,7 @@ struct egress {
     bool uninspected;     /* relayed unparsed, as no rule needed inspection */
     bool tls_verified;    /* the proxy speaks TLS to the server, and has verified it */
     bool upstream;        /* the connection goes to the upstream proxy */
+    bool is_loopback;     /* the destination is inside the sandbox, so no rule or secret applies */
     bool logged;          /* logged as allowed, so a close record must follow */
     bool has_address;
     struct address address;

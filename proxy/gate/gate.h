@@ -8,6 +8,7 @@
  *   egress          checks one destination and connects to it
  *   request         checks one HTTP request on an open egress
  *   ask             asks the supervisor about unlisted destinations
+ *   loopback        finds the sandbox's own loopback, for clients of the proxy ports
  *   happy_eyeballs  connects to the first address that answers
  *   upstream        the settings of the upstream proxy
  *   access_log      writes audit records and counts denials
@@ -22,6 +23,7 @@
 #include "proxy/dns/service.h"
 #include "proxy/gate/access_log.h"
 #include "proxy/gate/ask.h"
+#include "proxy/gate/loopback.h"
 #include "proxy/gate/upstream.h"
 #include "proxy/inspect/inspector.h"
 #include "proxy/wire/dns.h"
@@ -43,6 +45,7 @@ struct gate {
     struct service_prefixes services;
     struct resolver *resolver;
     struct local_addresses local_addresses;
+    struct loopback loopback;
     struct access_log access_log;
     uint64_t last_id;
     bool paused;

@@ -9,6 +9,7 @@ struct attempt {
     struct happy_eyeballs *dial;
     struct address address;
     struct event *event; /* NULL unless the attempt is in progress */
+    int given_socket;    /* -1 if there is none, or once it is in use */
 };
 
 struct happy_eyeballs {
@@ -17,6 +18,7 @@ struct happy_eyeballs {
     struct event *timer;
     int64_t deadline_ms;
     uint16_t port;
+    bool has_given_sockets;
     bool done;
     struct happy_eyeballs_result result;
     size_t count;
@@ -38,7 +40,9 @@ static int end_attempt(struct attempt *attempt)
 
 static void stop(struct happy_eyeballs *dial)
 {
-    for (size_t i = 0; i < dial->started; i++) {
+    for (size_t i = 0; i < dial->count; i++) {
+        memory_auto_close(&dial->attempts[i].given_socket);
+        dial->attempts[i].given_socket = -1;
         if (dial->attempts[i].event)
             close(end_attempt(&dial->attempts[i]));
     }
@@ -112,12 +116,22 @@ static bool begin_connect(int fd, const union socket_address *target, socklen_t 
     return errno == EINPROGRESS;
 }
 
+static int take_socket(struct attempt *attempt, int family)
+{
+    if (!attempt->dial->has_given_sockets)
+        return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int fd = attempt->given_socket;
+    attempt->given_socket = -1;
+    errno = EAFNOSUPPORT;
+    return fd;
+}
+
 static bool start_attempt(struct attempt *attempt)
 {
     struct happy_eyeballs *dial = attempt->dial;
     union socket_address target;
     const socklen_t length = address_to_socket(&attempt->address, dial->port, &target);
-    const int fd = socket(target.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int fd = take_socket(attempt, target.any.sa_family);
     if (fd < 0) {
         record_failure(attempt, errno);
         return false;
@@ -157,21 +171,25 @@ static void on_timer(evutil_socket_t fd, short what, void *dial)
     start_next(dial);
 }
 
-static void interleave(struct happy_eyeballs *dial, const struct address *addresses, size_t count)
+static void interleave(struct happy_eyeballs *dial, const struct address *addresses,
+                       const int *sockets, size_t count)
 {
     size_t next[] = {[ADDRESS_V4] = 0, [ADDRESS_V6] = 0};
     for (enum address_family family = ADDRESS_V6; dial->count < count;
          family = family == ADDRESS_V6 ? ADDRESS_V4 : ADDRESS_V6) {
         while (next[family] < count && addresses[next[family]].family != family)
             next[family]++;
-        if (next[family] < count)
-            dial->attempts[dial->count++] = (struct attempt){dial, addresses[next[family]++], NULL};
+        if (next[family] == count)
+            continue;
+        const size_t index = next[family]++;
+        dial->attempts[dial->count++] =
+            (struct attempt){dial, addresses[index], NULL, sockets ? sockets[index] : -1};
     }
 }
 
 struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
-                                            const struct address *addresses, size_t count,
-                                            uint16_t port, struct waiter *waiter)
+                                            const struct address *addresses, const int *sockets,
+                                            size_t count, uint16_t port, struct waiter *waiter)
 {
     struct happy_eyeballs *dial = memory_zeroed(sizeof *dial + count * sizeof *dial->attempts);
     dial->base = base;
@@ -180,7 +198,8 @@ struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
     dial->deadline_ms = clock_ms() + HAPPY_EYEBALLS_TIMEOUT_MS;
     dial->port = port;
     dial->result.fd = -1;
-    interleave(dial, addresses, count);
+    dial->has_given_sockets = sockets != NULL;
+    interleave(dial, addresses, sockets, count);
     start_next(dial);
     return dial;
 }

@@ -13,10 +13,14 @@ struct happy_eyeballs_result {
     struct address address;
 };
 
-/* Tries the families in turn, IPv6 first. `waiter` is woken when there is a result. */
+/*
+ * Tries the families in turn, IPv6 first. `waiter` is woken when there is a result. Unless
+ * `sockets` is NULL, it has a socket or -1 for each address; the dial then owns these, and makes no
+ * others.
+ */
 struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
-                                            const struct address *addresses, size_t count,
-                                            uint16_t port, struct waiter *waiter);
+                                            const struct address *addresses, const int *sockets,
+                                            size_t count, uint16_t port, struct waiter *waiter);
 
 /* Returns false until there is a result. The caller then owns the result's socket. */
 bool happy_eyeballs_take_result(struct happy_eyeballs *dial, struct happy_eyeballs_result *out);

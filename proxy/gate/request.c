@@ -74,6 +74,8 @@ static bool check_against_egress(struct egress *egress, const struct request *re
         egress_refuse(egress, REASON_PROTOCOL);
         return false;
     }
+    if (egress->is_loopback)
+        return true;
     if (!request->authority.data && !request->host.data && (request->needs_host || strict) &&
         !egress->destination.host.is_address) {
         egress_refuse(egress, REASON_HOST_MISMATCH);
@@ -149,7 +151,8 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
         return NULL;
     }
     const struct match_target match = egress_match_target(egress);
-    const struct decision decision = match_decide(&match, &match_request);
+    const struct decision decision = egress->is_loopback ? (struct decision){.reason = REASON_RULE}
+                                                         : match_decide(&match, &match_request);
     if (!decision_allows(decision.reason)) {
         refuse_request_only(egress, pending, decision, page);
         return NULL;
@@ -172,7 +175,7 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
 bool request_swap(const struct egress *egress, struct pending_request *pending, struct reader name,
                   struct reader value, struct buffer *out)
 {
-    if (!egress->tls_verified)
+    if (!egress->tls_verified || egress->is_loopback)
         return false;
     if (strcasecmp(pending->method, "TRACE") == 0 || strcasecmp(pending->method, "TRACK") == 0)
         return false;

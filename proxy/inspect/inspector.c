@@ -125,8 +125,11 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
 {
     if (!openssl_load(error))
         return NULL;
-    if (!nghttp2_load(error))
-        return NULL;
+    const bool intercepts = !ca_scope_is_empty(settings->scope);
+    if (intercepts) {
+        if (!nghttp2_load(error))
+            return NULL;
+    }
     SSL_CTX *client_context = new_context(openssl.TLS_client_method());
     if (settings->extra_roots.length > 0) {
         if (add_roots(client_context, settings->extra_roots) == 0) {
@@ -140,7 +143,8 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
     openssl.SSL_CTX_sess_set_new_cb(client_context, on_new_ticket);
 
     struct inspector *inspector = memory_zeroed(sizeof *inspector);
-    inspector->ca = ca_make(settings->scope, run);
+    if (intercepts)
+        inspector->ca = ca_make(settings->scope, run);
     inspector->method = tls_socket_new_method();
     inspector->client_context = client_context;
     inspector->unparsed_roots = settings->roots;

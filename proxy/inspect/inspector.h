@@ -30,7 +30,10 @@ struct inspector_settings {
 
 struct inspector;
 
-/* Loads libraries, so call this before the proxy is confined. The inspector is never freed. */
+/*
+ * Loads libraries, so call this before the proxy is confined. The inspector is never freed. With an
+ * empty scope it has no CA, and can only connect to servers.
+ */
 struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
                                 struct error *error);
 

@@ -119,7 +119,7 @@ static size_t pass_by_splice(struct relay *relay)
 
 static size_t pass_allowed(struct relay *relay)
 {
-    if (!relay->bulk || relay->from->tls)
+    if (!relay->bulk || relay->from->tls || relay->to->tls)
         return pass_by_copy(relay);
     if (!pipe_pool_borrow(relay->pipes, &relay->pipe))
         return pass_by_copy(relay);

@@ -1,5 +1,6 @@
 #include "proxy/wire/http.h"
 
+#include "common/memory.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -93,11 +94,19 @@ static void update_framing(struct framing *framing, struct reader name, struct r
     }
 }
 
-static bool skip_scheme(struct reader *target)
+static bool skip_scheme(struct reader *target, bool *wants_tls)
 {
-    if (reader_skip(target, "http://"))
-        return true;
-    return reader_skip(target, "ws://");
+    static const struct {
+        const char *prefix;
+        bool wants_tls;
+    } SCHEMES[] = {{"http://", false}, {"ws://", false}, {"https://", true}, {"wss://", true}};
+    for (size_t i = 0; i < COUNT_OF(SCHEMES); i++) {
+        if (reader_skip(target, SCHEMES[i].prefix)) {
+            *wants_tls = SCHEMES[i].wants_tls;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool parse_target(struct reader target, struct http_request *out)
@@ -109,7 +118,7 @@ static bool parse_target(struct reader target, struct http_request *out)
         out->authority = target;
         return true;
     }
-    if (skip_scheme(&target)) {
+    if (skip_scheme(&target, &out->wants_tls)) {
         size_t length = 0;
         while (length < target.length && target.data[length] != '/' && target.data[length] != '?')
             length++;

@@ -28,6 +28,7 @@ enum http_form {
 struct http_request {
     size_t length; /* of the head, including any leading blank lines */
     enum http_form form;
+    bool wants_tls; /* the target's scheme is https or wss */
     struct reader method;
     struct reader authority; /* from the target; empty in origin form */
     struct reader path;      /* with its query; may be empty in absolute form */

@@ -92,6 +92,7 @@ for way in WAYS:
 END
     same "$(wc -l <"$HOME/served")" 2
     same "$(records '.verdict == "deny"' .reason | sort -u)" guarded-address
+    same "$(records '.event == "connect" and .verdict == "allow"' .via | sort -u)" loopback
 }
 
 @test "a name that resolves to a private address needs the private option" {

@@ -58,6 +58,7 @@ const ROUTES = {
     "/release": (request, response) => waiting.pop().end("data: two\n\n") && response.end(),
     "/cut": (request, response) => doomed.push(request.socket) && response.write("partial"),
     "/cut-now": (request, response) => (doomed.pop().destroy(new Error()), response.end()),
+    "/reset-now": (request, response) => (doomed.pop()._parent.resetAndDestroy(), response.end()),
     "/away": (request, response) => response.writeHead(302, { location: "https://bad.test:9443/landed" }).end(),
 };
 
