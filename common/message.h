@@ -40,6 +40,7 @@ enum message_type {
 
     MESSAGE_MAKE_SOCKET, /* socket_request */
     MESSAGE_SOCKET_MADE, /* socket_reply; carries the socket, unless there is an error */
+    MESSAGE_NETFILTER,   /* comes first, unasked; carries the router's netfilter socket, if any */
 
     MESSAGE_HOST_PORT,     /* forward; carries a listener inside the sandbox */
     MESSAGE_INBOUND_OUTER, /* carries a connection to a published port; INBOUND_INNER follows */

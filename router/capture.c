@@ -6,20 +6,29 @@
  *
  * Port 53 is left to the wildcard DNS sockets. A drop on output makes send() fail at once, so a
  * QUIC client falls back to TCP without waiting.
+ *
+ * These rules record how the loopback answered each SYN, for refused_ports.h:
+ *
+ *   prerouting: tcp flags == syn|ack daddr LOOPBACK add @answers { tcp sport . tcp flags }
+ *   prerouting: tcp flags == rst|ack tcp sequence 0 add @answers { tcp sport . tcp flags }
  */
 #include "router/capture.h"
 
 #include "common/buffer.h"
 #include "router/netlink.h"
+#include "router/refused_ports.h"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <linux/netfilter.h>
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
+#include <netinet/tcp.h>
 
 enum { PORT_OFFSET = 2 }; /* of the destination port, in TCP and UDP alike */
+enum { SOURCE_PORT_OFFSET = 0, SEQUENCE_OFFSET = 4, FLAGS_OFFSET = 13 }; /* in TCP */
 
-static const char TABLE[] = "sbx-net";
+static const char TABLE[] = REFUSED_PORTS_TABLE;
 static const char CAPTURE_CHAIN[] = "capture";
 static const char UDP_CHAIN[] = "udp";
 
@@ -67,16 +76,29 @@ static void require_meta(struct nl_msg *rule, enum nft_meta_keys key, uint8_t va
     compare(rule, NFT_CMP_EQ, &value, sizeof value);
 }
 
-static void exclude_field(struct nl_msg *rule, enum nft_payload_bases header, uint32_t offset,
-                          const void *bytes, uint32_t length)
+static void load_field(struct nl_msg *rule, enum nft_registers target,
+                       enum nft_payload_bases header, uint32_t offset, uint32_t length)
 {
     const struct expression expression = begin_expression(rule, "payload");
-    netlink_put_be32(rule, NFTA_PAYLOAD_DREG, NFT_REG_1);
+    netlink_put_be32(rule, NFTA_PAYLOAD_DREG, target);
     netlink_put_be32(rule, NFTA_PAYLOAD_BASE, header);
     netlink_put_be32(rule, NFTA_PAYLOAD_OFFSET, offset);
     netlink_put_be32(rule, NFTA_PAYLOAD_LEN, length);
     end_expression(rule, expression);
+}
+
+static void exclude_field(struct nl_msg *rule, enum nft_payload_bases header, uint32_t offset,
+                          const void *bytes, uint32_t length)
+{
+    load_field(rule, NFT_REG_1, header, offset, length);
     compare(rule, NFT_CMP_NEQ, bytes, length);
+}
+
+static void require_field(struct nl_msg *rule, enum nft_payload_bases header, uint32_t offset,
+                          const void *bytes, uint32_t length)
+{
+    load_field(rule, NFT_REG_1, header, offset, length);
+    compare(rule, NFT_CMP_EQ, bytes, length);
 }
 
 static void match_outbound(struct nl_msg *rule, const struct family *family, uint8_t protocol)
@@ -156,6 +178,56 @@ static void append_chain(struct buffer *batch, const char *name, enum nf_inet_ho
     append(batch, chain);
 }
 
+static void append_answer_set(struct buffer *batch)
+{
+    struct nl_msg *set = new_object(NFT_MSG_NEWSET, 0);
+    netlink_put_string(set, NFTA_SET_TABLE, TABLE);
+    netlink_put_string(set, NFTA_SET_NAME, REFUSED_PORTS_SET);
+    netlink_put_be32(set, NFTA_SET_ID, 1);
+    netlink_put_be32(set, NFTA_SET_FLAGS, NFT_SET_EVAL);
+    netlink_put_be32(set, NFTA_SET_KEY_LEN, sizeof(struct refused_ports_key));
+    struct nlattr *description = netlink_nest(set, NFTA_SET_DESC);
+    netlink_put_be32(set, NFTA_SET_DESC_SIZE, REFUSED_PORTS_MAX);
+    nla_nest_end(set, description);
+    append(batch, set);
+}
+
+static void record_answer(struct nl_msg *rule)
+{
+    load_field(rule, NFT_REG32_00, NFT_PAYLOAD_TRANSPORT_HEADER, SOURCE_PORT_OFFSET,
+               sizeof(uint16_t));
+    load_field(rule, NFT_REG32_01, NFT_PAYLOAD_TRANSPORT_HEADER, FLAGS_OFFSET, sizeof(uint8_t));
+    const struct expression expression = begin_expression(rule, "dynset");
+    netlink_put_string(rule, NFTA_DYNSET_SET_NAME, REFUSED_PORTS_SET);
+    netlink_put_be32(rule, NFTA_DYNSET_OP, NFT_DYNSET_OP_ADD);
+    netlink_put_be32(rule, NFTA_DYNSET_SREG_KEY, NFT_REG32_00);
+    end_expression(rule, expression);
+}
+
+/* Records the acceptances on one family's loopback or, with no `family`, all refusals. */
+static void append_answer_rule(struct buffer *batch, const struct family *family)
+{
+    struct nl_msg *rule = new_object(NFT_MSG_NEWRULE, NLM_F_APPEND);
+    netlink_put_string(rule, NFTA_RULE_TABLE, TABLE);
+    netlink_put_string(rule, NFTA_RULE_CHAIN, CAPTURE_CHAIN);
+    struct nlattr *expressions = netlink_nest(rule, NFTA_RULE_EXPRESSIONS);
+    /* The flags come first, as they rule out nearly every packet. */
+    const uint8_t flags = TH_ACK | (family ? TH_SYN : TH_RST);
+    require_field(rule, NFT_PAYLOAD_TRANSPORT_HEADER, FLAGS_OFFSET, &flags, sizeof flags);
+    require_meta(rule, NFT_META_L4PROTO, IPPROTO_TCP);
+    if (family) {
+        require_meta(rule, NFT_META_NFPROTO, family->number);
+        require_field(rule, NFT_PAYLOAD_NETWORK_HEADER, family->destination_offset,
+                      family->loopback, family->loopback_prefix_size);
+    } else {
+        require_field(rule, NFT_PAYLOAD_TRANSPORT_HEADER, SEQUENCE_OFFSET, &(uint32_t){0},
+                      sizeof(uint32_t));
+    }
+    record_answer(rule);
+    nla_nest_end(rule, expressions);
+    append(batch, rule);
+}
+
 static void append_rule(struct buffer *batch, const struct family *family, uint8_t protocol,
                         int flags)
 {
@@ -173,8 +245,9 @@ static void append_rule(struct buffer *batch, const struct family *family, uint8
     append(batch, rule);
 }
 
-bool capture_install(const struct family *const *families, size_t count)
+bool capture_install(const struct family *const *families, size_t count, int *netfilter)
 {
+    *netfilter = -1;
     AUTO_NETLINK struct nl_sock *socket = netlink_open(NETLINK_NETFILTER);
     if (!socket)
         return false;
@@ -186,6 +259,10 @@ bool capture_install(const struct family *const *families, size_t count)
     append(&batch, table);
     append_chain(&batch, CAPTURE_CHAIN, NF_INET_PRE_ROUTING);
     append_chain(&batch, UDP_CHAIN, NF_INET_LOCAL_OUT);
+    append_answer_set(&batch);
+    append_answer_rule(&batch, NULL);
+    for (size_t i = 0; i < count; i++)
+        append_answer_rule(&batch, families[i]);
     /* Only the last rule asks for an acknowledgement, so any error arrives first. */
     for (size_t i = 0; i < count; i++) {
         append_rule(&batch, families[i], IPPROTO_TCP, 0);
@@ -194,5 +271,8 @@ bool capture_install(const struct family *const *families, size_t count)
     append_marker(&batch, NFNL_MSG_BATCH_END);
     if (nl_sendto(socket, batch.memory, batch.length) < 0)
         return false;
-    return nl_wait_for_ack(socket) == 0;
+    if (nl_wait_for_ack(socket) != 0)
+        return false;
+    *netfilter = fcntl(nl_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0);
+    return true;
 }

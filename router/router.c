@@ -59,7 +59,7 @@ bool router_set_up(struct router_ports ports, struct router *out, struct error *
 
     const bool has_ipv6 = try_ipv6(socket);
     const size_t count = has_ipv6 ? 2 : 1;
-    out->capturing = capture_install(FAMILIES, count);
+    out->capturing = capture_install(FAMILIES, count, &out->netfilter);
     for (size_t i = 0; i < count; i++) {
         if (!set_up_family(out, socket, FAMILIES[i], error))
             return false;

@@ -10,6 +10,7 @@
  *   family    the fixed addresses and ports, for IPv4 and IPv6
  *   routes    the loopback interface, its addresses and the default routes
  *   capture   the nftables rules
+ *   refused_ports  reads which loopback ports refused a connection
  *   sockets   the listening sockets
  *   netlink   helpers for building netlink messages
  */
@@ -37,6 +38,7 @@ struct router {
         int fd;
     } sockets[ROUTER_MAX_SOCKETS];
     size_t socket_count;
+    int netfilter;  /* a netlink socket for refused_ports_read, or -1 */
     bool capturing; /* false if the kernel lacks nftables, so that only the proxy ports work */
 };
 

@@ -17,6 +17,12 @@ void netns_send_listeners(const struct router *router, int proxy)
     close(proxy);
 }
 
+void netns_send_netfilter(const struct router *router, int channel)
+{
+    message_send(channel, &(struct message){.type = MESSAGE_NETFILTER}, router->netfilter);
+    memory_auto_close(&router->netfilter);
+}
+
 bool netns_serve_socket(int channel)
 {
     struct message request;

@@ -51,9 +51,11 @@ const struct option_spec KEYS[KEY_COUNT] = {
                             NETWORK, 0},
 
     [KEY_HOST_PORT] = {"host-port", "[PORT:]HOST_PORT", values_check_port_pair, 0,
-                       "make a port of the host's loopback appear inside", NETWORK, TRAIT_LIST},
+                       "make a port or range of the host's loopback appear inside", NETWORK,
+                       TRAIT_LIST},
     [KEY_PUBLISH] = {"publish", "[HOST_PORT:]PORT", values_check_port_pair, 0,
-                     "make a port inside appear on the host's loopback", NETWORK, TRAIT_LIST},
+                     "make a port or range inside appear on the host's loopback", NETWORK,
+                     TRAIT_LIST},
     [KEY_HTTP_PORT] = {"http-port", "PORT", values_port, FIELD(ports.http),
                        "the HTTP proxy inside (default 9050)", NETWORK, 0},
     [KEY_SOCKS_PORT] = {"socks-port", "PORT", values_port, FIELD(ports.socks),

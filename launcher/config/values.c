@@ -60,28 +60,42 @@ bool values_check_deny(const char *value, void *field, struct error *error)
     return check_rule(value, true, error);
 }
 
-static bool parse_port_pair(const char *value, uint16_t *first, uint16_t *second)
+static bool parse_port_range(struct reader text, struct port_range *out, struct error *error)
+{
+    struct reader low = text;
+    reader_until(&text, '-', &low);
+    const bool has_low = host_parse_port(low, &out->low);
+    const bool has_high = host_parse_port(text, &out->high);
+    if (!has_low || !has_high || out->low > out->high)
+        return error_set(error,
+                         "write one port from 1 to 65535 or a range such as 3000-3005, or two "
+                         "with a colon between");
+    return true;
+}
+
+bool values_split_ports(const char *value, struct port_pairs *out, struct error *error)
 {
     struct reader rest = reader_of(value);
     struct reader start = rest;
     reader_until(&rest, ':', &start);
-    if (!host_parse_port(start, first))
+    struct port_range first;
+    struct port_range second;
+    if (!parse_port_range(start, &first, error))
         return false;
-    return host_parse_port(rest, second);
-}
-
-bool values_split_ports(const char *value, uint16_t *first, uint16_t *second, struct error *error)
-{
-    if (!parse_port_pair(value, first, second))
-        return error_set(error, "write one port from 1 to 65535, or two with a colon between");
+    if (!parse_port_range(rest, &second, error))
+        return false;
+    if (first.high - first.low != second.high - second.low)
+        return error_set(error, "the two ranges must have the same length");
+    *out = (struct port_pairs){first.low, second.low, (uint16_t)(first.high - first.low + 1)};
+    if (out->count > MESSAGE_MAX_FORWARDS)
+        return error_set(error, "a run forwards at most %d ports", MESSAGE_MAX_FORWARDS);
     return true;
 }
 
 bool values_check_port_pair(const char *value, void *field, struct error *error)
 {
     (void)field;
-    uint16_t port;
-    return values_split_ports(value, &port, &port, error);
+    return values_split_ports(value, &(struct port_pairs){0}, error);
 }
 
 bool values_check_hash(const char *value, void *field, struct error *error)

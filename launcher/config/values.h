@@ -32,5 +32,12 @@ option_parser values_enforcement;
 option_parser values_backend;
 option_parser values_words; /* fills the `words` of the line instead */
 
-/* Parses [FIRST:]SECOND. A single port is used for both. */
-bool values_split_ports(const char *value, uint16_t *first, uint16_t *second, struct error *error);
+/* `count` pairs of ports, which start with these two and rise together. */
+struct port_pairs {
+    uint16_t first;
+    uint16_t second;
+    uint16_t count;
+};
+
+/* Parses [FIRST:]SECOND, where both are ports, or ranges of one length. One is used for both. */
+bool values_split_ports(const char *value, struct port_pairs *out, struct error *error);

@@ -3,6 +3,7 @@
 #include "audit/record.h"
 #include "audit/scan.h"
 #include "common/clock.h"
+#include "launcher/config/values.h"
 
 enum { BACKLOG = 64, REQUEST_TIMEOUT_MS = 2000, RETRY_MS = 5 };
 
@@ -45,13 +46,25 @@ static json_t *describe_run(const struct control_server *server)
     return state;
 }
 
+static bool add_forward(struct port_forwards *ports, enum port_forward_kind kind, const char *pair,
+                        struct error *error)
+{
+    struct port_pairs pairs;
+    if (!values_split_ports(pair, &pairs, error))
+        return false;
+    if (pairs.count > 1)
+        return error_set(error, "the run takes one port in each request");
+    struct port_request request = {.kind = kind, .listen = pairs.first, .target = pairs.second};
+    return port_forward_add(ports, &request, error);
+}
+
 static bool handle_request(const struct control_server *server, const json_t *request,
                            struct error *error)
 {
     for (enum port_forward_kind kind = PORT_FROM_HOST; kind <= PORT_PUBLISHED; kind++) {
         const char *pair = scan_text(request, port_forward_kind_name(kind));
         if (*pair)
-            return port_forward_add(server->ports, kind, pair, error);
+            return add_forward(server->ports, kind, pair, error);
     }
     const char *answer = scan_text(request, "answer");
     if (!*answer)

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/message.h"
-#include "launcher/config/values.h"
+#include "launcher/supervisor/host_listeners.h"
 #include "router/family.h"
 
 #include <netinet/tcp.h>
@@ -11,6 +11,9 @@
 
 /* A connection over the loopback completes at once, unless the server's backlog is full. */
 enum { WAIT_MS = 50 };
+
+/* A port that the kernel finds free on 127.0.0.1 may be busy on ::1. */
+enum { FREE_PORT_TRIES = 8 };
 
 /*
  * Sets the options of a socket that the proxy will get. Accepted sockets inherit them. With a
@@ -272,33 +275,80 @@ static void start_listener(struct port_forwards *ports, struct port_forward *for
         event_add(forward->events[index], NULL);
 }
 
-bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, const char *pair,
-                      struct error *error)
+void port_forward_open(struct port_forwards *ports)
 {
-    struct port_forward wanted = {.ports = ports, .kind = kind};
-    /* The first port of the pair is the one to listen on. */
-    const bool inside = kind == PORT_FROM_HOST;
-    if (!values_split_ports(pair, inside ? &wanted.inner : &wanted.outer,
-                            inside ? &wanted.outer : &wanted.inner, error))
+    ports->netfilter = -1;
+    struct message message;
+    if (ports->sockets.channel >= 0)
+        message_receive(ports->sockets.channel, ROUTE_SOCKET_REPLIES, &message, &ports->netfilter);
+}
+
+/* Fills `out` by family, or sets errno. A `port` of 0 becomes a free one. */
+static bool listen_on_both(struct port_forwards *ports, bool inside, uint16_t *port, int out[2])
+{
+    out[ADDRESS_V4] = listen_at(ports, inside, &ADDRESS_LOOPBACKS[ADDRESS_V4], *port);
+    if (out[ADDRESS_V4] < 0)
         return false;
-    for (const struct port_forward *known = ports->forwards; known < ports->forwards + ports->count;
-         known++) {
-        if (known->kind == kind && known->inner == wanted.inner && known->outer == wanted.outer)
+    if (get_bound_port(out[ADDRESS_V4], port)) {
+        out[ADDRESS_V6] = listen_at(ports, inside, &ADDRESS_LOOPBACKS[ADDRESS_V6], *port);
+        /* IPv6 may be turned off. */
+        if (out[ADDRESS_V6] >= 0 || errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL)
             return true;
     }
+    memory_auto_close(&out[ADDRESS_V4]);
+    return false;
+}
+
+static bool open_listeners(struct port_forwards *ports, struct port_request *request, int out[2])
+{
+    const bool inside = request->kind == PORT_FROM_HOST;
+    if (listen_on_both(ports, inside, &request->listen, out))
+        return true;
+    for (int i = 0; i < FREE_PORT_TRIES && request->may_move && errno == EADDRINUSE; i++) {
+        uint16_t port = 0;
+        if (listen_on_both(ports, inside, &port, out)) {
+            request->listen = port;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool exists(const struct port_forwards *ports, const struct port_forward *wanted,
+                   bool may_move)
+{
+    for (const struct port_forward *known = ports->forwards; known < ports->forwards + ports->count;
+         known++) {
+        const uint16_t outer = may_move ? known->wanted_outer : known->outer;
+        if (known->kind == wanted->kind && known->inner == wanted->inner && outer == wanted->outer)
+            return true;
+    }
+    return false;
+}
+
+bool port_forward_add(struct port_forwards *ports, struct port_request *request,
+                      struct error *error)
+{
+    const enum port_forward_kind kind = request->kind;
+    const bool inside = kind == PORT_FROM_HOST;
+    struct port_forward wanted = {.ports = ports,
+                                  .kind = kind,
+                                  .inner = inside ? request->listen : request->target,
+                                  .outer = inside ? request->target : request->listen};
+    wanted.wanted_outer = wanted.outer;
+    if (exists(ports, &wanted, request->may_move))
+        return true;
     if (!check_forward(ports, &wanted, error))
         return false;
 
-    const uint16_t port = inside ? wanted.inner : wanted.outer;
-    const char *side = inside ? "inside" : "of the host";
-    const int v4 = listen_at(ports, inside, &ADDRESS_LOOPBACKS[ADDRESS_V4], port);
-    if (v4 < 0)
-        return error_set(error, "cannot listen on port %u %s: %m", port, side);
-    const int v6 = listen_at(ports, inside, &ADDRESS_LOOPBACKS[ADDRESS_V6], port);
-    if (v6 < 0 && errno != EAFNOSUPPORT && errno != EADDRNOTAVAIL) { /* IPv6 may be turned off */
-        memory_auto_close(&v4);
-        return error_set(error, "cannot listen on port %u %s: %m", port, side);
-    }
+    int listeners[2];
+    if (!open_listeners(ports, request, listeners))
+        return error_set(error, "cannot listen on port %u %s: %m", request->listen,
+                         inside ? "inside" : "of the host");
+    if (!inside)
+        wanted.outer = request->listen;
+    const int v4 = listeners[ADDRESS_V4];
+    const int v6 = listeners[ADDRESS_V6];
     if (!audit_forward(ports->audit, port_forward_kind_name(kind), wanted.outer, wanted.inner)) {
         memory_auto_close(&v4);
         memory_auto_close(&v6);
@@ -309,6 +359,22 @@ bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, 
     start_listener(ports, forward, 0, v4);
     start_listener(ports, forward, 1, v6);
     return true;
+}
+
+void port_forward_find_missing(const struct port_forwards *ports, struct refused_ports *out)
+{
+    if (ports->netfilter < 0)
+        return;
+    refused_ports_read(ports->netfilter, out);
+    for (size_t i = 0; i < ports->count; i++) {
+        refused_ports_remove(out, ports->forwards[i].inner);
+        if (ports->forwards[i].kind == PORT_PUBLISHED) /* the host's listener is our own */
+            refused_ports_remove(out, ports->forwards[i].outer);
+    }
+    /* The proxy listens only on 127.0.0.1, and --host-port cannot take its ports. */
+    refused_ports_remove(out, ports->reserved.http);
+    refused_ports_remove(out, ports->reserved.socks);
+    host_listeners_filter(out);
 }
 
 json_t *port_forward_describe(const struct port_forwards *ports)
@@ -330,6 +396,7 @@ void port_forward_close(struct port_forwards *ports)
         event_free(ports->socket_wait);
     close_inbound(&ports->inbound);
     inner_sockets_close(&ports->sockets);
+    memory_auto_close(&ports->netfilter);
     for (const struct port_forward *item = ports->forwards; item < ports->forwards + ports->count;
          item++) {
         for (size_t i = 0; i < COUNT_OF(item->events) && item->events[i]; i++) {

@@ -8,6 +8,7 @@
 #include "allowlist/address.h"
 #include "launcher/supervisor/inner_sockets.h"
 #include "launcher/supervisor/proxy_process.h"
+#include "router/refused_ports.h"
 #include "router/router.h"
 
 #include <event2/event.h>
@@ -24,6 +25,7 @@ struct port_forward {
     enum port_forward_kind kind;
     uint16_t inner;          /* the port in the sandbox */
     uint16_t outer;          /* the port on the host */
+    uint16_t wanted_outer;   /* differs from `outer` if this port was busy */
     struct event *events[2]; /* of a published port's listeners */
 };
 
@@ -40,6 +42,7 @@ struct inbound {
 
 struct port_forwards {
     struct inner_sockets sockets;
+    int netfilter;                /* the router's socket, or -1 */
     struct router_ports reserved; /* the proxy's ports in the sandbox */
     const struct proxy_process *proxy;
     const struct audit *audit;
@@ -56,15 +59,28 @@ struct port_forwards {
 /* Returns "publish" or "host-port", the name of both the option and the subcommand. */
 const char *port_forward_kind_name(enum port_forward_kind kind);
 
+/* Takes over what the sandbox has sent on the channel of `sockets`. Call this first. */
+void port_forward_open(struct port_forwards *ports);
+
+struct port_request {
+    enum port_forward_kind kind;
+    uint16_t listen;
+    uint16_t target;
+    bool may_move; /* if `listen` is a busy port of the host, replace it with a free one */
+};
+
 /*
- * Starts to forward a port. `pair` is the option's value. Adding a forward that already exists does
- * nothing. For PORT_FROM_HOST, inner_sockets_poll must have returned true.
+ * Starts to forward a port. Adding a forward that already exists does nothing. For PORT_FROM_HOST,
+ * inner_sockets_poll must have returned true.
  */
-bool port_forward_add(struct port_forwards *ports, enum port_forward_kind kind, const char *pair,
+bool port_forward_add(struct port_forwards *ports, struct port_request *request,
                       struct error *error);
 
 /* Sends the proxy a socket of the sandbox's network namespace, as soon as init has made one. */
 void port_forward_send_socket(struct port_forwards *ports, enum address_family family);
+
+/* Lists the ports that refused the command inside, and that --host-port would have made work. */
+void port_forward_find_missing(const struct port_forwards *ports, struct refused_ports *out);
 
 /* Returns a new JSON array of the forwards, for the control socket. */
 json_t *port_forward_describe(const struct port_forwards *ports);

@@ -99,8 +99,21 @@ static void print_advice(const struct summary *summary)
     }
 }
 
+static void print_host_ports(const struct refused_ports *ports)
+{
+    if (ports->count == 0)
+        return;
+    error_report("the command found no server on a loopback port where the host has one. To let it "
+                 "reach the host's:");
+    for (size_t i = 0; i < ports->count && i < MAX_SHOWN; i++)
+        fprintf(stderr, "  --host-port %u\n", ports->items[i]);
+    if (ports->count > MAX_SHOWN)
+        fprintf(stderr, "  and %zu more\n", ports->count - MAX_SHOWN);
+}
+
 void summary_print_refusals(const struct summary *summary, const char *log_path)
 {
+    print_host_ports(&summary->host_ports);
     if (summary->count == 0)
         return;
     const size_t shown = summary->count < MAX_SHOWN ? summary->count : MAX_SHOWN;

@@ -4,6 +4,7 @@
 #include "allowlist/advice.h"
 #include "common/memory.h"
 #include "common/message.h"
+#include "router/refused_ports.h"
 
 struct summary {
     struct summary_line *lines;
@@ -11,6 +12,7 @@ struct summary {
     struct strings learnt; /* the rules that --learn found to be missing */
     bool is_complete;      /* the proxy has sent its final message */
     uint64_t uncounted;    /* refusals and learnt hosts that the proxy had no counter for */
+    struct refused_ports host_ports; /* refused inside, while the host has a server there */
 };
 
 /* Adds a MESSAGE_DENIAL_COUNT or MESSAGE_FINISHED, and ignores others. No field is trusted. */

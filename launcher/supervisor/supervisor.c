@@ -1,6 +1,7 @@
 #include "launcher/supervisor/supervisor.h"
 
 #include "common/clock.h"
+#include "launcher/config/values.h"
 #include "launcher/supervisor/signals.h"
 
 #include <sys/signalfd.h>
@@ -337,19 +338,43 @@ static void start_services(struct supervisor *supervisor)
         .base = supervisor->base,
     };
     supervisor->pid_files = args->pid_files;
+    port_forward_open(&supervisor->ports);
     supervisor->control_server = args->control_server;
     control_server_start(&supervisor->control_server, supervisor->base, &supervisor->approvals,
                          &supervisor->ports, args->facts);
+}
+
+/* A file is shared by all worktrees of a project, so its published ports may move. */
+static bool forward_line(struct supervisor *supervisor, const struct setting *line,
+                         enum port_forward_kind kind, struct error *error)
+{
+    struct port_pairs pairs;
+    if (!values_split_ports(line->value, &pairs, error))
+        return false;
+    for (int i = 0; i < pairs.count; i++) {
+        if (kind == PORT_FROM_HOST)
+            inner_sockets_wait(&supervisor->ports.sockets, PORT_FORWARD_SOCKET_WAIT_MS);
+        const uint16_t wanted = (uint16_t)(pairs.first + i);
+        struct port_request request = {kind, wanted, (uint16_t)(pairs.second + i),
+                                       .may_move =
+                                           kind == PORT_PUBLISHED && line->layer != LAYER_OPTION};
+        if (!port_forward_add(&supervisor->ports, &request, error))
+            return false;
+        if (request.listen != wanted)
+            terminal_notify(
+                supervisor->args->terminal,
+                "port %u of the host is busy, so port %u inside is published at localhost:%u",
+                wanted, request.target, request.listen);
+    }
+    return true;
 }
 
 static bool forward_ports(struct supervisor *supervisor, enum key_id key,
                           enum port_forward_kind kind)
 {
     SETTINGS_EACH(line, supervisor->args->rules->settings, key) {
-        if (kind == PORT_FROM_HOST)
-            inner_sockets_wait(&supervisor->ports.sockets, PORT_FORWARD_SOCKET_WAIT_MS);
         struct error error;
-        if (!port_forward_add(&supervisor->ports, kind, line->value, &error)) {
+        if (!forward_line(supervisor, line, kind, &error)) {
             settings_refuse(line, &error, &error);
             fail(supervisor->result, &error);
             return false;
@@ -440,6 +465,9 @@ void supervisor_run(const struct supervisor_args *args, struct run_result *resul
     start_services(&supervisor);
     if (start_command(&supervisor))
         event_base_dispatch(supervisor.base);
+    /* Init has killed the command's processes by now, so none can see what the host is asked. */
+    if (result->exited)
+        port_forward_find_missing(&supervisor.ports, &result->summary.host_ports);
     stop_services(&supervisor);
     result->typed_interrupt = args->terminal && terminal_saw_interrupt(args->terminal);
     finish(&supervisor);

@@ -99,6 +99,7 @@ static _Noreturn void router_main(const struct sandbox_spec *spec, pid_t contain
     if (!router_set_up(spec->ports, &router, &error))
         error_fatal("%s", error.text);
     netns_send_listeners(&router, spec->proxy);
+    netns_send_netfilter(&router, spec->ports_channel);
     message_send(report, &(struct message){MESSAGE_SANDBOX_READY, .as.ready = {router.capturing}},
                  -1);
     prctl(PR_SET_PDEATHSIG, SIGKILL);

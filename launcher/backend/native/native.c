@@ -75,6 +75,7 @@ static void *set_up_network(void *context)
     network->capturing = router.capturing;
     network->namespace = ioctl(router.sockets[0].fd, SIOCGSKNS);
     netns_send_listeners(&router, spec->proxy);
+    netns_send_netfilter(&router, spec->ports_channel);
     return NULL;
 }
 
