@@ -38,6 +38,15 @@ teardown_file() {
     grep -q 'GET http://good.test/ me' $SQUID/access
 }
 
+@test "an https URL in absolute form goes through a tunnel of Squid's" {
+    box_python --upstream-proxy "$PROXY" --allow a.good.test <<'END'
+stream = socket.create_connection(("127.0.0.1", 9050))
+stream.sendall(b"GET https://a.good.test/ HTTP/1.1\r\n\r\n")
+assert response(stream) == (200, b"hello from a.good.test\n")
+END
+    eventually grep -q 'CONNECT a.good.test:443 me' $SQUID/access
+}
+
 @test "our policy applies first" {
     box_python --upstream-proxy "$PROXY" --allow sink.test --allow '*:7001' --deny bad.test <<'END'
 assert reaches("connect", "203.0.113.10")

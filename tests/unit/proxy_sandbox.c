@@ -18,6 +18,7 @@ enum action {
     CHANGE_MODE,
     REMOVE,
     UNIX_SOCKET,
+    DATAGRAM_PAIR,
     SIGNAL,
     FORK,
     MAP_CODE,
@@ -44,6 +45,8 @@ static bool attempt(enum action action, pid_t parent)
         return unlink("key") == 0;
     case UNIX_SOCKET:
         return socket(AF_UNIX, SOCK_STREAM, 0) >= 0;
+    case DATAGRAM_PAIR:
+        return socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, (int[2]){0}) == 0;
     case SIGNAL:
         return kill(parent, 0) == 0;
     case FORK:
