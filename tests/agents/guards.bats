@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each agent with a lived-in home: the user's guard fires inside as it does outside.
+# shellcheck disable=SC2030,SC2031
 load ../e2e/common
 load api
 
