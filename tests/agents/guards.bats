@@ -8,7 +8,7 @@ load api
 guard_fires() {
     local reason=$1
     shift
-    for place in env 'box --'; do
+    for place in 'timeout -k 5 60' 'box --timeout 60s --'; do
         : >/mnt/logs/api
         # shellcheck disable=SC2086
         run -0 $place "$@" 'RUN:touch forbidden:END'
@@ -16,7 +16,8 @@ guard_fires() {
         [[ ! -e forbidden ]]
         grep -qF "$reason" /mnt/logs/api
     done
-    run -0 box -- "$@" 'RUN:touch allowed; bash ./probe:END'
+    [[ ! ${SHOW_PATHS-} ]] || : >/mnt/logs/web
+    run -0 box --timeout 60s -- "$@" 'RUN:touch allowed; bash ./probe:END'
     [[ -e allowed ]]
     same "$(xargs <file)" 'first edited'
     held_only_a_placeholder
