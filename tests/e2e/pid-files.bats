@@ -17,9 +17,9 @@ starts() { wc -l <db/starts; }
 
 @test "no second server starts on the data of one that runs on the host" {
     start_outside
-    run -1 $START
+    run -1 sh -c "$START"
     said 'already running'
-    run -1 box -- $START
+    run -1 box -- sh -c "$START"
     said "PostgreSQL is running outside the sandbox (pid $SERVER), so $PWD/db/postmaster.pid is hidden"
     same "$(records '.event == "pid_file"' '.path, .outcome')" "$PWD/db/postmaster.pid hidden"
     run -1 box --quiet -- rm -f db/postmaster.pid
@@ -36,7 +36,7 @@ starts() { wc -l <db/starts; }
     mkdir db
     serve env -C db sleep 90
     echo $! >db/postmaster.pid
-    run -0 box -- $START
+    run -0 box -- sh -c "$START"
     same "$output$(starts)" 1
 }
 
@@ -59,13 +59,13 @@ starts() { wc -l <db/starts; }
     mkdir db
     start_box
     inside "$START"
-    run -1 box -- $START
+    run -1 box -- sh -c "$START"
     said 'PostgreSQL is running outside the sandbox'
     same "$(starts)" 1
     inside 'kill $(cat db/postmaster.pid)'
     eventually test ! -e db/postmaster.pid
     stop_box
-    box -- $START
+    box -- sh -c "$START"
     same "$(starts)" 2
 }
 

@@ -28,8 +28,8 @@ crash() {
 }
 
 teardown() {
-    kill -QUIT ${SERVER-} 2>/dev/null || true
-    kill ${BOX-} 2>/dev/null || true
+    kill -QUIT "${SERVER-}" 2>/dev/null || true
+    kill "${BOX-}" 2>/dev/null || true
     rm -f /tmp/.s.PGSQL.5544*
 }
 
