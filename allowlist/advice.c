@@ -1,8 +1,21 @@
 #include "allowlist/advice.h"
 
+#include "allowlist/preset.h"
 #include "common/text.h"
 
 #include <stdio.h>
+
+/* A plain rule for a shared storage host allows uploads to anyone, so the narrower way is named. */
+static void add_preset_hint(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
+{
+    if (refusal->reason != REASON_NOT_LISTED && refusal->reason != REASON_APPROVAL_TIMEOUT)
+        return;
+    const struct preset *preset = preset_find_partial(refusal->destination.host.text);
+    const size_t length = strlen(out);
+    if (preset)
+        snprintf(out + length, ADVICE_TEXT_SIZE - length, "; @%s allows only a part of it",
+                 preset->name);
+}
 
 void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
 {
@@ -35,6 +48,7 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         text_copy(out, ADVICE_TEXT_SIZE, "a deny rule covers that method and path");
     else
         text_copy(out, ADVICE_TEXT_SIZE, CAUSES[refusal->reason] ? CAUSES[refusal->reason] : "");
+    add_preset_hint(refusal, out);
 }
 
 void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT_SIZE])

@@ -19,3 +19,16 @@ const struct preset *preset_find(struct reader name, struct error *error)
     error_format(error, "no such preset; there are%.*s", (int)names.length, names.memory);
     return NULL;
 }
+
+const struct preset *preset_find_partial(const char *host)
+{
+    for (size_t i = 0; i < COUNT_OF(PRESETS); i++) {
+        for (struct reader text = reader_of(PRESETS[i].text); text.length > 0;) {
+            struct reader line = reader_item(&text, '\n');
+            const struct reader name = reader_item(&line, ' ');
+            if (reader_is(name, host) && reader_starts_with(line, "methods="))
+                return &PRESETS[i];
+        }
+    }
+    return NULL;
+}
