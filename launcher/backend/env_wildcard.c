@@ -30,6 +30,8 @@ static const char *why_withheld(struct reader name, const char *value, enum env_
         return "its name looks like a credential's";
     if (text_starts_with(value, "sk-"))
         return "its value looks like an API key";
+    if (reader_is(name, "NIX_CONFIG") && strstr(value, "access-tokens"))
+        return "its value holds access tokens";
     if (credential_is_proxy(name))
         return "it names a proxy, which is out of reach in the sandbox";
     if (kind == ENV_WILDCARD_PACKAGES && names_folder(name))
@@ -46,10 +48,21 @@ static char *without_pnpm_tokens(struct reader name, const char *value)
     AUTO_BUFFER struct buffer filtered = {0};
     if (!reader_is(name, "pnpm_config__auth") || *value != '{')
         return NULL;
-    if (!filter_yaml(reader_of(value), &filtered))
+    if (!filter_yaml(reader_of(value), &(struct strings){0}, &filtered))
         return NULL;
     const struct reader json = buffer_bytes(&filtered);
     return memory_format("%.*s=%.*s", (int)name.length, name.data, (int)json.length - 1, json.data);
+}
+
+/*
+ * The JVM's options and make's can set any property or variable. A compiler's flags are not among
+ * these lists, as a macro such as -DMAX_KEYS=8 must not be lost.
+ */
+static bool is_option_list(struct reader name)
+{
+    const struct reader word = credential_last_word(name);
+    return reader_is(word, "options") || reader_is(word, "opts") || reader_is(word, "makeflags") ||
+           reader_is(name, "MAVEN_ARGS");
 }
 
 char *env_wildcard_filter(const char *variable, enum env_wildcard_kind kind, const char **change)
@@ -60,10 +73,13 @@ char *env_wildcard_filter(const char *variable, enum env_wildcard_kind kind, con
     const char *reason = filtered ? NULL : why_withheld(name, value, kind);
     if (!filtered && !reason) {
         filtered = memory_string(variable);
+        if (kind == ENV_WILDCARD_BUILD && is_option_list(name))
+            credential_strip_options(filtered + name.length + 1);
         credential_strip_urls(filtered);
     }
     if (filtered && strcmp(filtered, variable) != 0)
-        reason = "the credentials in its value are removed";
+        reason = kind == ENV_WILDCARD_BUILD ? "the credentials and proxies in its value are removed"
+                                            : "the credentials in its value are removed";
     if (change)
         *change = reason;
     return filtered;

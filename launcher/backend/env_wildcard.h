@@ -4,7 +4,7 @@
  */
 #pragma once
 
-enum env_wildcard_kind { ENV_WILDCARD_AGENT, ENV_WILDCARD_PACKAGES };
+enum env_wildcard_kind { ENV_WILDCARD_AGENT, ENV_WILDCARD_PACKAGES, ENV_WILDCARD_BUILD };
 
 /*
  * Returns NAME=VALUE as the command should get it, to be freed, or NULL to withhold the variable.

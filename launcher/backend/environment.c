@@ -28,7 +28,7 @@ static const char *const SAFE[] = {
     "MAVEN_HOME", "GRADLE_HOME", "ANDROID_HOME", "DOTNET_ROOT", "NVM_DIR", "VOLTA_HOME", "PNPM_HOME",
     "BUN_INSTALL", "NODE_PATH", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "VIRTUAL_ENV",
     "CONDA_PREFIX", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "SDKMAN_DIR",
-    "PKG_CONFIG_PATH", "LD_LIBRARY_PATH", "MANPATH", "CC", "CXX",
+    "LD_LIBRARY_PATH", "MANPATH", "CC", "CXX", "GRADLE_USER_HOME", "UV_TOOL_DIR",
     "PLAYWRIGHT_BROWSERS_PATH", "UV_PYTHON_INSTALL_DIR",
     /* where the toolchains' settings are */
     "PNPM_CONFIG_HOME", "BUNDLE_USER_HOME", "BUNDLE_CONFIG", "HELM_CONFIG_HOME", "HELM_REPOSITORY_CONFIG",
@@ -43,6 +43,28 @@ static const char *const PACKAGE_SETTINGS[] = {
     "COREPACK_*", "PIP_*", "PIPENV_PYPI_MIRROR", "UV_*", "BUNDLE_*", "CARGO_REGISTRIES_*",
     "CARGO_REGISTRY_*", "CARGO_NET_*", "GOPROXY", "GOSUMDB", "GOFLAGS", "GOVCS", "GOTOOLCHAIN",
     "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
+    /* These are build settings, but some name a folder to write, which must be left out too. */
+    "CARGO_BUILD_*", "CARGO_TARGET_*", "CARGO_PROFILE_*", "CCACHE_*",
+};
+
+/* Without these variables, a build would silently differ from the one outside. */
+static const char *const BUILD_SETTINGS[] = {
+    /* C and its neighbours */
+    "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS", "LIBS", "ASFLAGS", "FFLAGS", "FCFLAGS",
+    "CPP", "FC", "AR", "AS", "LD", "NM", "RANLIB", "STRIP", "OBJCOPY", "CROSS_COMPILE", "CC_FOR_BUILD",
+    "CXX_FOR_BUILD", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH",
+    "ACLOCAL_PATH", "CONFIG_SITE", "PKG_CONFIG", "PKG_CONFIG_*", "CMAKE_*", "MAKEFLAGS", "VCPKG_ROOT",
+    "CONDA_BUILD_SYSROOT", "CUDA_HOME", "CUDA_PATH", "LIBCLANG_PATH", "OPENSSL_DIR", "ASAN_OPTIONS",
+    "UBSAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "SOURCE_DATE_EPOCH", "NIX_*", "IN_NIX_SHELL",
+    /* Rust and Go */
+    "RUSTFLAGS", "RUSTDOCFLAGS", "RUSTC", "RUSTC_WRAPPER", "RUST_BACKTRACE", "CARGO_INCREMENTAL",
+    "CGO_*", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOEXPERIMENT", "GODEBUG", "GOWORK", "GO111MODULE",
+    /* the JVM */
+    "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_OPTS", "MAVEN_ARGS",
+    "GRADLE_OPTS", "SBT_OPTS", "CLASSPATH", "ANDROID_SDK_ROOT", "ANDROID_NDK_HOME",
+    /* interpreters, and their version managers */
+    "NODE_OPTIONS", "NODE_ENV", "PYTHONHASHSEED", "PYTHONWARNINGS", "PYTHONUTF8", "RUBYOPT", "RUBYLIB",
+    "PERL5LIB", "RBENV_VERSION", "FNM_*", "DOTNET_CLI_TELEMETRY_OPTOUT",
 };
 /* clang-format on */
 
@@ -85,13 +107,29 @@ bool environment_matches(const char *pattern, const char *variable)
            (pattern[length] == '*' || name_length(variable) == length);
 }
 
-static bool is_package_setting(const char *variable)
+static bool is_listed(const char *const *patterns, size_t count, const char *variable)
 {
-    for (size_t i = 0; i < COUNT_OF(PACKAGE_SETTINGS); i++) {
-        if (environment_matches(PACKAGE_SETTINGS[i], variable))
+    for (size_t i = 0; i < count; i++) {
+        if (*patterns[i] == *variable && environment_matches(patterns[i], variable))
             return true;
     }
     return false;
+}
+
+static bool is_build_setting(const char *variable)
+{
+    return is_listed(BUILD_SETTINGS, COUNT_OF(BUILD_SETTINGS), variable);
+}
+
+static bool is_tool_setting(const char *variable)
+{
+    return is_listed(PACKAGE_SETTINGS, COUNT_OF(PACKAGE_SETTINGS), variable) ||
+           is_build_setting(variable);
+}
+
+static enum env_wildcard_kind kind_of_setting(const char *variable)
+{
+    return is_build_setting(variable) ? ENV_WILDCARD_BUILD : ENV_WILDCARD_PACKAGES;
 }
 
 static void pass_matching(struct strings *environment, char *const *caller_env, const char *pattern)
@@ -103,14 +141,17 @@ static void pass_matching(struct strings *environment, char *const *caller_env, 
     }
 }
 
-static void pass_package_settings(struct strings *environment, char *const *caller_env,
-                                  bool has_host_files)
+static void pass_tool_settings(struct strings *environment, char *const *caller_env,
+                               bool has_host_files)
 {
     for (; *caller_env; caller_env++) {
         const char *equals = strchr(*caller_env, '=');
-        if (!equals || !is_package_setting(*caller_env) || (!has_host_files && equals[1] == '/'))
+        if (!equals || !is_tool_setting(*caller_env))
             continue;
-        AUTO_FREE char *variable = env_wildcard_filter(*caller_env, ENV_WILDCARD_PACKAGES, NULL);
+        const enum env_wildcard_kind kind = kind_of_setting(*caller_env);
+        if (!has_host_files && (equals[1] == '/' || kind == ENV_WILDCARD_BUILD))
+            continue;
+        AUTO_FREE char *variable = env_wildcard_filter(*caller_env, kind, NULL);
         if (variable)
             put_variable(environment, variable);
     }
@@ -166,7 +207,7 @@ struct strings environment_build(char *const *caller_env, const struct environme
     struct strings environment = {0};
     const struct strings *requested = &settings->env;
     const bool has_host_files = spec->has_host_files;
-    pass_package_settings(&environment, caller_env, has_host_files);
+    pass_tool_settings(&environment, caller_env, has_host_files);
     for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
         if (has_host_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
             strcmp(SAFE[i], "CI") == 0)
@@ -219,11 +260,7 @@ const char *environment_find(const struct strings *environment, const char *vari
 
 static bool is_safe(const char *variable)
 {
-    for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
-        if (environment_matches(SAFE[i], variable))
-            return true;
-    }
-    return false;
+    return is_listed(SAFE, COUNT_OF(SAFE), variable);
 }
 
 void environment_explain_wildcard(const struct settings *settings, const char *variable,
@@ -237,15 +274,16 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
             return;
         wildcard = line;
     }
-    if (is_safe(variable) || (!wildcard && !is_package_setting(variable)))
+    if (is_safe(variable) || (!wildcard && !is_tool_setting(variable)))
         return;
     const char *change = NULL;
-    free(env_wildcard_filter(variable, wildcard ? ENV_WILDCARD_AGENT : ENV_WILDCARD_PACKAGES,
+    free(env_wildcard_filter(variable, wildcard ? ENV_WILDCARD_AGENT : kind_of_setting(variable),
                              &change));
     if (!change)
         return;
     if (!wildcard)
-        error_format(why, "it is a package manager's setting, but %s", change);
+        error_format(why, "it is a %s setting, but %s",
+                     is_build_setting(variable) ? "build" : "package manager's", change);
     else if (find_secret(settings, variable))
         error_format(why, "env = %s (%s), and it is a secret once it has a value", wildcard->value,
                      wildcard->source);
@@ -256,7 +294,7 @@ void environment_explain_wildcard(const struct settings *settings, const char *v
 
 char *environment_sample_variable(const struct settings *settings, const char *name)
 {
-    bool value_matters = is_package_setting(name);
+    bool value_matters = is_tool_setting(name);
     SETTINGS_EACH(line, settings, KEY_ENV) {
         if (environment_matches(line->value, name) && is_built_in_wildcard(settings, line->value))
             value_matters = true;

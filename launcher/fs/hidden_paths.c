@@ -46,7 +46,7 @@ static const struct group CREDENTIALS[] = {
     /* forges, registries and databases */
     {IN_HOME, HIDDEN_KEYS, LIST(".netrc", ".git-credentials", ".pypirc", ".cargo/credentials",
         ".cargo/credentials.toml", ".gem/credentials", ".m2/settings-security.xml",
-        ".gradle/gradle.properties", ".composer/auth.json", ".cache/huggingface/token", ".pgpass",
+        ".composer/auth.json", ".cache/huggingface/token", ".pgpass",
         ".my.cnf")},
     {IN_CONFIG, HIDDEN_KEYS, LIST("gh", "hub", "glab-cli", "git/credentials", "containers/auth.json",
         "composer/auth.json", "pypoetry/auth.toml")},
@@ -113,6 +113,7 @@ static const struct group SETTINGS[] = {
     {LIST("~/.nuget/NuGet", "~/.config/NuGet", "${XDG_CONFIG_HOME}/NuGet"), HIDDEN_XML,
         LIST("NuGet.Config", "*.[Cc]onfig", "config/*.[Cc]onfig")},
     {IN_HOME, HIDDEN_XML, LIST(".m2/settings.xml")},
+    {LIST("~/.gradle", "${GRADLE_USER_HOME}"), HIDDEN_PROPERTIES, LIST("gradle.properties")},
 };
 
 const char *const HIDDEN_PATHS_AGENT_PROGRAMS[] = {

@@ -15,6 +15,7 @@ enum hidden_kind {
     HIDDEN_YAML,
     HIDDEN_TOML,
     HIDDEN_XML,
+    HIDDEN_PROPERTIES,
     HIDDEN_KIND_COUNT,
 };
 

@@ -202,3 +202,75 @@ bool credential_is_bundler_setting(struct reader name, struct reader value)
         return has_prefix(value, "--");
     return has_prefix(name, "LOCAL__") && (has_prefix(value, "/") || has_prefix(value, "~/"));
 }
+
+bool credential_is_reference(const char *value, const struct strings *variables)
+{
+    static const char *const ENDS[] = {"}", "?}", "-}", ":-}", NULL};
+    if (*value != '$')
+        return false;
+    const bool has_braces = value[1] == '{';
+    const char *start = value + 1 + has_braces;
+    AUTO_FREE char *name = memory_checked(strndup(start, name_length(start)));
+    const struct reader end = reader_of(start + strlen(name));
+    if (has_braces ? !is_one_of(end, ENDS) : end.length > 0)
+        return false;
+    return memory_strings_have(variables, name);
+}
+
+bool credential_is_jvm_name(struct reader name)
+{
+    static const char HARMLESS[] = "javax.net.ssl.trustStorePassword";
+    return credential_is_name(name) && !memmem(name.data, name.length, HARMLESS, strlen(HARMLESS));
+}
+
+bool credential_is_jvm_proxy(struct reader name)
+{
+    static const char *const AFTER_PROXY[] = {"host", "hosts", "port", "user", "password", NULL};
+    for (struct reader previous = {0}, word; (word = next_word(&name)).length > 0;
+         previous = word) {
+        if (reader_is(previous, "proxy") && is_one_of(word, AFTER_PROXY))
+            return true;
+    }
+    return false;
+}
+
+/* An option ends at white space that is neither quoted nor escaped. */
+static size_t option_length(const char *option)
+{
+    const char *c = option;
+    for (char quote = '\0'; *c && (quote || !isspace((unsigned char)*c)); c++) {
+        if (*c == '\\' && c[1])
+            c++;
+        else if (*c == quote)
+            quote = '\0';
+        else if (!quote && (*c == '"' || *c == '\''))
+            quote = *c;
+    }
+    return (size_t)(c - option);
+}
+
+static bool is_withheld_option(struct reader option)
+{
+    struct reader name;
+    if (!reader_until(&option, '=', &name))
+        return false;
+    reader_skip(&name, "-D");
+    if (credential_is_jvm_proxy(name))
+        return true;
+    return credential_is_jvm_name(name) && !credential_is_switch(option);
+}
+
+void credential_strip_options(char *options)
+{
+    char *kept = options;
+    for (const char *option = options; *option;) {
+        const size_t length = option_length(option);
+        const size_t whole = length + strspn(option + length, " \t\n\v\f\r");
+        if (!is_withheld_option((struct reader){option, length})) {
+            memmove(kept, option, whole);
+            kept += whole;
+        }
+        option += whole;
+    }
+    *kept = '\0';
+}

@@ -1,6 +1,7 @@
 /* Recognises credentials among variables and among the settings in other tools' files. */
 #pragma once
 
+#include "common/memory.h"
 #include "common/reader.h"
 
 /*
@@ -29,3 +30,15 @@ char *credential_clean_value(const char *value);
 
 /* Tells whether a BUNDLE_ setting is known to be harmless. Bundler names a login after its host. */
 bool credential_is_bundler_setting(struct reader name, struct reader value);
+
+/* Tells whether a value is only $NAME or ${NAME}, with no fallback text, for one of `variables`. */
+bool credential_is_reference(const char *value, const struct strings *variables);
+
+/* Like credential_is_name(), for a Java property. A trust store's password guards no secret. */
+bool credential_is_jvm_name(struct reader name);
+
+/* Tells whether a Java property sets a proxy, as https.proxyHost and socksProxyPort do. */
+bool credential_is_jvm_proxy(struct reader name);
+
+/* Cuts each NAME=VALUE that holds a credential or sets Java's proxy out of a list of options. */
+void credential_strip_options(char *options);

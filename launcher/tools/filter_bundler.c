@@ -32,8 +32,9 @@ static void add_line(struct reader line, struct buffer *out)
     buffer_format(out, "%s", entry);
 }
 
-bool filter_bundler(struct reader text, struct buffer *out)
+bool filter_bundler(struct reader text, const struct strings *variables, struct buffer *out)
 {
+    (void)variables;
     reader_skip(&text, "\xef\xbb\xbf");
     buffer_format(out, "---\n");
     while (text.length > 0)

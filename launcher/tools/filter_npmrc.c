@@ -93,7 +93,7 @@ static bool is_option_name(const char *key)
     return !*end || strcmp(end, "[]") == 0 || text_ends_with(key, ":registry");
 }
 
-static bool is_harmless(const char *key, const char *value)
+static bool is_harmless(const char *key, const char *value, bool is_reference)
 {
     if (!*key || *key == '[' || strpbrk(key, "= \t") || needs_quotes(key))
         return false;
@@ -103,7 +103,8 @@ static bool is_harmless(const char *key, const char *value)
         return is_option_name(key);
     if (credential_is_proxy(reader_of(key)) || strcmp(key, "store-dir") == 0)
         return false;
-    return !credential_is_name(reader_of(key)) || credential_is_switch(reader_of(value));
+    return is_reference || !credential_is_name(reader_of(key)) ||
+           credential_is_switch(reader_of(value));
 }
 
 /* In single quotes, npm also takes a JSON list. */
@@ -120,20 +121,21 @@ static bool is_json_list(struct reader raw, const char *value)
     return is_list;
 }
 
-static void add_entry(struct reader line, struct buffer *out)
+static void add_entry(struct reader line, const struct strings *variables, struct buffer *out)
 {
     const bool has_value = reader_contains(line, '=');
     const struct reader raw_key = reader_item(&line, '=');
     AUTO_FREE char *key = decode(raw_key);
     AUTO_FREE char *decoded = has_value ? decode(line) : NULL;
-    if (!is_harmless(key, decoded))
+    const bool is_reference = decoded && credential_is_reference(decoded, variables);
+    if (!is_harmless(key, decoded, is_reference))
         return;
     credential_strip_urls(key);
     if (!decoded) {
         buffer_format(out, "%s\n", key);
         return;
     }
-    AUTO_FREE char *value = credential_clean_value(decoded);
+    AUTO_FREE char *value = is_reference ? memory_string(decoded) : credential_clean_value(decoded);
     buffer_format(out, "%s=", key);
     if (is_json_list(line, value))
         buffer_format(out, "'%s'", value);
@@ -155,7 +157,7 @@ static char *section_of(struct reader line)
     return decode(name);
 }
 
-bool filter_npmrc(struct reader text, struct buffer *out)
+bool filter_npmrc(struct reader text, const struct strings *variables, struct buffer *out)
 {
     AUTO_FREE char *copy = string_of(text);
     bool in_credentials = false;
@@ -169,7 +171,7 @@ bool filter_npmrc(struct reader text, struct buffer *out)
         if (section)
             buffer_format(out, "[%s]\n", section);
         else
-            add_entry(line, out);
+            add_entry(line, variables, out);
     }
     return true;
 }

@@ -22,10 +22,10 @@ static bool copy_entry(struct filter_cursor *cursor, enum filter_secrecy secrecy
     return filter_value_copy(cursor, secrecy);
 }
 
-bool filter_toml(struct reader text, struct buffer *out)
+bool filter_toml(struct reader text, const struct strings *variables, struct buffer *out)
 {
     AUTO_FREE char *copy = filter_value_normalise(text);
-    struct filter_cursor cursor = {FILTER_TOML, copy, out};
+    struct filter_cursor cursor = {FILTER_TOML, copy, out, variables};
     enum filter_secrecy table_secrecy = FILTER_PUBLIC;
     for (filter_value_skip_blanks(&cursor); *cursor.at; filter_value_skip_blanks(&cursor)) {
         bool copied;

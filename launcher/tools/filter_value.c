@@ -131,8 +131,10 @@ static bool copy_scalar(struct filter_cursor *cursor, enum filter_secrecy secrec
     AUTO_FREE char *raw = memory_checked(strndup(start + quote, (size_t)(end - start) - 2 * quote));
     for (size_t length = strlen(raw); !quote && length > 0 && strchr(" \t", raw[length - 1]);)
         raw[--length] = '\0';
-    AUTO_FREE char *value = credential_clean_value(raw);
-    if (!is_kept(value, secrecy)) {
+    const bool is_reference =
+        secrecy != FILTER_PROXY && credential_is_reference(raw, cursor->variables);
+    AUTO_FREE char *value = is_reference ? memory_string(raw) : credential_clean_value(raw);
+    if (!is_reference && !is_kept(value, secrecy)) {
         buffer_format(cursor->out, "\"\"");
         return true;
     }

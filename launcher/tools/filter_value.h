@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
+#include "common/memory.h"
 
 enum filter_syntax { FILTER_YAML, FILTER_TOML };
 
@@ -16,6 +17,7 @@ struct filter_cursor {
     enum filter_syntax syntax;
     const char *at; /* in a C string whose lines end in \n */
     struct buffer *out;
+    const struct strings *variables; /* as for filter_function */
 };
 
 /* Returns a copy of the text, with no byte order mark and with \n at the end of each line. */

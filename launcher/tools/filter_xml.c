@@ -102,8 +102,9 @@ static bool add_token(struct document *document, char *token)
     return true;
 }
 
-bool filter_xml(struct reader text, struct buffer *out)
+bool filter_xml(struct reader text, const struct strings *variables, struct buffer *out)
 {
+    (void)variables;
     AUTO_FREE char *copy = memory_format("%.*s", (int)text.length, text.length ? text.data : "");
     struct document document = {.out = out};
     for (const char *start = copy, *end; *start; start = end) {

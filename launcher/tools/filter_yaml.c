@@ -90,10 +90,10 @@ static bool copy_line(struct block *block)
     return true;
 }
 
-bool filter_yaml(struct reader text, struct buffer *out)
+bool filter_yaml(struct reader text, const struct strings *variables, struct buffer *out)
 {
     AUTO_FREE char *copy = filter_value_normalise(text);
-    struct block block = {.cursor = {FILTER_YAML, copy, out}};
+    struct block block = {.cursor = {FILTER_YAML, copy, out, variables}};
     while (*block.cursor.at) {
         const char *content = block.cursor.at + strspn(block.cursor.at, " \t");
         if (*content == '#' || *content == '\n')

@@ -5,14 +5,16 @@
 #include "launcher/tools/tools.h"
 
 #include "common/text.h"
+#include "launcher/config/secret_spec.h"
 #include "launcher/fs/hidden_paths.h"
 #include "launcher/tools/filter.h"
 
 enum { MAX_SETTINGS = 256 * 1024 };
 
 static filter_function *const FILTERS[HIDDEN_KIND_COUNT] = {
-    [HIDDEN_NPMRC] = filter_npmrc, [HIDDEN_BUNDLER] = filter_bundler, [HIDDEN_YAML] = filter_yaml,
-    [HIDDEN_TOML] = filter_toml,   [HIDDEN_XML] = filter_xml,
+    [HIDDEN_NPMRC] = filter_npmrc, [HIDDEN_BUNDLER] = filter_bundler,
+    [HIDDEN_YAML] = filter_yaml,   [HIDDEN_TOML] = filter_toml,
+    [HIDDEN_XML] = filter_xml,     [HIDDEN_PROPERTIES] = filter_properties,
 };
 
 /* This is a syntax error in YAML, TOML and XML, so the tool stops and does not use its defaults. */
@@ -36,6 +38,24 @@ static void report_hidden(const char *destination, const char *cause)
                  destination, cause, destination);
 }
 
+/* Only these are sure to be set inside, and pnpm and Yarn reject a file that names an unset one. */
+static struct strings given_variables(const struct settings *settings)
+{
+    struct strings names = {0};
+    SETTINGS_EACH(line, settings, KEY_SECRET) {
+        AUTO_FREE char *name = secret_spec_name(line->value);
+        if (secret_spec_gives_placeholder(settings, line))
+            memory_strings_add(&names, name);
+    }
+    for (size_t i = 0; i < settings->env.count; i++) {
+        const char *request = settings->env.items[i];
+        AUTO_FREE char *name = memory_format("%.*s", (int)strcspn(request, "="), request);
+        if (strchr(request, '=') || getenv(name))
+            memory_strings_add(&names, name);
+    }
+    return names;
+}
+
 static void add_filtered(const struct tool_context *tools, const char *destination,
                          filter_function *filter, struct buffer *out)
 {
@@ -43,11 +63,12 @@ static void add_filtered(const struct tool_context *tools, const char *destinati
     if (!tools_read(tools, destination, &file))
         return;
     const struct reader text = buffer_bytes(&file);
+    AUTO_STRINGS struct strings variables = given_variables(&tools->grants->config->settings);
     if (text.length > MAX_SETTINGS)
         report_hidden(destination, "it has more than 256 KiB");
     else if (reader_contains(text, '\0'))
         report_hidden(destination, "it is not UTF-8");
-    else if (!filter(text, out))
+    else if (!filter(text, &variables, out))
         report_hidden(destination, "sbx-net cannot tell its credentials from the rest");
     else
         return;
@@ -55,7 +76,8 @@ static void add_filtered(const struct tool_context *tools, const char *destinati
     buffer_format(out, "%s", UNREADABLE);
 }
 
-/* The host's file would be missing from the sandbox's own /tmp, or with --cache ~/.nuget. */
+/* The host's file would be missing from the sandbox's own /tmp, or from a cache such as ~/.nuget.
+ */
 static bool is_in_private_folder(const struct tool_context *tools, const char *destination)
 {
     const enum mount_kind base = mount_plan_base_of(tools->plan, destination)->kind;

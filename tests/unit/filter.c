@@ -3,6 +3,10 @@
 #include "tests/unit/support.h"
 
 /* NULL as the output means that the filter must fail. */
+static char given[] = "GIVEN_TOKEN";
+static char *given_names[] = {given};
+static const struct strings VARIABLES = {.items = given_names, .count = 1};
+
 static const struct {
     filter_function *filter;
     const char *input, *output;
@@ -19,6 +23,22 @@ static const struct {
      "@auth:registry=https://a.test/\nauth-type=web\n"},
     {filter_npmrc, "[a]\nfund=false\n [b]\n[tokens.secret]\nx=hush", "[a]\nfund=false\n"},
     {filter_npmrc, "@a:_authToken:hush\n@a:registry=", "@a:registry=\n"},
+    {filter_npmrc, "//a.test/:_authToken=${GIVEN_TOKEN}\n//b.test/:_authToken=${OTHER_TOKEN}",
+     "//a.test/:_authToken=${GIVEN_TOKEN}\n"},
+    {filter_npmrc, "_auth=${GIVEN_TOKEN}hush\n_auth=${GIVEN_TOKEN:-hush}\nproxy=${GIVEN_TOKEN}",
+     ""},
+    {filter_yaml, "npmAuthToken: \"${GIVEN_TOKEN:-}\"\n", "npmAuthToken: \"${GIVEN_TOKEN:-}\"\n"},
+    {filter_toml, "token = \"$GIVEN_TOKEN\"\npassword = \"$hush\"",
+     "token = \"$GIVEN_TOKEN\"\npassword = \"\"\n"},
+    {filter_properties,
+     "# hush\\\r\norg.gradle.caching : true\r\nnexus=hush\nrepoPassword=a\\\n  hush",
+     "org.gradle.caching=true\n"},
+    {filter_properties,
+     "org.gradle.jvmargs=-Xmx2g \\\n -Ddb.password=\"a hush\" -Dhttp.proxyHost=a -ea",
+     "org.gradle.jvmargs=-Xmx2g -ea\n"},
+    {filter_properties,
+     "mirror https\\://me:hush@a.test/\nsystemProp.https.proxyHost=a\norg.gradle.project.a=hush",
+     "mirror=https://a.test/\n"},
     {filter_bundler, "---\r\nBUNDLE_FROZEN: \"true\"\r\nBUNDLE_NEXUS: \"me:hush\"\r\n",
      "---\nBUNDLE_FROZEN: \"true\"\n"},
     {filter_bundler, "BUNDLE_MIRROR__A__TEST: 'me:hush'\nBUNDLE_BUILD__A__TEST: hush", "---\n"},
@@ -65,7 +85,7 @@ TEST(filter, keeps_settings_and_removes_credentials)
 {
     for (EACH(row, CASES)) {
         AUTO_BUFFER struct buffer out = {0};
-        const bool filtered = row->filter(reader_of(row->input), &out);
+        const bool filtered = row->filter(reader_of(row->input), &VARIABLES, &out);
         cr_expect(filtered == (row->output != NULL), "%s", row->input);
         buffer_add(&out, "", 1);
         if (filtered && row->output)
@@ -81,7 +101,7 @@ TEST(filter, ends_on_any_damaged_input_and_adds_no_nul)
         for (int changes = 0; changes < 3; changes++)
             text[random_below(strlen(text))] = MARKS[random_below(strlen(MARKS))];
         AUTO_BUFFER struct buffer out = {0};
-        PICK(CASES).filter((struct reader){text, random_below(strlen(text) + 1)}, &out);
+        PICK(CASES).filter((struct reader){text, random_below(strlen(text) + 1)}, &VARIABLES, &out);
         cr_assert(!reader_contains(buffer_bytes(&out), '\0'), "%s", text);
     }
 }
