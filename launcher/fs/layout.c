@@ -3,6 +3,7 @@
 #include "launcher/fs/base_mounts.h"
 #include "launcher/fs/hide.h"
 #include "launcher/fs/pattern_matches.h"
+#include "launcher/fs/tool_folders.h"
 #include "launcher/git/protected_paths.h"
 
 #include <sys/sysinfo.h>
@@ -71,6 +72,7 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     plan->tmp_size = settings->tmp_size ? settings->tmp_size : quarter_of_memory();
     base_mounts_plan_folders(plan, settings->read_scope);
     plan_grants(grants, plan);
+    tool_folders_plan(grants, plan);
     base_mounts_plan_name_service(plan, &grants->config->xdg);
 
     AUTO_PROTECTED_PATHS struct protected_paths protected = {0};

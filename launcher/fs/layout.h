@@ -14,6 +14,7 @@
  *   copy_merge              merges the host's changes into a JSON file in a volume
  *   copy_records            what was copied, and the versions that it replaced
  *   conversations           the folders of one project's conversations
+ *   tool_folders            the host's installations that show inside those volumes
  *   readonly                read-only mounts inside writable folders
  *   git_copies              private copies of git's config and hooks
  *   hide                    hides the grants, `hidden_paths` and the targets of `hidden_links`

@@ -2,6 +2,7 @@
 
 #include "launcher/fs/copy_sync.h"
 #include "launcher/fs/hide.h"
+#include "launcher/fs/tool_folders.h"
 #include "launcher/review/git_tracked.h"
 #include "launcher/run/git_identity.h"
 #include "launcher/tools/git_login.h"
@@ -56,6 +57,12 @@ bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
         return false;
     if (!tools_gpg(&tools, error))
         return false;
+    if (config->loaded.starts_run && layout->can_mount_copies) {
+        tool_folders_prune(&config->grants, &layout->plan);
+        tools_yarn(&tools);
+        tools_firefox_profiles(&tools);
+        tools_search_path(&tools);
+    }
     if (sandbox->enforced.covers_all_sockets)
         return true;
     return hide_plan_sockets(&layout->plan, error);
@@ -66,6 +73,8 @@ void run_plan_ca(struct run_sandbox *sandbox, const struct run_config *config,
 {
     const struct tool_context tools = tool_context_of(&sandbox->layout, config);
     tools_ca_certs(&tools, buffer_bytes(&network->tls_setup.roots), certificate);
+    if (config->loaded.starts_run && sandbox->layout.can_mount_copies)
+        tools_browser_policies(&tools, certificate);
 }
 
 static bool preview_network(const struct run_config *config, struct run_network *network,

@@ -6,7 +6,6 @@ const char *const TOOLS_CA_BUNDLES[] = {"/etc/ssl/certs/ca-certificates.crt",
                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", NULL};
 
 static const char BUNDLE[] = TOOLS_FOLDER "/ca-bundle.pem";
-static const char CA_ONLY[] = TOOLS_FOLDER "/ca.pem";
 
 static void put_bundle(const struct tool_context *tools, const char *destination,
                        struct reader roots, struct reader ca_cert)
@@ -50,17 +49,17 @@ static void set_bundle_variable(const struct tool_context *tools, const char *va
 
 void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader ca_cert)
 {
-    static const char *const VARIABLES[] = {
-        "CURL_CA_BUNDLE",    "REQUESTS_CA_BUNDLE",
-        "GIT_SSL_CAINFO",    "PIP_CERT",
-        "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
-        "DENO_CERT",         "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"};
+    static const char *const VARIABLES[] = {"CURL_CA_BUNDLE",    "REQUESTS_CA_BUNDLE",
+                                            "GIT_SSL_CAINFO",    "PIP_CERT",
+                                            "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
+                                            "DENO_CERT",         "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+                                            "NIX_SSL_CERT_FILE"};
     put_bundle(tools, BUNDLE, roots, ca_cert);
-    tools_put_file(tools, CA_ONLY, ca_cert);
+    tools_put_file(tools, TOOLS_CA_FILE, ca_cert);
     tools_set_variable(tools, "SSL_CERT_FILE", BUNDLE);
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
         set_bundle_variable(tools, VARIABLES[i], BUNDLE, roots, ca_cert);
-    set_bundle_variable(tools, "NODE_EXTRA_CA_CERTS", CA_ONLY, roots, ca_cert);
+    set_bundle_variable(tools, "NODE_EXTRA_CA_CERTS", TOOLS_CA_FILE, roots, ca_cert);
 
     /* Extend the system's bundles for programs that ignore the variables, or start without any. */
     for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {

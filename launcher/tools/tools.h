@@ -5,6 +5,9 @@
  *
  *   git, ssh, gpg     settings, public files and agent sockets
  *   ca_certs, java    trust in the run's CA
+ *   browsers          the same, by the policy files of Chromium and Firefox
+ *   search_path       keeps the entries of PATH working, or names them
+ *   yarn              copies the host's archives that the project uses
  *   package_managers  copies of settings, made by the filter_* files with the help of credential
  *   tools             helpers for the files above
  *   subprocess        runs a program on the host, outside the sandbox
@@ -16,6 +19,7 @@
 
 /* The folder in the sandbox for files that sbx-net generates. */
 #define TOOLS_FOLDER "/run/sbx-net"
+#define TOOLS_CA_FILE TOOLS_FOLDER "/ca.pem"
 
 struct tool_context {
     const struct grants *grants;
@@ -27,6 +31,12 @@ void tools_git(const struct tool_context *tools, bool sets_push_default);
 void tools_package_managers(const struct tool_context *tools);
 bool tools_ssh(const struct tool_context *tools, struct error *error);
 bool tools_gpg(const struct tool_context *tools, struct error *error);
+
+/* These four are only for a run that starts, and has the host's files and mounts. */
+void tools_search_path(const struct tool_context *tools);
+void tools_yarn(const struct tool_context *tools);
+void tools_firefox_profiles(const struct tool_context *tools);
+void tools_browser_policies(const struct tool_context *tools, struct reader ca_cert);
 
 /* The paths at which distributions keep their root certificates. The list ends with NULL. */
 extern const char *const TOOLS_CA_BUNDLES[];
