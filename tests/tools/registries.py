@@ -43,7 +43,8 @@ put("npm/@acme/greet", json.dumps({"name": "@acme/greet", "dist-tags": {"latest"
                                    "time": {"1.0.0": "2020-01-01T00:00:00Z"}, "versions": {"1.0.0": manifest}}))
 
 put("packages/greet-1.0-py3-none-any.whl", zipped({
-    "greet.py": "print('greeted')",
+    "greet.py": "print('greeted')\nmain = int",
+    "greet-1.0.dist-info/entry_points.txt": "[console_scripts]\ngreet = greet:main\n",
     "greet-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: greet\nVersion: 1.0\n",
     "greet-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     "greet-1.0.dist-info/RECORD": "greet.py,,\n"}))

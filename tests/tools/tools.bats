@@ -233,7 +233,7 @@ installs_privately() { # COMMAND...
     dotnet=(env DOTNET_NOLOGO=1 DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
         /mnt/extra/dotnet/lib/dotnet/dotnet nuget)
     "${dotnet[@]}" add source https://good.test/nuget -n acme -u me -p hush --store-password-in-clear-text
-    run -0 box --cache ~/.nuget --cache ~/.dotnet -- "${dotnet[@]}" list source
+    run -0 box -- "${dotnet[@]}" list source
     said https://good.test/nuget
     said "$("${dotnet[@]}" list source)"
     run -1 box -- grep hush ~/.nuget/NuGet/NuGet.Config
