@@ -26,6 +26,6 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE]);
 
 /*
  * Writes the `sbx-net allow` command, quoted for a shell, for a rule from advice_rule or
- * match_advise.
+ * suggest_rule.
  */
 void advice_command(const char *rule, char out[ADVICE_TEXT_SIZE]);

@@ -58,9 +58,13 @@ static bool is_same_text(const char *a, const char *b)
 static bool covers_requests(const struct rule *other, const struct rule *rule)
 {
     const bool same_requests =
-        is_same_text(other->methods, rule->methods) && is_same_text(other->path, rule->path);
+        is_same_text(other->methods, rule->methods) && is_same_text(other->path, rule->path) &&
+        other->read_only == rule->read_only && is_same_text(other->push, rule->push) &&
+        is_same_text(other->mutations, rule->mutations) && is_same_text(other->repos, rule->repos);
     if (other->deny)
         return rule_blocks(other) || (rule->deny && same_requests);
+    if (rule_is_from_preset(other) && rule_restricts(other) && !rule_restricts(rule))
+        return false; /* The plain rule lifts the preset's restriction. */
     return !rule_inspects(rule) || (same_requests && rule_inspects(other));
 }
 

@@ -118,6 +118,7 @@ static bool add_preset(struct policy *policy, const struct rule *preset_rule, st
         struct rule rule;
         if (!rule_parse(reader_item(&text, '\n'), preset_rule->deny, &rule, error))
             return false;
+        rule.read_only |= preset_rule->read_only && !rule.deny;
         if (!policy_add(policy, &rule, source, line, error))
             return false;
     }

@@ -174,7 +174,7 @@ char *request_pattern_parse_path(struct reader text, struct error *error)
  * Each piece between stars is matched at the first place where it fits. A later place could only
  * leave less text for the other pieces, so no backtracking is needed.
  */
-static bool glob_matches(struct reader pattern, struct reader text)
+bool request_pattern_glob(struct reader pattern, struct reader text)
 {
     struct reader piece;
     struct reader part;
@@ -210,19 +210,19 @@ static bool matches_normalized(const char *pattern, struct reader path, unsigned
     const struct reader wanted = normalize(reader_of(pattern), steps, pattern_storage);
     const size_t length = normalize(path, steps, storage).length;
     if (use == REQUEST_PATTERN_TO_ALLOW)
-        return glob_matches(wanted, (struct reader){storage, length});
+        return request_pattern_glob(wanted, (struct reader){storage, length});
 
     /* Many servers ignore letter case and a final slash, so a deny rule does too. */
     to_lower_case(pattern_storage, wanted.length);
     to_lower_case(storage, length);
     storage[length] = '/';
     const bool has_slash = length > 0 && storage[length - 1] == '/';
-    return glob_matches(wanted, (struct reader){storage, length}) ||
-           glob_matches(wanted, (struct reader){storage, has_slash ? length - 1 : length + 1});
+    return request_pattern_glob(wanted, (struct reader){storage, length}) ||
+           request_pattern_glob(wanted,
+                                (struct reader){storage, has_slash ? length - 1 : length + 1});
 }
 
-bool request_pattern_matches_path(const char *pattern, struct reader path,
-                                  enum request_pattern_use use)
+static bool matches_all_forms(const char *pattern, struct reader path, enum request_pattern_use use)
 {
     const bool has_one_form = !strchr(pattern, '%') && !reader_contains(path, '%') &&
                               !reader_contains(path, ';') &&
@@ -234,4 +234,32 @@ bool request_pattern_matches_path(const char *pattern, struct reader path,
             return decisive;
     }
     return !decisive;
+}
+
+/* npm asks for the package @acme/pkg as /@acme%2fpkg. Returns that escape in a path, or NULL. */
+static const char *find_scope_slash(struct reader path)
+{
+    const char *scope = memmem(path.data, path.length, "/@", 2);
+    if (!scope)
+        return NULL;
+    reader_take(&path, (size_t)(scope - path.data) + 2, NULL);
+    while (path.length > 0 && (isalnum((unsigned char)*path.data) || strchr("._-~", *path.data)))
+        reader_take(&path, 1, NULL);
+    return reader_starts_with(path, "%2f") ? path.data : NULL;
+}
+
+bool request_pattern_matches_path(const char *pattern, struct reader path,
+                                  enum request_pattern_use use)
+{
+    if (matches_all_forms(pattern, path, use))
+        return true;
+    const char *slash =
+        use == REQUEST_PATTERN_TO_ALLOW && strstr(pattern, "/@") ? find_scope_slash(path) : NULL;
+    if (!slash)
+        return false;
+    const int before = (int)(slash - path.data);
+    const int escape = (int)strlen("%2f");
+    AUTO_FREE char *plain = memory_format("%.*s/%.*s", before, path.data,
+                                          (int)path.length - before - escape, slash + escape);
+    return matches_all_forms(pattern, reader_of(plain), use);
 }

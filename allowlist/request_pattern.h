@@ -37,6 +37,9 @@ bool request_pattern_has_method(const char *methods, struct reader method,
  */
 bool request_pattern_can_check(struct reader path);
 
+/* Matches plain text against a pattern in which * stands for any text. */
+bool request_pattern_glob(struct reader pattern, struct reader text);
+
 /* `path` must have passed request_pattern_can_check. */
 bool request_pattern_matches_path(const char *pattern, struct reader path,
                                   enum request_pattern_use use);

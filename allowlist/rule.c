@@ -2,6 +2,7 @@
 
 #include "allowlist/address_class.h"
 #include "allowlist/preset.h"
+#include "allowlist/protocol_pattern.h"
 #include "allowlist/request_pattern.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -238,14 +239,16 @@ static bool parse_preset(struct reader name, struct rule *rule, struct error *er
 bool rule_is_option(struct reader word)
 {
     return reader_is(word, "private") || reader_is(word, "raw") || reader_is(word, "inspect") ||
-           reader_starts_with(word, "methods=") || reader_starts_with(word, "path=");
+           reader_is(word, "read-only") || reader_starts_with(word, "methods=") ||
+           reader_starts_with(word, "path=") || reader_starts_with(word, "push=") ||
+           reader_starts_with(word, "mutations=") || reader_starts_with(word, "repos=");
 }
 
 static bool parse_pattern(struct reader text, char *(*parse)(struct reader, struct error *),
                           char **field, struct error *error)
 {
     if (*field)
-        return error_set(error, "a rule has methods= and path= at most once; use a second rule");
+        return error_set(error, "a rule has each option at most once; use a second rule");
     *field = parse(text, error);
     return *field != NULL;
 }
@@ -256,23 +259,33 @@ static bool parse_option(struct reader word, struct rule *rule, struct error *er
         return parse_pattern(word, request_pattern_parse_methods, &rule->methods, error);
     if (reader_skip(&word, "path="))
         return parse_pattern(word, request_pattern_parse_path, &rule->path, error);
+    if (reader_skip(&word, "repos="))
+        return parse_pattern(word, protocol_pattern_parse_repos, &rule->repos, error);
+    rule->read_only |= reader_is(word, "read-only") || reader_starts_with(word, "push=") ||
+                       reader_starts_with(word, "mutations=");
+    if (reader_skip(&word, "push="))
+        return parse_pattern(word, protocol_pattern_parse_push, &rule->push, error);
+    if (reader_skip(&word, "mutations="))
+        return parse_pattern(word, protocol_pattern_parse_mutations, &rule->mutations, error);
     rule->private_ok |= reader_is(word, "private");
     rule->raw |= reader_is(word, "raw");
     rule->inspect |= reader_is(word, "inspect");
     if (rule_is_option(word))
         return true;
     return error_set(error,
-                     "'%.*s' is not an option (private, raw, inspect, "
-                     "methods=, path=); put each rule on its own line "
+                     "'%.*s' is not an option (private, raw, inspect, read-only, "
+                     "methods=, path=, push=, mutations=, repos=); put each rule on its own line "
                      "and start a comment with #",
                      (int)word.length, word.data);
 }
 
 static bool check_options(const struct rule *rule, struct error *error)
 {
-    if (rule->kind == RULE_PRESET)
-        return error_set(error, "a preset takes no options");
-    if (rule->deny && (rule->private_ok || rule->raw))
+    const bool has_other_option = rule->private_ok || rule->raw || rule->inspect || rule->methods ||
+                                  rule->path || rule->push || rule->mutations || rule->repos;
+    if (rule->kind == RULE_PRESET && has_other_option)
+        return error_set(error, "a preset takes no options but read-only");
+    if (rule->deny && (rule->private_ok || rule->raw || rule->read_only))
         return error_set(error, "a deny rule takes no options but methods=, path= and inspect");
     if (rule->private_ok && rule->kind == RULE_ANY)
         return error_set(error, "'*' covers public hosts only; name the private host or range");
@@ -287,6 +300,8 @@ static bool parse_preset_or_target(struct reader word, struct rule *rule, struct
         return parse_preset(word, rule, error);
     return parse_target(word, rule, error);
 }
+
+static bool format_whole(const struct rule *rule, char out[RULE_TEXT_SIZE]);
 
 static bool parse_words(struct reader line, struct rule *rule, struct error *error)
 {
@@ -311,6 +326,11 @@ static bool parse_words(struct reader line, struct rule *rule, struct error *err
         if (!check_options(rule, error))
             return false;
     }
+    if (rule->repos && !rule->mutations)
+        return error_set(error, "repos= limits mutations=, which is missing");
+    char text[RULE_TEXT_SIZE];
+    if (rule->read_only && !format_whole(rule, text))
+        return error_set(error, "the rule is too long; use a second rule");
     return true;
 }
 
@@ -379,12 +399,22 @@ static char *format_ports(const struct rule *rule, char *end)
     return end;
 }
 
-_Static_assert(RULE_TEXT_SIZE > sizeof "!*. private inspect methods= path=" +
+_Static_assert(RULE_TEXT_SIZE > sizeof "!*. private inspect read-only methods= path=" +
                                     REQUEST_PATTERN_MAX_METHODS + REQUEST_PATTERN_MAX_PATH +
                                     HOST_MAX_LENGTH + RULE_MAX_PORT_RANGES * sizeof "65535-65535",
-               "the longest rule must fit");
+               "the longest rule with these options must fit");
 
-void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
+static bool append_option(char out[RULE_TEXT_SIZE], const char *name, const char *value)
+{
+    const size_t used = strlen(out);
+    if (!value)
+        return true;
+    return (size_t)snprintf(out + used, RULE_TEXT_SIZE - used, " %s=%s", name, value) <
+           RULE_TEXT_SIZE - used;
+}
+
+/* Fails if the text is cut. */
+static bool format_whole(const struct rule *rule, char out[RULE_TEXT_SIZE])
 {
     static const char *const PREFIXES[] = {
         [RULE_BLANK] = "", [RULE_NAME] = "", [RULE_DOMAIN] = ".", [RULE_SUBDOMAINS] = "*.",
@@ -402,10 +432,20 @@ void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
         end = stpcpy(end, " raw");
     else if (rule->inspect)
         end = stpcpy(end, " inspect");
-    if (rule->methods)
-        end = stpcpy(stpcpy(end, " methods="), rule->methods);
-    if (rule->path)
-        stpcpy(stpcpy(end, " path="), rule->path);
+    if (rule->read_only && !rule->push)
+        stpcpy(end, " read-only");
+    append_option(out, "methods", rule->methods);
+    append_option(out, "path", rule->path);
+    if (!append_option(out, "push", rule->push))
+        return false;
+    if (!append_option(out, "mutations", rule->mutations))
+        return false;
+    return append_option(out, "repos", rule->repos);
+}
+
+void rule_format(const struct rule *rule, char out[RULE_TEXT_SIZE])
+{
+    format_whole(rule, out);
 }
 
 bool rule_equal(const struct rule *a, const struct rule *b)
@@ -439,6 +479,9 @@ struct rule rule_copy(const struct rule *rule)
     copy.name = copy_unless_null(rule->name);
     copy.methods = copy_unless_null(rule->methods);
     copy.path = copy_unless_null(rule->path);
+    copy.push = copy_unless_null(rule->push);
+    copy.mutations = copy_unless_null(rule->mutations);
+    copy.repos = copy_unless_null(rule->repos);
     return copy;
 }
 
@@ -446,6 +489,7 @@ struct rule rule_take(struct rule *rule)
 {
     const struct rule taken = *rule;
     rule->name = rule->methods = rule->path = NULL;
+    rule->push = rule->mutations = rule->repos = NULL;
     return taken;
 }
 
@@ -454,4 +498,7 @@ void rule_free(const struct rule *rule)
     free(rule->name);
     free(rule->methods);
     free(rule->path);
+    free(rule->push);
+    free(rule->mutations);
+    free(rule->repos);
 }

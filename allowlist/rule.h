@@ -6,7 +6,7 @@
 enum {
     RULE_MAX_LINE = 1024,
     RULE_MAX_PORT_RANGES = 16,
-    RULE_TEXT_SIZE = RULE_MAX_LINE,
+    RULE_TEXT_SIZE = RULE_MAX_LINE, /* A rule whose canonical spelling is longer is invalid. */
 };
 
 enum rule_kind {
@@ -30,13 +30,18 @@ struct rule {
     bool private_ok;
     bool raw;
     bool inspect;
+    bool read_only; /* also set by `push` and `mutations`, which add to it */
     uint8_t port_count;
     struct port_range ports[RULE_MAX_PORT_RANGES]; /* sorted; none overlap or are adjacent */
     struct address_range range;
-    /* The rule owns these three strings. */
+    /* The rule owns these strings. */
     char *name;    /* NULL unless the kind has a name */
     char *methods; /* as GET,HEAD; NULL for all */
     char *path;    /* a pattern; NULL for all */
+
+    char *push;      /* REPOSITORY:REFS, or NULL */
+    char *mutations; /* a list of names, or NULL */
+    char *repos;     /* the repositories that the mutations may touch; NULL for all */
 
     /* Where the rule was written. policy_add sets these fields. */
     const char *source;
@@ -66,7 +71,7 @@ const struct port_range *rule_find_port(const struct rule *rule, uint16_t port);
 /* Tells whether the rule applies to only some requests. */
 static inline bool rule_restricts(const struct rule *rule)
 {
-    return rule->methods || rule->path;
+    return rule->methods || rule->path || rule->read_only;
 }
 
 /* Tells whether requests to the rule's hosts have to be inspected. */

@@ -1,9 +1,7 @@
 #include "allowlist/requests/match.h"
 
+#include "allowlist/protocol_pattern.h"
 #include "allowlist/request_pattern.h"
-
-#include <ctype.h>
-#include <stdio.h>
 
 struct filter {
     uint16_t port;
@@ -78,20 +76,109 @@ static struct match_target target_in_bound(const struct match_target *target, si
                                  target->resolved};
 }
 
+static void visit_with_bounds(const struct match_target *target, policy_visitor *visit,
+                              void *context)
+{
+    match_visit(target, visit, context);
+    for (size_t i = 0; i < policy_bound_count(target->policy); i++) {
+        const struct match_target bound = target_in_bound(target, i);
+        match_visit(&bound, visit, context);
+    }
+}
+
 const struct rule *match_first_inspecting_rule(const struct match_target *target)
 {
     const struct rule *first = NULL;
-    match_visit(target, keep_first, &first);
-    for (size_t i = 0; i < policy_bound_count(target->policy) && !first; i++) {
-        const struct match_target bound = target_in_bound(target, i);
-        match_visit(&bound, keep_first, &first);
-    }
+    visit_with_bounds(target, keep_first, &first);
     return first;
+}
+
+static void note_read_only(const struct rule *rule, void *context)
+{
+    *(bool *)context |= rule->read_only;
+}
+
+bool match_needs_content(const struct match_target *target, const struct match_request *request)
+{
+    bool is_needed = false;
+    if (operation_has_content(request->operation))
+        visit_with_bounds(target, note_read_only, &is_needed);
+    return is_needed;
+}
+
+static void note_repos(const struct rule *rule, void *context)
+{
+    *(bool *)context |= rule->repos != NULL;
+}
+
+bool match_needs_ids(const struct match_target *target)
+{
+    bool is_needed = false;
+    visit_with_bounds(target, note_repos, &is_needed);
+    return is_needed;
+}
+
+/* A push has a part for each ref, and a GraphQL request for each mutation. Any rule may allow each.
+ */
+static size_t count_parts(const struct match_request *request)
+{
+    const struct operation_content *content = request->content;
+    const size_t count = content ? content->ref_count + content->mutations.count : 0;
+    return count > 0 ? count : 1;
+}
+
+static bool allows_repository(const struct rule *rule, const struct match_request *request)
+{
+    return rule->push && protocol_pattern_has_repository(
+                             rule->push, operation_repository(request->operation, request->path));
+}
+
+static bool allows_mutation(const struct rule *rule, const struct operation_content *content,
+                            size_t part)
+{
+    if (!rule->mutations ||
+        !protocol_pattern_has_name(rule->mutations, content->mutations.items[part]))
+        return false;
+    if (!rule->repos)
+        return true;
+    for (size_t i = 0; i < content->repositories.count; i++) {
+        if (!protocol_pattern_has_repo(rule->repos, content->repositories.items[i]))
+            return false;
+    }
+    return content->repositories.count > 0 && !content->has_unknown_id;
+}
+
+/* git's probe passes, so that the refusal comes with the push itself, where git can show it. */
+static bool allows_operation(const struct rule *rule, const struct match_request *request,
+                             size_t part)
+{
+    const struct operation_content *content = request->content;
+    if (operation_has_content(request->operation) && (!content || content->is_invalid))
+        return false;
+    switch (request->operation) {
+    case OPERATION_READ:
+        return true;
+    case OPERATION_LFS_UPLOAD:
+        return allows_repository(rule, request);
+    case OPERATION_LFS_BATCH:
+        return !content->uploads || allows_repository(rule, request);
+    case OPERATION_PUSH:
+        return content->ref_count == 0 ||
+               (allows_repository(rule, request) &&
+                protocol_pattern_has_ref(rule->push, content->refs[part].name,
+                                         content->refs[part].is_deletion));
+    case OPERATION_GRAPHQL:
+        return content->mutations.count == 0 || allows_mutation(rule, content, part);
+    case OPERATION_OTHER:
+        break;
+    }
+    return false;
 }
 
 /* The first rule of each kind that applies to a request. */
 struct matches {
     const struct match_request *request;
+    size_t part;
     const struct rule *ambiguous; /* cannot be checked, as servers differ on the request */
     const struct rule *denying;
     const struct rule *restricting; /* an allow rule, whether or not the request matches */
@@ -111,22 +198,35 @@ static void check_rule(const struct rule *rule, void *context)
     if (request->ambiguous || (rule->path && !request_pattern_can_check(request->path)))
         keep_first(rule, &matches->ambiguous);
     else if ((!rule->methods || request_pattern_has_method(rule->methods, request->method, use)) &&
-             (!rule->path || request_pattern_matches_path(rule->path, request->path, use)))
+             (!rule->path || request_pattern_matches_path(rule->path, request->path, use)) &&
+             (!rule->read_only || allows_operation(rule, request, matches->part)))
         keep_first(rule, rule->deny ? &matches->denying : &matches->allowing);
 }
 
-static struct decision decide(const struct match_target *target,
-                              const struct match_request *request)
+static struct decision decide_part(const struct match_target *target,
+                                   const struct match_request *request, size_t part)
 {
-    struct matches matches = {.request = request};
+    struct matches matches = {.request = request, .part = part};
     match_visit(target, check_rule, &matches);
     if (matches.denying)
         return (struct decision){.reason = REASON_DENY_RULE, .rule = matches.denying};
     if (matches.ambiguous)
         return (struct decision){.reason = REASON_AMBIGUOUS, .rule = matches.ambiguous};
+    if (matches.restricting && !matches.allowing && request->content &&
+        request->content->is_invalid)
+        return (struct decision){.reason = REASON_AMBIGUOUS, .rule = matches.restricting};
     if (matches.restricting && !matches.allowing)
         return (struct decision){.reason = REASON_RESTRICTED, .rule = matches.restricting};
     return (struct decision){.reason = REASON_RULE, .rule = matches.allowing};
+}
+
+static struct decision decide(const struct match_target *target,
+                              const struct match_request *request)
+{
+    struct decision decision = decide_part(target, request, 0);
+    for (size_t part = 1; part < count_parts(request) && decision_allows(decision.reason); part++)
+        decision = decide_part(target, request, part);
+    return decision;
 }
 
 struct decision match_decide(const struct match_target *target, const struct match_request *request)
@@ -140,29 +240,4 @@ struct decision match_decide(const struct match_target *target, const struct mat
             return decision;
     }
     return decide(target, request);
-}
-
-static bool is_safe_to_quote(struct reader text)
-{
-    for (uint8_t c; reader_u8(&text, &c);) {
-        if (!isalnum(c) && !reader_contains(reader_of("/._-~@%+:"), (char)c))
-            return false;
-    }
-    return true;
-}
-
-bool match_advise(const struct destination *destination, const struct match_request *request,
-                  char out[RULE_TEXT_SIZE])
-{
-    const struct reader method = request->method;
-    const struct reader path = request->path;
-    if (!is_safe_to_quote(method) || !is_safe_to_quote(path) ||
-        method.length > REQUEST_PATTERN_MAX_METHODS || path.length > REQUEST_PATTERN_MAX_PATH)
-        return false;
-    advice_plain_rule(destination, out);
-    const size_t used = strlen(out);
-    snprintf(out + used, RULE_TEXT_SIZE - used, " methods=%.*s path=%.*s", (int)method.length,
-             method.data, (int)path.length, path.data);
-    AUTO_RULE struct rule rule;
-    return rule_parse(reader_of(out), false, &rule, NULL);
 }

@@ -1,5 +1,6 @@
 /* `sbx-net explain`: what a run would do about a host, a path or a variable. It uses no network. */
 #include "allowlist/requests/match.h"
+#include "allowlist/requests/suggest.h"
 #include "audit/record.h"
 #include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
@@ -53,7 +54,8 @@ struct answer {
 
 static struct match_request request_of(const struct answer *answer)
 {
-    return (struct match_request){reader_of(answer->method), reader_of(answer->path), false};
+    return (struct match_request){.method = reader_of(answer->method),
+                                  .path = reader_of(answer->path)};
 }
 
 static bool suggest(const struct answer *answer, char out[RULE_TEXT_SIZE])
@@ -61,7 +63,7 @@ static bool suggest(const struct answer *answer, char out[RULE_TEXT_SIZE])
     if (!answer->method || answer->refusal.reason != REASON_RESTRICTED)
         return advice_rule(&answer->refusal, out);
     const struct match_request request = request_of(answer);
-    return match_advise(&answer->refusal.destination, &request, out);
+    return suggest_rule(&answer->refusal.destination, &request, out);
 }
 
 static void print_text(const struct answer *answer)

@@ -1,4 +1,5 @@
 #include "proxy/gate/error_page.h"
+#include "allowlist/requests/suggest.h"
 
 #include "common/text.h"
 
@@ -81,7 +82,7 @@ struct error_page error_page_for_request(const struct match_target *match,
         return page;
     }
     match_visit(match, add_rule_if_restricting, &(struct listing){&page.body, 0});
-    if (match_advise(match->destination, request, text))
+    if (suggest_rule(match->destination, request, text))
         add_remedy(text, &page.body);
     return page;
 }

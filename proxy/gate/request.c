@@ -99,8 +99,9 @@ static struct pending_request *new_pending(struct egress *egress,
     text_escape(request->method.data, request->method.length, pending->method,
                 sizeof pending->method);
     text_escape(path.data, path.length, pending->path, sizeof pending->path);
-    pending->match_request = (struct match_request){
-        reader_of(pending->method), {pending->storage, kept}, request->ambiguous};
+    pending->match_request = (struct match_request){.method = reader_of(pending->method),
+                                                    .path = {pending->storage, kept},
+                                                    .ambiguous = request->ambiguous};
     return pending;
 }
 
@@ -143,8 +144,9 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
 {
     struct reader target = request->target;
     const struct reader path = reader_item(&target, '?');
-    const struct match_request match_request = {
-        request->method, path.length ? path : reader_of("/"), request->ambiguous};
+    const struct match_request match_request = {.method = request->method,
+                                                .path = path.length ? path : reader_of("/"),
+                                                .ambiguous = request->ambiguous};
     struct pending_request *pending = new_pending(egress, &match_request);
     if (!check_against_egress(egress, request)) {
         refuse_with_egress(egress, pending, page);

@@ -1,5 +1,6 @@
 #include "allowlist/requests/match.h"
 #include "allowlist/request_pattern.h"
+#include "allowlist/requests/suggest.h"
 #include "tests/unit/support.h"
 
 static const char *reason_for(const char *rules, const char *method, const char *path)
@@ -8,7 +9,7 @@ static const char *reason_for(const char *rules, const char *method, const char 
     const struct destination destination = destination_of("a.test:443");
     const struct address resolved = address_of("10.0.0.1");
     const enum reason reason = decision_for_destination(policy, &destination, NULL).reason;
-    const struct match_request request = {reader_of(method), reader_of(path), false};
+    const struct match_request request = {.method = reader_of(method), .path = reader_of(path)};
     return decision_reason_name(
         reason != REASON_RULE
             ? reason
@@ -67,6 +68,12 @@ TEST(match, an_allow_rule_must_match_every_reading_and_a_deny_rule_any)
         {"*/b*b", "/a/bb", true, true},
         {"/caf\xc3\xa9", "/caf%C3%A9", true, true},
         {"/v/*", "/v/a...b", true, true},
+        {"/@acme/*", "/@acme%2fpkg", true, true},
+        {"/npm/@acme/*", "/npm/@acme%2Fpkg/-/a.tgz", true, true},
+        {"/@acme/*", "/@acme2%2fpkg", false, false},
+        {"/@acme/*", "/@evil%2f@acme%2fpkg", false, false},
+        {"/@acme/pkg/*", "/@acme%2fpkg%2fx", false, true},
+        {"/a/@acme/*", "/a%2f@acme%2fpkg", false, true},
     };
     for (EACH(row, ROWS)) {
         cr_assert(request_pattern_can_check(reader_of(row->path)), "%s", row->path);
@@ -123,11 +130,13 @@ TEST(match, advice_is_given_only_where_a_shell_would_read_it_as_text)
 {
     const struct destination destination = destination_of("a.test:443");
     char rule[RULE_TEXT_SIZE];
-    cr_assert(match_advise(&destination,
-                           &(struct match_request){BYTES("PUT"), BYTES("/a-b"), false}, rule));
+    cr_assert(suggest_rule(&destination,
+                           &(struct match_request){.method = BYTES("PUT"), .path = BYTES("/a-b")},
+                           rule));
     expect_text(rule, "a.test methods=PUT path=/a-b", "advice");
     static const char *const PATHS[] = {"/'$(x)'", "/*", "/a b", "/\033"};
     for (EACH(path, PATHS))
-        cr_expect_not(match_advise(
-            &destination, &(struct match_request){BYTES("PUT"), reader_of(*path), false}, rule));
+        cr_expect_not(suggest_rule(
+            &destination, &(struct match_request){.method = BYTES("PUT"), .path = reader_of(*path)},
+            rule));
 }
