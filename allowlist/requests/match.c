@@ -7,6 +7,7 @@ struct filter {
     uint16_t port;
     bool deny_only;
     bool skips_presets;
+    bool may_be_push;
     policy_visitor *visit;
     void *context;
 };
@@ -22,7 +23,9 @@ static void note_plain_rule(const struct rule *rule, void *context)
 static void visit_if_inspecting(const struct rule *rule, void *context)
 {
     const struct filter *filter = context;
-    if (filter->skips_presets && !rule->deny && rule_is_from_preset(rule))
+    /* Pushes stay limited even so, as `strict` promises. */
+    const bool is_lifted = filter->skips_presets && !rule->deny && rule_is_from_preset(rule);
+    if (is_lifted && !(rule->push && filter->may_be_push))
         return;
     if (rule_inspects(rule) && rule_find_port(rule, filter->port) &&
         (rule->deny || !filter->deny_only))
@@ -38,14 +41,19 @@ static void visit_address(const struct policy *policy, const struct address *add
         policy_visit_address(policy, address, visit_if_inspecting, filter);
 }
 
-void match_visit(const struct match_target *target, policy_visitor *visit, void *context)
+static void visit_rules(const struct match_target *target, bool may_be_push, policy_visitor *visit,
+                        void *context)
 {
     const struct policy *policy = target->policy;
     const struct host *host = &target->destination->host;
-    struct filter filter = {target->destination->port, false, false, visit, context};
+    struct filter filter = {.port = target->destination->port,
+                            .may_be_push = may_be_push,
+                            .visit = visit,
+                            .context = context};
     if (!policy_inspects(policy))
         return;
     if (host->is_address) {
+        policy_visit_address(policy, &host->address, note_plain_rule, &filter);
         visit_address(policy, &host->address, &filter);
         filter.deny_only = address_class_of(&host->address, NULL) != ADDRESS_CLASS_PUBLIC;
         policy_visit_any(policy, visit_if_inspecting, &filter);
@@ -61,6 +69,22 @@ void match_visit(const struct match_target *target, policy_visitor *visit, void 
         filter.deny_only = address_class_of(target->resolved, NULL) == ADDRESS_CLASS_PUBLIC;
         visit_address(policy, target->resolved, &filter);
     }
+}
+
+void match_visit(const struct match_target *target, policy_visitor *visit, void *context)
+{
+    visit_rules(target, true, visit, context);
+}
+
+static bool may_be_push(const struct match_request *request)
+{
+    if (request->operation == OPERATION_READ && !request->ambiguous)
+        return false;
+    if (request->operation == OPERATION_LFS_BATCH || request->operation == OPERATION_LFS_UPLOAD ||
+        !request_pattern_can_check(request->path))
+        return true;
+    return request->ambiguous || request_pattern_matches_path("*/git-receive-pack*", request->path,
+                                                              REQUEST_PATTERN_TO_DENY);
 }
 
 static void keep_first(const struct rule *rule, void *context)
@@ -207,7 +231,8 @@ static struct decision decide_part(const struct match_target *target,
                                    const struct match_request *request, size_t part)
 {
     struct matches matches = {.request = request, .part = part};
-    match_visit(target, check_rule, &matches);
+    if (policy_inspects(target->policy))
+        visit_rules(target, may_be_push(request), check_rule, &matches);
     if (matches.denying)
         return (struct decision){.reason = REASON_DENY_RULE, .rule = matches.denying};
     if (matches.ambiguous)

@@ -92,6 +92,15 @@ enum operation_kind operation_classify(const struct operation_head *head)
     return OPERATION_OTHER;
 }
 
+const char *operation_usual_media_type(struct reader path)
+{
+    for (size_t i = 0; i < COUNT_OF(KNOWN_REQUESTS); i++) {
+        if (ends_with(path, KNOWN_REQUESTS[i].suffix))
+            return KNOWN_REQUESTS[i].media_type;
+    }
+    return "";
+}
+
 struct reader operation_repository(enum operation_kind kind, struct reader path)
 {
     size_t length = kind == OPERATION_LFS_UPLOAD ? find_lfs_object(path) : 0;

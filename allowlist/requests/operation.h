@@ -45,6 +45,9 @@ struct operation_content {
 
 enum operation_kind operation_classify(const struct operation_head *head);
 
+/* Returns the media type that a known request to this path has, or "". */
+const char *operation_usual_media_type(struct reader path);
+
 static inline bool operation_has_content(enum operation_kind kind)
 {
     return kind >= OPERATION_PUSH;

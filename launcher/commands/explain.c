@@ -2,6 +2,7 @@
 #include "allowlist/requests/match.h"
 #include "allowlist/requests/suggest.h"
 #include "audit/record.h"
+#include "common/text.h"
 #include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
@@ -12,6 +13,7 @@
 #include "launcher/run/codex_config.h"
 #include "launcher/run/plan_fs.h"
 #include "launcher/run/run.h"
+#include "launcher/run/strict_remotes.h"
 #include "proxy/dns/local_addresses.h"
 
 #include <ctype.h>
@@ -29,6 +31,8 @@ static const struct usage USAGE = {
 
 struct explain_options {
     const char *method;
+    struct strings refs;
+    struct strings mutations;
     const char *path;
     const char *variable;
     bool json;
@@ -37,6 +41,10 @@ struct explain_options {
 static const struct option_spec OPTIONS[] = {
     {"method", "METHOD", options_text, offsetof(struct explain_options, method),
      .help = "ask about this request to the URL (default GET)"},
+    {"push", "REF", options_list, offsetof(struct explain_options, refs),
+     .help = "ask about a push of this branch or ref to the URL; :REF deletes"},
+    {"mutation", "NAME", options_list, offsetof(struct explain_options, mutations),
+     .help = "ask about this GraphQL mutation at the URL"},
     {"path", "PATH", options_text, offsetof(struct explain_options, path),
      .help = "ask about a file or folder"},
     {"variable", "NAME", options_text, offsetof(struct explain_options, variable),
@@ -50,12 +58,16 @@ struct answer {
     bool inspected;
     char *method; /* these two are NULL unless the answer is about one request */
     char *path;
+    enum operation_kind operation;
+    struct operation_content content;
 };
 
 static struct match_request request_of(const struct answer *answer)
 {
     return (struct match_request){.method = reader_of(answer->method),
-                                  .path = reader_of(answer->path)};
+                                  .path = reader_of(answer->path),
+                                  .operation = answer->operation,
+                                  .content = &answer->content};
 }
 
 static bool suggest(const struct answer *answer, char out[RULE_TEXT_SIZE])
@@ -117,17 +129,66 @@ static void print_answer_json(const struct answer *answer)
     print_json(result);
 }
 
-static void check_request(const struct match_target *target, const char *url, const char *method,
-                          struct answer *answer)
+static void add_refs(const struct strings *typed, struct operation_content *content)
+{
+    for (size_t i = 0; i < typed->count; i++) {
+        const bool is_deletion = *typed->items[i] == ':';
+        const char *name = typed->items[i] + is_deletion;
+        const struct ref_update ref = {
+            memory_format("%s%s", text_starts_with(name, "refs/") ? "" : "refs/heads/", name),
+            is_deletion};
+        MEMORY_APPEND(content->refs, content->ref_count, ref);
+    }
+}
+
+static void append_unless_there(char **path, const char *suffix)
+{
+    if (text_ends_with(*path, suffix))
+        return;
+    AUTO_FREE char *start = *path;
+    *path = memory_format("%s%s", start, suffix + text_ends_with(start, "/"));
+}
+
+/* The request is taken to have the media type that its real client would send. */
+static void describe_request(const char *url, const struct explain_options *options,
+                             struct answer *answer)
 {
     const char *scheme_end = strstr(url, "://");
     const char *path = scheme_end ? scheme_end + strlen("://") : "";
     path += strcspn(path, "/?#");
     answer->path =
         *path == '/' ? memory_format("%.*s", (int)strcspn(path, "?#"), path) : memory_string("/");
-    answer->method = memory_string(method ? method : "GET");
+    const bool has_parts = options->refs.count + options->mutations.count > 0;
+    answer->method = memory_string(options->method ? options->method : has_parts ? "POST" : "GET");
     for (char *c = answer->method; *c; c++)
         *c = (char)toupper((unsigned char)*c);
+    if (has_parts)
+        append_unless_there(&answer->path,
+                            options->refs.count > 0 ? "/git-receive-pack" : "/graphql");
+    const struct operation_head head = {
+        .method = reader_of(answer->method),
+        .path = reader_of(answer->path),
+        .content_type = reader_of(operation_usual_media_type(reader_of(answer->path)))};
+    answer->operation = operation_classify(&head);
+    add_refs(&options->refs, &answer->content);
+    if (answer->operation == OPERATION_PUSH && options->refs.count == 0)
+        add_refs(&(struct strings){(char *[]){(char[]){"main"}}, 1}, &answer->content);
+    memory_strings_add_all(&answer->content.mutations, &options->mutations);
+}
+
+static void take_first_repository(const struct rule *rule, void *context)
+{
+    struct strings *repositories = context;
+    if (!rule->repos || repositories->count > 0)
+        return;
+    AUTO_FREE char *first = memory_checked(strndup(rule->repos, strcspn(rule->repos, ",")));
+    memory_strings_add(repositories, first);
+}
+
+/* The answer about a mutation is for one whose ids are those of a repository that a rule names. */
+static void check_request(const struct match_target *target, struct answer *answer)
+{
+    match_visit(target, take_first_repository, &answer->content.repositories);
     const struct match_request request = request_of(answer);
     const struct decision decision = match_decide(target, &request);
     answer->refusal.reason = decision.reason;
@@ -157,17 +218,23 @@ static int explain_host(const struct config *config, const char *text,
     local_addresses_free(&local_addresses);
     const struct match_target target = {rules.policy, &destination, NULL};
     const bool allowed = decision_allows(decision.reason);
-    struct answer answer = {{destination, decision.reason, decision.address_class, false},
-                            decision.rule,
-                            .inspected = allowed && match_first_inspecting_rule(&target)};
-    if (allowed && (options->method || (answer.inspected && strstr(text, "://"))))
-        check_request(&target, text, options->method, &answer);
+    struct answer answer = {
+        .refusal = {destination, decision.reason, decision.address_class, false},
+        .rule = decision.rule,
+        .inspected = allowed && match_first_inspecting_rule(&target)};
+    const bool names_request =
+        options->method || options->refs.count + options->mutations.count > 0;
+    if (allowed && (names_request || (answer.inspected && strstr(text, "://")))) {
+        describe_request(text, options, &answer);
+        check_request(&target, &answer);
+    }
     if (options->json)
         print_answer_json(&answer);
     else
         print_text(&answer);
     free(answer.method);
     free(answer.path);
+    operation_free_content(&answer.content);
     return !decision_allows(answer.refusal.reason);
 }
 
@@ -278,8 +345,13 @@ int commands_explain(char *const *arguments)
     if (operands.count + !!options.path + !!options.variable != 1)
         options_fail(&USAGE, "name one host, URL, --path or --variable");
 
+    if (options.refs.count > 0 && options.mutations.count > 0)
+        options_fail(&USAGE, "ask about a push or about mutations, not both");
+
     struct error error;
     if (!config_load(&run.config.loaded, CONFIG_WITH_PROJECT, NULL, &error))
+        return shared_fail(&error);
+    if (!strict_remotes_add_rules(&run.config.loaded, &error))
         return shared_fail(&error);
     if (operands.count > 0)
         return explain_host(&run.config.loaded, operands.items[0], &options);

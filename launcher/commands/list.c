@@ -5,6 +5,7 @@
 #include "launcher/commands/shared.h"
 #include "launcher/config/ruleset.h"
 #include "launcher/config/settings.h"
+#include "launcher/run/strict_remotes.h"
 
 static const struct usage USAGE = {
     "list",
@@ -66,6 +67,8 @@ int commands_list(char *const *arguments)
     struct error error;
     AUTO_RULESET struct ruleset rules = {0};
     if (!config_load(&config, CONFIG_WITH_PROJECT, NULL, &error))
+        return shared_fail(&error);
+    if (!strict_remotes_add_rules(&config, &error))
         return shared_fail(&error);
     if (!ruleset_load(&config, &rules, &error))
         return shared_fail(&error);

@@ -5,6 +5,7 @@
 #include "launcher/run/codex_config.h"
 #include "launcher/run/retry.h"
 #include "launcher/run/sandboxed.h"
+#include "launcher/run/strict_remotes.h"
 #include "launcher/run/unsandboxed.h"
 
 static const struct usage USAGE = {
@@ -35,6 +36,8 @@ static void build_command(struct run_config *config, const struct strings *typed
 static bool load_config(struct run_config *config, const struct strings *typed, struct error *error)
 {
     if (!config_load(&config->loaded, CONFIG_WITH_PROJECT, typed, error))
+        return false;
+    if (!strict_remotes_add_rules(&config->loaded, error))
         return false;
     if (config->loaded.settings.enforcement == ENFORCEMENT_OFF)
         return grants_resolve_none(&config->loaded, &config->grants, error);

@@ -8,6 +8,7 @@
 #include "launcher/control/client.h"
 #include "launcher/run/git_identity.h"
 #include "launcher/run/sandbox.h"
+#include "launcher/run/strict_remotes.h"
 #include "launcher/util/print.h"
 
 static const struct usage USAGE = {
@@ -96,6 +97,23 @@ static json_t *list_dropped(const struct settings *settings)
     return items;
 }
 
+/* Lists the rules that `strict` has added or made read-only. */
+static json_t *list_strict_rules(const struct config *config)
+{
+    json_t *items = json_array();
+    AUTO_RULESET struct ruleset rules = {0};
+    if (!config->settings.strict || !ruleset_load(config, &rules, NULL))
+        return items;
+    for (size_t i = 0; i < policy_count(rules.policy); i++) {
+        const struct rule *rule = policy_rule(rules.policy, i);
+        char text[RULE_TEXT_SIZE];
+        rule_format(rule, text);
+        if (!rule->deny && rule_is_from_preset(rule))
+            json_array_append_new(items, record_string(text));
+    }
+    return items;
+}
+
 static void print_text(const json_t *status)
 {
     const json_t *settings = json_object_get(status, "settings");
@@ -105,6 +123,11 @@ static void print_text(const json_t *status)
         print_line("%-17s %-48s %s", scan_text(item, "key"), *value ? value : "-",
                    scan_text(item, "source"));
     }
+    const json_t *strict_rules = json_object_get(status, "strict_rules");
+    if (json_array_size(strict_rules) > 0)
+        puts("\nRules that strict sets:");
+    for (size_t i = 0; i < json_array_size(strict_rules); i++)
+        print_line("  %s", json_string_value(json_array_get(strict_rules, i)));
     const json_t *dropped = json_object_get(status, "dropped_variables");
     fputs("\nDropped variables:", stdout);
     for (size_t i = 0; i < json_array_size(dropped); i++) {
@@ -126,7 +149,9 @@ static bool parse_and_load(struct config *config, enum config_scope scope, bool 
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "for an agent's settings, use --profile NAME");
-    return config_load(config, scope, NULL, error);
+    if (!config_load(config, scope, NULL, error))
+        return false;
+    return strict_remotes_add_rules(config, error);
 }
 
 int commands_status(char *const *arguments)
@@ -144,8 +169,9 @@ int commands_status(char *const *arguments)
     json_t *runs = control_client_list_runs(&config.xdg, &error);
     if (!runs)
         return shared_fail(&error);
-    json_t *status = json_pack("{so so so}", "settings", list_settings(&config.settings),
-                               "dropped_variables", list_dropped(&config.settings), "runs", runs);
+    json_t *status = json_pack("{so so so so}", "settings", list_settings(&config.settings),
+                               "strict_rules", list_strict_rules(&config), "dropped_variables",
+                               list_dropped(&config.settings), "runs", runs);
     if (json)
         print_json(json_incref(status));
     else

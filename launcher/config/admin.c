@@ -77,6 +77,9 @@ bool admin_add(struct settings *settings, struct error *error)
 
 bool admin_forbids_unsandboxed(const struct settings *settings)
 {
+    const struct setting *strict = settings_last(settings, KEY_STRICT);
+    if (settings->strict && strict->layer == LAYER_ADMIN)
+        return true;
     const struct setting *line = settings_last(settings, KEY_ENFORCEMENT);
     return line && line->layer == LAYER_ADMIN && strcasecmp(line->value, "off") != 0;
 }

@@ -122,8 +122,8 @@ static bool check_key(const struct option_spec *key, const char *section, enum l
         return error_set(error, "'%s' acts outside the sandbox, so a project cannot set it",
                          key->name);
     if (layer == LAYER_ADMIN && !(key->traits & TRAIT_FOR_ADMIN))
-        return error_set(error,
-                         "this file takes only deny, only, hide, enforcement, learn and syslog");
+        return error_set(
+            error, "this file takes only deny, only, hide, strict, enforcement, learn and syslog");
     if (layer > LAYER_CONFIG && (key->traits & TRAIT_READ_EARLY))
         return error_set(error, "'%s' can be set only in config.ini or as an option", key->name);
     return true;

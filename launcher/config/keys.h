@@ -16,6 +16,8 @@ enum key_id {
     KEY_ALLOW,
     KEY_DENY,
     KEY_ONLY,
+    KEY_STRICT,
+    KEY_STRICT_ALLOW,
     KEY_PROFILE,
     KEY_TRUST_SHA256,
 

@@ -4,6 +4,7 @@
 #include "launcher/config/admin.h"
 #include "launcher/config/ini.h"
 #include "launcher/config/profile.h"
+#include "launcher/config/strict.h"
 #include "launcher/config/trust.h"
 #include "launcher/util/expand.h"
 #include "launcher/util/path.h"
@@ -229,6 +230,10 @@ bool config_load(struct config *config, enum config_scope scope, const struct st
         return false;
     if (!admin_add(&config->settings, error))
         return false;
+    if (scope == CONFIG_WITH_PROJECT) {
+        if (!strict_add(&config->settings, error))
+            return false;
+    }
     return apply_all(config, &config->settings, error);
 }
 

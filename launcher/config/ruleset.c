@@ -1,6 +1,7 @@
 #include "launcher/config/ruleset.h"
 
 #include "allowlist/file.h"
+#include "launcher/config/strict_rules.h"
 
 static bool add_deny_rules(struct policy *policy, const struct ruleset_file *file,
                            struct error *error)
@@ -89,9 +90,7 @@ static bool add_all(struct policy *policy, const struct ruleset *rules, struct e
     }
     if (!add_lines(policy, rules->settings, KEY_ALLOW, error))
         return false;
-    if (!add_lines(policy, rules->settings, KEY_DENY, error))
-        return false;
-    return add_bounds(policy, rules->settings, error);
+    return add_lines(policy, rules->settings, KEY_DENY, error);
 }
 
 /* Replaces rules->policy. A failure leaves the old policy in place. */
@@ -99,6 +98,16 @@ static bool build(struct ruleset *rules, struct error *error)
 {
     struct policy *policy = policy_new();
     if (!add_all(policy, rules, error)) {
+        policy_free(policy);
+        return false;
+    }
+    if (rules->settings->strict) {
+        AUTO_POLICY struct policy *plain = policy;
+        policy = strict_rules_apply(plain, rules->settings, error);
+    }
+    if (!policy)
+        return false;
+    if (!add_bounds(policy, rules->settings, error)) {
         policy_free(policy);
         return false;
     }

@@ -61,6 +61,7 @@ struct settings {
     int64_t approval_timeout_ms;
     const char *approval_command;
     bool learn;
+    bool strict;
     struct router_ports ports;
     struct address_range dns_range;
     bool dns_gives_real_addresses;

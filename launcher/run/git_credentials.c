@@ -127,7 +127,7 @@ static void check_setting(const char *key, const char *value, void *context)
     struct host_git_setting setting = {.key = key, .value = value, .file = file->path};
     const struct host_git_config config = {.items = &setting, .count = 1};
     AUTO_GIT_REMOTES struct git_remotes remotes = {0};
-    git_remotes_list(&config, &remotes, NULL);
+    git_remotes_list(&config, GIT_REMOTES_SKIP_SSH, &remotes, NULL);
     if (remotes.count == 0 || !remotes.items->has_password)
         return;
     if (git_login_has_secret(file->settings, &remotes.items->destination))
@@ -170,7 +170,10 @@ static void load_remotes(struct loader *loader)
 {
     struct error error;
     AUTO_GIT_REMOTES struct git_remotes remotes = {0};
-    if (!git_remotes_list(loader->config, &remotes, &error))
+    const bool is_strict = loader->grants->config->settings.strict;
+    if (!git_remotes_list(loader->config,
+                          is_strict ? GIT_REMOTES_SSH_AS_HTTPS : GIT_REMOTES_SKIP_SSH, &remotes,
+                          &error))
         error_report(OPTION "%s", error.text);
     if (remotes.count == 0) {
         if (settings_last(&loader->grants->config->settings, KEY_GIT_CREDENTIALS)->layer ==

@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-enum { MAX_REMOTES = 256, MAX_URL = 2048, HEX = 16 };
+enum { MAX_REMOTES = 256, MAX_URL = 2048, HEX = 16, PORT_SSH = 22 };
 
 /* Returns NULL if no setting with this key applies. Of several, the longest match wins. */
 static char *rewrite(const struct host_git_config *config, const char *key, const char *url)
@@ -50,10 +50,11 @@ static bool is_plain(const char *url)
     return strlen(url) <= MAX_URL;
 }
 
-static void add_url(const char *url, const struct host_git_setting *source, struct git_remotes *out)
+static void add_https_url(const char *url, uint16_t ssh_port, const struct host_git_setting *source,
+                          struct git_remotes *out)
 {
     for (size_t i = 0; i < out->count; i++) {
-        if (strcmp(out->items[i].url, url) == 0)
+        if (strcmp(out->items[i].url, url) == 0 && out->items[i].ssh_port == ssh_port)
             return;
     }
     struct reader path = reader_of(url);
@@ -64,7 +65,7 @@ static void add_url(const char *url, const struct host_git_setting *source, stru
     struct reader host = reader_item(&path, '/');
     struct reader login = {"", 0};
     reader_until(&host, '@', &login);
-    struct git_remote remote = {.source = source};
+    struct git_remote remote = {.source = source, .ssh_port = ssh_port};
     if (!host_parse_destination(host, PORT_HTTPS, &remote.destination))
         return;
     /* A login that comes from insteadOf may be in a file that the command cannot read. */
@@ -81,6 +82,35 @@ static void add_url(const char *url, const struct host_git_setting *source, stru
     MEMORY_APPEND(out->items, out->count, remote);
 }
 
+/* ssh://[USER@]HOST[:PORT]/PATH or [USER@]HOST:PATH. A name with no dot is an alias of ssh's. */
+static bool split_ssh_url(const char *url, struct destination *server, struct reader *path)
+{
+    *path = reader_of(url);
+    const bool has_scheme = reader_skip(path, "ssh://");
+    struct reader authority;
+    if (!reader_until(path, has_scheme ? '/' : ':', &authority))
+        return false;
+    if (reader_contains(authority, '/') || reader_starts_with(*path, "/"))
+        return false;
+    reader_until(&authority, '@', NULL);
+    if (!host_parse_destination(authority, PORT_SSH, server))
+        return false;
+    return reader_contains(authority, '.');
+}
+
+static void add_url(const char *url, enum git_remotes_ssh ssh,
+                    const struct host_git_setting *source, struct git_remotes *out)
+{
+    struct destination server;
+    struct reader path;
+    if (ssh == GIT_REMOTES_SKIP_SSH || !split_ssh_url(url, &server, &path)) {
+        add_https_url(url, 0, source, out);
+        return;
+    }
+    AUTO_FREE char *https = memory_format("https://%s/%s", server.host.text, path.data);
+    add_https_url(https, server.port, source, out);
+}
+
 static bool has_push_url(const struct host_git_config *config, const char *url_key)
 {
     AUTO_FREE char *name = host_git_subsection(url_key);
@@ -92,8 +122,8 @@ static bool has_push_url(const struct host_git_config *config, const char *url_k
     return false;
 }
 
-bool git_remotes_list(const struct host_git_config *config, struct git_remotes *out,
-                      struct error *error)
+bool git_remotes_list(const struct host_git_config *config, enum git_remotes_ssh ssh,
+                      struct git_remotes *out, struct error *error)
 {
     size_t count = 0;
     for (size_t i = 0; i < config->count; i++) {
@@ -106,12 +136,12 @@ bool git_remotes_list(const struct host_git_config *config, struct git_remotes *
             return error_set(error, "only the first %d remotes and submodules get a login",
                              MAX_REMOTES);
         AUTO_FREE char *url = rewrite(config, "url.*.insteadof", setting->value);
-        add_url(url ? url : setting->value, setting, out);
+        add_url(url ? url : setting->value, ssh, setting, out);
         if (!is_url || has_push_url(config, setting->key))
             continue;
         AUTO_FREE char *push_url = rewrite(config, "url.*.pushinsteadof", setting->value);
         if (push_url)
-            add_url(push_url, setting, out);
+            add_url(push_url, ssh, setting, out);
     }
     return true;
 }

@@ -10,6 +10,7 @@ struct git_remote {
     char *path;  /* decoded, with no slash at either end */
     char *user;  /* decoded; "" unless it stands in the remote's own setting */
     struct destination destination;
+    uint16_t ssh_port;                     /* 0 unless the URL was made from one for ssh */
     bool has_password;                     /* in the remote's own setting */
     const struct host_git_setting *source; /* the remote's own setting */
 };
@@ -21,11 +22,13 @@ struct git_remotes {
 
 #define AUTO_GIT_REMOTES __attribute__((cleanup(git_remotes_free)))
 
+enum git_remotes_ssh { GIT_REMOTES_SKIP_SSH, GIT_REMOTES_SSH_AS_HTTPS };
+
 /*
  * Lists the URLs for fetching and pushing, and those of initialised submodules. Applies only the
  * user's own insteadOf settings. Fails at the limit, with the remotes so far in `out`.
  */
-bool git_remotes_list(const struct host_git_config *config, struct git_remotes *out,
-                      struct error *error);
+bool git_remotes_list(const struct host_git_config *config, enum git_remotes_ssh ssh,
+                      struct git_remotes *out, struct error *error);
 
 void git_remotes_free(struct git_remotes *remotes);

@@ -5,6 +5,7 @@
 #include "launcher/fs/tool_folders.h"
 #include "launcher/review/git_tracked.h"
 #include "launcher/run/git_identity.h"
+#include "launcher/run/strict_remotes.h"
 #include "launcher/tools/git_login.h"
 #include "launcher/tools/git_worktrees.h"
 #include "launcher/tools/tools.h"
@@ -49,6 +50,7 @@ bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
     if (!git_worktrees_set_up(&tools, error))
         return false;
     git_identity_set_up(&tools);
+    strict_remotes_use_https(&tools, network->rules.policy);
     git_login_offer(&tools, &network->tls_setup.git_logins);
     if (!git_tracked_set_up(&tools, error))
         return false;

@@ -161,6 +161,18 @@ governed() {
     governed sbx-net run -- true
 }
 
+@test "an administrator can require strict, and bound the rules" {
+    write ~/policy.ini '[run]' 'strict = true' '[network]' 'only = pypi.org'
+    governed sbx-net explain https://pypi.org/
+    run -1 governed sbx-net explain --method POST https://pypi.org/
+    run -1 governed sbx-net explain --only github.com github.com
+    for option in --strict=false --unsandboxed=true --enforcement=off; do
+        sbx-net run "$option" -- true
+        run -125 governed sbx-net run "$option" -- true
+        said /etc/sbx-net/policy.ini
+    done
+}
+
 @test "a policy that others can write, or with another key, stops every run" {
     write ~/policy.ini '[network]' 'allow = bad.test'
     run -125 governed sbx-net run -- true

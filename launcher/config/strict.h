@@ -1,0 +1,13 @@
+/*
+ * The key `strict`. This file settles whether it is on, and what it cannot be combined with.
+ * strict_rules.c makes its rules, and run/strict_remotes.c those for the project's remotes.
+ */
+#pragma once
+
+#include "launcher/config/settings.h"
+
+/* The source of what `strict` sets. As with a preset, a rule for the whole host lifts its rules. */
+#define STRICT_SOURCE "@strict"
+
+/* Runs before the values are parsed. */
+bool strict_add(struct settings *settings, struct error *error);
