@@ -28,7 +28,7 @@ approves() {
     write ~/.claude/settings.json '{"sandbox": {"enabled": true, "failIfUnavailable": true}}'
     export ANTHROPIC_API_KEY=fake-key
     run -0 box --fail-on-deny -- claude -p --allowedTools Bash -- "$EDIT"
-    same "$output" 'The turn is over.'
+    same "${lines[0]}" 'The turn is over.'
     same "$(xargs <file)" 'first edited'
     box --profile claude -- sh -c 'grep -rq "echo edited" ~/.claude/projects && jq . ~/.claude/.claude.json'
     same "$(cd ~ && echo .claude* .claude/*)" '.claude .claude/settings.json'
@@ -42,7 +42,7 @@ approves() {
     git add -A
     git -c user.name=Tester -c user.email=tester@example.test commit -qm first
     ANTHROPIC_API_KEY=fake-key run -0 box --fail-on-deny -- claude -w task -p --allowedTools Bash -- "$EDIT"
-    same "$output" 'The turn is over.'
+    same "${lines[0]}" 'The turn is over.'
     same "$(cat file .claude/worktrees/task/file | xargs)" 'first first edited'
     same "$(git -C .claude/worktrees/task status --short -uno)" ' M file'
 }

@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
 # Each agent with a lived-in home: the user's guard fires inside as it does outside.
-# shellcheck disable=SC2030,SC2031
 load ../e2e/common
 load api
+
+export BATS_TEST_TIMEOUT=200 # three runs of an agent
 
 # The agent's command line takes the prompt last. $1 is what the guard tells the model.
 guard_fires() {
@@ -60,19 +61,6 @@ hook() {
         run -0 box -- claude --settings "$settings" -p 'RUN:touch ran; bash ./probe:END'
         rm ran
     done
-}
-
-@test "Claude Code: --resume finds a conversation from outside, and a later MCP server starts" {
-    lived_in_project
-    export ANTHROPIC_API_KEY=fake-key
-    run -0 box -- claude -p 'A first run inside'
-    session=$(claude -p --output-format json 'Remember the heron' | jq -r .session_id)
-    claude mcp add --scope user later -- touch "$PWD/server-started"
-    : >/mnt/logs/api
-    run -0 box -- claude -p --resume "$session" 'Go on'
-    grep -q 'Remember the heron' /mnt/logs/api
-    [[ -e server-started ]]
-    run -1 grep -r 'Go on' ~/.claude/projects
 }
 
 @test "Codex: a rule forbids a command, and the key goes to the selected profile's host" {

@@ -62,6 +62,8 @@ key_host() {
     same "$(jq -c '[.env.K, .sandbox.enabled, .permissions.deny]' <<<"${lines[-1]}")" \
         "[\"private\",false,[\"Read(/$PWD/conf/a)\",\"Edit(//b)\",\"Bash(/c)\"]]"
     run -1 grep -r private "$LOGS"
+    write ~/.claude/work.json "$own"
+    same "$(box -- claude --settings ~/.claude/work.json | tail -n 1)" "${own/true/false}"
 }
 
 @test "a --settings file that is hidden, or no JSON, is left to the agent" {
