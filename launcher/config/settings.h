@@ -54,7 +54,6 @@ struct settings {
     size_t count;
     struct strings files; /* the user's own files that were read */
     size_t program_index; /* the word of the command after which `args` go */
-    bool skips_profile_args;
 
     const char *allowlist;
     enum approval approval;
@@ -87,6 +86,7 @@ struct settings {
     bool quiet;
     bool fail_on_deny;
     bool nested_userns;
+    bool skips_profile_args;
     int max_landlock_abi; /* 0: no cap */
 
     struct limits limits;
