@@ -57,6 +57,17 @@ static bool restore_links(const struct tool_context *tools, const struct path *f
     return true;
 }
 
+/* An agent's folder is a `state` volume that holds copies of the host's files. */
+static bool is_copied(const struct tool_context *tools, const char *folder)
+{
+    const struct grant *volume = grants_find_containing(&tools->grants->volumes, folder);
+    if (!volume || volume->line->id != KEY_STATE)
+        return false;
+    AUTO_FREE char *copy =
+        memory_format("%s%s", volume->volume_folder, folder + strlen(volume->path.text));
+    return has_entries(copy);
+}
+
 /*
  * A folder is not mounted unasked. That would show what the settings leave out, and its programs
  * often need the files beside the folder, as those of a Python environment do.
@@ -69,7 +80,7 @@ static bool is_lost(const struct tool_context *tools, const char *entry)
     if (!folder.exists || is_hidden_by_user(tools->grants, folder.text))
         return false;
     if (!mount_plan_is_visible(tools->plan, folder.text))
-        return has_entries(folder.text);
+        return has_entries(folder.text) && !is_copied(tools, folder.text);
     return !restore_links(tools, &folder);
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Tools' folders, PATH, build settings and tokens. tests/tools does the same with the real programs.
 # passes: abi-2
+# shellcheck disable=SC2030,SC2031 # Each test sets PATH for itself.
 load common
 
 @test "the tools' folders are writable and the project's own, though the host has none" {
@@ -38,7 +39,7 @@ load common
 }
 
 @test "a link left in a tool's folder does not redirect what the next run prepares there" {
-    mkdir -m 700 -p ~/outside ~/outside/empty
+    mkdir -m 700 ~/outside ~/outside/empty
     write ~/.yarn/berry/cache/used.zip used
     write ~/.yarn/berry/cache/unused.zip unused
     box -- sh -c 'ln -s ~/outside ~/.local/share/uv/python; ln -s ~/outside ~/.yarn/berry/cache'
@@ -69,6 +70,15 @@ load common
     [[ $output != *empty* && $output != *nowhere* ]]
     same "$(box --read ~/.cache/env -- mine 2>&1)" "$(mine)"
     same "$(box --hide ~/.cache/env -- true 2>&1)" ''
+}
+
+@test "a PATH entry in an agent's folder works with its profile, and is named without" {
+    write ~/.claude/plugins/one/bin/mine '#!/bin/sh' 'echo chosen'
+    chmod +x ~/.claude/plugins/one/bin/mine
+    PATH=~/.claude/plugins/one/bin:$PATH
+    same "$(box --profile claude -- mine 2>&1)" "$(mine)"
+    run -127 box -- mine
+    said "  $HOME/.claude/plugins/one/bin"
 }
 
 @test "build settings pass, without credentials and proxies" {
