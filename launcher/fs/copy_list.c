@@ -422,6 +422,19 @@ bool copy_list_resolve(struct grants *grants, struct error *error)
     return true;
 }
 
+bool copy_list_has_folder(const struct grants *grants, const char *path)
+{
+    for (size_t i = 0; i < grants->copy_count; i++) {
+        const struct copy_list *list = &grants->copies[i];
+        for (size_t j = 0; j < list->count; j++) {
+            const struct copy_item *item = &list->items[j];
+            if (item->kind == COPY_FOLDER && strcmp(item->source, path) == 0)
+                return !copy_list_is_excepted(grants, list, item->name);
+        }
+    }
+    return false;
+}
+
 void copy_list_free(struct copy_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {

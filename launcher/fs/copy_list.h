@@ -49,4 +49,7 @@ bool copy_list_is_hidden(const struct grants *grants, const char *path);
 bool copy_list_is_excepted(const struct grants *grants, const struct copy_list *list,
                            const char *name);
 
+/* Tells whether the command gets a copy of this resolved folder. */
+bool copy_list_has_folder(const struct grants *grants, const char *path);
+
 void copy_list_free(struct copy_list *list);

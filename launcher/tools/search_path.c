@@ -79,6 +79,8 @@ static bool is_lost(const struct tool_context *tools, const char *entry)
         return false;
     if (!folder.exists || is_hidden_by_user(tools->grants, folder.text))
         return false;
+    if (copy_list_has_folder(tools->grants, folder.text))
+        return false;
     if (!mount_plan_is_visible(tools->plan, folder.text))
         return has_entries(folder.text) && !is_copied(tools, folder.text);
     return !restore_links(tools, &folder);

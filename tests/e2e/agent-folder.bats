@@ -80,6 +80,8 @@ host_files() {
     said "the host's version has replaced the sandbox's later and 1 more, kept in $HOME"
     same "${lines[*]:1}" 'guard added own deleted'
     same "$(cat "${lines[0]##* }"/* | xargs)" 'planted loose'
+    script ~/.claude/scripts/tool 'echo found'
+    same "$(PATH=$PATH:~/.claude/scripts box --profile claude -- sh -c tool 2>&1)" found
     write ~/.claude/settings.json GUARD
     same "$(claude 'cat settings.json' 2>&1)" GUARD
     claude 'test ! -e later' --hide ~/.claude/later
