@@ -57,9 +57,9 @@ struct settings {
 
     const char *allowlist;
     enum approval approval;
+    bool learn;
     int64_t approval_timeout_ms;
     const char *approval_command;
-    bool learn;
     struct router_ports ports;
     struct address_range dns_range;
     bool dns_gives_real_addresses;
@@ -86,12 +86,12 @@ struct settings {
     bool quiet;
     bool fail_on_deny;
     bool nested_userns;
-    bool skips_profile_args;
     int max_landlock_abi; /* 0: no cap */
 
     struct limits limits;
     enum enforcement enforcement;
     bool offer_retry;
+    bool skips_profile_args;
     enum backend backend;
     const char *image;
 };
