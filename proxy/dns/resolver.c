@@ -86,6 +86,7 @@ static void complete(struct cache_entry *entry, int status, int64_t ttl)
     wait_queue_wake_all(&entry->waiters);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the library sets the signature */
 static void on_reply(void *context, int status, int timeouts, unsigned char *bytes, int length)
 {
     (void)timeouts;
