@@ -49,6 +49,8 @@ struct snapshot_keep {
     uint64_t size; /* in bytes */
 };
 
+/* A process has one of these, so its fields are grouped by subject and not by size. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct settings {
     struct setting *lines; /* sorted by layer; a later line wins */
     size_t count;

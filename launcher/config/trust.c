@@ -177,9 +177,11 @@ static bool save_version(const struct trust *trust, const char *name, struct rea
 {
     if (!xdg_make_folder(trust->versions, error))
         return false;
-    if (!path_replace_file(trust->versions, name, text))
-        return error_set(error, "cannot write in %s: %m", trust->versions);
-    return true;
+    if (path_replace_file(trust->versions, name, text))
+        return true;
+    error_format(error, "cannot write in %s: %m", trust->versions);
+    rmdir(trust->versions); /* This succeeds only if it is empty. */
+    return false;
 }
 
 bool trust_accept(const struct trust *trust, struct error *error)

@@ -5,19 +5,19 @@
 
 #include <sqlite3.h>
 
-#define FUNCTIONS(X)                                                                             \
-    X(sqlite3_open_v2)                                                                           \
-    X(sqlite3_close)                                                                             \
-    X(sqlite3_busy_timeout)                                                                      \
-    X(sqlite3_exec)                                                                              \
-    X(sqlite3_errmsg)                                                                            \
-    X(sqlite3_prepare_v2)                                                                        \
-    X(sqlite3_finalize)                                                                          \
-    X(sqlite3_reset)                                                                             \
-    X(sqlite3_step)                                                                              \
-    X(sqlite3_bind_int64)                                                                        \
-    X(sqlite3_bind_text64) X(sqlite3_bind_blob64) X(sqlite3_column_int64) X(sqlite3_column_blob) \
-        X(sqlite3_column_bytes)
+#define FUNCTIONS(X)        \
+    X(sqlite3_open_v2)      \
+    X(sqlite3_close)        \
+    X(sqlite3_busy_timeout) \
+    X(sqlite3_exec)         \
+    X(sqlite3_errmsg)       \
+    X(sqlite3_prepare_v2)   \
+    X(sqlite3_finalize)     \
+    X(sqlite3_reset)        \
+    X(sqlite3_step)         \
+    X(sqlite3_bind_int64)   \
+    X(sqlite3_bind_text64)  \
+    X(sqlite3_bind_blob64) X(sqlite3_column_int64) X(sqlite3_column_blob) X(sqlite3_column_bytes)
 
 static struct {
     FUNCTIONS(LIBRARY_POINTER)
