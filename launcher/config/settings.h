@@ -49,19 +49,20 @@ struct snapshot_keep {
     uint64_t size; /* in bytes */
 };
 
+/* A process has one of these, so its fields are grouped by subject and not by size. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct settings {
     struct setting *lines; /* sorted by layer; a later line wins */
     size_t count;
     struct strings files; /* the user's own files that were read */
     size_t program_index; /* the word of the command after which `args` go */
-    bool skips_profile_args;
 
     const char *allowlist;
     enum approval approval;
-    int64_t approval_timeout_ms;
-    const char *approval_command;
     bool learn;
     bool strict;
+    int64_t approval_timeout_ms;
+    const char *approval_command;
     struct router_ports ports;
     struct address_range dns_range;
     bool dns_gives_real_addresses;
@@ -93,6 +94,7 @@ struct settings {
     struct limits limits;
     enum enforcement enforcement;
     bool offer_retry;
+    bool skips_profile_args;
     enum backend backend;
     const char *image;
 };
