@@ -42,12 +42,6 @@ void http1_end(struct connection *connection)
 /* A server that expects no body with these methods may read the body as a second request. */
 static bool is_misleading(const struct http_request *request)
 {
-    struct reader name;
-    struct reader value;
-    for (struct reader fields = request->fields; http_next_field(&fields, &name, &value);) {
-        if (request_is_override(name))
-            return true;
-    }
     return request->body.state != BODY_ENDED &&
            (reader_is(request->method, "GET") || reader_is(request->method, "HEAD") ||
             reader_is(request->method, "OPTIONS"));
@@ -65,14 +59,20 @@ static struct pending_request *admit(struct connection *connection,
     connection->egress.needs_raw |= destination->port == PORT_HTTP &&
                                     !destination->host.is_address && !request->has_host &&
                                     request->form != HTTP_ABSOLUTE_FORM;
-    const struct request summary = {
+    struct request summary = {
         .method = request->method,
         .target = request->path,
         .authority = request->form == HTTP_ABSOLUTE_FORM ? request->authority : (struct reader){0},
         .host = request->has_host ? request->host : (struct reader){0},
         .needs_host = sniff_is_strict(connection, PORT_HTTP),
-        .ambiguous = policy_inspects(connection->set->gate->policy) && is_misleading(request),
+        .ambiguous = is_misleading(request),
+        .has_body = request->body.state != BODY_ENDED,
+        .wants_upgrade = request->wants_websocket,
     };
+    struct reader name;
+    struct reader value;
+    for (struct reader fields = request->fields; http_next_field(&fields, &name, &value);)
+        request_note_field(&summary, name, value);
     return request_admit(&connection->egress, &summary, page);
 }
 

@@ -44,16 +44,17 @@ static bool is_well_formed(const struct h2_headers *head, struct reader target)
     return reader_is(h2_headers_find(head, ":scheme"), "https");
 }
 
-static void *admit(void *context, struct h2_headers *head, struct buffer *body)
+static void *admit(void *context, struct h2_headers *head, bool has_body, struct buffer *body)
 {
     struct egress *egress = context;
     struct request request = {.method = h2_headers_find(head, ":method"),
                               .target = h2_headers_find(head, ":path"),
                               .authority = h2_headers_find(head, ":authority"),
-                              .host = h2_headers_find(head, "host")};
+                              .host = h2_headers_find(head, "host"),
+                              .has_body = has_body};
     struct h2_header field;
     for (struct reader rest = buffer_bytes(&head->packed); h2_headers_next(&rest, &field);)
-        request.ambiguous |= request_is_override(field.name);
+        request_note_field(&request, field.name, field.value);
     if (egress->state == EGRESS_OPEN && !is_well_formed(head, request.target))
         egress_refuse(egress, REASON_PROTOCOL);
 

@@ -5,9 +5,10 @@
 #include "common/text.h"
 #include "proxy/wire/http.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
-enum { MAX_LOGGED_PATH = 1024 };
+enum { MAX_LOGGED_PATH = 1024, REPEATED = 2 };
 
 struct pending_request {
     LIST_ENTRY(pending_request) link;
@@ -22,23 +23,75 @@ struct pending_request {
     char storage[];
 };
 
-bool request_is_override(struct reader field_name)
+/* Compares the names of fields as CGI does, which treats '_' and '-' alike. */
+static bool is_named(struct reader name, const char *wanted)
+{
+    if (name.length != strlen(wanted))
+        return false;
+    for (size_t i = 0; i < name.length; i++) {
+        if ((name.data[i] == '_' ? '-' : tolower((unsigned char)name.data[i])) != wanted[i])
+            return false;
+    }
+    return true;
+}
+
+/* Tells whether a field by this name makes some servers use another method or path. */
+static bool is_override(struct reader name)
 {
     static const char *const NAMES[] = {"x-http-method-override", "x-http-method",
                                         "x-method-override", "x-original-url", "x-rewrite-url"};
-    char name[sizeof "x-http-method-override"];
-    if (field_name.length == 0 || (*field_name.data | ' ') != 'x')
+    if (!reader_starts_with(name, "x"))
         return false;
-    if (!reader_to_string(field_name, name, sizeof name))
-        return false;
-    /* CGI treats '_' and '-' alike. */
-    for (char *c = strchr(name, '_'); c; c = strchr(c, '_'))
-        *c = '-';
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (strcasecmp(name, NAMES[i]) == 0)
+        if (is_named(name, NAMES[i]))
             return true;
     }
     return false;
+}
+
+/* A field that only some servers would see counts as repeated, and so has no one value. */
+static unsigned weight_of(struct reader name)
+{
+    return reader_contains(name, '_') ? REPEATED : 1;
+}
+
+void request_note_field(struct request *request, struct reader name, struct reader value)
+{
+    request->ambiguous |= is_override(name);
+    request->expects_continue |= reader_is(name, "Expect") && reader_is(value, "100-continue");
+    if (is_named(name, "content-type")) {
+        request->content_type = value;
+        request->content_type_count += weight_of(name);
+    } else if (is_named(name, "content-encoding")) {
+        request->content_encoding = value;
+        request->content_encoding_count += weight_of(name);
+    } else if (reader_is(name, "Connection")) {
+        /* A gateway drops the fields that are listed here. */
+        while (value.length > 0) {
+            const struct reader listed = reader_trimmed(reader_item(&value, ','));
+            if (reader_starts_with(listed, "Content-"))
+                request->content_type_count += REPEATED;
+        }
+    }
+}
+
+static struct match_request classify(const struct request *request)
+{
+    struct reader query = request->target;
+    const struct reader path = reader_item(&query, '?');
+    struct match_request result = {.method = request->method,
+                                   .path = path.length ? path : reader_of("/"),
+                                   .ambiguous = request->ambiguous};
+    /* Servers cut a target at a '#', or do not. */
+    if (request->wants_upgrade || reader_contains(path, '#'))
+        return result;
+    result.operation = operation_classify(&(struct operation_head){
+        .method = result.method,
+        .path = result.path,
+        .query = query,
+        .content_type = request->content_type_count == 1 ? request->content_type : reader_of(""),
+        .has_body = request->has_body});
+    return result;
 }
 
 static bool is_acceptable_port(const struct egress *egress, struct reader port, bool strict)
@@ -101,7 +154,8 @@ static struct pending_request *new_pending(struct egress *egress,
     text_escape(path.data, path.length, pending->path, sizeof pending->path);
     pending->match_request = (struct match_request){.method = reader_of(pending->method),
                                                     .path = {pending->storage, kept},
-                                                    .ambiguous = request->ambiguous};
+                                                    .ambiguous = request->ambiguous,
+                                                    .operation = request->operation};
     return pending;
 }
 
@@ -142,11 +196,7 @@ static void refuse_request_only(struct egress *egress, struct pending_request *p
 struct pending_request *request_admit(struct egress *egress, const struct request *request,
                                       struct error_page *page)
 {
-    struct reader target = request->target;
-    const struct reader path = reader_item(&target, '?');
-    const struct match_request match_request = {.method = request->method,
-                                                .path = path.length ? path : reader_of("/"),
-                                                .ambiguous = request->ambiguous};
+    const struct match_request match_request = classify(request);
     struct pending_request *pending = new_pending(egress, &match_request);
     if (!check_against_egress(egress, request)) {
         refuse_with_egress(egress, pending, page);

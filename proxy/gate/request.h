@@ -10,13 +10,21 @@ struct request {
     struct reader host;      /* the Host field; `data` is NULL if there is none */
     bool needs_host;
     bool ambiguous; /* a server might act on another method or path than these */
+    bool has_body;  /* or may have one */
+    bool wants_upgrade;
+    /* request_note_field fills in the rest. */
+    struct reader content_type;
+    struct reader content_encoding;
+    unsigned content_type_count;
+    unsigned content_encoding_count;
+    bool expects_continue;
 };
 
 /* The state of an allowed request, kept until the request and its response have ended. */
 struct pending_request;
 
-/* Tells whether a field by this name makes some servers use another method or path. */
-bool request_is_override(struct reader field_name);
+/* Adds what one header field says to `request`, which then points into the field. */
+void request_note_field(struct request *request, struct reader name, struct reader value);
 
 /*
  * Checks a request, and logs that it is about to be sent. On a refusal, logs the refusal, fills

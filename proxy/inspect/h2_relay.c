@@ -198,7 +198,8 @@ static void forward_request(struct h2_relay *h2, struct stream *stream, struct h
     nghttp2_session *server = h2->peers[H2_RELAY_SERVER].session;
     stream->request_state = NULL;
     if (server)
-        stream->request_state = h2->hooks.admit(h2->hooks.context, head, &response->data);
+        stream->request_state =
+            h2->hooks.admit(h2->hooks.context, head, !request->ended, &response->data);
     if (server && !stream->request_state) {
         response->ended = true;
         respond(h2, stream, head);

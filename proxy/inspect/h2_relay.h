@@ -33,7 +33,7 @@ struct h2_relay_hooks {
      * refuse the request, returns NULL, with the head of a response in `head` and any text in
      * `body`.
      */
-    void *(*admit)(void *context, struct h2_headers *head, struct buffer *body);
+    void *(*admit)(void *context, struct h2_headers *head, bool has_body, struct buffer *body);
 
     /* Called when the server's final response to an admitted request begins. */
     void (*respond)(void *context, void *request_state, unsigned status);

@@ -9,9 +9,9 @@
 
 enum { FROM_SERVER = 1, CLIENT_READS = 2, SERVER_READS = 4, DROPS_SERVER = 0xf8 };
 
-static void *admit(void *context, struct h2_headers *head, struct buffer *body)
+static void *admit(void *context, struct h2_headers *head, bool has_body, struct buffer *body)
 {
-    (void)context;
+    (void)context, (void)has_body;
     if (reader_equals(h2_headers_find(head, ":path"), reader_of("/")))
         return malloc(1);
     h2_headers_free(head);

@@ -54,7 +54,7 @@ static void try_field(struct reader name, struct reader value)
                      value, &swaps, &out);
     REQUIRE(swapped == (out.length > 0) && swaps <= SECRETS_MAX_SWAPS);
     REQUIRE(!fuzz_is_harmless(value) || fuzz_is_harmless(buffer_bytes(&out)));
-    request_is_override(name);
+    request_note_field(&(struct request){0}, name, input);
 }
 
 FUZZ(input)
