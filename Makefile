@@ -60,6 +60,7 @@ HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
 ifeq ($(SANITIZE),1)
 OUT := build/sanitize
 VARIANT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+override CFLAGS += -O1 # which builds much faster with the sanitizers
 else ifeq ($(BUILD),fuzz)
 OUT := build/fuzz
 CC := clang
@@ -258,8 +259,10 @@ lint-assertions:
 lint-python:
 	@pyflakes3 tests
 
+# The analyser gets the budget for each function of its shallow mode. The default takes twice as long.
+ANALYSER := -Xclang -analyzer-config -Xclang max-nodes=75000
 lint-tidy/%: $(EMBEDDED)
-	@output=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>&1) || { echo "$$output"; exit 1; }
+	@output=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(ANALYSER) 2>&1) || { echo "$$output"; exit 1; }
 
 -include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(FUZZERS:=.d)
 

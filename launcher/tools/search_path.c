@@ -86,6 +86,16 @@ static bool is_lost(const struct tool_context *tools, const char *entry)
     return !restore_links(tools, &folder);
 }
 
+/* The git wrapper may have put a folder in front. */
+static const char *planned_search_path(const struct tool_context *tools, const char *outside)
+{
+    for (size_t i = tools->variables->count; i > 0; i--) {
+        if (text_starts_with(tools->variables->items[i - 1], "PATH="))
+            return tools->variables->items[i - 1] + strlen("PATH=");
+    }
+    return outside;
+}
+
 /* uv links what it installs into ~/.local/bin, which is read-only, so it gets a folder of its own.
  */
 static void add_uv_programs(const struct tool_context *tools, const char *search_path)
@@ -100,7 +110,8 @@ static void add_uv_programs(const struct tool_context *tools, const char *search
     if (!uv)
         return;
     AUTO_FREE char *programs = path_join(home, "bin");
-    AUTO_FREE char *extended = memory_format("%s:%s", search_path, programs);
+    AUTO_FREE char *extended =
+        memory_format("%s:%s", planned_search_path(tools, search_path), programs);
     tools_set_variable(tools, "UV_TOOL_BIN_DIR", programs);
     tools_set_variable(tools, "UV_PYTHON_BIN_DIR", programs);
     tools_set_variable(tools, "PATH", extended);

@@ -152,6 +152,7 @@ allows_the_rest() { # OPTION...
     said --whole-repo
     mkdir ~/bin
     cp /usr/bin/git ~/bin
+    cp /usr/bin/true ~/bin/uv # which gets a folder on PATH too
     PATH=~/bin:$PATH run -1 box --readonly conf -- git switch edit
     said 'is read-only in the sandbox'
     PATH=~/bin:$PATH box --readonly conf -- git switch harmless
