@@ -59,6 +59,18 @@ void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT
         host_format_destination(destination, out);
 }
 
+void advice_read_only_rule(const struct destination *destination, char out[RULE_TEXT_SIZE])
+{
+    advice_plain_rule(destination, out);
+    stpcpy(strchr(out, '\0'), " read-only");
+}
+
+bool advice_is_unlisted(enum reason reason)
+{
+    return reason == REASON_NOT_LISTED || reason == REASON_DECLINED ||
+           reason == REASON_APPROVAL_TIMEOUT;
+}
+
 static void write_private_rule(struct destination destination, char out[RULE_TEXT_SIZE])
 {
     if (destination.host.is_address) {
@@ -75,12 +87,11 @@ bool advice_rule(const struct refusal *refusal, char out[RULE_TEXT_SIZE])
 {
     const struct destination *destination = &refusal->destination;
     char target[DESTINATION_TEXT_SIZE];
-    switch (refusal->reason) {
-    case REASON_NOT_LISTED:
-    case REASON_DECLINED:
-    case REASON_APPROVAL_TIMEOUT:
+    if (advice_is_unlisted(refusal->reason)) {
         advice_plain_rule(destination, out);
         return true;
+    }
+    switch (refusal->reason) {
     case REASON_GUARDED_ADDRESS:
         if (refusal->address_class != ADDRESS_CLASS_PRIVATE)
             return false;

@@ -18,6 +18,12 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE]);
 /* Writes the rule that names just this destination. Ports 80 and 443 go together. */
 void advice_plain_rule(const struct destination *destination, char out[RULE_TEXT_SIZE]);
 
+/* Writes the same rule with `read-only`. */
+void advice_read_only_rule(const struct destination *destination, char out[RULE_TEXT_SIZE]);
+
+/* Tells whether a destination was refused only because no rule names it. */
+bool advice_is_unlisted(enum reason reason);
+
 /*
  * Writes the rule that would allow the destination. Fails if no rule helps, or if none should be
  * suggested.

@@ -176,6 +176,15 @@ bool policy_inspects(const struct policy *policy)
     return policy->inspects;
 }
 
+const struct rule *policy_first_inspecting(const struct policy *policy)
+{
+    for (size_t i = 0; policy_inspects(policy) && i < policy_count(policy); i++) {
+        if (rule_inspects(policy_rule(policy, i)))
+            return policy_rule(policy, i);
+    }
+    return NULL;
+}
+
 size_t policy_count(const struct policy *policy)
 {
     return policy->count;

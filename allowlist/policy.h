@@ -52,6 +52,9 @@ const struct policy *policy_bound(const struct policy *policy, size_t index);
 /* Tells whether any rule needs requests to be inspected. */
 bool policy_inspects(const struct policy *policy);
 
+/* Returns the first rule that needs inspection, or NULL. */
+const struct rule *policy_first_inspecting(const struct policy *policy);
+
 /*
  * These give the rules in the order they were added. A pointer is valid until the policy changes.
  */

@@ -123,7 +123,7 @@ static struct proxy *start(const struct proxy_settings *settings)
     gate->loopback.supervisor = settings->supervisor;
     gate->route = settings->route;
     gate->secrets = settings->inspection.secrets;
-    gate->scope = settings->inspection.scope;
+    gate->is_strict = settings->is_strict;
     gate->inspector = settings->inspector;
     gate->fake_ips.range = settings->dns_range;
     gate->gives_real_addresses = settings->gives_real_addresses;

@@ -22,12 +22,13 @@
 struct proxy_settings {
     struct policy *policy; /* owned by the proxy from now on */
     enum unlisted unlisted;
+    bool is_strict;
     struct address_range dns_range;
     bool gives_real_addresses;
     const struct upstream_route *route;
     const struct audit *audit;
     struct inspector_settings inspection;
-    struct inspector *inspector; /* made from `inspection`; NULL if the scope is empty */
+    struct inspector *inspector; /* made from `inspection`; NULL unless that intercepts */
     /* These ranges may use a shared port, in addition to loopback addresses. */
     const struct address_range *clients;
     size_t client_count;

@@ -10,8 +10,8 @@ static const struct usage USAGE = {
     "approve",
     "Usage: sbx-net approve [OPTIONS]\n"
     "Shows the questions of your live runs as they come, and takes the answers.\n"
-    "--allow and --deny answer every run that has asked, for the rest of that run.\n"
-    "They exit with 1 if none has.\n",
+    "--read-only, --allow and --deny answer every run that has asked, for the rest of\n"
+    "that run. They exit with 1 if none has.\n",
     false,
     COMMANDS_USAGE_STATUS,
 };
@@ -19,6 +19,7 @@ static const struct usage USAGE = {
 struct request {
     bool list;
     bool json;
+    struct strings read_only;
     struct strings allow;
     struct strings deny;
 };
@@ -26,10 +27,17 @@ struct request {
 static const struct option_spec OPTIONS[] = {
     {"list", NULL, options_flag, offsetof(struct request, list),
      .help = "print the open questions"},
+    {"read-only", "HOST[:PORT]", options_list, offsetof(struct request, read_only),
+     .help = "answer yes to reading only; for runs under --strict"},
     {"allow", "HOST[:PORT]", options_list, offsetof(struct request, allow), .help = "answer yes"},
     {"deny", "HOST[:PORT]", options_list, offsetof(struct request, deny), .help = "answer no"},
     {0},
 };
+
+static bool has_answers(const struct request *request)
+{
+    return request->read_only.count + request->allow.count + request->deny.count > 0;
+}
 
 static void print_questions(const struct run_question *questions, size_t count, bool json)
 {
@@ -39,12 +47,14 @@ static void print_questions(const struct run_question *questions, size_t count, 
         char target[DESTINATION_TEXT_SIZE];
         host_format_destination(&question->destination, target);
         if (json)
-            json_array_append_new(items, json_pack("{ss si ss* sb ss so}", "host",
-                                                   question->destination.host.text, "port",
-                                                   question->destination.port, "program",
-                                                   *question->program ? question->program : NULL,
-                                                   "waiting", question->waiting, "run", item->run,
-                                                   "workspace", record_string(item->workspace)));
+            json_array_append_new(
+                items,
+                json_pack("{ss si ss* sb ss so so*}", "host", question->destination.host.text,
+                          "port", question->destination.port, "program",
+                          *question->program ? question->program : NULL, "waiting",
+                          question->waiting, "run", item->run, "workspace",
+                          record_string(item->workspace), "offers_read_only",
+                          question->offers_read_only ? json_true() : NULL));
         else
             print_line("%-32s %-7s %-15s %s  %s", target, question->waiting ? "waiting" : "refused",
                        *question->program ? question->program : "-", item->run, item->workspace);
@@ -88,8 +98,8 @@ static bool answer_destination(const struct xdg_dirs *xdg, const struct run_ques
             continue;
         char target[DESTINATION_TEXT_SIZE];
         host_format_destination(asked, target);
-        print_line("%s %s for run %s", choice == CHOICE_RUN ? "Allowed" : "Denied", target,
-                   item->run);
+        print_line("%s %s%s for run %s", choice == CHOICE_DECLINE ? "Denied" : "Allowed", target,
+                   choice_is_read_only(choice) ? " read-only" : "", item->run);
         answered++;
     }
     if (answered == 0)
@@ -103,7 +113,7 @@ static int handle_request(const struct request *request)
     AUTO_XDG struct xdg_dirs xdg = {0};
     if (!xdg_find(&xdg, &error))
         return shared_fail(&error);
-    if (!request->list && !request->json && request->allow.count + request->deny.count == 0) {
+    if (!request->list && !request->json && !has_answers(request)) {
         if (!approve_interactive(&xdg, &error))
             return shared_fail(&error);
         return 0;
@@ -119,6 +129,9 @@ static int handle_request(const struct request *request)
     for (size_t i = 0; i < request->deny.count; i++)
         all_answered &=
             answer_destination(&xdg, questions, count, request->deny.items[i], CHOICE_DECLINE);
+    for (size_t i = 0; i < request->read_only.count; i++)
+        all_answered &= answer_destination(&xdg, questions, count, request->read_only.items[i],
+                                           CHOICE_READ_ONLY_RUN);
     for (size_t i = 0; i < request->allow.count; i++)
         all_answered &=
             answer_destination(&xdg, questions, count, request->allow.items[i], CHOICE_RUN);
@@ -134,9 +147,10 @@ int commands_approve(char *const *arguments)
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "to answer about a host, use --allow HOST or --deny HOST");
-    if ((request.list || request.json) && request.allow.count + request.deny.count > 0)
+    if ((request.list || request.json) && has_answers(&request))
         options_fail(&USAGE, "either list the questions or answer them");
     const int status = handle_request(&request);
+    memory_strings_free(&request.read_only);
     memory_strings_free(&request.allow);
     memory_strings_free(&request.deny);
     return status;

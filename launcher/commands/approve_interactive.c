@@ -32,7 +32,7 @@ static void ask(struct session *session, const struct run_question *question)
 {
     session->is_asking = true;
     session->current = *question;
-    session->prompt = (struct prompt){0};
+    session->prompt = (struct prompt){.offers_read_only = question->question.offers_read_only};
     AUTO_FREE char *text = prompt_text(&question->question);
     AUTO_FREE char *origin = memory_format("In %s (run %s)%s:", question->workspace, question->run,
                                            question->question.waiting ? "" : ", already refused");
@@ -127,8 +127,9 @@ bool approve_interactive(const struct xdg_dirs *xdg, struct error *error)
 {
     struct session session = {.xdg = xdg};
     if (!open_terminal(&session.tty))
-        return error_set(error,
-                         "this needs a terminal; scripts can use --list, --allow and --deny");
+        return error_set(
+            error,
+            "this needs a terminal; scripts can use --list, --allow, --read-only and --deny");
     if (!tty_is_foreground(&session.tty))
         raise(SIGTTIN);
     tty_set_raw(&session.tty, true);

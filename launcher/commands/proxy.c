@@ -70,8 +70,7 @@ static bool prepare(struct run *run, struct error *error)
         return false;
     if (!run_log_open(&run->log, &run->config, error))
         return false;
-    const struct rule *inspected =
-        ca_scope_find_uncovered(&run->network.tls_setup.scope, run->network.rules.policy);
+    const struct rule *inspected = policy_first_inspecting(run->network.rules.policy);
     if (inspected)
         error_report("%s:%u: TLS to inspected hosts is refused, as no client trusts a proxy on its "
                      "own to open it",

@@ -80,6 +80,17 @@ static bool add_file_rules(struct policy *policy, const struct ruleset *rules, s
     return file_add_text(policy, buffer_bytes(&file->text), file->list.path, error);
 }
 
+/* The source is written like a preset's, so that a later rule for the whole host lifts the limit.
+ */
+static bool add_answers(struct policy *policy, const struct strings *answers, struct error *error)
+{
+    for (unsigned i = 0; i < answers->count; i++) {
+        if (!file_add_line(policy, reader_of(answers->items[i]), "@answer", i + 1, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_all(struct policy *policy, const struct ruleset *rules, struct error *error)
 {
     for (size_t i = 0; i < rules->file_count; i++) {
@@ -89,6 +100,8 @@ static bool add_all(struct policy *policy, const struct ruleset *rules, struct e
             return false;
     }
     if (!add_lines(policy, rules->settings, KEY_ALLOW, error))
+        return false;
+    if (!add_answers(policy, &rules->answers, error))
         return false;
     return add_lines(policy, rules->settings, KEY_DENY, error);
 }
@@ -204,6 +217,18 @@ bool ruleset_add_denials(struct ruleset *rules, struct ruleset_file *file, struc
     return build(rules, NULL);
 }
 
+bool ruleset_add_answer(struct ruleset *rules, const char *rule, struct error *error)
+{
+    struct strings *answers = &rules->answers;
+    memory_strings_add(answers, rule);
+    if (build(rules, error))
+        return true;
+    answers->count--;
+    free(answers->items[answers->count]);
+    answers->items[answers->count] = NULL;
+    return false;
+}
+
 static void format_rules(const struct policy *policy, struct buffer *lines)
 {
     for (size_t i = 0; i < policy_count(policy); i++) {
@@ -233,6 +258,7 @@ void ruleset_free(struct ruleset *rules)
         policy_free(rules->files[i].retained);
     }
     free(rules->files);
+    memory_strings_free(&rules->answers);
     policy_free(rules->policy);
     *rules = (struct ruleset){0};
 }

@@ -28,6 +28,7 @@ struct ruleset {
     const struct settings *settings;
     struct ruleset_file *files;
     size_t file_count;
+    struct strings answers; /* rules that the user gave as answers, for this run only */
     struct policy *policy;
 };
 
@@ -55,6 +56,9 @@ bool ruleset_replace_keeping_restrictions(struct ruleset *rules, struct ruleset_
  * rule was new.
  */
 bool ruleset_add_denials(struct ruleset *rules, struct ruleset_file *file, struct reader text);
+
+/* Adds a rule to `answers`, and rebuilds the policy. A failure changes nothing. */
+bool ruleset_add_answer(struct ruleset *rules, const char *rule, struct error *error);
 
 /* Hashes the rules in their canonical spelling, in order. */
 void ruleset_hash(const struct policy *policy, char out[RULESET_HASH_SIZE]);

@@ -80,6 +80,7 @@ static bool read_question(const json_t *state, const json_t *item, struct run_qu
     text_copy(out->workspace, sizeof out->workspace, scan_text(state, "workspace"));
     text_copy(question->program, sizeof question->program, scan_text(item, "program"));
     question->waiting = json_is_true(json_object_get(item, "waiting"));
+    question->offers_read_only = json_is_true(json_object_get(item, "offers_read_only"));
     question->destination.port = (uint16_t)scan_number(item, "port");
     return host_parse(reader_of(scan_text(item, "host")), &question->destination.host, NULL);
 }

@@ -36,6 +36,7 @@ int run_network_start(struct run_network *network, const struct run_config *conf
     const struct proxy_settings settings = {
         .policy = network->rules.policy,
         .unlisted = network->unlisted,
+        .is_strict = config->loaded.settings.strict,
         .dns_range = config->loaded.settings.dns_range,
         .gives_real_addresses = config->loaded.settings.dns_gives_real_addresses,
         .route = &network->upstream,

@@ -106,7 +106,7 @@ bool run_preview_fs(struct run_sandbox *sandbox, const struct run_config *config
         return false;
     if (!run_plan_fs(sandbox, config, network, log.text, error))
         return false;
-    if (!ca_scope_is_empty(&network->tls_setup.scope))
+    if (network->tls_setup.inspects)
         run_plan_ca(sandbox, config, network, reader_of(""));
     return true;
 }

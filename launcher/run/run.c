@@ -26,7 +26,7 @@ struct supervisor_args run_begin_supervising(struct run *run)
         .signals = signals_block(&run->signal_mask),
         .rules = &run->network.rules,
         .grants = &run->config.grants,
-        .scope = &run->network.tls_setup.scope,
+        .inspects = run->network.tls_setup.inspects,
         .approval_command = &run->network.approval_command,
         .audit = &run->log.audit,
         .syslog = &run->log.syslog,

@@ -41,7 +41,7 @@ static bool prepare(struct run *run, struct error *error)
 /* The proxy makes the run's certificate authority while the other files are being planned. */
 static bool add_ca_to_plan(struct run *run, struct error *error)
 {
-    if (ca_scope_is_empty(&run->network.tls_setup.scope))
+    if (!run->network.tls_setup.inspects)
         return true;
     AUTO_BUFFER struct buffer certificate = {0};
     if (!proxy_process_await_ca(&run->network.proxy, &certificate, error))

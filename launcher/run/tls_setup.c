@@ -80,11 +80,13 @@ static bool add_extra_roots(const struct grants *grants, struct tls_setup *out, 
     return true;
 }
 
-static bool add_scope_and_roots(const struct grants *grants, const struct policy *policy,
-                                struct tls_setup *out, struct error *error)
+/* Under `strict` any answer can add a read-only host, for a program that is already running. */
+static bool add_roots_if_inspecting(const struct grants *grants, const struct policy *policy,
+                                    struct tls_setup *out, struct error *error)
 {
-    out->scope = ca_scope_of(policy, &out->secrets);
-    if (ca_scope_is_empty(&out->scope))
+    out->inspects =
+        policy_inspects(policy) || out->secrets.count > 0 || grants->config->settings.strict;
+    if (!out->inspects)
         return true;
     return tls_setup_load_roots(grants, out, error);
 }
@@ -99,7 +101,7 @@ bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
     git_credentials_load(grants, &out->secrets, &out->git_logins);
     if (!write_history_record(grants, error))
         return false;
-    return add_scope_and_roots(grants, policy, out, error);
+    return add_roots_if_inspecting(grants, policy, out, error);
 }
 
 bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
@@ -109,12 +111,12 @@ bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
         return false;
     if (!list_secrets(grants, &out->secrets, &out->programs, error))
         return false;
-    return add_scope_and_roots(grants, policy, out, error);
+    return add_roots_if_inspecting(grants, policy, out, error);
 }
 
 struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup)
 {
-    return (struct inspector_settings){&tls_setup->scope, &tls_setup->secrets,
+    return (struct inspector_settings){tls_setup->inspects, &tls_setup->secrets,
                                        buffer_bytes(&tls_setup->roots),
                                        buffer_bytes(&tls_setup->extra_roots)};
 }
@@ -123,7 +125,7 @@ void tls_setup_free(struct tls_setup *tls_setup)
 {
     secrets_free(&tls_setup->secrets);
     git_login_free(&tls_setup->git_logins);
-    ca_scope_free(&tls_setup->scope);
+
     buffer_free(&tls_setup->roots);
     buffer_free(&tls_setup->extra_roots);
     memory_strings_free(&tls_setup->bundles);

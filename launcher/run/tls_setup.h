@@ -1,9 +1,10 @@
 /*
- * What a run loads for TLS inspection before it starts: the secrets, the hosts to inspect, and the
+ * What a run loads for TLS inspection before it starts: the secrets and the
  * root certificates. A run that inspects no host does not load the system's roots.
  */
 #pragma once
 
+#include "allowlist/policy.h"
 #include "launcher/fs/grants.h"
 #include "launcher/tools/git_login.h"
 #include "proxy/inspect/inspector.h"
@@ -13,11 +14,11 @@ enum { TLS_SETUP_MAX_BUNDLE = 8 * 1024 * 1024 };
 struct tls_setup {
     struct secrets secrets;
     struct git_logins git_logins; /* those of the secrets that --git-credentials made */
-    struct ca_scope scope;
-    struct buffer roots;       /* what this machine trusts */
-    struct buffer extra_roots; /* --upstream-ca */
-    struct strings bundles;    /* the files that both sets of roots came from */
-    struct strings programs;   /* the files of secret commands */
+    bool inspects;                /* from the start of the run */
+    struct buffer roots;          /* what this machine trusts */
+    struct buffer extra_roots;    /* --upstream-ca */
+    struct strings bundles;       /* the files that both sets of roots came from */
+    struct strings programs;      /* the files of secret commands */
 };
 
 /* Fills `out`, which must start as zero. Runs any --secret-command and credential helper. */

@@ -13,6 +13,10 @@ static bool export_question(const struct question *question, const char *port, c
         return false;
     if (setenv("SBX_NET_PROGRAM", question->program, true) < 0)
         return false;
+    if (question->offers_read_only) {
+        if (setenv("SBX_NET_READ_ONLY", "1", true) < 0)
+            return false;
+    }
     return setenv("SBX_NET_RUN", run, true) == 0;
 }
 

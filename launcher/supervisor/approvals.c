@@ -89,7 +89,8 @@ static void on_approval_command_exit(evutil_socket_t fd, short what, void *conte
     (void)what;
     struct approvals *approvals = context;
     const int status = approval_command_reap(approvals->approval_command, false);
-    enum choice choice = status == 0 ? CHOICE_RUN : CHOICE_DECLINE;
+    const enum choice yes = approvals->offers_read_only ? CHOICE_READ_ONLY_RUN : CHOICE_RUN;
+    enum choice choice = status == 0 ? yes : CHOICE_DECLINE;
     /* A crash of the approval command refuses only the waiting connections, not later ones. */
     if (!WIFEXITED(status) || WEXITSTATUS(status) >= ERROR_EXIT_STATUS) {
         choice = CHOICE_CANCEL;
@@ -153,7 +154,7 @@ static void ask_next(struct approvals *approvals)
     if (!next)
         return;
     approvals->current = next->destination;
-    approvals->prompt = (struct prompt){0};
+    approvals->prompt = (struct prompt){.offers_read_only = next->offers_read_only};
     evtimer_add(approvals->timer, CLOCK_AFTER(approvals->timeout_ms));
     ask(approvals, next);
 }
@@ -216,7 +217,8 @@ static struct question *append_question(struct approvals *approvals,
     if (approvals->count == APPROVALS_MAX_QUESTIONS)
         return NULL;
     MEMORY_APPEND(approvals->questions, approvals->count,
-                  (struct question){.destination = *destination});
+                  (struct question){.destination = *destination,
+                                    .offers_read_only = approvals->offers_read_only});
     return &approvals->questions[approvals->count - 1];
 }
 
@@ -247,10 +249,14 @@ void approvals_add(struct approvals *approvals, const struct message_question *m
 
 /* A deny rule covers all ports of the host, unless another rule allows one of them. */
 static void format_rule(const struct policy *policy, const struct destination *destination,
-                        bool deny, char out[RULE_TEXT_SIZE])
+                        enum choice choice, char out[RULE_TEXT_SIZE])
 {
+    const bool deny = choice == CHOICE_NEVER;
     char text[RULE_TEXT_SIZE];
-    advice_plain_rule(destination, text);
+    if (choice_is_read_only(choice))
+        advice_read_only_rule(destination, text);
+    else
+        advice_plain_rule(destination, text);
     const struct host *host = &destination->host;
     if (deny && !host->is_address && !decision_allows(decision_for_name(policy, host).reason))
         text_copy(text, sizeof text, host->text);
@@ -265,10 +271,10 @@ static bool save_rule(const struct approvals *approvals, const struct destinatio
                       enum choice choice, struct error *error)
 {
     struct ruleset *rules = approvals->reload->rules;
-    struct ruleset_file *file =
-        &rules->files[choice == CHOICE_ALWAYS ? RULESET_USER : RULESET_PROJECT];
+    const bool is_global = choice == CHOICE_ALWAYS || choice == CHOICE_READ_ONLY_ALWAYS;
+    struct ruleset_file *file = &rules->files[is_global ? RULESET_USER : RULESET_PROJECT];
     char rule[RULE_TEXT_SIZE];
-    format_rule(rules->policy, destination, choice == CHOICE_NEVER, rule);
+    format_rule(rules->policy, destination, choice, rule);
     AUTO_EDIT struct edit edit = {.source = file->list.path};
     memory_strings_add(&edit.rules, rule);
     if (allowlist_file_change(&file->list, ALLOWLIST_FILE_RUN_WAIT_MS, edit_apply, &edit, error))
@@ -277,21 +283,47 @@ static bool save_rule(const struct approvals *approvals, const struct destinatio
     return false;
 }
 
+static enum choice unsaved_choice(enum choice choice)
+{
+    if (choice_is_read_only(choice))
+        return CHOICE_READ_ONLY_RUN;
+    return choice == CHOICE_NEVER ? CHOICE_DECLINE : CHOICE_RUN;
+}
+
+/* A saved rule may not be in force either, for example if its file has an invalid line. */
+static bool ensure_read_only_rule(const struct approvals *approvals,
+                                  const struct destination *destination, struct error *error)
+{
+    if (!is_unlisted(approvals, destination))
+        return true;
+    char rule[RULE_TEXT_SIZE];
+    advice_read_only_rule(destination, rule);
+    return reload_add_rule(approvals->reload, rule, error);
+}
+
 bool approvals_answer(struct approvals *approvals, const struct destination *destination,
                       enum choice choice, const char *by, struct error *error)
 {
     struct question *question = find_question(approvals, destination);
     if (!question)
         return error_set(error, "that question is no longer open");
+    if (choice_is_read_only(choice) && !approvals->offers_read_only)
+        return error_set(error, "only a run under --strict takes read-only as an answer");
     on_keystroke(approvals);
     bool saved = true;
     if (CHOICES[choice].confirmation)
         saved = save_rule(approvals, destination, choice, error);
     if (!saved)
-        choice = choice == CHOICE_NEVER ? CHOICE_DECLINE : CHOICE_RUN;
+        choice = unsaved_choice(choice);
     /* Send the new rule before the answer, since the client may reconnect at once. */
     if (CHOICES[choice].confirmation)
         reload_poll(approvals->reload, RELOAD_IMMEDIATELY);
+    if (choice_is_read_only(choice)) {
+        if (!ensure_read_only_rule(approvals, destination, error)) {
+            choice = CHOICE_CANCEL;
+            saved = false;
+        }
+    }
     resolve_question(approvals, question, choice, by);
     if (choice == CHOICE_STOP)
         approvals->presence = PRESENCE_SILENCED;

@@ -26,6 +26,7 @@ struct approvals {
     struct reload *reload;
     struct approval_command *approval_command;
     int64_t timeout_ms;
+    bool offers_read_only;
     pid_t init; /* of the sandbox, or 0 */
 
     struct question *questions; /* oldest first */
@@ -46,8 +47,8 @@ void approvals_add(struct approvals *approvals, const struct message_question *m
 
 /*
  * Answers the question about this destination. `by` names the answer's source in the audit log.
- * Fails if there is no such question, or if the choice could not be saved as a rule. An unsaved
- * choice still holds for this run.
+ * Fails if there is no such question or choice, or if the choice could not be saved as a rule. An
+ * unsaved choice still holds for this run.
  */
 bool approvals_answer(struct approvals *approvals, const struct destination *destination,
                       enum choice choice, const char *by, struct error *error);

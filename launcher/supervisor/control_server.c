@@ -34,11 +34,12 @@ static json_t *describe_run(const struct control_server *server)
     json_t *questions = json_array();
     for (size_t i = 0; i < approvals->count; i++) {
         const struct question *question = &approvals->questions[i];
-        json_array_append_new(questions,
-                              json_pack("{ss si ss* sb}", "host", question->destination.host.text,
-                                        "port", question->destination.port, "program",
-                                        *question->program ? question->program : NULL, "waiting",
-                                        question->waiting));
+        json_array_append_new(
+            questions,
+            json_pack("{ss si ss* sb so*}", "host", question->destination.host.text, "port",
+                      question->destination.port, "program",
+                      *question->program ? question->program : NULL, "waiting", question->waiting,
+                      "offers_read_only", question->offers_read_only ? json_true() : NULL));
     }
     json_t *state = memory_checked(json_copy(server->facts));
     json_object_set_new(state, "questions", questions);

@@ -4,6 +4,7 @@
 #include "launcher/confine/proxy_sandbox.h"
 #include "launcher/supervisor/startup.h"
 #include "launcher/util/fd.h"
+#include "proxy/inspect/nghttp2.h"
 #include "proxy/tls_helper.h"
 
 #include <fcntl.h>
@@ -35,6 +36,8 @@ static void prepare_inspection(struct proxy_settings *settings)
         error_fatal("cannot protect the proxy's memory: %m");
     settings->inspector = inspector_new(&settings->inspection, settings->audit->run, &error);
     if (!settings->inspector)
+        error_fatal("%s", error.text);
+    if (!nghttp2_load(&error))
         error_fatal("%s", error.text);
     if (!send_ca(settings))
         error_fatal("cannot hand over the run's certificate: %m");
@@ -71,7 +74,7 @@ static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stder
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_erase_argv_and_environ();
-    if (!ca_scope_is_empty(settings->inspection.scope))
+    if (settings->inspection.intercepts)
         prepare_inspection(settings);
     proxy_sandbox_enter(features);
     proxy_run(settings);

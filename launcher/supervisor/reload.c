@@ -29,8 +29,8 @@ static void log_reload(const struct reload *reload, const struct ruleset_file *f
 
 static void warn_of_late_inspection(const struct reload *reload)
 {
-    const struct rule *rule = ca_scope_find_uncovered(reload->scope, reload->rules->policy);
-    if (rule)
+    const struct rule *rule = policy_first_inspecting(reload->rules->policy);
+    if (rule && !reload->inspects)
         terminal_notify(
             reload->terminal,
             "%s:%u: TLS to these hosts is refused until the next run, as inspection is set "
@@ -147,4 +147,12 @@ bool reload_poll(const struct reload *reload, enum reload_mode mode)
     if (changed)
         send_rules(reload);
     return changed;
+}
+
+bool reload_add_rule(const struct reload *reload, const char *rule, struct error *error)
+{
+    if (!ruleset_add_answer(reload->rules, rule, error))
+        return false;
+    send_rules(reload);
+    return true;
 }

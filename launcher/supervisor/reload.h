@@ -15,7 +15,7 @@ struct reload {
     const struct audit *audit;
     const struct proxy_process *proxy;
     struct terminal *terminal; /* or NULL */
-    const struct ca_scope *scope;
+    bool inspects;
 };
 
 enum reload_mode {
@@ -26,3 +26,6 @@ enum reload_mode {
 
 /* Checks the files, and sends the proxy any new rules. Returns whether there were any. */
 bool reload_poll(const struct reload *reload, enum reload_mode mode);
+
+/* Adds an allow rule that is in no file and lasts until the run ends, and sends it to the proxy. */
+bool reload_add_rule(const struct reload *reload, const char *rule, struct error *error);

@@ -87,6 +87,11 @@ static void print_refusal(const struct summary_line *line, int width)
     fputc('\n', stderr);
 }
 
+static bool gets_read_only_rule(const struct summary *summary, const struct summary_line *line)
+{
+    return summary->is_strict && line->has_valid_host && advice_is_unlisted(line->refusal.reason);
+}
+
 static void print_advice(const struct summary *summary)
 {
     AUTO_STRINGS struct strings rules = summary_missing_rules(summary);
@@ -97,6 +102,12 @@ static void print_advice(const struct summary *summary)
         advice_command(rules.items[i], command);
         fprintf(stderr, "  %s\n", command);
     }
+    bool has_read_only = false;
+    for (size_t i = 0; i < summary->count && i < MAX_SHOWN; i++)
+        has_read_only |= gets_read_only_rule(summary, &summary->lines[i]);
+    if (has_read_only)
+        fputs("Leave out read-only for a host that must take uploads, or does not speak HTTP.\n",
+              stderr);
 }
 
 static void print_host_ports(const struct refused_ports *ports)
@@ -145,6 +156,8 @@ struct strings summary_missing_rules(const struct summary *summary)
             continue;
         if (!advice_rule(&summary->lines[i].refusal, rule))
             continue;
+        if (gets_read_only_rule(summary, &summary->lines[i]))
+            advice_read_only_rule(&summary->lines[i].refusal.destination, rule);
         if (!memory_strings_have(&rules, rule))
             memory_strings_add(&rules, rule);
     }

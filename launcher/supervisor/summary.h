@@ -10,6 +10,7 @@ struct summary {
     struct summary_line *lines;
     size_t count;
     struct strings learnt; /* the rules that --learn found to be missing */
+    bool is_strict;        /* the rule for an unlisted host is read-only */
     bool is_complete;      /* the proxy has sent its final message */
     uint64_t uncounted;    /* refusals and learnt hosts that the proxy had no counter for */
     struct refused_ports host_ports; /* refused inside, while the host has a server there */

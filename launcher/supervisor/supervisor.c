@@ -318,7 +318,7 @@ static void start_services(struct supervisor *supervisor)
         .audit = args->audit,
         .proxy = args->proxy,
         .terminal = args->terminal,
-        .scope = args->scope,
+        .inspects = args->inspects,
     };
     supervisor->approvals = (struct approvals){
         .audit = args->audit,
@@ -327,6 +327,7 @@ static void start_services(struct supervisor *supervisor)
         .reload = &supervisor->reload,
         .approval_command = args->approval_command,
         .timeout_ms = args->rules->settings->approval_timeout_ms,
+        .offers_read_only = args->rules->settings->strict,
         .init = args->sandbox ? args->sandbox->pid : 0,
     };
     approvals_open(&supervisor->approvals, supervisor->base);
@@ -461,6 +462,7 @@ static void close_terminal(const struct supervisor_args *args, const struct run_
 void supervisor_run(const struct supervisor_args *args, struct run_result *result)
 {
     struct supervisor supervisor = {.args = args, .result = result, .base = new_base()};
+    result->summary.is_strict = args->rules->settings->strict;
     start_events(&supervisor);
     start_services(&supervisor);
     if (start_command(&supervisor))

@@ -34,7 +34,7 @@ struct supervisor_args {
 
     struct ruleset *rules;
     const struct grants *grants;
-    const struct ca_scope *scope;
+    bool inspects; /* from the start of the run */
     struct approval_command *approval_command;
 
     const struct audit *audit;

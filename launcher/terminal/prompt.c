@@ -3,7 +3,11 @@
 #include "common/memory.h"
 #include "launcher/terminal/overlay.h"
 
-/* A saved choice answers only the waiting connections. The saved rule decides later ones. */
+/*
+ * A saved choice answers only the waiting connections. The saved rule decides later ones. A
+ * read-only choice leaves even the waiting ones to its rule, so that none can pass without the
+ * limit.
+ */
 const struct choice_spec CHOICES[CHOICE_COUNT] = {
     [CHOICE_ONCE] = {"once", "once", REASON_APPROVED, ANSWER_FOR_NEXT, 'o', NULL},
     [CHOICE_RUN] = {"run", "for this run", REASON_APPROVED, ANSWER_FOR_RUN, 'y', NULL},
@@ -17,12 +21,21 @@ const struct choice_spec CHOICES[CHOICE_COUNT] = {
     [CHOICE_STOP] = {"stop", "stop asking", REASON_DECLINED, ANSWER_FOR_WAITING, 's', NULL},
     [CHOICE_CANCEL] = {"cancel", NULL, REASON_DECLINED, ANSWER_FOR_WAITING, '\003', NULL},
     [CHOICE_TIMEOUT] = {"timeout", NULL, REASON_APPROVAL_TIMEOUT, ANSWER_FOR_WAITING, '\0', NULL},
+    [CHOICE_READ_ONLY_RUN] = {"read-only-run", "read-only, for this run", REASON_RULE,
+                              ANSWER_FOR_WAITING, 'r', NULL},
+    [CHOICE_READ_ONLY_PROJECT] = {"read-only-project", "read-only, always in this project",
+                                  REASON_RULE, ANSWER_FOR_WAITING, 'h',
+                                  "Press Enter to always allow reading from it in this project."},
+    [CHOICE_READ_ONLY_ALWAYS] = {"read-only-always", "read-only, always", REASON_RULE,
+                                 ANSWER_FOR_WAITING, 'e',
+                                 "Press Enter to always allow reading from it, in every project."},
 };
 
-enum choice choice_for_key(char key)
+static enum choice choice_for_key(const struct prompt *prompt, char key)
 {
     for (enum choice choice = CHOICE_ONCE; key && choice < CHOICE_COUNT; choice++) {
-        if (CHOICES[choice].key == key)
+        if (CHOICES[choice].key == key &&
+            (prompt->offers_read_only || !choice_is_read_only(choice)))
             return choice;
     }
     return CHOICE_NONE;
@@ -55,6 +68,16 @@ static void add_warnings(struct buffer *text, const struct host *host)
         buffer_format(text, "    This is an international name, which can imitate another.\r\n");
 }
 
+static void add_read_only_choices(struct buffer *text)
+{
+    for (enum choice choice = CHOICE_READ_ONLY_RUN; choice < CHOICE_COUNT; choice++) {
+        const struct choice_spec *spec = &CHOICES[choice];
+        buffer_format(text, "  %c%s  %s\r\n", spec->key, spec->confirmation ? " Enter" : "      ",
+                      spec->label);
+    }
+    buffer_format(text, "\r\nOr allow it in full, uploads too, or refuse it:\r\n");
+}
+
 char *prompt_text(const struct question *question)
 {
     char target[DESTINATION_TEXT_SIZE];
@@ -65,6 +88,8 @@ char *prompt_text(const struct question *question)
     if (*question->program)
         buffer_format(&text, "    (the program calls itself \"%s\")\r\n", question->program);
     buffer_format(&text, "\r\n");
+    if (question->offers_read_only)
+        add_read_only_choices(&text);
     for (int row = 0; row < CHOICE_PROJECT - CHOICE_ONCE; row++) {
         const struct choice_spec *left = &CHOICES[CHOICE_ONCE + row];
         const struct choice_spec *right = &CHOICES[CHOICE_PROJECT + row];
@@ -84,7 +109,7 @@ enum choice prompt_handle_input(struct prompt *prompt, struct reader keys, int64
 
     const bool entered = keys.length == 2 && keys.data[1] == '\r';
     const enum choice choice =
-        keys.length == 1 || entered ? choice_for_key(keys.data[0]) : CHOICE_NONE;
+        keys.length == 1 || entered ? choice_for_key(prompt, keys.data[0]) : CHOICE_NONE;
     if (choice == CHOICE_CANCEL)
         return choice;
     /* A second letter right after `a` makes a word, so selecting starts a pause too. */

@@ -20,6 +20,10 @@ enum choice {
     CHOICE_STOP,
     CHOICE_CANCEL,
     CHOICE_TIMEOUT,
+    /* The rest are offered only under `strict`. */
+    CHOICE_READ_ONLY_RUN,
+    CHOICE_READ_ONLY_PROJECT,
+    CHOICE_READ_ONLY_ALWAYS,
     CHOICE_COUNT
 };
 
@@ -34,8 +38,12 @@ struct choice_spec {
 
 extern const struct choice_spec CHOICES[CHOICE_COUNT];
 
-/* These return CHOICE_NONE if there is no such choice. */
-enum choice choice_for_key(char key);
+static inline bool choice_is_read_only(enum choice choice)
+{
+    return choice >= CHOICE_READ_ONLY_RUN;
+}
+
+/* Returns CHOICE_NONE if there is no such choice. */
 enum choice choice_named(const char *name);
 
 enum { PROMPT_PAUSE_MS = 300, PROMPT_PROGRAM_SIZE = 16 };
@@ -44,10 +52,13 @@ struct question {
     struct destination destination;
     char program[PROMPT_PROGRAM_SIZE]; /* only harmless characters; may be empty */
     bool waiting;                      /* false once its connections were refused, unanswered */
+    bool offers_read_only;
 };
 
-/* The state of the input. The caller zeroes it for each question. */
+/* The state of the input. For each question, the caller sets the first field and zeroes the rest.
+ */
 struct prompt {
+    bool offers_read_only;
     int64_t ignore_until_ms; /* keys are ignored until the question has this age */
     enum choice selected;    /* the choice that is waiting for Enter */
 };

@@ -26,8 +26,7 @@ bool tls_intercept_connect(struct connection *connection, unsigned protocols)
 
 bool tls_intercept_begin(struct connection *connection)
 {
-    const struct egress *egress = &connection->egress;
-    if (!ca_scope_has_host(egress->gate->scope, &egress->destination.host))
+    if (!connection->set->gate->inspector)
         return reject_begin(connection, REASON_NOT_INSPECTABLE);
     if (!tls_intercept_reserve(connection))
         return reject_begin(connection, REASON_LIMIT);

@@ -14,6 +14,17 @@ static void add_remedy(const char *rule, struct buffer *body)
     buffer_format(body, "To allow it, run this outside the sandbox:\n  %s\n", command);
 }
 
+static void add_strict_remedies(const struct destination *destination, struct buffer *body)
+{
+    char rule[RULE_TEXT_SIZE];
+    char command[ADVICE_TEXT_SIZE];
+    advice_read_only_rule(destination, rule);
+    add_remedy(rule, body);
+    advice_plain_rule(destination, rule);
+    advice_command(rule, command);
+    buffer_format(body, "Or instead, to let it take uploads too:\n  %s\n", command);
+}
+
 struct error_page error_page_for_egress(const struct egress *egress)
 {
     char target[DESTINATION_TEXT_SIZE];
@@ -32,7 +43,9 @@ struct error_page error_page_for_egress(const struct egress *egress)
     char text[ADVICE_TEXT_SIZE];
     advice_cause(&refusal, text);
     buffer_format(&page.body, "sbx-net refused %s: %s.\n", *target ? target : "this request", text);
-    if (advice_rule(&refusal, text))
+    if (egress->gate->is_strict && advice_is_unlisted(egress->reason))
+        add_strict_remedies(&egress->destination, &page.body);
+    else if (advice_rule(&refusal, text))
         add_remedy(text, &page.body);
     if (egress->reason == REASON_PROTOCOL && !*target)
         page.status = ERROR_PAGE_BAD_REQUEST;

@@ -33,11 +33,11 @@ struct gate {
     struct policy *policy;
     unsigned generation; /* counts changes of the policy */
     enum unlisted unlisted;
+    bool is_strict; /* advice for an unlisted host names `read-only` first */
     struct ask_table asks;
     const struct upstream_route *route;
     const struct secrets *secrets;
-    const struct ca_scope *scope;
-    struct inspector *inspector; /* NULL if the scope is empty */
+    struct inspector *inspector; /* NULL if the run inspected nothing at its start */
     struct fake_ips fake_ips;
     bool gives_real_addresses;
     struct real_ips real_ips;

@@ -1,5 +1,6 @@
 #include "proxy/inspect/ca.h"
 
+#include "common/memory.h"
 #include "proxy/io/openssl.h"
 
 #include <sys/random.h>
@@ -49,17 +50,7 @@ static void sign(X509 *certificate, const struct ca *ca)
     openssl_require(openssl.X509_sign(certificate, ca->key, openssl.EVP_sha256()));
 }
 
-static void add_name_constraints(X509 *certificate, const struct strings *domains)
-{
-    AUTO_BUFFER struct buffer value = {0};
-    buffer_format(&value, "critical,excluded;IP:0.0.0.0/0.0.0.0,excluded;IP:::/::");
-    for (size_t i = 0; i < domains->count; i++)
-        buffer_format(&value, ",permitted;DNS:%s", domains->items[i]);
-    buffer_add(&value, "", 1);
-    add_extension(certificate, certificate, "nameConstraints", value.memory);
-}
-
-struct ca ca_make(const struct ca_scope *scope, const char *run)
+struct ca ca_make(const char *run)
 {
     struct ca ca = {.key = new_key(), .host_key = new_key()};
     AUTO_FREE char *name = memory_format("sbx-net run %s", run);
@@ -67,8 +58,7 @@ struct ca ca_make(const struct ca_scope *scope, const char *run)
     ca.certificate = certificate;
     add_extension(certificate, certificate, "basicConstraints", "critical,CA:TRUE,pathlen:0");
     add_extension(certificate, certificate, "keyUsage", "critical,keyCertSign");
-    if (!scope->any)
-        add_name_constraints(certificate, &scope->domains);
+
     sign(certificate, &ca);
     return ca;
 }

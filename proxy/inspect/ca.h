@@ -1,7 +1,10 @@
-/* The run's certificate authority. Its keys are made in the proxy and never leave its memory. */
+/*
+ * The run's certificate authority. Its keys never leave the memory of the process that makes them.
+ * It has no name constraints: a rule can add any host later, and programs read their roots once.
+ */
 #pragma once
 
-#include "proxy/inspect/ca_scope.h"
+#include "allowlist/host.h"
 
 #include <openssl/types.h>
 
@@ -11,8 +14,8 @@ struct ca {
     EVP_PKEY *host_key; /* shared by all host certificates */
 };
 
-/* Makes a CA that is named after `run`, with name constraints unless the scope is any host. */
-struct ca ca_make(const struct ca_scope *scope, const char *run);
+/* Makes a CA that is named after `run`. */
+struct ca ca_make(const char *run);
 
 /* Writes the CA's certificate as PEM. */
 bool ca_write(const struct ca *ca, int fd);

@@ -1,7 +1,7 @@
 #include "proxy/inspect/inspector.h"
 
+#include "common/memory.h"
 #include "proxy/inspect/ca.h"
-#include "proxy/inspect/nghttp2.h"
 #include "proxy/io/openssl.h"
 
 enum { READ_BUFFER_SIZE = 66 * 1024 };
@@ -125,11 +125,6 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
 {
     if (!openssl_load(error))
         return NULL;
-    const bool intercepts = !ca_scope_is_empty(settings->scope);
-    if (intercepts) {
-        if (!nghttp2_load(error))
-            return NULL;
-    }
     SSL_CTX *client_context = new_context(openssl.TLS_client_method());
     if (settings->extra_roots.length > 0) {
         if (add_roots(client_context, settings->extra_roots) == 0) {
@@ -143,8 +138,8 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
     openssl.SSL_CTX_sess_set_new_cb(client_context, on_new_ticket);
 
     struct inspector *inspector = memory_zeroed(sizeof *inspector);
-    if (intercepts)
-        inspector->ca = ca_make(settings->scope, run);
+    if (settings->intercepts)
+        inspector->ca = ca_make(run);
     inspector->method = tls_socket_new_method();
     inspector->client_context = client_context;
     inspector->unparsed_roots = settings->roots;

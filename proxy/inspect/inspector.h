@@ -6,7 +6,6 @@
  * The rest of this folder:
  *
  *   ca          the run's certificate authority
- *   ca_scope    the hosts that the CA is valid for
  *   secrets     replaces placeholders in requests with secret values
  *   h2_relay    relays HTTP/2 streams between a client and a server
  *   h2_headers  stores the header fields of one HTTP/2 message
@@ -14,7 +13,7 @@
  */
 #pragma once
 
-#include "proxy/inspect/ca_scope.h"
+#include "proxy/inspect/secrets.h"
 #include "proxy/io/tls_socket.h"
 #include "proxy/wire/tls.h"
 
@@ -22,7 +21,7 @@ enum { INSPECTOR_MAX_CONNECTIONS = 1024, INSPECTOR_CACHED_HOSTS = 64 };
 
 /* The data that these fields point to must outlive the inspector. */
 struct inspector_settings {
-    const struct ca_scope *scope;
+    bool intercepts;
     const struct secrets *secrets;
     struct reader roots;       /* PEM */
     struct reader extra_roots; /* PEM; every entry must be valid */
@@ -31,8 +30,8 @@ struct inspector_settings {
 struct inspector;
 
 /*
- * Loads libraries, so call this before the proxy is confined. The inspector is never freed. With an
- * empty scope it has no CA, and can only connect to servers.
+ * Loads libraries, so call this before the proxy is confined. The inspector is never freed. Unless
+ * it intercepts, it has no CA, and can only connect to servers.
  */
 struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
                                 struct error *error);

@@ -227,10 +227,24 @@ program() {
     export ANTHROPIC_FOUNDRY_API_KEY=hush ANTHROPIC_FOUNDRY_AUTH_TOKEN=hush ANTHROPIC_FOUNDRY_RESOURCE=acme \
         ANTHROPIC_AWS_API_KEY=hush AWS_REGION=eu-west-1 AIDER_OPENAI_API_KEY=hush AIDER_ANTHROPIC_API_KEY=hush \
         OPENCODE_API_KEY=hush
+    # This upstream proxy closes each tunnel, so only a host with a secret gets an answer in TLS: our 502.
+    serve python3 -c 'import socket
+server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1], flush=True)
+while True:
+    with server.accept()[0] as client:
+        client.recv(4096)
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        client.recv(4096)' >port
+    eventually test -s port
+    status_from() {
+        box --quiet --profile "$1" --allow "$2" --upstream-proxy "http://127.0.0.1:$(<port)" -- \
+            curl -s -o /dev/null -w '%{http_code}' "https://$2/" </dev/null
+    }
+    same "$(status_from claude good.test)" 000
     while read -r profile name host; do
         [[ $(box --profile "$profile" -- printenv "$name" </dev/null) == sbx-net-placeholder-* ]]
-        box --profile "$profile" -- openssl x509 -in /run/sbx-net/ca.pem -noout -ext nameConstraints </dev/null |
-            grep -qE "DNS:\.?$host$"
+        same "$(status_from "$profile" "$host")" 502
     done <<END
 claude ANTHROPIC_FOUNDRY_API_KEY acme.services.ai.azure.com
 claude ANTHROPIC_FOUNDRY_AUTH_TOKEN acme.services.ai.azure.com

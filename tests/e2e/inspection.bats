@@ -12,10 +12,9 @@ load secure
     run -2 inside 'ls /run/sbx-net/ca.pem'
 }
 
-@test "the authority is new in each run, limited to its hosts, and has no key inside" {
+@test "the authority is new in each run, and has no key inside" {
     show=(box --allow 'good.test inspect' -- openssl x509 -in /run/sbx-net/ca.pem -noout)
     [[ $("${show[@]}" -pubkey) != "$("${show[@]}" -pubkey)" ]]
-    same "$("${show[@]}" -ext nameConstraints | xargs | cut -d' ' -f2-7)" 'Name Constraints: critical Permitted: DNS:good.test Excluded:'
     run -1 box --allow 'good.test inspect' -- grep -r PRIVATE /run/sbx-net
 }
 

@@ -330,7 +330,7 @@ static void start(struct world *world)
 {
     static const struct upstream_route DIRECT = {0};
     static const struct secrets NO_SECRETS = {0};
-    static const struct ca_scope NO_SCOPE = {0};
+
     static const struct address_range ALL = {0};
     world->log_file = memfd_create("log", 0);
     AUTO_FREE char *again = memory_format("/proc/self/fd/%d", world->log_file);
@@ -341,7 +341,7 @@ static void start(struct world *world)
                           .policy = policy_of(POLICIES[0].text),
                           .route = &DIRECT,
                           .secrets = &NO_SECRETS,
-                          .scope = &NO_SCOPE,
+
                           .asks.supervisor = -1};
     CHECK(world, address_range_parse(reader_of("198.18.0.0/15"), &gate->fake_ips.range, NULL));
     gate->resolver = resolver_new(gate->base);
