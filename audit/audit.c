@@ -271,6 +271,11 @@ static void set_request(struct buffer *record, const struct audit_request *reque
     record_text(record, "host", request->host);
     record_text(record, "method", request->method);
     record_text(record, "path", request->path);
+    if (request->refs)
+        record_value(record, "refs", string_array(request->refs));
+    if (request->mutations)
+        record_value(record, "mutations", string_array(request->mutations));
+    set_unless_zero(record, "omitted", request->omitted);
 }
 
 bool audit_request_start(const struct audit *audit, const struct audit_request *request,

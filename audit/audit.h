@@ -87,6 +87,9 @@ struct audit_request {
     const char *method;
     const char *path;
     unsigned status;
+    char *const *refs; /* these two lists end with NULL, or are NULL */
+    char *const *mutations;
+    size_t omitted; /* how many more there were */
 };
 
 struct audit_close {

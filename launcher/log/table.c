@@ -12,6 +12,16 @@ static void add_field(struct buffer *out, const json_t *record, const char *pref
         buffer_format(out, "%s%s%s", out->length ? ", " : "", prefix, scan_text(record, key));
 }
 
+/* Appends a request's refs or mutations. */
+static void add_names(struct buffer *out, const json_t *record, const char *key)
+{
+    const json_t *names = json_object_get(record, key);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        buffer_format(out, " %s", name ? name : "?");
+    }
+}
+
 static void add_traffic(struct buffer *out, const json_t *record)
 {
     char sent[PRINT_CELL_SIZE];
@@ -100,6 +110,10 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         add_field(out, record, "saved as ", "saved");
     } else if (strcmp(entry->event, "request") == 0 || is_request_start(entry)) {
         buffer_format(out, "%s %s", scan_text(record, "method"), scan_text(record, "path"));
+        add_names(out, record, "refs");
+        add_names(out, record, "mutations");
+        if (scan_number(record, "omitted"))
+            buffer_format(out, " and %" PRIu64 " more", scan_number(record, "omitted"));
         if (scan_number(record, "status"))
             buffer_format(out, ", status %" PRIu64, scan_number(record, "status"));
         else if (!entry->denied)

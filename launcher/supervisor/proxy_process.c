@@ -5,6 +5,7 @@
 #include "launcher/supervisor/startup.h"
 #include "launcher/util/fd.h"
 #include "proxy/inspect/nghttp2.h"
+#include "proxy/wire/gzip.h"
 #include "proxy/tls_helper.h"
 
 #include <fcntl.h>
@@ -38,6 +39,8 @@ static void prepare_inspection(struct proxy_settings *settings)
     if (!settings->inspector)
         error_fatal("%s", error.text);
     if (!nghttp2_load(&error))
+        error_fatal("%s", error.text);
+    if (!gzip_load(&error))
         error_fatal("%s", error.text);
     if (!send_ca(settings))
         error_fatal("cannot hand over the run's certificate: %m");

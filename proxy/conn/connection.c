@@ -142,6 +142,8 @@ static bool run_stage(struct connection *connection)
     case STAGE_HTTP:
         if (http1_step(connection))
             return true;
+        if (http1_is_holding(connection))
+            return false;
         return propagate_close(connection);
     case STAGE_RELAY:
         return propagate_close(connection);
@@ -200,7 +202,8 @@ static void account_for_memory(struct connection *connection)
     const struct h2_relay_memory streams =
         connection->h2 ? h2_relay_memory(connection->h2) : (struct h2_relay_memory){0};
     const size_t input =
-        relay_input_memory(&connection->up) + relay_input_memory(&connection->down) + streams.heads;
+        relay_input_memory(&connection->up) + relay_input_memory(&connection->down) +
+        streams.heads + http1_held_memory(connection) + request_content_memory(&connection->egress);
     const size_t output = relay_output_memory(&connection->up) +
                           relay_output_memory(&connection->down) + streams.data;
     const uint64_t progress = connection->client.bytes_written + connection->server.bytes_written;

@@ -11,9 +11,29 @@ enum { STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
 
 _Static_assert(BODY_UNBOUNDED == RELAY_ALL, "a body without end passes whole");
 
+/* The limit on a held body as it was sent, with the framing of its chunks. */
+enum { MAX_HELD_BODY = 2 * CONTENT_MAX_SIZE };
+
+enum exchange_state {
+    EXCHANGE_FORWARDING,
+    EXCHANGE_HOLDING,    /* the decision needs more of the body */
+    EXCHANGE_DISCARDING, /* the refusal waits for the end of the body */
+};
+
+struct held_request {
+    struct buffer head;
+    struct buffer body; /* as it was sent */
+    struct buffer content;
+    uint64_t piece_left;
+    struct error_page refusal;
+};
+
 struct http1_exchange {
+    enum exchange_state state;
+    struct held_request held;
     struct body request;
     struct body response;
+    uint64_t watched_piece_left;
     struct pending_request *pending;
     bool is_answered; /* the final response's head has passed */
     bool wants_websocket;
@@ -31,11 +51,37 @@ bool http1_is_answering(const struct connection *connection)
     return connection->exchange && connection->exchange->is_answered;
 }
 
+bool http1_is_holding(const struct connection *connection)
+{
+    return connection->exchange && connection->exchange->state != EXCHANGE_FORWARDING;
+}
+
+size_t http1_held_memory(const struct connection *connection)
+{
+    if (!connection->exchange)
+        return 0;
+    const struct held_request *held = &connection->exchange->held;
+    return held->head.capacity + held->body.capacity + held->content.capacity +
+           held->refusal.body.capacity;
+}
+
+static void free_held_bytes(struct held_request *held)
+{
+    buffer_free(&held->head);
+    buffer_free(&held->body);
+    buffer_free(&held->content);
+}
+
 void http1_end(struct connection *connection)
 {
-    if (connection->exchange && connection->exchange->pending)
-        request_end(&connection->egress, connection->exchange->pending);
-    free(connection->exchange);
+    struct http1_exchange *exchange = connection->exchange;
+    if (!exchange)
+        return;
+    if (exchange->pending)
+        request_end(&connection->egress, exchange->pending);
+    free_held_bytes(&exchange->held);
+    error_page_free(&exchange->held.refusal);
+    free(exchange);
     connection->exchange = NULL;
 }
 
@@ -48,7 +94,8 @@ static bool is_misleading(const struct http_request *request)
 }
 
 static struct pending_request *admit(struct connection *connection,
-                                     const struct http_request *request, struct error_page *page)
+                                     const struct http_request *request, bool *expects_continue,
+                                     struct error_page *page)
 {
     /* An upstream proxy may echo a TRACE request, including the proxy credentials. */
     if (connection->proxied && reader_is(request->method, "TRACE") &&
@@ -73,6 +120,7 @@ static struct pending_request *admit(struct connection *connection,
     struct reader value;
     for (struct reader fields = request->fields; http_next_field(&fields, &name, &value);)
         request_note_field(&summary, name, value);
+    *expects_continue = summary.expects_continue && reader_is(request->version, "HTTP/1.1");
     return request_admit(&connection->egress, &summary, page);
 }
 
@@ -131,17 +179,86 @@ static bool continues_early_bytes(const struct connection *connection, struct re
            memcmp(head.data, buffer_bytes(&connection->up.held).data, early) == 0;
 }
 
-static bool forward_head(struct connection *connection, const struct http_request *request,
-                         struct reader head)
+static void forward_head(struct connection *connection, struct reader head)
 {
     const size_t early = connection->sent_early;
     if (connection->egress.tls_verified)
         add_with_secrets(connection, head, &connection->up.out);
     else
         buffer_add(&connection->up.out, head.data + early, head.length - early);
-    buffer_drop(&connection->up.held, request->length);
     connection->sent_early = 0;
-    return connection_enter(connection, STAGE_HTTP);
+}
+
+static void forward_held(struct connection *connection)
+{
+    struct http1_exchange *exchange = connection->exchange;
+    struct held_request *held = &exchange->held;
+    AUTO_BUFFER struct buffer head = {0};
+    struct reader line;
+    for (struct reader rest = buffer_bytes(&held->head); reader_until(&rest, '\n', &line);) {
+        struct reader field = line;
+        if (!request_drops_field(exchange->pending, reader_item(&field, ':')))
+            buffer_add(&head, line.data, line.length + strlen("\n"));
+    }
+    forward_head(connection, buffer_bytes(&head));
+    buffer_add(&connection->up.out, buffer_bytes(&held->body).data, held->body.length);
+    relay_allow(&connection->up, held->piece_left);
+    free_held_bytes(held);
+    exchange->state = EXCHANGE_FORWARDING;
+}
+
+/* Takes what has arrived of the body, and returns PARSE_DONE at the body's end. */
+static enum parse_result take_held_body(struct connection *connection)
+{
+    struct http1_exchange *exchange = connection->exchange;
+    struct held_request *held = &exchange->held;
+    const struct reader arrived = buffer_bytes(&connection->up.held);
+    const bool keeps = exchange->state == EXCHANGE_HOLDING;
+    struct reader rest = arrived;
+    enum parse_result result = PARSE_DONE;
+    while (result == PARSE_DONE &&
+           (exchange->request.state != BODY_ENDED || held->piece_left > 0)) {
+        struct reader content;
+        result = body_take(&exchange->request, &held->piece_left, &rest, &content);
+        if (keeps)
+            buffer_add(&held->content, content.data, content.length);
+    }
+    if (keeps)
+        buffer_add(&held->body, arrived.data, arrived.length - rest.length);
+    buffer_drop(&connection->up.held, arrived.length - rest.length);
+    return result == PARSE_INCOMPLETE && connection->client.ended ? PARSE_INVALID : result;
+}
+
+static bool continue_held(struct connection *connection)
+{
+    struct http1_exchange *exchange = connection->exchange;
+    struct held_request *held = &exchange->held;
+    const enum parse_result result = take_held_body(connection);
+    if (exchange->state == EXCHANGE_DISCARDING) {
+        if (result == PARSE_INCOMPLETE)
+            return false;
+        return reject_answer(connection, &held->refusal);
+    }
+    if (result == PARSE_INVALID)
+        return reject_begin(connection, REASON_PROTOCOL);
+    enum content_extent extent = CONTENT_WHOLE;
+    if (result == PARSE_INCOMPLETE)
+        extent = held->body.length < MAX_HELD_BODY ? CONTENT_PARTIAL : CONTENT_CUT_OFF;
+    exchange->pending = request_read_body(&connection->egress, exchange->pending,
+                                          buffer_bytes(&held->content), extent, &held->refusal);
+    if (!exchange->pending) {
+        if (held->refusal.status != ERROR_PAGE_OK)
+            return reject_answer(connection, &held->refusal);
+        free_held_bytes(held);
+        exchange->state = EXCHANGE_DISCARDING;
+        return true;
+    }
+    if (request_is_held(exchange->pending)) {
+        connection->deadline_ms = request_hold_deadline(&connection->egress);
+        return false;
+    }
+    forward_held(connection);
+    return true;
 }
 
 static bool start_request(struct connection *connection)
@@ -173,7 +290,8 @@ static bool start_request(struct connection *connection)
     if (!continues_early_bytes(connection, buffer_bytes(&head)))
         egress_refuse(&connection->egress, REASON_PROTOCOL);
     AUTO_ERROR_PAGE struct error_page page = {0};
-    struct pending_request *pending = admit(connection, &request, &page);
+    bool expects_continue;
+    struct pending_request *pending = admit(connection, &request, &expects_continue, &page);
     if (!pending)
         return reject_answer(connection, &page);
     connection->exchange = memory_zeroed(sizeof *connection->exchange);
@@ -182,7 +300,16 @@ static bool start_request(struct connection *connection)
                                 .pending = pending,
                                 .wants_websocket = request.wants_websocket,
                                 .is_head = reader_equals(request.method, reader_of("HEAD"))};
-    return forward_head(connection, &request, buffer_bytes(&head));
+    buffer_drop(&connection->up.held, request.length);
+    if (request_is_held(pending)) {
+        connection->exchange->state = EXCHANGE_HOLDING;
+        buffer_add(&connection->exchange->held.head, buffer_bytes(&head).data, head.length);
+        if (expects_continue)
+            buffer_format(&connection->down.out, "HTTP/1.1 100 Continue\r\n\r\n");
+    } else {
+        forward_head(connection, buffer_bytes(&head));
+    }
+    return connection_enter(connection, STAGE_HTTP);
 }
 
 /* Allows the next piece of a body, if there is one and the previous piece has passed. */
@@ -197,6 +324,30 @@ static enum parse_result pass_piece(struct body *body, struct relay *relay)
     const bool cut_short =
         result == PARSE_INCOMPLETE && relay->from->ended && relay->held.length > 0;
     return cut_short ? PARSE_INVALID : result;
+}
+
+/* Like pass_piece for the response, but shows each byte to the gate first. */
+static enum parse_result pass_watched(struct connection *connection)
+{
+    struct http1_exchange *exchange = connection->exchange;
+    struct relay *down = &connection->down;
+    if (exchange->response.state == BODY_ENDED && exchange->watched_piece_left == 0)
+        return PARSE_INCOMPLETE;
+    struct reader rest = buffer_bytes(&down->held);
+    struct reader content;
+    const enum parse_result result =
+        body_take(&exchange->response, &exchange->watched_piece_left, &rest, &content);
+    if (result == PARSE_INCOMPLETE && connection->server.ended && rest.length > 0)
+        return PARSE_INVALID;
+    if (result != PARSE_DONE)
+        return result;
+    request_watch(&connection->egress, exchange->pending, content);
+    relay_allow(down, down->held.length - rest.length);
+    if (!request_watches_response(exchange->pending)) {
+        relay_allow(down, exchange->watched_piece_left);
+        exchange->watched_piece_left = 0;
+    }
+    return PARSE_DONE;
 }
 
 /* A response that cannot be framed passes to the client unparsed. No further request follows. */
@@ -242,6 +393,8 @@ static bool is_forwarded(const struct body *body, const struct relay *relay)
 static bool continue_exchange(struct connection *connection)
 {
     struct http1_exchange *exchange = connection->exchange;
+    if (exchange->state != EXCHANGE_FORWARDING)
+        return continue_held(connection);
     const enum parse_result sent = pass_piece(&exchange->request, &connection->up);
     if (sent == PARSE_DONE)
         return true;
@@ -249,7 +402,11 @@ static bool continue_exchange(struct connection *connection)
         return reject_begin(connection, REASON_PROTOCOL);
     if (!exchange->is_answered)
         return read_response_head(connection);
-    const enum parse_result received = pass_piece(&exchange->response, &connection->down);
+    enum parse_result received;
+    if (request_watches_response(exchange->pending))
+        received = pass_watched(connection);
+    else
+        received = pass_piece(&exchange->response, &connection->down);
     if (received == PARSE_DONE)
         return true;
     if (received == PARSE_INVALID)
@@ -257,7 +414,7 @@ static bool continue_exchange(struct connection *connection)
 
     if (!is_forwarded(&exchange->request, &connection->up) || !relay_is_flushed(&connection->up))
         return false;
-    if (is_forwarded(&exchange->response, &connection->down)) {
+    if (is_forwarded(&exchange->response, &connection->down) && exchange->watched_piece_left == 0) {
         http1_end(connection);
         return true;
     }

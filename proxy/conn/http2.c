@@ -1,5 +1,6 @@
 #include "proxy/conn/http2.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "proxy/gate/request.h"
 
@@ -14,19 +15,22 @@ static void write_error_page(const struct error_page *page, bool to_head, struct
     h2_headers_free(head);
     h2_headers_add_text(head, ":status", status);
     h2_headers_add_text(head, "x-proxy-error", page->cause);
-    h2_headers_add_text(head, "content-type", "text/plain");
+    h2_headers_add_text(head, "content-type", page->content_type);
     h2_headers_add_text(head, "x-content-type-options", "nosniff");
     h2_headers_add_text(head, "content-length", length);
     buffer_add(body, page->body.memory, to_head ? 0 : page->body.length);
 }
 
-static void add_secrets(const struct egress *egress, struct pending_request *pending,
-                        struct h2_headers *head)
+/* Injects the secrets, and leaves out the fields that the gate drops. */
+static void rewrite_head(const struct egress *egress, struct pending_request *pending,
+                         struct h2_headers *head)
 {
     AUTO_H2_HEADERS struct h2_headers original = *head;
     *head = (struct h2_headers){0};
     struct h2_header field;
     for (struct reader rest = buffer_bytes(&original.packed); h2_headers_next(&rest, &field);) {
+        if (request_drops_field(pending, field.name))
+            continue;
         AUTO_BUFFER struct buffer real = {0};
         if (request_swap(egress, pending, field.name, field.value, &real))
             field = (struct h2_header){field.name, buffer_bytes(&real), true};
@@ -44,9 +48,9 @@ static bool is_well_formed(const struct h2_headers *head, struct reader target)
     return reader_is(h2_headers_find(head, ":scheme"), "https");
 }
 
-static void *admit(void *context, struct h2_headers *head, bool has_body, struct buffer *body)
+static struct pending_request *admit_head(struct egress *egress, const struct h2_headers *head,
+                                          bool has_body, struct error_page *page)
 {
-    struct egress *egress = context;
     struct request request = {.method = h2_headers_find(head, ":method"),
                               .target = h2_headers_find(head, ":path"),
                               .authority = h2_headers_find(head, ":authority"),
@@ -58,13 +62,37 @@ static void *admit(void *context, struct h2_headers *head, bool has_body, struct
     if (egress->state == EGRESS_OPEN && !is_well_formed(head, request.target))
         egress_refuse(egress, REASON_PROTOCOL);
 
+    return request_admit(egress, &request, page);
+}
+
+static enum h2_relay_verdict admit(void *context, void **request_state, struct h2_headers *head,
+                                   struct reader body, bool has_ended, struct buffer *answer)
+{
+    struct egress *egress = context;
     AUTO_ERROR_PAGE struct error_page page = {0};
-    struct pending_request *pending = request_admit(egress, &request, &page);
+    struct pending_request *pending = *request_state;
     if (!pending)
-        write_error_page(&page, reader_equals(request.method, reader_of("HEAD")), head, body);
-    else if (egress->gate->secrets->count > 0)
-        add_secrets(egress, pending, head);
-    return pending;
+        pending = admit_head(egress, head, !has_ended, &page);
+    const bool was_held = pending && request_is_held(pending);
+    if (was_held)
+        pending = request_read_body(egress, pending, body,
+                                    has_ended ? CONTENT_WHOLE : CONTENT_PARTIAL, &page);
+    *request_state = pending;
+    if (!pending) {
+        const bool is_head = reader_equals(h2_headers_find(head, ":method"), reader_of("HEAD"));
+        write_error_page(&page, is_head, head, answer);
+        return page.status == ERROR_PAGE_OK ? H2_RELAY_ANSWER_AFTER_BODY : H2_RELAY_ANSWER;
+    }
+    if (request_is_held(pending))
+        return H2_RELAY_HOLD;
+    if (was_held || egress->gate->secrets->count > 0)
+        rewrite_head(egress, pending, head);
+    return H2_RELAY_FORWARD;
+}
+
+static void watch_response(void *egress, void *pending, struct reader bytes)
+{
+    request_watch(egress, pending, bytes);
 }
 
 static void log_response(void *egress, void *pending, unsigned status)
@@ -79,9 +107,9 @@ static void end_request(void *egress, void *pending)
 
 bool http2_begin(struct connection *connection)
 {
-    connection->h2 =
-        h2_relay_new((struct h2_relay_hooks){admit, log_response, end_request, &connection->egress},
-                     &connection->set->windows);
+    connection->h2 = h2_relay_new((struct h2_relay_hooks){admit, log_response, watch_response,
+                                                          end_request, &connection->egress},
+                                  &connection->set->windows);
     return connection_enter(connection, STAGE_HTTP2);
 }
 
@@ -123,6 +151,17 @@ static bool end_after_client_left(struct connection *connection)
     return connection_end(connection, mid_request ? "the client left in mid-request" : NULL);
 }
 
+/* Returns whether the time was up for a held request. */
+static bool check_hold_time(struct connection *connection)
+{
+    if (!h2_relay_is_holding(connection->h2))
+        return false;
+    connection->deadline_ms = request_hold_deadline(&connection->egress);
+    if (clock_ms() < connection->deadline_ms)
+        return false;
+    return h2_relay_retry_held(connection->h2);
+}
+
 bool http2_step(struct connection *connection)
 {
     struct h2_relay *h2 = connection->h2;
@@ -134,6 +173,8 @@ bool http2_step(struct connection *connection)
         return true;
     if (client->ended || client->write_closed)
         return end_after_client_left(connection);
+    if (check_hold_time(connection))
+        return true;
 
     const bool server_gone = connection->server.ended || connection->egress.state == EGRESS_REFUSED;
     if (server_gone || h2_relay_is_done(h2, H2_RELAY_SERVER)) {

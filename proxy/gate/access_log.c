@@ -30,10 +30,55 @@ static bool is_reverse_lookup(const struct access_record *record)
     return record->via == VIA_DNS && text_ends_with(record->host, ".arpa");
 }
 
-static struct audit_request request_of(const struct access_record *record)
+/* The refs or mutations of a request, escaped, as far as they fit in a record. */
+struct logged_names {
+    struct strings list;
+    size_t size;
+    size_t omitted;
+};
+
+static void free_names(struct logged_names *names)
 {
-    return (struct audit_request){record->id, record->host, record->method, record->path,
-                                  record->status};
+    memory_strings_free(&names->list);
+}
+
+#define AUTO_NAMES __attribute__((cleanup(free_names)))
+
+static void add_name(struct logged_names *names, const char *prefix, const char *name)
+{
+    if (names->size >= ACCESS_LOG_MAX_NAMES_SIZE) {
+        names->omitted++;
+        return;
+    }
+    char text[ACCESS_LOG_MAX_NAMES_SIZE];
+    char *end = stpcpy(text, prefix);
+    text_escape(name, strlen(name), end, sizeof text - strlen(prefix));
+    memory_strings_add(&names->list, text);
+    names->size += strlen(text) + strlen("\"\",");
+}
+
+/* The result points into `names`. */
+static struct audit_request request_of(const struct access_record *record,
+                                       struct logged_names *names)
+{
+    struct audit_request request = {.id = record->id,
+                                    .host = record->host,
+                                    .method = record->method,
+                                    .path = record->path,
+                                    .status = record->status};
+    const struct operation_content *content = record->content;
+    if (!content)
+        return request;
+    for (size_t i = 0; i < content->ref_count; i++)
+        add_name(names, content->refs[i].is_deletion ? "delete:" : "", content->refs[i].name);
+    for (size_t i = 0; i < content->mutations.count; i++)
+        add_name(names, "", content->mutations.items[i]);
+    if (content->ref_count > 0)
+        request.refs = names->list.items;
+    else
+        request.mutations = names->list.items;
+    request.omitted = names->omitted;
+    return request;
 }
 
 /* Reports the first failed write to the supervisor. Returns `written`. */
@@ -74,7 +119,8 @@ static bool write_record(struct access_log *access_log, const struct access_reco
         return check_write(access_log, audit_dns(access_log->audit, &dns, &verdict));
     }
     if (record->via == VIA_REQUEST) {
-        const struct audit_request request = request_of(record);
+        AUTO_NAMES struct logged_names names = {0};
+        const struct audit_request request = request_of(record, &names);
         return check_write(access_log, audit_request(access_log->audit, &request, &verdict));
     }
     const struct audit_connect connect = {record->id,   VIA_NAMES[record->via], record->host,
@@ -167,6 +213,7 @@ static struct denial_counter *find_or_add_counter(struct access_log *access_log,
     counter->latest.claimed = counter->latest.client = counter->latest.method =
         counter->latest.path = NULL;
     counter->latest.dns_type = counter->latest.service = NULL;
+    counter->latest.content = NULL;
     if (record->decision.rule) {
         counter->rule.source = counter->rule_source = memory_string(record->decision.rule->source);
         counter->rule.line = record->decision.rule->line;
@@ -239,7 +286,8 @@ void access_log_refuse(struct access_log *access_log, const struct access_record
 
 bool access_log_start_request(struct access_log *access_log, const struct access_record *record)
 {
-    const struct audit_request request = request_of(record);
+    AUTO_NAMES struct logged_names names = {0};
+    const struct audit_request request = request_of(record, &names);
     const struct audit_verdict verdict = verdict_of(&record->decision, 0);
     return check_write(access_log, audit_request_start(access_log->audit, &request, &verdict));
 }

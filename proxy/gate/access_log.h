@@ -2,6 +2,7 @@
 #pragma once
 
 #include "allowlist/decision.h"
+#include "allowlist/requests/operation.h"
 #include "audit/audit.h"
 #include "common/message.h"
 
@@ -11,6 +12,7 @@ enum {
     ACCESS_LOG_MAX_COUNTERS = 1024,
     ACCESS_LOG_SINGLE_RECORDS = 10, /* for each distinct refusal; later repeats are merged */
     ACCESS_LOG_MERGE_MS = 1000,
+    ACCESS_LOG_MAX_NAMES_SIZE = 4096, /* of the refs or mutations in one record */
     /* Refusal records are rate-limited: BURST at once, and then RATE a second. */
     ACCESS_LOG_REFUSAL_BURST = 20000,
     ACCESS_LOG_REFUSAL_RATE = 10,
@@ -44,6 +46,7 @@ struct access_record {
     const char *method;   /* method, path and status are for VIA_REQUEST */
     const char *path;
     unsigned status;
+    const struct operation_content *content; /* of a request whose body was read */
 };
 
 struct access_log {

@@ -7,6 +7,8 @@
 
 enum { MAX_LISTED_RULES = 8, MAX_SHOWN_REQUEST = 256 };
 
+static const char PLAIN_TEXT[] = "text/plain";
+
 static void add_remedy(const char *rule, struct buffer *body)
 {
     char command[ADVICE_TEXT_SIZE];
@@ -32,14 +34,15 @@ struct error_page error_page_for_egress(const struct egress *egress)
     if (egress->state != EGRESS_REFUSED) {
         const enum error_page_status status =
             egress->dial_error == ETIMEDOUT ? ERROR_PAGE_TIMEOUT : ERROR_PAGE_BAD_GATEWAY;
-        struct error_page page = {status, "unreachable", {0}};
+        struct error_page page = {status, "unreachable", PLAIN_TEXT, {0}};
         buffer_format(&page.body, "sbx-net allows %s, but cannot reach it: %s.\n", target,
                       egress->failure);
         return page;
     }
     const struct refusal refusal = {egress->destination, egress->reason, egress->address_class,
                                     false};
-    struct error_page page = {ERROR_PAGE_FORBIDDEN, decision_reason_name(egress->reason), {0}};
+    struct error_page page = {
+        ERROR_PAGE_FORBIDDEN, decision_reason_name(egress->reason), PLAIN_TEXT, {0}};
     char text[ADVICE_TEXT_SIZE];
     advice_cause(&refusal, text);
     buffer_format(&page.body, "sbx-net refused %s: %s.\n", *target ? target : "this request", text);
@@ -81,7 +84,8 @@ struct error_page error_page_for_request(const struct match_target *match,
                                          const struct match_request *request,
                                          struct decision decision)
 {
-    struct error_page page = {ERROR_PAGE_FORBIDDEN, decision_reason_name(decision.reason), {0}};
+    struct error_page page = {
+        ERROR_PAGE_FORBIDDEN, decision_reason_name(decision.reason), PLAIN_TEXT, {0}};
     char target[DESTINATION_TEXT_SIZE];
     char path[MAX_SHOWN_REQUEST];
     char text[ADVICE_TEXT_SIZE];
@@ -103,6 +107,8 @@ struct error_page error_page_for_request(const struct match_target *match,
 static const char *status_phrase(enum error_page_status status)
 {
     switch (status) {
+    case ERROR_PAGE_OK:
+        return "OK";
     case ERROR_PAGE_BAD_REQUEST:
         return "Bad Request";
     case ERROR_PAGE_FORBIDDEN:
@@ -118,10 +124,11 @@ static const char *status_phrase(enum error_page_status status)
 void error_page_write(const struct error_page *page, struct buffer *out)
 {
     buffer_format(out,
-                  "HTTP/1.1 %d %s\r\nX-Proxy-Error: %s\r\nContent-Type: text/plain\r\n"
+                  "HTTP/1.1 %d %s\r\nX-Proxy-Error: %s\r\nContent-Type: %s\r\n"
                   "X-Content-Type-Options: nosniff\r\nContent-Length: %zu\r\n"
                   "Connection: close\r\n\r\n",
-                  page->status, status_phrase(page->status), page->cause, page->body.length);
+                  page->status, status_phrase(page->status), page->cause, page->content_type,
+                  page->body.length);
     buffer_add(out, page->body.memory, page->body.length);
 }
 

@@ -5,6 +5,8 @@
 #include "proxy/gate/egress.h"
 
 enum error_page_status {
+    ERROR_PAGE_OK =
+        200, /* a refusal in git's protocol; it is sent after the request's whole body */
     ERROR_PAGE_BAD_REQUEST = 400,
     ERROR_PAGE_FORBIDDEN = 403,
     ERROR_PAGE_BAD_GATEWAY = 502,
@@ -14,6 +16,7 @@ enum error_page_status {
 struct error_page {
     enum error_page_status status;
     const char *cause; /* for X-Proxy-Error */
+    const char *content_type;
     struct buffer body;
 };
 

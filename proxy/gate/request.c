@@ -1,14 +1,16 @@
 #include "proxy/gate/request.h"
 
 #include "allowlist/request_pattern.h"
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proxy/gate/client_errors.h"
 #include "proxy/wire/http.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
-enum { MAX_LOGGED_PATH = 1024, REPEATED = 2 };
+enum { MAX_LOGGED_PATH = 1024, REPEATED = 2, STATUS_OK = 200 };
 
 struct pending_request {
     LIST_ENTRY(pending_request) link;
@@ -20,6 +22,9 @@ struct pending_request {
     unsigned rule_line;
     unsigned swaps;
     bool logged;
+    bool accepts_json;
+    struct content *content; /* NULL unless the request is or was held */
+    int64_t held_until_ms;   /* 0 unless the request is held */
     char storage[];
 };
 
@@ -59,7 +64,9 @@ void request_note_field(struct request *request, struct reader name, struct read
 {
     request->ambiguous |= is_override(name);
     request->expects_continue |= reader_is(name, "Expect") && reader_is(value, "100-continue");
-    if (is_named(name, "content-type")) {
+    if (reader_is(name, "Accept")) {
+        request->accepts_json |= memmem(value.data, value.length, "json", strlen("json")) != NULL;
+    } else if (is_named(name, "content-type")) {
         request->content_type = value;
         request->content_type_count += weight_of(name);
     } else if (is_named(name, "content-encoding")) {
@@ -170,6 +177,7 @@ static struct access_record make_record(const struct egress *egress,
                                   .decision = decision,
                                   .method = pending->method,
                                   .path = pending->path,
+                                  .content = pending->match_request.content,
                                   .status = status};
 }
 
@@ -187,24 +195,22 @@ static void refuse_request_only(struct egress *egress, struct pending_request *p
 {
     const struct match_target match = egress_match_target(egress);
     *page = error_page_for_request(&match, &pending->match_request, decision);
+    if (pending->content || (decision.rule && decision.rule->read_only))
+        client_errors_adapt(page, &match, &pending->match_request, pending->content,
+                            pending->accepts_json);
     const struct access_record record = make_record(egress, pending, decision, page->status);
     access_log_refuse(&egress->gate->access_log, &record);
     pending->logged = true;
     request_end(egress, pending);
 }
 
-struct pending_request *request_admit(struct egress *egress, const struct request *request,
+static struct pending_request *decide(struct egress *egress, struct pending_request *pending,
                                       struct error_page *page)
 {
-    const struct match_request match_request = classify(request);
-    struct pending_request *pending = new_pending(egress, &match_request);
-    if (!check_against_egress(egress, request)) {
-        refuse_with_egress(egress, pending, page);
-        return NULL;
-    }
     const struct match_target match = egress_match_target(egress);
-    const struct decision decision = egress->is_loopback ? (struct decision){.reason = REASON_RULE}
-                                                         : match_decide(&match, &match_request);
+    const struct decision decision = egress->is_loopback
+                                         ? (struct decision){.reason = REASON_RULE}
+                                         : match_decide(&match, &pending->match_request);
     if (!decision_allows(decision.reason)) {
         refuse_request_only(egress, pending, decision, page);
         return NULL;
@@ -221,6 +227,109 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
         pending->rule_line = decision.rule->line;
     }
     return pending;
+}
+
+static enum content_encoding encoding_of(const struct request *request)
+{
+    if (request->content_encoding_count == 0)
+        return CONTENT_PLAIN;
+    if (request->content_encoding_count == 1 && reader_is(request->content_encoding, "gzip"))
+        return CONTENT_GZIP;
+    return CONTENT_UNKNOWN_ENCODING;
+}
+
+static void hold(struct pending_request *pending, const struct request *request)
+{
+    pending->content = memory_zeroed(sizeof *pending->content);
+    *pending->content = (struct content){.kind = pending->match_request.operation,
+                                         .encoding = encoding_of(request),
+                                         .path = pending->match_request.path};
+    pending->held_until_ms = clock_ms() + REQUEST_MAX_HOLD_MS;
+    pending->reason = REASON_PROTOCOL; /* for the log, if the request ends while it is held */
+}
+
+struct pending_request *request_admit(struct egress *egress, const struct request *request,
+                                      struct error_page *page)
+{
+    const struct match_request match_request = classify(request);
+    struct pending_request *pending = new_pending(egress, &match_request);
+    pending->accepts_json = request->accepts_json;
+    if (!check_against_egress(egress, request)) {
+        refuse_with_egress(egress, pending, page);
+        return NULL;
+    }
+    const struct match_target match = egress_match_target(egress);
+    if (egress->is_loopback || !match_needs_content(&match, &match_request))
+        return decide(egress, pending, page);
+    hold(pending, request);
+    return pending;
+}
+
+bool request_is_held(const struct pending_request *pending)
+{
+    return pending->held_until_ms != 0;
+}
+
+struct pending_request *request_read_body(struct egress *egress, struct pending_request *pending,
+                                          struct reader body, enum content_extent extent,
+                                          struct error_page *page)
+{
+    if (egress->state == EGRESS_REFUSED) {
+        refuse_with_egress(egress, pending, page);
+        return NULL;
+    }
+    if (extent == CONTENT_PARTIAL && clock_ms() >= pending->held_until_ms)
+        extent = CONTENT_CUT_OFF;
+    if (!content_read_body(egress, pending->content, body, extent))
+        return pending;
+    pending->held_until_ms = 0;
+    pending->match_request.content = &pending->content->parsed;
+    pending = decide(egress, pending, page);
+    if (pending)
+        content_choose_watch(egress, pending->content);
+    return pending;
+}
+
+int64_t request_hold_deadline(const struct egress *egress)
+{
+    int64_t first = 0;
+    const struct pending_request *pending;
+    LIST_FOREACH(pending, &egress->requests, link) {
+        if (request_is_held(pending) && (first == 0 || pending->held_until_ms < first))
+            first = pending->held_until_ms;
+    }
+    return first;
+}
+
+size_t request_content_memory(const struct egress *egress)
+{
+    size_t size = 0;
+    const struct pending_request *pending;
+    LIST_FOREACH(pending, &egress->requests, link) {
+        if (pending->content)
+            size += pending->content->memory + pending->content->response.capacity;
+    }
+    return size;
+}
+
+/* The proxy has answered Expect itself, and cannot read a compressed response. */
+bool request_drops_field(const struct pending_request *pending, struct reader name)
+{
+    if (!pending->content)
+        return false;
+    return reader_is(name, "Expect") ||
+           (request_watches_response(pending) && reader_is(name, "Accept-Encoding"));
+}
+
+bool request_watches_response(const struct pending_request *pending)
+{
+    return pending->content && pending->content->watches_response;
+}
+
+void request_watch(struct egress *egress, struct pending_request *pending, struct reader bytes)
+{
+    if (request_watches_response(pending))
+        content_watch(egress, pending->content, bytes);
 }
 
 /* TRACE and TRACK get no secrets, because their response repeats the request. */
@@ -243,6 +352,8 @@ void request_log(struct egress *egress, struct pending_request *pending, unsigne
     if (pending->logged)
         return;
     pending->logged = true;
+    if (pending->content && status != STATUS_OK)
+        pending->content->watches_response = false;
     const struct rule rule = {.source = pending->rule_source, .line = pending->rule_line};
     const struct decision decision = {.reason = pending->reason,
                                       .rule = rule.source ? &rule : NULL};
@@ -254,6 +365,7 @@ void request_end(struct egress *egress, struct pending_request *pending)
 {
     request_log(egress, pending, 0);
     LIST_REMOVE(pending, link);
+    content_delete(pending->content);
     free(pending->rule_source);
     free(pending);
 }
@@ -274,6 +386,8 @@ static bool recheck(struct egress *egress, struct revocation *out)
     const struct match_target match = egress_match_target(egress);
     const struct pending_request *pending;
     LIST_FOREACH(pending, &egress->requests, link) {
+        if (request_is_held(pending))
+            continue;
         *out = (struct revocation){.decision = match_decide(&match, &pending->match_request)};
         if (!decision_allows(out->decision.reason))
             return false;

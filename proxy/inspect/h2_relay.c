@@ -25,8 +25,16 @@ struct half {
     bool ended;
 };
 
+enum stream_state {
+    STREAM_RELAYING,
+    STREAM_HELD,       /* `held_head` is the request's */
+    STREAM_DISCARDING, /* `held_head` is that of the answer, which waits for the request's end */
+};
+
 struct stream {
     LIST_ENTRY(stream) link;
+    enum stream_state state;
+    struct h2_headers held_head;
     struct half halves[2];
     void *request_state;
     size_t head_size; /* libnghttp2 and the request state may each keep a copy of the head */
@@ -46,6 +54,7 @@ struct h2_relay {
     struct h2_relay_windows *windows;
     struct peer peers[2];
     LIST_HEAD(, stream) streams;
+    size_t held_count;
 };
 
 static enum h2_relay_end opposite(enum h2_relay_end end)
@@ -59,6 +68,19 @@ static void reset(struct h2_relay *h2, const struct stream *stream, enum h2_rela
     if (stream->halves[end].id)
         nghttp2.submit_rst_stream(h2->peers[end].session, NGHTTP2_FLAG_NONE, stream->halves[end].id,
                                   code);
+}
+
+static void set_state(struct h2_relay *h2, struct stream *stream, enum stream_state state)
+{
+    h2->held_count -= stream->state == STREAM_HELD;
+    stream->state = state;
+    h2->held_count += stream->state == STREAM_HELD;
+}
+
+/* The body of a held request does not wait for the other peer, and the `admit` hook limits it. */
+static size_t queued_length(const struct stream *stream, enum h2_relay_end from)
+{
+    return stream->state == STREAM_RELAYING ? stream->halves[from].data.length : 0;
 }
 
 static bool is_bulk(const struct half *half)
@@ -83,7 +105,7 @@ static void update_window(const struct h2_relay *h2, const struct stream *stream
     if (!session || !half->id || half->ended)
         return;
     const int32_t credit = nghttp2.session_get_stream_local_window_size(session, half->id);
-    const size_t in_flight = (size_t)MAX(credit, 0) + half->data.length;
+    const size_t in_flight = (size_t)MAX(credit, 0) + queued_length(stream, from);
     const size_t window = window_of(h2, half);
     if (in_flight <= window / 2)
         nghttp2.submit_window_update(session, NGHTTP2_FLAG_NONE, half->id,
@@ -117,6 +139,8 @@ static void free_stream(struct h2_relay *h2, struct stream *stream)
         h2->windows->bulk_count -= is_bulk(&stream->halves[end]);
         h2_headers_free(&stream->halves[end].fields);
     }
+    set_state(h2, stream, STREAM_RELAYING);
+    h2_headers_free(&stream->held_head);
     LIST_REMOVE(stream, link);
     free(stream);
 }
@@ -191,32 +215,72 @@ static void respond(struct h2_relay *h2, struct stream *stream, const struct h2_
         reset(h2, stream, H2_RELAY_CLIENT, NGHTTP2_INTERNAL_ERROR);
 }
 
-static void forward_request(struct h2_relay *h2, struct stream *stream, struct h2_headers *head)
+static void forward_request(struct h2_relay *h2, struct stream *stream,
+                            const struct h2_headers *head)
 {
     struct half *request = &stream->halves[H2_RELAY_CLIENT];
     struct half *response = &stream->halves[H2_RELAY_SERVER];
     nghttp2_session *server = h2->peers[H2_RELAY_SERVER].session;
-    stream->request_state = NULL;
-    if (server)
-        stream->request_state =
-            h2->hooks.admit(h2->hooks.context, head, !request->ended, &response->data);
-    if (server && !stream->request_state) {
-        response->ended = true;
-        respond(h2, stream, head);
-        return;
-    }
+    const bool is_empty = request->ended && request->data.length == 0 && request->fields.count == 0;
     request->has_head = true;
     stream->head_size = 2 * head->packed.length + head->count * sizeof(nghttp2_nv);
     AUTO_FREE nghttp2_nv *list = h2_headers_list(head);
     const nghttp2_data_provider body = {{.ptr = stream}, next_data_length};
     int32_t id = -1;
     if (server)
-        id = nghttp2.submit_request(server, NULL, list, head->count, request->ended ? NULL : &body,
+        id = nghttp2.submit_request(server, NULL, list, head->count, is_empty ? NULL : &body,
                                     stream);
     if (id > 0)
         response->id = id;
     else
         reset(h2, stream, H2_RELAY_CLIENT, NGHTTP2_REFUSED_STREAM);
+}
+
+/* Sends the server what the hook has allowed, or the client what the hook has answered. */
+static void advance_request(struct h2_relay *h2, struct stream *stream)
+{
+    struct half *request = &stream->halves[H2_RELAY_CLIENT];
+    struct half *response = &stream->halves[H2_RELAY_SERVER];
+    enum h2_relay_verdict verdict = H2_RELAY_FORWARD; /* which fails if there is no server */
+    if (stream->state == STREAM_DISCARDING)
+        verdict = H2_RELAY_ANSWER_AFTER_BODY;
+    else if (h2->peers[H2_RELAY_SERVER].session)
+        verdict = h2->hooks.admit(h2->hooks.context, &stream->request_state, &stream->held_head,
+                                  buffer_bytes(&request->data), request->ended, &response->data);
+    if (verdict == H2_RELAY_HOLD) {
+        set_state(h2, stream, STREAM_HELD);
+        return;
+    }
+    if (verdict != H2_RELAY_FORWARD)
+        release_data(h2, stream, H2_RELAY_CLIENT, request->data.length);
+    if (verdict == H2_RELAY_ANSWER_AFTER_BODY && !request->ended) {
+        set_state(h2, stream, STREAM_DISCARDING);
+        return;
+    }
+    set_state(h2, stream, STREAM_RELAYING);
+    if (verdict == H2_RELAY_FORWARD) {
+        forward_request(h2, stream, &stream->held_head);
+    } else {
+        response->ended = true;
+        respond(h2, stream, &stream->held_head);
+    }
+    h2_headers_free(&stream->held_head);
+}
+
+static void begin_request(struct h2_relay *h2, struct stream *stream)
+{
+    struct half *request = &stream->halves[H2_RELAY_CLIENT];
+    stream->held_head = request->fields;
+    request->fields = (struct h2_headers){0};
+    advance_request(h2, stream);
+    if (stream->state != STREAM_HELD ||
+        !reader_is(h2_headers_find(&stream->held_head, "expect"), "100-continue"))
+        return;
+    AUTO_H2_HEADERS struct h2_headers interim = {0};
+    h2_headers_add_text(&interim, ":status", "100");
+    AUTO_FREE nghttp2_nv *list = h2_headers_list(&interim);
+    nghttp2.submit_headers(h2->peers[H2_RELAY_CLIENT].session, NGHTTP2_FLAG_NONE, request->id, NULL,
+                           list, interim.count, NULL);
 }
 
 static void forward_response(struct h2_relay *h2, struct stream *stream,
@@ -289,8 +353,12 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
     (void)flags;
     const struct peer *peer = context;
     struct stream *stream = nghttp2.session_get_stream_user_data(session, id);
-    if (!stream || !stream->halves[opposite(peer->end)].id)
+    if (!stream || (!stream->halves[opposite(peer->end)].id && stream->state != STREAM_HELD))
         return nghttp2.session_consume_connection(session, length);
+    const struct h2_relay_hooks *hooks = &peer->h2->hooks;
+    if (peer->end == H2_RELAY_SERVER)
+        hooks->watch(hooks->context, stream->request_state,
+                     (struct reader){(const char *)bytes, length});
     buffer_add(&stream->halves[peer->end].data, bytes, length);
     resume_data(peer->h2, stream, opposite(peer->end));
     return 0;
@@ -308,13 +376,15 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     half->ended |= frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
     const bool is_head =
         peer->end == H2_RELAY_CLIENT ? frame->headers.cat == NGHTTP2_HCAT_REQUEST : !half->has_head;
-    if (frame->hd.type == NGHTTP2_HEADERS && is_head) {
+    if (frame->hd.type == NGHTTP2_HEADERS && is_head && peer->end == H2_RELAY_CLIENT) {
+        begin_request(peer->h2, stream);
+    } else if (frame->hd.type == NGHTTP2_HEADERS && is_head) {
         AUTO_H2_HEADERS struct h2_headers head = half->fields;
         half->fields = (struct h2_headers){0};
-        if (peer->end == H2_RELAY_CLIENT)
-            forward_request(peer->h2, stream, &head);
-        else
-            forward_response(peer->h2, stream, &head);
+        forward_response(peer->h2, stream, &head);
+    } else if (stream->state != STREAM_RELAYING) {
+        advance_request(peer->h2, stream);
+        update_window(peer->h2, stream, peer->end);
     } else if (half->ended) {
         resume_data(peer->h2, stream, opposite(peer->end));
     } else {
@@ -466,6 +536,7 @@ bool h2_relay_drop_server(struct h2_relay *h2)
         if (stream->halves[H2_RELAY_SERVER].id)
             close_half(h2, stream, H2_RELAY_SERVER, NGHTTP2_INTERNAL_ERROR);
     }
+    h2_relay_retry_held(h2);
     send_goaway(h2);
     return true;
 }
@@ -475,6 +546,22 @@ bool h2_relay_is_done(const struct h2_relay *h2, enum h2_relay_end end)
     nghttp2_session *session = h2->peers[end].session;
     return !session ||
            (!nghttp2.session_want_read(session) && !nghttp2.session_want_write(session));
+}
+
+bool h2_relay_is_holding(const struct h2_relay *h2)
+{
+    return h2->held_count > 0;
+}
+
+bool h2_relay_retry_held(struct h2_relay *h2)
+{
+    const size_t before = h2->held_count;
+    struct stream *stream;
+    LIST_FOREACH(stream, &h2->streams, link) {
+        if (stream->state == STREAM_HELD)
+            advance_request(h2, stream);
+    }
+    return h2->held_count < before;
 }
 
 bool h2_relay_has_streams(const struct h2_relay *h2)
@@ -487,10 +574,11 @@ struct h2_relay_memory h2_relay_memory(const struct h2_relay *h2)
     struct h2_relay_memory memory = {0};
     const struct stream *stream;
     LIST_FOREACH(stream, &h2->streams, link) {
-        memory.heads += stream->head_size;
+        size_t *data = stream->state == STREAM_RELAYING ? &memory.data : &memory.heads;
+        memory.heads += stream->head_size + stream->held_head.packed.capacity;
         for (enum h2_relay_end end = H2_RELAY_CLIENT; end <= H2_RELAY_SERVER; end++) {
             memory.heads += stream->halves[end].fields.packed.capacity;
-            memory.data += stream->halves[end].data.capacity;
+            *data += stream->halves[end].data.capacity;
         }
     }
     return memory;
@@ -501,7 +589,7 @@ size_t h2_relay_queued(const struct h2_relay *h2, enum h2_relay_end from)
     size_t count = 0;
     const struct stream *stream;
     LIST_FOREACH(stream, &h2->streams, link)
-        count += stream->halves[from].data.length;
+        count += queued_length(stream, from);
     return count;
 }
 

@@ -1,7 +1,8 @@
 /*
  * Relays HTTP/2 between one client and one server. It works on buffers and does no I/O. Each client
- * stream is checked by its request head, and then paired with a stream to the server. A peer's
- * flow-control window reopens only as its data is sent to the other peer, so memory is bounded.
+ * stream is checked by its request head, or held for its body, and then paired with a stream to the
+ * server. A peer's flow-control window reopens only as its data is sent to the other peer, so
+ * memory is bounded.
  */
 #pragma once
 
@@ -21,23 +22,34 @@ struct h2_relay_windows {
 };
 
 struct h2_relay_memory {
-    size_t heads;
+    size_t heads; /* and the bodies of held requests */
     size_t data;
 };
 
 enum h2_relay_end { H2_RELAY_CLIENT, H2_RELAY_SERVER };
 
+enum h2_relay_verdict {
+    H2_RELAY_FORWARD,
+    H2_RELAY_HOLD, /* send nothing, and ask again when more of the body has arrived */
+    H2_RELAY_ANSWER,
+    H2_RELAY_ANSWER_AFTER_BODY,
+};
+
 struct h2_relay_hooks {
     /*
-     * To allow a request, returns the caller's state for the request, and may change `head`. To
-     * refuse the request, returns NULL, with the head of a response in `head` and any text in
-     * `body`.
+     * Decides on a request by its head and its body so far. To forward or hold the request, it sets
+     * `request_state`, which is NULL at first, and may change `head`. To answer in the server's
+     * place, it leaves NULL there, the head of a response in `head`, and any text in `answer`. It
+     * must limit what it holds, and cannot hold a request that has ended.
      */
-    void *(*admit)(void *context, struct h2_headers *head, bool has_body, struct buffer *body);
+    enum h2_relay_verdict (*admit)(void *context, void **request_state, struct h2_headers *head,
+                                   struct reader body, bool has_ended, struct buffer *answer);
 
     /* Called when the server's final response to an admitted request begins. */
     void (*respond)(void *context, void *request_state, unsigned status);
-    /* Called once for each admitted request, when its stream is gone. */
+    /* Called with each part of that response's body, before the client gets the part. */
+    void (*watch)(void *context, void *request_state, struct reader bytes);
+    /* Called once for each admitted or held request, when its stream is gone. */
     void (*end)(void *context, void *request_state);
 
     void *context;
@@ -61,6 +73,11 @@ bool h2_relay_drop_server(struct h2_relay *h2);
 
 /* Tells whether nothing more will be sent to a peer or received from that peer. */
 bool h2_relay_is_done(const struct h2_relay *h2, enum h2_relay_end end);
+
+bool h2_relay_is_holding(const struct h2_relay *h2);
+
+/* Asks again about each held request. Returns whether any of them is no longer held. */
+bool h2_relay_retry_held(struct h2_relay *h2);
 
 bool h2_relay_has_streams(const struct h2_relay *h2);
 

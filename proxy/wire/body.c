@@ -110,3 +110,27 @@ enum parse_result body_next(struct body *body, struct reader bytes, uint64_t *sp
     *span += line.length + strlen("\r\n");
     return PARSE_DONE;
 }
+
+enum parse_result body_take(struct body *body, uint64_t *left, struct reader *bytes,
+                            struct reader *content)
+{
+    *content = reader_of("");
+    if (bytes->length == 0)
+        return PARSE_INCOMPLETE;
+    if (*left > 0) {
+        reader_take(bytes, *left < bytes->length ? (size_t)*left : bytes->length, content);
+        if (*left != BODY_UNBOUNDED)
+            *left -= content->length;
+        return PARSE_DONE;
+    }
+    const bool starts_with_line = body->state != BODY_SIZED && body->state != BODY_UNTIL_CLOSE;
+    uint64_t span;
+    const enum parse_result result = body_next(body, *bytes, &span);
+    if (result != PARSE_DONE)
+        return result;
+    const size_t before = bytes->length;
+    if (starts_with_line)
+        reader_until(bytes, '\n', NULL);
+    *left = span - (before - bytes->length);
+    return PARSE_DONE;
+}

@@ -1,4 +1,4 @@
-/* Finds where an HTTP/1 body ends, reading only its framing and never its content. */
+/* Finds where an HTTP/1 body ends, and which of its bytes are framing. */
 #pragma once
 
 #include "common/reader.h"
@@ -31,3 +31,11 @@ struct body body_until_close(void);
  * piece ended. `span` gets the length of the new piece, which may reach far past `bytes`.
  */
 enum parse_result body_next(struct body *body, struct reader bytes, uint64_t *span);
+
+/*
+ * Like body_next, for a caller that wants the content: takes some of `bytes`, of which `content`
+ * is the part that is not framing. `left` counts what remains of the current piece, and starts at
+ * 0.
+ */
+enum parse_result body_take(struct body *body, uint64_t *left, struct reader *bytes,
+                            struct reader *content);

@@ -7,6 +7,7 @@
  *
  *   http    request and response heads
  *   body    where an HTTP/1 body ends
+ *   git_push, lfs, gzip   the bodies that rules look into
  *   tls     record headers and the ClientHello
  *   socks   SOCKS5, as a server and as a client
  *   dns     queries and replies; dns_records has the records in a reply

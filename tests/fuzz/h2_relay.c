@@ -9,15 +9,31 @@
 
 enum { FROM_SERVER = 1, CLIENT_READS = 2, SERVER_READS = 4, DROPS_SERVER = 0xf8 };
 
-static void *admit(void *context, struct h2_headers *head, bool has_body, struct buffer *body)
+/* A POST is held for its first two bytes, the first of which can refuse it. */
+static enum h2_relay_verdict admit(void *context, void **request_state, struct h2_headers *head,
+                                   struct reader body, bool has_ended, struct buffer *answer)
 {
-    (void)context, (void)has_body;
-    if (reader_equals(h2_headers_find(head, ":path"), reader_of("/")))
-        return malloc(1);
+    (void)context;
+    const bool is_post = reader_is(h2_headers_find(head, ":method"), "POST");
+    if (!*request_state)
+        *request_state = malloc(1);
+    if (is_post && body.length < 2 && !has_ended)
+        return H2_RELAY_HOLD;
+    if (reader_equals(h2_headers_find(head, ":path"), reader_of("/")) &&
+        !reader_starts_with(body, "!"))
+        return H2_RELAY_FORWARD;
+    free(*request_state);
+    *request_state = NULL;
     h2_headers_free(head);
     h2_headers_add_text(head, ":status", "403");
-    buffer_format(body, "refused");
-    return NULL;
+    buffer_format(answer, "refused");
+    return body.length % 2 ? H2_RELAY_ANSWER_AFTER_BODY : H2_RELAY_ANSWER;
+}
+
+static void watch(void *context, void *request_state, struct reader bytes)
+{
+    (void)context;
+    REQUIRE(request_state && bytes.data);
 }
 
 static void respond(void *context, void *request_state, unsigned status)
@@ -87,7 +103,7 @@ FUZZ(input)
     nghttp2_session *mock_server = new_mock_server();
     struct h2_relay_windows windows = {0};
     struct h2_relay *h2 =
-        h2_relay_new((struct h2_relay_hooks){admit, respond, end, NULL}, &windows);
+        h2_relay_new((struct h2_relay_hooks){admit, respond, watch, end, NULL}, &windows);
     REQUIRE(h2_relay_receive(h2, H2_RELAY_CLIENT, reader_of(NGHTTP2_CLIENT_MAGIC)) &&
             h2_relay_receive(h2, H2_RELAY_CLIENT, SETTINGS) &&
             h2_relay_receive(h2, H2_RELAY_SERVER, SETTINGS));

@@ -35,8 +35,9 @@ function git(request, response, url) {
         GIT_PROJECT_ROOT: "/mnt/servers/git", GIT_HTTP_EXPORT_ALL: "1", REMOTE_USER: "x", PATH: process.env.PATH,
         PATH_INFO: decodeURIComponent(url.pathname), QUERY_STRING: url.search.slice(1), REQUEST_METHOD: request.method,
         CONTENT_TYPE: request.headers["content-type"] ?? "", GIT_PROTOCOL: request.headers["git-protocol"] ?? "",
+        HTTP_CONTENT_ENCODING: request.headers["content-encoding"] ?? "",
     } });
-    request.pipe(backend.stdin);
+    request.pipe(backend.stdin.on("error", () => {}));
     backend.stdout.toArray().then(Buffer.concat).then(all => {
         response.setHeader("content-type", all.toString().match(/Content-Type: (.*)\r/)[1]);
         response.end(all.subarray(all.indexOf("\r\n\r\n") + 4));
