@@ -60,6 +60,7 @@ bool protect_begin(const struct review_start *start, struct error *error)
         .workspace = memory_string(grants_workspace(start->grants)),
         .search_path = grants_search_path(start->grants),
         .files = protect_files_scan(rules, &(struct protect_files){0}),
+        .is_strict = start->grants->config->settings.strict,
     };
     for (size_t i = 0; i < record.files.count; i++) {
         const struct protect_file *file = &record.files.items[i];
@@ -155,10 +156,12 @@ static void find_origins(struct review *review, const struct protect_repository 
 }
 
 /* Hooks that appear where git is set to look would run at the user's next git command. */
-static enum outcome outcome_unasked(const struct change *change)
+static enum outcome outcome_unasked(const struct change *change, bool is_strict)
 {
     if (change->origin == ORIGIN_OLD_COMMIT)
         return OUTCOME_KEPT;
+    if (is_strict)
+        return OUTCOME_PUT_BACK;
     if (change->origin != ORIGIN_UNCOMMITTED || (change->is_new_path && !change->file->is_script))
         return OUTCOME_NAMED;
     return OUTCOME_PUT_BACK;
@@ -349,7 +352,7 @@ static bool review_changes(struct review *review, struct error *error)
     for (size_t i = 0; i < review->record->repository_count; i++)
         find_origins(review, &review->record->repositories[i]);
     for (size_t i = 0; i < review->count; i++)
-        review->changes[i].outcome = outcome_unasked(&review->changes[i]);
+        review->changes[i].outcome = outcome_unasked(&review->changes[i], review->record->is_strict);
     if (end->can_ask)
         ask(review);
     AUTO_FREE char *parent = memory_format("%s/saved/%s", end->xdg->state, end->run);

@@ -143,6 +143,7 @@ bool protect_record_write(const char *journal, const struct protect_record *reco
     put_number(&out, record->files.count);
     for (size_t i = 0; i < record->files.count; i++)
         put_file(&out, &record->files.items[i]);
+    put_number(&out, record->is_strict);
     if (!path_replace_file(journal, RECORD, buffer_bytes(&out)))
         return error_set(error, "cannot copy the protected files to %s: %m", journal);
     return true;
@@ -206,6 +207,8 @@ bool protect_record_read(const char *journal, struct protect_record *out, struct
     }
     for (uint64_t left = get_number(&in); left > 0 && !in.has_failed; left--)
         get_file(&in, &out->files);
+    if (in.rest.length > 0) /* A record of an earlier release ends here. */
+        out->is_strict = get_number(&in);
     if (in.has_failed)
         return error_set(error, "%s is cut short", path);
     apply_notes(journal, out);

@@ -10,6 +10,7 @@ struct protect_record {
     struct protect_repository *repositories;
     size_t repository_count;
     struct protect_files files; /* as they were at the start */
+    bool is_strict;
 };
 
 #define AUTO_PROTECT_RECORD __attribute__((cleanup(protect_record_free)))

@@ -169,6 +169,26 @@ load protect
     [[ $output != *killed* ]]
 }
 
+@test "under --strict, a committed change and a new path are put back too, also after a kill" {
+    two_branches
+    change='git switch -q other; echo planted | tee .mcp.json >new; git commit -qm planted .mcp.json'
+    start_box --profile claude --protect new --strict
+    inside "$change"
+    kill -KILL "$BOX"
+    eventually nothing_left
+    sbx-net status >/dev/null
+    same "$(reviews | grep -v old-commit)" $'.mcp.json new-commit restored\nnew new-path restored'
+    same "$(cat .mcp.json .claude/settings.json | xargs)" 'main other'
+    same "$(saved .mcp.json; saved new)" $'planted\nplanted'
+
+    change='date +%N | tee .mcp.json >new; git commit -qm planted .mcp.json'
+    agent "$change" --protect new --strict
+    same "$(cat .mcp.json)" main
+    [[ ! -e new ]]
+    agent "$change" --protect new
+    same "$(cat .mcp.json)" "$(cat new)"
+}
+
 @test "a run that started with another run's change does not bring it back" {
     two_branches
     start_box --profile claude
