@@ -13,9 +13,26 @@ static bool is_from_built_in_profile(const struct rule *rule, const struct setti
     return false;
 }
 
+/* A GET to an agent's API can list the account's files and conversations, so those go too. */
+static bool has_listed_paths(const struct rule *rule, const struct settings *settings)
+{
+    SETTINGS_EACH(line, settings, KEY_STRICT_ALLOW) {
+        AUTO_RULE struct rule listed = {0};
+        if (!rule->name || strcmp(line->source, rule->source) != 0)
+            continue;
+        if (!rule_parse(reader_of(line->value), false, &listed, NULL))
+            continue;
+        if (listed.kind == rule->kind && strcmp(listed.name, rule->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool add_narrowed(struct policy *policy, const struct rule *rule,
                          const struct settings *settings, struct error *error)
 {
+    if (!rule->deny && is_from_built_in_profile(rule, settings) && has_listed_paths(rule, settings))
+        return true;
     struct rule copy = rule_copy(rule);
     const bool is_preset = rule_is_from_preset(rule);
     const bool is_unnamed = rule->kind == RULE_ANY || is_from_built_in_profile(rule, settings);

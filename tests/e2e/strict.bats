@@ -85,3 +85,35 @@ refused() { run -1 sbx-net explain --strict "$@"; }
         said 'strict is on'
     done
 }
+
+@test "an agent's API is limited to the paths that the agent uses" {
+    while read -r verdict profile method url; do
+        sbx-net explain --profile "$profile" --method "$method" "https://$url"
+        "$verdict" --profile "$profile" --method "$method" "https://$url"
+    done <<'END'
+allowed claude POST api.anthropic.com/v1/messages?beta=true
+allowed claude POST platform.claude.com/v1/oauth/token
+allowed claude GET api.anthropic.com/api/claude_code/policy_limits
+refused claude POST api.anthropic.com/v1/files
+refused claude GET api.anthropic.com/v1/sessions
+refused claude POST api.anthropic.com/v1/messages/batches
+refused claude POST api.anthropic.com/api/oauth/claude_cli/create_api_key
+allowed codex POST chatgpt.com/backend-api/codex/responses
+refused codex POST api.openai.com/v1/files
+refused codex GET chatgpt.com/backend-api/conversations
+refused codex POST chatgpt.com/backend-api/ps/mcp
+allowed gemini POST generativelanguage.googleapis.com/v1beta/models/pro:countTokens
+refused gemini POST generativelanguage.googleapis.com/v1beta/models/pro:batchGenerateContent
+refused gemini POST generativelanguage.googleapis.com/upload/v1beta/files
+refused gemini GET www.googleapis.com/storage/v1/b
+allowed copilot POST api.individual.githubcopilot.com/chat/completions
+allowed copilot GET api.github.com/copilot_internal/content_exclusion
+refused copilot POST api.githubcopilot.com/mcp
+refused copilot POST api.github.com/gists
+allowed opencode POST opencode.ai/zen/v1/messages
+refused opencode POST api.opencode.ai/share_create
+allowed aider POST openrouter.ai/api/v1/chat/completions
+refused aider POST api.openai.com/v1/batches
+END
+    allowed --profile claude --allow api.anthropic.com --method POST https://api.anthropic.com/v1/files
+}
