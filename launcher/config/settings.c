@@ -106,6 +106,8 @@ bool settings_refuse(const struct setting *line, const struct error *cause, stru
 
 const char *settings_scope_name(enum read_scope scope)
 {
+    if (scope == READ_SCOPE_TOOLCHAINS)
+        return "toolchains";
     return scope == READ_SCOPE_BROAD ? "broad" : "restricted";
 }
 

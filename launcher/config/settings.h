@@ -28,7 +28,7 @@ struct setting {
     struct strings words; /* for `args`: the value split into words */
 };
 
-enum read_scope { READ_SCOPE_BROAD, READ_SCOPE_RESTRICTED };
+enum read_scope { READ_SCOPE_BROAD, READ_SCOPE_TOOLCHAINS, READ_SCOPE_RESTRICTED };
 enum approval { APPROVAL_AUTOMATIC, APPROVAL_ASK, APPROVAL_DENY };
 
 enum enforcement { ENFORCEMENT_REQUIRE, ENFORCEMENT_WARN, ENFORCEMENT_OFF };

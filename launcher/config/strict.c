@@ -34,6 +34,30 @@ static bool refuse(const struct setting *line, const struct setting *strict, str
     return settings_refuse(line, error, error);
 }
 
+static bool is_broad(const struct setting *line)
+{
+    return line->id == KEY_READ_SCOPE && strcasecmp(line->value, "broad") == 0;
+}
+
+/* A file can narrow the scope further. Only an option can widen it. */
+static void narrow_read_scope(struct settings *settings)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < settings->count; i++) {
+        struct setting *line = &settings->lines[i];
+        const bool is_wide = is_broad(line) || (line->id == KEY_READ_SCOPE &&
+                                                strcasecmp(line->value, "toolchains") == 0);
+        if (is_wide && line->layer != LAYER_OPTION) {
+            free(line->value);
+            free(line->source);
+        } else {
+            settings->lines[kept++] = *line;
+        }
+    }
+    settings->count = kept;
+    settings_add(settings, KEY_READ_SCOPE, "toolchains", LAYER_DEFAULT, STRICT_SOURCE, 0);
+}
+
 bool strict_add(struct settings *settings, struct error *error)
 {
     keep_on(settings);
@@ -49,5 +73,13 @@ bool strict_add(struct settings *settings, struct error *error)
     const struct setting *unsandboxed = settings_last(settings, KEY_UNSANDBOXED);
     if (unsandboxed && strict->layer == LAYER_ADMIN)
         return refuse(unsandboxed, strict, error);
+    const struct setting *scope = settings_last(settings, KEY_READ_SCOPE);
+    if (is_broad(scope) && scope->layer == LAYER_OPTION && strict->layer == LAYER_ADMIN) {
+        AUTO_FREE char *origin = settings_origin(strict);
+        error_format(error, "your administrator requires strict (%s); name a path with --read",
+                     origin);
+        return settings_refuse(scope, error, error);
+    }
+    narrow_read_scope(settings);
     return true;
 }

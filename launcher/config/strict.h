@@ -1,5 +1,6 @@
 /*
- * The key `strict`. This file settles whether it is on, and what it cannot be combined with.
+ * The key `strict`. This file settles whether it is on, what it cannot be combined with, and
+ * the read scope.
  * strict_rules.c makes its rules, and run/strict_remotes.c those for the project's remotes.
  */
 #pragma once

@@ -187,7 +187,7 @@ bool values_scope(const char *value, void *field, struct error *error)
             return true;
         }
     }
-    return error_set(error, "it must be broad or restricted");
+    return error_set(error, "it must be broad, toolchains or restricted");
 }
 
 /* Consumes a leading K, M, G or T, and returns its power of two. Returns 0 if there is none. */

@@ -99,6 +99,19 @@ static bool is_in_checkout(const struct grants *grants, const char *path)
            !path_within(checkout->root, grants_workspace(grants));
 }
 
+static void explain_absence(const struct settings *settings, const char *path, struct error *why)
+{
+    AUTO_FREE char *origin = settings_origin(settings_last(settings, KEY_READ_SCOPE));
+    if (path_within(path, "/dev"))
+        error_format(why, "the sandbox has only the basic devices");
+    else if (settings->read_scope == READ_SCOPE_TOOLCHAINS)
+        error_format(
+            why, "read-scope = toolchains (%s) shows only the system, toolchains and this project",
+            origin);
+    else
+        error_format(why, "the read scope is restricted");
+}
+
 static struct path_access base_mount_access(const struct grants *grants,
                                             const struct mount_entry *base, const char *path)
 {
@@ -130,9 +143,7 @@ static struct path_access base_mount_access(const struct grants *grants,
         break;
     case MOUNT_EMPTY:
         result = (struct path_access){.kind = ACCESS_HIDDEN};
-        error_format(&result.why, path_within(path, "/dev")
-                                      ? "the sandbox has only the basic devices"
-                                      : "the read scope is restricted");
+        explain_absence(&grants->config->settings, path, &result.why);
         error_format(&result.remedy, "--read %s", path);
         break;
     case MOUNT_VOLUME:

@@ -86,6 +86,28 @@ static void drop_conversations(json_t *host)
     }
 }
 
+/* The entry of a folder above the project stays, since the agent's trust in a folder is inherited.
+ */
+static bool is_related(const char *folder, const char *path)
+{
+    return *folder == '/' && (path_within(folder, path) || path_within(path, folder));
+}
+
+/* Another project's entry names its files, its commands, and its MCP servers with their keys. */
+static void drop_other_projects(json_t *host, const struct project *project)
+{
+    json_t *projects = json_object_get(host, "projects");
+    const char *path;
+    json_t *entry;
+    void *next;
+    json_object_foreach_safe(projects, next, path, entry)
+    {
+        if (!is_related(path, project->root) && !is_related(path, project->workspace))
+            json_object_del(projects, path);
+    }
+    json_object_del(host, "githubRepoPaths");
+}
+
 /* No run may change for the next what the user's MCP servers are, or lift what the user disabled.
  */
 static bool host_always_wins(const char *parent_key, const char *key, const json_t *value)
@@ -167,7 +189,8 @@ static bool copy_unparsed(const char *source, struct reader bytes, const char *v
     return true;
 }
 
-bool copy_merge_file(const char *source, const char *volume, const char *name, struct error *error)
+bool copy_merge_file(const struct config *config, const char *source, const char *volume,
+                     const char *name, struct error *error)
 {
     AUTO_COPY_RECORDS struct copy_records records = {0};
     if (!copy_records_open(volume, &records, error))
@@ -179,6 +202,8 @@ bool copy_merge_file(const char *source, const char *volume, const char *name, s
     bool copied;
     if (host) {
         drop_conversations(host);
+        if (config->settings.strict)
+            drop_other_projects(host, &config->project);
         copied = merge_into(&records, host, volume, name);
     } else {
         copied = copy_unparsed(source, buffer_bytes(&bytes), volume, name);

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "common/error.h"
+#include "launcher/config/load.h"
 
 /* Applies the changes that the host's file has had since the last merge to `name` in the volume. */
-bool copy_merge_file(const char *source, const char *volume, const char *name, struct error *error);
+bool copy_merge_file(const struct config *config, const char *source, const char *volume,
+                     const char *name, struct error *error);

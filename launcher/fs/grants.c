@@ -237,6 +237,22 @@ static bool should_skip(const struct grants *grants, const struct grant_list *li
     return is_named_later(grants, KEY_READ, line->layer, path, false);
 }
 
+bool grants_skip_for_strict(const struct grants *grants, const struct setting *line,
+                            const struct path *path)
+{
+    static const struct error CAUSE = {
+        "left out, since under strict a project's file opens nothing outside the project"};
+    const struct config *config = grants->config;
+    const char *checkout = config->project.checkout.root;
+    if (!config->settings.strict || line->layer != LAYER_PROJECT ||
+        path_within(path->text, checkout ? checkout : config->project.workspace))
+        return false;
+    struct error warning;
+    settings_refuse(line, &CAUSE, &warning);
+    error_report("%s; to open it, add --%s", warning.text, line->key->name);
+    return true;
+}
+
 /* Brackets alone are no sign of a pattern, as many real names have them. */
 static bool has_star(const struct setting *line)
 {
@@ -284,6 +300,11 @@ static bool add_line(struct grants *grants, struct grant_list *list, const struc
     }
     if (!is_workspace) {
         if (should_skip(grants, list, line, &path))
+            return true;
+    }
+    /* A `state` opens the host's folder to `copy-all`. */
+    if (line->id == KEY_READ || line->id == KEY_WRITE || line->id == KEY_STATE) {
+        if (grants_skip_for_strict(grants, line, &path))
             return true;
     }
     if (line->layer == LAYER_OPTION && list != &grants->hide) {

@@ -75,6 +75,10 @@ bool grants_check_links(const struct grants *grants, const char *option, const s
 bool grants_refuse_or_warn(const struct setting *line, const struct error *cause,
                            struct error *error);
 
+/* Tells, with a warning, whether a project's line would open a path that `strict` keeps closed. */
+bool grants_skip_for_strict(const struct grants *grants, const struct setting *line,
+                            const struct path *path);
+
 /* Fails, with a remedy, if the command could change this allowlist. */
 bool grants_check_allowlist(const struct grants *grants, const char *path, struct error *error);
 

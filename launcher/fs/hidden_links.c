@@ -84,7 +84,7 @@ static bool contains_programs(const char *folder)
 }
 
 /* The mode is not enough: on a Windows drive every file is executable, even a private key. */
-static bool is_program(const struct path *file)
+bool hidden_links_is_program(const struct path *file)
 {
     if (!(file->status.st_mode & S_IXUSR))
         return false;
@@ -136,7 +136,7 @@ static bool should_hide(const struct search *search, const char *link, const str
         return can_hide_folder(search, link, target->text);
     if (!S_ISREG(target->status.st_mode))
         return false;
-    return !is_program(target);
+    return !hidden_links_is_program(target);
 }
 
 static bool fail_at_limit(const struct search *search, int limit, const char *what)

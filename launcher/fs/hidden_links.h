@@ -21,3 +21,6 @@ bool hidden_links_find(const struct grants *grants, const char *folder, enum hid
 
 /* Tells whether this folder contains a home, XDG or system folder, and so must stay visible. */
 bool hidden_links_is_too_broad(const struct grants *grants, const char *folder);
+
+/* Tells whether a regular file is an executable script or ELF file. */
+bool hidden_links_is_program(const struct path *file);

@@ -4,6 +4,7 @@
 #include "launcher/fs/hidden_links.h"
 #include "launcher/fs/hidden_paths.h"
 #include "launcher/fs/readonly.h"
+#include "launcher/fs/toolchains.h"
 
 struct hide_state {
     struct mount_plan *plan;
@@ -338,10 +339,22 @@ static void mirror_above_volumes(const struct hide_state *state)
     }
 }
 
+/* A toolchain inside a hidden folder must stay hidden, so this needs the list of those. */
+static void show_toolchains(const struct hide_state *state)
+{
+    toolchains_plan(state->grants, &state->hidden, state->plan);
+    for (size_t i = 0; i < state->agents.count; i++) {
+        if (mount_plan_base_of(state->plan, state->agents.items[i])->kind == MOUNT_EMPTY)
+            show_programs(state, state->agents.items[i]);
+    }
+}
+
 bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct error *error)
 {
     struct hide_state state = {.plan = plan, .grants = grants};
     bool planned = list_all_hidden(&state, error);
+    if (planned && grants->config->settings.read_scope == READ_SCOPE_TOOLCHAINS)
+        show_toolchains(&state);
     /* Sorting puts parents first. Hiding a parent makes the paths inside it invisible already. */
     memory_strings_sort(&state.hidden);
     for (size_t i = 0; planned && i < state.hidden.count; i++)

@@ -15,6 +15,8 @@
  *   copy_records            what was copied, and the versions that it replaced
  *   conversations           the folders of one project's conversations
  *   tool_folders            the host's installations that show inside those volumes
+ *   toolchains              what the read scope of that name shows, by `toolchain_paths`
+ *   agent_commands          the scripts that an agent's settings run
  *   readonly                read-only mounts inside writable folders
  *   git_copies              private copies of git's config and hooks
  *   hide                    hides the grants, `hidden_paths` and the targets of `hidden_links`

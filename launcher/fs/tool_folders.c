@@ -126,7 +126,7 @@ bool tool_folders_may_show(const struct grants *grants, const char *path)
 {
     if (grants_find_containing(&grants->hide, path))
         return false;
-    return grants->config->settings.read_scope == READ_SCOPE_BROAD ||
+    return grants->config->settings.read_scope != READ_SCOPE_RESTRICTED ||
            grants_find_containing(&grants->read, path);
 }
 

@@ -17,7 +17,8 @@ static bool is_state(const struct setting *line)
  * Volumes are in sbx-net's state folder, which no sandbox can see. A sandbox may see the cache
  * folder.
  */
-char *volumes_folder(const struct config *config, const struct setting *line, const char *path)
+char *volumes_shared_folder(const struct config *config, const struct setting *line,
+                            const char *path)
 {
     const char *profile = config->settings.profile;
     AUTO_FREE char *owner = is_state(line) ? memory_string(profile ? profile : "none")
@@ -27,6 +28,15 @@ char *volumes_folder(const struct config *config, const struct setting *line, co
     path_resolve("/", config->xdg.state, &base, NULL);
     return memory_format("%s/%s/%s/%s", base.text,
                          is_state(line) ? VOLUMES_PROFILES : VOLUMES_CACHES, owner, name);
+}
+
+char *volumes_folder(const struct config *config, const struct setting *line, const char *path)
+{
+    AUTO_FREE char *shared = volumes_shared_folder(config, line, path);
+    if (!is_state(line) || !config->settings.strict)
+        return memory_string(shared);
+    AUTO_FREE char *project = sha256_file_name(config->project.root);
+    return memory_format("%s.strict/%s", shared, project);
 }
 
 const char *volumes_variable(const struct grant *volume)
@@ -81,6 +91,32 @@ static bool needs_copy(const struct path *source, const char *target, bool once)
     return !once && is_newer(&source->status.st_ctim, &present.st_ctim);
 }
 
+/*
+ * A login that was made or refreshed in a sandbox is only in the shared state. Under `strict`, that
+ * version is taken if it is the newer one. A command wrote it, so a link there is not followed.
+ */
+static bool take_shared_login(const struct grants *grants, const struct grant *state,
+                              const struct path *host, const char *name)
+{
+    AUTO_FREE char *shared = volumes_shared_folder(grants->config, state->line, state->path.text);
+    AUTO_FREE char *source = path_join(shared, name);
+    AUTO_FREE char *target = path_join(state->volume_folder, name);
+    if (!needs_copy(host, target, true))
+        return false;
+    AUTO_CLOSE const int fd = open(source, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
+        return false;
+    if (host->exists && !is_newer(&status.st_mtim, &host->status.st_mtim))
+        return false;
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (!buffer_read_file(&bytes, fd, COPY_LIST_MAX_FILE_SIZE))
+        return false;
+    return path_replace_file(state->volume_folder, name, buffer_bytes(&bytes));
+}
+
 static bool copy_to_state(const struct grants *grants, const struct setting *line,
                           struct error *error)
 {
@@ -91,11 +127,19 @@ static bool copy_to_state(const struct grants *grants, const struct setting *lin
     if (!grants_resolve_path(grants, line->key->name, line->value, &source, error))
         return false;
     const struct grant *hidden_by = grants_find_containing(&grants->hide, source.text);
-    if (!state || !source.exists || (hidden_by && hidden_by->line->layer != LAYER_DEFAULT))
+    if (!state || (hidden_by && hidden_by->line->layer != LAYER_DEFAULT))
+        return true;
+    if (grants_skip_for_strict(grants, line, &source))
         return true;
     const char *name = basename(line->value);
+    if (grants->config->settings.strict && line->id == KEY_COPY_ONCE) {
+        if (take_shared_login(grants, state, &source, name))
+            return true;
+    }
+    if (!source.exists)
+        return true;
     if (line->id == KEY_COPY_MERGE)
-        return copy_merge_file(source.text, state->volume_folder, name, error);
+        return copy_merge_file(grants->config, source.text, state->volume_folder, name, error);
     AUTO_FREE char *target = path_join(state->volume_folder, name);
     if (!needs_copy(&source, target, line->id == KEY_COPY_ONCE))
         return true;

@@ -352,7 +352,8 @@ static bool review_changes(struct review *review, struct error *error)
     for (size_t i = 0; i < review->record->repository_count; i++)
         find_origins(review, &review->record->repositories[i]);
     for (size_t i = 0; i < review->count; i++)
-        review->changes[i].outcome = outcome_unasked(&review->changes[i], review->record->is_strict);
+        review->changes[i].outcome =
+            outcome_unasked(&review->changes[i], review->record->is_strict);
     if (end->can_ask)
         ask(review);
     AUTO_FREE char *parent = memory_format("%s/saved/%s", end->xdg->state, end->run);

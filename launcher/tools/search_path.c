@@ -5,6 +5,7 @@
 #include "launcher/tools/tools.h"
 
 #include "common/text.h"
+#include "launcher/fs/toolchains.h"
 #include "launcher/tools/subprocess.h"
 
 #include <dirent.h>
@@ -82,7 +83,8 @@ static bool is_lost(const struct tool_context *tools, const char *entry)
     if (copy_list_has_folder(tools->grants, folder.text))
         return false;
     if (!mount_plan_is_visible(tools->plan, folder.text))
-        return has_entries(folder.text) && !is_copied(tools, folder.text);
+        return has_entries(folder.text) && !is_copied(tools, folder.text) &&
+               !toolchains_shows_programs(tools->grants, tools->plan, folder.text);
     return !restore_links(tools, &folder);
 }
 
