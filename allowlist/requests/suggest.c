@@ -55,6 +55,10 @@ static bool advise_options(const struct match_request *request, struct buffer *r
     for (size_t i = 0; i < content->mutations.count && rule->length < RULE_TEXT_SIZE; i++)
         is_safe &= add_quotable(rule, i == 0 ? " mutations=" : ",",
                                 reader_of(content->mutations.items[i]));
+    const size_t repositories = content->has_unknown_id ? 0 : content->repositories.count;
+    for (size_t i = 0; i < repositories && rule->length < RULE_TEXT_SIZE; i++)
+        is_safe &=
+            add_quotable(rule, i == 0 ? " repos=" : ",", reader_of(content->repositories.items[i]));
     return is_safe;
 }
 

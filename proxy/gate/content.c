@@ -21,10 +21,30 @@ static enum parse_result read_push(struct content *content, struct reader body, 
     return PARSE_INVALID;
 }
 
+static bool read_graphql(const struct egress *egress, struct content *content, struct reader body)
+{
+    AUTO_GRAPHQL_REQUEST struct graphql_request request;
+    if (!graphql_read_request(body, &request)) {
+        content->problem = "it is not a GraphQL query or mutation that every server reads alike, "
+                           "in JSON with only the keys query, variables and operationName";
+        return false;
+    }
+    memory_strings_add_all(&content->parsed.mutations, &request.mutations);
+    const struct graphql_endpoint endpoint = {&egress->destination, content->path};
+    node_ids_resolve(&egress->gate->node_ids, endpoint, &request, &content->parsed);
+    const struct match_target target = egress_match_target(egress);
+    if (!match_needs_ids(&target))
+        return true;
+    memory_strings_add_all(&content->id_sources, &request.id_sources);
+    if (content->parsed.has_unknown_id)
+        content->problem = "repos= needs a mutation to have ids, and only such as a query of "
+                           "repository(owner:, name:) has returned in this run";
+    return true;
+}
+
 static enum parse_result parse(struct egress *egress, struct content *content, struct reader body,
                                bool is_whole)
 {
-    (void)egress;
     if (content->kind == OPERATION_PUSH)
         return read_push(content, body, is_whole);
     if (!is_whole)
@@ -32,6 +52,8 @@ static enum parse_result parse(struct egress *egress, struct content *content, s
     bool is_valid = false;
     if (content->kind == OPERATION_LFS_BATCH)
         is_valid = lfs_read_batch(body, &content->parsed.uploads);
+    if (content->kind == OPERATION_GRAPHQL)
+        is_valid = read_graphql(egress, content, body);
     return is_valid ? PARSE_DONE : PARSE_INVALID;
 }
 
@@ -65,13 +87,19 @@ static bool is_worth_attempt(const struct content *content, size_t length)
     return content->attempts < EAGER_ATTEMPTS || length >= 2 * content->attempted_length;
 }
 
-static size_t measure(const struct operation_content *parsed)
+static size_t measure_strings(const struct strings *strings)
 {
     size_t size = 0;
+    for (size_t i = 0; i < strings->count; i++)
+        size += MEMORY_PER_NAME + strlen(strings->items[i]);
+    return size;
+}
+
+static size_t measure(const struct operation_content *parsed)
+{
+    size_t size = measure_strings(&parsed->mutations) + measure_strings(&parsed->repositories);
     for (size_t i = 0; i < parsed->ref_count; i++)
         size += MEMORY_PER_NAME + strlen(parsed->refs[i].name);
-    for (size_t i = 0; i < parsed->mutations.count; i++)
-        size += MEMORY_PER_NAME + strlen(parsed->mutations.items[i]);
     return size;
 }
 
@@ -95,21 +123,21 @@ bool content_read_body(struct egress *egress, struct content *content, struct re
     content->parsed.is_invalid |= result != PARSE_DONE;
     if (result == PARSE_INCOMPLETE && extent == CONTENT_CUT_OFF)
         content->problem = "its body came too slowly, or with too much padding";
-    content->memory = measure(&content->parsed);
+    content->memory = measure(&content->parsed) + measure_strings(&content->id_sources);
     return true;
 }
 
 void content_choose_watch(const struct egress *egress, struct content *content)
 {
     (void)egress;
-    content->watches_response = false;
+    content->watches_response = content->id_sources.count > 0;
 }
 
 /* Returns false if the body is not yet complete JSON. */
 static bool read_response(struct egress *egress, const struct content *content, struct reader body)
 {
-    (void)egress, (void)content, (void)body;
-    return true;
+    const struct graphql_endpoint endpoint = {&egress->destination, content->path};
+    return node_ids_learn(&egress->gate->node_ids, endpoint, &content->id_sources, body);
 }
 
 static bool may_end_json_object(struct reader bytes)
@@ -141,6 +169,7 @@ void content_delete(struct content *content)
     if (!content)
         return;
     operation_free_content(&content->parsed);
+    memory_strings_free(&content->id_sources);
     buffer_free(&content->response);
     free(content);
 }

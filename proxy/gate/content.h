@@ -24,10 +24,11 @@ struct content {
     /* content_read_body fills in the rest. */
     struct operation_content parsed;
     struct git_push_features push;
-    const char *problem; /* why `parsed` is invalid, as a static phrase, or NULL */
+    const char *problem; /* why `parsed` may be refused, as a static phrase, or NULL */
     size_t memory;       /* roughly what `parsed` takes */
     unsigned attempts;
     size_t attempted_length;
+    struct strings id_sources; /* of a GraphQL query: see graphql_sources.h */
     bool watches_response;
     struct buffer response; /* a copy of the body so far */
     unsigned response_attempts;

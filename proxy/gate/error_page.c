@@ -92,6 +92,9 @@ struct error_page error_page_for_request(const struct match_target *match,
     host_format_destination(match->destination, target);
     text_escape(request->path.data, request->path.length, path, sizeof path);
     advice_cause(&(struct refusal){.reason = decision.reason, .of_request = true}, text);
+    if (decision.reason == REASON_RESTRICTED && request->content &&
+        request->content->mutations.count > 0)
+        text_copy(text, sizeof text, "no rule allows that mutation, or not in that repository");
     buffer_format(&page.body, "sbx-net refused %.*s %s on %s: %s.\n", (int)request->method.length,
                   request->method.data, path, target, text);
     if (decision.reason != REASON_RESTRICTED) {

@@ -7,6 +7,7 @@
  *   real_addresses  tells which name a real address stands for
  *   egress          checks one destination and connects to it
  *   request         checks one HTTP request on an open egress
+ *   node_ids        remembers the repositories of GraphQL ids
  *   ask             asks the supervisor about unlisted destinations
  *   loopback        finds the sandbox's own loopback, for clients of the proxy ports
  *   happy_eyeballs  connects to the first address that answers
@@ -24,6 +25,7 @@
 #include "proxy/gate/access_log.h"
 #include "proxy/gate/ask.h"
 #include "proxy/gate/loopback.h"
+#include "proxy/gate/node_ids.h"
 #include "proxy/gate/upstream.h"
 #include "proxy/inspect/inspector.h"
 #include "proxy/wire/dns.h"
@@ -46,6 +48,7 @@ struct gate {
     struct resolver *resolver;
     struct local_addresses local_addresses;
     struct loopback loopback;
+    struct node_ids node_ids;
     struct access_log access_log;
     uint64_t last_id;
     bool paused;

@@ -184,9 +184,20 @@ static bool read_envelopes(const json_t *body, struct graphql_request *out)
     return json_array_size(body) > 0;
 }
 
+/* An empty object takes three bytes of a body, and over 200 in jansson's tree. */
+static bool has_too_many_brackets(struct reader body)
+{
+    size_t count = 0;
+    for (uint8_t c; reader_u8(&body, &c);)
+        count += c == '{' || c == '[';
+    return count > GRAPHQL_MAX_BRACKETS;
+}
+
 bool graphql_read_request(struct reader body, struct graphql_request *out)
 {
     *out = (struct graphql_request){0};
+    if (has_too_many_brackets(body))
+        return false;
     /* jansson also refuses a NUL, invalid UTF-8 and text after the value. */
     json_auto_t *json = json_loadb(body.data, body.length, JSON_REJECT_DUPLICATES, NULL);
     if (read_envelopes(json, out))

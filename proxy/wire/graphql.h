@@ -11,7 +11,7 @@
 #include "common/memory.h"
 #include "common/reader.h"
 
-enum { GRAPHQL_MAX_MUTATIONS = 32, GRAPHQL_MAX_IDS = 256 };
+enum { GRAPHQL_MAX_MUTATIONS = 32, GRAPHQL_MAX_IDS = 256, GRAPHQL_MAX_BRACKETS = 50000 };
 
 struct graphql_request {
     struct strings mutations;  /* the names of the fields at the top of every mutation, once each */

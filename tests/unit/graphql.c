@@ -1,5 +1,6 @@
 #include "proxy/wire/graphql.h"
 #include "common/buffer.h"
+#include "proxy/gate/node_ids.h"
 #include "proxy/wire/graphql_sources.h"
 #include "tests/unit/support.h"
 
@@ -112,10 +113,16 @@ TEST(graphql, depth_size_and_expansion_are_limited)
     for (int is_over = 0; is_over <= 1; is_over++) {
         AUTO_BUFFER struct buffer deep = {0};
         buffer_format(&deep, "mutation { a(b: ");
-        add_repeated(&deep, '[', is_over ? 100000 : 50);
-        add_repeated(&deep, ']', is_over ? 100000 : 50);
+        add_repeated(&deep, '[', is_over ? 10000 : 50);
+        add_repeated(&deep, ']', is_over ? 10000 : 50);
         buffer_add(&deep, ")}", sizeof ")}");
         expect_mutations(deep.memory, is_over ? INVALID : "a");
+
+        AUTO_BUFFER struct buffer brackets = {0};
+        buffer_format(&brackets, "mutation { a } #");
+        add_repeated(&brackets, '{', GRAPHQL_MAX_BRACKETS - 2 + is_over);
+        buffer_add(&brackets, "", 1);
+        expect_mutations(brackets.memory, is_over ? INVALID : "a");
 
         AUTO_BUFFER struct buffer wide = {0};
         buffer_format(&wide, "mutation {");
@@ -220,4 +227,39 @@ TEST(graphql, a_response_gives_ids_only_at_its_sources)
     const bool is_whole =
         graphql_sources_read(&request.id_sources, reader_of(response), note_id, &found);
     expect_words(is_whole, &found, "", "A acme/app,B acme/app,C acme/app", response);
+}
+
+static bool is_known(const struct node_ids *ids, struct graphql_endpoint endpoint, int number)
+{
+    AUTO_FREE char *query = memory_format("mutation { a(id: '%d') }", number);
+    AUTO_GRAPHQL_REQUEST struct graphql_request request;
+    cr_assert(read_query(query, NULL, &request));
+    struct operation_content content = {0};
+    node_ids_resolve(ids, endpoint, &request, &content);
+    const bool is_found = memory_strings_have(&content.repositories, "acme/app");
+    cr_expect(is_found != content.has_unknown_id);
+    operation_free_content(&content);
+    return is_found;
+}
+
+TEST(graphql, the_latest_ids_are_kept_for_their_own_endpoint)
+{
+    const struct destination host = destination_of("good.test:443");
+    const struct destination other = destination_of("bad.test:443");
+    const struct graphql_endpoint endpoint = {&host, reader_of("/graphql")};
+    AUTO_STRINGS struct strings sources = {0};
+    memory_strings_add(&sources, "acme/app id");
+    struct node_ids ids = {0};
+    const int last = 2 * NODE_IDS_PER_GENERATION;
+    for (int i = 0; i <= last; i++) {
+        AUTO_FREE char *response = memory_format("{\"id\": \"%d\"}", i);
+        node_ids_learn(&ids, endpoint, &sources, reader_of(response));
+    }
+    cr_expect(is_known(&ids, endpoint, last));
+    cr_expect(is_known(&ids, endpoint, NODE_IDS_PER_GENERATION));
+    cr_expect(!is_known(&ids, endpoint, NODE_IDS_PER_GENERATION - 1));
+    cr_expect(!is_known(&ids, (struct graphql_endpoint){&other, endpoint.path}, last));
+    cr_expect(!is_known(&ids, (struct graphql_endpoint){&host, reader_of("/a/graphql")}, last));
+    json_decref(ids.recent);
+    json_decref(ids.older);
 }

@@ -104,7 +104,7 @@ TEST(operation, a_mutation_needs_its_name_and_its_repository)
         {"a.test mutations=addComment repos=acme/app", "addComment Acme/App", "rule"},
         {"a.test mutations=addComment repos=acme/app", "addComment", "a.test mutations=addComment"},
         {"a.test mutations=addComment repos=acme/app", "addComment acme/app evil/app",
-         "a.test mutations=addComment"},
+         "a.test mutations=addComment repos=acme/app,evil/app"},
     };
     for (EACH(row, ROWS))
         expect_text(decide((*row)[0], OPERATION_GRAPHQL, "/graphql", (*row)[1]), (*row)[2],
