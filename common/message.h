@@ -30,6 +30,7 @@ enum message_type {
     MESSAGE_SANDBOX_READY, /* ready; carries the pty's master, if there is one */
     MESSAGE_REMOUNTED,     /* remount */
     MESSAGE_UNPROTECTED,   /* remount; the remount failed, so init ends the run */
+    MESSAGE_FILES_ADDED,   /* files_added; the reply to MESSAGE_ADD_FILES */
     MESSAGE_STOPPED,       /* signal; the signal that stopped the command */
     MESSAGE_EXITED,        /* exited */
 
@@ -37,6 +38,7 @@ enum message_type {
     MESSAGE_SIGNAL,       /* signal; for the command */
     MESSAGE_SIGNAL_GROUP, /* signal; for the foreground job */
     MESSAGE_PID_FILE,     /* pid_file; carries the file to mask, or nothing to end the mask */
+    MESSAGE_ADD_FILES,    /* carries a list of files to mount */
 
     MESSAGE_MAKE_SOCKET, /* socket_request */
     MESSAGE_SOCKET_MADE, /* socket_reply; carries the socket, unless there is an error */
@@ -48,6 +50,7 @@ enum message_type {
     MESSAGE_RULES,         /* carries a file with the policy that replaces the one in force */
     MESSAGE_ANSWER,        /* answer */
     MESSAGE_INNER_SOCKET,  /* carries the socket for MESSAGE_SOCKET_WANTED, if there is one */
+    MESSAGE_LATE_HELPER,   /* carries the channel to a TLS helper that has a CA */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
@@ -62,11 +65,16 @@ enum message_type {
     MESSAGE_SOCKET_WANTED,     /* socket_request; for a socket in the sandbox's network namespace */
     MESSAGE_TLS_HELPER_WANTED, /* carries the helper's end of its channel */
 
-    MESSAGE_TLS_SESSION, /* carries a channel for the next four types */
-    MESSAGE_TLS_CONNECT, /* tls_connect; carries the socket to the server */
-    MESSAGE_TLS_READY,   /* carries the socket for the plain bytes */
-    MESSAGE_TLS_FAILED,  /* tls_failed */
-    MESSAGE_TLS_ENDED,   /* the server has ended its stream without an error */
+    MESSAGE_TLS_SESSION,   /* carries a channel for the types below */
+    MESSAGE_TLS_CONNECT,   /* tls_connect; carries the socket to the server */
+    MESSAGE_TLS_ACCEPT,    /* tls_connect; carries the client's socket; TLS_PLAIN follows */
+    MESSAGE_TLS_PLAIN,     /* carries the socket for the plain bytes; the raw ClientHello follows */
+    MESSAGE_TLS_TRUNCATE,  /* the client's stream is to end with no close_notify */
+    MESSAGE_TLS_RESET,     /* the client's stream is cut, not complete */
+    MESSAGE_TLS_READY,     /* after TLS_CONNECT, carries the socket for the plain bytes */
+    MESSAGE_TLS_FAILED,    /* tls_failed */
+    MESSAGE_TLS_ENDED,     /* the server has ended its stream without an error */
+    MESSAGE_TLS_TRUNCATED, /* the same, but with no close_notify */
 
     MESSAGE_TYPE_COUNT
 };
@@ -191,6 +199,7 @@ union message_payload {
     struct message_answer answer;
     struct message_question question;
     struct message_error log_failed;
+    struct message_error files_added;
     struct message_denials denials;
     struct message_finished finished;
     struct message_destination tls_connect;

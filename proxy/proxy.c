@@ -102,6 +102,8 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
                                  proxy->inbound_outer);
     if (message.type == MESSAGE_INNER_SOCKET)
         loopback_add_socket(&proxy->gate.loopback, file);
+    if (message.type == MESSAGE_LATE_HELPER)
+        proxy->connections.late_helper = file;
     if (message.type == MESSAGE_ANSWER)
         ask_take_answer(&proxy->gate.asks, &message.as.answer);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)

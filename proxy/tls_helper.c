@@ -9,11 +9,15 @@
 /* After this many rounds a busy session lets the others have a turn. */
 enum { MAX_ROUNDS = 8 };
 
+/* A client's session outlasts the proxy's connection, while the client reads the last bytes. */
+enum { DRAIN_MS = 30000, MAX_SESSIONS = 3 * INSPECTOR_MAX_CONNECTIONS };
+
 struct helper {
     struct event_base *base;
     struct inspector *inspector;
     const char *failure;
     struct pipe_pool pipes;
+    size_t session_count;
 };
 
 struct session {
@@ -21,11 +25,16 @@ struct session {
     struct event channel;
     struct event next_turn;
     struct destination destination;
-    struct io_socket server;
+    struct event drain_timer;
+    bool is_with_client;
+    struct io_socket peer; /* the side that speaks TLS: a server, or else a client */
     struct io_socket plain;
-    struct relay up;
+    struct relay up; /* to the peer */
     struct relay down;
+    bool is_ready;
     bool is_end_reported;
+    bool is_released; /* the proxy has ended its connection */
+    bool is_cut;      /* the peer gets a reset in place of an orderly end */
 };
 
 static void destroy(struct session *session)
@@ -33,8 +42,10 @@ static void destroy(struct session *session)
     relay_cancel(&session->up);
     relay_cancel(&session->down);
     buffer_free(&session->down.held);
-    io_socket_close(&session->server, false);
+    io_socket_close(&session->peer, session->is_cut);
     io_socket_close(&session->plain, false);
+    session->helper->session_count--;
+    event_del(&session->drain_timer);
     event_del(&session->next_turn);
     event_del(&session->channel);
     close(event_get_fd(&session->channel));
@@ -50,6 +61,15 @@ static void report_failure(const struct session *session, const char *text, bool
 
 static void on_socket(evutil_socket_t fd, short what, void *context);
 
+static bool report_ready(struct session *session, int plain)
+{
+    session->is_ready = true;
+    relay_allow(&session->up, RELAY_ALL);
+    relay_allow(&session->down, RELAY_ALL);
+    return message_send(event_get_fd(&session->channel),
+                        &(struct message){.type = MESSAGE_TLS_READY}, plain);
+}
+
 static bool open_plain_socket(struct session *session)
 {
     int ends[2];
@@ -57,19 +77,16 @@ static bool open_plain_socket(struct session *session)
         return false;
     AUTO_CLOSE const int theirs = ends[1];
     io_socket_open(&session->plain, session->helper->base, ends[0], on_socket, session);
-    relay_allow(&session->up, RELAY_ALL);
-    relay_allow(&session->down, RELAY_ALL);
-    return message_send(event_get_fd(&session->channel),
-                        &(struct message){.type = MESSAGE_TLS_READY}, theirs);
+    return report_ready(session, theirs);
 }
 
-/* This and the next function return whether the session goes on. */
+/* This and the next functions return whether the session goes on. */
 static bool check_handshake(struct session *session)
 {
-    const struct tls_socket *tls = session->server.tls;
+    const struct tls_socket *tls = session->peer.tls;
     if (tls_socket_is_ready(tls))
-        return open_plain_socket(session);
-    if (!session->server.ended)
+        return session->is_with_client ? report_ready(session, -1) : open_plain_socket(session);
+    if (!session->peer.ended)
         return true;
     const char *verify_error = inspector_verify_error(tls);
     const char *cause = tls->error_reason ? tls->error_reason : "the TLS handshake did not finish";
@@ -77,17 +94,58 @@ static bool check_handshake(struct session *session)
     return false;
 }
 
+/* After its request, the proxy may say how the client's stream is to end, and then closes the
+ * channel. */
+static void check_release(struct session *session)
+{
+    if (session->is_released)
+        return;
+    struct message message;
+    const enum message_result result =
+        message_receive(event_get_fd(&session->channel), ROUTE_PROXY_TO_TLS_HELPER, &message, NULL);
+    if (result == MESSAGE_NONE)
+        return;
+    if (result == MESSAGE_RECEIVED && message.type == MESSAGE_TLS_TRUNCATE) {
+        session->peer.tls->closed = true; /* so no close_notify is sent */
+        return;
+    }
+    session->is_released = true;
+    session->is_cut = result == MESSAGE_RECEIVED;
+    event_del(&session->channel);
+    evtimer_add(&session->drain_timer, CLOCK_AFTER(DRAIN_MS));
+}
+
+static bool propagate_client_close(struct session *session)
+{
+    if (session->peer.error)
+        return false;
+    if (session->peer.ended)
+        relay_finish(&session->down);
+    if (session->peer.write_closed)
+        return !session->down.finished && !session->is_released;
+    if (!session->plain.ended || !relay_is_flushed(&session->up))
+        return true;
+    check_release(session); /* The proxy's message is sent before the plain socket ends. */
+    if (session->is_cut)
+        return false;
+    relay_finish(&session->up);
+    return !session->up.finished || !session->is_released;
+}
+
 static bool propagate_close(struct session *session)
 {
+    if (session->is_with_client)
+        return propagate_client_close(session);
     if (session->plain.ended)
         relay_finish(&session->up);
-    if (!session->server.ended || !relay_is_flushed(&session->down))
+    if (!session->peer.ended || !relay_is_flushed(&session->down))
         return true;
-    if (session->server.error)
+    if (session->peer.error)
         return false;
+    const enum message_type end =
+        session->peer.tls->truncated ? MESSAGE_TLS_TRUNCATED : MESSAGE_TLS_ENDED;
     if (!session->is_end_reported)
-        message_send(event_get_fd(&session->channel), &(struct message){.type = MESSAGE_TLS_ENDED},
-                     -1);
+        message_send(event_get_fd(&session->channel), &(struct message){.type = end}, -1);
     session->is_end_reported = true;
     relay_finish(&session->down);
     return true;
@@ -100,8 +158,9 @@ static void drive(struct session *session)
         bool changed = relay_read_ahead(&session->down);
         changed |= relay_move(&session->up);
         changed |= relay_move(&session->down);
-        const bool is_open = session->plain.fd >= 0;
-        const bool goes_on = is_open ? propagate_close(session) : check_handshake(session);
+        const bool was_ready = session->is_ready;
+        const bool goes_on = was_ready ? propagate_close(session) : check_handshake(session);
+        changed |= session->is_ready != was_ready;
         if (!goes_on) {
             destroy(session);
             return;
@@ -115,16 +174,34 @@ static void drive(struct session *session)
 static void on_socket(evutil_socket_t fd, short what, void *context)
 {
     struct session *session = context;
-    io_socket_mark_ready(fd == session->server.fd ? &session->server : &session->plain, what);
+    io_socket_mark_ready(fd == session->peer.fd ? &session->peer : &session->plain, what);
     drive(session);
 }
 
+static bool accept_client(struct session *session)
+{
+    const int channel = event_get_fd(&session->channel);
+    struct message message;
+    int plain = -1;
+    message_receive(channel, ROUTE_PROXY_TO_TLS_HELPER, &message, &plain);
+    if (plain < 0)
+        return false;
+    io_socket_open(&session->plain, session->helper->base, plain, on_socket, session);
+    char hello[RELAY_MAX_HELD];
+    const ssize_t length = recv(channel, hello, sizeof hello, 0);
+    if (length <= 0)
+        return false;
+    session->peer.tls = inspector_accept(session->helper->inspector, &session->destination,
+                                         TLS_HTTP1, session->peer.fd);
+    buffer_add(&session->peer.tls->early, hello, (size_t)length);
+    return true;
+}
+
 /* Takes ownership of `fd`. */
-static bool connect_session(struct session *session, const struct message_destination *wanted,
-                            int fd)
+static bool start_session(struct session *session, const struct message_destination *wanted, int fd)
 {
     struct helper *helper = session->helper;
-    io_socket_open(&session->server, helper->base, fd, on_socket, session);
+    io_socket_open(&session->peer, helper->base, fd, on_socket, session);
     if (!helper->inspector) {
         report_failure(session, helper->failure, false);
         return false;
@@ -132,30 +209,55 @@ static bool connect_session(struct session *session, const struct message_destin
     session->destination.port = wanted->port;
     if (!host_parse(reader_of(wanted->host), &session->destination.host, NULL))
         return false;
-    session->server.tls =
-        inspector_connect(helper->inspector, &session->destination, TLS_HTTP1, fd);
-    session->server.readable = true;
-    io_socket_keep_alive(&session->server);
+    session->peer.readable = true;
+    if (session->is_with_client)
+        return accept_client(session);
+    session->peer.tls = inspector_connect(helper->inspector, &session->destination, TLS_HTTP1, fd);
+    io_socket_keep_alive(&session->peer);
     return true;
 }
 
-/* The channel brings one request. Anything after that ends the session. */
+static void on_drain_timeout(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct session *session = context;
+    session->is_cut = true;
+    destroy(session);
+}
+
+static bool is_request(const struct session *session, enum message_type type)
+{
+    const struct inspector *inspector = session->helper->inspector;
+    if (type == MESSAGE_TLS_ACCEPT)
+        return inspector && inspector_intercepts(inspector);
+    return type == MESSAGE_TLS_CONNECT;
+}
+
+/* The channel brings one request. Anything after that ends the session, or lets a client's drain.
+ */
 static void on_channel(evutil_socket_t channel, short what, void *context)
 {
     (void)what;
     struct session *session = context;
+    if (session->is_with_client && session->is_ready) {
+        check_release(session);
+        drive(session);
+        return;
+    }
     struct message request;
     int fd = -1;
     const enum message_result result =
         message_receive(channel, ROUTE_PROXY_TO_TLS_HELPER, &request, &fd);
     if (result == MESSAGE_NONE)
         return;
-    if (fd < 0 || request.type != MESSAGE_TLS_CONNECT || session->server.fd >= 0) {
+    if (fd < 0 || !is_request(session, request.type) || session->peer.fd >= 0) {
         memory_auto_close(&fd);
         destroy(session);
         return;
     }
-    if (connect_session(session, &request.as.tls_connect, fd))
+    session->is_with_client = request.type == MESSAGE_TLS_ACCEPT;
+    if (start_session(session, &request.as.tls_connect, fd))
         drive(session);
     else
         destroy(session);
@@ -171,14 +273,20 @@ static void on_proxy(evutil_socket_t proxy, short what, void *context)
         event_base_loopbreak(helper->base);
     if (channel < 0)
         return;
+    if (helper->session_count == MAX_SESSIONS) {
+        close(channel);
+        return;
+    }
+    helper->session_count++;
     struct session *session = memory_zeroed(sizeof *session);
     session->helper = helper;
-    session->server.fd = session->plain.fd = -1;
+    session->peer.fd = session->plain.fd = -1;
     session->up =
-        (struct relay){.from = &session->plain, .to = &session->server, .pipes = &helper->pipes};
+        (struct relay){.from = &session->plain, .to = &session->peer, .pipes = &helper->pipes};
     session->down =
-        (struct relay){.from = &session->server, .to = &session->plain, .pipes = &helper->pipes};
+        (struct relay){.from = &session->peer, .to = &session->plain, .pipes = &helper->pipes};
     evtimer_assign(&session->next_turn, helper->base, on_socket, session);
+    evtimer_assign(&session->drain_timer, helper->base, on_drain_timeout, session);
     event_assign(&session->channel, helper->base, channel, EV_READ | EV_PERSIST, on_channel,
                  session);
     event_add(&session->channel, NULL);

@@ -6,6 +6,9 @@
  * For each session the proxy sends a channel, and on that a connected socket with the name to
  * verify. The helper replies with a Unix socket, and relays between the two until the channel is
  * closed. It decides nothing and logs nothing.
+ *
+ * When a live change first needs inspection, the supervisor starts a helper that has a CA. That one
+ * also takes sessions with clients; see conn/tls_late.h.
  */
 #pragma once
 

@@ -158,6 +158,29 @@ bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, co
     return true;
 }
 
+void mount_plan_write_files(const struct mount_plan *plan, struct buffer *out)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mount_entry *entry = &plan->entries[i];
+        buffer_add(out, entry->path, strlen(entry->path) + 1);
+        buffer_add(out, &entry->length, sizeof entry->length);
+        buffer_add(out, entry->text, entry->length);
+    }
+}
+
+bool mount_plan_next_file(struct reader *bytes, const char **path, struct reader *content)
+{
+    struct reader field;
+    if (!reader_until(bytes, '\0', &field))
+        return false;
+    *path = field.data;
+    size_t length;
+    if (!reader_take(bytes, sizeof length, &field))
+        return false;
+    memcpy(&length, field.data, sizeof length);
+    return reader_take(bytes, length, content);
+}
+
 void mount_plan_free(struct mount_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {

@@ -94,4 +94,10 @@ const struct mount_entry *mount_plan_base_of(const struct mount_plan *plan, cons
 /* Tells whether an overmount of this kind is at or above the path, with no base mount between. */
 bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, const char *path);
 
+/* Appends the path and content of each entry of a plan that holds only MOUNT_FILE entries. */
+void mount_plan_write_files(const struct mount_plan *plan, struct buffer *out);
+
+/* Takes the next file from those bytes. The results point into the bytes. */
+bool mount_plan_next_file(struct reader *bytes, const char **path, struct reader *content);
+
 void mount_plan_free(struct mount_plan *plan);

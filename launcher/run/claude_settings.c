@@ -128,7 +128,8 @@ void claude_settings_merge(struct run *run)
     }
     if (!is_inline) {
         struct layout *layout = &run->sandbox.layout;
-        const struct tool_context tools = {&run->config.grants, &layout->plan, &layout->variables};
+        const struct tool_context tools = {
+            .grants = &run->config.grants, .plan = &layout->plan, .variables = &layout->variables};
         tools_put_file(&tools, MERGED_FILE, reader_of(text));
     }
     char *replacement = memory_format("%.*s%s", (int)offset, *word, is_inline ? text : MERGED_FILE);

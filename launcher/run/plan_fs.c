@@ -23,7 +23,8 @@ static void add_all_fixed(struct fixed_files *files, const struct strings *paths
 
 static struct tool_context tool_context_of(struct layout *layout, const struct run_config *config)
 {
-    return (struct tool_context){&config->grants, &layout->plan, &layout->variables};
+    return (struct tool_context){
+        .grants = &config->grants, .plan = &layout->plan, .variables = &layout->variables};
 }
 
 bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,

@@ -266,6 +266,7 @@ bool sandboxed_run(struct run *run, struct error *error)
         args.seccomp_filter =
             seccomp_compile_for_command(run->config.loaded.settings.nested_userns);
     watch_pid_files(run, &args);
+    args.can_add_files = run->sandbox.layout.can_mount_copies;
     ruleset_hash(run->network.rules.policy, run->network.policy_hash);
     struct change_snapshot *before = changes_snapshot(&run->config.grants, &run->sandbox.layout);
 

@@ -5,8 +5,8 @@
 #include "launcher/supervisor/startup.h"
 #include "launcher/util/fd.h"
 #include "proxy/inspect/nghttp2.h"
-#include "proxy/wire/gzip.h"
 #include "proxy/tls_helper.h"
+#include "proxy/wire/gzip.h"
 
 #include <fcntl.h>
 #include <netdb.h>
@@ -16,17 +16,14 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-enum { MAX_CA_SIZE = 64 * 1024 };
-
-static bool send_ca(const struct proxy_settings *settings)
+static bool send_ca(const struct inspector *inspector, int channel)
 {
     AUTO_CLOSE const int file = memfd_create("authority", MFD_CLOEXEC);
-    if (!inspector_write_ca(settings->inspector, file))
+    if (!inspector_write_ca(inspector, file))
         return false;
     if (lseek(file, 0, SEEK_SET) < 0)
         return false;
-    return message_send(settings->supervisor, &(struct message){.type = MESSAGE_CA_CERTIFICATE},
-                        file);
+    return message_send(channel, &(struct message){.type = MESSAGE_CA_CERTIFICATE}, file);
 }
 
 static void prepare_inspection(struct proxy_settings *settings)
@@ -42,7 +39,7 @@ static void prepare_inspection(struct proxy_settings *settings)
         error_fatal("%s", error.text);
     if (!gzip_load(&error))
         error_fatal("%s", error.text);
-    if (!send_ca(settings))
+    if (!send_ca(settings->inspector, settings->supervisor))
         error_fatal("cannot hand over the run's certificate: %m");
 }
 
@@ -103,16 +100,21 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
     return (struct proxy_process){pid, channel[0], stderr_pipe[0]};
 }
 
+static void isolate_tls_helper(const int *keep, size_t count)
+{
+    if (!set_up_process("sbx-net tls", open("/dev/null", O_WRONLY)))
+        _exit(ERROR_EXIT_STATUS);
+    fd_close_others(keep, count);
+    privileges_erase_argv_and_environ();
+}
+
 /* The failure reaches the command, so it says nothing about the files that were tried. */
 static _Noreturn void run_tls_helper_child(const struct tls_helper_process *process, int channel)
 {
     struct error failure = {"no certificate authorities could be read; see SSL_CERT_FILE"};
     struct inspector_settings settings;
     const bool has_roots = process->load_roots(process, &settings);
-    if (!set_up_process("sbx-net tls", open("/dev/null", O_WRONLY)))
-        _exit(ERROR_EXIT_STATUS);
-    fd_close_others(&channel, 1);
-    privileges_erase_argv_and_environ();
+    isolate_tls_helper(&channel, 1);
     struct inspector *inspector = NULL;
     if (has_roots)
         inspector = inspector_new(&settings, "", &failure);
@@ -129,6 +131,38 @@ void proxy_process_start_tls_helper(struct tls_helper_process *process, int chan
     process->pid = fork();
     if (process->pid == 0)
         run_tls_helper_child(process, channel);
+}
+
+static _Noreturn void run_late_helper_child(const struct tls_helper_process *process, int channel,
+                                            int report, const char *run)
+{
+    struct inspector_settings settings;
+    if (!process->load_roots(process, &settings))
+        _exit(ERROR_EXIT_STATUS);
+    const int keep[] = {channel, report};
+    isolate_tls_helper(keep, COUNT_OF(keep));
+    if (prctl(PR_SET_DUMPABLE, 0) < 0)
+        _exit(ERROR_EXIT_STATUS);
+    struct error error;
+    settings.intercepts = true;
+    struct inspector *inspector = inspector_new(&settings, run, &error);
+    if (!inspector)
+        _exit(ERROR_EXIT_STATUS);
+    if (!send_ca(inspector, report))
+        _exit(ERROR_EXIT_STATUS);
+    close(report);
+    proxy_sandbox_enter(process->features);
+    tls_helper_run(channel, inspector, NULL);
+    _exit(0);
+}
+
+bool proxy_process_start_late_helper(struct tls_helper_process *process, int channel, int report,
+                                     const char *run)
+{
+    process->pid = fork();
+    if (process->pid == 0)
+        run_late_helper_child(process, channel, report, run);
+    return process->pid > 0;
 }
 
 void proxy_process_stop_tls_helper(const struct tls_helper_process *process)
@@ -154,7 +188,7 @@ bool proxy_process_await_ca(struct proxy_process *process, struct buffer *out, s
     AUTO_CLOSE int file = -1;
     if (!proxy_process_await(process, &file, error))
         return false;
-    if (!buffer_read_file(out, file, MAX_CA_SIZE))
+    if (!buffer_read_file(out, file, PROXY_PROCESS_MAX_CA_SIZE))
         return error_set(error, "cannot read the run's certificate: %m");
     return true;
 }

@@ -8,6 +8,8 @@
 
 #include <sys/types.h>
 
+enum { PROXY_PROCESS_MAX_CA_SIZE = 64 * 1024 };
+
 struct proxy_process {
     pid_t pid;
     int channel;
@@ -48,6 +50,10 @@ struct tls_helper_process {
 
 /* Starts the TLS helper on this channel, unless it was started before. */
 void proxy_process_start_tls_helper(struct tls_helper_process *process, int channel);
+
+/* Starts a TLS helper with a CA. It sends the certificate on `report`, or closes that and exits. */
+bool proxy_process_start_late_helper(struct tls_helper_process *process, int channel, int report,
+                                     const char *run);
 
 void proxy_process_stop_tls_helper(const struct tls_helper_process *process);
 

@@ -10,6 +10,7 @@
 /* If the memfd cannot be written, the message goes without one. The proxy then ends the run. */
 static void send_rules(const struct reload *reload)
 {
+    late_inspection_update(reload->late_inspection, reload->rules->policy);
     AUTO_BUFFER struct buffer bytes = {0};
     serialize_policy(reload->rules->policy, &bytes);
     AUTO_CLOSE const int file = memfd_create("rules", MFD_CLOEXEC);
@@ -25,17 +26,6 @@ static void log_reload(const struct reload *reload, const struct ruleset_file *f
     char hash[RULESET_HASH_SIZE];
     ruleset_hash(reload->rules->policy, hash);
     audit_reload(reload->audit, file->list.path, outcome, hash, error);
-}
-
-static void warn_of_late_inspection(const struct reload *reload)
-{
-    const struct rule *rule = policy_first_inspecting(reload->rules->policy);
-    if (rule && !reload->inspects)
-        terminal_notify(
-            reload->terminal,
-            "%s:%u: TLS to these hosts is refused until the next run, as inspection is set "
-            "up at the start",
-            rule->source, rule->line);
 }
 
 static bool read_text(const struct reload *reload, const struct ruleset_file *file,
@@ -72,7 +62,7 @@ static bool apply_stable(const struct reload *reload, struct ruleset_file *file)
         return added_denials;
     }
     log_reload(reload, file, "applied", NULL);
-    warn_of_late_inspection(reload);
+
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include "launcher/config/ruleset.h"
 #include "launcher/fs/grants.h"
-#include "launcher/supervisor/proxy_process.h"
+#include "launcher/supervisor/late_inspection.h"
 #include "launcher/terminal/terminal.h"
 
 /* Closing an inotify descriptor takes longer than a whole short run, so the files are polled. */
@@ -15,7 +15,7 @@ struct reload {
     const struct audit *audit;
     const struct proxy_process *proxy;
     struct terminal *terminal; /* or NULL */
-    bool inspects;
+    struct late_inspection *late_inspection;
 };
 
 enum reload_mode {

@@ -26,6 +26,7 @@ struct supervisor {
     struct run_result *result;
     struct event_base *base;
     struct event *events[EVENT_COUNT];
+    struct late_inspection late_inspection;
     struct reload reload;
     struct approvals approvals;
     struct port_forwards ports;
@@ -152,6 +153,8 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
     if (message.type == MESSAGE_EXITED) {
         record_exit(supervisor->result, &message.as.exited);
         event_base_loopbreak(supervisor->base);
+    } else if (message.type == MESSAGE_FILES_ADDED) {
+        late_inspection_report(&supervisor->late_inspection, message.as.files_added.error);
     } else if (message.type == MESSAGE_STOPPED) {
         suspend(supervisor);
     } else if (message.type == MESSAGE_REMOUNTED || message.type == MESSAGE_UNPROTECTED) {
@@ -312,13 +315,23 @@ static void start_services(struct supervisor *supervisor)
     const struct supervisor_args *args = supervisor->args;
     if (args->terminal)
         terminal_start(args->terminal, supervisor->base, args->pty_master);
+    supervisor->late_inspection = (struct late_inspection){
+        .is_settled = args->inspects,
+        .base = supervisor->base,
+        .sandbox = args->can_add_files ? args->sandbox : NULL,
+        .plan = args->plan,
+        .proxy = args->proxy,
+        .terminal = args->terminal,
+        .run = args->audit->run,
+        .helper = *args->tls_helper,
+    };
     supervisor->reload = (struct reload){
         .rules = args->rules,
         .grants = args->grants,
         .audit = args->audit,
         .proxy = args->proxy,
         .terminal = args->terminal,
-        .inspects = args->inspects,
+        .late_inspection = &supervisor->late_inspection,
     };
     supervisor->approvals = (struct approvals){
         .audit = args->audit,
@@ -422,6 +435,7 @@ static void finish_proxy(struct supervisor *supervisor)
                                &message, &fd);)
         take_proxy_report(supervisor, &message, fd);
     proxy_process_stop_tls_helper(args->tls_helper);
+    late_inspection_end(&supervisor->late_inspection);
     release_terminal(args->terminal); /* The last reports may have queued a notice. */
 
     struct error error;

@@ -3,9 +3,9 @@
  *
  * The supervisor is the only process of a run that is not confined, so it parses nothing from the
  * sandbox but fixed-size messages. It relays the terminal and signals (signals), asks about new
- * hosts (approvals), follows the allowlists (reload), forwards ports (port_forward), answers other
- * sbx-net commands (control_server), and collects the proxy's counts for the exit (summary). No
- * callback may wait for another process.
+ * hosts (approvals), follows the allowlists (reload, late_inspection), forwards ports
+ * (port_forward), answers other sbx-net commands (control_server), and collects the proxy's counts
+ * for the exit (summary). No callback may wait for another process.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct supervisor_args {
     struct proxy_process *proxy;
     struct tls_helper_process *tls_helper;
     const struct sandbox *sandbox; /* NULL if the proxy runs alone */
-    const struct mount_plan *plan;
+    struct mount_plan *plan;
     struct pid_file_watch pid_files; /* taken over */
     const struct limit_state *limit_state;
     int seccomp_filter; /* compiled, for the command */
@@ -34,7 +34,8 @@ struct supervisor_args {
 
     struct ruleset *rules;
     const struct grants *grants;
-    bool inspects; /* from the start of the run */
+    bool inspects;      /* from the start of the run */
+    bool can_add_files; /* init can mount files into the live sandbox */
     struct approval_command *approval_command;
 
     const struct audit *audit;

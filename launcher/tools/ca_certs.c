@@ -32,6 +32,18 @@ static bool read_user_bundle(const struct tool_context *tools, const char *varia
     return tools_read(tools, user_file, out);
 }
 
+static void extend_bundle(const struct tool_context *tools, const char *name, struct reader ca_cert)
+{
+    AUTO_PATH struct path path = {0};
+    AUTO_BUFFER struct buffer text = {0};
+    if (!path_resolve_typed(NULL, name, &path, NULL))
+        return;
+    if (!mount_plan_is_visible(tools->plan, path.text))
+        return;
+    if (tools_read(tools, name, &text))
+        put_bundle(tools, path.text, buffer_bytes(&text), ca_cert);
+}
+
 /* If the user has already set `variable` to a bundle, the CAs in that bundle stay trusted. */
 static void set_bundle_variable(const struct tool_context *tools, const char *variable,
                                 const char *fallback, struct reader roots, struct reader ca_cert)
@@ -62,15 +74,38 @@ void tools_ca_certs(const struct tool_context *tools, struct reader roots, struc
     set_bundle_variable(tools, "NODE_EXTRA_CA_CERTS", TOOLS_CA_FILE, roots, ca_cert);
 
     /* Extend the system's bundles for programs that ignore the variables, or start without any. */
-    for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {
-        AUTO_PATH struct path path = {0};
-        AUTO_BUFFER struct buffer text = {0};
-        if (!path_resolve("/", *name, &path, NULL))
-            continue;
-        if (!mount_plan_is_visible(tools->plan, path.text))
-            continue;
-        if (tools_read(tools, path.text, &text))
-            put_bundle(tools, path.text, buffer_bytes(&text), ca_cert);
-    }
+    for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++)
+        extend_bundle(tools, *name, ca_cert);
     tools_java(tools, roots, ca_cert);
+}
+
+static void read_roots(const struct tool_context *tools, struct buffer *out)
+{
+    if (read_user_bundle(tools, "SSL_CERT_FILE", out))
+        return;
+    for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {
+        if (tools_read(tools, *name, out))
+            return;
+    }
+}
+
+/* The command's variables cannot be changed, so the files that they name are extended. */
+void tools_late_ca_certs(const struct grants *grants, struct mount_plan *plan,
+                         struct reader ca_cert, struct mount_plan *out)
+{
+    AUTO_STRINGS struct strings variables = {0};
+    const struct tool_context tools = {grants, plan, &variables, out};
+    AUTO_BUFFER struct buffer roots = {0};
+    read_roots(&tools, &roots);
+    tools_ca_certs(&tools, buffer_bytes(&roots), ca_cert);
+    AUTO_BUFFER struct buffer script = {0};
+    for (size_t i = 0; i < variables.count; i++) {
+        const char *variable = variables.items[i];
+        buffer_format(&script, "export %s\n", variable);
+        AUTO_FREE char *name = memory_checked(strndup(variable, strcspn(variable, "=")));
+        const char *user_file = getenv(name);
+        if (user_file)
+            extend_bundle(&tools, user_file, ca_cert);
+    }
+    tools_put_file(&tools, TOOLS_CA_VARIABLES, buffer_bytes(&script));
 }

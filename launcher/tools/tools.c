@@ -45,13 +45,17 @@ bool tools_read(const struct tool_context *tools, const char *path, struct buffe
         return false;
     if (!source.exists)
         return false;
+    /* A running command could put a link there after the check, to have a hidden file copied. */
+    if (tools->late_files && grants_writable_root(tools->grants, source.text))
+        return false;
     return path_read_file(source.text, MAX_FILE, out);
 }
 
 void tools_put_file(const struct tool_context *tools, const char *destination,
                     struct reader content)
 {
-    struct mount_entry *entry = mount_plan_replace(tools->plan, MOUNT_FILE, destination, NULL);
+    struct mount_plan *plan = tools->late_files ? tools->late_files : tools->plan;
+    struct mount_entry *entry = mount_plan_replace(plan, MOUNT_FILE, destination, NULL);
     entry->text = memcpy(memory_zeroed(content.length + 1), content.data, content.length);
     entry->length = content.length;
 }

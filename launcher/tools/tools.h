@@ -20,11 +20,13 @@
 /* The folder in the sandbox for files that sbx-net generates. */
 #define TOOLS_FOLDER "/run/sbx-net"
 #define TOOLS_CA_FILE TOOLS_FOLDER "/ca.pem"
+#define TOOLS_CA_VARIABLES TOOLS_FOLDER "/ca.env"
 
 struct tool_context {
     const struct grants *grants;
     struct mount_plan *plan;
-    struct strings *variables; /* NAME=VALUE, for the command's environment */
+    struct strings *variables;     /* NAME=VALUE, for the command's environment */
+    struct mount_plan *late_files; /* if the command is running, files go here and not to `plan` */
 };
 
 void tools_git(const struct tool_context *tools, bool sets_push_default);
@@ -44,6 +46,13 @@ extern const char *const TOOLS_CA_BUNDLES[];
 /* These two make clients trust the run's CA. `roots` and `ca_cert` are in PEM format. */
 void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
 void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
+
+/*
+ * The same for a sandbox that is running. `out` gets the files to mount over those of `plan`, and a
+ * script that sets the variables.
+ */
+void tools_late_ca_certs(const struct grants *grants, struct mount_plan *plan,
+                         struct reader ca_cert, struct mount_plan *out);
 
 /* The remaining functions are helpers for the ones above. */
 

@@ -8,6 +8,7 @@
 #include "proxy/conn/reject.h"
 #include "proxy/conn/sniff.h"
 #include "proxy/conn/tls_intercept.h"
+#include "proxy/conn/tls_late.h"
 #include "proxy/conn/tls_origin.h"
 #include "proxy/conn/upstream_handshake.h"
 #include "proxy/gate/request.h"
@@ -62,6 +63,7 @@ void connection_drop_server(struct connection *connection, const char *error)
 bool connection_end(struct connection *connection, const char *error)
 {
     connection_drop_server(connection, error);
+    tls_late_end(connection, error != NULL);
     io_socket_close(&connection->client, error != NULL);
     relay_cancel(&connection->down);
     return connection_enter(connection, STAGE_ENDED);
@@ -137,6 +139,8 @@ static bool run_stage(struct connection *connection)
         return tls_intercept_client_handshake(connection);
     case STAGE_TLS_HELPER:
         return tls_origin_await_helper(connection);
+    case STAGE_LATE_CLIENT:
+        return tls_late_await_client(connection);
     case STAGE_HTTP2:
         return http2_step(connection);
     case STAGE_HTTP:
@@ -282,7 +286,7 @@ static void keep_alive(evutil_socket_t fd, short what, void *context)
 
 void connection_init_all(struct connections *set, struct gate *gate, size_t limit)
 {
-    *set = (struct connections){.gate = gate, .limit = limit, .tls_helper = -1};
+    *set = (struct connections){.gate = gate, .limit = limit, .tls_helper = -1, .late_helper = -1};
     buffer_budget_init(&set->input_budget, 0);
     buffer_budget_init(&set->output_budget, CONNECTION_STALL_MS);
     pipe_pool_init(&set->pipes, gate->base);
@@ -294,6 +298,20 @@ void connection_attach_server(struct connection *connection, int fd)
     io_socket_open(&connection->server, connection->set->gate->base, fd, on_event, connection);
     if (!evtimer_pending(&connection->set->keepalive, NULL))
         evtimer_add(&connection->set->keepalive, CLOCK_AFTER(KEEPALIVE_AFTER_MS));
+}
+
+void connection_replace_client(struct connection *connection, int fd)
+{
+    io_socket_close(&connection->client, false);
+    io_socket_open(&connection->client, connection->set->gate->base, fd, on_event, connection);
+}
+
+void connection_wake(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct connection *connection = context;
+    event_active(&connection->client.event, EV_TIMEOUT, 0);
 }
 
 static struct connection *create(struct connections *set, int fd)
@@ -358,4 +376,5 @@ void connection_end_all(struct connections *set)
     event_del(&set->keepalive);
     pipe_pool_free(&set->pipes);
     memory_auto_close(&set->tls_helper);
+    memory_auto_close(&set->late_helper);
 }

@@ -10,6 +10,7 @@
  *   sniff               checks a tunnel's first bytes
  *   tls_intercept       intercepts TLS, if the host is inspected
  *   tls_origin          starts TLS to the server, for `GET https://...`
+ *   tls_late            intercepts TLS through a helper, in a run that began without inspection
  *   http1, http2        check each request
  *   reject              tells the client about a refusal or a failure
  *
@@ -44,6 +45,7 @@ enum stage {
     STAGE_INTERCEPT_SERVER,
     STAGE_INTERCEPT_CLIENT,
     STAGE_TLS_HELPER,
+    STAGE_LATE_CLIENT,
     STAGE_HTTP,
     STAGE_HTTP2,
     STAGE_RELAY,
@@ -72,7 +74,8 @@ struct connections {
     size_t count;
     size_t limit;
     size_t intercepted_count;
-    int tls_helper; /* the channel to it; -1 until it is needed */
+    int tls_helper;  /* the channel to it; -1 until it is needed */
+    int late_helper; /* the channel to a TLS helper that has a CA, or -1 */
     const struct address_range *clients;
     size_t client_count;
     bool draining; /* the command is gone: deliver what it sent, then stop the loop */
@@ -107,6 +110,7 @@ struct connection {
     bool intercepted;
     bool originates_tls; /* the client asked for an https URL in plain HTTP */
     struct helper_session *helper;
+    struct late_session *late;
     unsigned protocols; /* the mask of enum tls_protocol that the client offers */
     struct http1_exchange *exchange;
     struct h2_relay *h2;
@@ -150,6 +154,12 @@ bool connection_client_gave_up(struct connection *connection);
 
 /* Takes ownership of the connected socket to the server. */
 void connection_attach_server(struct connection *connection, int fd);
+
+/* Takes ownership of a socket that stands for the client from now on, and closes the former one. */
+void connection_replace_client(struct connection *connection, int fd);
+
+/* An event callback that runs the loop of the connection in `context`. */
+void connection_wake(evutil_socket_t fd, short what, void *context);
 
 /* Closes the server's socket and ends the egress. With an `error`, the server gets a reset. */
 void connection_drop_server(struct connection *connection, const char *error);

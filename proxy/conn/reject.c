@@ -61,7 +61,8 @@ bool reject_explain(struct connection *connection)
     if (connection->tunnelled) {
         const enum parse_result result = write_in_client_protocol(connection);
         if (result == PARSE_INCOMPLETE && connection->server.fd < 0 && !connection->client.ended) {
-            const int wait_ms = connection->client.tls ? CONNECTION_HANDSHAKE_MS : REJECT_DETECT_MS;
+            const bool is_in_tls = connection->client.tls || connection->late;
+            const int wait_ms = is_in_tls ? CONNECTION_HANDSHAKE_MS : REJECT_DETECT_MS;
             if (!connection_waited(connection, wait_ms))
                 return false;
         }

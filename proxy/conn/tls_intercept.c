@@ -2,6 +2,7 @@
 
 #include "proxy/conn/http2.h"
 #include "proxy/conn/reject.h"
+#include "proxy/conn/tls_origin.h"
 
 bool tls_intercept_reserve(struct connection *connection)
 {
@@ -24,9 +25,17 @@ bool tls_intercept_connect(struct connection *connection, unsigned protocols)
     return connection_enter(connection, STAGE_INTERCEPT_SERVER);
 }
 
+/* A proxy that relies on the late helper has not loaded libnghttp2. */
+static bool can_intercept(const struct connection *connection)
+{
+    if (connection->set->gate->inspector)
+        return true;
+    return connection->set->late_helper >= 0 && connection->protocols != TLS_HTTP2;
+}
+
 bool tls_intercept_begin(struct connection *connection)
 {
-    if (!connection->set->gate->inspector)
+    if (!can_intercept(connection))
         return reject_begin(connection, REASON_NOT_INSPECTABLE);
     if (!tls_intercept_reserve(connection))
         return reject_begin(connection, REASON_LIMIT);
@@ -38,6 +47,8 @@ bool tls_intercept_begin(struct connection *connection)
             return false;
         return reject_begin(connection, REASON_PROTOCOL);
     }
+    if (!connection->set->gate->inspector)
+        return tls_origin_use_helper(connection);
     return tls_intercept_connect(connection, connection->protocols);
 }
 

@@ -4,20 +4,13 @@
 #include "common/text.h"
 #include "proxy/conn/reject.h"
 #include "proxy/conn/tls_intercept.h"
+#include "proxy/conn/tls_late.h"
 
 struct helper_session {
     struct event event; /* for the session's channel */
     bool is_end_checked;
     char failure[MESSAGE_TEXT_SIZE];
 };
-
-static void wake_connection(evutil_socket_t fd, short what, void *context)
-{
-    (void)fd;
-    (void)what;
-    struct connection *connection = context;
-    event_active(&connection->client.event, EV_TIMEOUT, 0);
-}
 
 /* Returns our end of a new channel, after sending the other end as `type`. Returns -1 on failure.
  */
@@ -34,17 +27,24 @@ static int send_new_channel(int recipient, enum message_type type)
     return -1;
 }
 
-static bool hand_to_helper(struct connection *connection)
+static int find_helper(struct connections *set)
 {
-    struct connections *set = connection->set;
+    if (set->late_helper >= 0)
+        return set->late_helper;
     if (set->tls_helper < 0)
         set->tls_helper =
             send_new_channel(set->gate->access_log.supervisor, MESSAGE_TLS_HELPER_WANTED);
-    const int channel = send_new_channel(set->tls_helper, MESSAGE_TLS_SESSION);
+    return set->tls_helper;
+}
+
+static bool hand_to_helper(struct connection *connection)
+{
+    struct connections *set = connection->set;
+    const int channel = send_new_channel(find_helper(set), MESSAGE_TLS_SESSION);
     if (channel < 0)
         return false;
     connection->helper = memory_zeroed(sizeof *connection->helper);
-    event_assign(&connection->helper->event, set->gate->base, channel, EV_READ, wake_connection,
+    event_assign(&connection->helper->event, set->gate->base, channel, EV_READ, connection_wake,
                  connection);
     event_add(&connection->helper->event, NULL);
     const struct destination *destination = &connection->egress.destination;
@@ -65,16 +65,32 @@ bool tls_origin_begin(struct connection *connection)
         return reject_begin(connection, REASON_PROTOCOL);
     if (connection->set->gate->inspector)
         return tls_intercept_connect(connection, TLS_HTTP1);
+    return tls_origin_use_helper(connection);
+}
+
+bool tls_origin_use_helper(struct connection *connection)
+{
+    /* A late helper that could not make its CA has exited. */
     if (!hand_to_helper(connection))
-        return reject_begin(connection, REASON_LIMIT);
+        return reject_begin(connection, errno == EPIPE && !connection->originates_tls
+                                            ? REASON_NOT_INSPECTABLE
+                                            : REASON_LIMIT);
     return connection_enter(connection, STAGE_TLS_HELPER);
+}
+
+/* A client that speaks TLS needs its own handshake first, even to be told of a failure. */
+static bool proceed(struct connection *connection, enum stage stage)
+{
+    if (!connection->originates_tls)
+        return tls_late_accept(connection);
+    return connection_enter(connection, stage);
 }
 
 static bool fail(struct connection *connection, const char *failure)
 {
     connection->egress.state = EGRESS_FAILED;
     connection->egress.failure = failure;
-    return connection_enter(connection, STAGE_REJECTING);
+    return proceed(connection, STAGE_REJECTING);
 }
 
 static bool take_failure(struct connection *connection, const struct message_tls_failed *failed)
@@ -84,7 +100,8 @@ static bool take_failure(struct connection *connection, const struct message_tls
     if (!failed->bad_certificate)
         return fail(connection, failure);
     connection->egress.failure = failure;
-    return reject_begin(connection, REASON_BAD_CERTIFICATE);
+    egress_refuse(&connection->egress, REASON_BAD_CERTIFICATE);
+    return proceed(connection, STAGE_REJECTING);
 }
 
 bool tls_origin_await_helper(struct connection *connection)
@@ -104,7 +121,7 @@ bool tls_origin_await_helper(struct connection *connection)
     if (result == MESSAGE_RECEIVED && reply.type == MESSAGE_TLS_READY && plain >= 0) {
         connection_attach_server(connection, plain);
         connection->egress.tls_verified = true;
-        return connection_enter(connection, STAGE_HTTP);
+        return proceed(connection, STAGE_HTTP);
     }
     memory_auto_close(&plain);
     if (result == MESSAGE_RECEIVED && reply.type == MESSAGE_TLS_FAILED)
@@ -122,7 +139,9 @@ void tls_origin_check_end(struct connection *connection)
     struct message last;
     const enum message_result result =
         message_receive(event_get_fd(&session->event), ROUTE_TLS_HELPER_TO_PROXY, &last, NULL);
-    if (result != MESSAGE_RECEIVED || last.type != MESSAGE_TLS_ENDED)
+    if (result == MESSAGE_RECEIVED && last.type == MESSAGE_TLS_TRUNCATED)
+        tls_late_truncate(connection);
+    else if (result != MESSAGE_RECEIVED || last.type != MESSAGE_TLS_ENDED)
         connection->server.error = ECONNRESET;
 }
 

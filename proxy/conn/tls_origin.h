@@ -11,6 +11,9 @@
 /* Starts TLS on the connected socket to the server. */
 bool tls_origin_begin(struct connection *connection);
 
+/* Hands the server's socket to a helper. Unless the connection originates TLS, tls_late follows. */
+bool tls_origin_use_helper(struct connection *connection);
+
 /* The stage that waits for the helper's handshake. */
 bool tls_origin_await_helper(struct connection *connection);
 

@@ -146,6 +146,11 @@ struct inspector *inspector_new(const struct inspector_settings *settings, const
     return inspector;
 }
 
+bool inspector_intercepts(const struct inspector *inspector)
+{
+    return inspector->ca.key != NULL;
+}
+
 bool inspector_write_ca(const struct inspector *inspector, int fd)
 {
     return ca_write(&inspector->ca, fd);

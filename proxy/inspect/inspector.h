@@ -36,6 +36,8 @@ struct inspector;
 struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
                                 struct error *error);
 
+bool inspector_intercepts(const struct inspector *inspector);
+
 /* Writes the certificate that the sandbox has to trust. */
 bool inspector_write_ca(const struct inspector *inspector, int fd);
 

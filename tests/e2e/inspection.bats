@@ -110,17 +110,6 @@ print(urllib.request.urlopen("https://good.test/", context=context).status)')" 2
     logged '.reason == "not-inspectable"'
 }
 
-@test "a rule that is newer than the run cuts and refuses TLS, and says why" {
-    write "$ALLOWLIST" good.test:9443
-    start_box
-    inside "curl -sN $GOOD/events >events 2>&1 & echo \$! >pid"
-    eventually grep -q one events
-    sbx-net deny good.test methods=POST
-    eventually logged '.reason == "not-inspectable"'
-    run -35 inside "curl -s -d x $GOOD"
-    grep -q 'refused until the next run' ~/notices
-}
-
 @test "events arrive as they are sent, and a cut response is not taken for whole" {
     start_box --allow 'good.test:9443 inspect'
     for version in $VERSIONS; do

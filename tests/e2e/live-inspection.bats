@@ -7,6 +7,29 @@ load secure
 served() { cut -d' ' -f2,3 /mnt/logs/web | xargs; }
 reloaded() { eventually logged '.event == "reload" and .outcome == "applied"'; }
 
+# Prints how TLS ends for a whole response with no length, one that is closed, and one that is reset.
+endings() {
+    inside_python <<'END' | xargs
+def get(path):
+    context = ssl.create_default_context()
+    context.options &= ~getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
+    tls = context.wrap_socket(dial("connect", "good.test", 9443), server_hostname="good.test", suppress_ragged_eofs=False)
+    tls.sendall(f"GET {path} HTTP/1.0\r\nHost: good.test:9443\r\n\r\n".encode())
+    tls.recv(1)
+    return tls
+
+for path, then in ("/", "/"), ("/cut", "/cut-now"), ("/cut", "/reset-now"):
+    tls = get(path)
+    get(then)
+    try:
+        while tls.recv(4096):
+            pass
+        print("complete")
+    except OSError:
+        print("cut")
+END
+}
+
 @test "in a run that inspects, a running program can reach a host that an edit adds" {
     start_box --allow 'good.test inspect'
     write client.js 'const get = host => fetch(`https://${host}/`).then(reply => reply.text());' \
@@ -23,6 +46,80 @@ reloaded() { eventually logged '.event == "reload" and .outcome == "applied"'; }
     eventually grep -q 'hello from bad.test' out
     same "$(statuses '-d x https://bad.test/')" 403
     same "$(served)" 'good.test GET bad.test GET'
+}
+
+@test "a run that began without inspection cuts the tunnel, and inspects for programs that start later" {
+    write "$ALLOWLIST" good.test:9443 good.test
+    start_box
+    before=$(inside 'cat $SSL_CERT_FILE /etc/ssl/certs/ca-certificates.crt | cksum')
+    same "$before" "$(cat "$SSL_CERT_FILE" /etc/ssl/certs/ca-certificates.crt | cksum)"
+    inside "curl -sN $GOOD/events >events 2>&1 &"
+    eventually grep -q one events
+    run -1 pgrep -x 'sbx-net tls'
+    cp "$SSL_CERT_FILE" old-roots
+    sbx-net deny good.test methods=POST
+    eventually logged '.reason == "not-inspectable"'
+    eventually grep -q 'inspection has started. A program' ~/notices
+    cmp "$SSL_CERT_FILE" old-roots
+
+    for way in '' "--noproxy '*'" '-x socks5h://127.0.0.1:9051' '--tls-max 1.2'; do
+        same "$(statuses "$way https://good.test/" "$way -d x https://good.test/")" '200 403'
+    done
+    same "$(inside 'env -i curl -sS https://good.test/')" 'hello from good.test'
+    fetch="node -e 'fetch(\"https://good.test/\").then(r => r.text()).then(console.log)'"
+    same "$(inside "unset NODE_EXTRA_CA_CERTS; . /run/sbx-net/ca.env; $fetch 2>/dev/null")" 'hello from good.test'
+    same "$(cut -d' ' -f3 /mnt/logs/web | uniq -c | xargs)" '6 GET'
+    run -1 grep -E 'libssl|libnghttp2' "/proc/$(proxy_pid)/maps"
+
+    run -60 inside 'curl -sS --cacert old-roots https://good.test/'
+    eventually logged '.event == "close" and (.error // "" | test("may not trust"))'
+    stop_box
+    eventually nothing_left
+}
+
+@test "late inspection passes large bodies whole, cuts what was cut, and verifies the server" {
+    write "$ALLOWLIST" good.test:9443
+    start_box
+    in_tunnel=$(endings)
+    same "$in_tunnel" 'complete cut cut'
+    sbx-net allow 'good.test:9443 inspect' 'good.test:9444 inspect'
+    eventually grep -q 'inspection has started' ~/notices
+    head -c 8M /dev/urandom >big
+    for header in 'X-None: 1' 'Connection: close'; do
+        inside "curl -sS -H '$header' --data-binary @big $GOOD/mirror | cmp - big"
+    done
+    same "$(endings)" "$in_tunnel"
+    run -0 inside 'curl -si https://good.test:9444/'
+    said 'X-Proxy-Error: bad-certificate'
+}
+
+@test "late inspection copies no file that the command can replace" {
+    cp "$SSL_CERT_FILE" mine.pem
+    echo marker >>mine.pem
+    REQUESTS_CA_BUNDLE=$PWD/mine.pem start_box
+    sbx-net allow 'good.test inspect'
+    eventually grep -q 'inspection has started. A program' ~/notices
+    inside 'test -s /run/sbx-net/ca.pem && echo more >>mine.pem'
+    run -1 inside 'grep -r marker /run/sbx-net'
+}
+
+@test "if late inspection cannot start, the run says so and refuses TLS" {
+    SSL_CERT_FILE=/missing start_box --allow good.test
+    inside 'curl -sf https://good.test/'
+    sbx-net allow 'good.test read-only'
+    eventually grep -q 'refused until the next run: OpenSSL or the root certificates' ~/notices
+    eventually inside 'exits 35 curl -s https://good.test/'
+    eventually logged '.reason == "not-inspectable"'
+}
+
+@test "the gateway says that it cannot inspect a host that an edit adds" {
+    write "$ALLOWLIST" good.test
+    serve sbx-net proxy --listen 127.0.0.1:3129 2>notices
+    eventually curl -sf -x 127.0.0.1:3129 https://good.test/
+    sbx-net allow 'good.test read-only'
+    eventually grep -q 'allowlist:2: TLS to inspected hosts is refused' notices
+    eventually exits 35 curl -s -x 127.0.0.1:3129 https://good.test/
+    logged '.reason == "not-inspectable"'
 }
 
 @test "approve --read-only lets the waiting connection read, and a write needs a rule" {
@@ -65,7 +162,7 @@ reloaded() { eventually logged '.event == "reload" and .outcome == "applied"'; }
     requests='curl -s https://good.test/; curl -s -d x https://good.test/'
     box --strict --approval-command "sh -c 'printenv SBX_NET_READ_ONLY'" -- sh -c "$requests"
     same "$(served)" 'good.test GET'
-    box --approval-command true -- sh -c "$requests"
+    box --strict --approval-command "sh -c 'sbx-net approve --allow \$SBX_NET_HOST:\$SBX_NET_PORT'" -- sh -c "$requests"
     same "$(served)" 'good.test GET good.test GET good.test POST'
 }
 

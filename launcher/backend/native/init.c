@@ -1,6 +1,7 @@
 #include "launcher/backend/native/init.h"
 
 #include "common/clock.h"
+#include "launcher/backend/native/added_files.h"
 #include "launcher/backend/native/exec.h"
 #include "launcher/backend/native/new_worktrees.h"
 #include "launcher/backend/netns.h"
@@ -131,6 +132,13 @@ static void start_command(struct init *init, int filter)
         error_fatal("cannot start a process in the sandbox: %m");
 }
 
+static void add_files(const struct init *init, int list)
+{
+    const int error = added_files_mount(init->overmounts, init->spec->plan, list);
+    message_send(init->spec->supervisor,
+                 &(struct message){MESSAGE_FILES_ADDED, .as.files_added = {error}}, -1);
+}
+
 static void handle_message(struct init *init)
 {
     struct message message;
@@ -150,6 +158,8 @@ static void handle_message(struct init *init)
     else if (message.type == MESSAGE_PID_FILE && init->overmounts)
         pid_file_masks_set(&init->pid_file_masks, init->overmounts, message.as.pid_file.slot,
                            attached);
+    else if (message.type == MESSAGE_ADD_FILES && init->overmounts)
+        add_files(init, attached);
     else if (message.type == MESSAGE_SIGNAL && init->command)
         kill(init->command, signal);
     else if (message.type == MESSAGE_SIGNAL_GROUP && init->command)

@@ -21,7 +21,7 @@
 enum {
     NOSUID_NODEV = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
     FOLDER_MODE = 0755,
-    FILE_MODE = 0644,
+
     TEMP_MODE = 01777,
     BYTES_PER_INODE = 4096, /* empty files take memory too */
     SPARE_INODES = 1024,
@@ -87,17 +87,8 @@ static int new_folder(struct mounts *mounts, const char *parent, mode_t mode)
 
 static int new_file(struct mounts *mounts, const struct mount_entry *entry)
 {
-    struct overmounts *overmounts = &mounts->overmounts;
-    AUTO_FREE char *name = memory_format("%u", overmounts->serial++);
-    AUTO_CLOSE const int fd =
-        openat(overmounts->scratch, name, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
-    const ssize_t length = (ssize_t)(entry->length ? entry->length : strlen(entry->text));
-    if (fd < 0)
-        return -1;
-    errno = ENOSPC; /* A short write sets no error of its own. */
-    if (write(fd, entry->text, (size_t)length) != length)
-        return -1;
-    return mount_api_clone(overmounts->scratch, name);
+    const size_t length = entry->length ? entry->length : strlen(entry->text);
+    return overmounts_new_file(&mounts->overmounts, (struct reader){entry->text, length});
 }
 
 static int new_tree(struct mounts *mounts, const struct mount_entry *entry)

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <linux/mount.h>
 
-enum { MAX_ATTEMPTS = 16 };
+enum { MAX_ATTEMPTS = 16, FILE_MODE = 0644 };
 
 static const char MASK_FOLDER[] = "mask-folder";
 static const char MASK_FILE[] = "mask-file";
@@ -148,6 +148,19 @@ enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
                                            const struct mount_plan *plan, size_t index)
 {
     return mount_with_retries(overmounts, plan, index, true);
+}
+
+int overmounts_new_file(struct overmounts *overmounts, struct reader content)
+{
+    AUTO_FREE char *name = memory_format("%u", overmounts->serial++);
+    AUTO_CLOSE const int fd =
+        openat(overmounts->scratch, name, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
+    if (fd < 0)
+        return -1;
+    errno = ENOSPC; /* A short write sets no error of its own. */
+    if (write(fd, content.data, content.length) != (ssize_t)content.length)
+        return -1;
+    return mount_api_clone(overmounts->scratch, name);
 }
 
 int overmounts_mask_file(const struct overmounts *overmounts, int target)

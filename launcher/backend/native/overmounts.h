@@ -28,5 +28,8 @@ enum overmounts_outcome overmounts_mount(struct overmounts *overmounts,
 enum overmounts_outcome overmounts_remount(struct overmounts *overmounts,
                                            const struct mount_plan *plan, size_t index);
 
+/* Writes a file in the scratch folder. Returns a detached mount of it, or -1 with errno set. */
+int overmounts_new_file(struct overmounts *overmounts, struct reader content);
+
 /* Masks an open file that is not in the plan. Returns the new mount, or -1 with errno set. */
 int overmounts_mask_file(const struct overmounts *overmounts, int target);
