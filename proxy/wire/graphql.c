@@ -11,19 +11,28 @@ struct id_search {
     bool is_in_default;
 };
 
-/* GitHub can also address a repository by NameWithOwner, which then counts as an unknown id. */
+/*
+ * The exceptions are those of GitHub's schema. A repositoryNameWithOwner can take the place of an
+ * id there, so it counts as one that is never known.
+ */
 static bool is_id_key(struct reader key)
 {
-    static const char *const ENDINGS[] = {"Id", "Ids", "ID", "IDs", "_id", "_ids", "WithOwner"};
-    if (reader_equals(key, reader_of("clientMutationId")))
+    static const char *const ENDINGS[] = {"Id", "Ids", "ID", "IDs", "_id", "_ids"};
+    static const char *const NAMES[] = {
+        "id", "ids", "inReplyTo", "allowedActors", "reviewers", "repositoryNameWithOwner"};
+    if (reader_is(key, "clientMutationId") || reader_is(key, "commitOID"))
         return false;
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (reader_is(key, NAMES[i]))
+            return true;
+    }
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
         const struct reader ending = reader_of(ENDINGS[i]);
         if (key.length >= ending.length &&
             memcmp(key.data + key.length - ending.length, ending.data, ending.length) == 0)
             return true;
     }
-    return reader_is(key, "id") || reader_is(key, "ids");
+    return false;
 }
 
 /* An id is compared as it is written, so one with an escape is not known. */

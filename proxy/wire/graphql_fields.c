@@ -26,7 +26,8 @@ static bool collect(struct graphql_scope *scope, const struct graphql_node *pare
         if (!graphql_take_step(scope))
             return false;
         if (node->kind == GRAPHQL_FIELD) {
-            MEMORY_APPEND(out->items, out->count, node);
+            out->items = memory_grow(out->items, out->count, sizeof(const struct graphql_node *));
+            out->items[out->count++] = node;
             continue;
         }
         const struct graphql_node *fragment = node;

@@ -161,6 +161,7 @@ TEST(graphql, every_id_of_a_mutation_is_found)
         {"mutation { a(id: 'A', bId: '\\u0042') }", NULL, "A?"},
         {"mutation { a(id: 'A', bId: '''B''') }", NULL, "A?"},
         {"mutation { a(id: 'A', repositoryNameWithOwner: 'b/c') }", NULL, "A,b/c"},
+        {"mutation { a(inReplyTo: 'A', commitOID: 'B') }", NULL, "A"},
         {"mutation { a(id: $x) }", "{'x': 'A'}", INVALID},
         {"mutation($x: ID = 'A', $x: ID = 'B') { a(id: $x) }", NULL, INVALID},
         {"mutation($x: ID = $x) { a(id: $x) }", NULL, INVALID},
