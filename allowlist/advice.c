@@ -32,7 +32,7 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_LOG_FAILURE] = "the audit log cannot be written",
         [REASON_LIMIT] = "a limit of the proxy was reached",
         [REASON_UNKNOWN_CLIENT] = "no --client range holds the address that it came from",
-        [REASON_RESTRICTED] = "no rule allows that method and path",
+        [REASON_RESTRICTED] = "no rule allows that request",
         [REASON_AMBIGUOUS] =
             "servers differ on what that request means, so its rules cannot judge it",
         [REASON_NOT_INSPECTABLE] =

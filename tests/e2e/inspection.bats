@@ -58,7 +58,7 @@ print(urllib.request.urlopen("https://good.test/", context=context).status)')" 2
     sbx-net allow good.test:9443 methods=PUT path=/thing
     eventually inside "curl -sf -X PUT $GOOD/thing"
     stop_box
-    grep -q 'good.test:9443  no rule allows that method and path' ~/notices
+    grep -q 'good.test:9443  no rule allows that request' ~/notices
 }
 
 @test "no spelling of a path steps around a rule" {
