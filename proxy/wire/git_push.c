@@ -118,21 +118,12 @@ static bool read_command(struct parser *parser, struct reader line)
 /* Gitea's repo.private=false publishes the repository. GitLab's options can merge the branch. */
 static void read_option(struct parser *parser, struct reader option)
 {
-    static const char *const PREFIXES[] = {
-        "repo.",
-        "merge_request.auto_merge",
-        "merge_request.merge_when",
-        "merge_request.target_project",
-        "mr.auto_merge",
-        "mr.merge_when",
-        "mr.target_project",
-    };
-    /* GitLab finds an option's name anywhere in the text. */
-    const struct reader name = reader_item(&option, '=');
-    for (struct reader rest = name; rest.length > 0; reader_take(&rest, 1, NULL)) {
-        for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
-            parser->features->acts_beyond_refs |= reader_starts_with(rest, PREFIXES[i]);
-    }
+    /* GitLab has aliases for the part before the dot, and allows spaces around it. */
+    static const char *const GITLAB_KEYS[] = {"auto_merge", "merge_when", "target_project"};
+    const struct reader name = reader_trimmed(reader_item(&option, '='));
+    parser->features->acts_beyond_refs |= reader_starts_with(name, "repo.");
+    for (size_t i = 0; i < COUNT_OF(GITLAB_KEYS); i++)
+        parser->features->acts_beyond_refs |= has_text(name, GITLAB_KEYS[i]);
 }
 
 static bool has_control(struct reader text)

@@ -63,6 +63,8 @@ server_refs() {
     stop_box
     same "$(records '.event == "request" and .refs' '.verdict, (.refs | sort[])' | sed 's,refs/,,g' | uniq | head -n 3)" \
         "$(printf '%s\n' 'deny heads/agent/no heads/main tags/v1' 'allow heads/agent/a' 'deny delete:heads/agent/a')"
+    grep -q 'good.test:9443  no rule allows that request' ~/notices
+    exits 1 grep 'sbx-net allow' ~/notices
     run -0 sbx-net log --denied
     said 'git-receive-pack delete:refs/heads/agent/a,'
 }
@@ -126,4 +128,21 @@ server_refs() {
     same "$(seen .target | grep -c objects)" 0
     box --allow "good.test:9443 push=$NAME:agent/*" -- "${push[@]}"
     same "$(box -- sh -c 'git clone -q -b agent/a "$(git remote get-url origin)" /tmp/c && cat /tmp/c/file.bin')" large
+}
+
+@test "a body larger than a window of HTTP/2 is read, up to a limit, and trailers on a GET count as a body" {
+    for size in 200K 2M; do
+        { echo '{"operation": "download"'; head -c $size /dev/zero | tr '\0' ' '; echo '}'; } >$size
+    done
+    start_box --allow 'good.test:9443 read-only'
+    for version in $VERSIONS; do
+        post="$version -H Content-Type:application/vnd.git-lfs+json $GOOD/info/lfs/objects/batch --data-binary"
+        same "$(statuses "$post @"{200K,2M})" '200 403'
+    done
+    write get.js 'const session = require("http2").connect(process.env.GOOD);' \
+        'const stream = session.request({ ":path": "/no" }, { endStream: false, waitForTrailers: true });' \
+        'stream.on("wantTrailers", () => stream.sendTrailers({ data: "x" })).end();' \
+        'stream.on("response", head => (console.log(head[":status"]), process.exit()));'
+    same "$(inside "GOOD=$GOOD node get.js 2>/dev/null")" 403
+    same "$(seen '.["content-length"]' | xargs)" "$(wc -c <200K) $(wc -c <200K)"
 }

@@ -29,9 +29,23 @@ static struct outcome walk(struct reader input, size_t step)
     return (struct outcome){PARSE_DONE, done};
 }
 
+static struct outcome take(struct reader input)
+{
+    struct body body = body_chunked();
+    struct reader rest = input;
+    struct reader content;
+    uint64_t left = 0;
+    enum parse_result result = PARSE_DONE;
+    while (result == PARSE_DONE && body.state != BODY_ENDED)
+        result = body_take(&body, &left, &rest, &content);
+    return (struct outcome){result, input.length - rest.length + left};
+}
+
 FUZZ(input)
 {
     const struct outcome whole = walk(input, SIZE_MAX);
     const struct outcome dribbled = walk(input, 1 + input.length / 64);
     REQUIRE(whole.result == dribbled.result && whole.end == dribbled.end);
+    const struct outcome taken = take(input);
+    REQUIRE(whole.result == taken.result && whole.end == taken.end);
 }
