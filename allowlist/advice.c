@@ -33,6 +33,8 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_LIMIT] = "a limit of the proxy was reached",
         [REASON_UNKNOWN_CLIENT] = "no --client range holds the address that it came from",
         [REASON_RESTRICTED] = "no rule allows that request",
+        [REASON_FOREIGN_KEY] =
+            "under strict, it takes no credential but your secret, or a login made without strict",
         [REASON_AMBIGUOUS] =
             "servers differ on what that request means, so its rules cannot judge it",
         [REASON_NOT_INSPECTABLE] =

@@ -30,6 +30,7 @@ const char *decision_reason_name(enum reason reason)
         [REASON_BAD_CERTIFICATE] = "bad-certificate",
         [REASON_UNKNOWN_CLIENT] = "unknown-client",
         [REASON_OUTSIDE_ONLY] = "outside-only",
+        [REASON_FOREIGN_KEY] = "foreign-key",
     };
     return NAMES[reason];
 }

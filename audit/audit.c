@@ -380,6 +380,15 @@ bool audit_pid_file(const struct audit *audit, const char *path, const char *out
     return write_record(audit, &record);
 }
 
+bool audit_secret_refresh(const struct audit *audit, const char *name, const char *failure)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "secret-refresh");
+    record_text(&record, "name", name);
+    record_text(&record, "outcome", failure ? "kept" : "applied");
+    record_text(&record, "error", failure);
+    return write_record(audit, &record);
+}
+
 bool audit_limit(const struct audit *audit, const char *limit, uint64_t count)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "limit");

@@ -164,6 +164,9 @@ bool audit_remount(const struct audit *audit, const char *path, bool restored);
 /* Records what was done about the pid file of a server outside the sandbox. */
 bool audit_pid_file(const struct audit *audit, const char *path, const char *outcome);
 
+/* Records a run of a --secret-command during the run. `failure` is NULL if it gave a value. */
+bool audit_secret_refresh(const struct audit *audit, const char *name, const char *failure);
+
 bool audit_limit(const struct audit *audit, const char *limit, uint64_t count);
 
 struct audit_review {

@@ -74,6 +74,20 @@ void buffer_trim(struct buffer *buffer)
     *buffer = smaller;
 }
 
+struct buffer buffer_for_secret(size_t limit)
+{
+    struct buffer buffer = {0};
+    buffer_reserve(&buffer, limit + READ_SIZE);
+    return buffer;
+}
+
+void buffer_erase(struct buffer *buffer)
+{
+    if (buffer->memory)
+        explicit_bzero(buffer->memory, buffer->start + buffer->length);
+    buffer_free(buffer);
+}
+
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->memory);

@@ -32,3 +32,11 @@ void buffer_drop(struct buffer *buffer, size_t count);
 void buffer_trim(struct buffer *buffer);
 
 void buffer_free(struct buffer *buffer);
+
+/* Returns a buffer that buffer_read_file with this limit does not move, so it leaves no copy. */
+struct buffer buffer_for_secret(size_t limit);
+
+/* Overwrites the buffer's memory, and frees it. */
+void buffer_erase(struct buffer *buffer);
+
+#define AUTO_ERASED_BUFFER __attribute__((cleanup(buffer_erase)))

@@ -35,6 +35,7 @@ static const struct {
     [MESSAGE_RULES] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
     [MESSAGE_ANSWER] = {ROUTE_SUPERVISOR_TO_PROXY, PAYLOAD(answer)},
     [MESSAGE_LATE_HELPER] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_SECRET] = {ROUTE_SUPERVISOR_TO_PROXY, PAYLOAD(secret)},
     [MESSAGE_PAUSE] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
     [MESSAGE_RESUME] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
     [MESSAGE_FINISH] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
@@ -43,6 +44,7 @@ static const struct {
     [MESSAGE_QUESTION] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(question)},
     [MESSAGE_LOG_FAILED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(log_failed)},
     [MESSAGE_DENIAL_COUNT] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(denials)},
+    [MESSAGE_PLACEHOLDER_IN_URL] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(placeholder)},
     [MESSAGE_FINISHED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(finished)},
     [MESSAGE_INNER_SOCKET] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
     [MESSAGE_SOCKET_WANTED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(socket_request)},
@@ -136,6 +138,8 @@ static bool has_valid_payload(const struct message *message)
     case MESSAGE_TLS_FAILED:
         return memchr(as->tls_failed.text, '\0', sizeof as->tls_failed.text) != NULL &&
                as->tls_failed.bad_certificate <= 1;
+    case MESSAGE_PLACEHOLDER_IN_URL:
+        return memchr(as->placeholder.name, '\0', sizeof as->placeholder.name) != NULL;
     case MESSAGE_SOCKET_WANTED:
     case MESSAGE_MAKE_SOCKET:
         return as->socket_request.family == AF_INET || as->socket_request.family == AF_INET6;

@@ -51,16 +51,18 @@ enum message_type {
     MESSAGE_ANSWER,        /* answer */
     MESSAGE_INNER_SOCKET,  /* carries the socket for MESSAGE_SOCKET_WANTED, if there is one */
     MESSAGE_LATE_HELPER,   /* carries the channel to a TLS helper that has a CA */
+    MESSAGE_SECRET,        /* secret; carries a file with its new value */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
 
     MESSAGE_CA_CERTIFICATE, /* carries a file; only in a run that inspects */
     MESSAGE_PROXY_READY,
-    MESSAGE_QUESTION,     /* question */
-    MESSAGE_LOG_FAILED,   /* log_failed */
-    MESSAGE_DENIAL_COUNT, /* denials */
-    MESSAGE_FINISHED,     /* finished; the proxy's last message */
+    MESSAGE_QUESTION,           /* question */
+    MESSAGE_LOG_FAILED,         /* log_failed */
+    MESSAGE_DENIAL_COUNT,       /* denials */
+    MESSAGE_PLACEHOLDER_IN_URL, /* placeholder */
+    MESSAGE_FINISHED,           /* finished; the proxy's last message */
 
     MESSAGE_SOCKET_WANTED,     /* socket_request; for a socket in the sandbox's network namespace */
     MESSAGE_TLS_HELPER_WANTED, /* carries the helper's end of its channel */
@@ -180,6 +182,14 @@ struct message_tls_failed {
     uint32_t bad_certificate; /* 0 or 1 */
 };
 
+struct message_secret {
+    uint32_t index;
+};
+
+struct message_placeholder {
+    char name[MESSAGE_TEXT_SIZE]; /* of its secret */
+};
+
 struct message_finished {
     uint64_t uncounted; /* refusals that are in no MESSAGE_DENIAL_COUNT */
 };
@@ -201,6 +211,8 @@ union message_payload {
     struct message_error log_failed;
     struct message_error files_added;
     struct message_denials denials;
+    struct message_secret secret;
+    struct message_placeholder placeholder;
     struct message_finished finished;
     struct message_destination tls_connect;
     struct message_tls_failed tls_failed;

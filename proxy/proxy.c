@@ -3,6 +3,7 @@
 #include "allowlist/serialize.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "proxy/conn/listener.h"
 
 #include <sys/resource.h>
@@ -79,6 +80,28 @@ static void load_rules(struct proxy *proxy, int fd)
     connection_wake_all(&proxy->connections);
 }
 
+static void load_secret(const struct secrets *secrets, uint32_t index, int fd)
+{
+    AUTO_CLOSE const int file = fd;
+    AUTO_ERASED_BUFFER struct buffer value = buffer_for_secret(SECRETS_MAX_VALUE);
+    lseek(file, 0, SEEK_SET);
+    const bool is_read = buffer_read_file(&value, file, SECRETS_MAX_VALUE);
+    if (!is_read || index >= secrets->count)
+        error_fatal("the proxy cannot read a secret's new value");
+    secrets_set_value(&secrets->items[index], buffer_bytes(&value));
+}
+
+static void report_placeholders(const struct secrets *secrets, int supervisor)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        if (!secrets->items[i].was_in_url)
+            continue;
+        struct message message = {MESSAGE_PLACEHOLDER_IN_URL, .as.placeholder = {{0}}};
+        text_copy(message.as.placeholder.name, MESSAGE_TEXT_SIZE, secrets->items[i].name);
+        message_send(supervisor, &message, -1);
+    }
+}
+
 static void on_supervisor(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
@@ -93,6 +116,8 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
         return;
     if (message.type == MESSAGE_RULES)
         load_rules(proxy, file);
+    if (message.type == MESSAGE_SECRET)
+        load_secret(proxy->gate.secrets, message.as.secret.index, file);
     if (message.type == MESSAGE_HOST_PORT)
         add_listener(proxy, SOCKET_HOST_PORT, message.as.forward.host_port, file);
     if (message.type == MESSAGE_INBOUND_OUTER)
@@ -144,6 +169,7 @@ static void stop(struct proxy *proxy)
     connection_end_all(&proxy->connections);
     ask_clear(&gate->asks);
     dns_server_free(&proxy->dns_server);
+    report_placeholders(gate->secrets, gate->access_log.supervisor);
     access_log_finish(&gate->access_log);
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_stop(&proxy->listeners[i]);

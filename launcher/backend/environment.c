@@ -241,7 +241,7 @@ struct strings environment_build(char *const *caller_env, const struct environme
         if (!secret_spec_gives_placeholder(settings, line))
             continue;
         AUTO_FREE char *name = secret_spec_name(line->value);
-        AUTO_FREE char *placeholder = secret_spec_placeholder(settings, name);
+        AUTO_FREE char *placeholder = secret_spec_placeholder(name);
         environment_set(&environment, name, placeholder);
     }
     return environment;

@@ -77,6 +77,8 @@ const struct option_spec KEYS[KEY_COUNT] = {
     [KEY_SECRET_COMMAND] = {"secret-command", "NAME=CMD", values_check_secret_command, 0,
                             "take that value from a program, not the variable", NETWORK,
                             TRAIT_LIST | TRAIT_ACTS_OUTSIDE},
+    [KEY_SECRET_REFRESH] = {"secret-refresh", "TIME", values_timeout, FIELD(secret_refresh_ms),
+                            "run those programs again this often", NETWORK, TRAIT_ACTS_OUTSIDE},
     [KEY_GIT_CREDENTIALS] = {"git-credentials", NULL, options_flag, FIELD(git_credentials),
                              "make secrets of your git logins for this project's remotes", NETWORK,
                              TRAIT_ACTS_OUTSIDE},

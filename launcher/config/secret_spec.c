@@ -4,6 +4,7 @@
 #include "launcher/config/profile.h"
 #include "launcher/util/expand.h"
 #include "launcher/util/sha256.h"
+#include "proxy/inspect/secrets.h"
 
 #include <ctype.h>
 
@@ -157,26 +158,32 @@ bool secret_spec_gives_placeholder(const struct settings *settings, const struct
     return secret_spec_parse(line->value, NULL, NULL);
 }
 
-/* Copilot CLI chooses among GitHub tokens by their prefixes, and ignores a token without one. */
-static const char *copilot_prefix(const struct settings *settings, const char *name)
-{
-    static const char *const PREFIXES[] = {"gho_", "ghu_", "ghp_", "ghs_"};
-    if (!settings || !settings->profile || strcmp(settings->profile, "copilot") != 0)
-        return "";
-    if (!text_ends_with(name, "GITHUB_TOKEN") && strcmp(name, "GH_TOKEN") != 0)
-        return "";
-    const char *value = secret_spec_find_command(settings, name) ? NULL : getenv(name);
-    for (size_t i = 0; value && i < COUNT_OF(PREFIXES); i++) {
-        if (text_starts_with(value, PREFIXES[i]))
-            return PREFIXES[i];
-    }
-    return "github_pat_";
-}
-
-char *secret_spec_placeholder(const struct settings *settings, const char *name)
+char *secret_spec_placeholder(const char *name)
 {
     char digest[SHA256_HEX_SIZE];
     sha256_hex(reader_of(name), digest);
-    return memory_format("%s" SECRET_SPEC_PLACEHOLDER_START "%.*s", copilot_prefix(settings, name),
-                         PLACEHOLDER_DIGITS, digest);
+    return memory_format(SECRET_SPEC_PLACEHOLDER_START "%.*s", PLACEHOLDER_DIGITS, digest);
+}
+
+struct reader secret_spec_trim_value(struct reader value)
+{
+    while (value.length > 0 && value.length <= SECRETS_MAX_VALUE &&
+           isspace((unsigned char)value.data[value.length - 1]))
+        value.length--;
+    return reader_trimmed(value);
+}
+
+bool secret_spec_check_value(struct reader value, struct error *error)
+{
+    if (value.length == 0)
+        return error_set(error, "it has no value; export that variable, or use --secret-command");
+    if (value.length > SECRETS_MAX_VALUE)
+        return error_set(error, "a secret has at most %d bytes", SECRETS_MAX_VALUE);
+    for (uint8_t c; reader_u8(&value, &c);) {
+        if (iscntrl(c))
+            return error_set(
+                error,
+                "its value has several lines or a control character, so it cannot go in a header");
+    }
+    return true;
 }

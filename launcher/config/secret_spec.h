@@ -38,7 +38,13 @@ bool secret_spec_applies(const struct settings *settings, const struct setting *
 bool secret_spec_gives_placeholder(const struct settings *settings, const struct setting *line);
 
 /*
- * Returns the text that replaces the secret in the sandbox, which is the same in every run of one
- * profile. `settings` is NULL for a secret that has no variable. The caller frees the result.
+ * Returns the text that replaces the secret in the sandbox, without any prefix. It is the same in
+ * every run and every version, since users store it. The caller frees the result.
  */
-char *secret_spec_placeholder(const struct settings *settings, const char *name);
+char *secret_spec_placeholder(const char *name);
+
+/* Drops the white space around a value. */
+struct reader secret_spec_trim_value(struct reader value);
+
+/* Fails unless the value can go in a header. */
+bool secret_spec_check_value(struct reader value, struct error *error);

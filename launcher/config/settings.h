@@ -67,6 +67,7 @@ struct settings {
     struct address_range dns_range;
     bool dns_gives_real_addresses;
     const char *upstream_proxy;
+    int64_t secret_refresh_ms; /* 0: never */
 
     const char *workspace;
     bool whole_repo;

@@ -101,8 +101,6 @@ static bool take_shared_login(const struct grants *grants, const struct grant *s
     AUTO_FREE char *shared = volumes_shared_folder(grants->config, state->line, state->path.text);
     AUTO_FREE char *source = path_join(shared, name);
     AUTO_FREE char *target = path_join(state->volume_folder, name);
-    if (!needs_copy(host, target, true))
-        return false;
     AUTO_CLOSE const int fd = open(source, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     if (fstat(fd, &status) < 0)
@@ -111,6 +109,8 @@ static bool take_shared_login(const struct grants *grants, const struct grant *s
         return false;
     if (host->exists && !is_newer(&status.st_mtim, &host->status.st_mtim))
         return false;
+    if (!needs_copy(&(struct path){.status = status}, target, false))
+        return true;
     AUTO_BUFFER struct buffer bytes = {0};
     if (!buffer_read_file(&bytes, fd, COPY_LIST_MAX_FILE_SIZE))
         return false;
@@ -141,7 +141,9 @@ static bool copy_to_state(const struct grants *grants, const struct setting *lin
     if (line->id == KEY_COPY_MERGE)
         return copy_merge_file(grants->config, source.text, state->volume_folder, name, error);
     AUTO_FREE char *target = path_join(state->volume_folder, name);
-    if (!needs_copy(&source, target, line->id == KEY_COPY_ONCE))
+    /* The proxy refuses a login that is made under `strict`, so a new one must come from outside.
+     */
+    if (!needs_copy(&source, target, line->id == KEY_COPY_ONCE && !grants->config->settings.strict))
         return true;
     AUTO_BUFFER struct buffer bytes = {0};
     if (!path_read_file(source.text, COPY_LIST_MAX_FILE_SIZE, &bytes))

@@ -5,7 +5,6 @@
 #include "launcher/git/config.h"
 #include "launcher/run/git_helpers.h"
 #include "launcher/run/git_remotes.h"
-#include "launcher/run/secret_values.h"
 #include "launcher/run/write_history.h"
 
 #define OPTION "--git-credentials: "
@@ -64,7 +63,7 @@ static char *add_secret(struct secrets *secrets, const struct git_remote *remote
         .hosts = host_set_new(),
         .is_user_name = is_user_name,
     };
-    secret.placeholder = secret_spec_placeholder(NULL, secret.name);
+    secret.placeholder = secret_spec_placeholder(secret.name);
     host_set_add(secret.hosts, reader_of(host), NULL);
     MEMORY_APPEND(secrets->items, secrets->count, secret);
     return memory_string(secret.placeholder);
@@ -78,9 +77,9 @@ static bool add_login(struct loader *loader, const struct git_remote *remote, st
     if (user.length + password.length == 0)
         return error_set(error, "the helper's answer is empty");
     /* A token may stand in either place, with nothing in the other. */
-    if (user.length > 0 && !secret_values_check(user, error))
+    if (user.length > 0 && !secret_spec_check_value(user, error))
         return false;
-    if (password.length > 0 && !secret_values_check(password, error))
+    if (password.length > 0 && !secret_spec_check_value(password, error))
         return false;
     struct git_login login = {
         .destination = remote->destination,
@@ -99,7 +98,7 @@ static bool ask(struct loader *loader, const struct git_remote *remote, struct e
     AUTO_FREE char *request = memory_format("url=%s\n\n", remote->url);
     const struct host_git_call call = {ARGUMENTS, &loader->variables, reader_of(request),
                                        loader->deadline};
-    AUTO_BUFFER struct buffer answer = {0};
+    AUTO_ERASED_BUFFER struct buffer answer = buffer_for_secret(2 * (size_t)SECRETS_MAX_VALUE);
     bool added = false;
     if (host_git_run(loader->grants, &call, &answer, NULL))
         added = add_login(loader, remote, buffer_bytes(&answer), error);
@@ -107,8 +106,6 @@ static bool ask(struct loader *loader, const struct git_remote *remote, struct e
         error_format(error, "your credential helper did not answer in %d s", TIMEOUT_MS / 1000);
     else
         error_format(error, "your credential helper has none; log in once with git, outside");
-    if (answer.memory)
-        explicit_bzero(answer.memory, answer.length);
     explicit_bzero(request, strlen(request));
     return added;
 }

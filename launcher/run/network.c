@@ -68,6 +68,7 @@ bool run_network_await(struct run_network *network, struct error *error)
 void run_network_free(struct run_network *network)
 {
     tls_setup_free(&network->tls_setup);
+    secret_refresh_free(&network->secret_refresh);
     subprocess_free(&network->approval_command.program);
     ruleset_free(&network->rules);
     upstream_free(&network->upstream);

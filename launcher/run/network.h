@@ -5,7 +5,7 @@
 #include "launcher/run/config.h"
 #include "launcher/run/tls_setup.h"
 #include "launcher/supervisor/approval_command.h"
-#include "launcher/supervisor/proxy_process.h"
+#include "launcher/supervisor/secret_refresh.h"
 
 struct run_network {
     struct ruleset rules; /* its policy is NULL in a run with no sandbox */
@@ -14,6 +14,7 @@ struct run_network {
     struct upstream_route upstream;
     struct approval_command approval_command;
     struct tls_setup tls_setup;
+    struct secret_refresh secret_refresh;
 
     /* Who may use a port on the host's network, beside this machine's loopback. */
     const struct address_range *clients;

@@ -28,6 +28,7 @@ struct supervisor_args run_begin_supervising(struct run *run)
         .grants = &run->config.grants,
         .inspects = run->network.tls_setup.inspects,
         .approval_command = &run->network.approval_command,
+        .secret_refresh = &run->network.secret_refresh,
         .audit = &run->log.audit,
         .syslog = &run->log.syslog,
         .control_server.fd = -1,
@@ -111,6 +112,7 @@ void run_summarise(const struct run *run)
         summary_print_learnt(&run->result.summary);
     if (!quiet) {
         summary_print_refusals(&run->result.summary, run->log.file.text);
+        summary_print_placeholders(&run->result.summary);
         summary_print_changes(&run->changed);
         run_snapshots_summarise(&run->snapshots);
     }

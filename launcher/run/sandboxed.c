@@ -30,6 +30,9 @@ static bool prepare(struct run *run, struct error *error)
         return false;
     if (!tls_setup_prepare(grants, network->rules.policy, &network->tls_setup, error))
         return false;
+    if (!secret_refresh_prepare(&network->secret_refresh, grants, &network->tls_setup.secrets,
+                                error))
+        return false;
     secret_values_redact(&network->tls_setup.secrets, &run->config.command);
     if (!limits_prepare(grants, sandbox->enforced.limits_place, &sandbox->limit_state, error))
         return false;
@@ -87,6 +90,7 @@ static struct strings build_environment(const struct run *run, uint16_t http_por
     struct strings environment = environment_build(environ, &spec);
     if (!sandbox->available.mounts)
         staging_redirect(sandbox->staging, &run->config.grants, &environment);
+    secret_values_add_prefixes(&run->network.tls_setup.secrets, &environment);
     secret_values_redact(&run->network.tls_setup.secrets, &environment);
     return environment;
 }

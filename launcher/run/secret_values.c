@@ -1,9 +1,9 @@
 #include "launcher/run/secret_values.h"
 
+#include "common/text.h"
+#include "launcher/backend/environment.h"
 #include "launcher/config/secret_spec.h"
 #include "launcher/tools/subprocess.h"
-
-#include <ctype.h>
 
 /* A shorter value is not a real key, and would match inside unrelated words. */
 enum { MIN_REDACTED_LENGTH = 8 };
@@ -22,23 +22,19 @@ static bool run_command(const struct grants *grants, const struct setting *line,
     if (subprocess_collect(&program, SECRETS_MAX_VALUE, value))
         return true;
     if (value->length > SECRETS_MAX_VALUE)
-        return true; /* secret_values_check() reports that the output is too long. */
+        return true; /* secret_spec_check_value() reports that the output is too long. */
     return settings_refuse(line, &(struct error){"the command failed"}, error);
 }
 
-bool secret_values_check(struct reader value, struct error *error)
+/* Copilot CLI chooses among GitHub tokens by their prefixes, and ignores a token without one. */
+static const char *choose_prefix(const struct settings *settings, const struct secret *secret)
 {
-    if (value.length == 0)
-        return error_set(error, "it has no value; export that variable, or use --secret-command");
-    if (value.length > SECRETS_MAX_VALUE)
-        return error_set(error, "a secret has at most %d bytes", SECRETS_MAX_VALUE);
-    for (uint8_t c; reader_u8(&value, &c);) {
-        if (iscntrl(c))
-            return error_set(
-                error,
-                "its value has several lines or a control character, so it cannot go in a header");
-    }
-    return true;
+    const char *prefix = secrets_known_prefix(secret->value);
+    if (prefix || !settings->profile || strcmp(settings->profile, "copilot") != 0)
+        return prefix;
+    const bool is_for_github =
+        text_ends_with(secret->name, "GITHUB_TOKEN") || strcmp(secret->name, "GH_TOKEN") == 0;
+    return is_for_github ? "github_pat_" : NULL;
 }
 
 static bool fetch_value(const struct grants *grants, const struct setting *line,
@@ -46,23 +42,18 @@ static bool fetch_value(const struct grants *grants, const struct setting *line,
 {
     const struct setting *command =
         secret_spec_find_command(&grants->config->settings, secret->name);
-    AUTO_BUFFER struct buffer output = {0};
+    AUTO_ERASED_BUFFER struct buffer output = buffer_for_secret(SECRETS_MAX_VALUE);
     if (command) {
         if (!run_command(grants, command, &output, files, error))
             return false;
     }
     const char *variable = getenv(secret->name);
     struct reader value = command || !variable ? buffer_bytes(&output) : reader_of(variable);
-    while (value.length > 0 && value.length <= SECRETS_MAX_VALUE &&
-           isspace((unsigned char)value.data[value.length - 1]))
-        value.length--;
-    value = reader_trimmed(value);
-    if (!secret_values_check(value, error))
+    value = secret_spec_trim_value(value);
+    if (!secret_spec_check_value(value, error))
         return settings_refuse(command ? command : line, error, error);
-    free(secret->value);
-    secret->value = memory_checked(strndup(value.data, value.length));
-    if (output.memory)
-        explicit_bzero(output.memory, output.length);
+    secrets_set_value(secret, value);
+    secret->prefix = choose_prefix(&grants->config->settings, secret);
     return true;
 }
 
@@ -80,12 +71,11 @@ static bool add_secret(const struct grants *grants, const struct setting *line,
 {
     AUTO_FREE char *name = secret_spec_name(line->value);
     if (!find_secret(secrets, name)) {
-        MEMORY_APPEND(
-            secrets->items, secrets->count,
-            (struct secret){.name = memory_string(name),
-                            .placeholder = secret_spec_placeholder(&grants->config->settings, name),
-                            .value = memory_string(""),
-                            .hosts = host_set_new()});
+        MEMORY_APPEND(secrets->items, secrets->count,
+                      (struct secret){.name = memory_string(name),
+                                      .placeholder = secret_spec_placeholder(name),
+                                      .value = memory_string(""),
+                                      .hosts = host_set_new()});
         if (!fetch_value(grants, line, &secrets->items[secrets->count - 1], files, error))
             return false;
     }
@@ -120,9 +110,25 @@ bool secret_values_load(const struct grants *grants, struct secrets *out, struct
     return true;
 }
 
+static char *with_prefix(const struct secret *secret)
+{
+    return memory_format("%s%s", secret->prefix ? secret->prefix : "", secret->placeholder);
+}
+
+void secret_values_add_prefixes(const struct secrets *secrets, struct strings *environment)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        if (!secrets->items[i].prefix)
+            continue;
+        AUTO_FREE char *placeholder = with_prefix(&secrets->items[i]);
+        environment_set(environment, secrets->items[i].name, placeholder);
+    }
+}
+
 static void redact(const struct secret *secret, char **text)
 {
-    char *redacted = memory_replaced(*text, secret->value, secret->placeholder);
+    AUTO_FREE char *placeholder = with_prefix(secret);
+    char *redacted = memory_replaced(*text, secret->value, placeholder);
     explicit_bzero(*text, strlen(*text));
     free(*text);
     *text = redacted;

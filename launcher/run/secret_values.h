@@ -8,8 +8,8 @@
 bool secret_values_load(const struct grants *grants, struct secrets *out, struct strings *files,
                         struct error *error);
 
-/* Fails unless the value can go in a header. */
-bool secret_values_check(struct reader value, struct error *error);
+/* Gives each secret's variable in `environment` its placeholder's prefix, if it has one. */
+void secret_values_add_prefixes(const struct secrets *secrets, struct strings *environment);
 
 /* Replaces each value in `texts` with its placeholder. A shell may have expanded a value there. */
 void secret_values_redact(const struct secrets *secrets, struct strings *texts);

@@ -1,6 +1,7 @@
 #include "launcher/run/tls_setup.h"
 
 #include "launcher/config/secret_spec.h"
+#include "launcher/run/agent_logins.h"
 #include "launcher/run/git_credentials.h"
 #include "launcher/run/secret_values.h"
 #include "launcher/run/write_history.h"
@@ -99,6 +100,8 @@ bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
     if (!secret_values_load(grants, &out->secrets, &out->programs, error))
         return false;
     git_credentials_load(grants, &out->secrets, &out->git_logins);
+    if (!agent_logins_load(grants, &out->secrets, error))
+        return false;
     if (!write_history_record(grants, error))
         return false;
     return add_roots_if_inspecting(grants, policy, out, error);

@@ -5,6 +5,7 @@
 #include "launcher/supervisor/startup.h"
 #include "launcher/util/fd.h"
 #include "proxy/inspect/nghttp2.h"
+#include "proxy/inspect/logins.h"
 #include "proxy/tls_helper.h"
 #include "proxy/wire/gzip.h"
 
@@ -71,7 +72,9 @@ static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stder
 {
     if (!set_up_process("sbx-net proxy", stderr_fd))
         error_fatal("cannot start the proxy: %m");
-    const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd};
+    const struct logins *logins = settings->inspection.secrets->logins;
+    const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd,
+                        logins ? logins->fd : -1};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_erase_argv_and_environ();
     if (settings->inspection.intercepts)

@@ -56,6 +56,8 @@ void summary_add(struct summary *summary, const struct message *message)
 {
     if (message->type == MESSAGE_DENIAL_COUNT)
         add_denials(summary, &message->as.denials);
+    if (message->type == MESSAGE_PLACEHOLDER_IN_URL && summary->in_urls.count < MAX_SHOWN)
+        memory_strings_add(&summary->in_urls, message->as.placeholder.name);
     if (message->type == MESSAGE_FINISHED) {
         summary->uncounted = message->as.finished.uncounted;
         summary->is_complete = true;
@@ -174,6 +176,17 @@ void summary_print_learnt(const struct summary *summary)
         fputs("  and more; for all of them, run: sbx-net log --suggest\n", stderr);
 }
 
+void summary_print_placeholders(const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->in_urls.count; i++) {
+        char name[MESSAGE_TEXT_SIZE];
+        text_for_terminal(summary->in_urls.items[i], name, sizeof name);
+        error_report("the placeholder of %s was in a URL, where it is not swapped for the value. "
+                     "Send it in a header.",
+                     name);
+    }
+}
+
 void summary_print_changes(const struct strings *changed)
 {
     if (changed->count > 0)
@@ -190,5 +203,6 @@ void summary_free(struct summary *summary)
 {
     free(summary->lines);
     memory_strings_free(&summary->learnt);
+    memory_strings_free(&summary->in_urls);
     *summary = (struct summary){0};
 }

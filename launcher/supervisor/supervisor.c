@@ -351,6 +351,7 @@ static void start_services(struct supervisor *supervisor)
         .audit = args->audit,
         .base = supervisor->base,
     };
+    secret_refresh_start(args->secret_refresh, supervisor->base, args->proxy, args->audit);
     supervisor->pid_files = args->pid_files;
     port_forward_open(&supervisor->ports);
     supervisor->control_server = args->control_server;
@@ -423,6 +424,7 @@ static void stop_services(struct supervisor *supervisor)
     port_forward_close(&supervisor->ports);
     pid_file_watch_end(&supervisor->pid_files);
     approvals_close(&supervisor->approvals);
+    secret_refresh_stop(supervisor->args->secret_refresh);
 }
 
 static void finish_proxy(struct supervisor *supervisor)

@@ -12,6 +12,7 @@
 #include "launcher/backend/backend.h"
 #include "launcher/supervisor/control_server.h"
 #include "launcher/supervisor/pid_file_watch.h"
+#include "launcher/supervisor/secret_refresh.h"
 #include "launcher/supervisor/summary.h"
 #include "launcher/supervisor/syslog.h"
 #include "launcher/terminal/terminal.h"
@@ -37,6 +38,7 @@ struct supervisor_args {
     bool inspects;      /* from the start of the run */
     bool can_add_files; /* init can mount files into the live sandbox */
     struct approval_command *approval_command;
+    struct secret_refresh *secret_refresh;
 
     const struct audit *audit;
     struct syslog *syslog;

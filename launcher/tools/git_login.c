@@ -110,15 +110,14 @@ static const char *user_for(const char *secret, const char *host)
     return "oauth2";
 }
 
-static void write_offer(const struct settings *settings, const struct offer *offer,
-                        struct buffer *script)
+static void write_offer(const struct offer *offer, struct buffer *script)
 {
     const struct rule *rule = &offer->rule;
     const struct host address =
         rule->name ? (struct host){0} : host_from_address(&rule->range.base);
     const char *host = rule->name ? rule->name : address.text;
     const struct port_range *ports = rule->ports;
-    AUTO_FREE char *placeholder = secret_spec_placeholder(settings, offer->name);
+    AUTO_FREE char *placeholder = secret_spec_placeholder(offer->name);
     AUTO_FREE char *answer =
         memory_format("answer \"${username:-%s}\" %s", user_for(offer->name, host), placeholder);
     for (size_t i = 0; i < rule->port_count; i++) {
@@ -141,7 +140,7 @@ static void write_secrets(const struct settings *settings, struct buffer *script
     if (offers.count > 0)
         qsort(offers.items, offers.count, sizeof *offers.items, compare_offers);
     for (size_t i = 0; i < offers.count; i++)
-        write_offer(settings, &offers.items[i], script);
+        write_offer(&offers.items[i], script);
 }
 
 /* How a request is matched to a login, from the closest way to the loosest. */

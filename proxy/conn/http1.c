@@ -6,6 +6,7 @@
 #include "proxy/conn/sniff.h"
 #include "proxy/conn/upstream_handshake.h"
 #include "proxy/gate/request.h"
+#include "proxy/inspect/foreign_key.h"
 
 enum { STATUS_SWITCHING = 101, STATUS_FIRST_FINAL = 200 };
 
@@ -115,6 +116,8 @@ static struct pending_request *admit(struct connection *connection,
         .ambiguous = is_misleading(request),
         .has_body = request->body.state != BODY_ENDED,
         .wants_upgrade = request->wants_websocket,
+        .fields = request->fields,
+        .next_field = http_next_field,
     };
     struct reader name;
     struct reader value;
@@ -229,6 +232,12 @@ static enum parse_result take_held_body(struct connection *connection)
     return result == PARSE_INCOMPLETE && connection->client.ended ? PARSE_INVALID : result;
 }
 
+static bool reject_body(struct connection *connection)
+{
+    const bool has_key = connection->exchange->request.has_refused_trailer;
+    return reject_begin(connection, has_key ? REASON_FOREIGN_KEY : REASON_PROTOCOL);
+}
+
 static bool continue_held(struct connection *connection)
 {
     struct http1_exchange *exchange = connection->exchange;
@@ -240,7 +249,7 @@ static bool continue_held(struct connection *connection)
         return reject_answer(connection, &held->refusal);
     }
     if (result == PARSE_INVALID)
-        return reject_begin(connection, REASON_PROTOCOL);
+        return reject_body(connection);
     enum content_extent extent = CONTENT_WHOLE;
     if (result == PARSE_INCOMPLETE)
         extent = held->body.length < MAX_HELD_BODY ? CONTENT_PARTIAL : CONTENT_CUT_OFF;
@@ -300,6 +309,8 @@ static bool start_request(struct connection *connection)
                                 .pending = pending,
                                 .wants_websocket = request.wants_websocket,
                                 .is_head = reader_equals(request.method, reader_of("HEAD"))};
+    if (request_refuses_foreign_keys(&connection->egress))
+        connection->exchange->request.refuses_trailer = foreign_key_in_trailer;
     buffer_drop(&connection->up.held, request.length);
     if (request_is_held(pending)) {
         connection->exchange->state = EXCHANGE_HOLDING;
@@ -399,7 +410,7 @@ static bool continue_exchange(struct connection *connection)
     if (sent == PARSE_DONE)
         return true;
     if (sent == PARSE_INVALID)
-        return reject_begin(connection, REASON_PROTOCOL);
+        return reject_body(connection);
     if (!exchange->is_answered)
         return read_response_head(connection);
     enum parse_result received;

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "proxy/gate/request.h"
+#include "proxy/inspect/foreign_key.h"
 
 /* Once this many bytes wait to be written to a peer, further data stays in its stream. */
 enum { MAX_WAITING = 64 * 1024 };
@@ -48,6 +49,16 @@ static bool is_well_formed(const struct h2_headers *head, struct reader target)
     return reader_is(h2_headers_find(head, ":scheme"), "https");
 }
 
+static bool next_field(struct reader *fields, struct reader *name, struct reader *value)
+{
+    struct h2_header field;
+    if (!h2_headers_next(fields, &field))
+        return false;
+    *name = field.name;
+    *value = field.value;
+    return true;
+}
+
 static struct pending_request *admit_head(struct egress *egress, const struct h2_headers *head,
                                           bool has_body, struct error_page *page)
 {
@@ -55,7 +66,9 @@ static struct pending_request *admit_head(struct egress *egress, const struct h2
                               .target = h2_headers_find(head, ":path"),
                               .authority = h2_headers_find(head, ":authority"),
                               .host = h2_headers_find(head, "host"),
-                              .has_body = has_body};
+                              .has_body = has_body,
+                              .fields = buffer_bytes(&head->packed),
+                              .next_field = next_field};
     struct h2_header field;
     for (struct reader rest = buffer_bytes(&head->packed); h2_headers_next(&rest, &field);)
         request_note_field(&request, field.name, field.value);
@@ -95,6 +108,16 @@ static void watch_response(void *egress, void *pending, struct reader bytes)
     request_watch(egress, pending, bytes);
 }
 
+static bool admit_trailer(void *context, struct reader name, struct reader value)
+{
+    struct egress *egress = context;
+    if (!request_refuses_foreign_keys(egress) || !foreign_key_in_trailer(name, value))
+        return true;
+    if (egress->state == EGRESS_OPEN)
+        egress_refuse(egress, REASON_FOREIGN_KEY);
+    return false;
+}
+
 static void log_response(void *egress, void *pending, unsigned status)
 {
     request_log(egress, pending, status);
@@ -107,9 +130,10 @@ static void end_request(void *egress, void *pending)
 
 bool http2_begin(struct connection *connection)
 {
-    connection->h2 = h2_relay_new((struct h2_relay_hooks){admit, log_response, watch_response,
-                                                          end_request, &connection->egress},
-                                  &connection->set->windows);
+    connection->h2 =
+        h2_relay_new((struct h2_relay_hooks){admit, admit_trailer, log_response, watch_response,
+                                             end_request, &connection->egress},
+                     &connection->set->windows);
     return connection_enter(connection, STAGE_HTTP2);
 }
 

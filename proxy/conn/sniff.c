@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "proxy/conn/reject.h"
+#include "proxy/inspect/foreign_key.h"
 #include "proxy/wire/http.h"
 
 _Static_assert((int)RELAY_MAX_HELD > (int)TLS_MAX_HELLO_RECORDS &&
@@ -140,7 +141,8 @@ static bool sniff_tls(struct connection *connection, bool must_inspect)
     const enum parse_result result = check_hello(connection, &hello);
     if (result != PARSE_DONE)
         return result == PARSE_INVALID;
-    if (must_inspect || secrets_cover(egress->gate->secrets, &egress->destination)) {
+    if (must_inspect || secrets_cover(egress->gate->secrets, &egress->destination) ||
+        foreign_key_applies(egress->gate->secrets, &egress->destination.host)) {
         connection->protocols = hello.protocols;
         return hold_both_directions(connection, STAGE_INTERCEPT_BEGIN);
     }

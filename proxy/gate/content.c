@@ -1,5 +1,6 @@
 #include "proxy/gate/content.h"
 
+#include "proxy/gate/token_refresh.h"
 #include "proxy/wire/gzip.h"
 #include "proxy/wire/lfs.h"
 
@@ -49,6 +50,10 @@ static enum parse_result parse(struct egress *egress, struct content *content, s
         return read_push(content, body, is_whole);
     if (!is_whole)
         return PARSE_INCOMPLETE;
+    if (content->is_token_request) {
+        content->refreshes_own_login = token_refresh_read_request(egress, body);
+        return PARSE_DONE;
+    }
     bool is_valid = false;
     if (content->kind == OPERATION_LFS_BATCH)
         is_valid = lfs_read_batch(body, &content->parsed.uploads);
@@ -130,12 +135,14 @@ bool content_read_body(struct egress *egress, struct content *content, struct re
 void content_choose_watch(const struct egress *egress, struct content *content)
 {
     (void)egress;
-    content->watches_response = content->id_sources.count > 0;
+    content->watches_response = content->id_sources.count > 0 || content->refreshes_own_login;
 }
 
 /* Returns false if the body is not yet complete JSON. */
 static bool read_response(struct egress *egress, const struct content *content, struct reader body)
 {
+    if (content->refreshes_own_login)
+        return token_refresh_read_response(egress, body);
     const struct graphql_endpoint endpoint = {&egress->destination, content->path};
     return node_ids_learn(&egress->gate->node_ids, endpoint, &content->id_sources, body);
 }

@@ -21,6 +21,7 @@ struct content {
     enum operation_kind kind;
     enum content_encoding encoding;
     struct reader path;
+    bool is_token_request; /* see token_refresh.h */
     /* content_read_body fills in the rest. */
     struct operation_content parsed;
     struct git_push_features push;
@@ -29,6 +30,7 @@ struct content {
     unsigned attempts;
     size_t attempted_length;
     struct strings id_sources; /* of a GraphQL query: see graphql_sources.h */
+    bool refreshes_own_login;
     bool watches_response;
     struct buffer response; /* a copy of the body so far */
     unsigned response_attempts;

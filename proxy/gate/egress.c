@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "proxy/gate/real_addresses.h"
+#include "proxy/inspect/foreign_key.h"
 
 void egress_init(struct egress *egress, struct gate *gate, struct event *wake)
 {
@@ -347,7 +348,7 @@ static struct decision check_claimed_name(const struct egress *egress, struct re
         return refused;
     if (host_equal(&named.host, &egress->requested))
         return allowed;
-    if (!host->is_address)
+    if (!host->is_address || foreign_key_applies(egress->gate->secrets, &named.host))
         return refused;
 
     const struct policy *policy = egress->gate->policy;

@@ -98,7 +98,8 @@ struct error_page error_page_for_request(const struct match_target *match,
     buffer_format(&page.body, "sbx-net refused %.*s %s on %s: %s.\n", (int)request->method.length,
                   request->method.data, path, target, text);
     if (decision.reason != REASON_RESTRICTED) {
-        add_rule(decision.rule, &page.body);
+        if (decision.rule)
+            add_rule(decision.rule, &page.body);
         return page;
     }
     match_visit(match, add_rule_if_restricting, &(struct listing){&page.body, 0});

@@ -5,6 +5,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "proxy/gate/client_errors.h"
+#include "proxy/gate/token_refresh.h"
+#include "proxy/inspect/foreign_key.h"
 #include "proxy/wire/http.h"
 
 #include <ctype.h>
@@ -195,7 +197,8 @@ static void refuse_request_only(struct egress *egress, struct pending_request *p
 {
     const struct match_target match = egress_match_target(egress);
     *page = error_page_for_request(&match, &pending->match_request, decision);
-    if (pending->content || (decision.rule && decision.rule->read_only))
+    if (pending->content || decision.reason == REASON_FOREIGN_KEY ||
+        (decision.rule && decision.rule->read_only))
         client_errors_adapt(page, &match, &pending->match_request, pending->content,
                             pending->accepts_json);
     const struct access_record record = make_record(egress, pending, decision, page->status);
@@ -248,6 +251,35 @@ static void hold(struct pending_request *pending, const struct request *request)
     pending->reason = REASON_PROTOCOL; /* for the log, if the request ends while it is held */
 }
 
+/* TRACE and TRACK get no secrets, because their response repeats the request. */
+static bool gets_secrets(const struct egress *egress, const struct pending_request *pending)
+{
+    return egress->tls_verified && !egress->is_loopback &&
+           strcasecmp(pending->method, "TRACE") != 0 && strcasecmp(pending->method, "TRACK") != 0;
+}
+
+bool request_refuses_foreign_keys(const struct egress *egress)
+{
+    return !egress->is_loopback &&
+           foreign_key_applies(egress->gate->secrets, &egress->destination.host);
+}
+
+static bool has_foreign_key(const struct egress *egress, const struct pending_request *pending,
+                            const struct request *request)
+{
+    if (!request_refuses_foreign_keys(egress))
+        return false;
+    struct foreign_key_check check = {egress->gate->secrets, &egress->destination,
+                                      gets_secrets(egress, pending), 0};
+    struct reader name;
+    struct reader value;
+    for (struct reader fields = request->fields; request->next_field(&fields, &name, &value);) {
+        if (foreign_key_in_field(&check, name, value))
+            return true;
+    }
+    return foreign_key_in_target(&check, request->target);
+}
+
 struct pending_request *request_admit(struct egress *egress, const struct request *request,
                                       struct error_page *page)
 {
@@ -258,10 +290,19 @@ struct pending_request *request_admit(struct egress *egress, const struct reques
         refuse_with_egress(egress, pending, page);
         return NULL;
     }
+    if (!egress->is_loopback)
+        secrets_note_target(egress->gate->secrets, request->target);
+    if (has_foreign_key(egress, pending, request)) {
+        refuse_request_only(egress, pending, (struct decision){.reason = REASON_FOREIGN_KEY}, page);
+        return NULL;
+    }
     const struct match_target match = egress_match_target(egress);
-    if (egress->is_loopback || !match_needs_content(&match, &match_request))
+    const bool is_refresh = request->has_body && encoding_of(request) == CONTENT_PLAIN &&
+                            token_refresh_applies(egress, request->method, request->target);
+    if (egress->is_loopback || !(is_refresh || match_needs_content(&match, &match_request)))
         return decide(egress, pending, page);
     hold(pending, request);
+    pending->content->is_token_request = is_refresh;
     return pending;
 }
 
@@ -332,13 +373,10 @@ void request_watch(struct egress *egress, struct pending_request *pending, struc
         content_watch(egress, pending->content, bytes);
 }
 
-/* TRACE and TRACK get no secrets, because their response repeats the request. */
 bool request_swap(const struct egress *egress, struct pending_request *pending, struct reader name,
                   struct reader value, struct buffer *out)
 {
-    if (!egress->tls_verified || egress->is_loopback)
-        return false;
-    if (strcasecmp(pending->method, "TRACE") == 0 || strcasecmp(pending->method, "TRACK") == 0)
+    if (!gets_secrets(egress, pending))
         return false;
     const bool is_pseudo_header = name.length > 0 && *name.data == ':';
     if (is_pseudo_header || reader_is(name, "Host"))

@@ -15,6 +15,8 @@ struct request {
     bool ambiguous; /* a server might act on another method or path than these */
     bool has_body;  /* or may have one */
     bool wants_upgrade;
+    struct reader fields; /* in any form that `next_field` reads */
+    bool (*next_field)(struct reader *fields, struct reader *name, struct reader *value);
     /* request_note_field fills in the rest. */
     struct reader content_type;
     struct reader content_encoding;
@@ -37,6 +39,9 @@ void request_note_field(struct request *request, struct reader name, struct read
  */
 struct pending_request *request_admit(struct egress *egress, const struct request *request,
                                       struct error_page *page);
+
+/* Tells whether the caller must check trailers, with foreign_key_in_trailer. */
+bool request_refuses_foreign_keys(const struct egress *egress);
 
 bool request_is_held(const struct pending_request *pending);
 

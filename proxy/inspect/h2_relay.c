@@ -341,9 +341,16 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     struct h2_headers *fields = &stream->halves[peer->end].fields;
     if (fields->packed.length + name_length + value_length > HTTP_MAX_HEAD)
         return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
-    h2_headers_add(fields, (struct h2_header){{(const char *)name, name_length},
-                                              {(const char *)value, value_length},
-                                              flags & NGHTTP2_NV_FLAG_NO_INDEX});
+    const struct h2_header field = {{(const char *)name, name_length},
+                                    {(const char *)value, value_length},
+                                    flags & NGHTTP2_NV_FLAG_NO_INDEX};
+    const struct h2_relay_hooks *hooks = &peer->h2->hooks;
+    if (peer->end == H2_RELAY_CLIENT && frame->headers.cat != NGHTTP2_HCAT_REQUEST &&
+        hooks->admit_trailer) {
+        if (!hooks->admit_trailer(hooks->context, field.name, field.value))
+            return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    }
+    h2_headers_add(fields, field);
     return 0;
 }
 

@@ -45,6 +45,9 @@ struct h2_relay_hooks {
     enum h2_relay_verdict (*admit)(void *context, void **request_state, struct h2_headers *head,
                                    struct reader body, bool has_ended, struct buffer *answer);
 
+    /* Returns false to reset the stream of a request that has this trailer. May be NULL. */
+    bool (*admit_trailer)(void *context, struct reader name, struct reader value);
+
     /* Called when the server's final response to an admitted request begins. */
     void (*respond)(void *context, void *request_state, unsigned status);
     /* Called with each part of that response's body, before the client gets the part. */

@@ -2,8 +2,92 @@
 
 #include "common/base64.h"
 #include "common/memory.h"
+#include "common/text.h"
+#include "proxy/inspect/logins.h"
 
-static bool is_for(const struct secret *secret, const struct destination *destination)
+/* A value with fewer bytes after its prefix is no key of that kind. */
+enum { MIN_AFTER_PREFIX = 8 };
+
+/* Placeholders may be stored with these, so none can be removed. A longer one comes first. */
+static const char *const PREFIXES[] = {
+    "sk-ant-api03-", "sk-ant-oat01-", "sk-ant-admin01-",
+    "sk-ant-",       "sk-proj-",      "sk-svcacct-",
+    "sk-admin-",     "sk-or-v1-",     "sk-",
+    "sk_live_",      "sk_test_",      "rk_live_",
+    "rk_test_",      "github_pat_",   "ghp_",
+    "gho_",          "ghu_",          "ghs_",
+    "glpat-",        "xoxb-",         "xoxp-",
+    "xapp-",         "AIza",          "ya29.",
+    "npm_",          "pypi-",         "hf_",
+    "gsk_",          "xai-",          "pplx-",
+    "lin_api_",      "dop_v1_",
+};
+
+const char *secrets_known_prefix(const char *value)
+{
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
+        if (text_starts_with(value, PREFIXES[i]) &&
+            strlen(value) >= strlen(PREFIXES[i]) + MIN_AFTER_PREFIX)
+            return PREFIXES[i];
+    }
+    return NULL;
+}
+
+/*
+ * Returns the length of the placeholder's prefix at the end of `before`. A stored placeholder may
+ * have no prefix, or that of an earlier value. If the value has none, the text is the user's own.
+ */
+static size_t prefix_length(const struct secret *secret, struct reader before)
+{
+    for (size_t i = 0; secret->prefix && i < COUNT_OF(PREFIXES); i++) {
+        const size_t length = strlen(PREFIXES[i]);
+        if (length <= before.length &&
+            memcmp(before.data + before.length - length, PREFIXES[i], length) == 0)
+            return length;
+    }
+    return 0;
+}
+
+static const char *find_placeholder(const struct secret *secret, struct reader text)
+{
+    if (!secret->placeholder || text.length == 0)
+        return NULL;
+    return memmem(text.data, text.length, secret->placeholder, strlen(secret->placeholder));
+}
+
+bool secrets_is_placeholder(const struct secrets *secrets, struct reader text)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        const struct secret *secret = &secrets->items[i];
+        const char *found = find_placeholder(secret, text);
+        if (!found)
+            continue;
+        const struct reader before = {text.data, (size_t)(found - text.data)};
+        return prefix_length(secret, before) + strlen(secret->placeholder) == text.length;
+    }
+    return false;
+}
+
+void secrets_note_target(const struct secrets *secrets, struct reader target)
+{
+    for (size_t i = 0; i < secrets->count; i++)
+        secrets->items[i].was_in_url |= find_placeholder(&secrets->items[i], target) != NULL;
+}
+
+static void erase_value(struct secret *secret)
+{
+    if (secret->value)
+        explicit_bzero(secret->value, strlen(secret->value));
+    free(secret->value);
+}
+
+void secrets_set_value(struct secret *secret, struct reader value)
+{
+    erase_value(secret);
+    secret->value = memory_checked(strndup(value.data, value.length));
+}
+
+bool secrets_is_for(const struct secret *secret, const struct destination *destination)
 {
     if (host_set_contains(secret->hosts, destination))
         return true;
@@ -18,7 +102,7 @@ static bool is_for(const struct secret *secret, const struct destination *destin
 bool secrets_cover(const struct secrets *secrets, const struct destination *destination)
 {
     for (size_t i = 0; i < secrets->count; i++) {
-        if (is_for(&secrets->items[i], destination))
+        if (secrets_is_for(&secrets->items[i], destination))
             return true;
     }
     return false;
@@ -32,10 +116,9 @@ static const struct secret *take_next(const struct secrets *secrets,
     const struct secret *first = NULL;
     for (const struct secret *secret = secrets->items; secret < secrets->items + secrets->count;
          secret++) {
-        const char *found =
-            memmem(text->data, text->length, secret->placeholder, strlen(secret->placeholder));
+        const char *found = find_placeholder(secret, *text);
         if (found && (!first || found < before->data + before->length) &&
-            is_for(secret, destination)) {
+            secrets_is_for(secret, destination)) {
             first = secret;
             *before = (struct reader){text->data, (size_t)(found - text->data)};
         }
@@ -54,7 +137,7 @@ static bool swap_text(const struct secrets *secrets, const struct destination *d
         const struct secret *secret = take_next(secrets, destination, &text, &before);
         if (!secret)
             break;
-        buffer_add(out, before.data, before.length);
+        buffer_add(out, before.data, before.length - prefix_length(secret, before));
         buffer_add(out, secret->value, strlen(secret->value));
     }
     if (*swaps > earlier)
@@ -102,12 +185,12 @@ void secrets_free(struct secrets *secrets)
 {
     for (size_t i = 0; i < secrets->count; i++) {
         struct secret *secret = &secrets->items[i];
-        explicit_bzero(secret->value, strlen(secret->value));
-        free(secret->value);
+        erase_value(secret);
         free(secret->name);
         free(secret->placeholder);
         host_set_free(secret->hosts);
     }
     free(secrets->items);
+    logins_free(secrets->logins);
     *secrets = (struct secrets){0};
 }

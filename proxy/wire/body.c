@@ -6,7 +6,7 @@
 
 struct body body_of_length(uint64_t length)
 {
-    return (struct body){length ? BODY_SIZED : BODY_ENDED, length};
+    return (struct body){.state = length ? BODY_SIZED : BODY_ENDED, .length = length};
 }
 
 struct body body_chunked(void)
@@ -65,11 +65,14 @@ static bool parse_chunk_size(struct reader line, uint64_t *size)
     return digits > 0 && digits == reader_trimmed(text).length;
 }
 
-static bool is_harmless_trailer(struct reader line)
+static bool check_trailer(struct body *body, struct reader line)
 {
     struct reader name;
     struct reader value;
     if (!http_parse_field(line, &name, &value))
+        return false;
+    body->has_refused_trailer = body->refuses_trailer && body->refuses_trailer(name, value);
+    if (body->has_refused_trailer)
         return false;
     return !reader_is(name, "Host") && !reader_is(name, "Content-Length") &&
            !reader_is(name, "Transfer-Encoding");
@@ -85,7 +88,7 @@ static bool step_chunked(struct body *body, struct reader line, uint64_t *conten
         return true;
     }
     if (line.length > 0)
-        return body->state == BODY_TRAILER && is_harmless_trailer(line);
+        return body->state == BODY_TRAILER ? check_trailer(body, line) : false;
     body->state = body->state == BODY_TRAILER ? BODY_ENDED : BODY_CHUNK_SIZE;
     return true;
 }

@@ -20,6 +20,9 @@ enum body_state {
 struct body {
     enum body_state state;
     uint64_t length;
+    /* If this is set, a trailer for which it is true is invalid, and sets `has_refused_trailer`. */
+    bool (*refuses_trailer)(struct reader name, struct reader value);
+    bool has_refused_trailer;
 };
 
 struct body body_of_length(uint64_t length);

@@ -118,6 +118,8 @@ key_host() {
     export GH_TOKEN=gho_real-value
     run -0 box --profile copilot --secret GH_TOKEN@good.test --allow good.test:9443 -- \
         sh -c 'echo $GH_TOKEN; curl -sS -H "X-Key: $GH_TOKEN" $0' "$GOOD"
-    same "${lines[0]}" "gho_$(box --secret GH_TOKEN@good.test -- printenv GH_TOKEN)"
+    placeholder=$(GH_TOKEN=plain box --secret GH_TOKEN@good.test -- printenv GH_TOKEN)
+    same "${lines[0]}" "gho_$placeholder"
+    same "$(GH_TOKEN=plain box --profile copilot -- printenv GH_TOKEN)" "github_pat_$placeholder"
     same "$(seen '.["x-key"]')" gho_real-value
 }

@@ -97,3 +97,40 @@ export KEY=real-value
     same "$(git -C /mnt/servers/git/repo.git log -1 --format=%s)" Second
     run -1 grep -r real-value repo
 }
+
+@test "a placeholder keeps a well-known prefix, and one without it or with an older one is still swapped" {
+    stored=sbx-net-placeholder-$(printf KEY | sha256sum | head -c 32)
+    run -0 box --allow good.test:9443 --secret KEY@good.test --secret-command 'KEY=echo ghp_real-value' -- \
+        sh -c "echo \$KEY; curl -sS -H \"X-Key: \$KEY $stored gho_$stored\" -u x:\$KEY $GOOD"
+    same "$output" "ghp_$stored"$'\nserved'
+    same "$(seen '.["x-key"], (.authorization[6:] | @base64d)')" 'ghp_real-value ghp_real-value ghp_real-value x:ghp_real-value'
+    run -0 box --allow good.test:9443 --secret KEY@good.test -- sh -c "echo \$KEY; curl -sS -H \"X-Key: sk-\$KEY\" $GOOD/?key=\$KEY"
+    same "${lines[0]} $(seen '.["x-key"]' | tail -1)" "$stored sk-real-value"
+    said 'the placeholder of KEY was in a URL'
+}
+
+@test "--secret-refresh hands over a new value, and keeps the old one if the command fails or hangs" {
+    write ~/.ssh/fetch 'echo first-value'
+    fetches() { write ~/.ssh/next "$1" && mv ~/.ssh/next ~/.ssh/fetch; }
+    sends() { inside "curl -sS -H \"X-Key: \$KEY\" $GOOD" && [[ $(seen '.["x-key"]' | tail -1) == "$1" ]]; }
+    start_box --allow good.test:9443 --secret KEY@good.test --secret-command "KEY=sh -c '. ~/.ssh/fetch'" --secret-refresh 100ms
+    sends first-value
+    fetches 'echo second-value'
+    eventually sends second-value
+    fetches 'echo failed-value; exit 1'
+    eventually logged '.event == "secret-refresh" and .name == "KEY" and .outcome == "kept" and .error == "the command failed"'
+    fetches 'echo bad-value; echo more'
+    eventually logged '.error // "" | test("not one line")'
+    fetches 'echo hung-value; sleep 987'
+    eventually pgrep -fx 'sleep 987'
+    hung=$(pgrep -fx 'sleep 987')
+    sends second-value
+    eventually logged '.error == "the command did not end in time"'
+    eventually exits 1 kill -0 "$hung"
+    sends second-value
+    stop_box
+    eventually exits 1 pgrep -fx 'sleep 987'
+    run -1 grep -r -- -value "$LOGS" ~/notices
+    run -125 box --secret KEY@good.test --secret-refresh 1m -- true
+    said 'no secret has a --secret-command'
+}

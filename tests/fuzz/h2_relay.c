@@ -103,7 +103,7 @@ FUZZ(input)
     nghttp2_session *mock_server = new_mock_server();
     struct h2_relay_windows windows = {0};
     struct h2_relay *h2 =
-        h2_relay_new((struct h2_relay_hooks){admit, respond, watch, end, NULL}, &windows);
+        h2_relay_new((struct h2_relay_hooks){admit, NULL, respond, watch, end, NULL}, &windows);
     REQUIRE(h2_relay_receive(h2, H2_RELAY_CLIENT, reader_of(NGHTTP2_CLIENT_MAGIC)) &&
             h2_relay_receive(h2, H2_RELAY_CLIENT, SETTINGS) &&
             h2_relay_receive(h2, H2_RELAY_SERVER, SETTINGS));

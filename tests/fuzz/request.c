@@ -42,8 +42,11 @@ static void try_field(struct reader name, struct reader value)
         hosts = host_set_new();
         REQUIRE(secret_spec_parse("KEY@a.test", hosts, NULL));
     }
-    const struct secrets secrets = {
-        &(struct secret){NULL, (char[]){"KEY"}, (char[]){"real"}, hosts, false}, 1};
+    struct secret secret = {.placeholder = (char[]){"KEY"},
+                            .prefix = "ghp_",
+                            .value = (char[]){"real"},
+                            .hosts = hosts};
+    const struct secrets secrets = {.items = &secret, .count = 1};
     AUTO_BUFFER struct buffer out = {0};
     unsigned swaps = 0;
     REQUIRE(!secrets_swap(&secrets, &(struct destination){.host.text = "b.test", .port = 443}, name,
