@@ -3,6 +3,8 @@
 
 #include "allowlist/host.h"
 
+#include <string.h>
+
 enum {
     RULE_MAX_LINE = 1024,
     RULE_MAX_PORT_RANGES = 16,
@@ -83,6 +85,18 @@ static inline bool rule_inspects(const struct rule *rule)
 static inline bool rule_is_from_preset(const struct rule *rule)
 {
     return rule->source && *rule->source == '@';
+}
+
+/*
+ * The source of a rule that `strict` made starts with the first, and that of the user's own
+ * `strict-allow` with the second. As with a preset, a rule for the whole host lifts both.
+ */
+#define STRICT_SOURCE "@strict"
+#define STRICT_ALLOW_SOURCE STRICT_SOURCE "-allow:"
+
+static inline bool rule_source_starts(const struct rule *rule, const char *prefix)
+{
+    return rule->source && strncmp(rule->source, prefix, strlen(prefix)) == 0;
 }
 
 /* Tells whether the rule refuses whole connections. */

@@ -207,7 +207,15 @@ struct matches {
     const struct rule *denying;
     const struct rule *restricting; /* an allow rule, whether or not the request matches */
     const struct rule *allowing;
+    const struct rule *allowing_by_strict;
+    const struct rule *limiting_reads; /* a rule for GET that holds without `strict` too */
 };
+
+static bool covers_get(const struct rule *rule)
+{
+    return !rule->methods ||
+           request_pattern_has_method(rule->methods, reader_of("GET"), REQUEST_PATTERN_TO_ALLOW);
+}
 
 static void check_rule(const struct rule *rule, void *context)
 {
@@ -219,12 +227,17 @@ static void check_rule(const struct rule *rule, void *context)
         return;
     if (!rule->deny)
         keep_first(rule, &matches->restricting);
+    const bool is_strict = rule_source_starts(rule, STRICT_SOURCE);
+    const bool is_implied = is_strict && !rule_source_starts(rule, STRICT_ALLOW_SOURCE);
+    if (!rule->deny && !is_strict && covers_get(rule))
+        keep_first(rule, &matches->limiting_reads);
+    const struct rule **allowing = is_implied ? &matches->allowing_by_strict : &matches->allowing;
     if (request->ambiguous || (rule->path && !request_pattern_can_check(request->path)))
         keep_first(rule, &matches->ambiguous);
     else if ((!rule->methods || request_pattern_has_method(rule->methods, request->method, use)) &&
              (!rule->path || request_pattern_matches_path(rule->path, request->path, use)) &&
              (!rule->read_only || allows_operation(rule, request, matches->part)))
-        keep_first(rule, rule->deny ? &matches->denying : &matches->allowing);
+        keep_first(rule, rule->deny ? &matches->denying : allowing);
 }
 
 static struct decision decide_part(const struct match_target *target,
@@ -233,6 +246,11 @@ static struct decision decide_part(const struct match_target *target,
     struct matches matches = {.request = request, .part = part};
     if (policy_inspects(target->policy))
         visit_rules(target, may_be_push(request), check_rule, &matches);
+    /* `strict` only narrows, so its read-only rules must not undo the user's own limit on reads. */
+    if (!matches.allowing && !matches.limiting_reads)
+        matches.allowing = matches.allowing_by_strict;
+    if (matches.limiting_reads)
+        matches.restricting = matches.limiting_reads;
     if (matches.denying)
         return (struct decision){.reason = REASON_DENY_RULE, .rule = matches.denying};
     if (matches.ambiguous)

@@ -1,5 +1,7 @@
 #include "launcher/config/strict.h"
 
+#include "allowlist/rule.h"
+
 static bool says(const struct setting *line, bool wanted)
 {
     bool value;

@@ -7,8 +7,5 @@
 
 #include "launcher/config/settings.h"
 
-/* The source of what `strict` sets. As with a preset, a rule for the whole host lifts its rules. */
-#define STRICT_SOURCE "@strict"
-
 /* Runs before the values are parsed. */
 bool strict_add(struct settings *settings, struct error *error);

@@ -40,10 +40,12 @@ static bool add_narrowed(struct policy *policy, const struct rule *rule,
         return policy_add(policy, &copy, rule->source, rule->line, error);
     copy.read_only = true;
     copy.raw = false;
-    /* A `*` that the user has limited already keeps its source, so that no other rule lifts it. */
-    const bool keeps_source = is_preset || (rule->kind == RULE_ANY && rule_restricts(rule));
-    return policy_add(policy, &copy, keeps_source ? rule->source : STRICT_SOURCE, rule->line,
-                      error);
+    /* A preset or `*` that is limited already keeps its source, and so keeps limiting. */
+    if (rule_restricts(rule) && (is_preset || rule->kind == RULE_ANY))
+        return policy_add(policy, &copy, rule->source, rule->line, error);
+    AUTO_FREE char *source = is_preset ? memory_format(STRICT_SOURCE "/%s", rule->source + 1)
+                                       : memory_string(STRICT_SOURCE);
+    return policy_add(policy, &copy, source, rule->line, error);
 }
 
 static void note_restriction(const struct rule *rule, void *context)
@@ -76,7 +78,12 @@ static bool add_exception(struct policy *policy, const struct policy *plain,
     const bool is_built_in = profile_is_built_in(line) || strcmp(line->source, STRICT_SOURCE) == 0;
     if (is_built_in && !allows_whole_host(plain, &rule))
         return true;
-    return policy_add(policy, &rule, is_built_in ? STRICT_SOURCE : line->source, line->line, error);
+    if (is_built_in)
+        return policy_add(policy, &rule, STRICT_SOURCE, line->line, error);
+    const bool adds_to_strict = !rule.deny && rule_restricts(&rule);
+    AUTO_FREE char *source =
+        memory_format("%s%s", adds_to_strict ? STRICT_ALLOW_SOURCE : "", line->source);
+    return policy_add(policy, &rule, source, line->line, error);
 }
 
 static bool add_all(struct policy *policy, const struct policy *plain,

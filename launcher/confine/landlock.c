@@ -20,7 +20,7 @@
     (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | \
      ACCESS_TRUNCATE | ACCESS_RESOLVE_UNIX)
 
-enum { ABI_REFER = 2, ABI_TRUNCATE = 3, RULE_PORT = 2 };
+enum { ABI_TRUNCATE = 3, RULE_PORT = 2 };
 
 struct ruleset_attributes {
     uint64_t handled_files;
@@ -48,7 +48,7 @@ bool landlock_find_abi(int max, int *abi, struct error *error)
 static struct landlock begin(int abi, bool on_host)
 {
     struct ruleset_attributes attributes = {
-        .handled_files = ACCESS_ABI_1 | (abi >= ABI_REFER ? ACCESS_REFER : 0) |
+        .handled_files = ACCESS_ABI_1 | (abi >= LANDLOCK_ABI_REFER ? ACCESS_REFER : 0) |
                          (abi >= ABI_TRUNCATE ? ACCESS_TRUNCATE : 0) |
                          (abi >= LANDLOCK_ABI_SOCKET_FILES ? ACCESS_RESOLVE_UNIX : 0),
         .handled_network = on_host && abi >= LANDLOCK_ABI_PORTS ? ACCESS_CONNECT_TCP : 0,

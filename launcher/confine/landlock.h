@@ -8,6 +8,9 @@
 /* From this ABI on, Landlock can deny connections to socket files bound outside the domain. */
 enum { LANDLOCK_ABI_SOCKET_FILES = 9 };
 
+/* From this ABI on, a confined process can move and link files between folders. */
+enum { LANDLOCK_ABI_REFER = 2 };
+
 /* The first ABIs with rules for TCP ports, and with scopes for signals and abstract sockets. */
 enum { LANDLOCK_ABI_PORTS = 4, LANDLOCK_ABI_SCOPES = 6 };
 

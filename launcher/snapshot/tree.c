@@ -58,7 +58,7 @@ bool tree_write(struct store *store, const struct tree *tree, struct object_id *
     return objects_add_tree(store, buffer_bytes(&bytes), id, error);
 }
 
-static bool parse_entry(char *storage, struct reader *bytes, struct tree_entry *out)
+static bool parse_entry(const struct buffer *storage, struct reader *bytes, struct tree_entry *out)
 {
     struct reader fixed;
     struct reader name;
@@ -71,7 +71,7 @@ static bool parse_entry(char *storage, struct reader *bytes, struct tree_entry *
     if (stored.kind > TREE_SKIPPED || stored.skip >= SKIP_REASON_COUNT)
         return false;
     *out = (struct tree_entry){
-        .name = storage + (name.data - storage),
+        .name = storage->memory + (name.data - storage->memory),
         .kind = stored.kind,
         .skip = stored.skip,
         .mode = le16toh(stored.mode),
@@ -95,7 +95,7 @@ bool tree_read(struct store *store, const struct tree_entry *folder, struct tree
     const size_t most = 1 + out->storage.length / sizeof(struct stored_entry);
     out->entries = memory_checked(reallocarray(NULL, most, sizeof *out->entries));
     for (struct reader bytes = buffer_bytes(&out->storage); bytes.length > 0; out->count++) {
-        if (!parse_entry(out->storage.memory, &bytes, &out->entries[out->count]))
+        if (!parse_entry(&out->storage, &bytes, &out->entries[out->count]))
             return error_set(error, "a tree in %s is damaged", store->folder);
     }
     return true;

@@ -1,6 +1,7 @@
 #include "launcher/snapshot/worker.h"
 
 #include "common/memory.h"
+#include "launcher/confine/landlock.h"
 #include "launcher/confine/user_namespace.h"
 #include "launcher/util/fd.h"
 
@@ -53,6 +54,22 @@ static void await_worker(pid_t pid)
     waitpid(pid, NULL, 0);
 }
 
+/*
+ * A worker parses files that a command wrote, so it may write only in the store, and run nothing.
+ * The store moves files between folders, which Landlock's first ABI cannot allow.
+ */
+static void confine(const char *folder)
+{
+    int abi;
+    if (!landlock_find_abi(0, &abi, NULL) || abi < LANDLOCK_ABI_REFER)
+        return;
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    const struct landlock ruleset = landlock_begin(abi);
+    landlock_allow(&ruleset, "/", LANDLOCK_READ);
+    landlock_allow(&ruleset, folder, LANDLOCK_EVERYTHING);
+    landlock_enforce(&ruleset);
+}
+
 static bool work(const char *folder, bool quiet, worker_job *job, struct outcome *outcome)
 {
     fd_close_others(NULL, 0);
@@ -64,6 +81,7 @@ static bool work(const char *folder, bool quiet, worker_job *job, struct outcome
         return false;
     if (!store_lock(&store, quiet, &outcome->error))
         return false;
+    confine(folder);
     return job(&store, outcome->data, &outcome->error);
 }
 

@@ -16,8 +16,9 @@ void worker_gain_access(void);
 typedef bool worker_job(struct store *store, void *data, struct error *error);
 
 /*
- * Opens and locks the store in a child process, and runs `job` there. The `size` bytes at `data`
- * are copied back. The caller must not have the store open, as SQLite cannot be used across a fork.
+ * Opens and locks the store in a child process, and runs `job` there, where it can write only in
+ * the store. The `size` bytes at `data` are copied back. The caller must not have the store open,
+ * as SQLite cannot be used across a fork.
  */
 bool worker_run(const char *folder, bool quiet, worker_job *job, void *data, size_t size,
                 struct error *error);

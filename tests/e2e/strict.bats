@@ -18,6 +18,18 @@ refused() { run -1 sbx-net explain --strict "$@"; }
     allowed --allow '*' --allow good.test --method POST https://good.test/
 }
 
+@test "strict does not undo a rule that limits reads, and strict-allow adds to a preset" {
+    local own=(--allow 'pypi.org methods=GET path=/simple/ours/*')
+    allowed "${own[@]}" https://pypi.org/simple/ours/
+    refused "${own[@]}" https://pypi.org/simple/theirs/
+    said 'path=/simple/ours/*'
+    allowed "${own[@]}" --strict-allow 'pypi.org path=/simple/theirs/' https://pypi.org/simple/theirs/
+    own=(--strict-allow 'pypi.org path=/legacy/')
+    allowed "${own[@]}" --method POST https://pypi.org/legacy/
+    allowed "${own[@]}" https://pypi.org/simple/theirs/
+    refused "${own[@]}" --method POST https://pypi.org/other/
+}
+
 @test "pushes go to the project's remotes, and not to their default branches" {
     git init -q
     git remote add origin "$APP"
