@@ -25,7 +25,7 @@ foreign_requests() {
 @test "a foreign credential is refused in any version of HTTP and on any port, but only under --strict" {
     run -0 --separate-stderr box --strict "${OPTIONS[@]}" -- sh -c "$(foreign_requests)"
     same "$(sort <<<"$output" | uniq -c | xargs)" '18 403'
-    [[ ${stderr-} == *'no credential but your own'* ]]
+    [[ ${stderr-} == *'no credential but your secret'* ]]
     same "$(records '.verdict == "deny"' .reason | sort -u)" foreign-key
     same "$(cat /mnt/logs/{sink,web})" ''
     same "$(box "${OPTIONS[@]}" -- sh -c "$(foreign_requests)" | sort | uniq -c | xargs)" '18 200'
