@@ -4,25 +4,34 @@
 
 #include <jansson.h>
 
-static bool is_known_parameter(const char *name)
+enum { NAME_SIZE = 64 };
+
+/*
+ * Clients add parameters of their own, so any name passes that no server could take for another
+ * grant or token. Servers fold case and punctuation in different ways, so a name must need neither.
+ */
+static bool is_harmless_parameter(const char *name)
 {
-    static const char *const NAMES[] = {"grant_type", "refresh_token", "client_id", "client_secret",
-                                        "scope",      "expires_in",    "resource",  "audience"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (strcmp(name, NAMES[i]) == 0)
-            return true;
+    static const char *const WORDS[] = {"assertion", "grant", "password", "token"};
+    if (strcmp(name, "grant_type") == 0 || strcmp(name, "refresh_token") == 0)
+        return true;
+    if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] != '\0')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        if (strstr(name, WORDS[i]))
+            return false;
     }
-    return false;
+    return strcmp(name, "code") != 0;
 }
 
-/* Names are not decoded, so an encoded one is unknown. */
+/* Names are not decoded, so an encoded one is not harmless. */
 static json_t *parse_form(struct reader body)
 {
     json_auto_t *parameters = json_object();
     while (body.length > 0) {
         struct reader parameter = reader_item(&body, '&');
         const struct reader written = reader_item(&parameter, '=');
-        char name[sizeof "refresh_token"];
+        char name[NAME_SIZE];
         if (!reader_to_string(written, name, sizeof name))
             return NULL;
         if (json_object_get(parameters, name))
@@ -62,7 +71,7 @@ char *oauth_read_refresh(struct reader body)
     const char *name;
     json_t *value;
     json_object_foreach(parameters, name, value) {
-        if (!is_known_parameter(name) || json_is_object(value) || json_is_array(value))
+        if (!is_harmless_parameter(name) || json_is_object(value) || json_is_array(value))
             return NULL;
     }
     const char *grant = text_of(parameters, "grant_type");

@@ -6,14 +6,22 @@
 
 Test(oauth, a_refresh_has_one_token_however_it_is_read)
 {
-    static const char *const GOOD[] = {FORM, FORM "&client_id=x", JSON "}",
-                                       JSON ", \"scope\": \"a b\", \"expires_in\": 1}"};
+    static const char *const GOOD[] = {FORM,
+                                       FORM "&client_id=x",
+                                       JSON "}",
+                                       JSON ", \"scope\": \"a b\", \"expires_in\": 1}",
+                                       FORM "&claude_code_version=2",
+                                       JSON ", \"refresh_reason\": \"proactive_expiry\"}"};
     static const char *const BAD[] = {
         "",
         "grant_type=authorization_code&refresh_token=a",
         FORM "&refresh_token=b",
         FORM "&refresh%5Ftoken=b",
         FORM "&code=b",
+        FORM "&refresh.token=b",
+        FORM "&refreshtoken=b",
+        FORM "&granttype=password",
+        FORM "&client_assertion=b",
         FORM "&scope=a;refresh_token=b",
         FORM "%00b",
         JSON,
