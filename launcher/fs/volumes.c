@@ -141,8 +141,7 @@ static bool copy_to_state(const struct grants *grants, const struct setting *lin
     if (line->id == KEY_COPY_MERGE)
         return copy_merge_file(grants->config, source.text, state->volume_folder, name, error);
     AUTO_FREE char *target = path_join(state->volume_folder, name);
-    /* The proxy refuses a login that is made under `strict`, so a new one must come from outside.
-     */
+    /* The proxy refuses a login made under `strict`, so a new one must come from outside. */
     if (!needs_copy(&source, target, line->id == KEY_COPY_ONCE && !grants->config->settings.strict))
         return true;
     AUTO_BUFFER struct buffer bytes = {0};

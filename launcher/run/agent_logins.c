@@ -47,8 +47,6 @@ static bool names_token(const char *member)
 
 static bool add_token(struct logins *logins, const char *token)
 {
-    if (!logins)
-        return true;
     if (logins_have(logins, reader_of(token)))
         return true;
     return logins_add(logins, reader_of(token));
@@ -81,10 +79,24 @@ static void add_hosts(struct strings *hosts, struct reader list)
     }
 }
 
-static json_t *read_json(const char *path)
+/* Where a version of a login file is. */
+enum place {
+    PLACE_HOST,
+    PLACE_SHARED_STATE, /* a command may have put a link there, which is not followed */
+    PLACE_STRICT_STATE, /* the same, and the command was a strict one, so no token counts */
+};
+
+static json_t *read_json(const char *path, enum place place)
 {
+    const int no_link = place == PLACE_HOST ? 0 : O_NOFOLLOW;
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | no_link);
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return NULL;
+    if (!S_ISREG(status.st_mode))
+        return NULL;
     AUTO_BUFFER struct buffer text = {0};
-    if (!path_read_file(path, COPY_LIST_MAX_FILE_SIZE, &text))
+    if (!buffer_read_file(&text, fd, COPY_LIST_MAX_FILE_SIZE))
         return NULL;
     struct reader bytes = buffer_bytes(&text);
     reader_skip(&bytes, "\xef\xbb\xbf");
@@ -94,19 +106,22 @@ static json_t *read_json(const char *path)
     return json_loadb(bytes.data, bytes.length, JSON_DECODE_INT_AS_REAL, NULL);
 }
 
-/* A file that is missing or damaged holds no login. If `logins` is NULL, only hosts are added. */
-static bool add_file(struct logins *logins, const char *path, struct strings *hosts)
+/* A file that is missing or damaged holds no login. */
+static bool add_file(struct logins *logins, const char *path, enum place place,
+                     struct strings *hosts)
 {
     json_auto_t *document = NULL;
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
         if (strcmp(basename(path), KINDS[i].file) != 0)
             continue;
         if (!document)
-            document = read_json(path);
+            document = read_json(path, place);
         json_t *login = json_object_get(document, KINDS[i].member);
         if (!json_is_object(login) && json_string_length(login) == 0)
             continue;
         add_hosts(hosts, reader_of(KINDS[i].hosts));
+        if (place == PLACE_STRICT_STATE)
+            continue;
         if (!add_tokens(logins, login, true, 0))
             return false;
     }
@@ -119,12 +134,11 @@ static bool add_versions(const struct grants *grants, const struct grant *state,
     AUTO_FREE char *shared = volumes_shared_folder(grants->config, state->line, state->path.text);
     AUTO_FREE char *shared_copy = path_join(shared, basename(file));
     AUTO_FREE char *strict_copy = path_join(state->volume_folder, basename(file));
-    if (!add_file(logins, file, hosts))
+    if (!add_file(logins, file, PLACE_HOST, hosts))
         return false;
-    if (!add_file(logins, shared_copy, hosts))
+    if (!add_file(logins, shared_copy, PLACE_SHARED_STATE, hosts))
         return false;
-    /* The command may have written this copy, so its tokens do not count. */
-    return add_file(NULL, strict_copy, hosts);
+    return add_file(logins, strict_copy, PLACE_STRICT_STATE, hosts);
 }
 
 static bool open_logins(const struct config *config, struct secrets *secrets, struct error *error)

@@ -4,8 +4,8 @@
 #include "launcher/confine/proxy_sandbox.h"
 #include "launcher/supervisor/startup.h"
 #include "launcher/util/fd.h"
-#include "proxy/inspect/nghttp2.h"
 #include "proxy/inspect/logins.h"
+#include "proxy/inspect/nghttp2.h"
 #include "proxy/tls_helper.h"
 #include "proxy/wire/gzip.h"
 

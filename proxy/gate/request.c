@@ -311,6 +311,13 @@ bool request_is_held(const struct pending_request *pending)
     return pending->held_until_ms != 0;
 }
 
+/* Its answer would be refused as a key, and the server might end the user's login in giving it. */
+static bool is_foreign_token_request(const struct egress *egress, const struct content *content)
+{
+    return content->is_token_request && !content->refreshes_own_login &&
+           request_refuses_foreign_keys(egress);
+}
+
 struct pending_request *request_read_body(struct egress *egress, struct pending_request *pending,
                                           struct reader body, enum content_extent extent,
                                           struct error_page *page)
@@ -324,6 +331,10 @@ struct pending_request *request_read_body(struct egress *egress, struct pending_
     if (!content_read_body(egress, pending->content, body, extent))
         return pending;
     pending->held_until_ms = 0;
+    if (is_foreign_token_request(egress, pending->content)) {
+        refuse_request_only(egress, pending, (struct decision){.reason = REASON_FOREIGN_KEY}, page);
+        return NULL;
+    }
     pending->match_request.content = &pending->content->parsed;
     pending = decide(egress, pending, page);
     if (pending)

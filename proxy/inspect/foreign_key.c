@@ -28,8 +28,9 @@ static const char *const HARMLESS_NAMES[] = {
 static const char *const PROTOCOL_WORDS[] = {"auth", "bearer", "key", "token", NULL};
 
 /* Load balancers and bot filters set these, and agents send them back. They name no account. */
-static const char *const HARMLESS_COOKIES[] = {"__cf_bm", "__cflb",  "__cfruid",     "__cfseq",
-                                               "__oailb", "_cfuvid", "cf_clearance", NULL};
+static const char *const HARMLESS_COOKIES[] = {
+    "__cf_bm",      "__cflb",     "__cfruid",  "__cfseq", "__cfwaitingroom", "__oailb", "_cfuvid",
+    "cf_clearance", "cf_ob_info", "cf_use_ob", NULL};
 
 /* The passwords that go with a token in the place of the user's name. */
 static const char *const FILLER_PASSWORDS[] = {"", "x", "x-oauth-basic", "api_token", NULL};
@@ -200,7 +201,9 @@ bool foreign_key_in_field(struct foreign_key_check *check, struct reader name, s
 
 bool foreign_key_in_trailer(struct reader name, struct reader value)
 {
-    struct foreign_key_check check = {&(struct secrets){0}, &(struct destination){0}, false, 0};
+    static const struct secrets NO_SECRETS;
+    static const struct destination NOWHERE;
+    struct foreign_key_check check = {&NO_SECRETS, &NOWHERE, false, 0};
     return foreign_key_in_field(&check, name, value);
 }
 

@@ -68,7 +68,7 @@ start_api() {
     write ~/.claude/.credentials.json '{"claudeAiOauth": {"accessToken": "old", "refreshToken": "first"}}'
     cat >api.sh <<'EOF'
 use() { for token; do curl -so /dev/null -w '%{http_code} ' -H "Authorization: Bearer $token" https://api.anthropic.com/v1/models; done; }
-refresh() { curl -sfo /dev/null --compressed "$@" https://platform.claude.com/v1/oauth/token; }
+refresh() { curl -so /dev/null -w '%{http_code} ' --compressed "$@" https://platform.claude.com/v1/oauth/token; }
 EOF
 }
 
@@ -76,15 +76,17 @@ claude_box() {
     box --quiet --profile claude --snapshot off "${@:2}" -- sh -ec ". ./api.sh; $1" | xargs
 }
 
-@test "a login lasts through a refresh and into the next run, and a stranger's refresh gives nothing" {
+@test "a login lasts through a refresh and into the next run, and a stranger's refresh is refused" {
     start_api
     same "$(claude_box 'use old other; refresh -d grant_type=refresh_token -d refresh_token=other
-        refresh -d grant_type=refresh_token -d refresh_token=first -d refresh_token=other; use fake-key' --strict)" '200 403 403'
+        refresh -d grant_type=refresh_token -d refresh_token=first -d refresh_token=other; use fake-key' --strict)" '200 403 403 403 403'
+    same "$(records '.verdict == "deny"' .reason | sort -u)" foreign-key
+    same "$(claude_box 'refresh -d grant_type=refresh_token -d refresh_token=other')" 200
     for version in $VERSIONS; do
         rm ~/.local/state/sbx-net/logins-1/claude
         same "$(ANTHROPIC_API_KEY=$KEY claude_box 'use fake-key
             refresh '"$version"' --json "{\"grant_type\": \"refresh_token\", \"refresh_token\": \"first\"}"
-            use fake-key $ANTHROPIC_API_KEY other' --strict)" '403 200 200 403'
+            use fake-key $ANTHROPIC_API_KEY other' --strict)" '403 200 200 200 403'
     done
     same "$(claude_box 'use fake-key other' --strict)" '200 403'
     run -1 grep -rE 'fake-key|first' ~/.local/state/sbx-net/logins-1
@@ -99,4 +101,18 @@ claude_box() {
     same "$(claude_box 'use inside old' --strict)" '403 200'
     same "$(claude_box "${log_in/inside/fresh}; use other")" 200
     same "$(claude_box 'grep -o fresh ~/.claude/.credentials.json; use fresh other' --strict)" 'fresh 200 403'
+    write planted '{"claudeAiOauth": {"accessToken": "linked"}}'
+    claude_box "ln -sf $PWD/planted ~/.claude/.credentials.json"
+    same "$(claude_box 'use linked fresh' --strict)" '403 200'
+}
+
+@test "a placeholder that the first release left in an agent's state is still the user's key" {
+    start_api
+    stored=sbx-net-placeholder-$(printf ANTHROPIC_API_KEY | sha256sum | head -c 32)
+    export ANTHROPIC_API_KEY=sk-ant-api03-fake-key
+    ask='echo $ANTHROPIC_API_KEY | tail -c 21; curl -so /dev/null -w "%{http_code}" -d "{\"model\": \"m\", \"messages\": []}" \
+        -H "x-api-key: $(cat ~/.claude/stored)" https://api.anthropic.com/v1/messages'
+    # Claude Code remembers a key that the user has accepted by its last 20 characters.
+    same "$(claude_box "echo $stored >~/.claude/stored; $ask")" "${stored: -20} 200"
+    same "$(claude_box "echo $stored >~/.claude/stored; $ask" --strict)" "${stored: -20} 200"
 }
