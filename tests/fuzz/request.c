@@ -57,7 +57,7 @@ static void try_field(struct reader name, struct reader value)
                      value, &swaps, &out);
     REQUIRE(swapped == (out.length > 0) && swaps <= SECRETS_MAX_SWAPS);
     REQUIRE(!fuzz_is_harmless(value) || fuzz_is_harmless(buffer_bytes(&out)));
-    request_note_field(&(struct request){0}, name, input);
+    request_note_field(&(struct request){0}, name, value);
 }
 
 FUZZ(input)
