@@ -128,6 +128,8 @@ static void print_text(const json_t *status)
         puts("\nRules that strict sets:");
     for (size_t i = 0; i < json_array_size(strict_rules); i++)
         print_line("  %s", json_string_value(json_array_get(strict_rules, i)));
+    if (json_is_true(json_object_get(status, "refuses_foreign_keys")))
+        puts("\nHosts that have a secret or the agent's login take no other credential.");
     const json_t *dropped = json_object_get(status, "dropped_variables");
     fputs("\nDropped variables:", stdout);
     for (size_t i = 0; i < json_array_size(dropped); i++) {
@@ -169,9 +171,10 @@ int commands_status(char *const *arguments)
     json_t *runs = control_client_list_runs(&config.xdg, &error);
     if (!runs)
         return shared_fail(&error);
-    json_t *status = json_pack("{so so so so}", "settings", list_settings(&config.settings),
-                               "strict_rules", list_strict_rules(&config), "dropped_variables",
-                               list_dropped(&config.settings), "runs", runs);
+    json_t *status =
+        json_pack("{so so sb so so}", "settings", list_settings(&config.settings), "strict_rules",
+                  list_strict_rules(&config), "refuses_foreign_keys", config.settings.strict,
+                  "dropped_variables", list_dropped(&config.settings), "runs", runs);
     if (json)
         print_json(json_incref(status));
     else

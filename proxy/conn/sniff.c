@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "proxy/conn/reject.h"
+#include "proxy/gate/request.h"
 #include "proxy/inspect/foreign_key.h"
 #include "proxy/wire/http.h"
 
@@ -96,6 +97,12 @@ static bool sniff_https_port(struct connection *connection, struct reader bytes,
     return reject_begin(connection, REASON_PROTOCOL);
 }
 
+/* HTTP/2 without TLS is not inspected, so it could carry any credential. */
+static bool could_hide_foreign_key(const struct egress *egress, struct reader bytes)
+{
+    return request_refuses_foreign_keys(egress) && reader_starts_with(bytes, "PRI * HTTP/2");
+}
+
 /*
  * A client that sent "PING" may be waiting for the answer, so bytes of an unclear protocol are sent
  * early after a short wait. They also stay held, so that any bytes that would complete a
@@ -107,6 +114,8 @@ static bool sniff_other_port(struct connection *connection, struct reader bytes,
     const enum parse_result http = http_detect(bytes);
     if (http == PARSE_DONE)
         return hold_both_directions(connection, STAGE_HTTP);
+    if (could_hide_foreign_key(&connection->egress, bytes))
+        return reject_begin(connection, REASON_NOT_INSPECTABLE);
     if ((http == PARSE_INVALID && tls == PARSE_INVALID) || connection->client.ended)
         return sniff_relay(connection);
     if (connection->sent_early == bytes.length)

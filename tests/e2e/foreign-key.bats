@@ -15,20 +15,20 @@ foreign_requests() {
         for request in "-H 'Authorization: Bearer $FOREIGN'" "-H \"Authorization: Bearer \$KEY $FOREIGN\"" \
             "-u x:$FOREIGN" "-u $FOREIGN:\$KEY" "-H 'PRIVATE-TOKEN: $FOREIGN'" "-b session=$FOREIGN" \
             "-H \"x-api-key: \$KEY\" -H 'x-api-key: $FOREIGN'" "-G -d access_token=$FOREIGN"; do
-            echo "curl -so /dev/null -w '%{http_code}\n' $version $request $GOOD/;"
+            echo "curl -so /dev/null -w '%{http_code} ' $version $request $GOOD/;"
         done
     done
-    echo "curl -so /dev/null -w '%{http_code}\n' -H 'x-api-key: $FOREIGN' http://good.test:8080/;"
-    echo "curl -so /dev/null -w '%{http_code}\n' -H 'x-api-key: $FOREIGN' https://good.test:8443/"
+    echo "curl -so /dev/null -w '%{http_code} ' -H 'x-api-key: $FOREIGN' http://good.test:8080/;"
+    echo "curl -so /dev/null -w '%{http_code} ' -H 'x-api-key: $FOREIGN' https://good.test:8443/"
 }
 
 @test "a foreign credential is refused in any version of HTTP and on any port, but only under --strict" {
     run -0 --separate-stderr box --strict "${OPTIONS[@]}" -- sh -c "$(foreign_requests)"
-    same "$(sort <<<"$output" | uniq -c | xargs)" '18 403'
+    same "$(xargs -n1 <<<"$output" | sort | uniq -c | xargs)" '18 403'
     [[ ${stderr-} == *'no credential but your secret'* ]]
     same "$(records '.verdict == "deny"' .reason | sort -u)" foreign-key
     same "$(cat /mnt/logs/{sink,web})" ''
-    same "$(box "${OPTIONS[@]}" -- sh -c "$(foreign_requests)" | sort | uniq -c | xargs)" '18 200'
+    same "$(box "${OPTIONS[@]}" -- sh -c "$(foreign_requests)" | xargs -n1 | sort | uniq -c | xargs)" '18 200'
 }
 
 @test "the user's own secret and no credential pass, and other hosts take any" {
@@ -37,6 +37,18 @@ foreign_requests() {
         "-u x:$FOREIGN https://bad.test:9443")" '200 200 200 200'
     same "$(seen .authorization | head -2 | xargs)" "null token $KEY"
     same "$(statuses "-X TRACE -u x:\$KEY $GOOD" "-u x:\$KEY http://good.test:8080")" '403 403'
+}
+
+@test "HTTP/2 without TLS, which could hide a key, is refused only there, and status tells of the check" {
+    h2c=(curl -so /dev/null --noproxy '*' --http2-prior-knowledge)
+    run box --strict "${OPTIONS[@]}" --allow bad.test:8080 -- "${h2c[@]}" http://bad.test:8080/
+    logged '.event == "close" and .sent > 0'
+    run box --strict "${OPTIONS[@]}" -- "${h2c[@]}" http://good.test:8080/
+    same "$(records '.verdict == "deny"' .reason)" not-inspectable
+    same "$(records '.sent > 0' .sent)" ''
+    run -0 sbx-net status --strict
+    said 'take no other credential'
+    same "$(sbx-net status --json | jq .refuses_foreign_keys)" false
 }
 
 @test "a credential in a trailer ends the request before its end reaches the server" {
