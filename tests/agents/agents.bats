@@ -101,3 +101,35 @@ approves() {
     said 'Claude Code'
     rm -r ~/.claude/local
 }
+
+# The agent's command line takes the prompt last. $1 is the request of a turn, which must have passed a rule for its path.
+finishes_under_strict() {
+    project
+    write probe "${EDIT:4:-4}" # opencode refuses a command that names a path outside the project
+    run -0 box --strict --timeout 80s -- "${@:2}" 'RUN:touch file; bash ./probe:END'
+    said 'The turn is over.'
+    same "$(xargs <file)" 'first edited'
+    held_only_a_placeholder
+    records '.event == "request" and .verdict == "allow" and .status == 200' '.method, .path' | grep -q "^POST $1"
+    same "$(records '.verdict == "deny" and .reason != "deny-rule"' '.host, .method, .path, .reason' | sort -u)" ''
+}
+
+@test "--strict: Claude Code finishes a turn" {
+    ANTHROPIC_API_KEY=fake-key finishes_under_strict /v1/messages claude -p --allowedTools Bash --
+}
+
+@test "--strict: Codex finishes a turn" {
+    CODEX_API_KEY=fake-key finishes_under_strict /v1/responses codex exec
+}
+
+@test "--strict: Gemini CLI finishes a turn" {
+    GEMINI_API_KEY=fake-key finishes_under_strict /v1beta/models/ gemini --skip-trust --yolo -m gemini-2.5-pro -p
+}
+
+@test "--strict: Copilot CLI finishes a turn" {
+    COPILOT_GITHUB_TOKEN=gho_fake-key finishes_under_strict /chat/completions copilot --allow-all -p
+}
+
+@test "--strict: opencode finishes a turn" {
+    ANTHROPIC_API_KEY=fake-key finishes_under_strict /v1/messages opencode run --model anthropic/claude-sonnet-4-5
+}
