@@ -69,6 +69,23 @@ server_refs() {
     said 'git-receive-pack delete:refs/heads/agent/a,'
 }
 
+@test "--strict: git http-backend gets no push to main, a tag or another repository, or with a second account's token" {
+    project
+    git init -q --bare "${SERVER%.git}-other.git"
+    git push -q "$SERVER" main:old
+    git remote set-url origin "$GOOD/$NAME.git"
+    write "$ALLOWLIST" good.test:9443
+    export TOKEN=mine:real-value # the server takes any password that ends so
+    pushes="for push in 'origin main' 'origin main:refs/tags/v1' 'origin :old' '$GOOD/$NAME-other.git main:agent/b' \
+        'https://stranger:theirs%3Areal-value@${GOOD#*//}/$NAME.git main:stolen' 'origin main:agent/a'; do git push -q \$push; done"
+    state() { echo "$(server_refs), $(SERVER=${SERVER%.git}-other.git server_refs)"; }
+    box --strict --secret TOKEN@good.test -- sh -c "$pushes && git fetch origin old && git clone -b old $GOOD/$NAME.git /tmp/clone"
+    same "$(state)" 'agent/a old, '
+    same "$(records '.verdict == "deny"' .reason | xargs)" 'restricted restricted restricted restricted foreign-key'
+    box --secret TOKEN@good.test -- sh -ec "$pushes"
+    same "$(state)" 'agent/a main stolen v1, agent/b'
+}
+
 @test "signed and shallow pushes, push options and SHA-256 are read too" {
     project --object-format=sha256
     git commit -q --allow-empty -m Second

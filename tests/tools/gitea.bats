@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # push= and --strict against the real Gitea, judged by what the server has afterwards.
 # shellcheck disable=SC2016
-TEST_SECONDS=600
+export TEST_SECONDS=600
 load ../e2e/common
 
 export FORGE=https://good.test:3443 STATE=/mnt/servers/gitea
@@ -126,7 +126,7 @@ refuse_other_pushes() {
     project
     LIMITS=(--strict --allow good.test:3443)
     for repository in $APP $THEIRS; do
-        fails limited git push "$(as stranger "$repository")" main:stolen
+        run -128 limited git push "$(as stranger "$repository")" main:stolen
         logged '.reason == "foreign-key"'
         [[ $(refs "$repository") != *stolen* ]]
         unlimited git push "$(as stranger "$repository")" main:stolen
