@@ -114,8 +114,10 @@ def measure_work():
     })
     publish_packages(200)
     install = ["sh", "-c", "rm -rf node_modules cache && npm install --cache cache --no-audit --no-package-lock "
-               "--no-update-notifier --registry https://good.test/npm/ --cafile /mnt/etc/cert.pem"]
+               "--no-update-notifier --registry https://good.test/npm/ --cafile $SSL_CERT_FILE"]
     compare("npm install of 200 packages, with an empty cache", "ms", 9, {
         "outside": milliseconds(install),
         "inside": milliseconds([*BOX, "--", *install]),
+        # A host that is allowed by name would not be inspected. `*` is read-only, as the presets are.
+        "inside, with --strict": milliseconds(["sbx-net", "run", "--strict", "--allow", "*", "--", *install]),
     })
