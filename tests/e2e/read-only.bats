@@ -149,12 +149,12 @@ server_refs() {
 
 @test "a body larger than a window of HTTP/2 is read, up to a limit, and trailers on a GET count as a body" {
     for size in 200K 2M; do
-        { echo '{"operation": "download"'; head -c $size /dev/zero | tr '\0' ' '; echo '}'; } >$size
+        { echo '{"operation": "download"'; head -c $size /dev/zero | tr '\0' ' '; echo '}'; } >"$size.json"
     done
     start_box --allow 'good.test:9443 read-only'
     for version in $VERSIONS; do
         post="$version -H Content-Type:application/vnd.git-lfs+json $GOOD/info/lfs/objects/batch --data-binary"
-        same "$(statuses "$post @"{200K,2M})" '200 403'
+        same "$(statuses "$post @"{200K,2M}.json)" '200 403'
     done
     write get.js 'const session = require("http2").connect(process.env.GOOD);' \
         'const stream = session.request({ ":path": "/no" }, { endStream: false, waitForTrailers: true });' \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a command can read under --strict.
+# shellcheck disable=SC2030,SC2031 # Each test sets a PATH of its own.
 load common
 
 program() { # PATH [LINE]
