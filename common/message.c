@@ -49,6 +49,7 @@ static const struct {
     [MESSAGE_INNER_SOCKET] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
     [MESSAGE_SOCKET_WANTED] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(socket_request)},
     [MESSAGE_TLS_HELPER_WANTED] = {ROUTE_PROXY_TO_SUPERVISOR, 0},
+    [MESSAGE_INSIDE_CLIENT] = {ROUTE_PROXY_TO_SUPERVISOR, PAYLOAD(inside)},
     [MESSAGE_TLS_SESSION] = {ROUTE_PROXY_TO_TLS_HELPER, 0},
     [MESSAGE_TLS_CONNECT] = {ROUTE_PROXY_TO_TLS_HELPER, PAYLOAD(tls_connect)},
     [MESSAGE_TLS_ACCEPT] = {ROUTE_PROXY_TO_TLS_HELPER, PAYLOAD(tls_connect)},
@@ -146,6 +147,8 @@ static bool has_valid_payload(const struct message *message)
     case MESSAGE_ANSWER:
         return is_terminated(&as->answer.destination) && as->answer.reason < REASON_COUNT &&
                as->answer.scope <= ANSWER_FOR_RUN;
+    case MESSAGE_INSIDE_CLIENT:
+        return as->inside.service >= INSIDE_RULES && as->inside.service < INSIDE_SERVICE_END;
     case MESSAGE_QUESTION:
         return is_terminated(&as->question.destination);
     case MESSAGE_DENIAL_COUNT:

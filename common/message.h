@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/inside_service.h"
 #include "common/reason.h"
 
 #include <stdbool.h>
@@ -66,6 +67,7 @@ enum message_type {
 
     MESSAGE_SOCKET_WANTED,     /* socket_request; for a socket in the sandbox's network namespace */
     MESSAGE_TLS_HELPER_WANTED, /* carries the helper's end of its channel */
+    MESSAGE_INSIDE_CLIENT,     /* inside; carries the connection of an sbx-net in the sandbox */
 
     MESSAGE_TLS_SESSION,   /* carries a channel for the types below */
     MESSAGE_TLS_CONNECT,   /* tls_connect; carries the socket to the server */
@@ -190,6 +192,10 @@ struct message_placeholder {
     char name[MESSAGE_TEXT_SIZE]; /* of its secret */
 };
 
+struct message_inside {
+    enum inside_service service;
+};
+
 struct message_finished {
     uint64_t uncounted; /* refusals that are in no MESSAGE_DENIAL_COUNT */
 };
@@ -214,6 +220,7 @@ union message_payload {
     struct message_secret secret;
     struct message_placeholder placeholder;
     struct message_finished finished;
+    struct message_inside inside;
     struct message_destination tls_connect;
     struct message_tls_failed tls_failed;
 };

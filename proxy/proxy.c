@@ -40,6 +40,7 @@ static void add_listener(struct proxy *proxy, enum socket_role role, uint16_t ho
     if (fd < 0 || proxy->listener_count == MAX_LISTENERS)
         error_fatal("the proxy got a message that it did not expect");
     struct listener *listener = &proxy->listeners[proxy->listener_count++];
+    proxy->connections.has_sandbox |= role == SOCKET_HTTP;
     listener->role = role;
     listener->host_port = host_port;
     listener->connections = &proxy->connections;

@@ -146,3 +146,20 @@ void seccomp_confine_proxy(void)
     check(seccomp_load(filter));
     seccomp_release(filter);
 }
+
+void seccomp_confine_responder(void)
+{
+    /* clang-format off */
+    static const int NEEDED[] = {
+        SCMP_SYS(read), SCMP_SYS(sendto), SCMP_SYS(recvfrom), SCMP_SYS(close), SCMP_SYS(poll),
+        SCMP_SYS(ppoll), SCMP_SYS(brk), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(madvise),
+        SCMP_SYS(getrandom), SCMP_SYS(clock_gettime), SCMP_SYS(restart_syscall),
+        SCMP_SYS(exit_group),
+    };
+    /* clang-format on */
+    scmp_filter_ctx filter = memory_checked(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
+    add_all(filter, SCMP_ACT_ALLOW, NEEDED, COUNT_OF(NEEDED));
+    add_if(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), LACKS_FLAGS(2, PROT_EXEC));
+    check(seccomp_load(filter));
+    seccomp_release(filter);
+}

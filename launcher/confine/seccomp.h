@@ -14,3 +14,6 @@ void seccomp_load_compiled(int fd);
 
 /* Restricts the calling process to the system calls that the proxy needs. */
 void seccomp_confine_proxy(void);
+
+/* Restricts the calling process to its memory and the descriptors that it has. */
+void seccomp_confine_responder(void);

@@ -9,6 +9,7 @@
 #include "launcher/fs/copy_sync.h"
 #include "launcher/review/git_settings.h"
 #include "launcher/run/claude_settings.h"
+#include "launcher/run/inside_setup.h"
 #include "launcher/run/plan_fs.h"
 #include "launcher/run/secret_values.h"
 #include "launcher/supervisor/startup.h"
@@ -62,6 +63,8 @@ static bool prepare_files(struct run *run, struct error *error)
         return false;
     if (!run_plan_fs(sandbox, &run->config, &run->network, run->log.file.text, error))
         return false;
+    if (!inside_setup_plan(run, error))
+        return false;
     claude_settings_merge(run);
     if (!git_settings_prepare(&sandbox->layout.git_copies, &run->config.loaded.xdg,
                               run->log.audit.run, error))
@@ -90,6 +93,7 @@ static struct strings build_environment(const struct run *run, uint16_t http_por
     struct strings environment = environment_build(environ, &spec);
     if (!sandbox->available.mounts)
         staging_redirect(sandbox->staging, &run->config.grants, &environment);
+    inside_setup_environment(run, &environment);
     secret_values_add_prefixes(&run->network.tls_setup.secrets, &environment);
     secret_values_redact(&run->network.tls_setup.secrets, &environment);
     return environment;
@@ -278,6 +282,7 @@ bool sandboxed_run(struct run *run, struct error *error)
     const bool ready = begin_review_and_await(run, &follower, &args.pty_master, error);
     if (ready) {
         args.facts = run_describe(run);
+        args.inside_answers.features = &run->sandbox.available;
         run_snapshots_follow(&run->snapshots, &run->config, &run->log.audit);
         supervisor_run(&args, &run->result);
         run_snapshots_stop(&run->snapshots);

@@ -31,6 +31,7 @@ struct supervisor {
     struct approvals approvals;
     struct port_forwards ports;
     struct control_server control_server;
+    struct inside_server inside_server;
     struct pid_file_watch pid_files;
     bool stop_requested; /* we got SIGTSTP, and the command has yet to stop */
 };
@@ -194,6 +195,8 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
         port_forward_send_socket(&supervisor->ports, message.as.socket_request.family == AF_INET
                                                          ? ADDRESS_V4
                                                          : ADDRESS_V6);
+    if (message.type == MESSAGE_INSIDE_CLIENT)
+        inside_server_add(&supervisor->inside_server, message.as.inside.service, attached);
     take_proxy_report(supervisor, &message, attached);
 }
 
@@ -357,6 +360,12 @@ static void start_services(struct supervisor *supervisor)
     supervisor->control_server = args->control_server;
     control_server_start(&supervisor->control_server, supervisor->base, &supervisor->approvals,
                          &supervisor->ports, args->facts);
+    supervisor->inside_server = (struct inside_server){
+        .base = supervisor->base,
+        .answers = args->inside_answers,
+        .approvals = &supervisor->approvals,
+        .control_server = &supervisor->control_server,
+    };
 }
 
 /* A file is shared by all worktrees of a project, so its published ports may move. */
@@ -420,6 +429,7 @@ static void stop_services(struct supervisor *supervisor)
         if (supervisor->events[i])
             event_free(supervisor->events[i]);
     }
+    inside_server_stop(&supervisor->inside_server);
     control_server_stop(&supervisor->control_server);
     port_forward_close(&supervisor->ports);
     pid_file_watch_end(&supervisor->pid_files);

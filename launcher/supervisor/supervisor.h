@@ -4,13 +4,14 @@
  * The supervisor is the only process of a run that is not confined, so it parses nothing from the
  * sandbox but fixed-size messages. It relays the terminal and signals (signals), asks about new
  * hosts (approvals), follows the allowlists (reload, late_inspection), forwards ports
- * (port_forward), answers other sbx-net commands (control_server), and collects the proxy's counts
- * for the exit (summary). No callback may wait for another process.
+ * (port_forward), answers other sbx-net commands (control_server, inside_server), and collects the
+ * proxy's counts for the exit (summary). No callback may wait for another process.
  */
 #pragma once
 
 #include "launcher/backend/backend.h"
 #include "launcher/supervisor/control_server.h"
+#include "launcher/supervisor/inside_server.h"
 #include "launcher/supervisor/pid_file_watch.h"
 #include "launcher/supervisor/secret_refresh.h"
 #include "launcher/supervisor/summary.h"
@@ -44,6 +45,7 @@ struct supervisor_args {
     struct syslog *syslog;
     struct control_server control_server; /* taken over */
     json_t *facts;                        /* for the control socket; taken over */
+    struct inside_answers inside_answers;
 };
 
 /* How a run ended. */

@@ -12,6 +12,7 @@
  *   tls_origin          starts TLS to the server, for `GET https://...`
  *   tls_late            intercepts TLS through a helper, in a run that began without inspection
  *   http1, http2        check each request
+ *   handover            gives the connection of an sbx-net in the sandbox to the supervisor
  *   reject              tells the client about a refusal or a failure
  *
  * listener accepts the connections, and dns_server serves the sandbox's DNS queries.
@@ -78,6 +79,11 @@ struct connections {
     int late_helper; /* the channel to a TLS helper that has a CA, or -1 */
     const struct address_range *clients;
     size_t client_count;
+    bool has_sandbox; /* false in a gateway */
+    struct {
+        int64_t since_ms;
+        size_t count;
+    } handovers;   /* in the current window of their rate limit */
     bool draining; /* the command is gone: deliver what it sent, then stop the loop */
 };
 

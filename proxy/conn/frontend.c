@@ -1,5 +1,6 @@
 #include "proxy/conn/frontend.h"
 
+#include "proxy/conn/handover.h"
 #include "proxy/conn/reject.h"
 #include "proxy/conn/sniff.h"
 #include "proxy/conn/tls_origin.h"
@@ -260,6 +261,8 @@ bool frontend_read_http(struct connection *connection)
     connection->originates_tls = request.wants_tls;
     if (!frontend_parse_target(&request, &destination))
         return reject(connection, via, REASON_INVALID_HOST, without_secrets(request.authority));
+    if (via == VIA_CONNECT && handover_is_wanted(connection, &destination))
+        return handover_to_supervisor(connection, &destination);
     /* A plain request stays held, to be checked like any other once the server is connected. */
     if (via == VIA_CONNECT)
         buffer_drop(&connection->up.held, request.length);
