@@ -7,6 +7,7 @@
 #include "launcher/run/sandboxed.h"
 #include "launcher/run/strict_remotes.h"
 #include "launcher/run/unsandboxed.h"
+#include "launcher/terminal/title.h"
 
 static const struct usage USAGE = {
     "run",
@@ -44,11 +45,24 @@ static bool load_config(struct run_config *config, const struct strings *typed, 
     return grants_resolve(&config->loaded, &config->grants, error);
 }
 
-static bool load_and_run(struct run *run, const struct strings *typed, struct error *error)
+static void show_name(const struct settings *settings, const struct strings *typed,
+                      char *const *arguments)
+{
+    if (!isatty(STDIN_FILENO) && !isatty(STDERR_FILENO))
+        return;
+    const bool is_agent = settings->profile && !settings->skips_profile_args;
+    title_set(is_agent ? settings->profile : basename(typed->items[settings->program_index]),
+              arguments);
+}
+
+/* The strings of `arguments` may be overwritten. */
+static bool load_and_run(struct run *run, const struct strings *typed, char *const *arguments,
+                         struct error *error)
 {
     const struct settings *settings = &run->config.loaded.settings;
     if (!load_config(&run->config, typed, error))
         return false;
+    show_name(settings, typed, arguments);
     const bool off = settings->enforcement == ENFORCEMENT_OFF;
     AUTO_FREE char *exempt = NULL;
     if (!off)
@@ -100,8 +114,12 @@ int commands_run(char *const *arguments)
     if (typed.count == 0)
         options_fail(&USAGE, "name a command to run");
 
+    AUTO_STRINGS struct strings original = {0};
+    for (char *const *word = arguments; *word; word++)
+        memory_strings_add(&original, *word);
+
     struct error error = {""};
-    if (!load_and_run(&run, &typed, &error)) {
+    if (!load_and_run(&run, &typed, arguments, &error)) {
         run_abandon(&run, &error);
         run_free(&run);
         return ERROR_EXIT_STATUS;
@@ -112,7 +130,7 @@ int commands_run(char *const *arguments)
     run_finish(&run, status);
     run_free(&run);
     if (extra_options.count > 0)
-        run_again(arguments, typed.count, &extra_options, &run.signal_mask);
+        run_again(original.items, typed.count, &extra_options, &run.signal_mask);
     if (!run.result.failed)
         supervisor_pass_on_interrupt(&run.result);
     return status;
