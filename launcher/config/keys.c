@@ -166,6 +166,8 @@ const struct option_spec KEYS[KEY_COUNT] = {
                  "pass or set a variable; 'PREFIX_*' passes many", "environment", TRAIT_LIST},
     [KEY_ARGS] = {"args", "WORDS", values_words, 0, "put these before the command's own arguments",
                   "run", TRAIT_LIST | TRAIT_WORDS},
+    [KEY_TELL_AGENT] = {"tell-agent", "on|off", options_flag, FIELD(tell_agent),
+                        "tell a profile's agent that it is sandboxed (default: on)", "run", 0},
     [KEY_FAIL_ON_DENY] = {"fail-on-deny", NULL, options_flag, FIELD(fail_on_deny),
                           "exit with 123 if anything was refused", "run", 0},
 

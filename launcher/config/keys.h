@@ -75,6 +75,7 @@ enum key_id {
 
     KEY_ENV,
     KEY_ARGS,
+    KEY_TELL_AGENT,
     KEY_FAIL_ON_DENY,
 
     KEY_LOG,

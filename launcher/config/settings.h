@@ -84,6 +84,7 @@ struct settings {
 
     struct strings env;
     const char *profile;
+    bool tell_agent;
 
     const char *log;
     bool syslog;

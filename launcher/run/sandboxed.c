@@ -8,6 +8,7 @@
 #include "launcher/fs/changes.h"
 #include "launcher/fs/copy_sync.h"
 #include "launcher/review/git_settings.h"
+#include "launcher/run/agent_note.h"
 #include "launcher/run/claude_settings.h"
 #include "launcher/run/inside_setup.h"
 #include "launcher/run/plan_fs.h"
@@ -66,6 +67,7 @@ static bool prepare_files(struct run *run, struct error *error)
     if (!inside_setup_plan(run, error))
         return false;
     claude_settings_merge(run);
+    agent_note_add(run);
     if (!git_settings_prepare(&sandbox->layout.git_copies, &run->config.loaded.xdg,
                               run->log.audit.run, error))
         return false;

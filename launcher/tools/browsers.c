@@ -22,27 +22,10 @@ static const char *const FIREFOXES[] = {"/usr/lib/firefox-esr", "/usr/lib/firefo
 /* If this file exists, Firefox ignores the one in its own folder. */
 static const char FIREFOX_SYSTEM_POLICIES[] = "/etc/firefox/policies/policies.json";
 
-/* Mirrors the nearest folder that exists, as only a mirror can hold a new mount point. */
 static void put_policies(const struct tool_context *tools, const char *name, const json_t *policies)
 {
-    AUTO_PATH struct path file = {0};
-    if (!path_resolve("/", name, &file, NULL))
-        return;
-    if (!mount_plan_is_visible(tools->plan, file.text) ||
-        grants_writable_root(tools->grants, file.text))
-        return;
-    AUTO_FREE char *above = memory_string(file.text);
-    struct path folder = {.text = above};
-    while (!file.exists && path_go_up(above)) {
-        if (lstat(above, &folder.status) < 0)
-            continue;
-        if (!S_ISDIR(folder.status.st_mode) || strcmp(above, "/") == 0)
-            return;
-        mount_plan_add_source(tools->plan, MOUNT_MIRROR, &folder);
-        break;
-    }
     AUTO_FREE char *text = memory_checked(json_dumps(policies, JSON_COMPACT));
-    tools_put_file(tools, file.text, reader_of(text));
+    tools_put_system_file(tools, name, reader_of(text));
 }
 
 static json_t *parse(struct reader text)

@@ -60,6 +60,30 @@ void tools_put_file(const struct tool_context *tools, const char *destination,
     entry->length = content.length;
 }
 
+/* Mirrors the nearest folder that exists, as only a mirror can hold a new mount point. */
+bool tools_put_system_file(const struct tool_context *tools, const char *name,
+                           struct reader content)
+{
+    AUTO_PATH struct path file = {0};
+    if (!path_resolve("/", name, &file, NULL))
+        return false;
+    if (!mount_plan_is_visible(tools->plan, file.text) ||
+        grants_writable_root(tools->grants, file.text))
+        return false;
+    AUTO_FREE char *above = memory_string(file.text);
+    struct path folder = {.text = above};
+    while (!file.exists && path_go_up(above)) {
+        if (lstat(above, &folder.status) < 0)
+            continue;
+        if (!S_ISDIR(folder.status.st_mode) || strcmp(above, "/") == 0)
+            return false;
+        mount_plan_add_source(tools->plan, MOUNT_MIRROR, &folder);
+        break;
+    }
+    tools_put_file(tools, file.text, content);
+    return true;
+}
+
 bool tools_put_socket(const struct tool_context *tools, const char *option, const char *destination,
                       const char *source, struct error *error)
 {

@@ -72,6 +72,10 @@ bool tools_read(const struct tool_context *tools, const char *path, struct buffe
 void tools_put_file(const struct tool_context *tools, const char *destination,
                     struct reader content);
 
+/* The same in a folder of the host, such as /etc. Fails if the path is hidden or writable. */
+bool tools_put_system_file(const struct tool_context *tools, const char *name,
+                           struct reader content);
+
 /* Makes the host's socket `source` appear at `destination`. Error messages name `option`. */
 bool tools_put_socket(const struct tool_context *tools, const char *option, const char *destination,
                       const char *source, struct error *error);

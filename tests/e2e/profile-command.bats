@@ -123,3 +123,30 @@ key_host() {
     same "$(GH_TOKEN=plain box --profile copilot -- printenv GH_TOKEN)" "github_pat_$placeholder"
     same "$(seen '.["x-key"]')" gho_real-value
 }
+
+@test "each profile adds a note to the user's instructions, unless that is turned off" {
+    note='sbx-net why'
+    for name in gemini aider; do
+        write ~/bin/$name '#!/bin/sh' 'echo "$@"; cat /run/sbx-net/note/* 2>/dev/null || true'
+        chmod +x ~/bin/$name
+    done
+    for pair in claude:/etc/claude-code/CLAUDE.md codex:/etc/codex/requirements.toml; do
+        box --profile "${pair%:*}" -- grep -qF "$note" "${pair#*:}"
+        box --profile "${pair%:*}" --tell-agent off -- exits 1 test -e "${pair#*:}"
+    done
+    run -0 box --profile copilot --env COPILOT_CUSTOM_INSTRUCTIONS_DIRS=/own -- printenv COPILOT_CUSTOM_INSTRUCTIONS_DIRS
+    same "$output" /own,/run/sbx-net/note
+    OPENCODE_CONFIG_CONTENT='{"instructions": ["own"]}' run -0 box --profile opencode -- printenv OPENCODE_CONFIG_CONTENT
+    same "$output" '{"instructions":["own","/run/sbx-net/note/sandbox.md"]}'
+    run -0 box -- ~/bin/gemini -p x
+    same "${lines[0]}" '--include-directories=/run/sbx-net/note -p x'
+    said "$note"
+    same "$(box -- ~/bin/gemini mcp list)" 'mcp list'
+    run -0 box -- ~/bin/aider x
+    same "${lines[0]}" '--read=/run/sbx-net/note/sandbox.md x'
+    write ~/.aider.conf.yml $'read: own.md\r'
+    run -0 box -- ~/bin/aider x
+    said 'aider is not told about the sandbox'
+    same "${lines[1]}" x
+    same "$(ls -A)" ''
+}
