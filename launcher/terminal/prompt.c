@@ -34,6 +34,8 @@ const struct choice_spec CHOICES[CHOICE_COUNT] = {
 static enum choice choice_for_key(const struct prompt *prompt, char key)
 {
     for (enum choice choice = CHOICE_ONCE; key && choice < CHOICE_COUNT; choice++) {
+        if (prompt->is_yes_or_no && (choice == CHOICE_ONCE || CHOICES[choice].confirmation))
+            continue;
         if (CHOICES[choice].key == key &&
             (prompt->offers_read_only || !choice_is_read_only(choice)))
             return choice;
@@ -51,7 +53,7 @@ enum choice choice_named(const char *name)
 }
 
 /* Warns of misleading names: github.com.login.example.org is easily read as github.com. */
-static void add_warnings(struct buffer *text, const struct host *host)
+void prompt_add_warnings(struct buffer *text, const struct host *host)
 {
     const char *ending = host->text;
     size_t labels = 1;
@@ -84,7 +86,7 @@ char *prompt_text(const struct question *question)
     host_format_destination(&question->destination, target);
     AUTO_BUFFER struct buffer text = {0};
     buffer_format(&text, "sbx-net: allow a connection to\r\n\r\n    \033[1m%s\033[m\r\n", target);
-    add_warnings(&text, &question->destination.host);
+    prompt_add_warnings(&text, &question->destination.host);
     if (*question->program)
         buffer_format(&text, "    (the program calls itself \"%s\")\r\n", question->program);
     buffer_format(&text, "\r\n");

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "allowlist/decision.h"
+#include "common/buffer.h"
 #include "common/message.h"
 
 enum choice {
@@ -55,13 +56,16 @@ struct question {
     bool offers_read_only;
 };
 
-/* The state of the input. For each question, the caller sets the first field and zeroes the rest.
- */
+/* The state of the input. For each question, the caller sets the flags and zeroes the rest. */
 struct prompt {
     bool offers_read_only;
+    bool is_yes_or_no;       /* the choices are run, decline, stop and cancel */
     int64_t ignore_until_ms; /* keys are ignored until the question has this age */
     enum choice selected;    /* the choice that is waiting for Enter */
 };
+
+/* Appends a line for each way in which the name could mislead. */
+void prompt_add_warnings(struct buffer *text, const struct host *host);
 
 /* Returns the text, with CR LF at the end of each line. */
 char *prompt_text(const struct question *question);

@@ -19,6 +19,9 @@ enum {
     MAX_DRAINED = 1024 * 1024, /* a stopped command's children may write on for ever */
     TICK_MS = 100,             /* no signal tells a running job that it is now in the foreground */
     MAX_UNFINISHED = 4096,     /* bytes of an escape sequence that may pass before an overlay */
+    OVERLAY_OWN_ROWS = 3,      /* an empty line above the text, and a hint below another */
+    DEFAULT_COLUMNS = 80,
+    DEFAULT_ROWS = 24,
     LINE_MODES = ICANON | ECHO,
 };
 
@@ -399,6 +402,17 @@ bool terminal_show(struct terminal *terminal, const char *text)
     overlay_set_text(&terminal->overlay, text);
     update(terminal);
     return terminal->overlay.active;
+}
+
+bool terminal_fits(const struct terminal *terminal, const char *text)
+{
+    struct winsize size = {0};
+    ioctl(terminal->tty.output, TIOCGWINSZ, &size);
+    const size_t columns = size.ws_col ? size.ws_col : DEFAULT_COLUMNS;
+    size_t rows = OVERLAY_OWN_ROWS;
+    for (struct reader rest = reader_of(text); rest.length > 0;)
+        rows += 1 + reader_item(&rest, '\n').length / columns;
+    return rows <= (size.ws_row ? size.ws_row : DEFAULT_ROWS);
 }
 
 void terminal_hint(struct terminal *terminal, const char *hint)

@@ -13,6 +13,8 @@
  *   overlay   shows sbx-net's text over the command's screen, and routes input meanwhile
  *   screen    the escape sequences that take over the screen and restore it
  *   prompt    the text and the keys of an approval question
+ *   link      checks a link that the command wants opened, and words the questions about it
+ *   title     the name that tmux shows
  *   escape    the parser of escape sequences
  */
 #pragma once
@@ -54,6 +56,9 @@ void terminal_listen(struct terminal *terminal, struct overlay_listener listener
  * the text has to wait for the run to be in the foreground.
  */
 bool terminal_show(struct terminal *terminal, const char *text);
+
+/* Tells whether the window has room for all of a text in ASCII, and for a hint. */
+bool terminal_fits(const struct terminal *terminal, const char *text);
 
 /* Shows a line under the text of terminal_show(). NULL removes the line. */
 void terminal_hint(struct terminal *terminal, const char *hint);

@@ -93,7 +93,7 @@ void subprocess_exec(const struct subprocess *program)
     sigemptyset(&none);
     if (chdir("/") < 0)
         fail_to_start(program);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+    if (prctl(PR_SET_PDEATHSIG, program->outlives_run ? 0 : SIGKILL) < 0)
         fail_to_start(program);
     if (setenv("PATH", program->search_path, true) < 0)
         fail_to_start(program);

@@ -8,7 +8,8 @@ struct subprocess {
     struct strings words; /* the command line; empty if no program is set */
     struct strings files; /* the words that name files, which the command must not change */
     bool discard_stderr;  /* stderr goes to /dev/null */
-    char *search_path;    /* PATH without the folders that the command can write */
+    bool outlives_run;
+    char *search_path; /* PATH without the folders that the command can write */
 };
 
 #define AUTO_SUBPROCESS __attribute__((cleanup(subprocess_free)))
