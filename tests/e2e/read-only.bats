@@ -161,5 +161,5 @@ server_refs() {
         'stream.on("wantTrailers", () => stream.sendTrailers({ data: "x" })).end();' \
         'stream.on("response", head => (console.log(head[":status"]), process.exit()));'
     same "$(inside "GOOD=$GOOD node get.js 2>/dev/null")" 403
-    same "$(seen '.["content-length"]' | xargs)" "$(wc -c <200K) $(wc -c <200K)"
+    same "$(seen '.["content-length"]' | xargs)" "$(wc -c <200K.json) $(wc -c <200K.json)"
 }
