@@ -364,6 +364,17 @@ bool audit_forward(const struct audit *audit, const char *via, uint16_t port, ui
     return try_record(audit, &record);
 }
 
+bool audit_link(const struct audit *audit, const char *url, uint16_t callback_port,
+                const char *outcome)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "link");
+    record_text(&record, "url", url);
+    if (callback_port)
+        record_number(&record, "callback_port", callback_port);
+    record_text(&record, "outcome", outcome);
+    return write_record(audit, &record);
+}
+
 bool audit_remount(const struct audit *audit, const char *path, bool restored)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "remount");

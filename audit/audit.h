@@ -159,6 +159,11 @@ bool audit_reload(const struct audit *audit, const char *file, const char *outco
                   const char *policy_hash, const char *error);
 
 bool audit_forward(const struct audit *audit, const char *via, uint16_t port, uint16_t inner_port);
+
+/* Records what became of a link that the command wanted opened. `callback_port` may be 0. */
+bool audit_link(const struct audit *audit, const char *url, uint16_t callback_port,
+                const char *outcome);
+
 bool audit_remount(const struct audit *audit, const char *path, bool restored);
 
 /* Records what was done about the pid file of a server outside the sandbox. */

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
+#include "launcher/inside/xdg_open.h"
 #include "launcher/review/review.h"
 #include "launcher/wrapper/wrapper.h"
 
@@ -78,6 +79,8 @@ int main(int argc, char **argv)
 {
     if (wrapper_is_this_process())
         return wrapper_main(argv);
+    if (argc > 0 && strcmp(basename(argv[0]), XDG_OPEN_NAME) == 0)
+        return xdg_open_main(argv + 1);
     if (argc < 2) {
         print_help(stderr);
         return COMMANDS_USAGE_STATUS;

@@ -2,18 +2,20 @@
 
 #include "common/text.h"
 #include "launcher/backend/environment.h"
+#include "launcher/inside/protocol.h"
 #include "launcher/tools/tools.h"
 #include "launcher/util/toml.h"
 
 #include <jansson.h>
 
 /* The note has no double quote, backslash or line break, so it is a TOML string as it stands. */
-#define NOTE                                                                                       \
-    "You are running in the sbx-net sandbox, which limits the hosts that you can reach and the "   \
-    "files that you can read and write. If a command fails with a network error, a permission "    \
-    "error, a read-only file system or an unexpectedly missing file, run `sbx-net why`. It shows " \
-    "what was refused, and the line that would allow it. Only the user can run that line, "        \
-    "outside the sandbox. Ask them to, and do not retry or work around a refusal."
+#define NOTE                                                                                     \
+    "You are running in the sbx-net sandbox, which limits the hosts that you can reach and the " \
+    "files that you can read and write. If a command fails with a network error, a permission "  \
+    "error, a read-only file system or an unexpectedly missing file, run `sbx-net why` "         \
+    "(the program is " INSIDE_PROGRAM "). "                                                      \
+    "It shows what was refused, and the line that would allow it. Only the user can run that "   \
+    "line, outside the sandbox. Ask them to, and do not retry or work around a refusal."
 
 /* Agents are pointed at the whole folder, so it holds nothing else. */
 #define NOTE_FOLDER TOOLS_FOLDER "/note"
@@ -232,8 +234,10 @@ void agent_note_add(struct run *run)
     };
     const struct settings *settings = &run->config.loaded.settings;
     struct layout *layout = &run->sandbox.layout;
-    /* In a container, or without mounts, the agent has no `sbx-net why` to run. */
-    if (!settings->tell_agent || !settings->profile || !layout->can_mount_copies)
+    if (!settings->tell_agent || !settings->profile)
+        return;
+    /* In a container, or without namespaces, the agent has no `sbx-net why` that answers. */
+    if (!layout->can_mount_copies || !run->sandbox.available.network)
         return;
     const struct agent agent = {
         run,

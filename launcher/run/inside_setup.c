@@ -1,6 +1,6 @@
 #include "launcher/run/inside_setup.h"
 
-#include "launcher/inside/protocol.h"
+#include "launcher/inside/xdg_open.h"
 
 /* This is what execvp searches when there is no PATH. */
 #define DEFAULT_PATH "/bin:/usr/bin"
@@ -28,6 +28,7 @@ bool inside_setup_plan(struct run *run, struct error *error)
     if (!self)
         return error_set(error, "cannot find sbx-net's own file: %m");
     mount_plan_replace(plan, MOUNT_READ, INSIDE_PROGRAM, self);
+    mount_plan_replace(plan, MOUNT_LINK, XDG_OPEN_PROGRAM, INSIDE_PROGRAM);
     AUTO_FREE char *port = format_port(run);
     mount_plan_replace(plan, MOUNT_LINK, INSIDE_PORT_LINK, port);
     return true;
@@ -44,4 +45,6 @@ void inside_setup_environment(const struct run *run, struct strings *environment
     AUTO_FREE char *path =
         memory_format(INSIDE_BIN ":%s", variable ? variable + strlen("PATH=") : DEFAULT_PATH);
     environment_set(environment, "PATH", path);
+    if (!environment_find(environment, "BROWSER"))
+        environment_set(environment, "BROWSER", XDG_OPEN_PROGRAM);
 }

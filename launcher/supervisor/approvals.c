@@ -142,6 +142,9 @@ static void ask(struct approvals *approvals, const struct question *question)
 /* A question's timeout starts when the question is asked, not when it is queued. */
 static void ask_next(struct approvals *approvals)
 {
+    /* A question that took the place of another could get the key that was meant for that one. */
+    if (approvals->links->question)
+        return;
     const struct question *next = oldest_question(approvals, true);
     if (next && approvals->is_asking &&
         host_compare_services(&next->destination, &approvals->current) == 0)
@@ -151,8 +154,10 @@ static void ask_next(struct approvals *approvals)
     if (approvals->is_asking && !next && approvals->terminal)
         terminal_show(approvals->terminal, NULL);
     approvals->is_asking = next != NULL;
-    if (!next)
+    if (!next) {
+        links_ask_next(approvals->links);
         return;
+    }
     approvals->current = next->destination;
     approvals->prompt = (struct prompt){.offers_read_only = next->offers_read_only};
     evtimer_add(approvals->timer, CLOCK_AFTER(approvals->timeout_ms));
@@ -181,6 +186,10 @@ static void on_keystroke(void *context)
 static void on_input(void *context, struct reader keys, int64_t age_ms)
 {
     struct approvals *approvals = context;
+    if (approvals->links->question) {
+        links_handle_input(approvals->links, keys, age_ms);
+        return;
+    }
     const enum choice choice = prompt_handle_input(&approvals->prompt, keys, age_ms);
     if (!choice) {
         terminal_hint(approvals->terminal, prompt_hint(&approvals->prompt));
@@ -191,8 +200,15 @@ static void on_input(void *context, struct reader keys, int64_t age_ms)
         terminal_notify(approvals->terminal, "%s", error.text);
 }
 
+static void on_links_change(void *context)
+{
+    ask_next(context);
+}
+
 void approvals_open(struct approvals *approvals, struct event_base *base)
 {
+    approvals->links->on_change = on_links_change;
+    approvals->links->context = approvals;
     approvals->timer = memory_checked(evtimer_new(base, on_timeout, approvals));
     if (approvals->terminal)
         terminal_listen(approvals->terminal,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "launcher/supervisor/approval_command.h"
+#include "launcher/supervisor/links.h"
 #include "launcher/supervisor/reload.h"
 
 enum {
@@ -24,6 +25,7 @@ struct approvals {
     const struct proxy_process *proxy;
     struct terminal *terminal; /* or NULL */
     struct reload *reload;
+    struct links *links; /* their questions take turns with ours */
     struct approval_command *approval_command;
     int64_t timeout_ms;
     bool offers_read_only;

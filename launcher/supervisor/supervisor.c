@@ -1,6 +1,7 @@
 #include "launcher/supervisor/supervisor.h"
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "launcher/config/values.h"
 #include "launcher/supervisor/signals.h"
 
@@ -29,6 +30,7 @@ struct supervisor {
     struct late_inspection late_inspection;
     struct reload reload;
     struct approvals approvals;
+    struct links links;
     struct port_forwards ports;
     struct control_server control_server;
     struct inside_server inside_server;
@@ -200,6 +202,16 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
     take_proxy_report(supervisor, &message, attached);
 }
 
+/* An empty reply tells xdg-open that the link waits for the user. */
+static void on_link(void *context, const char *url, char reply[INSIDE_SERVER_LINK_REPLY_SIZE])
+{
+    struct supervisor *supervisor = context;
+    const bool user_is_present = supervisor->approvals.presence == PRESENCE_PRESENT;
+    struct error error;
+    if (!links_add(&supervisor->links, url, user_is_present, &error))
+        text_copy(reply, INSIDE_SERVER_LINK_REPLY_SIZE, error.text);
+}
+
 static void send_to_syslog(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
@@ -336,7 +348,15 @@ static void start_services(struct supervisor *supervisor)
         .terminal = args->terminal,
         .late_inspection = &supervisor->late_inspection,
     };
+    supervisor->links = (struct links){
+        .grants = args->grants,
+        .audit = args->audit,
+        .terminal = args->terminal,
+        .ports = &supervisor->ports,
+        .base = supervisor->base,
+    };
     supervisor->approvals = (struct approvals){
+        .links = &supervisor->links,
         .audit = args->audit,
         .proxy = args->proxy,
         .terminal = args->terminal,
@@ -365,6 +385,8 @@ static void start_services(struct supervisor *supervisor)
         .answers = args->inside_answers,
         .approvals = &supervisor->approvals,
         .control_server = &supervisor->control_server,
+        .on_link = on_link,
+        .link_context = supervisor,
     };
 }
 
@@ -431,6 +453,7 @@ static void stop_services(struct supervisor *supervisor)
     }
     inside_server_stop(&supervisor->inside_server);
     control_server_stop(&supervisor->control_server);
+    links_close(&supervisor->links);
     port_forward_close(&supervisor->ports);
     pid_file_watch_end(&supervisor->pid_files);
     approvals_close(&supervisor->approvals);

@@ -485,7 +485,17 @@ void terminal_close(struct terminal *terminal)
     free(terminal);
 }
 
-/* If stderr is a full pipe, the notice is dropped. The event is in the audit log as well. */
+/* If stderr is a full pipe, the line is dropped. The event is in the audit log as well. */
+void terminal_print_line(struct terminal *terminal, const char *line)
+{
+    if (terminal) {
+        if (terminal_queue_notice(terminal, line))
+            return;
+    }
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
+        fprintf(stderr, "%s\n", line);
+}
+
 void terminal_notify(struct terminal *terminal, const char *format, ...)
 {
     struct error message;
@@ -498,10 +508,5 @@ void terminal_notify(struct terminal *terminal, const char *format, ...)
 
     char line[sizeof "sbx-net: " + sizeof message.text];
     text_for_terminal(message.text, stpcpy(line, "sbx-net: "), sizeof message.text);
-    if (terminal) {
-        if (terminal_queue_notice(terminal, line))
-            return;
-    }
-    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
-        fprintf(stderr, "%s\n", line);
+    terminal_print_line(terminal, line);
 }

@@ -75,5 +75,8 @@ void terminal_keep_modes(struct terminal *terminal);
 /* Frees `terminal`, leaves the alternate screen, and undoes the output's other mode changes. */
 void terminal_close(struct terminal *terminal);
 
+/* Prints a line that is safe for a terminal and fits in PIPE_BUF. `terminal` may be NULL. */
+void terminal_print_line(struct terminal *terminal, const char *line);
+
 /* Like error_report, but never blocks. `terminal` may be NULL. */
 void terminal_notify(struct terminal *terminal, const char *format, ...) PRINTF_LIKE(2, 3);
