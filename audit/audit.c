@@ -259,6 +259,7 @@ bool audit_connect(const struct audit *audit, const struct audit_connect *connec
     set_verdict(&record, verdict);
     record_text(&record, "claimed", connect->claimed);
     record_text(&record, "client", connect->client);
+    record_text(&record, "program", connect->program);
     if (!try_record(audit, &record))
         return false;
     audit->shared->allowed += verdict->allowed;
@@ -397,6 +398,30 @@ bool audit_secret_refresh(const struct audit *audit, const char *name, const cha
     record_text(&record, "name", name);
     record_text(&record, "outcome", failure ? "kept" : "applied");
     record_text(&record, "error", failure);
+    return write_record(audit, &record);
+}
+
+bool audit_program(const struct audit *audit, const struct audit_program *program)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "program");
+    record_number(&record, "pid", program->pid);
+    record_text(&record, "path", program->path);
+    record_value(&record, "command",
+                 program->command ? string_array(program->command) : json_array());
+    if (program->is_cut)
+        record_value(&record, "cut", json_true());
+    record_text(&record, "cwd", program->cwd);
+    record_text(&record, "caller", program->caller);
+    return write_record(audit, &record);
+}
+
+bool audit_file(const struct audit *audit, const struct audit_file *file)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "file");
+    record_text(&record, "path", file->path);
+    record_text(&record, "access", file->access);
+    set_verdict(&record, &(struct audit_verdict){.reason = file->reason});
+    record_text(&record, "program", file->program);
     return write_record(audit, &record);
 }
 

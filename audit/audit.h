@@ -79,6 +79,7 @@ struct audit_connect {
     uint16_t port;
     const char *claimed; /* the SNI or Host that caused a refusal */
     const char *client;
+    const char *program;
 };
 
 struct audit_request {
@@ -171,6 +172,27 @@ bool audit_pid_file(const struct audit *audit, const char *path, const char *out
 
 /* Records a run of a --secret-command during the run. `failure` is NULL if it gave a value. */
 bool audit_secret_refresh(const struct audit *audit, const char *name, const char *failure);
+
+struct audit_program {
+    uint64_t pid;
+    const char *path;
+    char *const *command; /* ends with NULL, or is NULL if there are no words */
+    bool is_cut;
+    const char *cwd;
+    const char *caller; /* the name of the process until now */
+};
+
+bool audit_program(const struct audit *audit, const struct audit_program *program);
+
+struct audit_file {
+    const char *path;
+    const char *access; /* "read" or "write" */
+    const char *reason; /* "hidden" or "read-only" */
+    const char *program;
+};
+
+/* Records a refused file access, which does not count in the run's totals. */
+bool audit_file(const struct audit *audit, const struct audit_file *file);
 
 bool audit_limit(const struct audit *audit, const char *limit, uint64_t count);
 

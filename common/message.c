@@ -60,6 +60,10 @@ static const struct {
     [MESSAGE_TLS_READY] = {ROUTE_TLS_HELPER_TO_PROXY, 0},
     [MESSAGE_TLS_FAILED] = {ROUTE_TLS_HELPER_TO_PROXY, PAYLOAD(tls_failed)},
     [MESSAGE_TLS_ENDED] = {ROUTE_TLS_HELPER_TO_PROXY, 0},
+    [MESSAGE_TRACER] = {ROUTE_SUPERVISOR_TO_PROXY, 0},
+    [MESSAGE_TRACE_COMMAND] = {ROUTE_SANDBOX_TO_TRACER, 0},
+    [MESSAGE_TRACE_LISTENER] = {ROUTE_SANDBOX_TO_TRACER, 0},
+    [MESSAGE_CLIENT_SOCKET] = {ROUTE_TRACER_TO_PROXY, PAYLOAD(client)},
 };
 
 union control {
@@ -141,6 +145,8 @@ static bool has_valid_payload(const struct message *message)
                as->tls_failed.bad_certificate <= 1;
     case MESSAGE_PLACEHOLDER_IN_URL:
         return memchr(as->placeholder.name, '\0', sizeof as->placeholder.name) != NULL;
+    case MESSAGE_CLIENT_SOCKET:
+        return memchr(as->client.program, '\0', sizeof as->client.program) != NULL;
     case MESSAGE_SOCKET_WANTED:
     case MESSAGE_MAKE_SOCKET:
         return as->socket_request.family == AF_INET || as->socket_request.family == AF_INET6;

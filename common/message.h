@@ -22,6 +22,8 @@ enum message_route {
     ROUTE_PROXY_TO_SUPERVISOR,
     ROUTE_PROXY_TO_TLS_HELPER,
     ROUTE_TLS_HELPER_TO_PROXY,
+    ROUTE_SANDBOX_TO_TRACER,
+    ROUTE_TRACER_TO_PROXY,
 };
 
 /* Each comment names the member of the payload that the type uses. message.c has the routes. */
@@ -53,6 +55,7 @@ enum message_type {
     MESSAGE_INNER_SOCKET,  /* carries the socket for MESSAGE_SOCKET_WANTED, if there is one */
     MESSAGE_LATE_HELPER,   /* carries the channel to a TLS helper that has a CA */
     MESSAGE_SECRET,        /* secret; carries a file with its new value */
+    MESSAGE_TRACER,        /* carries the channel from the tracer */
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
     MESSAGE_FINISH,
@@ -80,6 +83,10 @@ enum message_type {
     MESSAGE_TLS_ENDED,     /* the server has ended its stream without an error */
     MESSAGE_TLS_TRUNCATED, /* the same, but with no close_notify */
 
+    MESSAGE_TRACE_COMMAND,  /* carries a file that describes the command about to start */
+    MESSAGE_TRACE_LISTENER, /* carries a seccomp listener */
+    MESSAGE_CLIENT_SOCKET,  /* client; carries a socket that is about to connect */
+
     MESSAGE_TYPE_COUNT
 };
 
@@ -100,6 +107,7 @@ enum {
     MESSAGE_MAX_PID_FILES = 64, /* masked at once */
     MESSAGE_HOST_SIZE = 254,
     MESSAGE_TEXT_SIZE = 200,
+    MESSAGE_PROGRAM_SIZE = 16, /* as the kernel keeps a process's name */
 };
 
 /* Which connections to a destination an answer applies to. */
@@ -196,6 +204,10 @@ struct message_inside {
     enum inside_service service;
 };
 
+struct message_client {
+    char program[MESSAGE_PROGRAM_SIZE];
+};
+
 struct message_finished {
     uint64_t uncounted; /* refusals that are in no MESSAGE_DENIAL_COUNT */
 };
@@ -219,6 +231,7 @@ union message_payload {
     struct message_denials denials;
     struct message_secret secret;
     struct message_placeholder placeholder;
+    struct message_client client;
     struct message_finished finished;
     struct message_inside inside;
     struct message_destination tls_connect;

@@ -130,6 +130,8 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
         loopback_add_socket(&proxy->gate.loopback, file);
     if (message.type == MESSAGE_LATE_HELPER)
         proxy->connections.late_helper = file;
+    if (message.type == MESSAGE_TRACER)
+        proxy->gate.client_programs = client_programs_new(proxy->gate.base, file);
     if (message.type == MESSAGE_ANSWER)
         ask_take_answer(&proxy->gate.asks, &message.as.answer);
     if (message.type == MESSAGE_PAUSE || message.type == MESSAGE_RESUME)
@@ -174,6 +176,7 @@ static void stop(struct proxy *proxy)
     access_log_finish(&gate->access_log);
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_stop(&proxy->listeners[i]);
+    client_programs_free(gate->client_programs);
     resolver_free(gate->resolver);
     local_addresses_free(&gate->local_addresses);
     fake_ip_free_all(&gate->fake_ips);

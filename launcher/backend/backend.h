@@ -10,6 +10,7 @@
 
 #include "launcher/confine/features.h"
 #include "launcher/confine/limits.h"
+#include "launcher/confine/trace_hook.h"
 #include "launcher/fs/mount_plan.h"
 #include "launcher/util/pty.h"
 #include "router/router.h"
@@ -23,6 +24,7 @@ struct sandbox_spec {
     struct router_ports ports;
     struct sandbox_features features;
     const struct limit_state *limit_state;
+    struct trace_hook trace;
     const char *staging; /* a private folder on the host, if the back end needs one */
     char *const *command;
     char **environment;

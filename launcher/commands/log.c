@@ -38,7 +38,11 @@ struct report_state {
 static void print_row(const struct log_entry *entry, void *context)
 {
     const struct report_state *state = context;
-    if (entry_passes(&state->query->filter, entry))
+    if (!entry_passes(&state->query->filter, entry))
+        return;
+    if (state->query->filter.programs)
+        table_print_program_row(entry, state->coloured);
+    else
         table_print_row(entry, state->coloured);
 }
 
@@ -130,7 +134,9 @@ static bool print_report(const struct query *query, const struct strings *logs, 
     struct report_state state = {
         .query = query, .coloured = print_wants_colour(), .rules = json_object()};
     request_rows_init(&state.requests, print_row, &state);
-    if (!query->summary && !query->suggest && !query->json)
+    if (query->filter.programs && !query->json)
+        table_print_program_heading();
+    else if (!query->summary && !query->suggest && !query->json)
         table_print_heading();
     bool read = true;
     for (size_t i = 0; read && i < logs->count; i++)
@@ -232,8 +238,12 @@ static void check_usage(const struct query *query, size_t name_count)
     const bool manages = query->runs || query->prune_ms >= 0;
     if (query->summary + query->suggest + query->runs + query->follow + (query->prune_ms >= 0) > 1)
         options_fail(&USAGE, "choose one of --follow, --summary, --suggest, --runs and --prune");
-    if (manages && (filter->denied || *filter->host.text || *filter->since))
+    if (manages && (filter->programs || filter->denied || *filter->host.text || *filter->since))
         options_fail(&USAGE, "--runs and --prune take no filter");
+    if (filter->programs &&
+        (query->summary || query->suggest || filter->denied || *filter->host.text))
+        options_fail(&USAGE,
+                     "--programs does not go with --summary, --suggest, --denied or --host");
     if ((manages || query->all) && name_count > 0)
         options_fail(&USAGE, "--all, --runs and --prune are about all runs, so name none");
     if (query->project && name_count > 0)

@@ -170,6 +170,8 @@ const struct option_spec KEYS[KEY_COUNT] = {
                         "tell a profile's agent that it is sandboxed (default: on)", "run", 0},
     [KEY_FAIL_ON_DENY] = {"fail-on-deny", NULL, options_flag, FIELD(fail_on_deny),
                           "exit with 123 if anything was refused", "run", 0},
+    [KEY_TRACE] = {"trace", "programs|files|off", values_trace, FIELD(trace),
+                   "also log started programs, or refused files", "run", TRAIT_LIST | TRAIT_NATIVE},
 
     [KEY_LOG] = {"log", "FILE", options_text, FIELD(log), "append the audit log to this file",
                  "run", TRAIT_PATH | TRAIT_ACTS_OUTSIDE},

@@ -77,6 +77,7 @@ enum key_id {
     KEY_ARGS,
     KEY_TELL_AGENT,
     KEY_FAIL_ON_DENY,
+    KEY_TRACE,
 
     KEY_LOG,
     KEY_SYSLOG,

@@ -35,6 +35,8 @@ enum enforcement { ENFORCEMENT_REQUIRE, ENFORCEMENT_WARN, ENFORCEMENT_OFF };
 
 enum backend { BACKEND_NATIVE, BACKEND_PODMAN };
 
+enum trace_kind { TRACE_PROGRAMS = 1, TRACE_FILES = 2 };
+
 /* In each field, 0 means no limit. */
 struct limits {
     uint64_t memory; /* in bytes */
@@ -87,6 +89,7 @@ struct settings {
     bool tell_agent;
 
     const char *log;
+    unsigned trace; /* bits of `enum trace_kind` */
     bool syslog;
     bool quiet;
     bool fail_on_deny;

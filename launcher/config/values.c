@@ -190,6 +190,25 @@ bool values_scope(const char *value, void *field, struct error *error)
     return error_set(error, "it must be broad, toolchains or restricted");
 }
 
+bool values_trace(const char *value, void *field, struct error *error)
+{
+    unsigned *kinds = field;
+    AUTO_FREE char *list = memory_string(value);
+    for (char *rest = list; rest;) {
+        const char *name = strsep(&rest, ",");
+        name += strspn(name, " ");
+        if (strcasecmp(name, "programs") == 0)
+            *kinds |= TRACE_PROGRAMS;
+        else if (strcasecmp(name, "files") == 0)
+            *kinds |= TRACE_FILES;
+        else if (strcasecmp(name, "off") == 0)
+            *kinds = 0;
+        else
+            return error_set(error, "it must be programs, files, both with a comma, or off");
+    }
+    return true;
+}
+
 /* Consumes a leading K, M, G or T, and returns its power of two. Returns 0 if there is none. */
 static size_t take_unit_shift(struct reader *unit)
 {

@@ -30,6 +30,7 @@ option_parser values_count;
 option_parser values_percent;
 option_parser values_enforcement;
 option_parser values_backend;
+option_parser values_trace; /* adds to the kinds that earlier lines have named */
 option_parser values_words; /* fills the `words` of the line instead */
 
 /* `count` pairs of ports, which start with these two and rise together. */

@@ -6,6 +6,7 @@
  *   landlock       builds and enforces Landlock rulesets
  *   seccomp        the system call filters of the command and of the proxy
  *   proxy_sandbox  applies those three to the proxy
+ *   trace_hook     reports the command's system calls to the tracer
  *   limits         resource limits, through `cgroup` (in a scope from `systemd`) or rlimits
  */
 #pragma once

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /*
  * Compiles the command's filter into a memfd, and returns the descriptor. Compiling is slow and
@@ -17,3 +19,15 @@ void seccomp_confine_proxy(void);
 
 /* Restricts the calling process to its memory and the descriptors that it has. */
 void seccomp_confine_responder(void);
+
+/* Restricts the calling process to the system calls that the tracer needs. */
+void seccomp_confine_tracer(void);
+
+/* Loads a filter under which the named calls wait for a listener, and returns the listener. */
+int seccomp_listen(const char *const *calls, size_t count);
+
+/* Has the caller and the listener run in turn on one CPU, which is faster. Needs Linux 6.6. */
+void seccomp_wake_directly(int listener);
+
+/* Returns the 32-bit architecture that the filters admit, or else the native one. */
+uint32_t seccomp_32_bit_architecture(void);

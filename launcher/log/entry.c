@@ -73,9 +73,19 @@ void entry_read(struct entry_reader *reader, const json_t *record, struct log_en
     }
 }
 
+/* The tracer's `limit` records tell that the list of programs is incomplete. */
+static bool is_about_programs(const struct log_entry *entry)
+{
+    const char *limit = scan_text(entry->record, "limit");
+    return strcmp(entry->event, "program") == 0 || strcmp(limit, "trace-programs") == 0 ||
+           strcmp(limit, "trace-unreadable") == 0;
+}
+
 bool entry_passes(const struct entry_filter *filter, const struct log_entry *entry)
 {
     const bool is_gap = strcmp(entry->event, "gap") == 0; /* A gap may hide refusals. */
+    if (filter->programs && !is_gap && !is_about_programs(entry))
+        return false;
     return (!filter->denied || entry->denied || is_gap) &&
            (!*filter->host.text || host_is_under(entry->host, filter->host.text)) &&
            strcmp(scan_text(entry->record, "time"), filter->since) >= 0;

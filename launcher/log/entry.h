@@ -34,6 +34,7 @@ struct entry_reader {
 };
 
 struct entry_filter {
+    bool programs;
     bool denied;
     struct host host;            /* this host and its subdomains; empty for any host */
     char since[ENTRY_TIME_SIZE]; /* in the time format of records */

@@ -31,6 +31,8 @@ const struct option_spec QUERY_FILTERS[] = {
      .help = "only the runs of this project, in any of its worktrees"},
     {"follow", NULL, options_flag, FIELD(follow), .help = "keep printing until the run ends"},
     {"denied", NULL, options_flag, FIELD(filter.denied), .help = "only refusals"},
+    {"programs", NULL, options_flag, FIELD(filter.programs),
+     .help = "only the programs that --trace programs saw start"},
     {"host", "HOST", parse_host, FIELD(filter.host),
      .help = "only this host and the names under it"},
     {"since", "WHEN", parse_since, FIELD(filter.since),

@@ -4,6 +4,7 @@
 #include "launcher/util/print.h"
 
 enum { TIME_WIDTH = 19, EVENT_WIDTH = 8, VERDICT_WIDTH = 7, HOST_WIDTH = 34 };
+enum { PID_WIDTH = 7, CALLER_WIDTH = 15 };
 
 /* Appends the field `key` to a comma-separated list, if the record has that field. */
 static void add_field(struct buffer *out, const json_t *record, const char *prefix, const char *key)
@@ -20,6 +21,20 @@ static void add_names(struct buffer *out, const json_t *record, const char *key)
         const char *name = json_string_value(json_array_get(names, i));
         buffer_format(out, " %s", name ? name : "?");
     }
+}
+
+/* Appends a program's whole command line, with quotes that show where each word ends. */
+static void add_command(struct buffer *out, const json_t *record)
+{
+    const json_t *words = json_object_get(record, "command");
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+        AUTO_FREE char *escaped = memory_replaced(word ? word : "", "'", "'\\''");
+        const char *quote = !*escaped || strpbrk(escaped, " \t\n'\"") ? "'" : "";
+        buffer_format(out, "%s%s%s%s", i ? " " : "", quote, escaped, quote);
+    }
+    if (json_is_true(json_object_get(record, "cut")))
+        buffer_format(out, "...");
 }
 
 static void add_traffic(struct buffer *out, const json_t *record)
@@ -41,6 +56,7 @@ static void describe_verdict(struct buffer *out, const struct log_entry *entry)
     add_field(out, record, "", "guard");
     add_field(out, record, "named ", "claimed");
     add_field(out, record, "from ", "client");
+    add_field(out, record, "by ", "program");
     add_field(out, record, "via ", "via");
     add_field(out, record, "rule ", "rule");
     if (entry->count > 1)
@@ -102,6 +118,11 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         describe_gap(out, record);
     } else if (strcmp(entry->event, "snapshot") == 0) {
         describe_snapshot(out, record);
+    } else if (strcmp(entry->event, "program") == 0) {
+        add_command(out, record);
+    } else if (strcmp(entry->event, "file") == 0) {
+        buffer_format(out, "%s %s", scan_text(record, "access"), scan_text(record, "path"));
+        describe_verdict(out, entry);
     } else if (strcmp(entry->event, "review") == 0) {
         add_field(out, record, "", "path");
         add_field(out, record, "", "key");
@@ -173,5 +194,30 @@ void table_print_row(const struct log_entry *entry, bool coloured)
                coloured ? colour : COLOUR_NONE);
     print_cell(target, HOST_WIDTH, COLOUR_NONE);
     print_padded(detail.memory, 0, COLOUR_NONE);
+    putchar('\n');
+}
+
+void table_print_program_heading(void)
+{
+    printf("%-*s  %-*s  %-*s  COMMAND\n", TIME_WIDTH, "TIME", PID_WIDTH, "PID", CALLER_WIDTH,
+           "CALLER");
+}
+
+void table_print_program_row(const struct log_entry *entry, bool coloured)
+{
+    if (strcmp(entry->event, "program") != 0) {
+        table_print_row(entry, coloured);
+        return;
+    }
+    char time[PRINT_CELL_SIZE];
+    print_format_time(scan_text(entry->record, "time"), time);
+    AUTO_FREE char *pid = memory_format("%" PRIu64, scan_number(entry->record, "pid"));
+    AUTO_BUFFER struct buffer command = {0};
+    describe(&command, entry);
+
+    print_cell(time, TIME_WIDTH, coloured ? COLOUR_DIM : COLOUR_NONE);
+    print_cell(pid, PID_WIDTH, COLOUR_NONE);
+    print_cell(scan_text(entry->record, "caller"), CALLER_WIDTH, COLOUR_NONE);
+    print_padded(command.memory, 0, COLOUR_NONE);
     putchar('\n');
 }

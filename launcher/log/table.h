@@ -5,3 +5,7 @@
 
 void table_print_heading(void);
 void table_print_row(const struct log_entry *entry, bool coloured);
+
+/* The table of --programs. */
+void table_print_program_heading(void);
+void table_print_program_row(const struct log_entry *entry, bool coloured);

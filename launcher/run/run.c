@@ -22,6 +22,7 @@ struct supervisor_args run_begin_supervising(struct run *run)
         .limit_state = &run->sandbox.limit_state,
         .seccomp_filter = -1,
         .ports_channel = -1,
+        .tracer_channel = -1,
         .pty_master = -1,
         .signals = signals_block(&run->signal_mask),
         .rules = &run->network.rules,
@@ -112,6 +113,7 @@ void run_summarise(const struct run *run)
         summary_print_learnt(&run->result.summary);
     if (!quiet) {
         summary_print_refusals(&run->result.summary, run->log.file.text);
+        tracer_print_report(&run->tracer);
         summary_print_placeholders(&run->result.summary);
         summary_print_changes(&run->changed);
         run_snapshots_summarise(&run->snapshots);
@@ -128,6 +130,7 @@ void run_finish(struct run *run, int status)
 
 void run_free(struct run *run)
 {
+    tracer_free(&run->tracer);
     run_sandbox_free(&run->sandbox);
     run_snapshots_free(&run->snapshots);
     summary_free(&run->result.summary);

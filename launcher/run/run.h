@@ -14,6 +14,7 @@
 #include "launcher/run/sandbox.h"
 #include "launcher/run/snapshots.h"
 #include "launcher/supervisor/supervisor.h"
+#include "launcher/trace/tracer.h"
 
 enum { RUN_DENIED_STATUS = 123, RUN_TIMEOUT_STATUS = 124 };
 
@@ -25,6 +26,7 @@ struct run {
     struct run_result result;
     struct run_snapshots snapshots;
     struct journal journal;
+    struct tracer tracer;
     struct strings changed; /* files that can make the host run code */
     sigset_t signal_mask;   /* as the caller had it */
 };

@@ -15,6 +15,13 @@
 #include "launcher/run/secret_values.h"
 #include "launcher/supervisor/startup.h"
 
+/* A container's check has refused the option, or warned of the key. */
+static bool is_traced(const struct run *run)
+{
+    const struct settings *settings = &run->config.loaded.settings;
+    return settings->trace && settings->backend == BACKEND_NATIVE;
+}
+
 /* Everything that can refuse the run comes here, before any process is started. */
 static bool prepare(struct run *run, struct error *error)
 {
@@ -28,6 +35,10 @@ static bool prepare(struct run *run, struct error *error)
         return false;
     if (!sandbox->backend->check(grants, error))
         return false;
+    if (is_traced(run)) {
+        if (!tracer_check(&sandbox->available, error))
+            return false;
+    }
     if (!run_network_prepare(network, &run->config, error))
         return false;
     if (!tls_setup_prepare(grants, network->rules.policy, &network->tls_setup, error))
@@ -101,12 +112,38 @@ static struct strings build_environment(const struct run *run, uint16_t http_por
     return environment;
 }
 
+static struct trace_hook start_tracer(struct run *run, struct supervisor_args *args,
+                                      const struct strings *environment)
+{
+    struct trace_hook hook = {.channel = -1};
+    if (!is_traced(run))
+        return hook;
+    const struct tracer_settings settings = {.audit = &run->log.audit,
+                                             .grants = &run->config.grants,
+                                             .layout = &run->sandbox.layout,
+                                             .secrets = &run->network.tls_setup.secrets,
+                                             .environment = environment};
+    AUTO_CLOSE int sockets = -1;
+    tracer_start(&run->tracer, &settings, &hook, &sockets);
+    proxy_process_send(&run->network.proxy, &(struct message){.type = MESSAGE_TRACER}, sockets);
+    args->tracer_channel = run->tracer.channel;
+    return hook;
+}
+
+/* The tracer's failure comes first, as it is the cause of the run's early end. */
+static void finish_tracer(struct run *run)
+{
+    if (!tracer_finish(&run->tracer, &run->result.failure))
+        run->result.failed = true;
+}
+
 /* `listeners` is the channel on which the proxy expects its sockets. */
 static bool start_sandbox(struct run *run, struct supervisor_args *args, int listeners,
                           struct error *error)
 {
     struct run_sandbox *sandbox = &run->sandbox;
     AUTO_STRINGS struct strings environment = build_environment(run, args->proxy_ports.http);
+    const struct trace_hook trace = start_tracer(run, args, &environment);
     /* Init would inherit the secrets, so they are erased first. The proxy has its own copy. */
     secrets_free(&run->network.tls_setup.secrets);
 
@@ -121,6 +158,7 @@ static bool start_sandbox(struct run *run, struct supervisor_args *args, int lis
         .ports = args->proxy_ports,
         .features = sandbox->available,
         .limit_state = &sandbox->limit_state,
+        .trace = trace,
         .staging = sandbox->staging,
         .command = run->config.command.items,
         .environment = environment.items,
@@ -134,6 +172,7 @@ static bool start_sandbox(struct run *run, struct supervisor_args *args, int lis
     const pid_t pid = sandbox->backend->start(&spec, error);
     close(channel[1]);
     close(ports[1]);
+    memory_auto_close(&trace.channel);
     sandbox->process =
         (struct sandbox){sandbox->backend, pid, channel[0], sandbox->available.namespaces};
     args->sandbox = &sandbox->process;
@@ -287,6 +326,7 @@ bool sandboxed_run(struct run *run, struct error *error)
         args.inside_answers.features = &run->sandbox.available;
         run_snapshots_follow(&run->snapshots, &run->config, &run->log.audit);
         supervisor_run(&args, &run->result);
+        finish_tracer(run);
         run_snapshots_stop(&run->snapshots);
     }
     git_settings_stop_follower(&follower);

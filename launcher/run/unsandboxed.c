@@ -158,6 +158,8 @@ static bool run_command(struct run *run, const char *exempt, struct error *error
 bool unsandboxed_run(struct run *run, const char *exempt, struct error *error)
 {
     const struct config *loaded = &run->config.loaded;
+    if (loaded->settings.trace)
+        error_report("WARNING: this run has no sandbox, so --trace logs nothing");
     if (!limits_prepare(&run->config.grants, LIMITS_ON_HOST, &run->sandbox.limit_state, error))
         return false;
     if (!run_log_open(&run->log, &run->config, error))

@@ -17,6 +17,7 @@ enum loop_event {
     EVENT_SIGNAL,
     EVENT_SANDBOX,
     EVENT_PROXY,
+    EVENT_TRACER,
     EVENT_SYSLOG_WRITABLE,
     EVENT_DEADLINE,
     EVENT_COUNT
@@ -304,6 +305,15 @@ static struct event *new_event(struct supervisor *supervisor, enum loop_event in
     return supervisor->events[index];
 }
 
+static void on_tracer(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct supervisor *supervisor = context;
+    fail(supervisor->result, &(struct error){"the tracer ended before the command did"});
+    event_base_loopbreak(supervisor->base);
+}
+
 static void start_events(struct supervisor *supervisor)
 {
     const struct supervisor_args *args = supervisor->args;
@@ -319,6 +329,9 @@ static void start_events(struct supervisor *supervisor)
             new_event(supervisor, EVENT_SANDBOX, args->sandbox->channel, readable, on_sandbox),
             NULL);
     event_add(new_event(supervisor, EVENT_PROXY, args->proxy->channel, readable, on_proxy), NULL);
+    if (args->tracer_channel >= 0)
+        event_add(new_event(supervisor, EVENT_TRACER, args->tracer_channel, EV_READ, on_tracer),
+                  NULL);
     new_event(supervisor, EVENT_SYSLOG_WRITABLE, args->syslog->socket, EV_WRITE, send_to_syslog);
     new_event(supervisor, EVENT_DEADLINE, -1, 0, on_deadline);
     if (args->limit_state->limits.timeout_ms)

@@ -28,6 +28,7 @@ struct supervisor_args {
     const struct limit_state *limit_state;
     int seccomp_filter; /* compiled, for the command */
     int ports_channel;  /* on which sockets inside the sandbox are requested */
+    int tracer_channel; /* becomes readable if the tracer dies, which ends the run */
     struct router_ports proxy_ports;
 
     struct terminal *terminal; /* taken over; or NULL */

@@ -336,6 +336,10 @@ static struct connection *create(struct connections *set, int fd)
 void connection_start(struct connections *set, enum socket_role role, uint16_t host_port, int fd)
 {
     struct connection *connection = create(set, fd);
+    if (set->gate->client_programs)
+        client_programs_take(set->gate->client_programs, fd, connection->program);
+    if (*connection->program)
+        connection->egress.program = connection->program;
     frontend_begin(connection, role, host_port);
     drive(connection);
 }

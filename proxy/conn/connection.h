@@ -102,9 +102,10 @@ struct connection {
     int64_t waiting_since_ms; /* 0: not waiting */
     int64_t deadline_ms;      /* when to run again, as set in the latest round */
 
-    char peer[ADDRESS_TEXT_SIZE]; /* the client's address, on a shared port */
-    bool tunnelled;               /* the client acts as if connected to the server, not a proxy */
-    bool proxied;                 /* plain requests go to an upstream proxy without a tunnel */
+    char peer[ADDRESS_TEXT_SIZE];       /* the client's address, on a shared port */
+    char program[MESSAGE_PROGRAM_SIZE]; /* the client's name, if the tracer has told it */
+    bool tunnelled; /* the client acts as if connected to the server, not a proxy */
+    bool proxied;   /* plain requests go to an upstream proxy without a tunnel */
     struct {
         enum via via;
         struct address address;

@@ -123,8 +123,9 @@ static bool write_record(struct access_log *access_log, const struct access_reco
         const struct audit_request request = request_of(record, &names);
         return check_write(access_log, audit_request(access_log->audit, &request, &verdict));
     }
-    const struct audit_connect connect = {record->id,   VIA_NAMES[record->via], record->host,
-                                          record->port, record->claimed,        record->client};
+    const struct audit_connect connect = {record->id,     VIA_NAMES[record->via], record->host,
+                                          record->port,   record->claimed,        record->client,
+                                          record->program};
     return check_write(access_log, audit_connect(access_log->audit, &connect, &verdict));
 }
 
@@ -212,7 +213,7 @@ static struct denial_counter *find_or_add_counter(struct access_log *access_log,
     counter->latest.host = counter->host = memory_string(record->host);
     counter->latest.claimed = counter->latest.client = counter->latest.method =
         counter->latest.path = NULL;
-    counter->latest.dns_type = counter->latest.service = NULL;
+    counter->latest.dns_type = counter->latest.service = counter->latest.program = NULL;
     counter->latest.content = NULL;
     if (record->decision.rule) {
         counter->rule.source = counter->rule_source = memory_string(record->decision.rule->source);

@@ -41,6 +41,7 @@ struct access_record {
     bool opened;         /* the connection was allowed earlier under this id */
     const char *claimed; /* the refused SNI or Host, escaped */
     const char *client;
+    const char *program;
     const char *dns_type; /* for VIA_DNS, unless an address was asked for; a static string */
     const char *service;  /* the prefix of an SRV query for `host` */
     const char *method;   /* method, path and status are for VIA_REQUEST */

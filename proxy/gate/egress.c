@@ -22,6 +22,7 @@ static struct access_record make_record(const struct egress *egress, struct deci
         .decision = decision,
         .opened = egress->logged,
         .client = egress->client,
+        .program = egress->program,
     };
 }
 
@@ -443,6 +444,8 @@ void egress_end(struct egress *egress, uint64_t sent, uint64_t received, const c
     }
     free(egress->sni);
     const char *client = egress->client;
+    const char *program = egress->program;
     egress_init(egress, egress->gate, egress->waiter.wake);
     egress->client = client;
+    egress->program = program;
 }

@@ -25,7 +25,8 @@ struct egress {
     struct gate *gate;
     struct waiter waiter;
     struct ask_waiter ask_waiter;
-    const char *client; /* the client's address, on a shared port */
+    const char *client;  /* the client's address, on a shared port */
+    const char *program; /* that made the connection, if that is known */
     enum egress_state state;
     enum via via;
     uint64_t id;

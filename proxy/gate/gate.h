@@ -12,6 +12,7 @@
  *   loopback        finds the sandbox's own loopback, for clients of the proxy ports
  *   happy_eyeballs  connects to the first address that answers
  *   upstream        the settings of the upstream proxy
+ *   client_programs tells which program made a connection
  *   access_log      writes audit records and counts denials
  *   error_page      the HTTP response for a refusal or a failure
  */
@@ -24,6 +25,7 @@
 #include "proxy/dns/service.h"
 #include "proxy/gate/access_log.h"
 #include "proxy/gate/ask.h"
+#include "proxy/gate/client_programs.h"
 #include "proxy/gate/loopback.h"
 #include "proxy/gate/node_ids.h"
 #include "proxy/gate/upstream.h"
@@ -50,6 +52,7 @@ struct gate {
     struct loopback loopback;
     struct node_ids node_ids;
     struct access_log access_log;
+    struct client_programs *client_programs; /* NULL unless the run is traced */
     uint64_t last_id;
     bool paused;
     struct wait_queue paused_waiters;

@@ -57,11 +57,12 @@ void exec_command(const struct sandbox_spec *spec, int terminal, int filter)
         landlock_rules_apply(spec);
     if (spec->features.seccomp)
         seccomp_load_compiled(filter);
+    environ = spec->environment;
+    trace_hook_attach(&spec->trace, spec->command);
     limits_set_rlimits(spec->limit_state);
     fd_close_others(NULL, 0);
     sigprocmask(SIG_SETMASK, &spec->signal_mask, NULL);
 
-    environ = spec->environment;
     execvp(spec->command[0], spec->command);
     exec_report_failure(spec->command[0], " in the sandbox");
 }

@@ -58,7 +58,7 @@ static bool detach(const struct sandbox_spec *spec)
 
 static void isolate(const struct sandbox_spec *spec)
 {
-    const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
+    const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy, spec->trace.channel};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_erase_argv_and_environ();
     if (!detach(spec))
