@@ -8,11 +8,18 @@
 /* One step is one look-up, of the path, of a folder above it or of a link's target. */
 enum { MAX_STEPS = 128 };
 
+/* A look-up with ".." fails with EAGAIN if anything on the machine is renamed meanwhile. */
+enum { MAX_ATTEMPTS = 64 };
+
 int inner_path_open(int root, const char *path, int flags)
 {
     const struct open_how how = {.flags = (unsigned)(O_PATH | O_CLOEXEC | flags),
                                  .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    int fd = -1;
+    errno = EAGAIN;
+    for (int i = 0; i < MAX_ATTEMPTS && fd < 0 && errno == EAGAIN; i++)
+        fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    return fd;
 }
 
 static char *read_link(int folder, const char *name)

@@ -5,6 +5,7 @@ import footprint
 import harness
 import relay
 import snapshots
+import tracing
 
 PARTS = {
     "start": footprint.measure_start,
@@ -13,6 +14,7 @@ PARTS = {
     "requests": lambda: relay.measure(relay.measure_requests),
     "inspection": lambda: relay.measure(relay.measure_inspection),
     "work": footprint.measure_work,
+    "tracing": tracing.measure,
     "snapshots": snapshots.measure_checkout,
     "snapshots-growth": snapshots.measure_growth,
 }
