@@ -74,7 +74,7 @@ write read-only sh $PWD/locked"
     write ~/.aws/config text
     run -0 box --trace files,programs -- bash -c '
         git init -q; git status -s; python3 -c "import json"; mkdir -p "$PWD/a/b" /tmp/c
-        { echo >/dev/stderr; cat /none ~/.aws/none; touch /usr/none ~/none/file; rm -f ~/none; } 2>/dev/null'
+        { echo >/dev/stderr; cat /none ~/.aws/none; touch /sys/none ~/none/file; rm -f ~/none; } 2>/dev/null'
     same "$output" ''
     fails box --trace files --read-scope restricted -- cat ~/.aws/config ~/.aws/none
     same "$(records '.event == "file"' '.reason, .path')" "hidden $HOME/.aws/config
