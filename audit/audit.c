@@ -465,6 +465,23 @@ bool audit_snapshot(const struct audit *audit, const struct audit_snapshot *snap
     return write_record(audit, &record);
 }
 
+bool audit_exec(const struct audit *audit, uint64_t number, char *const *command)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "exec");
+    record_number(&record, "number", number);
+    record_value(&record, "command", string_array(command));
+    return write_record(audit, &record);
+}
+
+bool audit_exec_exit(const struct audit *audit, uint64_t number, int status, int64_t ms)
+{
+    AUTO_BUFFER struct buffer record = new_record(audit, "exec-exit");
+    record_number(&record, "number", number);
+    record_value(&record, "status", json_integer(status));
+    record_value(&record, "ms", json_integer(ms));
+    return write_record(audit, &record);
+}
+
 bool audit_retry(const struct audit *audit, const char *answer)
 {
     AUTO_BUFFER struct buffer record = new_record(audit, "retry");

@@ -170,6 +170,10 @@ bool audit_remount(const struct audit *audit, const char *path, bool restored);
 /* Records what was done about the pid file of a server outside the sandbox. */
 bool audit_pid_file(const struct audit *audit, const char *path, const char *outcome);
 
+/* Record the start and the end of a command of `sbx-net exec`. `number` counts those from 1. */
+bool audit_exec(const struct audit *audit, uint64_t number, char *const *command);
+bool audit_exec_exit(const struct audit *audit, uint64_t number, int status, int64_t ms);
+
 /* Records a run of a --secret-command during the run. `failure` is NULL if it gave a value. */
 bool audit_secret_refresh(const struct audit *audit, const char *name, const char *failure);
 

@@ -36,12 +36,14 @@ enum message_type {
     MESSAGE_FILES_ADDED,   /* files_added; the reply to MESSAGE_ADD_FILES */
     MESSAGE_STOPPED,       /* signal; the signal that stopped the command */
     MESSAGE_EXITED,        /* exited */
+    MESSAGE_EXEC_FAILED,   /* exec_failed; only on the channel of a MESSAGE_EXEC */
 
     MESSAGE_START,        /* carries the compiled seccomp filter */
     MESSAGE_SIGNAL,       /* signal; for the command */
     MESSAGE_SIGNAL_GROUP, /* signal; for the foreground job */
     MESSAGE_PID_FILE,     /* pid_file; carries the file to mask, or nothing to end the mask */
     MESSAGE_ADD_FILES,    /* carries a list of files to mount */
+    MESSAGE_EXEC,         /* carries a channel with the request for a further command */
 
     MESSAGE_MAKE_SOCKET, /* socket_request */
     MESSAGE_SOCKET_MADE, /* socket_reply; carries the socket, unless there is an error */
@@ -228,6 +230,7 @@ union message_payload {
     struct message_question question;
     struct message_error log_failed;
     struct message_error files_added;
+    struct message_error exec_failed;
     struct message_denials denials;
     struct message_secret secret;
     struct message_placeholder placeholder;

@@ -14,6 +14,7 @@ static const struct {
     const char *help;
 } COMMANDS[] = {
     {"run", commands_run, "run a command in the sandbox"},
+    {"exec", commands_exec, "run a second command, such as a shell, in a live run"},
     {"diff", commands_diff, "show what a run changed"},
     {"undo", commands_undo, "take back what a run changed"},
     {"redo", commands_redo, "take back an undo"},

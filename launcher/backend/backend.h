@@ -2,6 +2,7 @@
  * A back end builds the sandbox and runs the command in it: native/ with our own namespaces, and
  * container/ with Podman. Its `start` forks one process, which sends the proxy its listeners, tells
  * the supervisor that it is ready, starts the command when asked, and reports how that ended.
+ * That process also starts the further commands of `sbx-net exec` (exec_request.h).
  *
  * The other files in this folder serve every back end: the command's environment, its standard
  * streams, the sockets in the network namespace, and a staging folder for our own files.

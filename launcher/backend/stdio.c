@@ -74,6 +74,15 @@ static bool needs_reopening(int fd, const char *link, const struct stat *status)
     return access(link, W_OK) == 0;
 }
 
+bool stdio_needs_protection(int fd)
+{
+    AUTO_FREE char *link = memory_format("/proc/self/fd/%d", fd);
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return true;
+    return needs_reopening(fd, link, &status);
+}
+
 static int open_link_target(const char *link, int flags)
 {
     char path[PATH_MAX] = {0};

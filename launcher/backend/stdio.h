@@ -9,6 +9,9 @@ void stdio_open_closed(void);
 /* Refuses a stream that would lead out of the sandbox. */
 bool stdio_check(struct error *error);
 
+/* Tells whether a stream is a file or device that its holder could change in unintended ways. */
+bool stdio_needs_protection(int fd);
+
 /*
  * Reopens a file on stdin, and a device on any stream, through the host's mounts, which must be
  * read-only by now. Returns a duplicate of the original stdin if stdin was replaced, or else -1.

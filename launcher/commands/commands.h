@@ -8,10 +8,11 @@
  */
 #pragma once
 
-/* The exit status of every command but `run` on bad usage or bad input. */
+/* The exit status of every command but `run` and `exec` on bad usage or bad input. */
 enum { COMMANDS_USAGE_STATUS = 2 };
 
 int commands_run(char *const *arguments);
+int commands_exec(char *const *arguments);
 int commands_diff(char *const *arguments);
 int commands_undo(char *const *arguments);
 int commands_redo(char *const *arguments);

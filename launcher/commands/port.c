@@ -1,11 +1,9 @@
 /* `sbx-net publish` and `host-port`: add a forwarded port to a live run. */
 #include "audit/scan.h"
-#include "common/text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
 #include "launcher/config/values.h"
 #include "launcher/control/client.h"
-#include "launcher/util/path.h"
 
 static const struct usage PUBLISH = {
     "publish",
@@ -31,37 +29,6 @@ static const struct option_spec OPTIONS[] = {
     {0},
 };
 
-static bool run_matches(const json_t *state, const char *name_part, const char *folder)
-{
-    const char *run = scan_text(state, "run");
-    const char *workspace = scan_text(state, "workspace");
-    if (name_part)
-        return text_starts_with(run, name_part) || text_ends_with(run, name_part);
-    return folder && *workspace && path_within(folder, workspace);
-}
-
-static char *choose_run(const json_t *states, const char *name_part, struct error *error)
-{
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    const json_t *chosen =
-        !name_part && json_array_size(states) == 1 ? json_array_get(states, 0) : NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(states); i++) {
-        const json_t *state = json_array_get(states, i);
-        if (!run_matches(state, name_part, folder))
-            continue;
-        if (count == 0)
-            chosen = state;
-        count++;
-    }
-    if (chosen && count <= 1)
-        return memory_string(scan_text(chosen, "run"));
-    error_format(error, json_array_size(states) == 0
-                            ? "there is no live run"
-                            : "name one run with --run. To list them: sbx-net status");
-    return NULL;
-}
-
 /* A run takes one port in each request, as it may have to wait for sockets before each. */
 static bool request_each(const struct xdg_dirs *xdg, const char *run, const char *kind,
                          struct port_pairs pairs, struct error *error)
@@ -84,13 +51,11 @@ static char *request_forward(const char *name_part, const char *kind, struct por
     AUTO_XDG struct xdg_dirs xdg = {0};
     if (!xdg_find(&xdg, error))
         return NULL;
-    json_t *states = control_client_list_runs(&xdg, error);
-    if (!states)
+    json_t *state = control_client_choose_run(&xdg, name_part, "with --run", error);
+    if (!state)
         return NULL;
-    AUTO_FREE char *run = choose_run(states, name_part, error);
-    json_decref(states);
-    if (!run)
-        return NULL;
+    AUTO_FREE char *run = memory_string(scan_text(state, "run"));
+    json_decref(state);
     if (!request_each(&xdg, run, kind, pairs, error))
         return NULL;
     return memory_string(run);

@@ -17,6 +17,17 @@ struct run_question {
  */
 json_t *control_client_list_runs(const struct xdg_dirs *xdg, struct error *error);
 
+/*
+ * Returns the state of the one run whose name starts or ends with `name_part`, or NULL. Without a
+ * `name_part`, that is the run in this folder, or the only one. `where` says how to name a run.
+ */
+json_t *control_client_choose_run(const struct xdg_dirs *xdg, const char *name_part,
+                                  const char *where, struct error *error);
+
+/* Has a run start the command that `fds` describe. Returns the open connection, or -1. */
+int control_client_exec(const struct xdg_dirs *xdg, const char *run, const struct packet_fds *fds,
+                        struct error *error);
+
 /* Lists the open questions of all live runs, in an array for the caller to free. */
 bool control_client_list_questions(const struct xdg_dirs *xdg, struct run_question **out,
                                    size_t *count, struct error *error);

@@ -35,16 +35,16 @@ pid_t control_peer(int fd)
     return peer.uid == geteuid() ? peer.pid : -1;
 }
 
-bool control_send(int fd, const json_t *packet)
+bool control_send(int fd, const json_t *packet, const struct packet_fds *fds)
 {
     AUTO_FREE char *text = memory_checked(json_dumps(packet, JSON_COMPACT));
-    return send(fd, text, strlen(text), MSG_NOSIGNAL) > 0;
+    return packet_send(fd, text, strlen(text), fds);
 }
 
-json_t *control_receive(int fd)
+json_t *control_receive(int fd, struct packet_fds *fds)
 {
     AUTO_FREE char *text = memory_checked(malloc(MAX_PACKET));
-    const ssize_t length = recv(fd, text, MAX_PACKET, 0);
+    const ssize_t length = packet_receive(fd, text, MAX_PACKET, fds);
     if (length <= 0)
         return NULL;
     return json_loadb(text, (size_t)length, 0, NULL);

@@ -98,6 +98,20 @@ static void describe_snapshot(struct buffer *out, const json_t *record)
                       scan_number(record, "deleted"));
 }
 
+static void describe_exec(struct buffer *out, const json_t *record)
+{
+    AUTO_FREE char *command = print_format_command(record);
+    buffer_format(out, "#%" PRIu64 ": %s", scan_number(record, "number"), command);
+}
+
+static void describe_exec_exit(struct buffer *out, const json_t *record)
+{
+    char duration[PRINT_CELL_SIZE];
+    print_format_duration(scan_number(record, "ms"), duration);
+    buffer_format(out, "#%" PRIu64 ": status %" PRIu64 ", %s", scan_number(record, "number"),
+                  scan_number(record, "status"), duration);
+}
+
 static void describe(struct buffer *out, const struct log_entry *entry)
 {
     const json_t *record = entry->record;
@@ -114,6 +128,10 @@ static void describe(struct buffer *out, const struct log_entry *entry)
         add_traffic(out, record);
     } else if (strcmp(entry->event, "close") == 0) {
         add_traffic(out, record);
+    } else if (strcmp(entry->event, "exec") == 0) {
+        describe_exec(out, record);
+    } else if (strcmp(entry->event, "exec-exit") == 0) {
+        describe_exec_exit(out, record);
     } else if (strcmp(entry->event, "gap") == 0) {
         describe_gap(out, record);
     } else if (strcmp(entry->event, "snapshot") == 0) {
@@ -174,6 +192,14 @@ static enum colour verdict_colour(const struct log_entry *entry, const char *ver
     return *verdict ? COLOUR_GREEN : COLOUR_YELLOW;
 }
 
+/* The longer names do not fit the column. */
+static const char *shown_event(const struct log_entry *entry)
+{
+    if (is_request_start(entry))
+        return "request";
+    return strcmp(entry->event, "exec-exit") == 0 ? "exec" : entry->event;
+}
+
 void table_print_row(const struct log_entry *entry, bool coloured)
 {
     const char *verdict = is_request_start(entry) ? "allow" : scan_text(entry->record, "verdict");
@@ -189,7 +215,7 @@ void table_print_row(const struct log_entry *entry, bool coloured)
     describe(&detail, entry);
 
     print_cell(time, TIME_WIDTH, coloured ? COLOUR_DIM : COLOUR_NONE);
-    print_cell(is_request_start(entry) ? "request" : entry->event, EVENT_WIDTH, COLOUR_NONE);
+    print_cell(shown_event(entry), EVENT_WIDTH, COLOUR_NONE);
     print_cell(*verdict ? verdict : scan_text(entry->record, "outcome"), VERDICT_WIDTH,
                coloured ? colour : COLOUR_NONE);
     print_cell(target, HOST_WIDTH, COLOUR_NONE);

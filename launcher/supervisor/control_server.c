@@ -12,6 +12,7 @@ struct pending_request {
     struct control_server *server;
     int client;
     json_t *request;
+    struct packet_fds fds;
     int64_t deadline_ms;
 };
 
@@ -79,14 +80,20 @@ static bool handle_request(const struct control_server *server, const json_t *re
     return approvals_answer(server->approvals, &destination, choice, "approve", error);
 }
 
-static void reply(const struct control_server *server, int client, const json_t *request)
+static void reply(const struct pending_request *pending)
 {
+    struct control_server *server = pending->server;
     struct error error;
-    const bool done = handle_request(server, request, &error);
+    const bool is_exec = json_is_true(json_object_get(pending->request, "exec"));
+    const bool done =
+        is_exec ? exec_sessions_start(&server->execs, pending->client, &pending->fds, &error)
+                : handle_request(server, pending->request, &error);
     json_t *state = describe_run(server);
     if (!done)
         json_object_set_new(state, "error", record_string(error.text));
-    control_send(client, state);
+    else if (is_exec)
+        json_object_set_new(state, "exec", json_true());
+    control_send(pending->client, state, NULL);
     json_decref(state);
 }
 
@@ -110,7 +117,8 @@ static void serve_request(evutil_socket_t fd, short what, void *context)
         return;
     }
     if (pending->request)
-        reply(pending->server, pending->client, pending->request);
+        reply(pending);
+    packet_close_fds(&pending->fds);
     json_decref(pending->request);
     close(pending->client);
     free(pending);
@@ -119,8 +127,9 @@ static void serve_request(evutil_socket_t fd, short what, void *context)
 static void on_request(evutil_socket_t fd, short what, void *server)
 {
     struct pending_request *pending = memory_zeroed(sizeof *pending);
-    *pending = (struct pending_request){server, fd, control_receive(fd),
-                                        clock_ms() + PORT_FORWARD_SOCKET_WAIT_MS};
+    *pending = (struct pending_request){
+        .server = server, .client = fd, .deadline_ms = clock_ms() + PORT_FORWARD_SOCKET_WAIT_MS};
+    pending->request = control_receive(fd, &pending->fds);
     serve_request(fd, what, pending);
 }
 
@@ -152,6 +161,7 @@ void control_server_start(struct control_server *server, struct event_base *base
 
 void control_server_stop(struct control_server *server)
 {
+    exec_sessions_close(&server->execs);
     event_free(server->event);
     json_decref(server->facts);
     close(server->fd);

@@ -1,8 +1,9 @@
-/* The server of the control socket. It reports the run's state, and accepts answers and ports. */
+/* The server of the control socket. It reports the run's state, and takes its requests. */
 #pragma once
 
 #include "launcher/control/protocol.h"
 #include "launcher/supervisor/approvals.h"
+#include "launcher/supervisor/exec_sessions.h"
 #include "launcher/supervisor/port_forward.h"
 
 struct control_server {
@@ -10,6 +11,7 @@ struct control_server {
     json_t *facts; /* the part of the state that is constant during the run */
     struct approvals *approvals;
     struct port_forwards *ports;
+    struct exec_sessions execs; /* filled before control_server_start */
     struct event *event;
 };
 

@@ -391,6 +391,12 @@ static void start_services(struct supervisor *supervisor)
     supervisor->pid_files = args->pid_files;
     port_forward_open(&supervisor->ports);
     supervisor->control_server = args->control_server;
+    supervisor->control_server.execs = (struct exec_sessions){
+        .sandbox = args->sandbox,
+        .settings = args->rules->settings,
+        .audit = args->audit,
+        .base = supervisor->base,
+    };
     control_server_start(&supervisor->control_server, supervisor->base, &supervisor->approvals,
                          &supervisor->ports, args->facts);
     supervisor->inside_server = (struct inside_server){

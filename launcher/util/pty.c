@@ -14,8 +14,6 @@ static bool set_up_slave(int master, const struct pty_request *request, int *sla
     *slave = open(ptsname(master), O_RDWR | O_NOCTTY | O_CLOEXEC);
     if (*slave < 0)
         return false;
-    if (ioctl(*slave, TIOCSCTTY, 0) < 0)
-        return false;
     if (ioctl(*slave, TIOCSWINSZ, &request->size) < 0)
         return false;
     if (!request->has_modes)
@@ -23,12 +21,20 @@ static bool set_up_slave(int master, const struct pty_request *request, int *sla
     return tcsetattr(*slave, TCSANOW, &request->modes) == 0;
 }
 
-int pty_open(const struct pty_request *request, int *slave)
+int pty_create(const struct pty_request *request, int *slave)
 {
     const int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
     if (master < 0)
         error_fatal("cannot make a terminal in the sandbox: %m");
     if (!set_up_slave(master, request, slave))
+        error_fatal("cannot make a terminal in the sandbox: %m");
+    return master;
+}
+
+int pty_open(const struct pty_request *request, int *slave)
+{
+    const int master = pty_create(request, slave);
+    if (ioctl(*slave, TIOCSCTTY, 0) < 0)
         error_fatal("cannot make a terminal in the sandbox: %m");
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (!isatty(fd))

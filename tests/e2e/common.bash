@@ -35,8 +35,25 @@ serve() {
 
 # `sbx-net run`, at the Landlock ABI of this pass.
 box() {
-    sbx-net run ${MAX_ABI:+--max-landlock-abi "$MAX_ABI"} "$@"
+    if [[ ${THROUGH_EXEC-} ]]; then
+        box_through_exec "$@"
+    else
+        sbx-net run ${MAX_ABI:+--max-landlock-abi "$MAX_ABI"} "$@"
+    fi
 }
+
+# Starts an idle run with the options before `--`, and gives the command to `sbx-net exec`.
+box_through_exec() (
+    local options=() name status=0
+    while [[ $1 != -- ]]; do options+=("$1") && shift; done
+    coproc IDLE { exec sbx-net run ${MAX_ABI:+--max-landlock-abi "$MAX_ABI"} "${options[@]}" -- sh -c 'echo "$SBX_NET_RUN"; exec cat'; }
+    local pid=$! input=${IDLE[1]}
+    read -r name <&"${IDLE[0]}" || { wait "$pid"; return; }
+    sbx-net exec "$name" "$@" || status=$?
+    exec {input}>&-
+    wait "$pid" || true
+    return "$status"
+)
 
 # Runs the Python on stdin, after the helpers of client.py, in a sandbox with these options.
 box_python() {

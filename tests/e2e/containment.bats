@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Ways around the sandbox. Each is first shown to work outside, so that a hole would be noticed.
-# passes: abi-2 abi-4 abi-6
+# passes: abi-2 abi-4 abi-6 exec exec-abi-2
 load common
 
 # Takes a shell command that must succeed outside, and fail inside under any further options.

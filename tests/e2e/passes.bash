@@ -2,7 +2,8 @@
 # What tests/e2e/run and tests/e2e/parallel share. A job is one bats file in one pass.
 #
 # Every file has the pass `user`. A line such as `# passes: abi-2 root root-abi-2` in the file adds
-# passes at an older Landlock ABI, as root, or both.
+# passes at an older Landlock ABI, as root, or both. The passes `exec` and `exec-abi-2` give the
+# commands of `box` to `sbx-net exec`.
 
 # Prints `PASS FILE` for each job of these files, or of all files. The current folder is tests/e2e.
 list_jobs() {

@@ -106,3 +106,34 @@ no_container_left() {
     kill -KILL "$(<db/postmaster.pid)"
     box "${IN[@]}" -- rm db/postmaster.pid
 }
+
+@test "exec runs a second command in the container, with the same confinement, its own status and signals" {
+    probe='cat /etc/origin; id; echo $NAMED$OTHER; grep -E "^(Cap|NoNewPrivs|Seccomp)" /proc/self/status; ulimit -d; cat /proc/self/cgroup
+        for kind in net mnt pid user; do readlink /proc/self/ns/$kind; done; curl -sf http://good.test/; curl -sf http://bad.test/; echo $?'
+    NAMED=yes serve sbx-net run "${IN[@]}" --env NAMED --memory 1G --allow good.test -- sh -c "($probe) >part; mv part first; sleep 80"
+    WAIT_SECONDS=60 eventually test -e first
+    OTHER=no run -3 sbx-net exec -- sh -c "$probe; cat >made; exit 3" <<<input
+    same "$output $(<made)" "$(<first) input"
+    run -127 sbx-net exec -- no-such-program
+
+    for signal in TERM KILL; do
+        sbx-net exec -- sh -c "trap 'touch got-$signal; exit 5' TERM HUP; touch ready-$signal; sleep 60 & wait" >/dev/null 2>&1 3>&- &
+        eventually test -e "ready-$signal"
+        kill "-$signal" $!
+        eventually test -e "got-$signal"
+    done
+    eventually logged '.event == "exec-exit" and .number == 4'
+    same "$(records '.event == "exec-exit"' .status | xargs)" '3 127 5 5'
+
+    open_terminal
+    type_line 'sbx-net exec -- sh; echo status $?'
+    shows 'project \$'
+    type_line 'stty size; sleep 60'
+    shows '^30 100'
+    press C-c
+    type_line 'cat /etc/origin'
+    shows '^image'
+    kill "${STARTED[0]}"
+    shows 'status 137'
+    eventually no_container_left
+}

@@ -176,6 +176,12 @@ static bool add_variables(const struct sandbox_spec *spec, struct strings *words
     return true;
 }
 
+/* With --tty, Podman puts its pty on all three streams. */
+static bool has_only_terminals(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+}
+
 bool podman_create_arguments(const struct sandbox_spec *spec, const struct grants *grants,
                              const char *name, struct strings *words, struct error *error)
 {
@@ -202,7 +208,7 @@ bool podman_create_arguments(const struct sandbox_spec *spec, const struct grant
     add_word(words, "--user=%u:%u", geteuid(), getegid());
     if (geteuid() != 0)
         add_word(words, "--userns=keep-id");
-    if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
+    if (has_only_terminals())
         add_word(words, "--tty");
     if (!path_within("/tmp", grants_workspace(grants)))
         add_word(words, "--tmpfs=/tmp:exec,mode=1777,size=%" PRIu64, spec->plan->tmp_size);
@@ -224,4 +230,21 @@ bool podman_create_arguments(const struct sandbox_spec *spec, const struct grant
     for (char *const *word = spec->command; *word; word++)
         add_word(words, "%s", *word);
     return true;
+}
+
+void podman_exec_arguments(const struct sandbox_spec *spec, const struct exec_request *request,
+                           const char *name, struct strings *words)
+{
+    const char *folder = *request->folder ? request->folder : spec->folder;
+    add_word(words, "exec");
+    add_word(words, "--interactive");
+    add_word(words, "--detach-keys=");
+    add_word(words, "--workdir=%s", folder);
+    add_word(words, "--env=PWD=%s", folder);
+    if (*request->terminal_type)
+        add_word(words, "--env=TERM=%s", request->terminal_type);
+    if (has_only_terminals())
+        add_word(words, "--tty");
+    add_word(words, "%s", name);
+    memory_strings_add_all(words, &request->command);
 }

@@ -1,6 +1,7 @@
 #include "launcher/backend/container/shim.h"
 
 #include "common/text.h"
+#include "launcher/backend/container/exec_monitor.h"
 #include "launcher/backend/container/podman.h"
 #include "launcher/backend/netns.h"
 #include "launcher/backend/staging.h"
@@ -188,6 +189,18 @@ static pid_t start_command(const struct shim *shim)
     subprocess_exec(&start);
 }
 
+/* The engine may still be starting the first command, and refuses another until it has. */
+static void exec_client(const void *context, const struct exec_request *request)
+{
+    const struct shim *shim = context;
+    free(run_podman(shim, (const char *[]){"wait", "--condition=running", "--interval=20ms",
+                                           shim->name, NULL}));
+    struct strings words = {0};
+    podman_exec_arguments(shim->spec, request, shim->name, &words);
+    const struct subprocess client = podman_command(shim, (const char *const *)words.items);
+    subprocess_exec(&client);
+}
+
 static int watch_events(const struct shim *shim, const char *file)
 {
     if (!shim->cgroup)
@@ -234,14 +247,16 @@ static void serve(const struct shim *shim)
         if (!watched[SUPERVISOR].revents)
             continue;
         struct message message;
-        AUTO_CLOSE int unused = -1;
-        if (!message_await(supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, 0, &message, &unused))
+        AUTO_CLOSE int attached = -1;
+        if (!message_await(supervisor, ROUTE_SUPERVISOR_TO_SANDBOX, 0, &message, &attached))
             return;
         if (message.type == MESSAGE_START) {
             client = start_command(shim);
             watched[CLIENT].fd = (int)syscall(SYS_pidfd_open, client, 0);
             if (watched[CLIENT].fd < 0)
                 return;
+        } else if (message.type == MESSAGE_EXEC) {
+            exec_monitor_start(attached, exec_client, shim);
         } else if (message.as.signal.number != SIGTSTP) {
             /* Ctrl-Z is not passed on, as Podman's client and the container cannot stop as one. */
             syscall(SYS_pidfd_send_signal, shim->container, message.as.signal.number, NULL, 0);

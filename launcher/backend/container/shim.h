@@ -4,7 +4,8 @@
  * namespace before the command starts, and removes the container at the end, even if the supervisor
  * is killed.
  *
- * shim.c is that process, and podman.c checks the settings and builds Podman's arguments.
+ * shim.c is that process, podman.c checks the settings and builds Podman's arguments, and
+ * exec_monitor.c runs further commands.
  */
 #pragma once
 

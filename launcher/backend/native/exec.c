@@ -1,7 +1,6 @@
 #include "launcher/backend/native/exec.h"
 
 #include "launcher/backend/native/landlock_rules.h"
-#include "launcher/backend/stdio.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/seccomp.h"
 #include "launcher/util/fd.h"
@@ -45,22 +44,20 @@ void exec_report_failure(const char *name, const char *suffix)
     _exit(EXEC_CANNOT_EXECUTE);
 }
 
-void exec_command(const struct sandbox_spec *spec, int terminal, int filter)
+void exec_command(const struct sandbox_spec *spec, const struct exec_confinement *confinement)
 {
-    /* As a job of its own under init, the command can be suspended from its terminal. */
-    if (!stdio_take_foreground(terminal))
-        error_fatal("cannot give the command its terminal: %m");
-    if (chdir(spec->folder) < 0)
-        error_fatal("cannot change to %s in the sandbox: %m", spec->folder);
     privileges_drop();
     if (spec->features.landlock_abi > 0)
-        landlock_rules_apply(spec);
+        landlock_rules_apply(&confinement->ruleset);
     if (spec->features.seccomp)
-        seccomp_load_compiled(filter);
+        seccomp_load_compiled(confinement->filter);
     environ = spec->environment;
     trace_hook_attach(&spec->trace, spec->command);
     limits_set_rlimits(spec->limit_state);
     fd_close_others(NULL, 0);
+    /* An earlier command may have made the folder a link into /proc, to a descriptor of init's. */
+    if (chdir(spec->folder) < 0)
+        error_fatal("cannot change to %s in the sandbox: %m", spec->folder);
     sigprocmask(SIG_SETMASK, &spec->signal_mask, NULL);
 
     execvp(spec->command[0], spec->command);

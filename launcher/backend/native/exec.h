@@ -2,14 +2,19 @@
 #pragma once
 
 #include "launcher/backend/backend.h"
+#include "launcher/confine/landlock.h"
 
 enum { EXEC_CANNOT_EXECUTE = 126, EXEC_NOT_FOUND = 127 };
 
-/*
- * Confines this process, and executes the command. `terminal` is the pty's slave or -1, and
- * `filter` is a file with the compiled seccomp filter.
- */
-_Noreturn void exec_command(const struct sandbox_spec *spec, int terminal, int filter);
+/* What confines every command of a run. */
+struct exec_confinement {
+    int filter;              /* a file with the compiled seccomp filter */
+    struct landlock ruleset; /* from landlock_rules_build(), if the run has Landlock */
+};
+
+/* Confines this process, and executes the command. */
+_Noreturn void exec_command(const struct sandbox_spec *spec,
+                            const struct exec_confinement *confinement);
 
 /* Reports why an exec has just failed, and exits as a shell would. `suffix` follows "not found". */
 _Noreturn void exec_report_failure(const char *name, const char *suffix);

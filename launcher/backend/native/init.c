@@ -3,8 +3,10 @@
 #include "common/clock.h"
 #include "launcher/backend/native/added_files.h"
 #include "launcher/backend/native/exec.h"
+#include "launcher/backend/native/landlock_rules.h"
 #include "launcher/backend/native/new_worktrees.h"
 #include "launcher/backend/netns.h"
+#include "launcher/backend/stdio.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -51,7 +53,7 @@ static _Noreturn void finish(const struct init *init, const struct message *last
     _exit(0);
 }
 
-static void reap(const struct init *init, int signals)
+static void reap(struct init *init, int signals)
 {
     struct signalfd_siginfo ignored;
     while (read(signals, &ignored, sizeof ignored) > 0)
@@ -64,6 +66,8 @@ static void reap(const struct init *init, int signals)
         const pid_t pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage);
         if (pid <= 0)
             return;
+        if (!WIFSTOPPED(status))
+            exec_jobs_report_exit(&init->jobs, pid, status);
         if (pid != init->command)
             continue;
         if (WIFSTOPPED(status)) {
@@ -100,15 +104,13 @@ static bool has_overmounts(const struct mount_plan *plan)
     return false;
 }
 
-struct launch {
-    const struct init *init;
-    int filter;
-};
-
 static int command_main(void *context)
 {
-    const struct launch *launch = context;
-    exec_command(launch->init->spec, launch->init->terminal, launch->filter);
+    const struct init *init = context;
+    /* As a job of its own under init, the command can be suspended from its terminal. */
+    if (!stdio_take_foreground(init->terminal))
+        error_fatal("cannot give the command its terminal: %m");
+    exec_command(init->spec, &init->confinement);
 }
 
 /*
@@ -119,14 +121,17 @@ static int command_main(void *context)
 static void start_command(struct init *init, int filter)
 {
     remount_overmounts(init);
+    init->confinement.filter = fcntl(filter, F_DUPFD_CLOEXEC, 0);
+    if (init->spec->features.landlock_abi > 0)
+        init->confinement.ruleset = landlock_rules_build(init->spec);
 #ifdef __SANITIZE_ADDRESS__ /* ASan cannot follow a change of stack. */
     init->command = fork();
     if (init->command == 0)
-        command_main(&(struct launch){init, filter});
+        command_main(init);
 #else
     AUTO_FREE char *stack = memory_checked(malloc(LAUNCH_STACK_SIZE));
-    init->command = clone(command_main, stack + LAUNCH_STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD,
-                          &(struct launch){init, filter});
+    init->command =
+        clone(command_main, stack + LAUNCH_STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, init);
 #endif
     if (init->command < 0)
         error_fatal("cannot start a process in the sandbox: %m");
@@ -160,6 +165,8 @@ static void handle_message(struct init *init)
                            attached);
     else if (message.type == MESSAGE_ADD_FILES && init->overmounts)
         add_files(init, attached);
+    else if (message.type == MESSAGE_EXEC && init->command)
+        exec_jobs_start(&init->jobs, init->spec, &init->confinement, attached);
     else if (message.type == MESSAGE_SIGNAL && init->command)
         kill(init->command, signal);
     else if (message.type == MESSAGE_SIGNAL_GROUP && init->command)
@@ -172,8 +179,8 @@ void init_run(struct init *init)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
-    enum { SIGNALS, SUPERVISOR, MOUNT_TABLE, PORTS };
-    struct pollfd watched[] = {
+    enum { SIGNALS, SUPERVISOR, MOUNT_TABLE, PORTS, FIRST_JOB };
+    struct pollfd watched[FIRST_JOB + EXEC_MAX_COMMANDS] = {
         [SIGNALS] = {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
         [SUPERVISOR] = {init->spec->supervisor, POLLIN, 0},
         [MOUNT_TABLE] = {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
@@ -188,10 +195,12 @@ void init_run(struct init *init)
     for (;;) {
         const bool is_half_made = new_worktrees_protect(&worktrees);
         const int timeout = is_half_made ? NEW_WORKTREES_RETRY_MS : idle_timeout;
+        exec_jobs_watch(&init->jobs, watched + FIRST_JOB);
         /* The command can make poll fail, by lowering init's limit on descriptors. */
-        const int ready = poll(watched, COUNT_OF(watched), timeout);
+        const int ready = poll(watched, FIRST_JOB + init->jobs.count, timeout);
         if (ready < 0 && errno != EINTR)
             _exit(ERROR_EXIT_STATUS);
+        exec_jobs_serve(&init->jobs, watched + FIRST_JOB);
         if (watched[SIGNALS].revents)
             reap(init, watched[SIGNALS].fd);
         if (watched[PORTS].revents) {

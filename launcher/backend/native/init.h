@@ -5,6 +5,7 @@
 #pragma once
 
 #include "launcher/backend/backend.h"
+#include "launcher/backend/native/exec_jobs.h"
 #include "launcher/backend/native/pid_file_masks.h"
 
 /*
@@ -19,6 +20,8 @@ struct init {
     int terminal;                  /* the pty's slave, or -1 */
     int original_input;            /* the caller's stdin, if the command has a copy; else -1 */
     pid_t command;                 /* 0 until the command is started */
+    struct exec_confinement confinement;
+    struct exec_jobs jobs;
     struct pid_file_masks pid_file_masks;
 };
 

@@ -104,13 +104,50 @@ static struct landlock begin_ruleset(const struct sandbox_spec *spec)
     return landlock_begin_on_host(spec->features.landlock_abi, spec->ports.http);
 }
 
-void landlock_rules_apply(const struct sandbox_spec *spec)
+struct landlock landlock_rules_build(const struct sandbox_spec *spec)
 {
     const struct landlock ruleset = begin_ruleset(spec);
     if (spec->features.mounts)
         allow_with_mounts(&ruleset, spec);
     else
         allow_without_mounts(&ruleset, spec);
-    allow_streams(&ruleset);
-    landlock_enforce(&ruleset);
+    return ruleset;
+}
+
+/*
+ * A Landlock rule covers the mounts below its folder too, and a writable folder above would let a
+ * command put something else at the path.
+ */
+static bool is_apart_from_host(const struct mount_plan *plan, const struct mount_entry *folder)
+{
+    for (const struct mount_entry *entry = plan->entries; entry < plan->entries + plan->count;
+         entry++) {
+        if (entry == folder)
+            continue;
+        const bool is_host_folder = entry->kind == MOUNT_READ || entry->kind == MOUNT_MIRROR ||
+                                    entry->kind == MOUNT_WRITE || entry->kind == MOUNT_VOLUME;
+        if (is_host_folder && path_within(entry->path, folder->path))
+            return false;
+        if (mount_plan_is_writable(entry->kind) && path_within(folder->path, entry->path))
+            return false;
+    }
+    return true;
+}
+
+void landlock_rules_allow_private_sockets(const struct landlock *ruleset,
+                                          const struct sandbox_spec *spec)
+{
+    if (!spec->features.mounts || spec->features.landlock_abi < LANDLOCK_ABI_SOCKET_FILES)
+        return;
+    for (size_t i = 0; i < spec->plan->count; i++) {
+        const struct mount_entry *entry = &spec->plan->entries[i];
+        if (entry->kind == MOUNT_TEMP && is_apart_from_host(spec->plan, entry))
+            landlock_allow(ruleset, entry->path, LANDLOCK_CONNECT);
+    }
+}
+
+void landlock_rules_apply(const struct landlock *ruleset)
+{
+    allow_streams(ruleset);
+    landlock_enforce(ruleset);
 }
