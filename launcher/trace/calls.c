@@ -1,5 +1,6 @@
 #include "launcher/trace/calls.h"
 
+#include "allowlist/address.h"
 #include "common/text.h"
 #include "launcher/confine/seccomp.h"
 #include "launcher/trace/inner_path.h"
@@ -10,6 +11,7 @@
 #include <netinet/in.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
 struct request {
@@ -89,12 +91,32 @@ static bool is_tcp(int socket)
     return protocol == IPPROTO_TCP;
 }
 
+/* A socket to a server inside is left alone, as holding it would delay its close. */
+static bool may_reach_proxy(const struct calls *calls, const struct request *request)
+{
+    union socket_address target = {0};
+    const size_t size = MIN((socklen_t)request->arguments[2], sizeof target);
+    if (!tracee_read(&request->tracee, request->arguments[1], &target, size))
+        return false;
+    struct address address;
+    uint16_t port;
+    if (!address_from_socket(&target.any, &address, &port))
+        return false;
+    if (port == calls->proxy_ports.http || port == calls->proxy_ports.socks)
+        return true;
+    if (address.family == ADDRESS_V4)
+        return address.bytes[0] != IN_LOOPBACKNET;
+    return !address_equal(&address, &ADDRESS_LOOPBACKS[ADDRESS_V6]);
+}
+
 /*
  * The proxy knows a client by its port, which the socket does not have yet. So the proxy gets the
  * socket itself, and has it before the connection can arrive.
  */
 static void note_connection(const struct calls *calls, const struct request *request)
 {
+    if (!may_reach_proxy(calls, request))
+        return;
     struct tracee_process process;
     if (!tracee_describe(&request->tracee, &process))
         return;

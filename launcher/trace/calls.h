@@ -10,7 +10,8 @@ enum calls_architecture { CALLS_NATIVE, CALLS_32_BIT, CALLS_ARCHITECTURES };
 struct calls {
     unsigned kinds; /* bits of `enum trace_kind` */
     int proxy;      /* the channel for the sockets that programs connect */
-    int root;       /* the sandbox's root folder, or -1 until it is first needed */
+    struct router_ports proxy_ports;
+    int root; /* the sandbox's root folder, or -1 until it is first needed */
     uint32_t native_architecture;
     int numbers[CALLS_ARCHITECTURES][TRACE_CALL_COUNT];
     struct programs programs;

@@ -53,12 +53,6 @@ static bool works_outside(const struct file_refusal *refusal)
     return can_access(folder, W_OK);
 }
 
-/* Python tries to save its bytecode beside each module, and does as well without. */
-static bool is_noise(const struct file_refusal *refusal)
-{
-    return strstr(refusal->path, "/__pycache__") || !works_outside(refusal);
-}
-
 static char *format_option(const char *option, const char *path, const char *note)
 {
     if (path[strspn(path, SAFE_IN_SHELL)] == '\0')
@@ -153,8 +147,8 @@ static void add_refusals(struct report *report, const struct files *files,
                          const struct grants *grants, const struct layout *layout, bool reads)
 {
     for (size_t i = 0; i < files->count; i++) {
-        const struct file_refusal *refusal = files->refusals[i];
-        if ((refusal->use == FILE_READ) != reads || is_noise(refusal))
+        const struct file_refusal *refusal = &files->refusals[i];
+        if ((refusal->use == FILE_READ) != reads || !works_outside(refusal))
             continue;
         AUTO_FREE char *advice = advise(grants, layout, refusal);
         add_to_group(report, advice, refusal);

@@ -1,5 +1,6 @@
 #include "launcher/trace/files.h"
 
+#include "launcher/inside/protocol.h"
 #include "launcher/trace/inner_path.h"
 #include "launcher/trace/mask.h"
 
@@ -39,9 +40,22 @@ static bool fails_anyway(const struct inner_path *path, enum file_use use)
     return use == FILE_MODIFY || use == FILE_REMOVE || !path->has_parent;
 }
 
+/*
+ * Python tries to save its bytecode beside each module, and does as well without. A search of PATH
+ * tries our own folder of programs, which the host does not have.
+ */
+static bool is_noise(const char *path, enum file_use use)
+{
+    if (use == FILE_READ)
+        return path_within(path, INSIDE_BIN);
+    return strstr(path, "/__pycache__") != NULL;
+}
+
 static bool is_refused(const struct mount_plan *plan, const struct inner_path *path,
                        enum file_use use)
 {
+    if (is_noise(path->text, use))
+        return false;
     if (is_hidden(plan, path))
         return true;
     return use != FILE_READ && !fails_anyway(path, use) && is_read_only(plan, path->text);
@@ -70,11 +84,12 @@ static void add_refusal(struct files *files, const struct tracee *tracee,
     const bool has_name = tracee_describe(tracee, &process);
     if (!tracee_is_waiting(tracee))
         return;
-    struct file_refusal *kept = memory_zeroed(sizeof *kept);
+    if (!files->refusals)
+        files->refusals = memory_zeroed(FILES_MAX_REFUSALS * sizeof *files->refusals);
+    struct file_refusal *kept = &files->refusals[files->count++];
     *kept = *refusal;
     kept->path = memory_string(refusal->path);
     memory_checked(tsearch(kept, &files->known, compare_refusals));
-    MEMORY_APPEND(files->refusals, files->count, kept);
 
     AUTO_FREE char *path = mask_values(files->secrets, refusal->path);
     const struct audit_file record = {.path = path,

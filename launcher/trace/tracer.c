@@ -169,6 +169,7 @@ static _Noreturn void run_child(const struct tracer_settings *settings, struct e
     struct loop loop = {
         .calls = {.kinds = settings->grants->config->settings.trace,
                   .proxy = ends.proxy,
+                  .proxy_ports = settings->grants->config->settings.ports,
                   .programs = {.audit = settings->audit, .secrets = &secrets},
                   .files = {.audit = settings->audit,
                             .secrets = &secrets,

@@ -73,9 +73,10 @@ write read-only sh $PWD/locked"
 @test "the summary leaves out probes, and the log does not tell whether a hidden file exists" {
     write ~/.aws/config text
     run -0 box --trace files,programs -- bash -c '
-        git init -q; git status -s; python3 -c "import json"; mkdir -p "$PWD/a/b" /tmp/c
+        git init -q; git status -s; env python3 -c "import json"; mkdir -p "$PWD/a/b" /tmp/c
         { echo >/dev/stderr; cat /none ~/.aws/none; touch /sys/none ~/none/file; rm -f ~/none; } 2>/dev/null'
     same "$output" ''
+    same "$(records '.event == "file" and (.path | test("^/dev/|__pycache__"))' .path)" ''
     fails box --trace files --read-scope restricted -- cat ~/.aws/config ~/.aws/none
     same "$(records '.event == "file"' '.reason, .path')" "hidden $HOME/.aws/config
 hidden $HOME/.aws/none"
