@@ -95,8 +95,11 @@ for n in range(10050):
     logged '.limit == "trace-files"'
 }
 
-@test "the run ends if the tracer dies" {
+@test "a command of sbx-net exec is traced too, and the run ends if the tracer dies" {
     start_box --trace programs
+    sbx-net exec -- env true second
+    same "$(records '.event == "program" and .command[-1] == "second"' '.command[0]' | xargs)" 'env true'
+    same "$(inside 'ls /proc/$$/fd' | xargs)" '0 1 2'
     kill -KILL "$(pgrep -P "$BOX" -x 'sbx-net trace')"
     local status=0
     wait "$BOX" || status=$?

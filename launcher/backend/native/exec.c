@@ -51,13 +51,13 @@ void exec_command(const struct sandbox_spec *spec, const struct exec_confinement
         landlock_rules_apply(&confinement->ruleset);
     if (spec->features.seccomp)
         seccomp_load_compiled(confinement->filter);
-    environ = spec->environment;
-    trace_hook_attach(&spec->trace, spec->command);
-    limits_set_rlimits(spec->limit_state);
-    fd_close_others(NULL, 0);
+    fd_close_others(&spec->trace.channel, 1); /* The exec closes that one. */
     /* An earlier command may have made the folder a link into /proc, to a descriptor of init's. */
     if (chdir(spec->folder) < 0)
         error_fatal("cannot change to %s in the sandbox: %m", spec->folder);
+    environ = spec->environment;
+    trace_hook_attach(&spec->trace, spec->command);
+    limits_set_rlimits(spec->limit_state);
     sigprocmask(SIG_SETMASK, &spec->signal_mask, NULL);
 
     execvp(spec->command[0], spec->command);
