@@ -44,15 +44,15 @@ box() {
 
 # Starts an idle run with the options before `--`, and gives the command to `sbx-net exec`.
 box_through_exec() (
-    local options=() name status=0
+    local options=() name result=0
     while [[ $1 != -- ]]; do options+=("$1") && shift; done
     coproc IDLE { exec sbx-net run ${MAX_ABI:+--max-landlock-abi "$MAX_ABI"} "${options[@]}" -- sh -c 'echo "$SBX_NET_RUN"; exec cat'; }
     local pid=$! input=${IDLE[1]}
     read -r name <&"${IDLE[0]}" || { wait "$pid"; return; }
-    sbx-net exec "$name" "$@" || status=$?
+    sbx-net exec "$name" "$@" || result=$?
     exec {input}>&-
     wait "$pid" || true
-    return "$status"
+    return "$result"
 )
 
 # Runs the Python on stdin, after the helpers of client.py, in a sandbox with these options.

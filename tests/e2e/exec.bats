@@ -28,7 +28,9 @@ load screen
     run -139 sbx-net exec -- sh -c 'kill -SEGV $$'
     same "$(records '.event == "exec-exit"' '.number, .status' | xargs)" '1 3 2 127 3 126 4 139'
     run -1 grep -E 'the-real-value|me:word' "$LOGS"/*
-    sbx-net log --programs | grep -F 'kill -SEGV'
+    cp /bin/true local-program
+    sbx-net exec -- ./local-program
+    eventually sh -c 'sbx-net log --programs | grep -F local-program'
     sbx-net log | grep -E 'exec .*#2: no-such-program'
 
     seq 100000 >~/lines
@@ -128,4 +130,27 @@ load screen
     run -125 env -C / sbx-net exec -- true
     said 'cannot change to'
     stop_box
+}
+
+@test "a run takes 32 further commands at once, and another when one has ended" {
+    start_box
+    for i in {1..32}; do serve sbx-net exec -- sh -c "touch started-$i; exec sleep 60" 2>/dev/null 7>&-; done
+    eventually sh -c 'test $(ls started-* | wc -l) = 32'
+    run -125 sbx-net exec -- true
+    said 'has 32 further commands'
+    kill "${STARTED[0]}"
+    eventually sbx-net exec -- true
+    stop_box
+}
+
+@test "a run without Landlock refuses, and so does a proxy on its own" {
+    serve without landlock sbx-net run --enforcement warn -- sh -c 'touch ready; sleep 60' 2>/dev/null
+    eventually test -e ready
+    run -125 sbx-net exec -- touch made
+    said 'has no Landlock'
+    [[ ! -e made ]]
+    kill $!
+    eventually nothing_left
+    serve sbx-net proxy --listen localhost:3128 2>/dev/null
+    eventually sh -c 'sbx-net exec -- true 2>&1 | grep "a proxy on its own"'
 }

@@ -108,9 +108,10 @@ no_container_left() {
 }
 
 @test "exec runs a second command in the container, with the same confinement, its own status and signals" {
-    probe='cat /etc/origin; id; echo $NAMED$OTHER; grep -E "^(Cap|NoNewPrivs|Seccomp)" /proc/self/status; ulimit -d; cat /proc/self/cgroup
+    probe='cat /etc/origin; id -u; id -g; echo $NAMED$OTHER; grep -E "^(Cap|NoNewPrivs|Seccomp)" /proc/self/status; ulimit -d; cat /proc/self/cgroup
         for kind in net mnt pid user; do readlink /proc/self/ns/$kind; done; curl -sf http://good.test/; curl -sf http://bad.test/; echo $?'
     NAMED=yes serve sbx-net run "${IN[@]}" --env NAMED --memory 1G --allow good.test -- sh -c "($probe) >part; mv part first; sleep 80"
+    first=$!
     WAIT_SECONDS=60 eventually test -e first
     OTHER=no run -3 sbx-net exec -- sh -c "$probe; cat >made; exit 3" <<<input
     same "$output $(<made)" "$(<first) input"
@@ -127,13 +128,13 @@ no_container_left() {
 
     open_terminal
     type_line 'sbx-net exec -- sh; echo status $?'
-    shows 'project \$'
+    shows 'built-in shell'
     type_line 'stty size; sleep 60'
     shows '^30 100'
     press C-c
     type_line 'cat /etc/origin'
     shows '^image'
-    kill "${STARTED[0]}"
+    kill "$first"
     shows 'status 137'
     eventually no_container_left
 }
