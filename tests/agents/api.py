@@ -69,7 +69,7 @@ def code_assist(request, command):
 TURNS = {"/v1/messages": anthropic, "/responses": openai, "/chat/completions": chat,
          "/v1internal:streamGenerateContent": code_assist, ":streamGenerateContent": gemini}
 TOKENS = {"access_token": "fake-key", "refresh_token": "next", "expires_in": 3600, "token_type": "Bearer",
-          "scope": "user:inference user:profile"}
+          "scope": "user:inference user:profile", "id_token": "e30.e30.signature"}
 DOCUMENTS = {
     "/token": TOKENS,
     "/tokeninfo": TOKENS,

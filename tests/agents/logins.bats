@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
 # A subscription login whose token has expired is refreshed inside, with only the profile's hosts.
 # Under --strict the new token counts as the user's own, and a stranger's does not.
+# shellcheck disable=SC2016
 load ../e2e/common
 load api
+load ../e2e/screen
 
 # In the turn, the agent's shell asks for the URL $1 with a stranger's key. The rest is the run's arguments.
 takes_a_turn() {
@@ -67,4 +69,18 @@ refreshes() {
     COPILOT_GITHUB_TOKEN=gho_fake-key run -0 box -- copilot --allow-all -p "$EDIT"
     said 'The turn is over.'
     held_only_a_placeholder
+}
+
+@test "codex login goes through the browser outside and its callback port" {
+    write ~/bin/browser '#!/bin/bash' 'state=${1##*state=}' \
+        'curl -s "http://localhost:1455/auth/callback?code=code&state=${state%%&*}"'
+    chmod +x ~/bin/browser
+    open_terminal
+    type_line 'BROWSER=~/bin/browser sbx-net run -- codex login'
+    for question in '^https://auth.openai.com/oauth/authorize' 'publish port 1455'; do
+        shows "$question"
+        outlast_key_guard
+        press y
+    done
+    eventually box --profile codex -- grep -q fake-key ~/.codex/auth.json
 }
