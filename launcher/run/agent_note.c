@@ -19,6 +19,8 @@
 
 /* Agents are pointed at the whole folder, so it holds nothing else. */
 #define NOTE_FOLDER TOOLS_FOLDER "/note"
+#define NOTE_NAME "sandbox.md"
+#define NOTE_FILE NOTE_FOLDER "/" NOTE_NAME
 
 struct agent {
     struct run *run;
@@ -89,7 +91,37 @@ static bool read_system_file(const struct agent *agent, const char *path, struct
     return tools_read(&agent->tools, path, out);
 }
 
-/* The machine's CLAUDE.md is read beside the user's, and also by a resumed conversation. */
+/* Returns the sandbox's copy of the agent's folder, or NULL. */
+static const struct grant *find_state(const struct agent *agent)
+{
+    GRANTS_EACH(volume, &agent->run->config.grants.volumes) {
+        if (volume->line->id == KEY_STATE && volume->line->layer == LAYER_PROFILE)
+            return volume;
+    }
+    return NULL;
+}
+
+/*
+ * Plans a symlink in a subfolder of the agent's state. The link stays in the sandbox's copy, but
+ * leads nowhere in a run without the note. Fails if the subfolder is the host's, or is no folder.
+ */
+static bool link_from_state(const struct agent *agent, const char *subfolder, const char *name,
+                            const char *target)
+{
+    const struct grant *state = find_state(agent);
+    if (!state)
+        return false;
+    AUTO_FREE char *copy = path_join(state->volume_folder, subfolder);
+    struct stat status;
+    if (lstat(copy, &status) == 0 && !S_ISDIR(status.st_mode))
+        return false;
+    AUTO_FREE char *link = memory_format("%s/%s/%s", state->path.text, subfolder, name);
+    if (mount_plan_base_of(agent->tools.plan, link)->kind != MOUNT_VOLUME)
+        return false;
+    mount_plan_add(agent->tools.plan, MOUNT_LINK, link, target);
+    return true;
+}
+
 static bool add_to_claude_memory(const struct agent *agent)
 {
     static const char PATH[] = "/etc/claude-code/CLAUDE.md";
@@ -100,14 +132,18 @@ static bool add_to_claude_memory(const struct agent *agent)
     return tools_put_system_file(&agent->tools, PATH, buffer_bytes(&text));
 }
 
+/*
+ * --append-system-prompt would not reach a resumed conversation. A rule starts faster than a file
+ * in /etc, which needs a mirror, but a shell under the profile should find the state unchanged.
+ */
 static void tell_claude(const struct agent *agent)
 {
-    if (add_to_claude_memory(agent) || !takes_arguments(agent))
+    if (takes_arguments(agent) && link_from_state(agent, "rules", "sbx-net.md", NOTE_FILE)) {
+        tools_put_file(&agent->tools, NOTE_FILE, reader_of(NOTE "\n"));
         return;
-    if (has_argument_starting(agent, "--append-system-prompt"))
-        report_untold(agent, "it reads only one --append-system-prompt");
-    else
-        insert_argument(agent, "--append-system-prompt=" NOTE);
+    }
+    if (!add_to_claude_memory(agent))
+        report_untold(agent, "/etc/claude-code is hidden or writable");
 }
 
 /* `-c developer_instructions` would replace the value from any of the user's files. */
@@ -134,24 +170,15 @@ static void tell_codex(const struct agent *agent)
         report_untold(agent, "/etc/codex is hidden or writable");
 }
 
-/* Gemini CLI's subcommands reject the options of a conversation. */
-static bool has_gemini_subcommand(const struct run_config *config)
-{
-    static const char *const NAMES[] = {"mcp",    "extension", "extensions", "skill",
-                                        "skills", "hook",      "hooks",      "gemma"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (memory_strings_have(&config->command, NAMES[i]))
-            return true;
-    }
-    return false;
-}
-
+/* With --include-directories, Gemini CLI would ask at each start whether to trust the folder. */
 static void tell_gemini(const struct agent *agent)
 {
-    if (!takes_arguments(agent) || has_gemini_subcommand(&agent->run->config))
-        return;
-    tools_put_file(&agent->tools, NOTE_FOLDER "/GEMINI.md", reader_of(NOTE "\n"));
-    insert_argument(agent, "--include-directories=" NOTE_FOLDER);
+    tools_put_file(&agent->tools, NOTE_FILE, reader_of(NOTE "\n"));
+    tools_put_file(&agent->tools, NOTE_FOLDER "/gemini-extension.json",
+                   reader_of("{\"name\": \"sbx-net\", \"version\": \"1.0.0\", "
+                             "\"contextFileName\": \"" NOTE_NAME "\"}\n"));
+    if (!link_from_state(agent, "extensions", "sbx-net", NOTE_FOLDER))
+        report_untold(agent, "its extensions are not a folder of the sandbox's own");
 }
 
 static void tell_copilot(const struct agent *agent)
@@ -172,12 +199,12 @@ static void tell_opencode(const struct agent *agent)
     if (!json_object_get(config, "instructions"))
         json_object_set_new(config, "instructions", json_array());
     json_t *files = json_object_get(config, "instructions");
-    if (json_array_append_new(files, json_string(NOTE_FOLDER "/sandbox.md")) < 0) {
+    if (json_array_append_new(files, json_string(NOTE_FILE)) < 0) {
         report_untold(agent, "OPENCODE_CONFIG_CONTENT is not plain JSON");
         return;
     }
     AUTO_FREE char *text = memory_checked(json_dumps(config, JSON_COMPACT));
-    tools_put_file(&agent->tools, NOTE_FOLDER "/sandbox.md", reader_of(NOTE "\n"));
+    tools_put_file(&agent->tools, NOTE_FILE, reader_of(NOTE "\n"));
     set_variable(agent, NAME, text);
 }
 
@@ -216,11 +243,11 @@ static void tell_aider(const struct agent *agent)
 {
     if (!takes_arguments(agent))
         return;
-    tools_put_file(&agent->tools, NOTE_FOLDER "/sandbox.md", reader_of(NOTE "\n"));
+    tools_put_file(&agent->tools, NOTE_FILE, reader_of(NOTE "\n"));
     if (has_argument_starting(agent, "--read") || !aider_may_have_read_list(agent))
-        insert_argument(agent, "--read=" NOTE_FOLDER "/sandbox.md");
+        insert_argument(agent, "--read=" NOTE_FILE);
     else
-        report_untold(agent, "--read=" NOTE_FOLDER "/sandbox.md could replace your own list");
+        report_untold(agent, "--read=" NOTE_FILE " could replace your own list");
 }
 
 void agent_note_add(struct run *run)

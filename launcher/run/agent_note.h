@@ -1,6 +1,6 @@
 /*
  * Tells a profile's agent that it is sandboxed. Each agent gets the note by a means of its own that
- * adds to the user's instructions, and that leaves no file behind.
+ * adds to the user's instructions, and that changes none of their files.
  */
 #pragma once
 

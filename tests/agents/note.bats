@@ -20,6 +20,9 @@ is_told() {
     write ~/.claude/CLAUDE.md own-instruction-1
     is_told claude --append-system-prompt own-instruction-2 -p --allowedTools Bash --
     : >/mnt/logs/api
+    box --profile claude -- sh -c 'rm ~/.claude/rules/sbx-net.md; claude -p hello'
+    grep -q 'sbx-net sandbox' /mnt/logs/api
+    : >/mnt/logs/api
     box --tell-agent off -- claude -p hello
     grep -q own-instruction-1 /mnt/logs/api
     run -1 grep -q 'sbx-net sandbox' /mnt/logs/api

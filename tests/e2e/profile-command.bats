@@ -126,11 +126,10 @@ key_host() {
 
 @test "each profile adds a note to the user's instructions, unless that is turned off" {
     note='sbx-net why'
-    for name in gemini aider; do
-        write ~/bin/$name '#!/bin/sh' 'echo "$@"; cat /run/sbx-net/note/* 2>/dev/null || true'
-        chmod +x ~/bin/$name
-    done
-    for pair in claude:/etc/claude-code/CLAUDE.md codex:/etc/codex/requirements.toml; do
+    write ~/bin/aider '#!/bin/sh' 'echo "$@"; cat /run/sbx-net/note/*'
+    chmod +x ~/bin/aider
+    for pair in claude:/etc/claude-code/CLAUDE.md codex:/etc/codex/requirements.toml \
+        "gemini:$HOME/.gemini/extensions/sbx-net/sandbox.md"; do
         box --profile "${pair%:*}" -- grep -qF "$note" "${pair#*:}"
         box --profile "${pair%:*}" --tell-agent off -- exits 1 test -e "${pair#*:}"
     done
@@ -138,12 +137,17 @@ key_host() {
     same "$output" /own,/run/sbx-net/note
     OPENCODE_CONFIG_CONTENT='{"instructions": ["own"]}' run -0 box --profile opencode -- printenv OPENCODE_CONFIG_CONTENT
     same "$output" '{"instructions":["own","/run/sbx-net/note/sandbox.md"]}'
-    run -0 box -- ~/bin/gemini -p x
-    same "${lines[0]}" '--include-directories=/run/sbx-net/note -p x'
-    said "$note"
-    same "$(box -- ~/bin/gemini mcp list)" 'mcp list'
+    write ~/bin/claude '#!/bin/sh' 'cat "$CLAUDE_CONFIG_DIR"/rules/* /etc/claude-code/* 2>/dev/null | grep -oe own-rule -e "sbx-net why"'
+    chmod +x ~/bin/claude
+    write ~/dotfiles/own.md own-rule
+    mkdir ~/.claude
+    ln -s ~/dotfiles ~/.claude/rules
+    same "$(box -- ~/bin/claude | xargs) $(ls ~/dotfiles)" "own-rule $note own.md"
+    write ~/other/rules/own.md own-rule
+    same "$(CLAUDE_CONFIG_DIR=~/other box -- ~/bin/claude | xargs) $(ls ~/other/rules)" "own-rule $note own.md"
     run -0 box -- ~/bin/aider x
     same "${lines[0]}" '--read=/run/sbx-net/note/sandbox.md x'
+    said "$note"
     write ~/.aider.conf.yml $'read: own.md\r'
     run -0 box -- ~/bin/aider x
     said 'aider is not told about the sandbox'
