@@ -85,19 +85,17 @@ static bool load_and_run(struct run *run, const struct strings *typed, char *con
 }
 
 /* Executes `sbx-net run` again. The extra options go after the original ones, so that they win. */
-static _Noreturn void run_again(const struct strings *arguments, size_t command_length,
+static _Noreturn void run_again(const struct strings *options, const struct strings *command,
                                 const struct strings *extra_options, const sigset_t *mask)
 {
-    const size_t count = arguments->count - command_length;
     struct strings words = {0};
     memory_strings_add(&words, "sbx-net");
     memory_strings_add(&words, "run");
-    for (size_t i = 0; i < count && strcmp(arguments->items[i], "--") != 0; i++)
-        memory_strings_add(&words, arguments->items[i]);
+    for (size_t i = 0; i < options->count && strcmp(options->items[i], "--") != 0; i++)
+        memory_strings_add(&words, options->items[i]);
     memory_strings_add_all(&words, extra_options);
     memory_strings_add(&words, "--");
-    for (size_t i = count; i < arguments->count; i++)
-        memory_strings_add(&words, arguments->items[i]);
+    memory_strings_add_all(&words, command);
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     sigprocmask(SIG_SETMASK, mask, NULL);
     execv(self ? self : "/proc/self/exe", words.items);
@@ -112,9 +110,9 @@ int commands_run(char *const *arguments)
     if (typed.count == 0)
         options_fail(&USAGE, "name a command to run");
 
-    AUTO_STRINGS struct strings original = {0};
-    for (char *const *word = arguments; *word; word++)
-        memory_strings_add(&original, *word);
+    AUTO_STRINGS struct strings options = {0};
+    for (size_t i = 0; arguments[i + typed.count]; i++)
+        memory_strings_add(&options, arguments[i]);
 
     struct error error = {""};
     if (!load_and_run(&run, &typed, arguments, &error)) {
@@ -128,7 +126,7 @@ int commands_run(char *const *arguments)
     run_finish(&run, status);
     run_free(&run);
     if (extra_options.count > 0)
-        run_again(&original, typed.count, &extra_options, &run.signal_mask);
+        run_again(&options, &typed, &extra_options, &run.signal_mask);
     if (!run.result.failed)
         supervisor_pass_on_interrupt(&run.result);
     return status;
