@@ -210,6 +210,8 @@ static void set_protections(struct buffer *record, const struct audit_start *sta
     record_text(record, "unsandboxed", start->unsandboxed);
     if (start->missing)
         record_value(record, "missing", string_array(start->missing));
+    if (start->strict)
+        record_value(record, "strict", json_true());
     if (start->offer_retry)
         record_value(record, "offer_retry", json_true());
     if (limits->scope)

@@ -63,6 +63,7 @@ struct audit_start {
     const char *listen;      /* the address of a standalone proxy */
     char *const *missing;    /* the missing protection layers; ends with NULL */
     bool offer_retry;
+    bool strict;
     struct audit_limits limits;
 };
 

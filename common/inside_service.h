@@ -6,7 +6,7 @@
 
 /* A service's number is the port in the client's CONNECT request, so a number never changes. */
 enum inside_service {
-    INSIDE_RULES = 1,
+    INSIDE_RULES = 1, /* takes nothing, or an address that may be this machine's */
     INSIDE_STATUS,
     INSIDE_LOG,      /* takes the number of records to skip */
     INSIDE_PATH,     /* takes an absolute path */

@@ -2,6 +2,8 @@
 #include "common/memory.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
+#include "launcher/commands/outside_only.h"
+#include "launcher/inside/client.h"
 #include "launcher/inside/xdg_open.h"
 #include "launcher/review/review.h"
 #include "launcher/wrapper/wrapper.h"
@@ -24,6 +26,7 @@ static const struct {
     {"list", commands_list, "show the rules in force and their sources"},
     {"edit", commands_edit, "open an allowlist in your editor"},
     {"explain", commands_explain, "show why a host, a path or a variable is in or out of reach"},
+    {"why", commands_why, "show the latest refusals, and how to allow each"},
     {"check", commands_check, "find the mistakes in an allowlist"},
     {"approve", commands_approve, "answer the questions of live runs"},
     {"log", commands_log, "read the audit log"},
@@ -59,6 +62,10 @@ static int dispatch(const char *name, char *const *arguments)
         if (strcmp(name, COMMANDS[i].name) != 0)
             continue;
         stdio_open_closed();
+        if (inside_is_here()) {
+            const int status = outside_only_check(name, arguments);
+            return status != 0 ? status : COMMANDS[i].run(arguments);
+        }
         struct error error;
         if (!review_killed_runs(&error))
             error_report("%s", error.text);

@@ -99,8 +99,6 @@ static int change_list(enum verb verb, char *const *arguments)
     struct error error;
     if (!allowlist_file_change(&selection.list, ALLOWLIST_FILE_COMMAND_WAIT_MS, edit_apply, &edit,
                                &error)) {
-        if (getenv("SBX_NET_RUN"))
-            error_prefix(&error, "rules can be changed only outside the sandbox: ");
         const int status = shared_fail(&error);
         return edit.rule_not_found ? 1 : status;
     }

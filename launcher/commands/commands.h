@@ -30,6 +30,7 @@ int commands_host_port(char *const *arguments);
 int commands_trust(char *const *arguments);
 int commands_import(char *const *arguments);
 int commands_explain(char *const *arguments);
+int commands_why(char *const *arguments);
 int commands_check(char *const *arguments);
 int commands_enable(char *const *arguments);
 int commands_disable(char *const *arguments);

@@ -2,15 +2,16 @@
 #include "allowlist/requests/match.h"
 #include "allowlist/requests/suggest.h"
 #include "audit/record.h"
+#include "audit/scan.h"
 #include "common/text.h"
-#include "launcher/backend/environment.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
 #include "launcher/config/ruleset.h"
-#include "launcher/config/secret_spec.h"
 #include "launcher/config/settings.h"
-#include "launcher/fs/access.h"
+#include "launcher/inside/client.h"
+#include "launcher/inside/run_rules.h"
 #include "launcher/run/codex_config.h"
+#include "launcher/run/findings.h"
 #include "launcher/run/plan_fs.h"
 #include "launcher/run/run.h"
 #include "launcher/run/strict_remotes.h"
@@ -197,8 +198,7 @@ static void check_request(const struct match_target *target, struct answer *answ
         answer->rule = decision.rule;
 }
 
-static int explain_host(const struct config *config, const char *text,
-                        const struct explain_options *options)
+static struct destination parse_destination(const char *text)
 {
     struct error error;
     struct destination destination;
@@ -206,27 +206,24 @@ static int explain_host(const struct config *config, const char *text,
         options_fail(&USAGE, "'%s': %s", text, error.text);
     if (destination.port == 0)
         destination.port = PORT_HTTPS;
-    AUTO_RULESET struct ruleset rules = {0};
-    if (!ruleset_load(config, &rules, &error))
-        return shared_fail(&error);
+    return destination;
+}
 
-    struct local_addresses local_addresses = {0};
-    const struct own_addresses *own = local_addresses_get(&local_addresses);
-    if (!own)
-        error_fatal("cannot list this machine's addresses: %m");
-    const struct decision decision = decision_for_destination(rules.policy, &destination, own);
-    local_addresses_free(&local_addresses);
-    const struct match_target target = {rules.policy, &destination, NULL};
+static int explain_decision(const struct match_target *target, struct decision decision,
+                            const char *text, const struct explain_options *options)
+{
     const bool allowed = decision_allows(decision.reason);
     struct answer answer = {
-        .refusal = {destination, decision.reason, decision.address_class, false},
+        .refusal = {*target->destination, decision.reason, decision.address_class, false},
         .rule = decision.rule,
-        .inspected = allowed && match_first_inspecting_rule(&target)};
+        .inspected = allowed && match_first_inspecting_rule(target)};
     const bool names_request =
         options->method || options->refs.count + options->mutations.count > 0;
-    if (allowed && (names_request || (answer.inspected && strstr(text, "://")))) {
+    /* An answer or --learn allows every request, as no rule is there to restrict one. */
+    if (decision.reason == REASON_RULE &&
+        (names_request || (answer.inspected && strstr(text, "://")))) {
         describe_request(text, options, &answer);
-        check_request(&target, &answer);
+        check_request(target, &answer);
     }
     if (options->json)
         print_answer_json(&answer);
@@ -238,29 +235,54 @@ static int explain_host(const struct config *config, const char *text,
     return !decision_allows(answer.refusal.reason);
 }
 
-struct finding {
-    const char *kind; /* "path" or "variable" */
-    const char *name;
-    const char *verdict;
-    const char *why;
-    const char *remedy;  /* an option, or empty */
-    const char *pattern; /* or NULL */
-    bool is_protected;
-};
-
-static void print_finding(const struct finding *finding, bool json)
+static int explain_host(const struct config *config, const char *text,
+                        const struct explain_options *options)
 {
-    if (json) {
-        print_json(json_pack("{so ss so so* so* so*}", finding->kind, record_string(finding->name),
-                             "verdict", finding->verdict, "reason", record_string(finding->why),
-                             "suggestion", *finding->remedy ? record_string(finding->remedy) : NULL,
-                             "pattern", finding->pattern ? record_string(finding->pattern) : NULL,
-                             "protected", finding->is_protected ? json_true() : NULL));
-        return;
-    }
-    print_line("%s is %s: %s", finding->name, finding->verdict, finding->why);
-    if (*finding->remedy)
-        print_line("  to change that: %s", finding->remedy);
+    struct error error;
+    const struct destination destination = parse_destination(text);
+    AUTO_RULESET struct ruleset rules = {0};
+    if (!ruleset_load(config, &rules, &error))
+        return shared_fail(&error);
+
+    struct local_addresses local_addresses = {0};
+    const struct own_addresses *own = local_addresses_get(&local_addresses);
+    if (!own)
+        error_fatal("cannot list this machine's addresses: %m");
+    const struct decision decision = decision_for_destination(rules.policy, &destination, own);
+    local_addresses_free(&local_addresses);
+    const struct match_target target = {rules.policy, &destination, NULL};
+    return explain_decision(&target, decision, text, options);
+}
+
+static int explain_own_host(const char *text, const struct explain_options *options)
+{
+    struct error error;
+    const struct destination destination = parse_destination(text);
+    AUTO_RUN_RULES struct run_rules rules = {0};
+    if (!run_rules_fetch(&destination.host, &rules, &error))
+        return shared_fail(&error);
+    const struct decision decision = run_rules_decide(&rules, &destination);
+    const struct match_target target = {rules.policy, &destination, NULL};
+    const int status = explain_decision(&target, decision, text, options);
+    if (decision.reason == REASON_NOT_LISTED && rules.unlisted == UNLISTED_ASK && !options->json)
+        puts("  in this run, a connection to it is put to the user as a question");
+    return status;
+}
+
+/* Releases the finding, and returns the exit status. */
+static int print_finding(json_t *finding, bool json)
+{
+    const char *kind = json_object_get(finding, "path") ? "path" : "variable";
+    if (json)
+        print_json(json_incref(finding));
+    else
+        print_line("%s is %s: %s", scan_text(finding, kind), scan_text(finding, "verdict"),
+                   scan_text(finding, "reason"));
+    if (!json && *scan_text(finding, "suggestion"))
+        print_line("  to change that: %s", scan_text(finding, "suggestion"));
+    const bool is_in_reach = finding_is_in_reach(finding);
+    json_decref(finding);
+    return !is_in_reach;
 }
 
 static bool plan_files(struct run *run, struct error *error)
@@ -276,61 +298,54 @@ static bool plan_files(struct run *run, struct error *error)
 static int explain_path(const struct run_config *config, const struct run_sandbox *sandbox,
                         const struct explain_options *options)
 {
-    static const char *const VERDICTS[] = {[ACCESS_WRITABLE] = "writable",
-                                           [ACCESS_READ_ONLY] = "read-only",
-                                           [ACCESS_REPLACED] = "replaced",
-                                           [ACCESS_HIDDEN] = "hidden"};
     struct error error;
     AUTO_PATH struct path path = {0};
     if (!path_resolve_typed(config->grants.home.text, options->path, &path, &error))
         return shared_fail(&error);
     const struct path_access access = access_of(&config->grants, &sandbox->layout, &path);
-    print_finding(&(struct finding){"path", path.text, VERDICTS[access.kind], access.why.text,
-                                    access.remedy.text, access.pattern, access.is_protected},
-                  options->json);
-    return access.kind >= ACCESS_REPLACED;
+    return print_finding(finding_of_path(path.text, &access), options->json);
 }
 
-static const char *variable_verdict(const char *inside, bool passes)
+/* The run answers by the path's spelling, so what this process can see of the file is added. */
+static void add_own_view(json_t *finding, const struct path *path)
 {
-    if (!inside)
-        return "dropped";
-    return passes ? "passed" : "set";
+    const char *verdict = scan_text(finding, "verdict");
+    const char *addition = NULL;
+    if (strcmp(verdict, "hidden") == 0 && json_object_get(finding, "pattern") &&
+        access(path->text, R_OK) == 0) {
+        addition = ", but covers only what it matched when the run started";
+        const bool is_writable = access(path->text, W_OK) == 0;
+        json_object_set_new(finding, "verdict",
+                            json_string(is_writable ? "writable" : "read-only"));
+        json_object_del(finding, "suggestion");
+    } else if (strcmp(verdict, "read-only") == 0 && !path->exists) {
+        addition = "; nothing is there in the sandbox, so it is missing or hidden";
+    }
+    if (!addition)
+        return;
+    AUTO_FREE char *reason = memory_format("%s%s", scan_text(finding, "reason"), addition);
+    json_object_set_new(finding, "reason", json_string(reason));
 }
 
-/* No value is printed, since the variables that people ask about are mostly keys. */
-static int explain_variable(const struct run_config *config, const struct run_sandbox *sandbox,
-                            const struct explain_options *options)
+static json_t *ask_about_path(const char *typed, struct error *error)
 {
-    const struct settings *settings = &config->loaded.settings;
-    const char *name = options->variable;
-    AUTO_FREE char *probe = environment_sample_variable(settings, name);
-    const struct environment_spec spec = run_sandbox_environment(sandbox, settings);
-    AUTO_STRINGS struct strings built = environment_build((char *[]){probe, NULL}, &spec);
-    const char *inside = environment_find(&built, name);
-    const bool passes = inside && strcmp(inside, probe) == 0;
-    struct error why = {"it is not on the list of harmless variables"};
-    if (inside)
-        error_format(&why, passes ? "it is on the list of harmless variables"
-                                  : "sbx-net gives it a value of its own");
-    SETTINGS_EACH(line, settings, KEY_ENV) {
-        AUTO_FREE char *origin = settings_origin(line);
-        AUTO_FREE char *value = settings_shown_value(line);
-        if (environment_matches(line->value, name) && passes == !strchr(line->value, '='))
-            error_format(&why, "env = %s (%s)", value, origin);
-    }
-    environment_explain_wildcard(settings, probe, &why);
-    SETTINGS_EACH(line, settings, KEY_SECRET) {
-        AUTO_FREE char *origin = settings_origin(line);
-        AUTO_FREE char *secret_name = secret_spec_name(line->value);
-        if (strcmp(secret_name, name) == 0 && secret_spec_gives_placeholder(settings, line))
-            error_format(&why, "it holds a placeholder, by secret = %s (%s)", line->value, origin);
-    }
-    AUTO_FREE char *remedy = inside ? memory_string("") : memory_format("--env %s", name);
-    const char *verdict = variable_verdict(inside, passes);
-    print_finding(&(struct finding){"variable", name, verdict, why.text, remedy, NULL, false},
-                  options->json);
-    return !inside;
+    AUTO_PATH struct path path = {0};
+    if (!path_resolve_typed(getenv("HOME"), typed, &path, error))
+        return NULL;
+    json_t *finding = inside_ask_json(INSIDE_PATH, path.text, error);
+    if (finding)
+        add_own_view(finding, &path);
+    return finding;
+}
+
+static int explain_in_own_run(const struct strings *operands, const struct explain_options *options)
+{
+    if (operands->count > 0)
+        return explain_own_host(operands->items[0], options);
+    struct error error;
+    json_t *finding = options->path ? ask_about_path(options->path, &error)
+                                    : inside_ask_json(INSIDE_VARIABLE, options->variable, &error);
+    return finding ? print_finding(finding, options->json) : shared_fail(&error);
 }
 
 int commands_explain(char *const *arguments)
@@ -347,6 +362,10 @@ int commands_explain(char *const *arguments)
 
     if (options.refs.count > 0 && options.mutations.count > 0)
         options_fail(&USAGE, "ask about a push or about mutations, not both");
+    if (inside_is_here()) {
+        shared_refuse_settings_inside(&USAGE, &run.config.loaded.settings);
+        return explain_in_own_run(&operands, &options);
+    }
 
     struct error error;
     if (!config_load(&run.config.loaded, CONFIG_WITH_PROJECT, NULL, &error))
@@ -359,7 +378,9 @@ int commands_explain(char *const *arguments)
     const bool planned = plan_files(&run, &error);
     /* The variables are known even where no run could start. */
     if (options.variable)
-        return explain_variable(&run.config, &run.sandbox, &options);
+        return print_finding(
+            finding_of_variable(&run.config.loaded.settings, &run.sandbox, options.variable),
+            options.json);
     if (!planned)
         return shared_fail(&error);
     return explain_path(&run.config, &run.sandbox, &options);

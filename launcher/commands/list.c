@@ -5,6 +5,8 @@
 #include "launcher/commands/shared.h"
 #include "launcher/config/ruleset.h"
 #include "launcher/config/settings.h"
+#include "launcher/inside/client.h"
+#include "launcher/inside/run_rules.h"
 #include "launcher/run/strict_remotes.h"
 
 static const struct usage USAGE = {
@@ -40,14 +42,48 @@ static void print_part(const struct policy *policy, bool is_bound, json_t *items
     }
 }
 
-static void print_rules(const struct policy *policy, bool json)
+/* A declined host has no rule, but a later rule wins over that answer, so it is a comment. */
+static void print_answers(json_t *answers, json_t *items)
+{
+    static const char SOURCE[] = "an answer for this run";
+    for (void *item = json_object_iter(answers); item;
+         item = json_object_iter_next(answers, item)) {
+        const char *text = json_object_iter_key(item);
+        const bool allows = json_is_true(json_object_iter_value(item));
+        if (items)
+            json_array_append_new(items, json_pack("{ss ss ss si}", "text", text, "verdict",
+                                                   allows ? "allow" : "declined", "source", SOURCE,
+                                                   "line", 0));
+        else if (allows)
+            print_line("%-39s # %s", text, SOURCE);
+        else
+            print_line("# declined %-28s # %s", text, SOURCE);
+    }
+}
+
+/* `answers` is NULL except inside a run. */
+static void print_rules(const struct policy *policy, json_t *answers, bool json)
 {
     json_t *items = json ? json_array() : NULL;
     print_part(policy, false, items);
+    print_answers(answers, items);
     for (size_t i = 0; i < policy_bound_count(policy); i++)
         print_part(policy_bound(policy, i), true, items);
     if (json)
         print_json(items);
+}
+
+static int list_own_run(const struct settings *settings, bool project, bool json)
+{
+    shared_refuse_settings_inside(&USAGE, settings);
+    struct error error;
+    AUTO_RUN_RULES struct run_rules rules = {0};
+    if (!run_rules_fetch(NULL, &rules, &error))
+        return shared_fail(&error);
+    print_rules(project ? rules.of_project : rules.policy, project ? NULL : rules.answers, json);
+    if (rules.unlisted == UNLISTED_LEARN && !project && !json)
+        puts("# With --learn, this run also allows every public host that no deny rule names.");
+    return 0;
 }
 
 int commands_list(char *const *arguments)
@@ -63,6 +99,8 @@ int commands_list(char *const *arguments)
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "to ask about one host, use: sbx-net explain");
+    if (inside_is_here())
+        return list_own_run(&config.settings, project, json);
 
     struct error error;
     AUTO_RULESET struct ruleset rules = {0};
@@ -75,6 +113,6 @@ int commands_list(char *const *arguments)
     const struct ruleset_file *file = &rules.files[RULESET_PROJECT];
     AUTO_POLICY struct policy *own = policy_new();
     file_add_text(own, buffer_bytes(&file->text), file->list.path, NULL);
-    print_rules(project ? own : rules.policy, json);
+    print_rules(project ? own : rules.policy, NULL, json);
     return 0;
 }

@@ -1,6 +1,8 @@
 /* `sbx-net log`: streams records through a filter into one of the reports. */
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
+#include "launcher/inside/client.h"
+#include "launcher/inside/run_records.h"
 #include "launcher/log/logdir.h"
 #include "launcher/log/origin.h"
 #include "launcher/log/query.h"
@@ -13,7 +15,7 @@
 #include <time.h>
 
 /* With --follow, a request that waits this long for its response is shown without one. */
-enum { FOLLOW_MS = 100, SLOW_REQUEST_MS = 2000 };
+enum { FOLLOW_MS = 100, FOLLOW_INSIDE_MS = 500, SLOW_REQUEST_MS = 2000 };
 
 static const struct usage USAGE = {
     "log",
@@ -99,6 +101,25 @@ static bool read_log(struct report_state *state, const char *path, bool of_one_r
     return true;
 }
 
+static void add_fetched_record(void *state, json_t *record)
+{
+    add_record(state, record);
+}
+
+/* With --follow, this process ends with the run that it is in. */
+static bool read_own_run(struct report_state *state, struct error *error)
+{
+    const bool following = state->query->follow;
+    for (uint64_t count = 0;; usleep(1000 * FOLLOW_INSIDE_MS)) {
+        if (!run_records_fetch(&count, add_fetched_record, state, error))
+            return false;
+        request_rows_print_waiting(&state->requests, following ? SLOW_REQUEST_MS : 0);
+        fflush(stdout);
+        if (!following || ferror(stdout))
+            return true;
+    }
+}
+
 static void print_suggestions(const struct report_state *state)
 {
     json_t *lines = json_array();
@@ -128,6 +149,7 @@ static void print_totals(struct report_state *state)
         print_suggestions(state);
 }
 
+/* With no `logs`, the report is of the run that this process is in. */
 static bool print_report(const struct query *query, const struct strings *logs, const char *folder,
                          struct error *error)
 {
@@ -138,8 +160,8 @@ static bool print_report(const struct query *query, const struct strings *logs, 
         table_print_program_heading();
     else if (!query->summary && !query->suggest && !query->json)
         table_print_heading();
-    bool read = true;
-    for (size_t i = 0; read && i < logs->count; i++)
+    bool read = logs || read_own_run(&state, error);
+    for (size_t i = 0; logs && read && i < logs->count; i++)
         read = read_log(&state, logs->items[i], path_within(logs->items[i], folder), error);
     if (read)
         print_totals(&state);
@@ -153,7 +175,7 @@ static bool print_report(const struct query *query, const struct strings *logs, 
 /* `name` is a file, part of a run's name, or NULL for the latest run. */
 static bool add_log(const char *folder, const char *name, struct strings *logs, struct error *error)
 {
-    if (name && (strchr(name, '/') || access(name, F_OK) == 0)) {
+    if (name && logdir_names_file(name)) {
         memory_strings_add(logs, name);
         return true;
     }
@@ -232,6 +254,19 @@ static bool run_query(const struct query *query, const struct strings *names,
     return print_report(query, &logs, xdg->logs, error);
 }
 
+/* Inside a sandbox, --all and --project mean its own run too, as it knows of no other. */
+static bool query_own_run(const struct query *query, const struct strings *names,
+                          struct error *error)
+{
+    if (query->runs || query->prune_ms >= 0)
+        return error_set(error, "--runs and --prune work only outside the sandbox");
+    for (size_t i = 0; i < names->count; i++) {
+        if (!shared_check_own_run(names->items[i], error))
+            return false;
+    }
+    return print_report(query, NULL, NULL, error);
+}
+
 static void check_usage(const struct query *query, size_t name_count)
 {
     const struct entry_filter *filter = &query->filter;
@@ -263,6 +298,8 @@ int commands_log(char *const *arguments)
     AUTO_STRINGS struct strings names = options_parse(&USAGE, groups, arguments);
     check_usage(&query, names.count);
     struct error error;
+    if (inside_is_here() && (names.count == 0 || !logdir_names_file(names.items[0])))
+        return query_own_run(&query, &names, &error) ? 0 : shared_fail(&error);
     AUTO_XDG struct xdg_dirs xdg = {0};
     if (!xdg_find(&xdg, &error))
         return shared_fail(&error);

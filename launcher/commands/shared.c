@@ -1,9 +1,11 @@
 #include "launcher/commands/shared.h"
 
+#include "audit/scan.h"
 #include "common/text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/config/project_index.h"
 #include "launcher/config/settings.h"
+#include "launcher/inside/client.h"
 
 void shared_select_list(struct list_selection *out, const struct usage *usage, bool read_only,
                         char *const *arguments)
@@ -52,6 +54,24 @@ bool shared_confirm(const char *question)
     if (!fgets(line, sizeof line, stdin))
         return false;
     return strcasecmp(line, "y\n") == 0 || strcasecmp(line, "yes\n") == 0;
+}
+
+void shared_refuse_settings_inside(const struct usage *usage, const struct settings *settings)
+{
+    if (settings->count > 0)
+        options_fail(usage, "inside a sandbox the answer is about that run, so leave out --%s",
+                     settings->lines[0].key->name);
+}
+
+bool shared_check_own_run(const char *name, struct error *error)
+{
+    json_auto_t *status = inside_ask_json(INSIDE_STATUS, "", error);
+    if (!status)
+        return false;
+    const char *run = scan_text(json_array_get(json_object_get(status, "runs"), 0), "run");
+    if (text_starts_with(run, name) || text_ends_with(run, name))
+        return true;
+    return error_set(error, "inside a sandbox, only its own run can be read, which is %s", run);
 }
 
 int shared_fail(const struct error *error)

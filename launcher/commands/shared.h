@@ -33,5 +33,11 @@ extern const struct option_spec SHARED_JSON_OPTION[];
 /* Asks `question` on stderr, and tells whether the user typed y or yes. */
 bool shared_confirm(const char *question);
 
+/* Exits if an option of `run` was given, which cannot change the run that this process is in. */
+void shared_refuse_settings_inside(const struct usage *usage, const struct settings *settings);
+
+/* Fails unless `name` is the start or end of the name of the run that this process is in. */
+bool shared_check_own_run(const char *name, struct error *error);
+
 /* Reports an error, and returns the status for bad input. */
 int shared_fail(const struct error *error);

@@ -124,6 +124,7 @@ const char *const HIDDEN_PATHS_AGENT_PROGRAMS[] = {
 struct lister {
     const struct grants *grants;
     struct strings homes;
+    bool skips_wildcards;
     struct hidden_paths *out;
 };
 
@@ -188,7 +189,7 @@ static void add_folder(const struct lister *lister, const struct group *group, c
     for (const char *const *name = group->names; *name; name++) {
         if (!strchr(*name, '*'))
             add(lister->out, folder.text, *name, group->kind);
-        else if (folder.exists)
+        else if (folder.exists && !lister->skips_wildcards)
             add_matches(lister->out, folder.text, *name, group->kind);
     }
 }
@@ -222,10 +223,9 @@ static void add_account_home(struct strings *homes, const char *account_home)
         memory_strings_add(homes, path.text);
 }
 
-static void add_groups(const struct grants *grants, const struct group *groups, size_t count,
-                       struct hidden_paths *out)
+static void add_groups(struct lister lister, const struct group *groups, size_t count)
 {
-    struct lister lister = {.grants = grants, .out = out};
+    const struct grants *grants = lister.grants;
     if (grants->home.exists)
         memory_strings_add(&lister.homes, grants->home.text);
     add_account_home(&lister.homes, grants->config->xdg.account_home);
@@ -236,13 +236,20 @@ static void add_groups(const struct grants *grants, const struct group *groups, 
 
 void hidden_paths_list_settings(const struct grants *grants, struct hidden_paths *out)
 {
-    add_groups(grants, SETTINGS, COUNT_OF(SETTINGS), out);
+    add_groups((struct lister){.grants = grants, .out = out}, SETTINGS, COUNT_OF(SETTINGS));
 }
 
 void hidden_paths_list(const struct grants *grants, struct hidden_paths *out)
 {
-    add_groups(grants, CREDENTIALS, COUNT_OF(CREDENTIALS), out);
+    add_groups((struct lister){.grants = grants, .out = out}, CREDENTIALS, COUNT_OF(CREDENTIALS));
     hidden_paths_list_settings(grants, out);
+}
+
+void hidden_paths_list_without_wildcards(const struct grants *grants, struct hidden_paths *out)
+{
+    const struct lister lister = {.grants = grants, .skips_wildcards = true, .out = out};
+    add_groups(lister, CREDENTIALS, COUNT_OF(CREDENTIALS));
+    add_groups(lister, SETTINGS, COUNT_OF(SETTINGS));
 }
 
 void hidden_paths_free(struct hidden_paths *paths)

@@ -35,6 +35,9 @@ struct hidden_paths {
 /* Adds the paths in each home folder, and in the folders that environment variables name. */
 void hidden_paths_list(const struct grants *grants, struct hidden_paths *out);
 
+/* The same, without the files that are listed only because they exist and match a wildcard. */
+void hidden_paths_list_without_wildcards(const struct grants *grants, struct hidden_paths *out);
+
 /* Adds only the package managers' settings. */
 void hidden_paths_list_settings(const struct grants *grants, struct hidden_paths *out);
 

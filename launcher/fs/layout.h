@@ -23,6 +23,7 @@
  *   protect_rules           the paths that are writable, but reviewed when the run ends
  *   pid_files               the pid files that servers outside the sandbox hold
  *   access                  explains what the plan allows for one path
+ *   access_inside           the same for the command, which must not learn what is hidden
  *   changes                 detects changes to sensitive workspace files
  */
 #pragma once

@@ -36,6 +36,8 @@ static bool is_valid(enum inside_service service, struct reader argument)
 {
     uint64_t count;
     switch (service) {
+    case INSIDE_RULES:
+        return is_visible_ascii(argument);
     case INSIDE_LOG:
         return text_to_number(argument.data, argument.length, INT64_MAX, &count);
     case INSIDE_PATH:

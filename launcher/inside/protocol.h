@@ -8,8 +8,11 @@
  *   4. The client sends the service's argument, which may be empty, and a NUL.
  *   5. The responder sends its reply and a NUL, and exits. A reply with no NUL was cut short.
  *
- *   protocol  the argument's parser, and I/O for both ends
- *   client    finds the run, and asks it
+ *   protocol     the argument's parser, and I/O for both ends
+ *   client       finds the run, and asks it
+ *   run_rules    both ends of the reply with the rules
+ *   run_records  both ends of the reply with the log
+ *   redact       keeps passwords out of replies
  */
 #pragma once
 

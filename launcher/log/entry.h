@@ -8,6 +8,7 @@
  *   entry         gives each record the host and port of its connection
  *   request_rows  merges the two records of an HTTP request into one row
  *   table         prints entries as a table
+ *   refusals      collects the latest refusals, for `sbx-net why`
  *   reports       adds up traffic per host, and suggests allowlist rules
  */
 #pragma once

@@ -35,6 +35,11 @@ char *logdir_run_name(const char *log)
     return memory_checked(strndup(basename(log), strlen(basename(log)) - strlen(LOGDIR_SUFFIX)));
 }
 
+bool logdir_names_file(const char *name)
+{
+    return strchr(name, '/') || access(name, F_OK) == 0;
+}
+
 char *logdir_find(const char *folder, const char *part, struct error *error)
 {
     AUTO_STRINGS struct strings logs = {0};

@@ -13,6 +13,9 @@ bool logdir_list(const char *folder, struct strings *out, struct error *error);
 /* Returns the name of the run that a log of the folder belongs to. */
 char *logdir_run_name(const char *log);
 
+/* Tells whether an operand is a file, and not a part of a run's name. */
+bool logdir_names_file(const char *name);
+
 /* Finds the log of the run whose name starts or ends with `part`; with NULL, of the latest run. */
 char *logdir_find(const char *folder, const char *part, struct error *error);
 

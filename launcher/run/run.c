@@ -44,6 +44,7 @@ bool run_log_start(const struct run *run, struct audit_start record, struct erro
     record.user = run->config.loaded.xdg.user;
     record.limits = limits_describe(&run->sandbox.limit_state);
     if (has_proxy(run)) {
+        record.strict = run->config.loaded.settings.strict;
         record.policy_hash = run->network.policy_hash;
         record.approval = settings_unlisted_name(run->network.unlisted);
     }

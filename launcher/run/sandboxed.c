@@ -10,6 +10,7 @@
 #include "launcher/review/git_settings.h"
 #include "launcher/run/agent_note.h"
 #include "launcher/run/claude_settings.h"
+#include "launcher/run/inside_answers.h"
 #include "launcher/run/inside_setup.h"
 #include "launcher/run/plan_fs.h"
 #include "launcher/run/secret_values.h"
@@ -323,7 +324,7 @@ bool sandboxed_run(struct run *run, struct error *error)
     const bool ready = begin_review_and_await(run, &follower, &args.pty_master, error);
     if (ready) {
         args.facts = run_describe(run);
-        args.inside_answers.features = &run->sandbox.available;
+        args.inside_answers = inside_answers_of(run);
         run_snapshots_follow(&run->snapshots, &run->config, &run->log.audit);
         supervisor_run(&args, &run->result);
         finish_tracer(run);

@@ -45,6 +45,16 @@ static void send_answer(const struct approvals *approvals, const struct destinat
     proxy_process_send(approvals->proxy, &answer, -1);
 }
 
+/* The proxy enforces these answers. This copy is for `sbx-net explain` inside the sandbox. */
+static void remember_answer(const struct approvals *approvals,
+                            const struct destination *destination, bool allows)
+{
+    char rule[RULE_TEXT_SIZE];
+    advice_plain_rule(destination, rule);
+    if (json_object_size(approvals->for_run) < APPROVALS_MAX_FOR_RUN)
+        json_object_set_new(approvals->for_run, rule, json_boolean(allows));
+}
+
 static void resolve_question(const struct approvals *approvals, struct question *question,
                              enum choice choice, const char *by)
 {
@@ -58,6 +68,8 @@ static void resolve_question(const struct approvals *approvals, struct question 
         .allowed = decision_allows(spec->reason),
     };
     audit_approval(approvals->audit, &record);
+    if (spec->scope == ANSWER_FOR_RUN)
+        remember_answer(approvals, &question->destination, record.allowed);
     send_answer(approvals, &question->destination, spec->reason, spec->scope);
     question->waiting = false;
 }
@@ -209,6 +221,7 @@ void approvals_open(struct approvals *approvals, struct event_base *base)
 {
     approvals->links->on_change = on_links_change;
     approvals->links->context = approvals;
+    approvals->for_run = memory_checked(json_object());
     approvals->timer = memory_checked(evtimer_new(base, on_timeout, approvals));
     if (approvals->terminal)
         terminal_listen(approvals->terminal,
@@ -369,5 +382,6 @@ void approvals_close(struct approvals *approvals)
     resolve_all_waiting(approvals, CHOICE_TIMEOUT, NULL);
     ask_next(approvals);
     event_free(approvals->timer);
+    json_decref(approvals->for_run);
     free(approvals->questions);
 }

@@ -9,8 +9,11 @@
 #include "launcher/supervisor/links.h"
 #include "launcher/supervisor/reload.h"
 
+#include <jansson.h>
+
 enum {
-    APPROVALS_MAX_MISSED = 64, /* room for questions that no longer wait */
+    APPROVALS_MAX_FOR_RUN = 65536, /* as many as the proxy remembers */
+    APPROVALS_MAX_MISSED = 64,     /* room for questions that no longer wait */
     APPROVALS_MAX_QUESTIONS = MESSAGE_MAX_QUESTIONS + APPROVALS_MAX_MISSED
 };
 
@@ -33,6 +36,7 @@ struct approvals {
 
     struct question *questions; /* oldest first */
     size_t count;
+    json_t *for_run; /* answers that hold for the run: from a plain rule to whether it allows */
     enum presence presence;
     bool is_asking;
     struct destination current; /* being asked about, if `is_asking` */

@@ -29,7 +29,7 @@ bool control_server_listen(struct control_server *server, const struct xdg_dirs 
     return true;
 }
 
-static json_t *describe_run(const struct control_server *server)
+json_t *control_server_describe(const struct control_server *server)
 {
     const struct approvals *approvals = server->approvals;
     json_t *questions = json_array();
@@ -88,7 +88,7 @@ static void reply(const struct pending_request *pending)
     const bool done =
         is_exec ? exec_sessions_start(&server->execs, pending->client, &pending->fds, &error)
                 : handle_request(server, pending->request, &error);
-    json_t *state = describe_run(server);
+    json_t *state = control_server_describe(server);
     if (!done)
         json_object_set_new(state, "error", record_string(error.text));
     else if (is_exec)

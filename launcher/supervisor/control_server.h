@@ -24,3 +24,6 @@ void control_server_start(struct control_server *server, struct event_base *base
                           struct approvals *approvals, struct port_forwards *ports, json_t *facts);
 
 void control_server_stop(struct control_server *server);
+
+/* Returns what `status` shows of this run, with its open questions and its ports. */
+json_t *control_server_describe(const struct control_server *server);

@@ -62,8 +62,7 @@ static bool serve(const struct inside_answers *answers, struct inside_request *r
 {
     if (!detach())
         return false;
-    if (answers->prepare)
-        answers->prepare(answers->context, request);
+    answers->prepare(answers->context, request);
     confine(answers->features, request, channel);
     if (!inside_send(request->client, reader_of(INSIDE_GREETING)))
         return false;
@@ -71,7 +70,7 @@ static bool serve(const struct inside_answers *answers, struct inside_request *r
         return false;
     if (request->service == INSIDE_LINK)
         return relay_link(request, channel);
-    return answers->respond && answers->respond(answers->context, request);
+    return answers->respond(answers->context, request);
 }
 
 static _Noreturn void run_responder(const struct inside_server *server, enum inside_service service,

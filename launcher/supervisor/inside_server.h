@@ -29,7 +29,7 @@ struct inside_request {
     char argument[INSIDE_ARGUMENT_SIZE];
 };
 
-/* Both functions run in the responder, for every service but INSIDE_LINK. */
+/* Both functions run in the responder. `respond` is not called for INSIDE_LINK. */
 struct inside_answers {
     /* This runs before the responder is confined, and erases what it must not reveal. */
     void (*prepare)(void *context, struct inside_request *request);

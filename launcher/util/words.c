@@ -264,3 +264,13 @@ bool words_split(const char *text, struct strings *out, struct error *error)
     buffer_free(&splitter.word);
     return valid;
 }
+
+char *words_quote(const char *word)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+,:@";
+    if (*word && word[strspn(word, PLAIN)] == '\0')
+        return memory_string(word);
+    AUTO_FREE char *escaped = memory_replaced(word, "'", "'\\''");
+    return memory_format("'%s'", escaped);
+}

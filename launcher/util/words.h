@@ -11,3 +11,6 @@
  * parameters stay as written. Operators, command substitution and unset variables are errors.
  */
 bool words_split(const char *text, struct strings *out, struct error *error);
+
+/* Returns `word` as a shell must be given it, for the caller to free. */
+char *words_quote(const char *word);
