@@ -69,7 +69,7 @@ static char *advise_write(const struct grants *grants, const struct file_refusal
     AUTO_FREE char *folder = existing_ancestor(refusal->path);
     const struct xdg_dirs *xdg = &grants->config->xdg;
     const bool is_too_wide = path_within(grants->home.text, folder) ||
-                             path_within(xdg->config, folder) || path_within(xdg->logs, folder);
+                             path_within(xdg->config, folder) || path_within(xdg->state, folder);
     if (!is_too_wide)
         return format_option("--write", folder, "");
     if (can_access(refusal->path, F_OK))
@@ -85,7 +85,7 @@ static char *advise(const struct grants *grants, const struct layout *layout,
     const struct path path = {.text = refusal->path, .exists = true};
     struct path_access access = access_of(grants, layout, &path);
     const struct xdg_dirs *xdg = &grants->config->xdg;
-    if (path_within(path.text, xdg->config) || path_within(path.text, xdg->logs))
+    if (path_within(path.text, xdg->config) || path_within(path.text, xdg->state))
         return memory_string("no option allows this: these are sbx-net's own files");
     if (!*access.remedy.text)
         return memory_format("no option allows this: %s", access.why.text);

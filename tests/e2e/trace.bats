@@ -77,6 +77,8 @@ write read-only sh $PWD/locked"
         { echo >/dev/stderr; cat /none ~/.aws/none; touch /sys/none ~/none/file; rm -f ~/none; } 2>/dev/null'
     same "$output" ''
     same "$(records '.event == "file" and (.path | test("^/dev/|__pycache__"))' .path)" ''
+    fails box --trace files -- cat "${LOGS%/*}"
+    said "no option allows this: these are sbx-net's own files"
     fails box --trace files --read-scope restricted -- cat ~/.aws/config ~/.aws/none
     same "$(records '.event == "file"' '.reason, .path')" "hidden $HOME/.aws/config
 hidden $HOME/.aws/none"
