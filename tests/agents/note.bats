@@ -6,7 +6,7 @@ load api
 # The agent's command line takes the prompt last.
 is_told() {
     project
-    run -0 box --timeout 80s -- "$@" 'RUN:touch file; curl -s http://bad.test/ >file; sbx-net why:END'
+    run -0 box --timeout 80s -- "$@" "RUN:touch file; curl -s http://bad.test/ >file; ${PROGRAM-sbx-net} why:END"
     said 'The turn is over.'
     grep -q 'You are running in the sbx-net sandbox' /mnt/logs/api
     grep -q own-instruction-1 /mnt/logs/api
@@ -33,7 +33,8 @@ is_told() {
     write ~/.codex/config.toml 'developer_instructions = "own-instruction-2"'
     run -1 box -- codex login status
     said 'Not logged in'
-    CODEX_API_KEY=fake-key is_told codex exec
+    # Codex starts a login shell, which resets PATH, so the note has the full path too.
+    PROGRAM=/dev/sbx-net/sbx-net CODEX_API_KEY=fake-key is_told codex exec
 }
 
 @test "Gemini CLI is told, and its subcommands work" {
