@@ -4,7 +4,8 @@
  * A subcommand parses its options, calls the lower layers and prints. Each is in the file of its
  * name, except that allow.c also has `deny` and `remove`, enable.c has `disable`, undo.c has
  * `redo`, and port.c has `publish` and `host-port`. approve_interactive.c is the terminal mode of
- * `approve`, and shared.c has the helpers that several subcommands use.
+ * `approve`, why_file.c is a part of `why`, outside_only.c turns subcommands away inside a sandbox,
+ * and shared.c has the helpers that several subcommands use.
  */
 #pragma once
 

@@ -2,12 +2,12 @@
 #include "audit/record.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/shared.h"
+#include "launcher/commands/why_file.h"
 #include "launcher/inside/client.h"
 #include "launcher/inside/run_records.h"
 #include "launcher/inside/run_rules.h"
 #include "launcher/log/logdir.h"
 #include "launcher/log/refusals.h"
-#include "launcher/util/words.h"
 
 #include <fcntl.h>
 #include <time.h>
@@ -58,49 +58,6 @@ static bool read_own_run(const char *name, struct refusals *refusals, struct run
     if (!run_records_fetch(&(uint64_t){0}, add_record, refusals, error))
         return false;
     return run_rules_fetch(NULL, rules, error);
-}
-
-/* `option` is a name, or a name and a path. A path needs quotes before it is pasted in a shell. */
-static char *format_run_command(const char *option)
-{
-    const char *space = strchr(option, ' ');
-    if (!space)
-        return memory_format("sbx-net run %s -- COMMAND", option);
-    AUTO_FREE char *path = words_quote(space + 1);
-    return memory_format("sbx-net run %.*s %s -- COMMAND", (int)(space - option), option, path);
-}
-
-/* Only the run itself knows which setting is the cause. */
-static json_t *explain_file(const json_t *record, bool is_own_run)
-{
-    const char *path = scan_text(record, "path");
-    json_t *finding = is_own_run ? inside_ask_json(INSIDE_PATH, path, NULL) : NULL;
-    if (finding)
-        return finding;
-    const bool is_hidden = strcmp(scan_text(record, "reason"), "hidden") == 0;
-    AUTO_FREE char *option = memory_format("--read %s", path);
-    AUTO_FREE char *for_writing = memory_format("--write %s", path);
-    const bool writes = strcmp(scan_text(record, "access"), "write") == 0;
-    return json_pack("{ss ss}", "reason", is_hidden ? "it is hidden" : "it is read-only",
-                     "suggestion", writes ? for_writing : option);
-}
-
-static void describe_file(const json_t *record, bool is_own_run, json_t *out)
-{
-    json_auto_t *finding = explain_file(record, is_own_run);
-    const char *access = scan_text(record, "access");
-    AUTO_FREE char *what = memory_format(
-        "%s %s", strcmp(access, "write") == 0 ? "writing" : "reading", scan_text(record, "path"));
-    json_object_set_new(out, "what", record_string(what));
-    json_object_set(out, "cause", json_object_get(finding, "reason"));
-    struct reader remedy = reader_of(scan_text(finding, "suggestion"));
-    if (remedy.length == 0)
-        return;
-    /* --read shows a hidden path, but would leave it read-only. */
-    const bool needs_write = strcmp(access, "write") == 0 && reader_skip(&remedy, "--read ");
-    AUTO_FREE char *option = memory_format("%s%s", needs_write ? "--write " : "", remedy.data);
-    AUTO_FREE char *command = format_run_command(option);
-    json_object_set_new(out, "command", record_string(command));
 }
 
 static char *name_traffic(const struct logged_refusal *item)
@@ -157,7 +114,7 @@ static json_t *describe(const struct refusals *refusals, const struct logged_ref
     for (size_t i = 0; i < COUNT_OF(COPIED); i++)
         json_object_set(out, COPIED[i], json_object_get(item->record, COPIED[i]));
     if (item->is_of_file)
-        describe_file(item->record, rules->policy != NULL, out);
+        why_file_describe(item->record, rules->policy != NULL, out);
     else
         describe_traffic(refusals, item, rules, out);
     return out;
@@ -179,6 +136,8 @@ static void print_refusal(const json_t *item, bool is_own_run)
         puts("  it is allowed now, so try again");
     if (!*scan_text(item, "command"))
         return;
+    if (*scan_text(item, "create"))
+        print_line("  %s must first be created, outside the sandbox", scan_text(item, "create"));
     const bool needs_new_run = strcmp(scan_text(item, "event"), "file") == 0;
     print_line("  %s%s: %s",
                is_own_run ? "the user can allow it, outside the sandbox" : "to allow it",

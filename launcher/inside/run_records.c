@@ -14,17 +14,18 @@ enum { SEND_SIZE = 64 * 1024 };
  * because they tell of hidden files.
  */
 static const char *const SHOWN_EVENTS[] = {
-    "start", "dns",     "connect", "request-start",  "request", "close", "approval", "reload",
-    "limit", "forward", "gap",     "secret-refresh", "program", "file",  "exec",     "link",
+    "start",    "dns",    "connect", "request-start", "request", "close",
+    "approval", "reload", "limit",   "forward",       "gap",     "secret-refresh",
+    "program",  "file",   "exec",    "exec-exit",     "link",
 };
 
-static bool is_shown(const json_t *record, const char *run)
+static bool is_shown(json_t *record, const struct run_records_filter *filter)
 {
-    if (strcmp(scan_text(record, "run"), run) != 0)
+    if (strcmp(scan_text(record, "run"), filter->run) != 0)
         return false;
     for (size_t i = 0; i < COUNT_OF(SHOWN_EVENTS); i++) {
         if (strcmp(scan_text(record, "event"), SHOWN_EVENTS[i]) == 0)
-            return true;
+            return filter->review(filter->context, record);
     }
     return false;
 }
@@ -36,14 +37,15 @@ static void add_record(json_t *record, struct buffer *out)
     buffer_format(out, "%s\n", line);
 }
 
-static bool send_records(int client, struct scan *scan, const char *run, uint64_t skip)
+static bool send_records(int client, struct scan *scan, const struct run_records_filter *filter,
+                         uint64_t skip)
 {
     AUTO_BUFFER struct buffer lines = {0};
     for (uint64_t count = 0;;) {
         json_auto_t *record = scan_next(scan, true);
         if (!record)
             return !scan->error && inside_send(client, buffer_bytes(&lines));
-        if (is_shown(record, run) && count++ >= skip)
+        if (is_shown(record, filter) && count++ >= skip)
             add_record(record, &lines);
         if (lines.length < SEND_SIZE)
             continue;
@@ -53,10 +55,10 @@ static bool send_records(int client, struct scan *scan, const char *run, uint64_
     }
 }
 
-bool run_records_send(int client, int log, const char *run, uint64_t skip)
+bool run_records_send(int client, int log, const struct run_records_filter *filter, uint64_t skip)
 {
     struct scan scan = {.fd = log};
-    const bool sent = send_records(client, &scan, run, skip);
+    const bool sent = send_records(client, &scan, filter, skip);
     scan_close(&scan);
     return sent;
 }

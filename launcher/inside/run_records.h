@@ -6,8 +6,15 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* In the responder: sends the run's records from the file `log`, after the first `skip`. */
-bool run_records_send(int client, int log, const char *run, uint64_t skip);
+struct run_records_filter {
+    const char *run;
+    /* This may edit a record, and returns false to withhold it. */
+    bool (*review)(const void *context, json_t *record);
+    const void *context;
+};
+
+/* In the responder: sends the run's records from `log`, after the first `skip`. Closes `log`. */
+bool run_records_send(int client, int log, const struct run_records_filter *filter, uint64_t skip);
 
 /* The record is valid during the call, unless the function takes a reference. */
 typedef void run_records_visitor(void *context, json_t *record);

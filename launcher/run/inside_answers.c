@@ -1,6 +1,7 @@
 #include "launcher/run/inside_answers.h"
 
 #include "allowlist/file.h"
+#include "audit/record.h"
 #include "audit/scan.h"
 #include "common/text.h"
 #include "launcher/fs/access_inside.h"
@@ -9,6 +10,7 @@
 #include "launcher/inside/run_rules.h"
 #include "launcher/run/findings.h"
 #include "launcher/run/status_report.h"
+#include "launcher/trace/mask.h"
 #include "proxy/dns/local_addresses.h"
 
 #include <fcntl.h>
@@ -25,17 +27,31 @@ static json_t *list_own_addresses(void)
     return keys;
 }
 
+static void mask_words(json_t *command)
+{
+    AUTO_STRINGS struct strings words = {0};
+    for (size_t i = 0; i < json_array_size(command); i++) {
+        const char *word = json_string_value(json_array_get(command, i));
+        memory_strings_add(&words, word ? word : "");
+    }
+    AUTO_STRINGS struct strings masked = mask_command(&(struct strings){0}, &words);
+    json_array_clear(command);
+    for (size_t i = 0; i < masked.count; i++)
+        json_array_append_new(command, record_string(masked.items[i]));
+}
+
 /* The approval command runs outside, so its words may hold a token that the command never sees. */
 static json_t *describe_status(const struct run *run, const struct inside_request *request)
 {
-    json_t *status =
-        status_report(&run->config.loaded.settings, run->network.rules.policy,
-                      json_pack("[o]", control_server_describe(request->control_server)));
+    json_t *state = control_server_describe(request->control_server);
+    mask_words(json_object_get(state, "command"));
+    json_t *status = status_report(&run->config.loaded.settings, run->network.rules.policy,
+                                   json_pack("[o]", state));
     const json_t *settings = json_object_get(status, "settings");
     for (size_t i = 0; i < json_array_size(settings); i++) {
         const json_t *item = json_array_get(settings, i);
         if (strcmp(scan_text(item, "key"), KEYS[KEY_APPROVAL_COMMAND].name) == 0)
-            json_string_set(json_object_get(item, "value"), "***");
+            json_string_set(json_object_get(item, "value"), MASK_TEXT);
     }
     return status;
 }
@@ -98,7 +114,8 @@ static void prepare(void *context, struct inside_request *request)
         request->prepared = describe_variables(run);
     if (request->service == INSIDE_LOG)
         request->file = reopen_log(&run->log.audit);
-    if (request->service == INSIDE_PATH)
+    const bool logs_files = request->service == INSIDE_LOG && run->config.loaded.settings.trace;
+    if (request->service == INSIDE_PATH || logs_files)
         access_inside_prepare(&run->config.grants, &run->sandbox.layout.plan);
     erase_passwords(run);
 }
@@ -131,12 +148,39 @@ static bool send_rules(const struct run *run, const struct inside_request *reque
     return inside_send(request->client, buffer_bytes(&reply));
 }
 
+/*
+ * The tracer knows which hidden files exist, so its record must become the one that a missing file
+ * would get: none for reading, and "read-only" for writing.
+ */
+static bool review_file(const struct run *run, json_t *record)
+{
+    const struct grants *grants = &run->config.grants;
+    const struct layout *layout = &run->sandbox.layout;
+    AUTO_PATH struct path path = {.text = memory_string(scan_text(record, "path")), .exists = true};
+    if (*path.text != '/')
+        return false;
+    if (access_of(grants, layout, &path).kind == ACCESS_HIDDEN)
+        return true;
+    if (access_inside_of(grants, layout, path.text).kind == ACCESS_HIDDEN)
+        return false;
+    json_object_set_new(record, "reason", json_string("read-only"));
+    return strcmp(scan_text(record, "access"), "write") == 0;
+}
+
+static bool review_record(const void *run, json_t *record)
+{
+    if (strcmp(scan_text(record, "event"), "start") == 0)
+        mask_words(json_object_get(record, "command"));
+    return strcmp(scan_text(record, "event"), "file") != 0 || review_file(run, record);
+}
+
 static bool send_log(const struct run *run, const struct inside_request *request)
 {
     uint64_t skip;
     if (!text_to_number(request->argument, strlen(request->argument), INT64_MAX, &skip))
         return false;
-    return run_records_send(request->client, request->file, run->log.audit.run, skip);
+    const struct run_records_filter filter = {run->log.audit.run, review_record, run};
+    return run_records_send(request->client, request->file, &filter, skip);
 }
 
 /* Releases `value`. */

@@ -39,7 +39,10 @@ remedies() { inside 'sbx-net why --json' | jq -r '.[].command // empty'; }
     mkdir ~/notes ~/kept
     options=(--hide '*.pem' --hide ~/notes/'*.txt' --hide ~/diary --hide .env --readonly ~/project/fixed --quiet)
     paths='~/.ssh ~/.ssh/id ~/.aws/credentials ~/.claude.json.bak ~/kept/key ~/diary/a ~/notes/a.txt sub/a.pem .env'
-    ask() { box "${options[@]}" -- sh -c "for path in $paths; do sbx-net explain --path \$path; echo \$?; done; sbx-net status --json | jq .settings" 2>/dev/null; }
+    write ask 'for path; do sbx-net explain --path "$path"; echo $?; done' 'sbx-net status --json | jq .settings' \
+        'for path in ~/.ssh/id ~/kept/key ~/notes/a.txt; do cat "$path"; touch "$path"; done' \
+        'sbx-net why --json | jq -c ".[] | del(.time)"'
+    ask() { box "${options[@]}" --trace files -- sh -c "sh ask $paths" 2>/dev/null; }
     mkdir fixed
     before=$(ask)
     for file in ~/.ssh/id ~/.aws/credentials ~/.claude.json.bak ~/kept/key ~/diary/a ~/notes/a.txt sub/a.pem .env; do write "$file" x; done
@@ -79,8 +82,8 @@ remedies() { inside 'sbx-net why --json' | jq -r '.[].command // empty'; }
     same "$(inside 'sbx-net log --suggest "$SBX_NET_RUN"')" ''
     run -2 inside "sbx-net log $(jq -r .run ~/shared.jsonl | head -n 1)"
     said "only its own run can be read, which is $name"
-    run -0 box -- sh -c 'sbx-net status --json; sbx-net log --json' https://me:hush-url@good.test/
-    said https://good.test/
+    run -0 box -- sh -c 'sbx-net status --json; sbx-net log --json' https://me:hush-url@good.test/ --password=hush-word
+    said good.test/
     [[ $output != *hush* ]]
 }
 
@@ -111,6 +114,25 @@ remedies() { inside 'sbx-net why --json' | jq -r '.[].command // empty'; }
     said "sbx-net allow 'n12.test read-only'"
     said 'These are the latest'
     [[ $output != *n2.test* ]]
+}
+
+@test "why names the option for a refused file, quoted for a shell" {
+    write ~/.ssh/id key
+    mkdir ~/"it's \$(here)"
+    write step0 'cat ~/.ssh/id'
+    write step1 'cd ~/it* && touch new'
+    write step2 'mkdir -p ~/.tool/a'
+    run -0 box --quiet --trace files -- sh -c 'for n in 0 1 2; do sh step$n; done; sbx-net why --json >why; sbx-net why'
+    said "reading $HOME/.ssh/id was refused: $HOME/.ssh is hidden by default"
+    said "in a new run: sbx-net run --read $HOME/.ssh -- COMMAND"
+    said "$HOME/.tool must first be created"
+    run -0 sbx-net why
+    said "writing $HOME/it's \$(here)/new was refused: it is read-only"
+    mkdir ~/.tool
+    for n in 0 1 2; do
+        line=$(jq -er ".[$n].command" why)
+        eval "${line/COMMAND/sh step$n}"
+    done
 }
 
 @test "the other subcommands say where they work, and the command cannot add to our folder" {

@@ -55,11 +55,19 @@ static void check_suggestions(const struct refusals *refusals)
     }
 }
 
+static bool keep_record(const void *context, json_t *record)
+{
+    (void)context;
+    (void)record;
+    return true;
+}
+
 static void check_log(struct reader input)
 {
+    const struct run_records_filter filter = {"own", keep_record, NULL};
     int ends[2];
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-    REQUIRE(run_records_send(ends[0], fuzz_file(input), "own", 0));
+    REQUIRE(run_records_send(ends[0], fuzz_file(input), &filter, 0));
     close(ends[0]);
     struct scan scan = {.fd = ends[1]};
     AUTO_REFUSALS struct refusals refusals = {0};
