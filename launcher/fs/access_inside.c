@@ -63,9 +63,10 @@ void access_inside_prepare(const struct grants *grants, struct mount_plan *plan)
 }
 
 /* The path may be a folder, for all that the command is to know. */
-static const struct setting *find_hiding_pattern(const struct grants *grants, char *text)
+static const struct setting *find_hiding_pattern(const struct grants *grants, const char *text)
 {
-    const struct path path = {.text = text, .exists = true, .status.st_mode = S_IFDIR};
+    AUTO_PATH struct path path = {
+        .text = memory_string(text), .exists = true, .status.st_mode = S_IFDIR};
     SETTINGS_EACH(line, &grants->config->settings, KEY_HIDE) {
         if (pattern_matches_cover(grants, line, &path, false))
             return line;

@@ -183,3 +183,11 @@ END
     eventually curl -so /dev/null -x 127.0.0.1:7431 http://bad.test/
     same "$(curl -sp -o /dev/null -w '%{http_connect}' -x 127.0.0.1:7431 http://sbx-net.invalid:2/)" 403
 }
+
+@test "a run with missing layers answers only if its proxy is private" {
+    for layer in landlock seccomp mounts; do
+        without "$layer" sbx-net run --enforcement warn --allow a.test -- sbx-net explain a.test
+    done
+    run -2 without userns sbx-net run --enforcement warn --allow a.test -- sbx-net explain a.test
+    said 'only a run with a network namespace'
+}
