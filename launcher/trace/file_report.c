@@ -3,13 +3,11 @@
 #include "common/text.h"
 #include "launcher/fs/access.h"
 #include "launcher/trace/mask.h"
+#include "launcher/util/words.h"
 
 #include <fcntl.h>
 
 enum { MAX_GROUPS = 12, MAX_PATHS_IN_GROUP = 3 };
-
-static const char SAFE_IN_SHELL[] =
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./@,:=";
 
 struct group {
     char *advice;
@@ -55,10 +53,8 @@ static bool works_outside(const struct file_refusal *refusal)
 
 static char *format_option(const char *option, const char *path, const char *note)
 {
-    if (path[strspn(path, SAFE_IN_SHELL)] == '\0')
-        return memory_format("%s %s%s", option, path, note);
-    AUTO_FREE char *quoted = memory_replaced(path, "'", "'\\''");
-    return memory_format("%s '%s'%s", option, quoted, note);
+    AUTO_FREE char *quoted = words_quote(path);
+    return memory_format("%s %s%s", option, quoted, note);
 }
 
 /* A name is made or removed in its folder, but the home folder as a whole cannot be granted. */
