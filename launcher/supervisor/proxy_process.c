@@ -6,6 +6,7 @@
 #include "launcher/util/fd.h"
 #include "proxy/inspect/logins.h"
 #include "proxy/inspect/nghttp2.h"
+#include "proxy/io/openssl.h"
 #include "proxy/tls_helper.h"
 #include "proxy/wire/gzip.h"
 
@@ -36,12 +37,15 @@ static void prepare_inspection(struct proxy_settings *settings)
     settings->inspector = inspector_new(&settings->inspection, settings->audit->run, &error);
     if (!settings->inspector)
         error_fatal("%s", error.text);
+    if (!send_ca(settings->inspector, settings->supervisor))
+        error_fatal("cannot hand over the run's certificate: %m");
+    /* The sandbox is set up meanwhile. Its command starts only once the proxy is ready. */
+    if (!openssl_load(&error))
+        error_fatal("%s", error.text);
     if (!nghttp2_load(&error))
         error_fatal("%s", error.text);
     if (!gzip_load(&error))
         error_fatal("%s", error.text);
-    if (!send_ca(settings->inspector, settings->supervisor))
-        error_fatal("cannot hand over the run's certificate: %m");
 }
 
 static bool redirect_stdio(int stderr_fd)
@@ -119,7 +123,7 @@ static _Noreturn void run_tls_helper_child(const struct tls_helper_process *proc
     const bool has_roots = process->load_roots(process, &settings);
     isolate_tls_helper(&channel, 1);
     struct inspector *inspector = NULL;
-    if (has_roots)
+    if (has_roots && openssl_load(&failure))
         inspector = inspector_new(&settings, "", &failure);
     proxy_sandbox_enter(process->features);
     tls_helper_run(channel, inspector, failure.text);
@@ -147,6 +151,8 @@ static _Noreturn void run_late_helper_child(const struct tls_helper_process *pro
     if (prctl(PR_SET_DUMPABLE, 0) < 0)
         _exit(ERROR_EXIT_STATUS);
     struct error error;
+    if (!openssl_load(&error))
+        _exit(ERROR_EXIT_STATUS);
     settings.intercepts = true;
     struct inspector *inspector = inspector_new(&settings, run, &error);
     if (!inspector)

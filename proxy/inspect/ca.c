@@ -5,8 +5,7 @@
 
 #include <sys/random.h>
 
-/* Validity is long and starts a day early: a run may last long, and a clock may be set back. */
-enum { DAY = 24 * 60 * 60, HOST_DAYS = 365, CA_DAYS = 3650 };
+enum { HOST_DAYS = 365 };
 
 static EVP_PKEY *new_key(void)
 {
@@ -15,7 +14,7 @@ static EVP_PKEY *new_key(void)
     return key;
 }
 
-static X509 *new_certificate(EVP_PKEY *key, long days, const char *field, const char *name)
+static X509 *new_certificate(EVP_PKEY *key, const char *field, const char *name)
 {
     X509 *certificate = memory_checked(openssl.X509_new());
     uint64_t serial;
@@ -23,8 +22,9 @@ static X509 *new_certificate(EVP_PKEY *key, long days, const char *field, const 
     openssl_require(openssl.X509_set_version(certificate, X509_VERSION_3));
     openssl_require(
         openssl.ASN1_INTEGER_set_uint64(openssl.X509_get_serialNumber(certificate), serial | 1));
-    openssl_require(openssl.X509_gmtime_adj(openssl.X509_getm_notBefore(certificate), -DAY));
-    openssl_require(openssl.X509_gmtime_adj(openssl.X509_getm_notAfter(certificate), days * DAY));
+    openssl_require(openssl.X509_gmtime_adj(openssl.X509_getm_notBefore(certificate), -CA_DAY));
+    openssl_require(
+        openssl.X509_gmtime_adj(openssl.X509_getm_notAfter(certificate), (long)HOST_DAYS * CA_DAY));
     openssl_require(openssl.X509_set_pubkey(certificate, key));
     X509_NAME *subject = openssl.X509_get_subject_name(certificate);
     openssl_require(openssl.X509_NAME_add_entry_by_txt(subject, field, MBSTRING_ASC,
@@ -50,31 +50,23 @@ static void sign(X509 *certificate, const struct ca *ca)
     openssl_require(openssl.X509_sign(certificate, ca->key, openssl.EVP_sha256()));
 }
 
-struct ca ca_make(const char *run)
+struct ca ca_from_der(const struct ca_der *der)
 {
-    struct ca ca = {.key = new_key(), .host_key = new_key()};
-    AUTO_FREE char *name = memory_format("sbx-net run %s", run);
-    X509 *certificate = new_certificate(ca.key, CA_DAYS, "CN", name);
-    ca.certificate = certificate;
-    add_extension(certificate, certificate, "basicConstraints", "critical,CA:TRUE,pathlen:0");
-    add_extension(certificate, certificate, "keyUsage", "critical,keyCertSign");
-
-    sign(certificate, &ca);
+    const unsigned char *key = (const unsigned char *)der->key.memory;
+    const unsigned char *certificate = (const unsigned char *)der->certificate.memory;
+    const struct ca ca = {
+        .key = openssl.d2i_PrivateKey(EVP_PKEY_EC, NULL, &key, (long)der->key.length),
+        .certificate = openssl.d2i_X509(NULL, &certificate, (long)der->certificate.length),
+        .host_key = new_key(),
+    };
+    openssl_require(ca.key && ca.certificate);
     return ca;
-}
-
-bool ca_write(const struct ca *ca, int fd)
-{
-    BIO *file = memory_checked(openssl.BIO_new_fd(fd, BIO_NOCLOSE));
-    const bool written = openssl.PEM_write_bio_X509(file, ca->certificate);
-    openssl.BIO_free(file);
-    return written;
 }
 
 /* The subject has no common name, because a long host name would not fit in that field. */
 X509 *ca_issue(const struct ca *ca, const struct host *host)
 {
-    X509 *certificate = new_certificate(ca->host_key, HOST_DAYS, "O", "sbx-net");
+    X509 *certificate = new_certificate(ca->host_key, "O", "sbx-net");
     AUTO_FREE char *name = memory_format("%s:%s", host->is_address ? "IP" : "DNS", host->text);
     add_extension(certificate, ca->certificate, "subjectAltName", name);
     add_extension(certificate, ca->certificate, "basicConstraints", "critical,CA:FALSE");

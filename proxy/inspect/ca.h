@@ -5,6 +5,7 @@
 #pragma once
 
 #include "allowlist/host.h"
+#include "proxy/inspect/ca_generate.h"
 
 #include <openssl/types.h>
 
@@ -14,11 +15,8 @@ struct ca {
     EVP_PKEY *host_key; /* shared by all host certificates */
 };
 
-/* Makes a CA that is named after `run`. */
-struct ca ca_make(const char *run);
-
-/* Writes the CA's certificate as PEM. */
-bool ca_write(const struct ca *ca, int fd);
+/* Hands a generated CA to OpenSSL. */
+struct ca ca_from_der(const struct ca_der *der);
 
 /* Issues a server certificate for `host_key`. The caller frees the certificate. */
 X509 *ca_issue(const struct ca *ca, const struct host *host);

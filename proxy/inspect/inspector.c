@@ -21,7 +21,8 @@ struct host_cache_entry {
 };
 
 struct inspector {
-    struct ca ca;
+    struct ca_der generated_ca;
+    struct ca ca; /* made from `generated_ca` at first use */
     BIO_METHOD *method;
     SSL_CTX *client_context;
     SSL_CTX *server_contexts[TLS_HTTP2 + 1]; /* by protocol */
@@ -120,40 +121,69 @@ static size_t add_roots(SSL_CTX *context, struct reader text)
     return count;
 }
 
+/* Most runs make no TLS connection at once, and OpenSSL's first context is slow to make. */
+static void prepare_client(struct inspector *inspector)
+{
+    if (inspector->client_context)
+        return;
+    SSL_CTX *context = new_context(openssl.TLS_client_method());
+    openssl.SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    openssl.SSL_CTX_set_session_cache_mode(context,
+                                           SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
+    openssl.SSL_CTX_sess_set_new_cb(context, on_new_ticket);
+    inspector->client_context = context;
+    inspector->method = tls_socket_new_method();
+}
+
+static void prepare_ca(struct inspector *inspector)
+{
+    if (inspector->ca.key)
+        return;
+    inspector->ca = ca_from_der(&inspector->generated_ca);
+    buffer_erase(&inspector->generated_ca.key);
+}
+
+static bool add_extra_roots(struct inspector *inspector, struct reader roots, struct error *error)
+{
+    if (roots.length == 0)
+        return true;
+    if (!openssl_load(error))
+        return false;
+    prepare_client(inspector);
+    if (add_roots(inspector->client_context, roots) == 0)
+        return error_set(error, "--upstream-ca: a certificate in it is damaged");
+    return true;
+}
+
+static bool set_up(struct inspector *inspector, const struct inspector_settings *settings,
+                   const char *run, struct error *error)
+{
+    inspector->unparsed_roots = settings->roots;
+    if (!add_extra_roots(inspector, settings->extra_roots, error))
+        return false;
+    if (!settings->intercepts)
+        return true;
+    return ca_generate(run, &inspector->generated_ca, error);
+}
+
 struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
                                 struct error *error)
 {
-    if (!openssl_load(error))
-        return NULL;
-    SSL_CTX *client_context = new_context(openssl.TLS_client_method());
-    if (settings->extra_roots.length > 0) {
-        if (add_roots(client_context, settings->extra_roots) == 0) {
-            error_format(error, "--upstream-ca: a certificate in it is damaged");
-            return NULL;
-        }
-    }
-    openssl.SSL_CTX_set_verify(client_context, SSL_VERIFY_PEER, NULL);
-    openssl.SSL_CTX_set_session_cache_mode(client_context,
-                                           SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
-    openssl.SSL_CTX_sess_set_new_cb(client_context, on_new_ticket);
-
     struct inspector *inspector = memory_zeroed(sizeof *inspector);
-    if (settings->intercepts)
-        inspector->ca = ca_make(run);
-    inspector->method = tls_socket_new_method();
-    inspector->client_context = client_context;
-    inspector->unparsed_roots = settings->roots;
-    return inspector;
+    if (set_up(inspector, settings, run, error))
+        return inspector;
+    free(inspector);
+    return NULL;
 }
 
 bool inspector_intercepts(const struct inspector *inspector)
 {
-    return inspector->ca.key != NULL;
+    return inspector->ca.key || inspector->generated_ca.key.length > 0;
 }
 
 bool inspector_write_ca(const struct inspector *inspector, int fd)
 {
-    return ca_write(&inspector->ca, fd);
+    return ca_generate_write(&inspector->generated_ca, fd);
 }
 
 static bool expect_host(SSL *ssl, struct host *host)
@@ -170,6 +200,7 @@ static bool expect_host(SSL *ssl, struct host *host)
 struct tls_socket *inspector_connect(struct inspector *inspector, struct destination *destination,
                                      unsigned protocols, int fd)
 {
+    prepare_client(inspector);
     /* The system's roots are parsed on first use: that takes several times a run's start-up. */
     if (inspector->unparsed_roots.length > 0)
         add_roots(inspector->client_context, inspector->unparsed_roots);
@@ -196,6 +227,8 @@ struct tls_socket *inspector_accept(struct inspector *inspector,
                                     const struct destination *destination,
                                     enum tls_protocol protocol, int fd)
 {
+    prepare_client(inspector);
+    prepare_ca(inspector);
     struct host_cache_entry *entry = cache_entry_for(inspector, destination);
     if (!entry->certificate)
         entry->certificate = ca_issue(&inspector->ca, &destination->host);

@@ -6,6 +6,7 @@
  * The rest of this folder:
  *
  *   ca          the run's certificate authority
+ *   ca_generate makes that authority's key and certificate
  *   secrets     replaces placeholders in requests with secret values
  *   h2_relay    relays HTTP/2 streams between a client and a server
  *   h2_headers  stores the header fields of one HTTP/2 message
@@ -31,7 +32,8 @@ struct inspector;
 
 /*
  * Loads libraries, so call this before the proxy is confined. The inspector is never freed. Unless
- * it intercepts, it has no CA, and can only connect to servers.
+ * it intercepts, it has no CA, and can only connect to servers. Its connections also need
+ * openssl_load, which can wait until the CA has been written.
  */
 struct inspector *inspector_new(const struct inspector_settings *settings, const char *run,
                                 struct error *error);

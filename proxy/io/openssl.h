@@ -15,10 +15,11 @@
 #define OPENSSL_FUNCTIONS(X) \
     X(ASN1_INTEGER_set_uint64) X(BIO_clear_flags) X(BIO_free) X(BIO_get_data) X(BIO_meth_new) \
     X(BIO_meth_set_ctrl) X(BIO_meth_set_read_ex) X(BIO_meth_set_write_ex) X(BIO_new) \
-    X(BIO_new_fd) X(BIO_new_mem_buf) X(BIO_set_data) X(BIO_set_flags) X(BIO_set_init) \
+    X(BIO_new_mem_buf) X(BIO_set_data) X(BIO_set_flags) X(BIO_set_init) \
     X(ERR_clear_error) X(ERR_peek_error) X(ERR_reason_error_string) X(EVP_PKEY_Q_keygen) \
-    X(EVP_sha256) X(OPENSSL_sk_num) X(OPENSSL_sk_pop_free) X(OPENSSL_sk_value) \
-    X(PEM_X509_INFO_read_bio) X(PEM_write_bio_X509) X(SSL_CTX_ctrl) X(SSL_CTX_get_cert_store) \
+    X(EVP_sha256) X(OPENSSL_init_crypto) \
+    X(OPENSSL_sk_num) X(OPENSSL_sk_pop_free) X(OPENSSL_sk_value) \
+    X(PEM_X509_INFO_read_bio) X(SSL_CTX_ctrl) X(SSL_CTX_get_cert_store) \
     X(SSL_CTX_new) X(SSL_CTX_sess_set_new_cb) X(SSL_CTX_set_alpn_select_cb) \
     X(SSL_CTX_set_ciphersuites) X(SSL_CTX_set_default_read_buffer_len) X(SSL_CTX_set_num_tickets) \
     X(SSL_CTX_set_options) X(SSL_CTX_set_verify) X(SSL_SESSION_dup) X(SSL_SESSION_free) \
@@ -33,7 +34,7 @@
     X(X509_VERIFY_PARAM_set_hostflags) X(X509_add_ext) X(X509_free) X(X509_get_serialNumber) \
     X(X509_get_subject_name) X(X509_getm_notAfter) X(X509_getm_notBefore) X(X509_gmtime_adj) \
     X(X509_new) X(X509_set_issuer_name) X(X509_set_pubkey) X(X509_set_version) X(X509_sign) \
-    X(X509_verify_cert_error_string)
+    X(X509_verify_cert_error_string) X(d2i_PrivateKey) X(d2i_X509)
 /* clang-format on */
 
 /* openssl_load fills in this table once. */
@@ -41,6 +42,7 @@ extern struct openssl {
     OPENSSL_FUNCTIONS(LIBRARY_POINTER)
 } openssl;
 
+/* Loads the library and its configuration, so call this before the process is confined. */
 bool openssl_load(struct error *error);
 
 /* Returns why the latest OpenSSL call failed. */

@@ -4,11 +4,13 @@ import sys
 import footprint
 import harness
 import relay
+import repository
 import snapshots
 import tracing
 
 PARTS = {
     "start": footprint.measure_start,
+    "repository": repository.measure,
     "idle": footprint.measure_idle,
     "bulk": lambda: relay.measure(relay.measure_bulk),
     "requests": lambda: relay.measure(relay.measure_requests),
