@@ -1,5 +1,7 @@
 #include "launcher/util/path.h"
 
+#include "launcher/util/fd.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -98,8 +100,31 @@ static bool resolve_components(struct path *path, const char *text)
     return true;
 }
 
+/*
+ * Most paths have no link, which the kernel can tell in one look-up instead of one for each
+ * component. It stops at the first link or missing name, so ENOENT shows that no link came before.
+ */
+static bool resolve_without_links(const char *base, const char *text, struct path *out)
+{
+    AUTO_PATH struct path path = {.text = memory_string(base)};
+    if (!resolve_components(&path, text)) /* With `exists` false, this only joins the names. */
+        return false;
+    AUTO_CLOSE const int fd = fd_open_without_links(AT_FDCWD, path.text, O_PATH);
+    if (fd < 0 && errno != ENOENT)
+        return false;
+    path.exists = fd >= 0;
+    if (path.exists && fstat(fd, &path.status) < 0)
+        return false;
+    *out = path;
+    path = (struct path){0};
+    return true;
+}
+
 bool path_resolve(const char *base, const char *text, struct path *out, struct error *error)
 {
+    const bool has_several_components = *text && strchr(text + 1, '/');
+    if (has_several_components && resolve_without_links(base, text, out))
+        return true;
     *out = (struct path){.text = memory_string(base), .exists = true};
     if (!resolve_components(out, text))
         return error_set(error, "cannot resolve %s: %m", text);

@@ -31,6 +31,10 @@ TEST(path, resolves_as_the_kernel_does_and_counts_the_links)
         {"chain/up", "a/file", true, 3},
         {"dangling", "a/none", false, 1},
         {"deep/new/./x", "a/b/new/x", false, 1},
+        {"a/new/x/", "a/new/x", false, 0},
+        {"a/b/up", "a/file", true, 1},
+        {"./dangling", "a/none", false, 1},
+        {"dangling/x", "a/none/x", false, 1},
         {"a/file/x", "a/file/x", false, 0},
     };
     const char *root = make_tree();
