@@ -122,8 +122,6 @@ static void start_command(struct init *init, int filter)
 {
     remount_overmounts(init);
     init->confinement.filter = fcntl(filter, F_DUPFD_CLOEXEC, 0);
-    if (init->spec->features.landlock_abi > 0)
-        init->confinement.ruleset = landlock_rules_build(init->spec);
 #ifdef __SANITIZE_ADDRESS__ /* ASan cannot follow a change of stack. */
     init->command = fork();
     if (init->command == 0)
@@ -175,6 +173,9 @@ static void handle_message(struct init *init)
 
 void init_run(struct init *init)
 {
+    /* A rule holds its file itself, so it can be made while the supervisor writes its record. */
+    if (init->spec->features.landlock_abi > 0)
+        init->confinement.ruleset = landlock_rules_build(init->spec);
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
