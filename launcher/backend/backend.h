@@ -66,6 +66,9 @@ enum stop_cause {
 struct backend_ops {
     const char *name; /* as in --backend and in the log */
 
+    /* Every other process of the sandbox is dead by the time that MESSAGE_EXITED is sent. */
+    bool is_empty_at_exit;
+
     /* Refuses settings that the back end cannot honour, and a machine that lacks its programs. */
     bool (*check)(const struct grants *grants, struct error *error);
 

@@ -129,8 +129,18 @@ void run_finish(struct run *run, int status)
         error_report("%s", run->result.failure.text);
 }
 
+/* The kernel takes the sandbox and the proxy apart while the run is reviewed and reported. */
+static void reap_children(struct run *run)
+{
+    if (run->network.proxy.pid > 0)
+        proxy_process_reap(&run->network.proxy, true, NULL);
+    if (run->result.has_unreaped_sandbox)
+        waitpid(run->sandbox.process.pid, NULL, 0);
+}
+
 void run_free(struct run *run)
 {
+    reap_children(run);
     tracer_free(&run->tracer);
     run_sandbox_free(&run->sandbox);
     run_snapshots_free(&run->snapshots);

@@ -485,16 +485,22 @@ static void finish_proxy(struct supervisor *supervisor)
     send_to_proxy(supervisor, MESSAGE_FINISH);
     release_terminal(args->terminal);
     struct message message;
-    for (int fd; message_await(args->proxy->channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS,
-                               &message, &fd);)
+    const struct summary *summary = &supervisor->result->summary;
+    for (int fd;
+         !summary->is_complete && message_await(args->proxy->channel, ROUTE_PROXY_TO_SUPERVISOR,
+                                                PROXY_FINISH_MS, &message, &fd);)
         take_proxy_report(supervisor, &message, fd);
     proxy_process_stop_tls_helper(args->tls_helper);
     late_inspection_end(&supervisor->late_inspection);
     release_terminal(args->terminal); /* The last reports may have queued a notice. */
 
+    /* The proxy has closed its connections and written its records, so `run_free` may reap it. */
+    if (summary->is_complete) {
+        kill(args->proxy->pid, SIGKILL);
+        return;
+    }
     struct error error;
-    const bool ended_well = proxy_process_reap(args->proxy, true, &error);
-    if (!ended_well && !supervisor->result->summary.is_complete)
+    if (!proxy_process_reap(args->proxy, true, &error))
         fail(supervisor->result, &error);
 }
 
@@ -505,7 +511,8 @@ static void finish(struct supervisor *supervisor)
     if (sandbox && !result->exited)
         sandbox->backend->stop(sandbox, STOP_RUN_ENDS);
     finish_proxy(supervisor);
-    if (sandbox)
+    result->has_unreaped_sandbox = sandbox && result->exited && sandbox->backend->is_empty_at_exit;
+    if (sandbox && !result->has_unreaped_sandbox)
         waitpid(sandbox->pid, NULL, 0);
     if (result->exited)
         return;

@@ -51,7 +51,8 @@ struct supervisor_args {
 
 /* How a run ended. */
 struct run_result {
-    bool exited; /* the command's own end was seen */
+    bool exited;               /* the command's own end was seen */
+    bool has_unreaped_sandbox; /* its last process is exiting, and `run_free` waits for that */
     struct exit_info exit;
     bool failed;
     struct error failure;

@@ -188,6 +188,7 @@ static void stop(const struct sandbox *sandbox, enum stop_cause cause)
 
 const struct backend_ops NATIVE_BACKEND = {
     .name = "native",
+    .is_empty_at_exit = true,
     .check = check,
     .features = features,
     .prepare_fs = volumes_prepare,
