@@ -25,29 +25,45 @@ static void add(struct buffer *record, const char *text)
 
 static void add_key(struct buffer *record, const char *key)
 {
-    add(record, record->length ? ",\"" : "{\"");
-    add(record, key);
-    add(record, "\":");
+    char *start = buffer_reserve(record, strlen(key) + sizeof ",\"\":");
+    char *end = stpcpy(start, record->length ? ",\"" : "{\"");
+    end = stpcpy(stpcpy(end, key), "\":");
+    record->length += (size_t)(end - start);
 }
 
-static void add_digits(struct buffer *record, uint64_t number, size_t at_least)
+static void add_digits(struct buffer *record, uint64_t number)
 {
     char digits[sizeof "18446744073709551615"];
     size_t count = 0;
-    for (; number > 0 || count < at_least; number /= 10)
+    for (; number > 0 || count == 0; number /= 10)
         digits[sizeof digits - ++count] = (char)('0' + number % 10);
     buffer_add(record, digits + sizeof digits - count, count);
+}
+
+/* Writes exactly `count` digits, and returns their end. */
+static char *put_digits(char *out, int number, size_t count)
+{
+    for (size_t i = count; i > 0; i--, number /= 10)
+        out[i - 1] = (char)('0' + number % 10);
+    return out + count;
 }
 
 void record_time(struct buffer *record, const char *key, int64_t ms)
 {
     const time_t seconds = ms / 1000;
     struct tm parts;
-    char text[sizeof "\"2000-01-01T00:00:00."];
+    gmtime_r(&seconds, &parts);
+    /* strftime would take longer than the rest of the record. */
+    char text[] = "\"YYYY-MM-DDThh:mm:ss.fffZ\"";
+    char *next = put_digits(text + 1, parts.tm_year + 1900, 4);
+    next = put_digits(next + 1, parts.tm_mon + 1, 2);
+    next = put_digits(next + 1, parts.tm_mday, 2);
+    next = put_digits(next + 1, parts.tm_hour, 2);
+    next = put_digits(next + 1, parts.tm_min, 2);
+    next = put_digits(next + 1, parts.tm_sec, 2);
+    put_digits(next + 1, (int)(ms % 1000), 3);
     add_key(record, key);
-    buffer_add(record, text, strftime(text, sizeof text, "\"%FT%T.", gmtime_r(&seconds, &parts)));
-    add_digits(record, (uint64_t)ms % 1000, 3);
-    add(record, "Z\"");
+    add(record, text);
 }
 
 struct buffer record_begin(unsigned version, const char *run, const char *event)
@@ -84,7 +100,7 @@ void record_text(struct buffer *record, const char *key, const char *text)
 void record_number(struct buffer *record, const char *key, uint64_t number)
 {
     add_key(record, key);
-    add_digits(record, number, 1);
+    add_digits(record, number);
 }
 
 void record_value(struct buffer *record, const char *key, json_t *value)

@@ -1,4 +1,5 @@
 #include "audit/audit.h"
+#include "audit/record.h"
 #include "tests/unit/support.h"
 
 #include <fcntl.h>
@@ -214,4 +215,21 @@ TEST(audit, starts_on_a_fresh_line_in_a_damaged_log)
     const struct audit audit = begin_after("{\"v\":1,\"ti");
     cr_expect(audit_dns(&audit, &(struct audit_dns){.host = "a.test"}, &ALLOWED));
     expect_hosts("(none),a.test,");
+}
+
+TEST(audit, times_are_written_in_utc_with_all_their_digits)
+{
+    static const struct {
+        int64_t ms;
+        const char *text;
+    } ROWS[] = {
+        {0, "{\"t\":\"1970-01-01T00:00:00.000Z\""},
+        {1709251199999, "{\"t\":\"2024-02-29T23:59:59.999Z\""},
+        {4102542245006, "{\"t\":\"2100-01-02T03:04:05.006Z\""},
+    };
+    for (EACH(row, ROWS)) {
+        AUTO_BUFFER struct buffer record = {0};
+        record_time(&record, "t", row->ms);
+        cr_expect(same_text(buffer_bytes(&record), row->text), "%s", shown(buffer_bytes(&record)));
+    }
 }
