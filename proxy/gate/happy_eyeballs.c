@@ -14,7 +14,7 @@ struct attempt {
 
 struct happy_eyeballs {
     struct event_base *base;
-    struct waiter *waiter;
+    struct waiter *waiter; /* NULL during happy_eyeballs_start, whose caller needs no waking */
     struct event *timer;
     int64_t deadline_ms;
     uint16_t port;
@@ -53,7 +53,8 @@ static void finish(struct happy_eyeballs *dial)
 {
     stop(dial);
     dial->done = true;
-    wait_queue_wake(dial->waiter);
+    if (dial->waiter)
+        wait_queue_wake(dial->waiter);
 }
 
 /* "No route for this family" is the least useful error, so it never replaces an earlier one. */
@@ -66,19 +67,27 @@ static void record_failure(const struct attempt *attempt, int error)
 
 /*
  * A server may answer and reset before this check runs. Reading SO_ERROR would then lose the
- * answer, so the check uses the TCP state and a peek.
+ * answer, so the check uses the TCP state and a peek. Returns EINPROGRESS during the handshake.
  */
 static int connect_error(int fd)
 {
     struct tcp_info info;
     if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) < 0)
         return errno;
+    if (info.tcpi_state == TCP_SYN_SENT || info.tcpi_state == TCP_SYN_RECV)
+        return EINPROGRESS;
     if (info.tcpi_state != TCP_CLOSE)
         return 0;
     char byte;
     if (recv(fd, &byte, 1, MSG_PEEK) < 0)
         return errno;
     return 0;
+}
+
+static void succeed(const struct attempt *attempt, int fd)
+{
+    attempt->dial->result = (struct happy_eyeballs_result){.fd = fd, .address = attempt->address};
+    finish(attempt->dial);
 }
 
 static void on_connected(evutil_socket_t fd, short what, void *context)
@@ -93,8 +102,7 @@ static void on_connected(evutil_socket_t fd, short what, void *context)
         record_failure(attempt, error);
         start_next(dial);
     } else {
-        dial->result = (struct happy_eyeballs_result){.fd = fd, .address = attempt->address};
-        finish(dial);
+        succeed(attempt, fd);
     }
 }
 
@@ -107,13 +115,17 @@ static bool set_options(int fd)
     return setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0;
 }
 
-static bool begin_connect(int fd, const union socket_address *target, socklen_t length)
+/*
+ * Returns 0, EINPROGRESS or an error. A server on this machine has answered by the time that
+ * connect returns, which saves a turn of the loop and two changes to the epoll set.
+ */
+static int begin_connect(int fd, const union socket_address *target, socklen_t length)
 {
     if (!set_options(fd))
-        return false;
+        return errno;
     if (connect(fd, &target->any, length) == 0)
-        return true;
-    return errno == EINPROGRESS;
+        return 0;
+    return errno == EINPROGRESS ? connect_error(fd) : errno;
 }
 
 static int take_socket(struct attempt *attempt, int family)
@@ -136,8 +148,13 @@ static bool start_attempt(struct attempt *attempt)
         record_failure(attempt, errno);
         return false;
     }
-    if (!begin_connect(fd, &target, length)) {
-        record_failure(attempt, errno);
+    const int error = begin_connect(fd, &target, length);
+    if (error == 0) {
+        succeed(attempt, fd);
+        return true;
+    }
+    if (error != EINPROGRESS) {
+        record_failure(attempt, error);
         memory_auto_close(&fd);
         return false;
     }
@@ -153,6 +170,8 @@ static void start_next(struct happy_eyeballs *dial)
         if (start_attempt(&dial->attempts[dial->started++]))
             break;
     }
+    if (dial->done)
+        return;
     const int64_t left = dial->deadline_ms - clock_ms();
     if (dial->in_progress > 0 && left <= 0)
         record_failure(&dial->attempts[0], ETIMEDOUT);
@@ -193,7 +212,6 @@ struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
 {
     struct happy_eyeballs *dial = memory_zeroed(sizeof *dial + count * sizeof *dial->attempts);
     dial->base = base;
-    dial->waiter = waiter;
     dial->timer = memory_checked(evtimer_new(base, on_timer, dial));
     dial->deadline_ms = clock_ms() + HAPPY_EYEBALLS_TIMEOUT_MS;
     dial->port = port;
@@ -201,6 +219,7 @@ struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
     dial->has_given_sockets = sockets != NULL;
     interleave(dial, addresses, sockets, count);
     start_next(dial);
+    dial->waiter = waiter;
     return dial;
 }
 

@@ -14,9 +14,9 @@ struct happy_eyeballs_result {
 };
 
 /*
- * Tries the families in turn, IPv6 first. `waiter` is woken when there is a result. Unless
- * `sockets` is NULL, it has a socket or -1 for each address; the dial then owns these, and makes no
- * others.
+ * Tries the families in turn, IPv6 first. There may be a result at once; otherwise `waiter` is
+ * woken when there is. Unless `sockets` is NULL, it has a socket or -1 for each address; the dial
+ * then owns these, and makes no others.
  */
 struct happy_eyeballs *happy_eyeballs_start(struct event_base *base,
                                             const struct address *addresses, const int *sockets,
