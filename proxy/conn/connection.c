@@ -233,7 +233,11 @@ static bool run_round(struct connection *connection)
     connection->up.pace = choose_pace(connection, H2_RELAY_CLIENT);
     connection->down.pace = choose_pace(connection, H2_RELAY_SERVER);
     bool changed = relay_read_ahead(&connection->up);
-    changed |= relay_read_ahead(&connection->down);
+    if (relay_read_ahead(&connection->down)) {
+        changed = true;
+        /* If the server has closed after its response, both can be passed on together. */
+        relay_read_ahead(&connection->down);
+    }
     tls_origin_check_end(connection);
     while (run_stage(connection))
         changed = true;

@@ -29,15 +29,21 @@ static bool has_room(const struct relay *relay)
     return relay->pace == RELAY_THROTTLED && relay_is_flushed(relay);
 }
 
+/* Kept out of line, as stack protection touches each page of the array on entry to a function. */
+__attribute__((noinline)) static bool read_into_held(struct relay *relay)
+{
+    char bytes[COPY_SIZE];
+    const size_t count = io_socket_read(relay->from, bytes, read_size(relay));
+    buffer_add(&relay->held, bytes, count);
+    return count > 0 || relay->from->ended;
+}
+
 bool relay_read_ahead(struct relay *relay)
 {
     if (!can_read(relay->from) || relay->allowance > 0 || relay->held.length >= RELAY_MAX_HELD ||
         !has_room(relay))
         return false;
-    char bytes[COPY_SIZE];
-    const size_t count = io_socket_read(relay->from, bytes, read_size(relay));
-    buffer_add(&relay->held, bytes, count);
-    return count > 0 || relay->from->ended;
+    return read_into_held(relay);
 }
 
 static void use_allowance(struct relay *relay, size_t count)
@@ -66,10 +72,21 @@ static size_t drain_pipe(struct relay *relay)
     return count;
 }
 
+/* The last bytes of a stream and its half-close share one packet, and one wake-up of the peer. */
+static size_t write_last(struct relay *relay)
+{
+    const size_t count = io_socket_write_last(relay->to, buffer_bytes(&relay->out));
+    buffer_drop(&relay->out, count);
+    relay->finished = relay->out.length == 0;
+    return count;
+}
+
 static size_t write_backlog(struct relay *relay)
 {
     if (relay->piped > 0)
         return drain_pipe(relay);
+    if (relay->finishing && !relay->to->tls)
+        return write_last(relay);
     const size_t count = io_socket_write(relay->to, buffer_bytes(&relay->out));
     buffer_drop(&relay->out, count);
     return count;
@@ -162,6 +179,7 @@ size_t relay_output_memory(const struct relay *relay)
 void relay_finish(struct relay *relay)
 {
     const bool complete = !relay->from->tls || !relay->from->tls->truncated;
+    relay->finishing = true;
     if (!relay->finished && relay_is_flushed(relay))
         relay->finished = io_socket_finish(relay->to, complete);
 }
@@ -173,4 +191,5 @@ void relay_cancel(struct relay *relay)
     buffer_free(&relay->out);
     relay->piped = 0;
     relay->allowance = 0;
+    relay->finishing = false;
 }

@@ -42,7 +42,8 @@ struct relay {
     size_t piped;
     enum relay_pace pace;
     bool bulk;
-    bool finished; /* the end of the stream was passed on */
+    bool finishing; /* nothing follows `out` but the end of the stream */
+    bool finished;  /* the end of the stream was passed on */
 };
 
 /* Reads more into `held`, if the next bytes need checking. Returns whether anything changed. */

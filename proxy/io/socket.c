@@ -109,6 +109,15 @@ size_t io_socket_write(struct io_socket *sock, struct reader bytes)
     return count;
 }
 
+size_t io_socket_write_last(struct io_socket *sock, struct reader bytes)
+{
+    const size_t count = io_socket_after_write(
+        sock, send(sock->fd, bytes.data, bytes.length, MSG_NOSIGNAL | MSG_MORE));
+    if (count == bytes.length)
+        shutdown(sock->fd, SHUT_WR);
+    return count;
+}
+
 bool io_socket_finish(struct io_socket *sock, bool complete)
 {
     if (sock->tls && complete)

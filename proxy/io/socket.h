@@ -37,6 +37,9 @@ void io_socket_mark_ready(struct io_socket *sock, short what);
 size_t io_socket_read(struct io_socket *sock, char *bytes, size_t size);
 size_t io_socket_write(struct io_socket *sock, struct reader bytes);
 
+/* Writes to a socket without TLS, and half-closes it if all the bytes were taken. */
+size_t io_socket_write_last(struct io_socket *sock, struct reader bytes);
+
 /* Tells whether TLS records wait to be written. No other data can be written before them. */
 bool io_socket_has_backlog(const struct io_socket *sock);
 
