@@ -6,6 +6,7 @@
 #include "launcher/backend/native/mounts.h"
 
 #include "launcher/backend/native/diagnose.h"
+#include "launcher/backend/native/mirror.h"
 #include "launcher/backend/native/mount_api.h"
 
 #include <ctype.h>
@@ -109,38 +110,10 @@ static int new_tree(struct mounts *mounts, const struct mount_entry *entry)
     return new_folder(mounts, ".", FOLDER_MODE);
 }
 
-/* A file that vanishes or changes while its folder is being mirrored is left out. */
-static bool mirror_child(int source, int folder, const struct dirent *child)
-{
-    if (child->d_type == DT_LNK || child->d_type == DT_UNKNOWN) {
-        char target[PATH_MAX] = {0};
-        if (readlinkat(source, child->d_name, target, sizeof target - 1) > 0)
-            return symlinkat(target, folder, child->d_name) == 0;
-    }
-    if (child->d_type == DT_SOCK || child->d_type == DT_FIFO)
-        return true;
-    AUTO_CLOSE const int tree = mount_api_clone(source, child->d_name);
-    if (mount_api_make_and_attach(tree, folder, child->d_name))
-        return true;
-    return errno == ENOENT || errno == EACCES || errno == ENOTCONN;
-}
-
 static void fill_mirror(const struct mounts *mounts, const struct mount_entry *entry, int folder)
 {
     AUTO_CLOSE const int source = open_source(mounts, entry);
-    const int readable = openat(source, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (readable < 0 && errno == EACCES)
-        return; /* The user may not list the folder, so the command finds it empty. */
-    require(readable >= 0, "list", entry->path);
-    DIR *listing = fdopendir(readable);
-    require(listing != NULL, "list", entry->path);
-    for (const struct dirent *child = readdir(listing); child; child = readdir(listing)) {
-        AUTO_FREE char *path = path_join(entry->path, child->d_name);
-        if (strcmp(child->d_name, ".") != 0 && strcmp(child->d_name, "..") != 0 &&
-            !mount_plan_base_at(mounts->plan, path))
-            require(mirror_child(source, folder, child), "mount", path);
-    }
-    closedir(listing);
+    mirror_fill(mounts->plan, entry->path, source, folder);
 }
 
 /* Much of /proc affects the whole machine, and user 0 may write there without any capability. */
