@@ -33,6 +33,7 @@ struct search {
     struct strings searched_trees; /* the tops of the searches for `.git` */
     struct strings checked;        /* the git folders that were checked as new, or as the user's */
     struct strings new_trees;      /* working trees whose scripts are still to be checked */
+    dev_t counting_device; /* the latest one whose link counts were found to count subfolders */
 };
 
 static void add_task(struct search *search, enum task_kind kind, const char *path, bool is_new)
@@ -224,23 +225,28 @@ static void on_entry(const char *name, unsigned char type, void *context)
 }
 
 /* These file systems give a folder two links, and one more for each subfolder. Others may not. */
-static bool has_no_subfolder(const char *folder)
+static bool has_no_subfolder(struct search *search, const char *folder, const struct stat *status)
 {
-    struct stat status;
-    if (lstat(folder, &status) < 0)
+    if (!S_ISDIR(status->st_mode) || status->st_nlink != 2)
         return false;
-    if (!S_ISDIR(status.st_mode) || status.st_nlink != 2)
-        return false;
+    if (status->st_dev == search->counting_device)
+        return true;
     struct statfs system;
     if (statfs(folder, &system) < 0)
         return false;
-    return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
-           system.f_type == TMPFS_MAGIC;
+    if (system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC &&
+        system.f_type != TMPFS_MAGIC)
+        return false;
+    search->counting_device = status->st_dev;
+    return true;
 }
 
 static void search_tree(struct search *search, const struct task *task)
 {
-    if (strlen(task->path) <= MAX_FOLDER_PATH && has_no_subfolder(task->path)) {
+    struct stat status;
+    if (lstat(task->path, &status) < 0)
+        status = (struct stat){0};
+    if (strlen(task->path) <= MAX_FOLDER_PATH && has_no_subfolder(search, task->path, &status)) {
         check_dot_git(search, task->path); /* Listing its files would only take time. */
         return;
     }
@@ -299,6 +305,10 @@ static void add_subfolder(struct search *search, const struct task *parent, cons
                                                                               : TASK_INNER;
     else if (kind == TASK_MODULES && looks_like_git_folder(search, folder.path))
         kind = TASK_GIT_FOLDER;
+    /* A link that was made in the folder, or moved there, would have changed the folder's ctime. */
+    if (kind == TASK_INNER && !folder.is_suspect &&
+        has_no_subfolder(search, folder.path, &folder.status))
+        return;
     add_task(search, kind, folder.path, folder.is_suspect);
 }
 
