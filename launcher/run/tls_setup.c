@@ -22,7 +22,12 @@ static bool add_bundle(const struct grants *grants, const char *label, const cha
     if (!memmem(bytes.data, bytes.length, PEM_HEADER, strlen(PEM_HEADER)))
         return error_set(error, "%s: %s holds no certificate in PEM form", label, name);
     reader_skip(&bytes, "\xef\xbb\xbf");
-    buffer_add(out, bytes.data, bytes.length);
+    if (!out->memory && bytes.length == text.length) { /* The system's bundle is large to copy. */
+        *out = text;
+        text = (struct buffer){0};
+    } else {
+        buffer_add(out, bytes.data, bytes.length);
+    }
     buffer_add(out, "\n", 1);
     memory_strings_add(files, path.text);
     return true;

@@ -7,14 +7,22 @@ const char *const TOOLS_CA_BUNDLES[] = {"/etc/ssl/certs/ca-certificates.crt",
 
 static const char BUNDLE[] = TOOLS_FOLDER "/ca-bundle.pem";
 
+/* Takes over `roots`. */
+static void give_bundle(const struct tool_context *tools, const char *destination,
+                        struct buffer *roots, struct reader ca_cert)
+{
+    buffer_add(roots, "\n", 1);
+    buffer_add(roots, ca_cert.data, ca_cert.length);
+    tools_give_file(tools, destination, roots);
+}
+
 static void put_bundle(const struct tool_context *tools, const char *destination,
                        struct reader roots, struct reader ca_cert)
 {
-    AUTO_BUFFER struct buffer text = {0};
+    struct buffer text = {0};
+    buffer_reserve(&text, roots.length + ca_cert.length + sizeof "\n");
     buffer_add(&text, roots.data, roots.length);
-    buffer_add(&text, "\n", 1);
-    buffer_add(&text, ca_cert.data, ca_cert.length);
-    tools_put_file(tools, destination, buffer_bytes(&text));
+    give_bundle(tools, destination, &text, ca_cert);
 }
 
 /* Reads the file that `variable` names, if there is one and the command can see it. */
@@ -41,7 +49,7 @@ static void extend_bundle(const struct tool_context *tools, const char *name, st
     if (!mount_plan_is_visible(tools->plan, path.text))
         return;
     if (tools_read(tools, name, &text))
-        put_bundle(tools, path.text, buffer_bytes(&text), ca_cert);
+        give_bundle(tools, path.text, &text, ca_cert);
 }
 
 /* If the user has already set `variable` to a bundle, the CAs in that bundle stay trusted. */

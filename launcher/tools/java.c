@@ -89,7 +89,7 @@ static void replace_store(const struct tool_context *tools, const char *name, st
     }
     add_entries(&store, ca_cert);
     add_checksum(&store);
-    tools_put_file(tools, path.text, buffer_bytes(&store));
+    tools_give_file(tools, path.text, &store);
 }
 
 /* Finds the folder HOME for which the `java` on PATH resolves to HOME/bin/java. */

@@ -51,13 +51,26 @@ bool tools_read(const struct tool_context *tools, const char *path, struct buffe
     return path_read_file(source.text, MAX_FILE, out);
 }
 
-void tools_put_file(const struct tool_context *tools, const char *destination,
-                    struct reader content)
+void tools_give_file(const struct tool_context *tools, const char *destination,
+                     struct buffer *content)
 {
     struct mount_plan *plan = tools->late_files ? tools->late_files : tools->plan;
     struct mount_entry *entry = mount_plan_replace(plan, MOUNT_FILE, destination, NULL);
-    entry->text = memcpy(memory_zeroed(content.length + 1), content.data, content.length);
-    entry->length = content.length;
+    *buffer_reserve(content, 1) = '\0';
+    if (content->start > 0)
+        memmove(content->memory, content->memory + content->start, content->length + 1);
+    entry->text = content->memory;
+    entry->length = content->length;
+    *content = (struct buffer){0};
+}
+
+void tools_put_file(const struct tool_context *tools, const char *destination,
+                    struct reader content)
+{
+    struct buffer copy = {0};
+    buffer_reserve(&copy, content.length + 1);
+    buffer_add(&copy, content.data, content.length);
+    tools_give_file(tools, destination, &copy);
 }
 
 /* Mirrors the nearest folder that exists, as only a mirror can hold a new mount point. */

@@ -72,7 +72,12 @@ bool tools_read(const struct tool_context *tools, const char *path, struct buffe
 void tools_put_file(const struct tool_context *tools, const char *destination,
                     struct reader content);
 
-/* The same in a folder of the host, such as /etc. Fails if the path is hidden or writable. */
+/* The same without a copy, for a large file. Leaves `content` empty. */
+void tools_give_file(const struct tool_context *tools, const char *destination,
+                     struct buffer *content);
+
+/* Like tools_put_file, in a folder of the host, such as /etc. Fails if the path is hidden or
+ * writable. */
 bool tools_put_system_file(const struct tool_context *tools, const char *name,
                            struct reader content);
 
