@@ -1,11 +1,8 @@
 #include "router/router.h"
 
-#include "common/memory.h"
 #include "router/capture.h"
 #include "router/routes.h"
 #include "router/sockets.h"
-
-#include <fcntl.h>
 
 static bool add_socket(struct router *router, enum socket_role role, const struct family *family,
                        uint16_t port, struct error *error)
@@ -48,19 +45,6 @@ static bool try_ipv6(struct nl_sock *socket)
     return routes_add_source(socket, &FAMILY_V6) == 0;
 }
 
-/*
- * The namespace has only a loopback, which is never congested. If the host's default is BBR, which
- * a new namespace inherits, each sender would pace its packets with a timer. Reno does not, and is
- * in every kernel. A failure, as under a read-only /proc/sys, costs only speed.
- */
-static void choose_congestion_control(void)
-{
-    AUTO_CLOSE const int fd =
-        open("/proc/sys/net/ipv4/tcp_congestion_control", O_WRONLY | O_CLOEXEC);
-    if (fd >= 0)
-        dprintf(fd, "reno");
-}
-
 bool router_set_up(struct router_ports ports, struct router *out, struct error *error)
 {
     static const struct family *const FAMILIES[] = {&FAMILY_V4, &FAMILY_V6};
@@ -73,7 +57,6 @@ bool router_set_up(struct router_ports ports, struct router *out, struct error *
     if (!check_netlink(routes_add_source(socket, &FAMILY_V4), "add an address", error))
         return false;
 
-    choose_congestion_control();
     const bool has_ipv6 = try_ipv6(socket);
     const size_t count = has_ipv6 ? 2 : 1;
     out->capturing = capture_install(FAMILIES, count, &out->netfilter);

@@ -184,10 +184,3 @@ END
     eventually sh -c 'ss -Hto dport = 7001 | grep -q keepalive'
     stop_box
 }
-
-@test "the sandbox's loopback does not pace its packets, and the host's setting stays" {
-    local setting=/proc/sys/net/ipv4/tcp_congestion_control before
-    before=$(<$setting)
-    same "$(box -- cat $setting)" reno
-    same "$(<$setting)" "$before"
-}
