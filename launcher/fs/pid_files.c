@@ -1,14 +1,18 @@
 #include "launcher/fs/pid_files.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 
 enum {
     MAX_FILE_SIZE = 64 * 1024,
     MAX_ANCESTORS = 4096,
     MAX_PROGRAMS = 6,
+    MAX_NEW_PIDS = 1024,
+    LOADAVG_SIZE = 128,
     PROGRAM_NAME_SIZE = 64,
     FORKED_WITHOUT_EXEC = 0x40, /* the kernel's PF_FORKNOEXEC */
     FIELDS_FROM_PARENT_TO_FLAGS = 5,
@@ -119,7 +123,7 @@ void pid_files_check_process(const struct grants *grants, pid_t init, pid_t pid,
     if (length <= 0)
         return;
     folder[length] = '\0';
-    if (!grants_writable_root(grants, folder))
+    if (grants && !grants_writable_root(grants, folder))
         return;
     struct process_status status;
     if (!read_status(pid, &status))
@@ -132,7 +136,8 @@ void pid_files_check_process(const struct grants *grants, pid_t init, pid_t pid,
             continue;
         if (!file.exists || !S_ISREG(file.status.st_mode) || !is_same_folder(link, folder))
             continue;
-        if (!grants_writable_root(grants, file.text) || grants_override(grants, file.text, false))
+        if (grants &&
+            (!grants_writable_root(grants, file.text) || grants_override(grants, file.text, false)))
             continue;
         bool is_inside;
         if (!find_ancestor(pid, init, &is_inside))
@@ -161,6 +166,37 @@ void pid_files_find(const struct grants *grants, pid_t init, struct server_proce
             pid_files_check_process(grants, init, pid, out);
     }
     closedir(listing);
+}
+
+/* Returns the pid that the kernel gave out last, or 0. */
+static pid_t newest_pid(void)
+{
+    char text[LOADAVG_SIZE] = {0};
+    AUTO_CLOSE const int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    if (read(fd, text, sizeof text - 1) < 0)
+        return 0;
+    const char *field = strrchr(text, ' ');
+    return field ? (pid_t)strtol(field, NULL, 10) : 0;
+}
+
+void pid_files_restart(struct pid_files_cursor *cursor)
+{
+    *cursor = (struct pid_files_cursor){newest_pid(), clock_ms()};
+}
+
+bool pid_files_find_new(const struct grants *grants, pid_t init, struct pid_files_cursor *cursor,
+                        struct server_processes *out)
+{
+    if (clock_ms() - cursor->scanned_ms >= PID_FILES_FULL_SCAN_MS)
+        return false;
+    const pid_t newest = newest_pid();
+    if (newest < cursor->last_pid || newest - cursor->last_pid > MAX_NEW_PIDS)
+        return false;
+    while (cursor->last_pid < newest)
+        pid_files_check_process(grants, init, ++cursor->last_pid, out);
+    return true;
 }
 
 bool pid_files_is_held_outside(const struct server_process *process)

@@ -5,14 +5,19 @@
 #include "launcher/review/hooks_copy.h"
 #include "launcher/review/journal.h"
 #include "launcher/util/fd.h"
+#include "launcher/util/path_watch.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 enum { FOLLOW_INTERVAL_MS = 250, INTERVAL_MS_PER_COPY = 5, MAX_JOURNAL = 64 * 1024 * 1024 };
+
+/* Setting the watches for each round would cost more than polling does in a busy repository. */
+enum { ROUNDS_BEFORE_SLEEP = 4 };
 
 /* In the journal: the host's path and the store of each copy, each followed by a NUL. */
 static const char JOURNAL_FILE[] = "git-copies";
@@ -68,6 +73,31 @@ bool git_settings_prepare(const struct git_copies *copies, const struct xdg_dirs
     return true;
 }
 
+static void watch_copies(const struct git_copies *copies, struct path_watch *watch)
+{
+    path_watch_begin(watch);
+    for (size_t i = 0; i < copies->count; i++) {
+        const struct git_copy *copy = &copies->items[i];
+        AUTO_FREE char *git_folder = memory_string(copy->path);
+        path_go_up(git_folder);
+        path_watch_add_name(watch, "/", git_folder);
+        path_watch_add_folder(watch, git_folder, 0);
+        AUTO_FREE char *private = path_join(copy->store, GIT_COPY_FOLDER);
+        if (copy->is_hooks)
+            path_watch_add_folder(watch, copy->path, HOOKS_COPY_MAX_DEPTH);
+        else
+            path_watch_add_folder(watch, private, 0);
+    }
+}
+
+static bool follow_all(const struct git_copies *copies, const char *saved)
+{
+    bool succeeded = true;
+    for (size_t i = 0; i < copies->count; i++)
+        succeeded &= follow(&copies->items[i], saved, true);
+    return succeeded;
+}
+
 /* Ends when the channel is closed, also by the supervisor's death. A failure is tried again. */
 static _Noreturn void run_follower(const struct git_copies *copies, const char *saved, int channel)
 {
@@ -79,9 +109,17 @@ static _Noreturn void run_follower(const struct git_copies *copies, const char *
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(channel, fd); /* A pipeline must not wait for this process. */
     const int interval_ms = FOLLOW_INTERVAL_MS + INTERVAL_MS_PER_COPY * (int)copies->count;
-    while (poll(&(struct pollfd){channel, POLLIN, 0}, 1, interval_ms) == 0) {
-        for (size_t i = 0; i < copies->count; i++)
-            follow(&copies->items[i], saved, true);
+    /* Under this policy, waking up does not take the core from the git that caused it. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    struct path_watch watch = {0};
+    for (unsigned round = 1; poll(&(struct pollfd){channel, POLLIN, 0}, 1, interval_ms) == 0;
+         round++) {
+        const bool may_sleep = round % ROUNDS_BEFORE_SLEEP == 0;
+        if (may_sleep)
+            watch_copies(copies, &watch);
+        const bool is_current = follow_all(copies, saved);
+        if (may_sleep && is_current && watch.is_complete)
+            poll((struct pollfd[]){{channel, POLLIN, 0}, {watch.fd, POLLIN, 0}}, 2, -1);
     }
     _exit(0);
 }

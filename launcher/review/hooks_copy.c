@@ -11,7 +11,6 @@
 
 enum {
     MAX_ENTRIES = 4096,
-    MAX_DEPTH = 16,
     MAX_HASHED = 64 * 1024, /* A larger file is known by its size and its time. */
     MAX_FILE = 256 * 1024 * 1024,
     MAX_LIST = 4 * 1024 * 1024,
@@ -65,7 +64,7 @@ static void describe(int folder, const char *name, unsigned depth, size_t *budge
         git_copy_read(folder, name, MAX_HASHED, &content);
         sha256_hex(content.length ? buffer_bytes(&content) : reader_of(""), hash);
         buffer_format(out, "%s", hash);
-    } else if (S_ISDIR(status.st_mode) && depth < MAX_DEPTH) {
+    } else if (S_ISDIR(status.st_mode) && depth < HOOKS_COPY_MAX_DEPTH) {
         AUTO_CLOSE const int inner = open_folder(folder, name);
         AUTO_STRINGS struct strings names = list_names(inner, budget);
         for (size_t i = 0; i < names.count; i++)
@@ -151,7 +150,7 @@ static bool copy_entry(int from, int to, const char *name, unsigned depth)
     if (!S_ISDIR(status.st_mode))
         return true;
     errno = E2BIG;
-    if (depth >= MAX_DEPTH)
+    if (depth >= HOOKS_COPY_MAX_DEPTH)
         return false;
     if (mkdirat(to, name, S_IRWXU) < 0)
         return false;

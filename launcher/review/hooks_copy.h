@@ -7,6 +7,9 @@
 
 #include "launcher/review/git_copy_files.h"
 
+/* The most levels of subfolders in a hooks folder. */
+enum { HOOKS_COPY_MAX_DEPTH = 16 };
+
 /* Brings the host's changes into the copy. A failure sets errno. */
 bool hooks_copy_follow(const struct open_copy *open);
 

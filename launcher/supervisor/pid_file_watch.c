@@ -5,20 +5,8 @@
 #include <fcntl.h>
 #include <signal.h>
 
-enum { FULL_SCAN_MS = 5000, MAX_NEW_PIDS = 1024, LOADAVG_SIZE = 128 };
-
-/* Returns the pid that the kernel gave out last, or 0. */
-static pid_t newest_pid(void)
-{
-    char text[LOADAVG_SIZE] = {0};
-    AUTO_CLOSE const int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    if (read(fd, text, sizeof text - 1) < 0)
-        return 0;
-    const char *field = strrchr(text, ' ');
-    return field ? (pid_t)strtol(field, NULL, 10) : 0;
-}
+/* A run that ends sooner than this never joins the shared scan. */
+enum { FIRST_SLEEP_MS = 1000 };
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
@@ -146,8 +134,7 @@ static void kill_duplicates(const struct pid_file_watch *watch,
 
 static void scan(struct pid_file_watch *watch, struct server_processes *out)
 {
-    watch->last_pid = newest_pid();
-    watch->scanned_ms = clock_ms();
+    pid_files_restart(&watch->cursor);
     watch->is_outdated = false;
     pid_files_find(watch->grants, watch->init, out);
 }
@@ -178,14 +165,11 @@ static bool has_lost_a_holder(const struct pid_file_watch *watch)
 /* Between full scans, only the holders and the processes that are new are checked. */
 static bool needs_scan(struct pid_file_watch *watch)
 {
-    if (watch->is_outdated || clock_ms() - watch->scanned_ms >= FULL_SCAN_MS)
-        return true;
-    const pid_t newest = newest_pid();
-    if (newest < watch->last_pid || newest - watch->last_pid > MAX_NEW_PIDS)
+    if (watch->is_outdated)
         return true;
     AUTO_SERVER_PROCESSES struct server_processes found = {0};
-    while (watch->last_pid < newest)
-        pid_files_check_process(watch->grants, watch->init, ++watch->last_pid, &found);
+    if (!pid_files_find_new(watch->grants, watch->init, &watch->cursor, &found))
+        return true;
     return has_news(watch, &found) || has_lost_a_holder(watch);
 }
 
@@ -215,8 +199,72 @@ bool pid_file_watch_poll(struct pid_file_watch *watch, struct error *error)
     return true;
 }
 
+/* The shared scan would be slow to notice that a holder has ended. */
+static bool may_sleep(const struct pid_file_watch *watch)
+{
+    for (size_t i = 0; i < COUNT_OF(watch->held); i++) {
+        if (watch->held[i].path)
+            return false;
+    }
+    return !watch->is_outdated && clock_ms() >= watch->awake_until_ms;
+}
+
+static void on_event(evutil_socket_t fd, short what, void *context);
+
+/* Waits for `subscription`, which the event then owns, or with -1 for the time of the next poll. */
+static void wait_for(struct pid_file_watch *watch, int subscription)
+{
+    const bool is_polling = subscription < 0;
+    event_assign(watch->event, watch->shared.base, subscription, is_polling ? 0 : EV_READ, on_event,
+                 watch);
+    event_add(watch->event, is_polling ? CLOCK_AFTER(PID_FILES_CHECK_MS) : NULL);
+}
+
+/*
+ * A full scan follows each subscription and each wake-up, so no server falls between this run's
+ * polls and the leader's. After a wake-up the run polls for a while, as more news is likely.
+ */
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+    struct pid_file_watch *watch = context;
+    if (what & EV_READ) {
+        close(fd);
+        watch->is_outdated = true;
+        watch->awake_until_ms = clock_ms() + PID_FILES_FULL_SCAN_MS;
+    }
+    int subscription = may_sleep(watch) ? shared_scan_subscribe(&watch->shared) : -1;
+    watch->is_outdated |= subscription >= 0;
+    struct error error;
+    if (!pid_file_watch_poll(watch, &error))
+        watch->on_failure(watch->context, &error);
+    if (!may_sleep(watch)) {
+        memory_auto_close(&subscription);
+        subscription = -1;
+    }
+    wait_for(watch, subscription);
+}
+
+void pid_file_watch_start(struct pid_file_watch *watch, struct event_base *base,
+                          void (*on_failure)(void *context, const struct error *error),
+                          void *context)
+{
+    if (!watch->grants)
+        return;
+    watch->shared.base = base;
+    watch->on_failure = on_failure;
+    watch->context = context;
+    watch->awake_until_ms = clock_ms() + FIRST_SLEEP_MS;
+    watch->event = memory_checked(evtimer_new(base, on_event, watch));
+    wait_for(watch, -1);
+}
+
 void pid_file_watch_end(struct pid_file_watch *watch)
 {
+    if (watch->event) {
+        AUTO_CLOSE const int subscription = event_get_fd(watch->event);
+        event_free(watch->event);
+    }
+    shared_scan_stop(&watch->shared);
     for (size_t i = 0; i < COUNT_OF(watch->held); i++)
         free_slot(&watch->held[i]);
 }

@@ -7,10 +7,8 @@
 #include "audit/audit.h"
 #include "common/message.h"
 #include "launcher/fs/pid_files.h"
+#include "launcher/supervisor/shared_scan.h"
 #include "launcher/terminal/terminal.h"
-
-/* How often new processes are checked. `pg_ctl start` takes longer than this to return. */
-enum { PID_FILE_WATCH_MS = 50 };
 
 struct held_pid_file {
     char *path; /* NULL in a free slot */
@@ -24,11 +22,15 @@ struct pid_file_watch {
     const struct audit *audit;
     struct terminal *terminal;
     pid_t init;
-    int channel;        /* to init */
-    pid_t last_pid;     /* the newest process that has been checked */
-    int64_t scanned_ms; /* when all processes were last checked */
-    bool is_outdated;   /* the masks may not match the processes */
+    int channel; /* to init */
+    struct pid_files_cursor cursor;
+    bool is_outdated; /* the masks may not match the processes */
     struct held_pid_file held[MESSAGE_MAX_PID_FILES];
+    struct shared_scan shared;
+    struct event *event; /* the next poll, or the shared scan's call to wake up */
+    int64_t awake_until_ms;
+    void (*on_failure)(void *context, const struct error *error);
+    void *context;
 };
 
 /* Checks all processes, and masks nothing yet. The fields up to `channel` must be set. */
@@ -36,5 +38,10 @@ void pid_file_watch_begin(struct pid_file_watch *watch);
 
 /* Brings the masks up to date. Fails if a pid file cannot be masked, which must end the run. */
 bool pid_file_watch_poll(struct pid_file_watch *watch, struct error *error);
+
+/* Keeps the masks up to date from the event loop. `on_failure` must end the run. */
+void pid_file_watch_start(struct pid_file_watch *watch, struct event_base *base,
+                          void (*on_failure)(void *context, const struct error *error),
+                          void *context);
 
 void pid_file_watch_end(struct pid_file_watch *watch);

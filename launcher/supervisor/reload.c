@@ -103,15 +103,26 @@ static bool lease_is_refused(int fd)
     return errno == EAGAIN;
 }
 
+/* A pipe can be read only once. */
+static bool is_followed(const struct ruleset_file *file)
+{
+    const mode_t mode = file->status_at_read.st_mode;
+    return mode == 0 || S_ISREG(mode) || S_ISDIR(mode);
+}
+
+static struct stat current_status(const struct ruleset_file *file)
+{
+    struct stat status;
+    return stat(file->list.path, &status) == 0 ? status : (struct stat){0};
+}
+
 /* Returns whether the proxy needs the rules again. */
 static bool poll_file(const struct reload *reload, struct ruleset_file *file, enum reload_mode mode)
 {
-    if (file->status_at_read.st_mode && !S_ISREG(file->status_at_read.st_mode) &&
-        !S_ISDIR(file->status_at_read.st_mode))
-        return false; /* a pipe can be read only once */
+    if (!is_followed(file))
+        return false;
     const struct stat before = file->status_at_poll;
-    if (stat(file->list.path, &file->status_at_poll) < 0)
-        file->status_at_poll = (struct stat){0};
+    file->status_at_poll = current_status(file);
     const bool was_changing = file->is_changing;
     file->is_changing = !path_is_unchanged(&before, &file->status_at_poll);
     if (path_is_unchanged(&file->status_at_read, &file->status_at_poll))
@@ -137,6 +148,28 @@ bool reload_poll(const struct reload *reload, enum reload_mode mode)
     if (changed)
         send_rules(reload);
     return changed;
+}
+
+/* The status is read after the watch is set, so that no change falls between the two. */
+static bool watch_file(const struct ruleset_file *file, struct path_watch *watch)
+{
+    if (!is_followed(file))
+        return true;
+    if (file->is_changing || file->list.path[0] != '/')
+        return false;
+    path_watch_add_file(watch, file->list.path);
+    const struct stat status = current_status(file);
+    return path_is_unchanged(&file->status_at_read, &status);
+}
+
+bool reload_watch(const struct reload *reload, struct path_watch *watch)
+{
+    path_watch_begin(watch);
+    for (size_t i = 0; i < reload->rules->file_count; i++) {
+        if (!watch_file(&reload->rules->files[i], watch))
+            return false;
+    }
+    return watch->is_complete;
 }
 
 bool reload_add_rule(const struct reload *reload, const char *rule, struct error *error)

@@ -11,9 +11,15 @@
 /* The proxy takes two seconds at most to deliver what the command had sent. */
 enum { PROXY_FINISH_MS = 10000 };
 
+/*
+ * The ticks before each try to sleep. Closing a watch takes longer than a whole short run, and
+ * setting one at each tick would cost more than polling, in a busy folder or where it fails.
+ */
+enum { TICKS_BEFORE_SLEEP = 8 };
+
 enum loop_event {
     EVENT_TICK,
-    EVENT_PID_FILES,
+    EVENT_ALLOWLISTS,
     EVENT_SIGNAL,
     EVENT_SANDBOX,
     EVENT_PROXY,
@@ -36,6 +42,9 @@ struct supervisor {
     struct control_server control_server;
     struct inside_server inside_server;
     struct pid_file_watch pid_files;
+    struct path_watch allowlists;
+    unsigned ticks;
+    bool log_has_failed; /* The proxy says so only once, so the tick never sleeps again. */
     bool stop_requested; /* we got SIGTSTP, and the command has yet to stop */
 };
 
@@ -64,6 +73,12 @@ static void reload_rules(struct supervisor *supervisor, enum reload_mode mode)
         approvals_review(&supervisor->approvals);
 }
 
+static void start_ticks(struct supervisor *supervisor)
+{
+    if (!event_pending(supervisor->events[EVENT_TICK], EV_TIMEOUT, NULL))
+        event_add(supervisor->events[EVENT_TICK], CLOCK_AFTER(RELOAD_INTERVAL_MS));
+}
+
 /* When the command stops, the supervisor stops too, so that the shell sees its job as stopped. */
 static void suspend(struct supervisor *supervisor)
 {
@@ -73,6 +88,7 @@ static void suspend(struct supervisor *supervisor)
         return;
     supervisor->stop_requested = false;
     send_to_proxy(supervisor, MESSAGE_PAUSE);
+    shared_scan_stop(&supervisor->pid_files.shared);
     release_terminal(terminal);
     signals_raise_default(SIGTSTP, has_keys);
 
@@ -192,6 +208,10 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(supervisor->base);
     if (result != MESSAGE_RECEIVED)
         return;
+    if (message.type == MESSAGE_LOG_FAILED) {
+        supervisor->log_has_failed = true;
+        start_ticks(supervisor);
+    }
     if (message.type == MESSAGE_QUESTION)
         approvals_add(&supervisor->approvals, &message.as.question);
     if (message.type == MESSAGE_SOCKET_WANTED)
@@ -223,13 +243,35 @@ static void send_to_syslog(evutil_socket_t fd, short what, void *context)
         event_add(supervisor->events[EVENT_SYSLOG_WRITABLE], NULL);
 }
 
+static void on_allowlist_change(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    reload_rules(context, RELOAD_WHEN_STABLE);
+    start_ticks(context);
+}
+
+static void sleep_until_change(struct supervisor *supervisor)
+{
+    if (!reload_watch(&supervisor->reload, &supervisor->allowlists))
+        return;
+    struct event **change = &supervisor->events[EVENT_ALLOWLISTS];
+    if (!*change)
+        *change = memory_checked(event_new(supervisor->base, supervisor->allowlists.fd, EV_READ,
+                                           on_allowlist_change, supervisor));
+    if (event_add(*change, NULL) == 0)
+        event_del(supervisor->events[EVENT_TICK]);
+}
+
 static void on_tick(evutil_socket_t fd, short what, void *context)
 {
     struct supervisor *supervisor = context;
-    audit_report_gap(supervisor->args->audit);
+    const bool log_works = audit_report_gap(supervisor->args->audit) && !supervisor->log_has_failed;
     reload_rules(supervisor, RELOAD_WHEN_STABLE);
     if (supervisor->args->syslog->run)
         send_to_syslog(fd, what, supervisor);
+    else if (++supervisor->ticks % TICKS_BEFORE_SLEEP == 0 && log_works)
+        sleep_until_change(supervisor);
 }
 
 /* The first call is at --timeout, and the second at the end of the grace period after that. */
@@ -275,13 +317,11 @@ static bool check_pid_files(struct supervisor *supervisor)
     return false;
 }
 
-static void on_pid_file_tick(evutil_socket_t fd, short what, void *context)
+static void on_pid_file_failure(void *context, const struct error *error)
 {
-    (void)fd;
-    (void)what;
     struct supervisor *supervisor = context;
-    if (!check_pid_files(supervisor))
-        event_base_loopbreak(supervisor->base);
+    fail(supervisor->result, error);
+    event_base_loopbreak(supervisor->base);
 }
 
 /* poll needs no setting up, and serves a handful of descriptors as well as epoll. */
@@ -318,11 +358,8 @@ static void start_events(struct supervisor *supervisor)
 {
     const struct supervisor_args *args = supervisor->args;
     const short readable = EV_READ | EV_PERSIST;
-    event_add(new_event(supervisor, EVENT_TICK, -1, EV_PERSIST, on_tick),
-              CLOCK_AFTER(RELOAD_INTERVAL_MS));
-    if (args->pid_files.grants)
-        event_add(new_event(supervisor, EVENT_PID_FILES, -1, EV_PERSIST, on_pid_file_tick),
-                  CLOCK_AFTER(PID_FILE_WATCH_MS));
+    new_event(supervisor, EVENT_TICK, -1, EV_PERSIST, on_tick);
+    start_ticks(supervisor);
     event_add(new_event(supervisor, EVENT_SIGNAL, args->signals, readable, on_signal), NULL);
     if (args->sandbox)
         event_add(
@@ -389,6 +426,7 @@ static void start_services(struct supervisor *supervisor)
     };
     secret_refresh_start(args->secret_refresh, supervisor->base, args->proxy, args->audit);
     supervisor->pid_files = args->pid_files;
+    pid_file_watch_start(&supervisor->pid_files, supervisor->base, on_pid_file_failure, supervisor);
     port_forward_open(&supervisor->ports);
     supervisor->control_server = args->control_server;
     supervisor->control_server.execs = (struct exec_sessions){
@@ -470,6 +508,7 @@ static void stop_services(struct supervisor *supervisor)
         if (supervisor->events[i])
             event_free(supervisor->events[i]);
     }
+    path_watch_close(&supervisor->allowlists);
     inside_server_stop(&supervisor->inside_server);
     control_server_stop(&supervisor->control_server);
     links_close(&supervisor->links);

@@ -1,6 +1,7 @@
 """Usage, on the test network: run.py [PART...]   See docs/performance.md."""
 import sys
 
+import fleet
 import footprint
 import harness
 import relay
@@ -12,6 +13,7 @@ PARTS = {
     "start": footprint.measure_start,
     "repository": repository.measure,
     "idle": footprint.measure_idle,
+    "fleet": fleet.measure,
     "bulk": lambda: relay.measure(relay.measure_bulk),
     "requests": lambda: relay.measure(relay.measure_requests),
     "inspection": lambda: relay.measure(relay.measure_inspection),

@@ -4,7 +4,6 @@
 #include "launcher/backend/native/added_files.h"
 #include "launcher/backend/native/exec.h"
 #include "launcher/backend/native/landlock_rules.h"
-#include "launcher/backend/native/new_worktrees.h"
 #include "launcher/backend/netns.h"
 #include "launcher/backend/stdio.h"
 
@@ -86,6 +85,11 @@ static void remount_overmounts(const struct init *init)
     for (uint32_t i = 0; init->overmounts && i < plan->count; i++) {
         if (!mount_plan_is_overmount(plan->entries[i].kind))
             continue;
+        /* A mount stays until its folder loses the entry, so hundreds of worktrees need no check.
+         */
+        if (init->overmounts->inodes[i] != 0 &&
+            new_worktrees_is_undisturbed(&init->worktrees, plan->entries[i].path))
+            continue;
         const enum overmounts_outcome outcome = overmounts_remount(init->overmounts, plan, i);
         if (outcome == OVERMOUNTS_FAILED)
             finish(init, &(struct message){MESSAGE_UNPROTECTED, .as.remount = {i, errno}});
@@ -104,6 +108,39 @@ static bool has_overmounts(const struct mount_plan *plan)
     return false;
 }
 
+/* A base mount holds on to its folder, so what the host does above that folder does not matter. */
+static void watch_name(struct init *init, const char *path)
+{
+    AUTO_FREE char *parent = memory_string(path);
+    path_go_up(parent);
+    path_watch_add_name(&init->folders, mount_plan_base_of(init->spec->plan, parent)->path, path);
+}
+
+static void watch_overmounts(struct init *init)
+{
+    const struct mount_plan *plan = init->spec->plan;
+    path_watch_begin(&init->folders);
+    for (size_t i = 0; i < plan->count && init->folders.is_complete; i++) {
+        if (mount_plan_is_overmount(plan->entries[i].kind))
+            watch_name(init, plan->entries[i].path);
+    }
+    if (init->worktrees.repository)
+        watch_name(init, init->worktrees.folder);
+    init->is_watching = init->folders.is_complete;
+}
+
+/* Returns the time to wait before the next check, or -1 if any change will wake init. */
+static int protect_paths(struct init *init)
+{
+    const enum new_worktrees_next next = new_worktrees_protect(&init->worktrees);
+    remount_overmounts(init);
+    if (next == NEW_WORKTREES_RETRY)
+        return NEW_WORKTREES_RETRY_MS;
+    if (next == NEW_WORKTREES_POLL)
+        return INIT_CHECK_MS;
+    return has_overmounts(init->spec->plan) && !init->is_watching ? INIT_CHECK_MS : -1;
+}
+
 static int command_main(void *context)
 {
     const struct init *init = context;
@@ -120,7 +157,7 @@ static int command_main(void *context)
  */
 static void start_command(struct init *init, int filter)
 {
-    remount_overmounts(init);
+    protect_paths(init);
     init->confinement.filter = fcntl(filter, F_DUPFD_CLOEXEC, 0);
 #ifdef __SANITIZE_ADDRESS__ /* ASan cannot follow a change of stack. */
     init->command = fork();
@@ -180,7 +217,7 @@ void init_run(struct init *init)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
-    enum { SIGNALS, SUPERVISOR, MOUNT_TABLE, PORTS, FIRST_JOB };
+    enum { SIGNALS, SUPERVISOR, MOUNT_TABLE, PORTS, WORKTREES, FOLDERS, FIRST_JOB };
     struct pollfd watched[FIRST_JOB + EXEC_MAX_COMMANDS] = {
         [SIGNALS] = {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
         [SUPERVISOR] = {init->spec->supervisor, POLLIN, 0},
@@ -190,12 +227,13 @@ void init_run(struct init *init)
     if (watched[SIGNALS].fd < 0 || watched[MOUNT_TABLE].fd < 0)
         error_fatal("cannot watch the sandbox: %m");
 
-    struct new_worktrees worktrees;
-    new_worktrees_watch(&worktrees, init->spec, init->overmounts ? init->overmounts->root : -1);
-    const int idle_timeout = has_overmounts(init->spec->plan) ? INIT_CHECK_MS : -1;
+    new_worktrees_watch(&init->worktrees, init->spec,
+                        init->overmounts ? init->overmounts->root : -1);
+    watched[WORKTREES] = (struct pollfd){init->worktrees.signals, POLLIN, 0};
     for (;;) {
-        const bool is_half_made = new_worktrees_protect(&worktrees);
-        const int timeout = is_half_made ? NEW_WORKTREES_RETRY_MS : idle_timeout;
+        /* Check on every turn, or a stream of orphans could postpone the timeout for ever. */
+        const int timeout = protect_paths(init);
+        watched[FOLDERS] = (struct pollfd){init->is_watching ? init->folders.fd : -1, POLLIN, 0};
         exec_jobs_watch(&init->jobs, watched + FIRST_JOB);
         /* The command can make poll fail, by lowering init's limit on descriptors. */
         const int ready = poll(watched, FIRST_JOB + init->jobs.count, timeout);
@@ -210,7 +248,9 @@ void init_run(struct init *init)
         }
         if (watched[SUPERVISOR].revents)
             handle_message(init);
-        /* Check on every turn, or a stream of orphans could postpone the timeout for ever. */
-        remount_overmounts(init);
+        if (watched[FOLDERS].revents)
+            init->is_watching = false;
+        if (ready == 0 && timeout == INIT_CHECK_MS && !init->is_watching)
+            watch_overmounts(init);
     }
 }

@@ -6,11 +6,13 @@
 
 #include "launcher/backend/backend.h"
 #include "launcher/backend/native/exec_jobs.h"
+#include "launcher/backend/native/new_worktrees.h"
 #include "launcher/backend/native/pid_file_masks.h"
+#include "launcher/util/path_watch.h"
 
 /*
- * How often init checks the overmounts. A file that is renamed on the host takes its mount along,
- * and the mount table signals no change.
+ * How often init checks the overmounts while their folders change, or cannot be watched. A file
+ * that is renamed on the host takes its mount along, and the mount table signals no change.
  */
 enum { INIT_CHECK_MS = 1000 };
 
@@ -23,6 +25,9 @@ struct init {
     struct exec_confinement confinement;
     struct exec_jobs jobs;
     struct pid_file_masks pid_file_masks;
+    struct new_worktrees worktrees;
+    struct path_watch folders; /* those that hold overmounts */
+    bool is_watching;          /* `folders` has seen no change, so nothing needs polling */
 };
 
 /* Serves the supervisor until the command exits or the supervisor closes its channel. */

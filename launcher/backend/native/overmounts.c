@@ -86,8 +86,9 @@ static bool mount_private(struct overmounts *overmounts, const struct mount_entr
     return mount_api_attach(tree, target, "");
 }
 
-static enum overmounts_outcome outcome_of_failed_lookup(void)
+static enum overmounts_outcome outcome_of_failed_lookup(struct overmounts *overmounts, size_t index)
 {
+    overmounts->inodes[index] = 0;
     return errno == ENOENT || errno == ENOTDIR ? OVERMOUNTS_INTACT : OVERMOUNTS_FAILED;
 }
 
@@ -98,14 +99,13 @@ static enum overmounts_outcome try_mount(struct overmounts *overmounts,
     const struct mount_entry *entry = &plan->entries[index];
     AUTO_CLOSE const int target = mount_api_open(overmounts->root, entry->path);
     if (target < 0)
-        return outcome_of_failed_lookup();
+        return outcome_of_failed_lookup(overmounts, index);
     struct statx status;
     if (statx(target, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO, &status) < 0)
-        return outcome_of_failed_lookup();
+        return outcome_of_failed_lookup(overmounts, index);
 
-    const bool in_place = entry->kind == MOUNT_PIN
-                              ? overmounts->pinned_inodes[index] == status.stx_ino
-                              : status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+    const bool in_place = entry->kind == MOUNT_PIN ? overmounts->inodes[index] == status.stx_ino
+                                                   : status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
     if (only_if_gone && in_place)
         return OVERMOUNTS_INTACT;
     bool mounted;
@@ -117,7 +117,7 @@ static enum overmounts_outcome try_mount(struct overmounts *overmounts,
         mounted = mount_over(overmounts, entry->kind, target, status.stx_mode);
     if (!mounted)
         return OVERMOUNTS_FAILED;
-    overmounts->pinned_inodes[index] = status.stx_ino;
+    overmounts->inodes[index] = status.stx_ino;
     return OVERMOUNTS_MOUNTED;
 }
 

@@ -8,10 +8,10 @@
 #include "launcher/fs/mount_plan.h"
 
 struct overmounts {
-    int root;             /* the sandbox's root */
-    int scratch;          /* a folder of ours that the command cannot reach */
-    unsigned serial;      /* for unique names in the scratch folder */
-    ino_t *pinned_inodes; /* for each entry of the plan */
+    int root;        /* the sandbox's root */
+    int scratch;     /* a folder of ours that the command cannot reach */
+    unsigned serial; /* for unique names in the scratch folder */
+    ino_t *inodes; /* for each entry of the plan: what was last mounted on, or 0 if it is missing */
 };
 
 enum overmounts_outcome { OVERMOUNTS_INTACT, OVERMOUNTS_MOUNTED, OVERMOUNTS_FAILED };
