@@ -14,12 +14,14 @@
 #include "launcher/confine/trace_hook.h"
 #include "launcher/fs/mount_plan.h"
 #include "launcher/util/pty.h"
+#include "proxy/inspect/secrets.h"
 #include "router/router.h"
 #include <signal.h>
 
 /* What to build. Nothing here may point into the original argv or environ, which init erases. */
 struct sandbox_spec {
-    const char *run; /* the run's name */
+    struct secrets *secrets; /* the run's; a process that is forked while they exist erases them */
+    const char *run;         /* the run's name */
     const struct grants *grants;
     const struct mount_plan *plan;
     struct router_ports ports;
@@ -81,6 +83,12 @@ struct backend_ops {
 
     /* Returns the process id, or -1. When that process ends, so does everything in the sandbox. */
     pid_t (*start)(const struct sandbox_spec *spec, struct error *error);
+
+    /*
+     * A back end that has this is started before the files are planned. The spec then has no plan,
+     * staging folder, command, environment, pty or trace hook, which this call hands over.
+     */
+    bool (*complete)(int channel, const struct sandbox_spec *spec, struct error *error);
 
     /* Makes the sandbox end now. The caller still has to wait for its process. */
     void (*stop)(const struct sandbox *sandbox, enum stop_cause cause);

@@ -9,12 +9,21 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+/* Shrinking the bounding set needs CAP_SETPCAP. A process without it has nothing to lose. */
+void privileges_empty_bounding_set(void)
+{
+    for (unsigned long capability = 0;; capability++) {
+        /* Reading is several times quicker than dropping, which copies the credentials. */
+        if (prctl(PR_CAPBSET_READ, capability, 0, 0, 0) == 0)
+            continue;
+        if (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) < 0)
+            return;
+    }
+}
+
 static bool drop_capabilities(void)
 {
-    /* Shrinking the bounding set needs CAP_SETPCAP. A process without it has nothing to lose. */
-    unsigned long capability = 0;
-    while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
-        capability++;
+    privileges_empty_bounding_set();
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
     return syscall(SYS_capset, &header, none) == 0;

@@ -8,3 +8,6 @@ void privileges_drop(void);
 
 /* Erases the arguments and environment that this process started with, which /proc shows. */
 void privileges_erase_argv_and_environ(void);
+
+/* Keeps an exec from giving capabilities. `privileges_drop` does this too. */
+void privileges_empty_bounding_set(void);

@@ -138,48 +138,70 @@ static void finish_tracer(struct run *run)
         run->result.failed = true;
 }
 
-/* `listeners` is the channel on which the proxy expects its sockets. */
-static bool start_sandbox(struct run *run, struct supervisor_args *args, int listeners,
-                          struct error *error)
+static bool fork_sandbox(struct run *run, struct supervisor_args *args, struct sandbox_spec *spec,
+                         struct error *error)
 {
     struct run_sandbox *sandbox = &run->sandbox;
-    AUTO_STRINGS struct strings environment = build_environment(run, args->proxy_ports.http);
-    const struct trace_hook trace = start_tracer(run, args, &environment);
-    /* Init would inherit the secrets, so they are erased first. The proxy has its own copy. */
-    secrets_free(&run->network.tls_setup.secrets);
-
     int channel[2];
     int ports[2];
     message_channel(channel);
     message_channel(ports);
-    struct sandbox_spec spec = {
-        .run = run->log.audit.run,
-        .grants = &run->config.grants,
-        .plan = &sandbox->layout.plan,
-        .ports = args->proxy_ports,
-        .features = sandbox->available,
-        .limit_state = &sandbox->limit_state,
-        .trace = trace,
-        .staging = sandbox->staging,
-        .command = run->config.command.items,
-        .environment = environment.items,
-        .folder = working_directory(&run->config.grants),
-        .signal_mask = run->signal_mask,
-        .supervisor = channel[1],
-        .ports_channel = ports[1],
-        .proxy = listeners,
-    };
-    args->terminal = terminal_open(&spec.pty);
-    const pid_t pid = sandbox->backend->start(&spec, error);
+    spec->supervisor = channel[1];
+    spec->ports_channel = ports[1];
+    const pid_t pid = sandbox->backend->start(spec, error);
     close(channel[1]);
     close(ports[1]);
-    memory_auto_close(&trace.channel);
     sandbox->process =
         (struct sandbox){sandbox->backend, pid, channel[0], sandbox->available.namespaces};
     args->sandbox = &sandbox->process;
     if (sandbox->available.network)
         args->ports_channel = ports[0];
     return pid > 0;
+}
+
+/* Adds to the spec what depends on the planned files, and hands it to the back end. */
+static bool complete_sandbox(struct run *run, struct supervisor_args *args,
+                             struct sandbox_spec spec, struct error *error)
+{
+    const struct run_sandbox *sandbox = &run->sandbox;
+    AUTO_STRINGS struct strings environment = build_environment(run, args->proxy_ports.http);
+    spec.trace = start_tracer(run, args, &environment);
+    AUTO_CLOSE const int trace_channel = spec.trace.channel;
+    /* Later children would inherit the secrets, so they are erased. The proxy has its own copy. */
+    secrets_free(spec.secrets);
+    spec.plan = &sandbox->layout.plan;
+    spec.staging = sandbox->staging;
+    spec.command = run->config.command.items;
+    spec.environment = environment.items;
+    args->terminal = terminal_open(&spec.pty);
+    if (!sandbox->backend->complete)
+        return fork_sandbox(run, args, &spec, error);
+    return sandbox->backend->complete(sandbox->process.channel, &spec, error);
+}
+
+/* `listeners` is the channel on which the proxy expects its sockets. */
+static bool start_sandbox(struct run *run, struct supervisor_args *args, int listeners,
+                          struct error *error)
+{
+    const struct run_sandbox *sandbox = &run->sandbox;
+    struct sandbox_spec spec = {
+        .secrets = &run->network.tls_setup.secrets,
+        .run = run->log.audit.run,
+        .grants = &run->config.grants,
+        .ports = args->proxy_ports,
+        .features = sandbox->available,
+        .limit_state = &sandbox->limit_state,
+        .folder = working_directory(&run->config.grants),
+        .signal_mask = run->signal_mask,
+        .proxy = listeners,
+    };
+    if (sandbox->backend->complete) {
+        if (!fork_sandbox(run, args, &spec, error))
+            return false;
+    }
+    if (!prepare_files(run, error))
+        return false;
+    return complete_sandbox(run, args, spec, error);
 }
 
 /* A command that could reach the control socket could answer its own questions. */
@@ -200,8 +222,6 @@ static bool start_processes(struct run *run, struct supervisor_args *args, struc
                                          listeners, error))
             return false;
     }
-    if (!prepare_files(run, error))
-        return false;
     if (!start_sandbox(run, args, listeners, error))
         return false;
     if (!can_hide_control_socket(available))

@@ -7,22 +7,25 @@
 
 #include <sched.h>
 
+/* The parent waits for the clone, so the child makes every namespace that it can by itself. */
 enum {
-    NAMESPACES =
-        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP
+    CLONED = CLONE_NEWUSER | CLONE_NEWPID,
+    UNSHARED = CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP,
 };
 
 pid_t namespaces_fork(struct error *error)
 {
     const uid_t user = geteuid();
     const gid_t group = getegid();
-    const pid_t pid = clone_process(NAMESPACES);
+    const pid_t pid = clone_process(CLONED);
     if (pid < 0)
         diagnose_explain("cannot make a user namespace", error);
     if (pid != 0)
         return pid;
     if (!user_namespace_map(user, group))
         diagnose_fatal("cannot set up the user namespace");
+    if (unshare(UNSHARED) < 0)
+        diagnose_fatal("cannot make the sandbox's namespaces");
     return 0;
 }
 

@@ -1,8 +1,9 @@
 /*
  * Init's stages, in the order that they must have:
  *
- *   isolate  closes all of the supervisor's descriptors but three channels and the standard streams
- *   network  opens the listeners and sends them to the proxy, in a thread beside the next stage
+ *   isolate  erases the secrets, and closes all descriptors but three channels and the streams
+ *   network  opens the listeners and sends them to the proxy, in a thread beside the next stages
+ *   plan     waits for the mount plan and the command, on which the supervisor has been working
  *   mounts   builds the new root; this must precede Landlock, which forbids mounting
  *   init.c   starts the command, which confines itself further, and waits for the command
  *
@@ -12,6 +13,7 @@
 
 #include "launcher/backend/native/clone.h"
 #include "launcher/backend/native/init.h"
+#include "launcher/backend/native/late_spec.h"
 #include "launcher/backend/native/mounts.h"
 #include "launcher/backend/native/namespaces.h"
 #include "launcher/backend/netns.h"
@@ -58,7 +60,8 @@ static bool detach(const struct sandbox_spec *spec)
 
 static void isolate(const struct sandbox_spec *spec)
 {
-    const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy, spec->trace.channel};
+    secrets_free(spec->secrets);
+    const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_erase_argv_and_environ();
     if (!detach(spec))
@@ -105,13 +108,15 @@ static void join_network(const struct network *network)
     close(network->namespace);
 }
 
-static _Noreturn void init_main(const struct sandbox_spec *spec)
+static _Noreturn void init_main(struct sandbox_spec *spec)
 {
     isolate(spec);
     struct network network = {.spec = spec, .namespace = -1};
     const bool has_network = spec->features.network;
     if (has_network)
         start_network(&network);
+    privileges_empty_bounding_set(); /* Init keeps what it has, and the command has less to do. */
+    late_spec_receive(spec);
 
     struct mounts mounts;
     struct init init = {.spec = spec, .terminal = -1, .original_input = -1};
@@ -149,9 +154,10 @@ static pid_t fork_init(const struct sandbox_spec *spec, struct error *error)
 static pid_t start(const struct sandbox_spec *spec, struct error *error)
 {
     const pid_t pid = fork_init(spec, error);
-    if (pid == 0)
-        init_main(spec);
-    return pid;
+    if (pid != 0)
+        return pid;
+    struct sandbox_spec own = *spec;
+    init_main(&own);
 }
 
 static bool check(const struct grants *grants, struct error *error)
@@ -193,5 +199,6 @@ const struct backend_ops NATIVE_BACKEND = {
     .features = features,
     .prepare_fs = volumes_prepare,
     .start = start,
+    .complete = late_spec_send,
     .stop = stop,
 };
