@@ -261,8 +261,9 @@ void pid_file_watch_start(struct pid_file_watch *watch, struct event_base *base,
 void pid_file_watch_end(struct pid_file_watch *watch)
 {
     if (watch->event) {
-        AUTO_CLOSE const int subscription = event_get_fd(watch->event);
+        const int subscription = event_get_fd(watch->event);
         event_free(watch->event);
+        memory_auto_close(&subscription);
     }
     shared_scan_stop(&watch->shared);
     for (size_t i = 0; i < COUNT_OF(watch->held); i++)

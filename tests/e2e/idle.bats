@@ -33,6 +33,11 @@ start_leader() {
     eventually grep -q sbx-net-scan /proc/net/unix
 }
 
+start_server() {
+    python3 /mnt/tests/e2e/pid_server.py postgres db postmaster.pid 3>&- 7>&-
+    STARTED+=("$(<db/postmaster.pid)")
+}
+
 has_mount() { grep -q " $PWD/$1 " "/proc/$COMMAND/mountinfo"; }
 
 start_idle_box() {
@@ -65,8 +70,7 @@ start_idle_box() {
     git worktree remove ~/tree
     git worktree add -q --detach ~/tree
     eventually has_mount .git/worktrees/tree
-    python3 /mnt/tests/e2e/pid_server.py postgres db postmaster.pid 3>&- 7>&-
-    STARTED+=("$(<db/postmaster.pid)")
+    start_server
     WAIT_SECONDS=2 eventually has_mount db/postmaster.pid
     stop_box
 }
@@ -79,8 +83,7 @@ start_idle_box() {
     echo good.test >"$ALLOWLIST"
     eventually logged '.event == "reload" and .outcome == "applied"'
     kill -STOP "$LEADER"
-    python3 /mnt/tests/e2e/pid_server.py postgres db postmaster.pid 3>&- 7>&-
-    STARTED+=("$(<db/postmaster.pid)")
+    start_server
     run eventually has_mount db/postmaster.pid
     kill -CONT "$LEADER"
     same "$status" 0
