@@ -128,19 +128,20 @@ struct lister {
     struct hidden_paths *out;
 };
 
-static void add(struct hidden_paths *out, const char *folder, const char *name,
+static void add(struct hidden_paths *out, const struct path *folder, const char *name,
                 enum hidden_kind kind)
 {
     MEMORY_APPEND(out->items, out->count,
-                  (struct hidden_path){memory_string(folder), memory_string(name), kind});
+                  (struct hidden_path){memory_string(folder->text), memory_string(name), kind,
+                                       folder->exists});
 }
 
-static void add_matches(struct hidden_paths *out, const char *folder, const char *pattern,
+static void add_matches(struct hidden_paths *out, const struct path *folder, const char *pattern,
                         enum hidden_kind kind)
 {
     const char *last = basename(pattern);
     const int prefix = (int)(last - pattern);
-    AUTO_FREE char *parent = memory_format("%s/%.*s", folder, prefix, pattern);
+    AUTO_FREE char *parent = memory_format("%s/%.*s", folder->text, prefix, pattern);
     DIR *listing = opendir(parent);
     if (!listing)
         return;
@@ -167,7 +168,7 @@ static void add_whole_path(const struct lister *lister, const char *base, const 
     /* A settings file inside the project is not private, even if a variable names the file. */
     if (kind >= HIDDEN_NPMRC && grants_writable_root(lister->grants, folder.text))
         return;
-    add(lister->out, folder.text, name, kind);
+    add(lister->out, &folder, name, kind);
 }
 
 /*
@@ -188,9 +189,9 @@ static void add_folder(const struct lister *lister, const struct group *group, c
     memory_strings_add(seen, folder.text);
     for (const char *const *name = group->names; *name; name++) {
         if (!strchr(*name, '*'))
-            add(lister->out, folder.text, *name, group->kind);
+            add(lister->out, &folder, *name, group->kind);
         else if (folder.exists && !lister->skips_wildcards)
-            add_matches(lister->out, folder.text, *name, group->kind);
+            add_matches(lister->out, &folder, *name, group->kind);
     }
 }
 

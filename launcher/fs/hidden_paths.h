@@ -23,6 +23,7 @@ struct hidden_path {
     char *folder; /* resolved */
     char *name;   /* relative to the folder; may have several components, and need not exist */
     enum hidden_kind kind;
+    bool has_folder; /* `folder` existed when it was resolved */
 };
 
 struct hidden_paths {

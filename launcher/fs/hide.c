@@ -11,7 +11,8 @@ struct hide_state {
     const struct grants *grants;
     struct strings homes;
     struct strings hidden;
-    struct strings agents; /* the hidden paths that are an agent's folder */
+    struct strings agents;  /* the hidden paths that are an agent's folder */
+    struct strings missing; /* parents of hidden paths that were found not to exist */
 };
 
 /*
@@ -78,12 +79,23 @@ static bool list_agent(struct hide_state *state, const struct path *path, struct
     return require_link_targets(state, path, HIDDEN_AGENT, error);
 }
 
+/* Most of the folders in the table do not exist, and a name in those needs no look-up. */
+static bool resolve_secret(const struct hidden_path *secret, struct path *out, struct error *error)
+{
+    const char *name = secret->name;
+    const bool is_plain = *name && !strchr(name, '/') && strspn(name, ".") < strlen(name);
+    if (secret->has_folder || !is_plain)
+        return path_resolve(secret->folder, name, out, error);
+    *out = (struct path){.text = path_join(secret->folder, name)};
+    return true;
+}
+
 static bool list_secret(struct hide_state *state, const struct hidden_path *secret,
                         struct error *error)
 {
     AUTO_PATH struct path path = {0};
     /* A symlink loop leads to no secret. */
-    if (!path_resolve(secret->folder, secret->name, &path, error))
+    if (!resolve_secret(secret, &path, error))
         return errno == ELOOP || errno == ENOENT;
     if (secret->kind == HIDDEN_AGENT)
         return list_agent(state, &path, error);
@@ -183,7 +195,7 @@ static bool is_in_a_home(const struct hide_state *state, const char *path)
  * Mirrors the nearest existing parent of the path. In a home folder, mirrors every parent, so that
  * the path stays hidden even if the host replaces one of those folders.
  */
-static void mirror_above(const struct hide_state *state, const char *path)
+static void mirror_above(struct hide_state *state, const char *path)
 {
     AUTO_FREE char *above = memory_string(path);
     for (bool mirrored = false; path_go_up(above);) {
@@ -192,8 +204,12 @@ static void mirror_above(const struct hide_state *state, const char *path)
             !mount_plan_is_visible(state->plan, above))
             break;
         struct path folder = {.text = above};
-        if (lstat(above, &folder.status) != 0)
+        if (memory_strings_have(&state->missing, above))
             continue;
+        if (lstat(above, &folder.status) != 0) {
+            memory_strings_add(&state->missing, above);
+            continue;
+        }
         if (S_ISDIR(folder.status.st_mode)) {
             mount_plan_add_source(state->plan, MOUNT_MIRROR, &folder);
             mirrored = true;
@@ -306,7 +322,7 @@ static void show_programs(const struct hide_state *state, const char *folder)
     }
 }
 
-static bool hide(const struct hide_state *state, const char *path, struct error *error)
+static bool hide(struct hide_state *state, const char *path, struct error *error)
 {
     const struct mount_entry *base = mount_plan_base_at(state->plan, path);
     if (!mount_plan_is_visible(state->plan, path))
@@ -330,7 +346,7 @@ static bool hide(const struct hide_state *state, const char *path, struct error 
  * A volume's parent is mirrored in two cases. If the host lacks the path, only a mirror can hold
  * the mount point. For `state`, the mirror ensures that the host's login is never uncovered.
  */
-static void mirror_above_volumes(const struct hide_state *state)
+static void mirror_above_volumes(struct hide_state *state)
 {
     GRANTS_EACH(grant, &state->grants->volumes) {
         if (!grants_writable_root(state->grants, grant->path.text) &&
@@ -363,6 +379,7 @@ bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct erro
     memory_strings_free(&state.homes);
     memory_strings_free(&state.hidden);
     memory_strings_free(&state.agents);
+    memory_strings_free(&state.missing);
     return planned;
 }
 
