@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include <stdarg.h>
+#include <sys/stat.h>
 
 enum { MIN_CAPACITY = 512, READ_SIZE = 16 * 1024 };
 
@@ -43,6 +44,16 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
     free(text);
 }
 
+/* Growing in steps would copy the start of a large file several times. */
+static void reserve_for_file(struct buffer *buffer, int fd, size_t limit)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return;
+    if (status.st_size > READ_SIZE && (uintmax_t)status.st_size <= limit)
+        buffer_reserve(buffer, (size_t)status.st_size);
+}
+
 bool buffer_read_file(struct buffer *buffer, int fd, size_t limit)
 {
     for (size_t total = 0; total <= limit;) {
@@ -51,6 +62,8 @@ bool buffer_read_file(struct buffer *buffer, int fd, size_t limit)
             return count == 0;
         buffer->length += (size_t)count;
         total += (size_t)count;
+        if (total == READ_SIZE)
+            reserve_for_file(buffer, fd, limit);
     }
     errno = EFBIG;
     return false;

@@ -36,6 +36,7 @@ struct mount_entry {
     char *text;      /* a symlink's target, a file's content, or a host path other than `path` */
     size_t length;   /* the length of a file's content, if the content may hold NUL bytes */
     bool is_private; /* a temporary folder that only the user may enter */
+    bool has_source; /* `text` is a host file's path, a NUL, and what to append to that file */
     dev_t device;    /* with `inode`, the identity that a host path must have when init opens it */
     ino_t inode;
 };

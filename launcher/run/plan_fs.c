@@ -23,8 +23,10 @@ static void add_all_fixed(struct fixed_files *files, const struct strings *paths
 
 static struct tool_context tool_context_of(struct layout *layout, const struct run_config *config)
 {
-    return (struct tool_context){
-        .grants = &config->grants, .plan = &layout->plan, .variables = &layout->variables};
+    return (struct tool_context){.grants = &config->grants,
+                                 .plan = &layout->plan,
+                                 .variables = &layout->variables,
+                                 .has_init = layout->can_mount_copies};
 }
 
 bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
@@ -75,7 +77,8 @@ void run_plan_ca(struct run_sandbox *sandbox, const struct run_config *config,
                  const struct run_network *network, struct reader certificate)
 {
     const struct tool_context tools = tool_context_of(&sandbox->layout, config);
-    tools_ca_certs(&tools, buffer_bytes(&network->tls_setup.roots), certificate);
+    tools_ca_certs(&tools, buffer_bytes(&network->tls_setup.roots), network->tls_setup.roots_file,
+                   certificate);
     if (config->loaded.starts_run && sandbox->layout.can_mount_copies)
         tools_browser_policies(&tools, certificate);
 }

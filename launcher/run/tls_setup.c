@@ -33,15 +33,27 @@ static bool add_bundle(const struct grants *grants, const char *label, const cha
     return true;
 }
 
+static bool add_roots(const struct grants *grants, const char *label, const char *name,
+                      struct tls_setup *out, struct error *error)
+{
+    if (!add_bundle(grants, label, name, &out->roots, &out->bundles, error))
+        return false;
+    /* add_bundle appends a line break. Any other difference in size is a byte order mark. */
+    const char *file = out->bundles.items[out->bundles.count - 1];
+    struct stat status;
+    if (stat(file, &status) == 0 && (size_t)status.st_size + 1 == out->roots.length)
+        out->roots_file = file;
+    return true;
+}
+
 bool tls_setup_load_roots(const struct grants *grants, struct tls_setup *out, struct error *error)
 {
     const char *chosen = getenv("SSL_CERT_FILE");
     if (chosen && *chosen)
-        return add_bundle(grants, "SSL_CERT_FILE", chosen, &out->roots, &out->bundles, error);
+        return add_roots(grants, "SSL_CERT_FILE", chosen, out, error);
     for (const char *const *name = TOOLS_CA_BUNDLES; *name; name++) {
         if (access(*name, R_OK) == 0)
-            return add_bundle(grants, "the system's roots", *name, &out->roots, &out->bundles,
-                              error);
+            return add_roots(grants, "the system's roots", *name, out, error);
     }
     if (out->extra_roots.length > 0)
         return true;

@@ -16,6 +16,7 @@ struct tls_setup {
     struct git_logins git_logins; /* those of the secrets that --git-credentials made */
     bool inspects;                /* from the start of the run */
     struct buffer roots;          /* what this machine trusts */
+    const char *roots_file;       /* where they came from, if that is a plain PEM file */
     struct buffer extra_roots;    /* --upstream-ca */
     struct strings bundles;       /* the files that both sets of roots came from */
     struct strings programs;      /* the files of secret commands */

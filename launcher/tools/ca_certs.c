@@ -25,6 +25,15 @@ static void put_bundle(const struct tool_context *tools, const char *destination
     give_bundle(tools, destination, &text, ca_cert);
 }
 
+static bool extend_in_init(const struct tool_context *tools, const char *destination,
+                           const char *source, struct reader ca_cert)
+{
+    if (!source)
+        return false;
+    AUTO_FREE char *ending = memory_format("\n%.*s", (int)ca_cert.length, ca_cert.data);
+    return tools_extend_file(tools, destination, source, reader_of(ending));
+}
+
 /* Reads the file that `variable` names, if there is one and the command can see it. */
 static bool read_user_bundle(const struct tool_context *tools, const char *variable,
                              struct buffer *out)
@@ -48,6 +57,8 @@ static void extend_bundle(const struct tool_context *tools, const char *name, st
         return;
     if (!mount_plan_is_visible(tools->plan, path.text))
         return;
+    if (extend_in_init(tools, path.text, name, ca_cert))
+        return;
     if (tools_read(tools, name, &text))
         give_bundle(tools, path.text, &text, ca_cert);
 }
@@ -67,14 +78,16 @@ static void set_bundle_variable(const struct tool_context *tools, const char *va
     tools_set_variable(tools, variable, destination);
 }
 
-void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader ca_cert)
+void tools_ca_certs(const struct tool_context *tools, struct reader roots, const char *roots_file,
+                    struct reader ca_cert)
 {
     static const char *const VARIABLES[] = {"CURL_CA_BUNDLE",    "REQUESTS_CA_BUNDLE",
                                             "GIT_SSL_CAINFO",    "PIP_CERT",
                                             "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
                                             "DENO_CERT",         "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
                                             "NIX_SSL_CERT_FILE"};
-    put_bundle(tools, BUNDLE, roots, ca_cert);
+    if (!extend_in_init(tools, BUNDLE, roots_file, ca_cert))
+        put_bundle(tools, BUNDLE, roots, ca_cert);
     tools_put_file(tools, TOOLS_CA_FILE, ca_cert);
     tools_set_variable(tools, "SSL_CERT_FILE", BUNDLE);
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
@@ -102,10 +115,11 @@ void tools_late_ca_certs(const struct grants *grants, struct mount_plan *plan,
                          struct reader ca_cert, struct mount_plan *out)
 {
     AUTO_STRINGS struct strings variables = {0};
-    const struct tool_context tools = {grants, plan, &variables, out};
+    const struct tool_context tools = {
+        .grants = grants, .plan = plan, .variables = &variables, .late_files = out};
     AUTO_BUFFER struct buffer roots = {0};
     read_roots(&tools, &roots);
-    tools_ca_certs(&tools, buffer_bytes(&roots), ca_cert);
+    tools_ca_certs(&tools, buffer_bytes(&roots), NULL, ca_cert);
     AUTO_BUFFER struct buffer script = {0};
     for (size_t i = 0; i < variables.count; i++) {
         const char *variable = variables.items[i];

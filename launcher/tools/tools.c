@@ -51,8 +51,8 @@ bool tools_read(const struct tool_context *tools, const char *path, struct buffe
     return path_read_file(source.text, MAX_FILE, out);
 }
 
-void tools_give_file(const struct tool_context *tools, const char *destination,
-                     struct buffer *content)
+static struct mount_entry *give_file(const struct tool_context *tools, const char *destination,
+                                     struct buffer *content)
 {
     struct mount_plan *plan = tools->late_files ? tools->late_files : tools->plan;
     struct mount_entry *entry = mount_plan_replace(plan, MOUNT_FILE, destination, NULL);
@@ -62,6 +62,13 @@ void tools_give_file(const struct tool_context *tools, const char *destination,
     entry->text = content->memory;
     entry->length = content->length;
     *content = (struct buffer){0};
+    return entry;
+}
+
+void tools_give_file(const struct tool_context *tools, const char *destination,
+                     struct buffer *content)
+{
+    give_file(tools, destination, content);
 }
 
 void tools_put_file(const struct tool_context *tools, const char *destination,
@@ -71,6 +78,27 @@ void tools_put_file(const struct tool_context *tools, const char *destination,
     buffer_reserve(&copy, content.length + 1);
     buffer_add(&copy, content.data, content.length);
     tools_give_file(tools, destination, &copy);
+}
+
+bool tools_extend_file(const struct tool_context *tools, const char *destination,
+                       const char *source, struct reader ending)
+{
+    if (!tools->has_init)
+        return false;
+    AUTO_PATH struct path file = {0};
+    if (!grants_resolve_path(tools->grants, "", source, &file, NULL))
+        return false;
+    if (!file.exists || !S_ISREG(file.status.st_mode) || file.status.st_size > MAX_FILE)
+        return false;
+    if (grants_writable_root(tools->grants, file.text))
+        return false;
+    if (access(file.text, R_OK) < 0)
+        return false;
+    struct buffer text = {0};
+    buffer_add(&text, file.text, strlen(file.text) + 1);
+    buffer_add(&text, ending.data, ending.length);
+    give_file(tools, destination, &text)->has_source = true;
+    return true;
 }
 
 /* Mirrors the nearest folder that exists, as only a mirror can hold a new mount point. */

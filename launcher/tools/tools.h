@@ -27,6 +27,7 @@ struct tool_context {
     struct mount_plan *plan;
     struct strings *variables;     /* NAME=VALUE, for the command's environment */
     struct mount_plan *late_files; /* if the command is running, files go here and not to `plan` */
+    bool has_init;                 /* our own init mounts the plan, and can read the host's files */
 };
 
 void tools_git(const struct tool_context *tools, bool sets_push_default);
@@ -43,8 +44,12 @@ void tools_browser_policies(const struct tool_context *tools, struct reader ca_c
 /* The paths at which distributions keep their root certificates. The list ends with NULL. */
 extern const char *const TOOLS_CA_BUNDLES[];
 
-/* These two make clients trust the run's CA. `roots` and `ca_cert` are in PEM format. */
-void tools_ca_certs(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
+/*
+ * These two make clients trust the run's CA. `roots` and `ca_cert` are in PEM format. `roots_file`
+ * is a file that holds just `roots`, or NULL.
+ */
+void tools_ca_certs(const struct tool_context *tools, struct reader roots, const char *roots_file,
+                    struct reader ca_cert);
 void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert);
 
 /*
@@ -75,6 +80,13 @@ void tools_put_file(const struct tool_context *tools, const char *destination,
 /* The same without a copy, for a large file. Leaves `content` empty. */
 void tools_give_file(const struct tool_context *tools, const char *destination,
                      struct buffer *content);
+
+/*
+ * Has init copy the host's file `source` to `destination` and append `ending`, which spares us
+ * reading it. Fails if there is no init, or if a command could change the file meanwhile.
+ */
+bool tools_extend_file(const struct tool_context *tools, const char *destination,
+                       const char *source, struct reader ending);
 
 /* Like tools_put_file, in a folder of the host, such as /etc. Fails if the path is hidden or
  * writable. */

@@ -18,6 +18,24 @@ load secure
     run -1 box --allow 'good.test inspect' -- grep -r PRIVATE /run/sbx-net
 }
 
+@test "the authority passes a strict check, and ends each bundle" {
+    cat "$SSL_CERT_FILE" >~/plain.pem
+    printf '\xef\xbb\xbf' | cat - "$SSL_CERT_FILE" >~/marked.pem
+    cp ~/plain.pem writable.pem
+    system=/etc/ssl/certs/ca-certificates.crt
+    for roots in ~/plain.pem ~/marked.pem writable.pem; do
+        SSL_CERT_FILE=$roots box --allow 'good.test inspect' -- sh -c \
+            'cp /run/sbx-net/ca.pem . && cat $SSL_CERT_FILE >chosen && cat $0 >system' $system
+        same "$(grep . chosen)" "$(cat ~/plain.pem ca.pem)"
+        same "$(grep . system)" "$(cat $system ca.pem | grep .)"
+        openssl verify -x509_strict -check_ss_sig -CAfile ca.pem ca.pem
+        same "$(openssl x509 -in ca.pem)" "$(cat ca.pem)"
+    done
+    run -0 openssl x509 -in ca.pem -noout -text -checkend $((3600 * 86400))
+    said 'CA:TRUE, pathlen:0'
+    said 'Certificate Sign'
+}
+
 @test "curl, Python and Node accept it by every way in, also without any variable" {
     start_box --allow 'good.test inspect'
     for way in '' "--noproxy '*'" '-x socks5h://127.0.0.1:9051' --tls-max\ 1.2; do

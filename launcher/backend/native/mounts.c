@@ -8,6 +8,7 @@
 #include "launcher/backend/native/diagnose.h"
 #include "launcher/backend/native/mirror.h"
 #include "launcher/backend/native/mount_api.h"
+#include "launcher/util/fd.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -22,7 +23,7 @@
 enum {
     NOSUID_NODEV = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
     FOLDER_MODE = 0755,
-
+    FILE_MODE = 0644,
     TEMP_MODE = 01777,
     BYTES_PER_INODE = 4096, /* empty files take memory too */
     SPARE_INODES = 1024,
@@ -86,8 +87,38 @@ static int new_folder(struct mounts *mounts, const char *parent, mode_t mode)
     return mount_api_clone(overmounts->scratch, name);
 }
 
+static bool copy_source(const struct mounts *mounts, const struct mount_entry *entry, int copy)
+{
+    AUTO_CLOSE const int found = open_source(mounts, entry);
+    AUTO_FREE char *link = memory_format("/proc/self/fd/%d", found);
+    AUTO_CLOSE const int source = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (source < 0)
+        return false;
+    for (;;) {
+        const ssize_t count = sendfile(copy, source, NULL, INT_MAX);
+        if (count <= 0)
+            return count == 0;
+    }
+}
+
+static int new_extended_file(struct mounts *mounts, const struct mount_entry *entry)
+{
+    struct overmounts *overmounts = &mounts->overmounts;
+    AUTO_FREE char *name = memory_format("%u", overmounts->serial++);
+    AUTO_CLOSE const int copy =
+        openat(overmounts->scratch, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    require(copy >= 0, "make", entry->path);
+    require(copy_source(mounts, entry, copy), "copy", entry->text);
+    struct reader ending = {entry->text, entry->length};
+    reader_take(&ending, strlen(entry->text) + 1, NULL);
+    require(fd_write_all(copy, ending), "make", entry->path);
+    return mount_api_clone(overmounts->scratch, name);
+}
+
 static int new_file(struct mounts *mounts, const struct mount_entry *entry)
 {
+    if (entry->has_source)
+        return new_extended_file(mounts, entry);
     const size_t length = entry->length ? entry->length : strlen(entry->text);
     return overmounts_new_file(&mounts->overmounts, (struct reader){entry->text, length});
 }
@@ -174,16 +205,9 @@ static int open_parent(const struct mounts *mounts, const char *path, bool *is_o
 
 static bool copy_file(const struct mounts *mounts, const struct mount_entry *entry, int folder)
 {
-    AUTO_CLOSE const int found = open_source(mounts, entry);
-    AUTO_FREE char *link = memory_format("/proc/self/fd/%d", found);
-    AUTO_CLOSE const int source = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     AUTO_CLOSE const int copy = openat(folder, basename(entry->path),
                                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    for (;;) {
-        const ssize_t count = sendfile(copy, source, NULL, INT_MAX);
-        if (count <= 0)
-            return count == 0;
-    }
+    return copy_source(mounts, entry, copy);
 }
 
 static bool make_link(const struct mount_entry *entry, int folder)
