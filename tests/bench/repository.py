@@ -1,6 +1,7 @@
 """What a repository, an agent's profile, inspection and a large home folder add to the start."""
 import os
 import pathlib
+import shutil
 import statistics
 import subprocess
 
@@ -34,6 +35,8 @@ def make_agent_home():
         path.write_text(f"{number}\n")
     subprocess.run("git init -q && git add . && git commit -q -m First && git remote add origin https://good.test/repo.git",
                    shell=True, check=True, **place)
+    (home / "bin").mkdir()
+    shutil.copy(shutil.which("true"), home / "bin/claude")
     place["env"]["ANTHROPIC_API_KEY"] = "sk-ant-not-a-key"
     return place
 
@@ -48,9 +51,12 @@ def medians(contenders):
 
 def measure():
     empty = make_home("empty", 0)
+    agent = make_agent_home()
+    claude = agent["cwd"].parent / "bin/claude"
     time = medians({
         "bwrap": milliseconds(BWRAP),
-        "agent": milliseconds([*RUN, "--profile", "claude", "--", "true"], **make_agent_home()),
+        "agent": milliseconds([*RUN, "--profile", "claude", "--", "true"], **agent),
+        "named": milliseconds([*RUN, "--profile", "claude", "--", claude], **agent),
         "empty": milliseconds([*RUN, "--", "true"], **empty),
         "inspect": milliseconds([*RUN, "--allow", "good.test inspect", "--", "true"], **empty),
         "crowded": milliseconds([*RUN, "--", "true"], **make_home("crowded", 500)),
@@ -58,6 +64,7 @@ def measure():
     print(f"\nStart and end `true`, in ms: medians of {ROUNDS}")
     for title, name, base, result, target in [
         ("a repository, `claude` and a secret, against bwrap", "agent", "bwrap", f"{time['agent'] / time['bwrap']:.2f}x", "1.5x"),
+        ("the same, with `true` named `claude`", "named", "bwrap", f"{time['named'] / time['bwrap']:.2f}x", "1.5x"),
         ("a host to inspect, against none", "inspect", "empty", f"{time['inspect'] - time['empty']:.1f} ms more", "2 ms"),
         ("a home of 500 entries, against an empty one", "crowded", "empty", f"{time['crowded'] / time['empty']:.2f}x", "1.5x"),
     ]:
