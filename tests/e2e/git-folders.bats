@@ -190,6 +190,7 @@ open(\".git/index\", \"wb\").write(d + hashlib.sha1(d).digest())"'
 
 @test "a symbolic link cannot make git write elsewhere" {
     harmless 'ln -sf ~/fired .git/logs/HEAD'
+    harmless 'ln -sf ~/fired ".git/logs/$(git symbolic-ref HEAD)"'
 }
 
 @test "ordinary work needs no cleaning" {

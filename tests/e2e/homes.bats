@@ -26,6 +26,17 @@ with_etc() {
     box -- touch ~/.npm/file
 }
 
+@test "a large home shows each entry, read-only, and none that is hidden" {
+    mkdir ~/folder{1..100}
+    for number in {1..100}; do
+        echo "$number" >~/"file$number"
+        ln -s "../file$number" ~/"folder$number/link"
+    done
+    write ~/.ssh/key secret
+    same "$(box -- sh -c 'cat ~/folder*/link')" "$(cat ~/folder*/link)"
+    box -- sh -c 'exits 1 cat ~/.ssh/key && exits 1 touch ~/file100 && exits 1 touch ~/folder1/new'
+}
+
 @test "a linked home keeps its keys hidden under both names" {
     write ~/.ssh/key secret
     write ~/notes notes
