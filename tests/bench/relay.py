@@ -1,13 +1,20 @@
 """Bytes and requests through sbx-net, HAProxy and Squid."""
 import functools
 import re
+import statistics
 import subprocess
 
 from harness import BOX, HOME, Place, compare, cpu_seconds, peer
 
 SIZE = 2 << 30
+TARGET_ROUNDS = 5
+TLS_REQUESTS = 5000
+WRK_SECONDS = 1
 STREAM = """import socket, sys, time
 stream = socket.create_connection((sys.argv[1], int(sys.argv[2])))
+for target in sys.argv[4:]:
+    stream.sendall(f"CONNECT {target} HTTP/1.1\\r\\n\\r\\n".encode())
+    assert stream.recv(4096).startswith(b"HTTP/1.1 200")
 start = time.perf_counter()
 stream.sendall(sys.argv[3].encode() + b"\\0")
 if sys.argv[3] == "^":
@@ -24,20 +31,12 @@ def download(place, *options, scheme="http"):
     return lambda: float(place.run(*command)) / 1e6
 
 
-def stream(place, host, port, way):
-    return lambda: SIZE / 1e6 / float(place.run("python3", "-c", STREAM, host, str(port), way))
-
-
-def cost(place, transfer):
-    def measure():
-        before = cpu_seconds(place.pid)
-        transfer()
-        return (cpu_seconds(place.pid) - before) / (SIZE >> 30)
-    return measure
+def stream(place, host, port, way, *tunnel):
+    return lambda: SIZE / 1e6 / float(place.run("python3", "-c", STREAM, host, str(port), way, *tunnel))
 
 
 def wrk(place, url, *options, connections=16):
-    text = place.run("wrk", "-t1", f"-c{connections}", "-d1s", "--latency", "-H", "Host: good.test", *options, url)
+    text = place.run("wrk", "-t1", f"-c{connections}", f"-d{WRK_SECONDS}s", "--latency", "-H", "Host: good.test", *options, url)
     assert "Non-2xx" not in text and "Socket errors" not in text, text
     return text
 
@@ -64,6 +63,55 @@ def tail_beside_bulk(place, url, *bulk_options):
     return measure
 
 
+def against_haproxy(title, unit, cost_unit, must, contenders):
+    """Prints rates and each relay's CPU time. A contender is a place, a measure, and how much work a rate stands for."""
+    samples = {name: [] for name in contenders}
+    for turn in range(TARGET_ROUNDS):
+        for name, (place, measure, work) in list(contenders.items())[::-1 if turn % 2 else 1]:
+            before = cpu_seconds(place.pid)
+            speed = measure()
+            samples[name].append((speed, 1e6 * (cpu_seconds(place.pid) - before) / work(speed)))
+    print(f"\n{title}, in {unit}: median of {TARGET_ROUNDS}; target {must}x")
+    for name, values in samples.items():
+        speeds, costs = zip(*values)
+        # The machine's speed drifts, so each sample is compared with HAProxy's of the same round.
+        ratios = [speed / base for speed, (base, _) in zip(speeds, samples["HAProxy"])]
+        low, ratio, high = statistics.quantiles(ratios, n=4, method="inclusive")
+        verdict = "" if name == "HAProxy" else f"  {ratio:.2f}x ({low:.2f} to {high:.2f}) {'met' if ratio >= must else 'MISSED'}"
+        print(f"  {name:24}{statistics.median(speeds):8.0f}, relay's CPU {statistics.median(costs):4.0f} {cost_unit}{verdict}",
+              flush=True)
+
+
+def measure_targets(_direct, haproxy, _squid, ours):
+    closing = ("-H", "Connection: close")
+
+    def by_wrk(place, *arguments):
+        return place, rate(place, *arguments), lambda per_second: per_second * WRK_SECONDS
+
+    def by_curl(place, *options):
+        return place, curl_rate(TLS_REQUESTS, (), place, *options), lambda _: TLS_REQUESTS
+
+    def by_stream(place, *arguments):
+        return place, stream(place, *arguments), lambda _: SIZE >> 20
+
+    against_haproxy("New connections, 16 at once", "requests/s", "µs each", 0.95, {
+        "HAProxy": by_wrk(haproxy, "http://127.0.0.1:8080/quiet", *closing),
+        "sbx-net, proxy port": by_wrk(ours, "http://127.0.0.1:9050/", "-s", "absolute.lua", *closing),
+        "sbx-net, captured": by_wrk(ours, "http://good.test/quiet", *closing),
+    })
+    against_haproxy("Kept-alive TLS requests in a tunnel, 16 at once", "requests/s", "µs each", 0.95, {
+        "HAProxy": by_curl(haproxy, "--connect-to", "::127.0.0.1:8443"),
+        "sbx-net, CONNECT": by_curl(ours),
+        "sbx-net, captured": by_curl(ours, "--noproxy", "*"),
+    })
+    for title, way, must in ("Upload", "^", 0.95), ("Download", "<", 1.0):
+        against_haproxy(f"{title} of 2 GiB", "MB/s", "µs/MiB", must, {
+            "HAProxy": by_stream(haproxy, "127.0.0.1", 15005, way),
+            "sbx-net, CONNECT": by_stream(ours, "127.0.0.1", 9050, way, "good.test:7005"),
+            "sbx-net, captured": by_stream(ours, "good.test", 7005, way),
+        })
+
+
 def measure_bulk(direct, haproxy, squid, ours):
     by_haproxy = ("--connect-to", "::127.0.0.1:8080")
     captured = ("--noproxy", "*")
@@ -76,11 +124,6 @@ def measure_bulk(direct, haproxy, squid, ours):
         "Squid, CONNECT": download(squid, "-p", "-x", "127.0.0.1:3128"),
         "direct": download(direct),
     })
-    streams = {f"{name}, {word}": (place, stream(place, host, port, way))
-               for name, place, host, port in (("HAProxy", haproxy, "127.0.0.1", 15005), ("sbx-net", ours, "good.test", 7005))
-               for word, way in (("down", "<"), ("up", "^"))}
-    compare("2 GiB each way, with the same program at both ends", "MB/s", 7, {name: run for name, (_, run) in streams.items()})
-    compare("The relay's CPU time for that", "seconds per GiB", 7, {name: cost(*pair) for name, pair in streams.items()})
     compare("Small requests beside a download, 99th percentile", "ms", 5, {
         "HAProxy": tail_beside_bulk(haproxy, "http://127.0.0.1:8080/quiet", *by_haproxy),
         "sbx-net": tail_beside_bulk(ours, "http://good.test/quiet", *captured),
@@ -88,7 +131,6 @@ def measure_bulk(direct, haproxy, squid, ours):
 
 
 def measure_requests(direct, haproxy, squid, ours):
-    (HOME / "project/absolute.lua").write_text('wrk.path = "http://good.test/quiet"')
     many = Place([*BOX, "--allowlist", HOME / "many", "--"])
     for title, extra in ("A new connection for each request", ("-H", "Connection: close")), ("Kept-alive requests", ()):
         compare(title + ", 16 at once", "requests/s", 5, {
@@ -101,7 +143,7 @@ def measure_requests(direct, haproxy, squid, ours):
         })
     many.close()
     # wrk cannot use CONNECT, so beside Squid the client is curl.
-    for title, count, extra in ("Kept-alive TLS requests", 5000, ()), ("New TLS connections", 500, ("-H", "Connection: close")):
+    for title, count, extra in ("Kept-alive TLS requests", TLS_REQUESTS, ()), ("New TLS connections", 500, ("-H", "Connection: close")):
         by_curl = functools.partial(curl_rate, count, extra)
         compare(title + ", 16 at once", "requests/s", 5, {
             "HAProxy": by_curl(haproxy, "--connect-to", "::127.0.0.1:8443"),
@@ -142,6 +184,7 @@ def measure_inspection(_direct, haproxy, _squid, _ours):
 def measure(part):
     with open("/mnt/www/huge", "wb") as huge:
         huge.truncate(SIZE)
+    (HOME / "project/absolute.lua").write_text('wrk.path = "http://good.test/quiet"')
     places = Place(), peer("haproxy"), peer("squid"), Place([*BOX, "--"])
     part(*places)
     for place in places:

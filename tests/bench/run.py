@@ -14,6 +14,7 @@ PARTS = {
     "repository": repository.measure,
     "idle": footprint.measure_idle,
     "fleet": fleet.measure,
+    "relay": lambda: relay.measure(relay.measure_targets),
     "bulk": lambda: relay.measure(relay.measure_bulk),
     "requests": lambda: relay.measure(relay.measure_requests),
     "inspection": lambda: relay.measure(relay.measure_inspection),
