@@ -22,3 +22,9 @@ struct family {
 static const struct family FAMILY_V4 = {AF_INET, 4, 16, {127, 0, 0, 1}, 1, {192, 0, 0, 8}};
 static const struct family FAMILY_V6 = {
     AF_INET6, 16, 24, {[15] = 1}, 16, {0xfd, 0x73, 0x62, 0x78, 0x6e, 0x74, [15] = 8}};
+
+/*
+ * The link to the proxy is a loopback, which is never congested. A namespace inherits the host's
+ * algorithm, and BBR would pace the packets with a timer. Reno does not, and is in every kernel.
+ */
+static const char FAMILY_CONGESTION_CONTROL[] = "reno";

@@ -57,6 +57,7 @@ bool router_set_up(struct router_ports ports, struct router *out, struct error *
     if (!check_netlink(routes_add_source(socket, &FAMILY_V4), "add an address", error))
         return false;
 
+    routes_tune_loopback(socket); /* a failure costs only speed */
     const bool has_ipv6 = try_ipv6(socket);
     const size_t count = has_ipv6 ? 2 : 1;
     out->capturing = capture_install(FAMILIES, count, &out->netfilter);

@@ -36,6 +36,9 @@ static bool start_listening(int fd)
     const struct linger reset = {.l_onoff = 1};
     if (!enable(fd, IPPROTO_TCP, TCP_NODELAY))
         return false;
+    /* A failure costs only speed. */
+    setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, FAMILY_CONGESTION_CONTROL,
+               strlen(FAMILY_CONGESTION_CONTROL));
     if (setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) != 0)
         return false;
     return listen(fd, SOMAXCONN) == 0;

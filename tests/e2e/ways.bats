@@ -184,3 +184,9 @@ END
     eventually sh -c 'ss -Hto dport = 7001 | grep -q keepalive'
     stop_box
 }
+
+@test "both ends of a connection to the proxy use Reno, which does not pace its packets" {
+    box --allow good.test:7001 -- bash -c \
+        'exec 8<>/dev/tcp/good.test/7001 9<>/dev/tcp/127.0.0.1/9050; ss -Hti state established' >sockets
+    same "$(grep -cw reno sockets)" 4
+}
