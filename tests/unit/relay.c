@@ -5,7 +5,7 @@
 
 TEST(relay, the_end_of_a_stream_follows_all_its_bytes)
 {
-    static const size_t SIZES[] = {0, 1, 4096, 1024 * 1024};
+    static const size_t SIZES[] = {0, 1, 4096, 1 << 20};
     for (EACH(size, SIZES)) {
         int ends[2];
         cr_assert_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
