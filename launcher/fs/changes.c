@@ -35,7 +35,8 @@ static bool leads_to_protected(const struct protect_rules *rules, const char *te
     AUTO_PATH struct path path = {0};
     if (!path_resolve("/", text, &path, NULL))
         return false;
-    return protect_rules_cover(rules, path.text, S_ISDIR(path.status.st_mode)) != 0;
+    const bool may_be_folder = !path.exists || S_ISDIR(path.status.st_mode);
+    return protect_rules_cover(rules, path.text, may_be_folder) != 0;
 }
 
 struct change_snapshot *changes_snapshot(const struct grants *grants, const struct layout *layout)

@@ -23,6 +23,7 @@
 #include "launcher/fs/volumes.h"
 #include "launcher/util/fd.h"
 
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -82,6 +83,13 @@ static void *set_up_network(void *context)
     return NULL;
 }
 
+/* To grow a descriptor table that threads share, the kernel waits for some milliseconds. */
+static void reserve_descriptors(int any)
+{
+    enum { RESERVED = 512 };
+    close(fcntl(any, F_DUPFD_CLOEXEC, RESERVED - 1));
+}
+
 static void start_network(struct network *network)
 {
     network->has_thread = clone_can_start_threads();
@@ -89,6 +97,7 @@ static void start_network(struct network *network)
         set_up_network(network);
         return;
     }
+    reserve_descriptors(network->spec->supervisor);
     /* A malloc arena for the thread would take longer to make than it could save. */
     mallopt(M_ARENA_MAX, 1);
     errno = pthread_create(&network->thread, NULL, set_up_network, network);
