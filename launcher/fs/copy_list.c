@@ -398,7 +398,7 @@ static bool add_conversations(struct grants *grants, const struct setting *line,
         return false;
     if (is_granted(grants, host.text))
         return true;
-    AUTO_FREE char *shared = volumes_shared_folder(grants->config, state->line, state->path.text);
+    AUTO_FREE char *shared = volumes_shared_folder(grants, state->line, state->path.text);
     char *volume = conversations_volume(grants, shared, name);
     MEMORY_APPEND(grants->volumes.items, grants->volumes.count,
                   (struct grant){.path = {.text = path_join(parent.text, name)},

@@ -114,6 +114,7 @@ void grants_free(struct grants *grants)
         copy_list_free(&grants->copies[i]);
     free(grants->copies);
     path_free(&grants->home);
+    path_free(&grants->state);
     free(grants->folder);
 }
 
@@ -311,8 +312,7 @@ static bool add_line(struct grants *grants, struct grant_list *list, const struc
         if (!check_path(grants, list, &path, error))
             return settings_refuse(line, error, error);
     }
-    char *volume =
-        list == &grants->volumes ? volumes_folder(grants->config, line, path.text) : NULL;
+    char *volume = list == &grants->volumes ? volumes_folder(grants, line, path.text) : NULL;
     MEMORY_APPEND(list->items, list->count, (struct grant){path, line, volume, GRANT_NAMED});
     path = (struct path){0};
     return true;
@@ -494,6 +494,7 @@ bool grants_resolve_none(const struct config *config, struct grants *out, struct
     *out = (struct grants){.config = config, .folder = getcwd(NULL, 0)};
     if (!out->folder)
         return error_set(error, "cannot find the current folder: %m");
+    path_resolve("/", config->xdg.state, &out->state, NULL); /* check_writable reports a failure. */
     return path_resolve("/", config->xdg.home, &out->home, error);
 }
 

@@ -38,6 +38,7 @@ struct grants {
     const struct config *config;
     char *folder; /* the current folder */
     struct path home;
+    struct path state;          /* sbx-net's state folder, which holds the volumes */
     struct grant_list writable; /* the workspace first */
     struct grant_list read;
     struct grant_list readonly;

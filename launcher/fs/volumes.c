@@ -17,22 +17,22 @@ static bool is_state(const struct setting *line)
  * Volumes are in sbx-net's state folder, which no sandbox can see. A sandbox may see the cache
  * folder.
  */
-char *volumes_shared_folder(const struct config *config, const struct setting *line,
+char *volumes_shared_folder(const struct grants *grants, const struct setting *line,
                             const char *path)
 {
+    const struct config *config = grants->config;
     const char *profile = config->settings.profile;
     AUTO_FREE char *owner = is_state(line) ? memory_string(profile ? profile : "none")
                                            : sha256_file_name(config->project.root);
     AUTO_FREE char *name = sha256_file_name(path);
-    AUTO_PATH struct path base = {0};
-    path_resolve("/", config->xdg.state, &base, NULL);
-    return memory_format("%s/%s/%s/%s", base.text,
+    return memory_format("%s/%s/%s/%s", grants->state.text,
                          is_state(line) ? VOLUMES_PROFILES : VOLUMES_CACHES, owner, name);
 }
 
-char *volumes_folder(const struct config *config, const struct setting *line, const char *path)
+char *volumes_folder(const struct grants *grants, const struct setting *line, const char *path)
 {
-    AUTO_FREE char *shared = volumes_shared_folder(config, line, path);
+    const struct config *config = grants->config;
+    AUTO_FREE char *shared = volumes_shared_folder(grants, line, path);
     if (!is_state(line) || !config->settings.strict)
         return memory_string(shared);
     AUTO_FREE char *project = sha256_file_name(config->project.root);
@@ -98,7 +98,7 @@ static bool needs_copy(const struct path *source, const char *target, bool once)
 static bool take_shared_login(const struct grants *grants, const struct grant *state,
                               const struct path *host, const char *name)
 {
-    AUTO_FREE char *shared = volumes_shared_folder(grants->config, state->line, state->path.text);
+    AUTO_FREE char *shared = volumes_shared_folder(grants, state->line, state->path.text);
     AUTO_FREE char *source = path_join(shared, name);
     AUTO_FREE char *target = path_join(state->volume_folder, name);
     AUTO_CLOSE const int fd = open(source, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);

@@ -11,10 +11,10 @@
  * Returns the host folder to mount at `path` for a `cache` or `state` line. The folder need not
  * exist yet. Under `strict` each project has its own state, since a state holds conversations.
  */
-char *volumes_folder(const struct config *config, const struct setting *line, const char *path);
+char *volumes_folder(const struct grants *grants, const struct setting *line, const char *path);
 
 /* Returns the folder that the line has without `strict`. */
-char *volumes_shared_folder(const struct config *config, const struct setting *line,
+char *volumes_shared_folder(const struct grants *grants, const struct setting *line,
                             const char *path);
 
 /* Returns the state volume that is mounted at the file's folder, or else the first, or else NULL.

@@ -131,7 +131,7 @@ static bool add_file(struct logins *logins, const char *path, enum place place,
 static bool add_versions(const struct grants *grants, const struct grant *state, const char *file,
                          struct logins *logins, struct strings *hosts)
 {
-    AUTO_FREE char *shared = volumes_shared_folder(grants->config, state->line, state->path.text);
+    AUTO_FREE char *shared = volumes_shared_folder(grants, state->line, state->path.text);
     AUTO_FREE char *shared_copy = path_join(shared, basename(file));
     AUTO_FREE char *strict_copy = path_join(state->volume_folder, basename(file));
     if (!add_file(logins, file, PLACE_HOST, hosts))

@@ -137,6 +137,8 @@ bool path_resolve(const char *base, const char *text, struct path *out, struct e
 bool path_resolve_typed(const char *home, const char *text, struct path *out, struct error *error)
 {
     *out = (struct path){0};
+    if (text[0] == '/')
+        return path_resolve("/", text, out, error);
     AUTO_FREE char *folder = getcwd(NULL, 0);
     if (!folder)
         return error_set(error, "cannot find the current folder: %m");

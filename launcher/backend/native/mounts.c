@@ -41,10 +41,12 @@ static void require(bool done, const char *step, const char *path)
 static int open_source(const struct mounts *mounts, const struct mount_entry *entry)
 {
     const int fd = mount_api_open(mounts->host, entry->text ? entry->text : entry->path);
-    struct stat status = {0};
     require(fd >= 0, "open", entry->path);
+    if (entry->text)
+        return fd; /* The plan holds no identity for such a source. */
+    struct stat status = {0};
     require(fstat(fd, &status) == 0, "open", entry->path);
-    if (!entry->text && (status.st_dev != entry->device || status.st_ino != entry->inode))
+    if (status.st_dev != entry->device || status.st_ino != entry->inode)
         error_fatal("%s was replaced while the sandbox was starting; try again", entry->path);
     return fd;
 }
@@ -175,32 +177,67 @@ static bool stat_folder(int fd, struct stat *status)
     return S_ISDIR(status->st_mode);
 }
 
-/*
- * Opens the parent folder of `path` in the new root, and sets `is_ours` if that folder is in one of
- * our tmpfs mounts or volumes. Missing folders are created only in such places.
- */
-static int open_parent(const struct mounts *mounts, const char *path, bool *is_ours)
+static void close_parent(struct mount_parent *parent)
 {
-    AUTO_FREE char *parent = memory_string(path);
-    path_go_up(parent);
-    int fd = mount_api_open(mounts->overmounts.root, parent);
-    struct stat status = {0};
-    if (!stat_folder(fd, &status)) {
-        memory_auto_close(&fd);
-        AUTO_CLOSE int above = -1;
-        if (strcmp(parent, "/") != 0)
-            above = open_parent(mounts, parent, is_ours);
-        errno = ENOENT;
-        if (above < 0 || !*is_ours)
-            return -1;
-        unlinkat(above, basename(parent), 0); /* An earlier run may have left a file in a volume. */
-        mkdirat(above, basename(parent), FOLDER_MODE);
-        return mount_api_open(mounts->overmounts.root, parent);
+    if (parent->path)
+        close(parent->fd);
+    free(parent->path);
+    parent->path = NULL;
+}
+
+static const struct mount_parent *keep_parent(struct mounts *mounts, const char *path, int fd,
+                                              bool is_ours)
+{
+    struct mount_parent *slot = &mounts->parents[mounts->parents_opened++ % MOUNTS_KEPT_PARENTS];
+    close_parent(slot);
+    *slot = (struct mount_parent){memory_string(path), fd, is_ours};
+    return slot;
+}
+
+static bool is_own_folder(const struct mounts *mounts, const char *path, dev_t device)
+{
+    for (size_t i = 0; i < COUNT_OF(mounts->own_devices); i++) {
+        if (device == mounts->own_devices[i])
+            return true;
     }
-    *is_ours = mount_plan_base_of(mounts->plan, parent)->kind == MOUNT_VOLUME;
-    for (size_t i = 0; i < COUNT_OF(mounts->own_devices); i++)
-        *is_ours |= status.st_dev == mounts->own_devices[i];
-    return fd;
+    return mount_plan_base_of(mounts->plan, path)->kind == MOUNT_VOLUME;
+}
+
+/* An earlier run may have left a file of that name in a volume. */
+static void make_folder(int above, const char *name)
+{
+    if (mkdirat(above, name, FOLDER_MODE) == 0)
+        return;
+    unlinkat(above, name, 0);
+    mkdirat(above, name, FOLDER_MODE);
+}
+
+/*
+ * Returns the parent folder of `path` in the new root until the next call, or NULL. Missing folders
+ * are created only in places of ours. A folder sorts before all that is in it, so nothing is
+ * mounted on or above one that has been opened here, and it can be kept for the next entries.
+ */
+static const struct mount_parent *open_parent(struct mounts *mounts, const char *path)
+{
+    AUTO_FREE char *folder = memory_string(path);
+    path_go_up(folder);
+    for (size_t i = 0; i < MOUNTS_KEPT_PARENTS; i++) {
+        if (mounts->parents[i].path && strcmp(mounts->parents[i].path, folder) == 0)
+            return &mounts->parents[i];
+    }
+    int fd = mount_api_open(mounts->overmounts.root, folder);
+    struct stat status = {0};
+    if (stat_folder(fd, &status))
+        return keep_parent(mounts, folder, fd, is_own_folder(mounts, folder, status.st_dev));
+    memory_auto_close(&fd);
+    const struct mount_parent *above =
+        strcmp(folder, "/") == 0 ? NULL : open_parent(mounts, folder);
+    errno = ENOENT;
+    if (!above || !above->is_ours)
+        return NULL;
+    make_folder(above->fd, basename(folder));
+    fd = mount_api_open(mounts->overmounts.root, folder);
+    return fd < 0 ? NULL : keep_parent(mounts, folder, fd, true);
 }
 
 static bool copy_file(const struct mounts *mounts, const struct mount_entry *entry, int folder)
@@ -223,9 +260,10 @@ static void mount_base(struct mounts *mounts, size_t index)
 {
     const struct mount_entry *entry = &mounts->plan->entries[index];
     const char *name = basename(entry->path);
-    bool is_ours = false;
-    AUTO_CLOSE const int parent = open_parent(mounts, entry->path, &is_ours);
-    require(parent >= 0, "make a place for", entry->path);
+    const struct mount_parent *place = open_parent(mounts, entry->path);
+    require(place != NULL, "make a place for", entry->path);
+    const int parent = place->fd;
+    const bool is_ours = place->is_ours;
     if (entry->kind == MOUNT_LINK) {
         if (is_ours)
             require(make_link(entry, parent), "link", entry->path);
@@ -318,6 +356,8 @@ void mounts_finish(struct mounts *mounts)
     mount_root(mounts);
     for (size_t i = 0; i < plan->count; i++)
         build_entry(mounts, i);
+    for (size_t i = 0; i < MOUNTS_KEPT_PARENTS; i++)
+        close_parent(&mounts->parents[i]);
     for (size_t i = 0; i < plan->count; i++) {
         const enum mount_kind kind = plan->entries[i].kind;
         /* A folder that we create on the way to a grant did not exist yet when its pin came up. */
