@@ -4,7 +4,6 @@
 #include "common/memory.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_READ_BACK = 16 * 1024 * 1024 };
@@ -20,12 +19,14 @@ enum append_result append_line(int fd, struct reader line)
     return (size_t)written + 1 == line.length ? APPEND_NO_NEWLINE : APPEND_FAILED;
 }
 
+/*
+ * fstat can see a size in the middle of another worker's record. lseek waits for a write through
+ * the same open file to end.
+ */
 static off_t file_size(int fd)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return 0;
-    return status.st_size;
+    const off_t size = lseek(fd, 0, SEEK_END);
+    return size < 0 ? 0 : size;
 }
 
 static bool ends_mid_line(int fd, off_t size)

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "proxy/conn/listener.h"
+#include "proxy/metrics_server.h"
 
 #include <sys/resource.h>
 
@@ -20,6 +21,7 @@ struct proxy {
     struct dns_server dns_server;
     struct listener listeners[MAX_LISTENERS];
     size_t listener_count;
+    struct metrics_server *metrics_server; /* or NULL */
     int inbound_outer; /* kept until MESSAGE_INBOUND_INNER brings the other socket */
 };
 
@@ -60,6 +62,8 @@ static void begin_shutdown(struct proxy *proxy)
 {
     if (proxy->gate.unlisted == UNLISTED_ASK)
         proxy->gate.unlisted = UNLISTED_DENY;
+    if (proxy->metrics_server)
+        metrics_server_report_stopping(proxy->metrics_server);
     ask_clear(&proxy->gate.asks);
     gate_set_paused(&proxy->gate, false);
     for (size_t i = 0; i < proxy->listener_count; i++)
@@ -140,6 +144,14 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
         begin_shutdown(proxy);
 }
 
+static void join_gateway(struct proxy *proxy, const struct proxy_settings *settings)
+{
+    proxy->gate.access_log.shared = settings->gateway->counters;
+    if (settings->gateway->metrics_listener >= 0)
+        proxy->metrics_server =
+            metrics_server_new(proxy->gate.base, settings->gateway, settings->audit);
+}
+
 static struct proxy *start(const struct proxy_settings *settings)
 {
     struct proxy *proxy = memory_zeroed(sizeof *proxy);
@@ -163,6 +175,8 @@ static struct proxy *start(const struct proxy_settings *settings)
     connection_init_all(&proxy->connections, gate, connection_limit());
     proxy->connections.clients = settings->clients;
     proxy->connections.client_count = settings->client_count;
+    if (settings->gateway)
+        join_gateway(proxy, settings);
     return proxy;
 }
 
@@ -176,6 +190,7 @@ static void stop(struct proxy *proxy)
     access_log_finish(&gate->access_log);
     for (size_t i = 0; i < proxy->listener_count; i++)
         listener_stop(&proxy->listeners[i]);
+    metrics_server_free(proxy->metrics_server);
     client_programs_free(gate->client_programs);
     resolver_free(gate->resolver);
     local_addresses_free(&gate->local_addresses);

@@ -10,13 +10,15 @@
  *   gate/     allows or denies, asks, connects and logs
  *   conn/     listeners and the state machine of one connection
  *
- * tls_helper is a process of its own, which few runs need.
+ * tls_helper is a process of its own, which few runs need. metrics and metrics_server are for a
+ * gateway.
  */
 #pragma once
 
 #include "allowlist/decision.h"
 #include "audit/audit.h"
 #include "proxy/gate/upstream.h"
+#include "proxy/gateway.h"
 #include "proxy/inspect/inspector.h"
 
 struct proxy_settings {
@@ -32,8 +34,9 @@ struct proxy_settings {
     /* These ranges may use a shared port, in addition to loopback addresses. */
     const struct address_range *clients;
     size_t client_count;
-    int supervisor; /* the channel to the supervisor */
-    int sandbox;    /* init sends the listening sockets on this channel, and then closes it */
+    const struct gateway_settings *gateway; /* NULL in a run */
+    int supervisor;                         /* the channel to the supervisor */
+    int sandbox; /* init sends the listening sockets on this channel, and then closes it */
 };
 
 /*

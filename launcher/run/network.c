@@ -28,6 +28,16 @@ static bool load_roots(const struct tls_helper_process *process, struct inspecto
     return true;
 }
 
+static void add_worker(struct proxy_process *first, struct proxy_process worker)
+{
+    struct proxy_process *last = first;
+    while (last->next)
+        last = last->next;
+    worker.index = last->index + 1;
+    last->next = memory_zeroed(sizeof worker);
+    *last->next = worker;
+}
+
 int run_network_start(struct run_network *network, const struct run_config *config,
                       const struct audit *audit, const struct sandbox_features *features)
 {
@@ -44,9 +54,14 @@ int run_network_start(struct run_network *network, const struct run_config *conf
         .inspection = tls_setup_settings(&network->tls_setup),
         .clients = network->clients,
         .client_count = network->client_count,
+        .gateway = network->gateway,
         .sandbox = channel[0],
     };
-    network->proxy = proxy_process_start(settings, features);
+    const struct proxy_process started = proxy_process_start(settings, features);
+    if (network->proxy.pid > 0)
+        add_worker(&network->proxy, started);
+    else
+        network->proxy = started;
     network->tls_helper = (struct tls_helper_process){.features = features,
                                                       .load_roots = load_roots,
                                                       .grants = &config->grants,
@@ -57,8 +72,10 @@ int run_network_start(struct run_network *network, const struct run_config *conf
 
 bool run_network_await(struct run_network *network, struct error *error)
 {
-    if (!proxy_process_await(&network->proxy, NULL, error))
-        return false;
+    for (struct proxy_process *worker = &network->proxy; worker; worker = worker->next) {
+        if (!proxy_process_await(worker, NULL, error))
+            return false;
+    }
     if (network->unlisted == UNLISTED_LEARN)
         error_report(
             "WARNING: with --learn, EVERY public host is allowed unless a deny rule names it");
@@ -67,6 +84,11 @@ bool run_network_await(struct run_network *network, struct error *error)
 
 void run_network_free(struct run_network *network)
 {
+    while (network->proxy.next) {
+        struct proxy_process *worker = network->proxy.next;
+        network->proxy.next = worker->next;
+        free(worker);
+    }
     tls_setup_free(&network->tls_setup);
     secret_refresh_free(&network->secret_refresh);
     subprocess_free(&network->approval_command.program);

@@ -20,6 +20,8 @@ struct run_network {
     const struct address_range *clients;
     size_t client_count;
 
+    const struct gateway_settings *gateway; /* for the worker that is about to start, or NULL */
+
     struct proxy_process proxy;
     struct tls_helper_process tls_helper;
 };
@@ -28,7 +30,8 @@ struct run_network {
 bool run_network_prepare(struct run_network *network, const struct run_config *config,
                          struct error *error);
 
-/* Forks the proxy, and returns the channel for its listeners. Signals must be blocked. */
+/* Forks the proxy or a further worker, and returns the channel for its listeners. Signals must be
+ * blocked. */
 int run_network_start(struct run_network *network, const struct run_config *config,
                       const struct audit *audit, const struct sandbox_features *features);
 

@@ -82,8 +82,10 @@ void run_abandon(struct run *run, const struct error *error)
         sandbox->backend->stop(sandbox, STOP_RUN_ENDS);
         waitpid(sandbox->pid, &status, 0);
     }
-    if (run->network.proxy.pid > 0)
-        proxy_process_reap(&run->network.proxy, true, NULL);
+    for (struct proxy_process *worker = &run->network.proxy; worker; worker = worker->next) {
+        if (worker->pid > 0)
+            proxy_process_reap(worker, true, NULL);
+    }
     run_snapshots_abandon(&run->snapshots);
     if (*error->text)
         error_report("%s", error->text);

@@ -134,11 +134,23 @@ bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
     return add_roots_if_inspecting(grants, policy, out, error);
 }
 
+bool tls_setup_prepare_gateway(const struct grants *grants, const struct ca *ca,
+                               struct tls_setup *out, struct error *error)
+{
+    if (!add_extra_roots(grants, out, error))
+        return false;
+    out->ca = ca;
+    out->inspects = ca != NULL;
+    if (!out->inspects)
+        return true;
+    return tls_setup_load_roots(grants, out, error);
+}
+
 struct inspector_settings tls_setup_settings(const struct tls_setup *tls_setup)
 {
     return (struct inspector_settings){tls_setup->inspects, &tls_setup->secrets,
                                        buffer_bytes(&tls_setup->roots),
-                                       buffer_bytes(&tls_setup->extra_roots)};
+                                       buffer_bytes(&tls_setup->extra_roots), tls_setup->ca};
 }
 
 void tls_setup_free(struct tls_setup *tls_setup)

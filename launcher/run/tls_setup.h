@@ -20,6 +20,7 @@ struct tls_setup {
     struct buffer extra_roots;    /* --upstream-ca */
     struct strings bundles;       /* the files that both sets of roots came from */
     struct strings programs;      /* the files of secret commands */
+    const struct ca *ca;          /* of a gateway's operator, or NULL */
 };
 
 /* Fills `out`, which must start as zero. Runs any --secret-command and credential helper. */
@@ -29,6 +30,10 @@ bool tls_setup_prepare(const struct grants *grants, const struct policy *policy,
 /* The same for a query: no secret command or helper is run, and the secrets get no values. */
 bool tls_setup_preview(const struct grants *grants, const struct policy *policy,
                        struct tls_setup *out, struct error *error);
+
+/* The same for a gateway, which has no secrets, and inspects only if `ca` is not NULL. */
+bool tls_setup_prepare_gateway(const struct grants *grants, const struct ca *ca,
+                               struct tls_setup *out, struct error *error);
 
 /* Loads the system's roots, which tls_setup_prepare does only for a run that inspects. */
 bool tls_setup_load_roots(const struct grants *grants, struct tls_setup *out, struct error *error);

@@ -35,14 +35,26 @@ static void remove_question(struct approvals *approvals, struct question *questi
     memmove(question, question + 1, later * sizeof *question);
 }
 
-static void send_answer(const struct approvals *approvals, const struct destination *destination,
-                        enum reason reason, enum answer_scope scope)
+_Static_assert(GATEWAY_MAX_WORKERS <= 64, "a question has one bit for each worker");
+
+static uint64_t bit_of(const struct proxy_process *worker)
+{
+    return UINT64_C(1) << worker->index;
+}
+
+/* An answer for the run goes to every worker, and any other only to those in `workers`. */
+static void send_answer(const struct approvals *approvals, uint64_t workers,
+                        const struct destination *destination, enum reason reason,
+                        enum answer_scope scope)
 {
     const struct message answer = {
         MESSAGE_ANSWER,
         .as.answer = {message_destination(destination->host.text, destination->port), reason,
                       scope}};
-    proxy_process_send(approvals->proxy, &answer, -1);
+    for (const struct proxy_process *worker = approvals->proxy; worker; worker = worker->next) {
+        if (scope == ANSWER_FOR_RUN || (workers & bit_of(worker)))
+            proxy_process_send(worker, &answer, -1);
+    }
 }
 
 /* The proxy enforces these answers. This copy is for `sbx-net explain` inside the sandbox. */
@@ -53,6 +65,31 @@ static void remember_answer(const struct approvals *approvals,
     advice_plain_rule(destination, rule);
     if (json_object_size(approvals->for_run) < APPROVALS_MAX_FOR_RUN)
         json_object_set_new(approvals->for_run, rule, json_boolean(allows));
+}
+
+/*
+ * Each worker would let one connection through, so with several of them the supervisor keeps an
+ * answer for the next connection, and gives it to the first worker that asks.
+ */
+static void keep_for_next(const struct approvals *approvals, const struct destination *destination)
+{
+    char rule[RULE_TEXT_SIZE];
+    advice_plain_rule(destination, rule);
+    if (json_object_size(approvals->for_next) < APPROVALS_MAX_FOR_RUN)
+        json_object_set_new(approvals->for_next, rule, json_true());
+}
+
+/* Finds an earlier answer that applies. A question can cross an answer for the run on its way. */
+static bool take_known_answer(const struct approvals *approvals,
+                              const struct destination *destination, enum reason *out)
+{
+    char rule[RULE_TEXT_SIZE];
+    advice_plain_rule(destination, rule);
+    const json_t *for_run = json_object_get(approvals->for_run, rule);
+    *out = json_is_false(for_run) ? REASON_DECLINED : REASON_APPROVED;
+    if (for_run)
+        return true;
+    return json_object_del(approvals->for_next, rule) == 0;
 }
 
 static void resolve_question(const struct approvals *approvals, struct question *question,
@@ -70,7 +107,12 @@ static void resolve_question(const struct approvals *approvals, struct question 
     audit_approval(approvals->audit, &record);
     if (spec->scope == ANSWER_FOR_RUN)
         remember_answer(approvals, &question->destination, record.allowed);
-    send_answer(approvals, &question->destination, spec->reason, spec->scope);
+    const bool is_shared_once = spec->scope == ANSWER_FOR_NEXT && approvals->proxy->next;
+    if (is_shared_once && !question->waiting)
+        keep_for_next(approvals, &question->destination);
+    else
+        send_answer(approvals, question->workers, &question->destination, spec->reason,
+                    is_shared_once ? ANSWER_FOR_WAITING : spec->scope);
     question->waiting = false;
 }
 
@@ -222,6 +264,7 @@ void approvals_open(struct approvals *approvals, struct event_base *base)
     approvals->links->on_change = on_links_change;
     approvals->links->context = approvals;
     approvals->for_run = memory_checked(json_object());
+    approvals->for_next = memory_checked(json_object());
     approvals->timer = memory_checked(evtimer_new(base, on_timeout, approvals));
     if (approvals->terminal)
         terminal_listen(approvals->terminal,
@@ -251,7 +294,8 @@ static struct question *append_question(struct approvals *approvals,
     return &approvals->questions[approvals->count - 1];
 }
 
-void approvals_add(struct approvals *approvals, const struct message_question *message)
+void approvals_add(struct approvals *approvals, const struct proxy_process *worker,
+                   const struct message_question *message)
 {
     struct destination destination = {.port = message->destination.port};
     if (destination.port == 0)
@@ -260,12 +304,24 @@ void approvals_add(struct approvals *approvals, const struct message_question *m
         return;
     if (!is_unlisted(approvals, &destination)) {
         /* The rules changed after the proxy sent the question. */
-        send_answer(approvals, &destination, REASON_RULE, ANSWER_FOR_WAITING);
+        send_answer(approvals, bit_of(worker), &destination, REASON_RULE, ANSWER_FOR_WAITING);
         return;
     }
-    struct question *question = append_question(approvals, &destination);
+    enum reason known;
+    if (take_known_answer(approvals, &destination, &known)) {
+        send_answer(approvals, bit_of(worker), &destination, known, ANSWER_FOR_WAITING);
+        return;
+    }
+    struct question *question = find_question(approvals, &destination);
+    if (question && question->waiting) {
+        question->workers |= bit_of(worker);
+        return;
+    }
+    question = append_question(approvals, &destination);
+    if (question)
+        question->workers = bit_of(worker);
     if (!question || approvals->presence != PRESENCE_PRESENT) {
-        send_answer(approvals, &destination,
+        send_answer(approvals, bit_of(worker), &destination,
                     approvals->presence == PRESENCE_SILENCED ? REASON_DECLINED
                                                              : REASON_APPROVAL_TIMEOUT,
                     ANSWER_FOR_WAITING);
@@ -371,7 +427,8 @@ void approvals_review(struct approvals *approvals)
         if (is_unlisted(approvals, &question->destination))
             continue;
         if (question->waiting)
-            send_answer(approvals, &question->destination, REASON_RULE, ANSWER_FOR_WAITING);
+            send_answer(approvals, question->workers, &question->destination, REASON_RULE,
+                        ANSWER_FOR_WAITING);
         remove_question(approvals, question);
     }
     ask_next(approvals);
@@ -383,5 +440,6 @@ void approvals_close(struct approvals *approvals)
     ask_next(approvals);
     event_free(approvals->timer);
     json_decref(approvals->for_run);
+    json_decref(approvals->for_next);
     free(approvals->questions);
 }

@@ -36,7 +36,8 @@ struct approvals {
 
     struct question *questions; /* oldest first */
     size_t count;
-    json_t *for_run; /* answers that hold for the run: from a plain rule to whether it allows */
+    json_t *for_run;  /* answers that hold for the run: from a plain rule to whether it allows */
+    json_t *for_next; /* plain rules whose next connection is allowed, at whichever worker */
     enum presence presence;
     bool is_asking;
     struct destination current; /* being asked about, if `is_asking` */
@@ -49,7 +50,8 @@ struct approvals {
 void approvals_open(struct approvals *approvals, struct event_base *base);
 
 /* Queues a question from the proxy, or answers it at once. No field of the message is trusted. */
-void approvals_add(struct approvals *approvals, const struct message_question *message);
+void approvals_add(struct approvals *approvals, const struct proxy_process *worker,
+                   const struct message_question *message);
 
 /*
  * Answers the question about this destination. `by` names the answer's source in the audit log.

@@ -73,6 +73,36 @@ bool port_forward_listen_on_host(const struct address *address, uint16_t *port, 
     return true;
 }
 
+/*
+ * The first listener allows sharing only once it is bound. So it fails on a busy port, where it
+ * would otherwise take a share of another gateway's clients.
+ */
+static bool listen_shared(int fd, const struct destination *where, enum port_sharing sharing)
+{
+    set_socket_options(fd);
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &(int){sharing == PORT_SHARED_FURTHER}, sizeof(int));
+    union socket_address name;
+    const socklen_t length = address_to_socket(&where->host.address, where->port, &name);
+    if (bind(fd, &name.any, length) < 0)
+        return false;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &(int){sharing != PORT_EXCLUSIVE}, sizeof(int));
+    return listen(fd, SOMAXCONN) == 0;
+}
+
+int port_forward_listen_for_worker(const struct destination *where, enum port_sharing sharing,
+                                   struct error *error)
+{
+    const int fd = new_host_socket(&where->host.address);
+    if (fd >= 0) {
+        if (listen_shared(fd, where, sharing))
+            return fd;
+    }
+    error_format(error, "cannot listen on port %u: %m", where->port);
+    memory_auto_close(&fd);
+    return -1;
+}
+
 const char *port_forward_kind_name(enum port_forward_kind kind)
 {
     return kind == PORT_PUBLISHED ? "publish" : "host-port";

@@ -18,6 +18,13 @@
 bool port_forward_listen_on_host(const struct address *address, uint16_t *port, int channel,
                                  struct error *error);
 
+/* The kernel spreads the connections to a shared port over its listeners. */
+enum port_sharing { PORT_EXCLUSIVE, PORT_SHARED_FIRST, PORT_SHARED_FURTHER };
+
+/* Returns a listener for a gateway's worker, or -1. The host of `where` is an address. */
+int port_forward_listen_for_worker(const struct destination *where, enum port_sharing sharing,
+                                   struct error *error);
+
 enum port_forward_kind { PORT_FROM_HOST, PORT_PUBLISHED };
 
 struct port_forward {

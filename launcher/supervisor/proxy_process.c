@@ -78,7 +78,8 @@ static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stder
         error_fatal("cannot start the proxy: %m");
     const struct logins *logins = settings->inspection.secrets->logins;
     const int keep[] = {settings->supervisor, settings->sandbox, settings->audit->fd,
-                        logins ? logins->fd : -1};
+                        logins ? logins->fd : -1,
+                        settings->gateway ? settings->gateway->metrics_listener : -1};
     fd_close_others(keep, COUNT_OF(keep));
     privileges_erase_argv_and_environ();
     if (settings->inspection.intercepts)
@@ -104,7 +105,7 @@ struct proxy_process proxy_process_start(struct proxy_settings settings,
         run_proxy_child(&settings, stderr_pipe[1], features);
     close(channel[1]);
     close(stderr_pipe[1]);
-    return (struct proxy_process){pid, channel[0], stderr_pipe[0]};
+    return (struct proxy_process){.pid = pid, .channel = channel[0], .stderr_fd = stderr_pipe[0]};
 }
 
 static void isolate_tls_helper(const int *keep, size_t count)
@@ -131,12 +132,13 @@ static _Noreturn void run_tls_helper_child(const struct tls_helper_process *proc
 }
 
 /* If the fork fails, the proxy finds the channel closed. */
-void proxy_process_start_tls_helper(struct tls_helper_process *process, int channel)
+void proxy_process_start_tls_helper(struct proxy_process *proxy,
+                                    const struct tls_helper_process *process, int channel)
 {
-    if (process->pid != 0 || channel < 0)
+    if (proxy->tls_helper != 0 || channel < 0)
         return;
-    process->pid = fork();
-    if (process->pid == 0)
+    proxy->tls_helper = fork();
+    if (proxy->tls_helper == 0)
         run_tls_helper_child(process, channel);
 }
 
@@ -174,12 +176,17 @@ bool proxy_process_start_late_helper(struct tls_helper_process *process, int cha
     return process->pid > 0;
 }
 
+static void stop_helper(pid_t pid)
+{
+    if (pid <= 0)
+        return;
+    kill(pid, SIGKILL);
+    waitpid(pid, NULL, 0);
+}
+
 void proxy_process_stop_tls_helper(const struct tls_helper_process *process)
 {
-    if (process->pid <= 0)
-        return;
-    kill(process->pid, SIGKILL);
-    waitpid(process->pid, NULL, 0);
+    stop_helper(process->pid);
 }
 
 bool proxy_process_await(struct proxy_process *process, int *fd, struct error *error)
@@ -218,6 +225,7 @@ void proxy_process_send(const struct proxy_process *process, const struct messag
 
 bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct error *error)
 {
+    stop_helper(process->tls_helper);
     if (kill_first)
         kill(process->pid, SIGKILL);
     int status = 0;

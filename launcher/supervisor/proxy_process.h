@@ -14,6 +14,9 @@ struct proxy_process {
     pid_t pid;
     int channel;
     int stderr_fd; /* a pipe from the proxy's stderr, so that it never holds the user's terminal */
+    pid_t tls_helper;           /* 0 until the proxy asks for one */
+    unsigned index;             /* among the workers of a gateway */
+    struct proxy_process *next; /* the next worker; a run has only one */
 };
 
 /* Sets `settings.supervisor`. The proxy gets a copy of the policy, and the caller keeps its own. */
@@ -40,7 +43,7 @@ bool proxy_process_reap(struct proxy_process *process, bool kill_first, struct e
 
 /* The process of proxy/tls_helper.h, and what is needed to start it. */
 struct tls_helper_process {
-    pid_t pid; /* 0 until it is started */
+    pid_t pid; /* of a late helper; 0 until it is started */
     const struct sandbox_features *features;
     /* This runs in the new process, and loads the root certificates into `out`. */
     bool (*load_roots)(const struct tls_helper_process *process, struct inspector_settings *out);
@@ -48,8 +51,9 @@ struct tls_helper_process {
     struct tls_setup *tls_setup;
 };
 
-/* Starts the TLS helper on this channel, unless it was started before. */
-void proxy_process_start_tls_helper(struct tls_helper_process *process, int channel);
+/* Starts this proxy's TLS helper on the channel, unless it has one. Reaping the proxy ends it. */
+void proxy_process_start_tls_helper(struct proxy_process *proxy,
+                                    const struct tls_helper_process *process, int channel);
 
 /* Starts a TLS helper with a CA. It sends the certificate on `report`, or closes that and exits. */
 bool proxy_process_start_late_helper(struct tls_helper_process *process, int channel, int report,

@@ -7,17 +7,24 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-/* If the memfd cannot be written, the message goes without one. The proxy then ends the run. */
+/*
+ * Each worker gets a file of its own, so that none can change what another reads. If the file
+ * cannot be written, the message goes without one. The worker then ends the run.
+ */
+static void send_rules_to(const struct proxy_process *worker, struct reader bytes)
+{
+    AUTO_CLOSE const int file = memfd_create("rules", MFD_CLOEXEC);
+    const bool written = pwrite(file, bytes.data, bytes.length, 0) == (ssize_t)bytes.length;
+    proxy_process_send(worker, &(struct message){.type = MESSAGE_RULES}, written ? file : -1);
+}
+
 static void send_rules(const struct reload *reload)
 {
     late_inspection_update(reload->late_inspection, reload->rules->policy);
     AUTO_BUFFER struct buffer bytes = {0};
     serialize_policy(reload->rules->policy, &bytes);
-    AUTO_CLOSE const int file = memfd_create("rules", MFD_CLOEXEC);
-    const bool written =
-        pwrite(file, buffer_bytes(&bytes).data, bytes.length, 0) == (ssize_t)bytes.length;
-    proxy_process_send(reload->proxy, &(struct message){.type = MESSAGE_RULES},
-                       written ? file : -1);
+    for (const struct proxy_process *worker = reload->proxy; worker; worker = worker->next)
+        send_rules_to(worker, buffer_bytes(&bytes));
 }
 
 static void log_reload(const struct reload *reload, const struct ruleset_file *file,

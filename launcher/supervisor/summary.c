@@ -59,7 +59,7 @@ void summary_add(struct summary *summary, const struct message *message)
     if (message->type == MESSAGE_PLACEHOLDER_IN_URL && summary->in_urls.count < MAX_SHOWN)
         memory_strings_add(&summary->in_urls, message->as.placeholder.name);
     if (message->type == MESSAGE_FINISHED) {
-        summary->uncounted = message->as.finished.uncounted;
+        summary->uncounted += message->as.finished.uncounted;
         summary->is_complete = true;
     }
 }

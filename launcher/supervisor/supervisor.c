@@ -22,7 +22,6 @@ enum loop_event {
     EVENT_ALLOWLISTS,
     EVENT_SIGNAL,
     EVENT_SANDBOX,
-    EVENT_PROXY,
     EVENT_TRACER,
     EVENT_SYSLOG_WRITABLE,
     EVENT_DEADLINE,
@@ -34,6 +33,7 @@ struct supervisor {
     struct run_result *result;
     struct event_base *base;
     struct event *events[EVENT_COUNT];
+    struct event *worker_events[GATEWAY_MAX_WORKERS];
     struct late_inspection late_inspection;
     struct reload reload;
     struct approvals approvals;
@@ -50,7 +50,9 @@ struct supervisor {
 
 static void send_to_proxy(const struct supervisor *supervisor, enum message_type type)
 {
-    proxy_process_send(supervisor->args->proxy, &(struct message){.type = type}, -1);
+    for (const struct proxy_process *worker = supervisor->args->proxy; worker;
+         worker = worker->next)
+        proxy_process_send(worker, &(struct message){.type = type}, -1);
 }
 
 static void signal_sandbox(const struct supervisor *supervisor, enum message_type type, int signal)
@@ -183,10 +185,11 @@ static void on_sandbox(evutil_socket_t fd, short what, void *context)
 }
 
 /* Takes ownership of `fd`, the message's descriptor. */
-static void take_proxy_report(struct supervisor *supervisor, const struct message *message, int fd)
+static void take_proxy_report(struct supervisor *supervisor, struct proxy_process *worker,
+                              const struct message *message, int fd)
 {
     if (message->type == MESSAGE_TLS_HELPER_WANTED)
-        proxy_process_start_tls_helper(supervisor->args->tls_helper, fd);
+        proxy_process_start_tls_helper(worker, supervisor->args->tls_helper, fd);
     memory_auto_close(&fd);
     summary_add(&supervisor->result->summary, message);
     if (message->type == MESSAGE_LOG_FAILED)
@@ -200,6 +203,9 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct supervisor *supervisor = context;
+    struct proxy_process *worker = supervisor->args->proxy;
+    while (worker->channel != fd)
+        worker = worker->next;
     struct message message;
     int attached = -1;
     const enum message_result result =
@@ -213,14 +219,14 @@ static void on_proxy(evutil_socket_t fd, short what, void *context)
         start_ticks(supervisor);
     }
     if (message.type == MESSAGE_QUESTION)
-        approvals_add(&supervisor->approvals, &message.as.question);
+        approvals_add(&supervisor->approvals, worker, &message.as.question);
     if (message.type == MESSAGE_SOCKET_WANTED)
         port_forward_send_socket(&supervisor->ports, message.as.socket_request.family == AF_INET
                                                          ? ADDRESS_V4
                                                          : ADDRESS_V6);
     if (message.type == MESSAGE_INSIDE_CLIENT)
         inside_server_add(&supervisor->inside_server, message.as.inside.service, attached);
-    take_proxy_report(supervisor, &message, attached);
+    take_proxy_report(supervisor, worker, &message, attached);
 }
 
 /* An empty reply tells xdg-open that the link waits for the user. */
@@ -365,7 +371,11 @@ static void start_events(struct supervisor *supervisor)
         event_add(
             new_event(supervisor, EVENT_SANDBOX, args->sandbox->channel, readable, on_sandbox),
             NULL);
-    event_add(new_event(supervisor, EVENT_PROXY, args->proxy->channel, readable, on_proxy), NULL);
+    for (const struct proxy_process *worker = args->proxy; worker; worker = worker->next) {
+        supervisor->worker_events[worker->index] = memory_checked(
+            event_new(supervisor->base, worker->channel, readable, on_proxy, supervisor));
+        event_add(supervisor->worker_events[worker->index], NULL);
+    }
     if (args->tracer_channel >= 0)
         event_add(new_event(supervisor, EVENT_TRACER, args->tracer_channel, EV_READ, on_tracer),
                   NULL);
@@ -509,6 +519,9 @@ static void stop_services(struct supervisor *supervisor)
             event_free(supervisor->events[i]);
     }
     path_watch_close(&supervisor->allowlists);
+    for (const struct proxy_process *worker = supervisor->args->proxy; worker;
+         worker = worker->next)
+        event_free(supervisor->worker_events[worker->index]);
     inside_server_stop(&supervisor->inside_server);
     control_server_stop(&supervisor->control_server);
     links_close(&supervisor->links);
@@ -518,29 +531,29 @@ static void stop_services(struct supervisor *supervisor)
     secret_refresh_stop(supervisor->args->secret_refresh);
 }
 
+static void finish_worker(struct supervisor *supervisor, struct proxy_process *worker)
+{
+    struct summary *summary = &supervisor->result->summary;
+    summary->is_complete = false;
+    struct message message;
+    for (int fd;
+         message_await(worker->channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS, &message, &fd);)
+        take_proxy_report(supervisor, worker, &message, fd);
+    struct error error;
+    const bool ended_well = proxy_process_reap(worker, true, &error);
+    if (!ended_well && !summary->is_complete)
+        fail(supervisor->result, &error);
+}
+
 static void finish_proxy(struct supervisor *supervisor)
 {
     const struct supervisor_args *args = supervisor->args;
     send_to_proxy(supervisor, MESSAGE_FINISH);
     release_terminal(args->terminal);
-    struct message message;
-    const struct summary *summary = &supervisor->result->summary;
-    for (int fd;
-         !summary->is_complete && message_await(args->proxy->channel, ROUTE_PROXY_TO_SUPERVISOR,
-                                                PROXY_FINISH_MS, &message, &fd);)
-        take_proxy_report(supervisor, &message, fd);
-    proxy_process_stop_tls_helper(args->tls_helper);
+    for (struct proxy_process *worker = args->proxy; worker; worker = worker->next)
+        finish_worker(supervisor, worker);
     late_inspection_end(&supervisor->late_inspection);
     release_terminal(args->terminal); /* The last reports may have queued a notice. */
-
-    /* The proxy has closed its connections and written its records, so `run_free` may reap it. */
-    if (summary->is_complete) {
-        kill(args->proxy->pid, SIGKILL);
-        return;
-    }
-    struct error error;
-    if (!proxy_process_reap(args->proxy, true, &error))
-        fail(supervisor->result, &error);
 }
 
 static void finish(struct supervisor *supervisor)

@@ -54,6 +54,7 @@ struct question {
     char program[PROMPT_PROGRAM_SIZE]; /* only harmless characters; may be empty */
     bool waiting;                      /* false once its connections were refused, unanswered */
     bool offers_read_only;
+    uint64_t workers; /* a bit for each worker of the proxy that waits for the answer */
 };
 
 /* The state of the input. For each question, the caller sets the flags and zeroes the rest. */

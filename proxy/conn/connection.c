@@ -172,6 +172,8 @@ static void destroy(struct connection *connection)
     LIST_REMOVE(connection, link);
     free(connection);
     set->count--;
+    if (set->gate->access_log.shared)
+        set->gate->access_log.shared->open_connections--;
     if (set->count == 0 && set->draining)
         event_base_loopbreak(set->gate->base);
 }
@@ -334,6 +336,8 @@ static struct connection *create(struct connections *set, int fd)
     egress_init(&connection->egress, set->gate, &connection->client.event);
     LIST_INSERT_HEAD(&set->all, connection, link);
     set->count++;
+    if (set->gate->access_log.shared)
+        set->gate->access_log.shared->open_connections++;
     return connection;
 }
 

@@ -225,10 +225,22 @@ static struct denial_counter *find_or_add_counter(struct access_log *access_log,
     return counter;
 }
 
+static void count_verdict(const struct access_log *access_log, const struct access_record *record)
+{
+    struct counters *shared = access_log->shared;
+    if (!shared || record->via == VIA_DNS)
+        return;
+    if (record->via == VIA_REQUEST)
+        shared->requests[record->decision.reason]++;
+    else
+        shared->connections[record->decision.reason]++;
+}
+
 bool access_log_allow(struct access_log *access_log, const struct access_record *record)
 {
     if (!write_record(access_log, record, 0))
         return false;
+    count_verdict(access_log, record);
     if (record->via == VIA_DNS)
         return true;
 
@@ -256,6 +268,7 @@ static bool write_single(struct access_log *access_log, const struct access_reco
 
 void access_log_refuse(struct access_log *access_log, const struct access_record *record)
 {
+    count_verdict(access_log, record);
     const bool is_denial = !is_reverse_lookup(record);
     struct denial_counter *counter = NULL;
     if (is_denial)
@@ -295,6 +308,7 @@ bool access_log_start_request(struct access_log *access_log, const struct access
 
 void access_log_request(struct access_log *access_log, const struct access_record *record)
 {
+    count_verdict(access_log, record);
     write_record(access_log, record, 0);
 }
 

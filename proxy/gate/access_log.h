@@ -5,6 +5,7 @@
 #include "allowlist/requests/operation.h"
 #include "audit/audit.h"
 #include "common/message.h"
+#include "proxy/gate/counters.h"
 
 #include <event2/event.h>
 
@@ -53,6 +54,7 @@ struct access_record {
 struct access_log {
     const struct audit *audit;
     int supervisor;
+    struct counters *shared; /* NULL unless this is a gateway's worker */
     bool failure_reported;
     uint64_t uncounted;
     void *counters_by_key;

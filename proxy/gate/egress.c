@@ -54,7 +54,7 @@ static void start(struct egress *egress, enum via via)
 {
     egress->state = EGRESS_CHECKING;
     egress->via = via;
-    egress->id = ++egress->gate->last_id;
+    egress->id = gate_next_id(egress->gate);
 }
 
 void egress_begin(struct egress *egress, enum via via, const struct destination *destination,

@@ -1,5 +1,11 @@
 #include "proxy/gate/gate.h"
 
+uint64_t gate_next_id(struct gate *gate)
+{
+    struct counters *shared = gate->access_log.shared;
+    return shared ? ++shared->last_id : ++gate->last_id;
+}
+
 void gate_set_policy(struct gate *gate, struct policy *policy)
 {
     policy_free(gate->policy);

@@ -14,6 +14,7 @@
  *   upstream        the settings of the upstream proxy
  *   client_programs tells which program made a connection
  *   access_log      writes audit records and counts denials
+ *   counters        what the workers of a gateway count together
  *   error_page      the HTTP response for a refusal or a failure
  */
 #pragma once
@@ -57,6 +58,9 @@ struct gate {
     bool paused;
     struct wait_queue paused_waiters;
 };
+
+/* Returns the id of a new connection, which is unique among all workers that share the log. */
+uint64_t gate_next_id(struct gate *gate);
 
 /* Takes ownership of a new policy, and frees the old one. */
 void gate_set_policy(struct gate *gate, struct policy *policy);

@@ -63,6 +63,12 @@ struct ca ca_from_der(const struct ca_der *der)
     return ca;
 }
 
+bool ca_needs_renewal(const X509 *certificate)
+{
+    time_t tomorrow = time(NULL) + CA_DAY;
+    return openssl.X509_cmp_time(openssl.X509_getm_notAfter(certificate), &tomorrow) <= 0;
+}
+
 /* The subject has no common name, because a long host name would not fit in that field. */
 X509 *ca_issue(const struct ca *ca, const struct host *host)
 {
@@ -72,7 +78,7 @@ X509 *ca_issue(const struct ca *ca, const struct host *host)
     add_extension(certificate, ca->certificate, "basicConstraints", "critical,CA:FALSE");
     add_extension(certificate, ca->certificate, "keyUsage", "critical,digitalSignature");
     add_extension(certificate, ca->certificate, "extendedKeyUsage", "serverAuth");
-    add_extension(certificate, ca->certificate, "authorityKeyIdentifier", "keyid");
+    add_extension(certificate, ca->certificate, "authorityKeyIdentifier", "keyid,issuer");
     sign(certificate, ca);
     return certificate;
 }

@@ -161,7 +161,9 @@ static bool set_up(struct inspector *inspector, const struct inspector_settings 
     inspector->unparsed_roots = settings->roots;
     if (!add_extra_roots(inspector, settings->extra_roots, error))
         return false;
-    if (!settings->intercepts)
+    if (settings->ca)
+        inspector->ca = *settings->ca;
+    if (settings->ca || !settings->intercepts)
         return true;
     return ca_generate(run, &inspector->generated_ca, error);
 }
@@ -230,13 +232,17 @@ struct tls_socket *inspector_accept(struct inspector *inspector,
     prepare_client(inspector);
     prepare_ca(inspector);
     struct host_cache_entry *entry = cache_entry_for(inspector, destination);
-    if (!entry->certificate)
+    if (!entry->certificate || ca_needs_renewal(entry->certificate)) {
+        openssl.X509_free(entry->certificate);
         entry->certificate = ca_issue(&inspector->ca, &destination->host);
+    }
     if (!inspector->server_contexts[protocol])
         inspector->server_contexts[protocol] = new_server_context(protocol);
     SSL *ssl = memory_checked(openssl.SSL_new(inspector->server_contexts[protocol]));
     openssl_require(openssl.SSL_use_certificate(ssl, entry->certificate));
     openssl_require(openssl.SSL_use_PrivateKey(ssl, inspector->ca.host_key));
+    if (inspector->ca.chain)
+        openssl_require(openssl.SSL_set1_chain(ssl, inspector->ca.chain));
     openssl.SSL_set_accept_state(ssl);
     return tls_socket_new(ssl, inspector->method, fd);
 }

@@ -7,6 +7,7 @@
  *
  *   ca          the run's certificate authority
  *   ca_generate makes that authority's key and certificate
+ *   operator_ca loads and checks a gateway's certificate authority
  *   secrets     replaces placeholders in requests with secret values
  *   h2_relay    relays HTTP/2 streams between a client and a server
  *   h2_headers  stores the header fields of one HTTP/2 message
@@ -26,6 +27,7 @@ struct inspector_settings {
     const struct secrets *secrets;
     struct reader roots;       /* PEM */
     struct reader extra_roots; /* PEM; every entry must be valid */
+    const struct ca *ca;       /* a gateway's CA, or NULL to make one for the run */
 };
 
 struct inspector;

@@ -34,7 +34,11 @@
     X(X509_VERIFY_PARAM_set_hostflags) X(X509_add_ext) X(X509_free) X(X509_get_serialNumber) \
     X(X509_get_subject_name) X(X509_getm_notAfter) X(X509_getm_notBefore) X(X509_gmtime_adj) \
     X(X509_new) X(X509_set_issuer_name) X(X509_set_pubkey) X(X509_set_version) X(X509_sign) \
-    X(X509_verify_cert_error_string) X(d2i_PrivateKey) X(d2i_X509)
+    X(X509_verify_cert_error_string) X(d2i_PrivateKey) X(d2i_X509) \
+    X(ASN1_TIME_to_tm) X(EVP_PKEY_free) X(EVP_PKEY_get_base_id) X(OPENSSL_sk_new_null) \
+    X(OPENSSL_sk_push) X(PEM_read_bio_PrivateKey) X(PEM_read_bio_X509) X(SSL_CTX_free) \
+    X(SSL_CTX_get_security_level) X(SSL_CTX_set_security_level) X(X509_check_ca) \
+    X(X509_check_issued) X(X509_check_private_key) X(X509_check_purpose) X(X509_cmp_time)
 /* clang-format on */
 
 /* openssl_load fills in this table once. */
