@@ -2,11 +2,7 @@
 # `sbx-net proxy`, with no sandbox.
 load common
 load screen
-
-start_proxy() {
-    serve sbx-net proxy "$@" 2>~/notices
-    eventually grep -q listening ~/notices
-}
+load gateway
 
 @test "HTTP and SOCKS5 share the port, meet the same gate, and are logged with the client" {
     start_proxy --listen 127.0.0.1:3128 --allow good.test
