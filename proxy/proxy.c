@@ -147,6 +147,8 @@ static void on_supervisor(evutil_socket_t fd, short what, void *context)
 static void join_gateway(struct proxy *proxy, const struct proxy_settings *settings)
 {
     proxy->gate.access_log.shared = settings->gateway->counters;
+    proxy->connections.balancers = settings->gateway->balancers;
+    proxy->connections.balancer_count = settings->gateway->balancer_count;
     if (settings->gateway->metrics_listener >= 0)
         proxy->metrics_server =
             metrics_server_new(proxy->gate.base, settings->gateway, settings->audit);

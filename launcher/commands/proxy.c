@@ -44,6 +44,16 @@ static bool parse_client(const char *value, void *field, struct error *error)
     return true;
 }
 
+static bool parse_balancer(const char *value, void *field, struct error *error)
+{
+    struct gateway *gateway = field;
+    struct address_range range;
+    if (!address_range_parse(reader_of(value), &range, error))
+        return false;
+    MEMORY_APPEND(gateway->balancers, gateway->balancer_count, range);
+    return true;
+}
+
 static bool parse_workers(const char *value, void *field, struct error *error)
 {
     uint64_t count;
@@ -59,6 +69,8 @@ static bool parse_workers(const char *value, void *field, struct error *error)
 static const struct option_spec OPTIONS[] = {
     {"listen", "ADDRESS:PORT", parse_listen, FIELD(listen), .help = "where to listen"},
     {"client", "CIDR", parse_client, 0, .help = "who may connect, beside this machine's loopback"},
+    {"proxy-protocol", "CIDR", parse_balancer, offsetof(struct proxy_options, gateway),
+     .help = "load balancers, which name each client by PROXY v2"},
     {"workers", "N", parse_workers, FIELD(worker_count),
      .help = "serve with this many processes (default 1)"},
     {"metrics", "ADDRESS:PORT", parse_listen, FIELD(metrics),
@@ -157,6 +169,8 @@ int commands_proxy(char *const *arguments)
     if (!is_loopback(&options.gateway.listen.host.address) && options.client_count == 0)
         options_fail(&USAGE,
                      "to listen beyond the loopback, say who may connect with --client CIDR");
+    if (options.gateway.balancer_count > 0 && options.client_count == 0)
+        options_fail(&USAGE, "say who may connect through the load balancer with --client CIDR");
     if (!options.gateway.ca_file != !options.gateway.ca_key_file)
         options_fail(&USAGE, "give both --ca and --ca-key; they may name the same file");
     if (options.gateway.metrics.port == options.gateway.listen.port)
@@ -173,6 +187,7 @@ int commands_proxy(char *const *arguments)
     }
     run_free(&run);
     operator_ca_free(&options.gateway.authority);
+    free(options.gateway.balancers);
     free(options.clients);
     return status;
 }

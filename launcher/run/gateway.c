@@ -81,6 +81,8 @@ bool gateway_start_workers(struct gateway *gateway, struct run *run, struct erro
     const struct gateway_settings settings = {
         .counters = mmap(NULL, sizeof(struct counters), PROT_READ | PROT_WRITE,
                          MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+        .balancers = gateway->balancers,
+        .balancer_count = gateway->balancer_count,
         .worker_count = gateway->worker_count,
         .started_at = time(NULL),
         .ca_expires_at = gateway->authority.expires_at,

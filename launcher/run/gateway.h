@@ -6,7 +6,9 @@
 
 struct gateway {
     struct destination listen;
-    struct destination metrics; /* the port is 0 if there are none */
+    struct destination metrics;      /* the port is 0 if there are none */
+    struct address_range *balancers; /* those that speak the PROXY protocol */
+    size_t balancer_count;
     int worker_count;
     const char *ca_file; /* both or neither are NULL */
     const char *ca_key_file;

@@ -37,8 +37,11 @@ static void prepare_inspection(struct proxy_settings *settings)
     settings->inspector = inspector_new(&settings->inspection, settings->audit->run, &error);
     if (!settings->inspector)
         error_fatal("%s", error.text);
-    if (!send_ca(settings->inspector, settings->supervisor))
-        error_fatal("cannot hand over the run's certificate: %m");
+    /* A gateway's clients have its certificate already. */
+    if (!settings->gateway) {
+        if (!send_ca(settings->inspector, settings->supervisor))
+            error_fatal("cannot hand over the run's certificate: %m");
+    }
     /* The sandbox is set up meanwhile. Its command starts only once the proxy is ready. */
     if (!openssl_load(&error))
         error_fatal("%s", error.text);

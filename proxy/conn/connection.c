@@ -109,6 +109,8 @@ static bool propagate_close(struct connection *connection)
 static bool run_stage(struct connection *connection)
 {
     switch (connection->stage) {
+    case STAGE_BALANCER_HEADER:
+        return frontend_read_balancer_header(connection);
     case STAGE_DETECT_PROXY_PROTOCOL:
         return frontend_detect_protocol(connection);
     case STAGE_SOCKS_GREETING:

@@ -33,6 +33,7 @@ enum {
 };
 
 enum stage {
+    STAGE_BALANCER_HEADER,
     STAGE_DETECT_PROXY_PROTOCOL,
     STAGE_SOCKS_GREETING,
     STAGE_SOCKS_REQUEST,
@@ -79,6 +80,8 @@ struct connections {
     int late_helper; /* the channel to a TLS helper that has a CA, or -1 */
     const struct address_range *clients;
     size_t client_count;
+    const struct address_range *balancers; /* their connections start with a PROXY header */
+    size_t balancer_count;
     bool has_sandbox; /* false in a gateway */
     struct {
         int64_t since_ms;

@@ -6,6 +6,7 @@
 #include "proxy/conn/tls_origin.h"
 #include "proxy/conn/upstream_handshake.h"
 #include "proxy/gate/real_addresses.h"
+#include "proxy/wire/proxy_protocol.h"
 #include "proxy/wire/socks.h"
 
 static bool open_within_limit(struct connection *connection)
@@ -137,22 +138,56 @@ static bool get_peer_address(int fd, struct address *out)
     return address_from_socket(&peer.any, out, NULL);
 }
 
+static bool is_in_ranges(const struct address *address, const struct address_range *ranges,
+                         size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (address_range_contains(&ranges[i], address))
+            return true;
+    }
+    return false;
+}
+
 /* An unknown client is reset before any of its bytes are parsed. */
+static bool refuse_client(struct connection *connection)
+{
+    egress_reject(&connection->egress, VIA_CONNECT, REASON_UNKNOWN_CLIENT, reader_of(""));
+    return connection_end(connection, "refused");
+}
+
 static void begin_shared(struct connection *connection)
 {
     const struct connections *set = connection->set;
     struct address address = {0};
     const bool has_address = get_peer_address(connection->client.fd, &address);
-    bool known = has_address && address_class_of(&address, NULL) == ADDRESS_CLASS_LOOPBACK;
-    for (size_t i = 0; i < set->client_count; i++)
-        known |= address_range_contains(&set->clients[i], &address);
+    const bool is_loopback =
+        has_address && address_class_of(&address, NULL) == ADDRESS_CLASS_LOOPBACK;
     address_format(&address, connection->peer);
     connection->egress.client = connection->peer;
-    connection_enter(connection, STAGE_DETECT_PROXY_PROTOCOL);
-    if (known)
-        return;
-    egress_reject(&connection->egress, VIA_CONNECT, REASON_UNKNOWN_CLIENT, reader_of(""));
-    connection_end(connection, "refused");
+    if (is_in_ranges(&address, set->balancers, set->balancer_count))
+        connection_enter(connection, STAGE_BALANCER_HEADER);
+    else if (is_loopback || is_in_ranges(&address, set->clients, set->client_count))
+        connection_enter(connection, STAGE_DETECT_PROXY_PROTOCOL);
+    else
+        refuse_client(connection);
+}
+
+/* A loopback address in the header is the balancer's loopback, so it too must be a listed client.
+ */
+bool frontend_read_balancer_header(struct connection *connection)
+{
+    struct proxy_protocol_header header;
+    const enum parse_result result =
+        proxy_protocol_parse(buffer_bytes(&connection->up.held), &header);
+    if (result != PARSE_DONE)
+        return handle_unfinished(connection, VIA_HTTP, result);
+    buffer_drop(&connection->up.held, header.length);
+    if (header.is_local)
+        return connection_enter(connection, STAGE_CLOSING);
+    address_format(&header.client, connection->peer);
+    if (!is_in_ranges(&header.client, connection->set->clients, connection->set->client_count))
+        return refuse_client(connection);
+    return connection_enter(connection, STAGE_DETECT_PROXY_PROTOCOL);
 }
 
 void frontend_begin(struct connection *connection, enum socket_role role, uint16_t host_port)

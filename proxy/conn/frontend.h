@@ -14,6 +14,7 @@ void frontend_begin(struct connection *connection, enum socket_role role, uint16
 void frontend_begin_inbound(struct connection *connection, uint16_t host_port);
 
 /* These stages read the client's proxy handshake. A shared port accepts both HTTP and SOCKS5. */
+bool frontend_read_balancer_header(struct connection *connection);
 bool frontend_detect_protocol(struct connection *connection);
 bool frontend_greet_socks(struct connection *connection);
 bool frontend_read_socks(struct connection *connection);

@@ -10,6 +10,7 @@
  *   git_push, lfs, gzip   the bodies that rules look into
  *   tls     record headers and the ClientHello
  *   socks   SOCKS5, as a server and as a client
+ *   proxy_protocol   the header in which a load balancer names its client
  *   dns     queries and replies; dns_records has the records in a reply
  */
 #pragma once

@@ -3,6 +3,7 @@ import sys
 
 import fleet
 import footprint
+import gateway
 import harness
 import relay
 import repository
@@ -18,6 +19,7 @@ PARTS = {
     "bulk": lambda: relay.measure(relay.measure_bulk),
     "requests": lambda: relay.measure(relay.measure_requests),
     "inspection": lambda: relay.measure(relay.measure_inspection),
+    "gateway": gateway.measure,
     "work": footprint.measure_work,
     "tracing": tracing.measure,
     "snapshots": snapshots.measure_checkout,

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 load common
 load gateway
+load screen
 
 FLEET=(--listen 127.0.0.1:3128 --workers 3 --metrics 127.0.0.1:9090)
 
@@ -57,7 +58,12 @@ health_is() {
 
     start_proxy "${FLEET[@]}" --approval ask --approval-timeout 0.1s
     same "$(tally 1 http://good.test/)" '1 403'
-    ANSWER_ONCE
+    open_terminal
+    type_line 'sbx-net approve'
+    shows 'already refused'
+    outlast_key_guard
+    press o
+    eventually logged '.answer == "once"'
     same "$(tally 40 http://good.test/)" '1 200 39 403'
 }
 
@@ -73,7 +79,7 @@ health_is() {
 }
 
 @test "the metrics port is bounded, and health follows the log and the shutdown" {
-    for bad in '--workers 0' '--workers 65' '--metrics 9090' '--metrics 127.0.0.1:3128'; do
+    for bad in '--workers 0' '--workers 65' '--proxy-protocol x' '--metrics 9090' '--metrics 127.0.0.1:3128'; do
         # shellcheck disable=SC2086
         run -2 sbx-net proxy --listen 127.0.0.1:3128 $bad
         said "${bad% *}"
@@ -125,4 +131,16 @@ END
     python3 /mnt/tests/e2e/failover.py "${STARTED[0]}"
     same "$(jq -r 'select(.event == "connect" and .verdict == "allow") | .client' ~/log? | sort -u)" 127.0.0.7
     same "$(jq -s 'map(select(.verdict == "deny")) | length' ~/log?)" 1
+
+    # The balancer must send the header, and nobody else may.
+    direct=(curl -sf -x 127.0.0.12:3128 http://direct.good.test/ --interface)
+    fails "${direct[@]}" 127.0.0.1
+    "${direct[@]}" 127.0.0.7
+    python3 - <<'END'
+from client import *
+request = b"\r\n\r\n\0\r\nQUIT\n\x21\x11\0\14\x7f\0\0\7" + bytes(8) + b"GET http://a.good.test/ HTTP/1.0\r\n\r\n"
+for source, is_served in ("127.0.0.1", True), ("127.0.0.7", False):
+    answer = exchange(socket.create_connection(("127.0.0.12", 3128), 5, (source, 0)), request)
+    assert (b"hello" in answer) == is_served, answer
+END
 }
