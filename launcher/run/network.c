@@ -82,6 +82,14 @@ bool run_network_await(struct run_network *network, struct error *error)
     return true;
 }
 
+void run_network_reap(struct run_network *network)
+{
+    for (struct proxy_process *worker = &network->proxy; worker; worker = worker->next) {
+        if (worker->pid > 0)
+            proxy_process_reap(worker, true, NULL);
+    }
+}
+
 void run_network_free(struct run_network *network)
 {
     while (network->proxy.next) {

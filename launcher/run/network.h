@@ -38,4 +38,7 @@ int run_network_start(struct run_network *network, const struct run_config *conf
 /* Waits until the proxy has all its listeners, which it knows when that channel is closed. */
 bool run_network_await(struct run_network *network, struct error *error);
 
+/* Kills and reaps each worker that is left. */
+void run_network_reap(struct run_network *network);
+
 void run_network_free(struct run_network *network);

@@ -82,10 +82,7 @@ void run_abandon(struct run *run, const struct error *error)
         sandbox->backend->stop(sandbox, STOP_RUN_ENDS);
         waitpid(sandbox->pid, &status, 0);
     }
-    for (struct proxy_process *worker = &run->network.proxy; worker; worker = worker->next) {
-        if (worker->pid > 0)
-            proxy_process_reap(worker, true, NULL);
-    }
+    run_network_reap(&run->network);
     run_snapshots_abandon(&run->snapshots);
     if (*error->text)
         error_report("%s", error->text);
@@ -134,8 +131,7 @@ void run_finish(struct run *run, int status)
 /* The kernel takes the sandbox and the proxy apart while the run is reviewed and reported. */
 static void reap_children(struct run *run)
 {
-    if (run->network.proxy.pid > 0)
-        proxy_process_reap(&run->network.proxy, true, NULL);
+    run_network_reap(&run->network);
     if (run->result.has_unreaped_sandbox)
         waitpid(run->sandbox.process.pid, NULL, 0);
 }

@@ -536,12 +536,17 @@ static void finish_worker(struct supervisor *supervisor, struct proxy_process *w
     struct summary *summary = &supervisor->result->summary;
     summary->is_complete = false;
     struct message message;
-    for (int fd;
-         message_await(worker->channel, ROUTE_PROXY_TO_SUPERVISOR, PROXY_FINISH_MS, &message, &fd);)
+    for (int fd; !summary->is_complete && message_await(worker->channel, ROUTE_PROXY_TO_SUPERVISOR,
+                                                        PROXY_FINISH_MS, &message, &fd);)
         take_proxy_report(supervisor, worker, &message, fd);
+
+    /* The worker has closed its connections and written its records, so `run_free` may reap it. */
+    if (summary->is_complete) {
+        kill(worker->pid, SIGKILL);
+        return;
+    }
     struct error error;
-    const bool ended_well = proxy_process_reap(worker, true, &error);
-    if (!ended_well && !summary->is_complete)
+    if (!proxy_process_reap(worker, true, &error))
         fail(supervisor->result, &error);
 }
 

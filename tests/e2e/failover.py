@@ -38,7 +38,8 @@ def client(_):
 
 
 def logged_hosts(name):
-    records = map(json.loads, (pathlib.Path.home() / name).read_text().splitlines())
+    """The kill can cut the last record short, and then its connection was never made."""
+    records = map(json.loads, (pathlib.Path.home() / name).read_text().split("\n")[:-1])
     return {record["host"] for record in records if record["event"] == "connect" and record["verdict"] == "allow"}
 
 

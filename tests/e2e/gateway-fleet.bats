@@ -56,7 +56,7 @@ health_is() {
     kill "${STARTED[0]}"
     wait "${STARTED[0]}"
 
-    start_proxy "${FLEET[@]}" --approval ask --approval-timeout 0.1s
+    start_proxy "${FLEET[@]}" --approval ask --approval-timeout 100ms
     same "$(tally 1 http://good.test/)" '1 403'
     open_terminal
     type_line 'sbx-net approve'
@@ -91,7 +91,7 @@ from client import *
 def connect():
     return socket.create_connection(("127.0.0.1", 9090), 5)
 idle = [connect() for _ in range(100)]
-for request, status in ((b"GET /health?x HTTP/1.0\r\n\r\n", 200), (b"GET / HTTP/1.0\r\n\r\n", 404), (b"\0\r\n\r\n", 400),
+for request, status in ((b"GET /health?x HTTP/1.0\r\n\r\n", 200), (b"GET / HTTP/1.0\r\n\r\n", 404), (b"BAD\0\r\n\r\n", 400),
                         (b"PUT /metrics HTTP/1.0\r\n\r\n", 405), (b"GET /" + b"a" * (8192 - 5), 400)):
     assert exchange(connect(), request[:3], request[3:]).startswith(b"HTTP/1.1 %d" % status), request
 assert exchange(connect(), b"HEAD /metrics HTTP/1.0\r\n\r\n").endswith(b"\r\n\r\n")
