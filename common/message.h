@@ -115,7 +115,8 @@ enum {
 /* Which connections to a destination an answer applies to. */
 enum answer_scope {
     ANSWER_FOR_WAITING,
-    ANSWER_FOR_NEXT, /* the waiting connections or, if there is none, the next one */
+    ANSWER_FOR_OLDEST, /* one waiting connection; the others are checked again */
+    ANSWER_FOR_NEXT,   /* the waiting connections or, if there is none, the next one */
     ANSWER_FOR_RUN,
 };
 

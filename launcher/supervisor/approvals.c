@@ -79,17 +79,23 @@ static void keep_for_next(const struct approvals *approvals, const struct destin
         json_object_set_new(approvals->for_next, rule, json_true());
 }
 
-/* Finds an earlier answer that applies. A question can cross an answer for the run on its way. */
-static bool take_known_answer(const struct approvals *approvals,
-                              const struct destination *destination, enum reason *out)
+/* Sends an earlier answer, if one applies. A question can cross an answer for the run on its way.
+ */
+static bool send_known_answer(const struct approvals *approvals, const struct proxy_process *worker,
+                              const struct destination *destination)
 {
     char rule[RULE_TEXT_SIZE];
     advice_plain_rule(destination, rule);
-    const json_t *for_run = json_object_get(approvals->for_run, rule);
-    *out = json_is_false(for_run) ? REASON_DECLINED : REASON_APPROVED;
-    if (for_run)
+    const json_t *allows = json_object_get(approvals->for_run, rule);
+    if (allows) {
+        send_answer(approvals, bit_of(worker), destination,
+                    json_is_true(allows) ? REASON_APPROVED : REASON_DECLINED, ANSWER_FOR_WAITING);
         return true;
-    return json_object_del(approvals->for_next, rule) == 0;
+    }
+    if (json_object_del(approvals->for_next, rule) != 0)
+        return false;
+    send_answer(approvals, bit_of(worker), destination, REASON_APPROVED, ANSWER_FOR_OLDEST);
+    return true;
 }
 
 static void resolve_question(const struct approvals *approvals, struct question *question,
@@ -307,11 +313,8 @@ void approvals_add(struct approvals *approvals, const struct proxy_process *work
         send_answer(approvals, bit_of(worker), &destination, REASON_RULE, ANSWER_FOR_WAITING);
         return;
     }
-    enum reason known;
-    if (take_known_answer(approvals, &destination, &known)) {
-        send_answer(approvals, bit_of(worker), &destination, known, ANSWER_FOR_WAITING);
+    if (send_known_answer(approvals, worker, &destination))
         return;
-    }
     struct question *question = find_question(approvals, &destination);
     if (question && question->waiting) {
         question->workers |= bit_of(worker);

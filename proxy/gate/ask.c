@@ -94,17 +94,31 @@ void ask_withdraw(struct ask_waiter *ask_waiter)
     ask_waiter->state = ASK_WAITER_IDLE;
 }
 
+static void answer_waiter(struct ask_waiter *ask_waiter, enum reason answer)
+{
+    ask_withdraw(ask_waiter);
+    ask_waiter->state = answer == REASON_RULE ? ASK_WAITER_IDLE : ASK_WAITER_ANSWERED;
+    ask_waiter->answer = answer;
+    wait_queue_wake(ask_waiter->waiter);
+}
+
 static void answer_waiters(struct ask_entry *entry, enum reason answer)
 {
     entry->open = false;
     entry->answer = answer;
-    while (!LIST_EMPTY(&entry->ask_waiters)) {
-        struct ask_waiter *ask_waiter = LIST_FIRST(&entry->ask_waiters);
-        ask_withdraw(ask_waiter);
-        ask_waiter->state = answer == REASON_RULE ? ASK_WAITER_IDLE : ASK_WAITER_ANSWERED;
-        ask_waiter->answer = answer;
-        wait_queue_wake(ask_waiter->waiter);
-    }
+    while (!LIST_EMPTY(&entry->ask_waiters))
+        answer_waiter(LIST_FIRST(&entry->ask_waiters), answer);
+}
+
+/* The newest waiter is first in the list. */
+static void answer_oldest(struct ask_entry *entry, enum reason answer)
+{
+    struct ask_waiter *oldest = LIST_FIRST(&entry->ask_waiters);
+    while (oldest && LIST_NEXT(oldest, link))
+        oldest = LIST_NEXT(oldest, link);
+    if (oldest)
+        answer_waiter(oldest, answer);
+    answer_waiters(entry, REASON_RULE);
 }
 
 void ask_take_answer(struct ask_table *asks, const struct message_answer *answer)
@@ -113,15 +127,20 @@ void ask_take_answer(struct ask_table *asks, const struct message_answer *answer
     if (!host_parse(reader_of(answer->destination.host), &destination.host, NULL))
         error_fatal("the proxy got an answer that makes no sense");
     struct ask_entry *entry = find(asks, &destination);
-    if (answer->scope == ANSWER_FOR_WAITING && !(entry && entry->open))
+    const bool is_for_waiting =
+        answer->scope == ANSWER_FOR_WAITING || answer->scope == ANSWER_FOR_OLDEST;
+    if (is_for_waiting && !(entry && entry->open))
         return; /* an answer with a wider scope came first, and wins */
     if (!entry)
         entry = add(asks, &destination);
-    const bool used_up = answer->scope == ANSWER_FOR_WAITING ||
-                         (answer->scope == ANSWER_FOR_NEXT && !LIST_EMPTY(&entry->ask_waiters));
+    const bool used_up =
+        is_for_waiting || (answer->scope == ANSWER_FOR_NEXT && !LIST_EMPTY(&entry->ask_waiters));
     asks->open_count -= entry->open;
     entry->scope = answer->scope;
-    answer_waiters(entry, answer->reason);
+    if (answer->scope == ANSWER_FOR_OLDEST)
+        answer_oldest(entry, answer->reason);
+    else
+        answer_waiters(entry, answer->reason);
     if (used_up || asks->count > ASK_MAX_REMEMBERED)
         remove_entry(asks, entry);
 }
