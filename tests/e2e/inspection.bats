@@ -23,6 +23,8 @@ load secure
     printf '\xef\xbb\xbf' | cat - "$SSL_CERT_FILE" >~/marked.pem
     cp ~/plain.pem writable.pem
     system=/etc/ssl/certs/ca-certificates.crt
+    SSL_CERT_FILE='' box --allow 'good.test inspect' -- sh -c \
+        'cmp $SSL_CERT_FILE $0 && exits 1 touch $SSL_CERT_FILE && exits 1 touch $0' $system
     for roots in ~/plain.pem ~/marked.pem writable.pem; do
         SSL_CERT_FILE=$roots box --allow 'good.test inspect' -- sh -c \
             'cp /run/sbx-net/ca.pem . && cat $SSL_CERT_FILE >chosen && cat $0 >system' $system

@@ -103,8 +103,23 @@ static bool copy_source(const struct mounts *mounts, const struct mount_entry *e
     }
 }
 
+/* Returns the mount of an earlier entry that extends the same file in the same way, or -1. */
+static int find_same_file(const struct mounts *mounts, const struct mount_entry *entry)
+{
+    const struct mount_entry *entries = mounts->plan->entries;
+    for (const struct mount_entry *other = entries; other < entry; other++) {
+        if (other->has_source && reader_equals((struct reader){other->text, other->length},
+                                               (struct reader){entry->text, entry->length}))
+            return mounts->trees[other - entries];
+    }
+    return -1;
+}
+
 static int new_extended_file(struct mounts *mounts, const struct mount_entry *entry)
 {
+    const int same = find_same_file(mounts, entry);
+    if (same >= 0)
+        return mount_api_clone(same, "");
     struct overmounts *overmounts = &mounts->overmounts;
     AUTO_FREE char *name = memory_format("%u", overmounts->serial++);
     AUTO_CLOSE const int copy =
