@@ -72,10 +72,12 @@ int run_network_start(struct run_network *network, const struct run_config *conf
 
 bool run_network_await(struct run_network *network, struct error *error)
 {
-    for (struct proxy_process *worker = &network->proxy; worker; worker = worker->next) {
+    struct proxy_process *worker = &network->proxy;
+    do {
         if (!proxy_process_await(worker, NULL, error))
             return false;
-    }
+        worker = worker->next;
+    } while (worker);
     if (network->unlisted == UNLISTED_LEARN)
         error_report(
             "WARNING: with --learn, EVERY public host is allowed unless a deny rule names it");

@@ -300,6 +300,21 @@ static struct question *append_question(struct approvals *approvals,
     return &approvals->questions[approvals->count - 1];
 }
 
+/* Returns false unless another worker is waiting for the same answer. */
+static bool join_waiting_question(const struct approvals *approvals,
+                                  const struct proxy_process *worker,
+                                  const struct destination *destination)
+{
+    for (size_t i = 0; i < approvals->count; i++) {
+        struct question *question = &approvals->questions[i];
+        if (question->waiting && host_compare_services(&question->destination, destination) == 0) {
+            question->workers |= bit_of(worker);
+            return true;
+        }
+    }
+    return false;
+}
+
 void approvals_add(struct approvals *approvals, const struct proxy_process *worker,
                    const struct message_question *message)
 {
@@ -315,12 +330,9 @@ void approvals_add(struct approvals *approvals, const struct proxy_process *work
     }
     if (send_known_answer(approvals, worker, &destination))
         return;
-    struct question *question = find_question(approvals, &destination);
-    if (question && question->waiting) {
-        question->workers |= bit_of(worker);
+    if (join_waiting_question(approvals, worker, &destination))
         return;
-    }
-    question = append_question(approvals, &destination);
+    struct question *question = append_question(approvals, &destination);
     if (question)
         question->workers = bit_of(worker);
     if (!question || approvals->presence != PRESENCE_PRESENT) {
