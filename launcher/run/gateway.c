@@ -93,7 +93,7 @@ bool gateway_start_workers(struct gateway *gateway, struct run *run, struct erro
         if (!start_worker(gateway, run, i, settings, error))
             return false;
     }
-    /* Only the workers sign. */
+    /* Only the workers sign. OpenSSL leaves copies in freed memory, so we stay non-dumpable. */
     run->network.tls_setup.ca = NULL;
     operator_ca_free(&gateway->authority);
     return run_network_await(&run->network, error);

@@ -287,9 +287,10 @@ static bool is_unlisted(const struct approvals *approvals, const struct destinat
 static struct question *append_question(struct approvals *approvals,
                                         const struct destination *destination)
 {
+    struct question *oldest = oldest_question(approvals, false);
     struct question *stale = find_question(approvals, destination);
     if (!stale && approvals->count == APPROVALS_MAX_QUESTIONS)
-        stale = oldest_question(approvals, false);
+        stale = oldest;
     if (stale)
         remove_question(approvals, stale);
     if (approvals->count == APPROVALS_MAX_QUESTIONS)

@@ -15,6 +15,10 @@ status_of() {
     start_proxy --listen 127.0.0.1:3128 --workers 2 --metrics 127.0.0.1:9090 \
         --ca <(cat signer.pem root.pem) --ca-key <(cat signer.key)
     curl -sf -x 127.0.0.1:3128 -d x "$GOOD/tunnelled"
+    for pid in "${STARTED[0]}" $(pgrep -x 'sbx-net proxy'); do
+        run -1 cat "/proc/$pid/maps"
+        said 'Permission denied'
+    done
     name=${HOME##*/}
     write "$ALLOWLIST" "good.test:9443 read-only push=$name:agent/*" 'a.good.test methods=GET path=/'
     eventually logged '.event == "reload" and .outcome == "applied"'
