@@ -5,6 +5,7 @@ import os
 import pathlib
 import pty
 import re
+import shutil
 import subprocess
 import tarfile
 import time
@@ -23,7 +24,8 @@ time.sleep(50)"""
 
 
 def measure_start():
-    compare("Start and end `true`", "ms", 300, {
+    libraries = subprocess.check_output(["ldd", shutil.which("sbx-net")], text=True).count("=>")
+    compare(f"Start and end `true` (target 1.0x; shared libraries: {libraries})", "ms", 300, {
         "bwrap": milliseconds("bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true".split()),
         "sbx-net": milliseconds(TRUE),
     })
@@ -37,7 +39,6 @@ def measure_start():
         (crowded / f"entry{number}").mkdir() if number % 2 else (crowded / f"entry{number}").touch()
     compare("The same in harder places", "ms", 50, {
         "an empty home and project": milliseconds(TRUE),
-        "a host to inspect": milliseconds([*TRUE[:2], "--allow", "good.test inspect", *TRUE[2:]]),
         "500 entries, 100,000 files": milliseconds(TRUE, cwd=crowded / "project", env={**os.environ, "HOME": str(crowded)}),
         "100,000 rules": milliseconds([*BOX, "--allowlist", HOME / "many", "--", "true"]),
     })
@@ -47,17 +48,18 @@ def kibibytes(pid, file, field):
     return int(re.search(field + r": *(\d+)", pathlib.Path(f"/proc/{pid}/{file}").read_text().replace("\t", " "))[1])
 
 
-def proportional_size(pid):
-    try:
-        return kibibytes(pid, "smaps_rollup", "Pss")
-    except PermissionError:  # init is not dumpable; its resident size is no smaller
-        return kibibytes(pid, "status", "VmRSS")
+def report_memory(box, state):
+    supervisor_and_proxy = kibibytes(box.shell.pid, "smaps_rollup", "Pss") + kibibytes(box.pid, "smaps_rollup", "Pss")
+    [init] = set(box.processes()) - {box.shell.pid, box.pid}
+    total, bound = ((supervisor_and_proxy + kibibytes(init, "smaps_rollup", field)) / 1000 for field in ("Pss", "Rss"))
+    print(f"\nIdle {state}: {total:.1f} MB PSS (target 3.5), or {bound:.1f} MB with init's RSS", end="")
 
 
 def measure_idle():
-    box = Place([*BOX, "--"])
+    # Init is not dumpable, so only the owner of the user namespace in which sbx-net started may read its PSS.
+    box = Place(["unshare", "--map-current-user", *BOX, "--"])
     for state in "before any traffic", "after a TLS request":
-        print(f"\nIdle {state}: {sum(map(proportional_size, box.processes())) / 1000:.1f} MB PSS", end="")
+        report_memory(box, state)
         box.run("curl", "-sSf", "https://good.test/")
     time.sleep(3)
     before = sum(map(cpu_seconds, box.processes()))
