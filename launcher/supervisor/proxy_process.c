@@ -74,6 +74,15 @@ static bool set_up_process(const char *name, int stderr_fd)
     return prctl(PR_SET_PDEATHSIG, SIGKILL) >= 0;
 }
 
+/*
+ * Confining the proxy takes a millisecond, and on two cores that would hold up the plan or the
+ * network namespace. The proxy reads nothing meanwhile, and no command starts until it is ready.
+ */
+static void await_listeners(int channel)
+{
+    poll(&(struct pollfd){.fd = channel, .events = POLLIN}, 1, -1);
+}
+
 static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stderr_fd,
                                       const struct sandbox_features *features)
 {
@@ -87,6 +96,8 @@ static _Noreturn void run_proxy_child(struct proxy_settings *settings, int stder
     privileges_erase_argv_and_environ();
     if (settings->inspection.intercepts)
         prepare_inspection(settings);
+    if (!settings->gateway)
+        await_listeners(settings->sandbox);
     proxy_sandbox_enter(features);
     proxy_run(settings);
     _exit(0);
