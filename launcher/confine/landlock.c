@@ -104,14 +104,19 @@ static uint64_t rights_for(enum landlock_access access)
            ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK);
 }
 
+static bool add_path_rule(const struct landlock *ruleset, int fd, uint64_t rights)
+{
+    const struct landlock_path_beneath_attr rule = {rights, fd};
+    return syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
 void landlock_allow_fd(const struct landlock *ruleset, int fd, enum landlock_access access)
 {
-    struct stat status;
-    struct landlock_path_beneath_attr rule = {rights_for(access) & ruleset->handled, fd};
-    const bool has_status = fstat(fd, &status) == 0;
-    if (has_status && !S_ISDIR(status.st_mode))
-        rule.allowed_access &= ACCESS_ON_FILES;
-    if (syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0)
+    const uint64_t rights = rights_for(access) & ruleset->handled;
+    if (add_path_rule(ruleset, fd, rights))
+        return;
+    /* The kernel refuses a folder's rights on any other file. */
+    if (errno == EINVAL && add_path_rule(ruleset, fd, rights & ACCESS_ON_FILES))
         return;
     /* EBADFD means a file that Landlock does not control, such as a pipe or a socket. */
     if (errno != EBADFD)
