@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Init is made by a bare clone call, and starts a thread only where libc knows init's own thread id.
+# shellcheck disable=SC2016
 load common
 
 # Prints init's calls of these kinds, with their results. Init's memory is closed to strace, which
@@ -21,4 +22,38 @@ calls_of_init() {
     grep -q ^pivot_root calls
     run -1 grep ^thread calls
     same "$(cat fetched)" 'hello from good.test'
+}
+
+@test "init, which is forked before the plan is made, gets every word and variable as it is" {
+    long=$(head -c 100000 /dev/zero | tr '\0' x)
+    same "$(box --env "LONG=$long" --env EMPTY= -- sh -c 'printf "%s|" "${#LONG}" "${EMPTY-unset}" "$@"' sh '' $'a\nb' '')" \
+        $'100000|||a\nb||'
+}
+
+# Prints whether the process's private memory holds the text. Only the owner of the user namespace
+# in which a process started may read it if it is not dumpable.
+remembers() { # PID TEXT
+    python3 - "$@" <<'END'
+import ctypes, sys
+pid, text, found = int(sys.argv[1]), sys.argv[2].encode(), False
+for line in open(f"/proc/{pid}/maps"):
+    start, end = (int(address, 16) for address in line.split()[0].split("-"))
+    if line.split()[1] == "rw-p" and end - start < 1 << 24:
+        copy = ctypes.create_string_buffer(end - start)
+        ours, theirs = ((ctypes.c_size_t * 2)(address, len(copy)) for address in (ctypes.addressof(copy), start))
+        assert ctypes.CDLL(None).process_vm_readv(pid, ours, 1, theirs, 1, 0) == len(copy), line
+        found |= text in copy.raw
+print(found)
+END
+}
+
+@test "init erases the secrets that it inherits, and the proxy keeps them" {
+    secret=$(head -c 48 /dev/urandom | base64)
+    KEY=$secret unshare --map-current-user sbx-net run --secret KEY@good.test -- sh -c 'touch ready; sleep 60' 3>&- &
+    box=$!
+    eventually test -e ready
+    # The allocator overwrites the start of a block that is freed.
+    same "$(remembers "$(proxy_pid)" "${secret:32}") $(remembers "$(pgrep -P "$box" -x sbx-net)" "${secret:32}")" 'True False'
+    kill "$box"
+    wait "$box" || same $? 143
 }
