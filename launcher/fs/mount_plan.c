@@ -158,6 +158,21 @@ bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, co
     return true;
 }
 
+bool mount_plan_would_reveal(const struct mount_plan *plan, const char *folder)
+{
+    AUTO_FREE char *prefix = memory_format("%s/", folder);
+    for (size_t i = lower_bound(plan, prefix, MOUNT_EMPTY);
+         i < plan->count && path_within(plan->entries[i].path, folder); i++) {
+        if (plan->entries[i].kind != MOUNT_ABSENT)
+            continue;
+        AUTO_FREE char *parent = memory_string(plan->entries[i].path);
+        path_go_up(parent);
+        if (!path_within(mount_plan_base_of(plan, parent)->path, folder))
+            return true;
+    }
+    return false;
+}
+
 void mount_plan_write_files(const struct mount_plan *plan, struct buffer *out)
 {
     for (size_t i = 0; i < plan->count; i++) {

@@ -95,6 +95,12 @@ const struct mount_entry *mount_plan_base_of(const struct mount_plan *plan, cons
 /* Tells whether an overmount of this kind is at or above the path, with no base mount between. */
 bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, const char *path);
 
+/*
+ * Tells whether mounting this folder whole would show a path that is to be absent. That happens if
+ * the host creates the folder after the plan was made.
+ */
+bool mount_plan_would_reveal(const struct mount_plan *plan, const char *folder);
+
 /* Appends the path and content of each entry of a plan that holds only MOUNT_FILE entries. */
 void mount_plan_write_files(const struct mount_plan *plan, struct buffer *out);
 

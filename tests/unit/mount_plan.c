@@ -90,3 +90,21 @@ TEST(mount_plan, a_source_brings_its_identity_and_its_links)
     cr_expect(real && real->kind == MOUNT_WRITE && real->device == 3 && real->inode == 4);
     cr_expect(link && link->kind == MOUNT_LINK && strcmp(link->text, "real") == 0);
 }
+
+TEST(mount_plan, knows_a_folder_that_was_missing_above_a_hidden_path)
+{
+    static const struct step STEPS[] = {
+        {MOUNT_READ, "/"},
+        {MOUNT_MIRROR, "/h"},
+        {MOUNT_ABSENT, "/h/new/deep/key"},
+        {MOUNT_ABSENT, "/h/new-2"},
+        {MOUNT_MIRROR, "/h/old/deep"},
+        {MOUNT_ABSENT, "/h/old/deep/key"},
+    };
+    AUTO_PLAN struct mount_plan plan = {0};
+    for (size_t i = 0; i < COUNT_OF(STEPS); i++)
+        mount_plan_add(&plan, STEPS[i].kind, STEPS[i].path, NULL);
+    cr_assert(mount_plan_would_reveal(&plan, "/h/new"));
+    cr_assert(!mount_plan_would_reveal(&plan, "/h/old"));
+    cr_assert(!mount_plan_would_reveal(&plan, "/h/ne"));
+}

@@ -64,7 +64,9 @@ static void list_children(struct mirror *mirror, const struct mount_plan *plan, 
         if (entry->d_type == DT_SOCK || entry->d_type == DT_FIFO)
             continue;
         const struct child child = {path_join(path, entry->d_name), entry->d_type};
-        if (mount_plan_base_at(plan, child.path))
+        const bool may_be_folder = child.type == DT_DIR || child.type == DT_UNKNOWN;
+        if (mount_plan_base_at(plan, child.path) ||
+            (may_be_folder && mount_plan_would_reveal(plan, child.path)))
             free(child.path);
         else
             MEMORY_APPEND(mirror->children, mirror->count, child);
