@@ -5,7 +5,7 @@
 #include "launcher/config/settings.h"
 
 struct sweep_choice {
-    bool kinds[ITEM_KIND_COUNT]; /* With none, docs/clean.md says what is freed. */
+    bool kinds[ITEM_KIND_COUNT]; /* With none, docs/undo.md says what is freed. */
     struct strings roots;        /* This and the next two choose projects. With none, all count. */
     bool gone;
     bool missing; /* gone, moved or unreachable */

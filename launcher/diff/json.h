@@ -1,4 +1,4 @@
-/* Prints a report as one JSON object. docs/diff.md lists the fields. */
+/* Prints a report as one JSON object. docs/undo.md lists the fields. */
 #pragma once
 
 #include "launcher/diff/report.h"
