@@ -29,7 +29,7 @@ page() { MANWIDTH=200 LC_ALL=C man --warnings -l "/mnt/manual/$1" 2>&1; }
         if grep -q 'takes the options of run' part; then sed -n '/^   run$/,/^   [a-z]/p' ~/page >>part; fi
         same "$command $(sed -n 's/^ \{7\}\(--[a-z0-9-]*\)\( [^ ]*\)\?\(  .*\)\?$/\1/p' part | sort)" "$command $(options "$command")"
     done
-    same "$({ page sbx-net-config.5 | sed -n '/^KEYS/,/^AN ADM/s/^ \{7\}\([a-z][a-z0-9-]*\).*/\1/p'; echo config; } | sort)" "$(keys)"
+    same "$({ page sbx-net-config.5 | sed -n '/^KEYS/,/^SEE ALSO/s/^ \{7\}\([a-z][a-z0-9-]*\).*/\1/p'; echo config; } | sort)" "$(keys)"
     for name in sbx-net.1 sbx-net-{allowlist,config}.5; do
         same "$(page "$name" | grep -E 'warning:.*\[|^troff|\]\(|\*\*[A-Za-z]' || true)" ''
     done
