@@ -61,6 +61,17 @@ void memory_strings_add(struct strings *strings, const char *text)
     strings->items[strings->count] = NULL;
 }
 
+void memory_strings_format(struct strings *strings, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    memory_strings_add(strings, memory_checked(length < 0 ? NULL : text));
+    free(text);
+}
+
 void memory_strings_add_all(struct strings *strings, const struct strings *more)
 {
     for (size_t i = 0; i < more->count; i++)

@@ -40,6 +40,7 @@ struct strings {
 };
 
 void memory_strings_add(struct strings *strings, const char *text);
+void memory_strings_format(struct strings *strings, const char *format, ...) PRINTF_LIKE(2, 3);
 void memory_strings_add_all(struct strings *strings, const struct strings *more);
 bool memory_strings_have(const struct strings *strings, const char *text);
 void memory_strings_sort(struct strings *strings);

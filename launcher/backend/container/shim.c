@@ -1,12 +1,13 @@
 #include "launcher/backend/container/shim.h"
 
 #include "common/text.h"
+#include "launcher/backend/container/arguments.h"
 #include "launcher/backend/container/exec_monitor.h"
+#include "launcher/backend/container/limit_watch.h"
 #include "launcher/backend/container/podman.h"
 #include "launcher/backend/netns.h"
 #include "launcher/backend/staging.h"
 #include "launcher/backend/stdio.h"
-#include "launcher/confine/cgroup.h"
 #include "launcher/util/fd.h"
 
 #include <fcntl.h>
@@ -18,46 +19,22 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { MAX_OUTPUT = 4096 };
-
 struct shim {
     const struct sandbox_spec *spec;
     const struct subprocess *engine;
     char *name;
     int container; /* a pidfd of the container's first process */
     int terminal;  /* the pty's slave, or -1 */
-    char *cgroup;  /* the container's cgroup, if that enforces the limits */
+    struct limit_watch limits;
 };
-
-static struct subprocess podman_command(const struct shim *shim, const char *const *arguments)
-{
-    struct subprocess program = {.option = "podman",
-                                 .search_path = memory_string(shim->engine->search_path)};
-    memory_strings_add_all(&program.words, &shim->engine->words);
-    while (*arguments)
-        memory_strings_add(&program.words, *arguments++);
-    return program;
-}
-
-/* Returns the first line of output, to be freed, or NULL. Podman reports its own errors. */
-static char *run_podman(const struct shim *shim, const char *const *arguments)
-{
-    AUTO_SUBPROCESS struct subprocess program = podman_command(shim, arguments);
-    AUTO_BUFFER struct buffer output = {0};
-    if (!subprocess_collect(&program, MAX_OUTPUT, &output))
-        return NULL;
-    struct reader text = buffer_bytes(&output);
-    const struct reader line = reader_item(&text, '\n');
-    return memory_format("%.*s", (int)line.length, line.data);
-}
 
 static _Noreturn void finish(const struct shim *shim, const char *failure)
 {
     if (failure)
         error_report("%s", failure);
     syscall(SYS_pidfd_send_signal, shim->container, SIGKILL, NULL, 0);
-    free(run_podman(shim, (const char *[]){"rm", "--force", "--ignore", "--volumes", "--time=0",
-                                           shim->name, NULL}));
+    free(engine_run(shim->engine, (const char *[]){"rm", "--force", "--ignore", "--volumes",
+                                                   "--time=0", shim->name, NULL}));
     staging_remove(shim->spec->staging);
     _exit(0);
 }
@@ -120,32 +97,20 @@ static _Noreturn void router_main(const struct sandbox_spec *spec, pid_t contain
  */
 static pid_t create_and_init(const struct shim *shim, const struct strings *words)
 {
-    AUTO_FREE char *created = run_podman(shim, (const char *const *)words->items);
+    AUTO_FREE char *created = engine_run(shim->engine, (const char *const *)words->items);
     if (!created)
         return -1;
-    AUTO_FREE char *built = run_podman(shim, (const char *[]){"init", shim->name, NULL});
+    AUTO_FREE char *built = engine_run(shim->engine, (const char *[]){"init", shim->name, NULL});
     if (!built)
         return -1;
-    AUTO_FREE char *text =
-        run_podman(shim, (const char *[]){"inspect", "--format={{.State.Pid}}", shim->name, NULL});
+    AUTO_FREE char *text = engine_run(
+        shim->engine, (const char *[]){"inspect", "--format={{.State.Pid}}", shim->name, NULL});
     if (!text)
         return -1;
     uint64_t pid;
     if (!text_to_number(text, strlen(text), INT32_MAX, &pid))
         return -1;
     return (pid_t)pid;
-}
-
-/* Podman drops a limit that it cannot set, with no more than a warning. */
-static bool verify_limits(struct shim *shim, pid_t container)
-{
-    const struct limit_state *limit_state = shim->spec->limit_state;
-    if (!limit_state->whole_tree)
-        return true;
-    shim->cgroup = cgroup_of(container);
-    if (!shim->cgroup)
-        return false;
-    return cgroup_has_limits(shim->cgroup, &limit_state->limits);
 }
 
 static pid_t create_container(struct shim *shim, const struct strings *words)
@@ -155,7 +120,7 @@ static pid_t create_container(struct shim *shim, const struct strings *words)
         shim->container = (int)syscall(SYS_pidfd_open, pid, 0);
     if (shim->container < 0)
         finish(shim, "podman could not set up the container");
-    if (!verify_limits(shim, pid))
+    if (!limit_watch_begin(&shim->limits, shim->spec->limit_state, pid))
         finish(shim, "podman did not apply --memory, --cpu or --pids; it needs those cgroup "
                      "controllers delegated to you");
     return pid;
@@ -182,8 +147,8 @@ static pid_t start_command(const struct shim *shim)
     if (pid != 0)
         return pid;
     const struct subprocess start =
-        podman_command(shim, (const char *[]){"start", "--attach", "--interactive",
-                                              "--detach-keys=", shim->name, NULL});
+        engine_command(shim->engine, (const char *[]){"start", "--attach", "--interactive",
+                                                      "--detach-keys=", shim->name, NULL});
     if (!stdio_take_foreground(shim->terminal))
         error_fatal("cannot give the command its terminal: %m");
     subprocess_exec(&start);
@@ -193,57 +158,31 @@ static pid_t start_command(const struct shim *shim)
 static void exec_client(const void *context, const struct exec_request *request)
 {
     const struct shim *shim = context;
-    free(run_podman(shim, (const char *[]){"wait", "--condition=running", "--interval=20ms",
-                                           shim->name, NULL}));
+    free(engine_run(shim->engine, (const char *[]){"wait", "--condition=running", "--interval=20ms",
+                                                   shim->name, NULL}));
     struct strings words = {0};
-    podman_exec_arguments(shim->spec, request, shim->name, &words);
-    const struct subprocess client = podman_command(shim, (const char *const *)words.items);
+    arguments_add_exec(shim->spec, request, shim->name, &words);
+    memory_strings_add_all(&words, &request->command);
+    const struct subprocess client = engine_command(shim->engine, (const char *const *)words.items);
     subprocess_exec(&client);
-}
-
-static int watch_events(const struct shim *shim, const char *file)
-{
-    if (!shim->cgroup)
-        return -1;
-    AUTO_FREE char *path = path_join(shim->cgroup, file);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-/*
- * The cgroup is removed with the container, so its events have to be noted as they happen. Reading
- * the file rearms the watch.
- */
-static bool check_event(const struct shim *shim, struct pollfd *watch, const char *file,
-                        const char *event)
-{
-    if (!watch->revents)
-        return false;
-    char first;
-    if (pread(watch->fd, &first, 1, 0) < 0)
-        watch->fd = -1;
-    return cgroup_count(shim->cgroup, file, event) > 0;
 }
 
 /* Handles the supervisor's messages until Podman's client exits, and then reports the exit. */
 static void serve(const struct shim *shim)
 {
-    enum { SUPERVISOR, CLIENT, MEMORY_EVENTS, PIDS_EVENTS };
+    enum { SUPERVISOR, CLIENT, LIMITS };
     const int supervisor = shim->spec->supervisor;
-    struct pollfd watched[] = {
+    struct pollfd watched[LIMITS + LIMIT_WATCH_FDS] = {
         [SUPERVISOR] = {supervisor, POLLIN, 0},
         [CLIENT] = {-1, POLLIN, 0},
-        [MEMORY_EVENTS] = {watch_events(shim, "memory.events"), POLLPRI, 0},
-        [PIDS_EVENTS] = {watch_events(shim, "pids.events"), POLLPRI, 0},
     };
+    limit_watch_open(&shim->limits, &watched[LIMITS]);
     struct message exited = {MESSAGE_EXITED, .as.exited = {0}};
     pid_t client = -1;
     while (poll(watched, COUNT_OF(watched), -1) > 0) {
         if (watched[CLIENT].revents)
             break;
-        if (check_event(shim, &watched[MEMORY_EVENTS], "memory.events", "oom_kill"))
-            exited.as.exited.limits_hit |= HIT_MEMORY;
-        if (check_event(shim, &watched[PIDS_EVENTS], "pids.events", "max"))
-            exited.as.exited.limits_hit |= HIT_PIDS;
+        exited.as.exited.limits_hit |= limit_watch_check(&shim->limits, &watched[LIMITS]);
         if (!watched[SUPERVISOR].revents)
             continue;
         struct message message;
@@ -300,40 +239,18 @@ static _Noreturn void shim_main(struct shim *shim, const struct strings *words)
 static pid_t start(const struct sandbox_spec *spec, struct error *error)
 {
     AUTO_SUBPROCESS struct subprocess engine = {0};
-    if (!podman_find(spec->grants, &engine, error))
+    if (!engine_find(&PODMAN, spec->grants, &engine, error))
         return -1;
     AUTO_FREE char *name = memory_format("sbx-net-%s", spec->run);
     AUTO_STRINGS struct strings words = {0};
-    if (!podman_create_arguments(spec, spec->grants, name, &words, error))
+    if (!podman_create_arguments(spec, name, &words, error))
         return -1;
     const pid_t pid = fork();
     if (pid < 0)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
-        shim_main(&(struct shim){spec, &engine, name, -1, -1, NULL}, &words);
+        shim_main(&(struct shim){spec, &engine, name, -1, -1, {0}}, &words);
     return pid;
-}
-
-static struct backend_features features(const struct settings *settings,
-                                        const struct sandbox_features *available)
-{
-    (void)settings;
-    (void)available;
-    return (struct backend_features){
-        .nested_userns = true,
-        .read_scope = READ_SCOPE_RESTRICTED,
-        .needs_staging = true,
-        .limits_place = LIMITS_BY_ENGINE,
-        .may_start_slowly = true,
-    };
-}
-
-/* A container gets no caches and no state, so the host needs no folders for them. */
-static bool prepare_fs(const struct grants *grants, struct error *error)
-{
-    (void)grants;
-    (void)error;
-    return true;
 }
 
 /* The shim has to remove the container, so the shim is never killed. The shim blocks SIGTERM. */
@@ -347,8 +264,8 @@ static void stop(const struct sandbox *sandbox, enum stop_cause cause)
 const struct backend_ops PODMAN_BACKEND = {
     .name = "podman",
     .check = podman_check,
-    .features = features,
-    .prepare_fs = prepare_fs,
+    .features = engine_features,
+    .prepare_fs = engine_prepare_fs,
     .start = start,
     .stop = stop,
 };

@@ -1,0 +1,78 @@
+#include "launcher/backend/container/arguments.h"
+
+#include "launcher/backend/container/container_mounts.h"
+
+#include <inttypes.h>
+
+static void add_limits(const struct limit_state *limit_state, struct strings *words)
+{
+    const struct limits *limits = &limit_state->limits;
+    for (size_t i = 0; i < limit_state->rlimit_count; i++) {
+        const struct rlimit *limit = &limit_state->rlimits[i].limit;
+        memory_strings_format(words, "--ulimit=%s=%ju:%ju", limit_state->rlimits[i].name,
+                              (uintmax_t)limit->rlim_cur, (uintmax_t)limit->rlim_max);
+    }
+    if (limit_state->whole_tree && limits->memory) {
+        memory_strings_format(words, "--memory=%" PRIu64, limits->memory);
+        memory_strings_format(words, "--memory-swap=%" PRIu64, limits->memory);
+    }
+    if (limit_state->whole_tree && limits->cpu_percent)
+        memory_strings_format(words, "--cpus=%d.%02d", limits->cpu_percent / 100,
+                              limits->cpu_percent % 100);
+    if (limit_state->whole_tree && limits->pids)
+        memory_strings_format(words, "--pids-limit=%d", limits->pids);
+}
+
+/* The variables go in a file, because every user can read a command line. */
+static bool add_variables(const struct engine *engine, const struct sandbox_spec *spec,
+                          struct strings *words, struct error *error)
+{
+    static const char NAME[] = "variables";
+    AUTO_BUFFER struct buffer text = {0};
+    for (char *const *variable = spec->environment; *variable; variable++) {
+        if (strpbrk(*variable, "\r\n"))
+            return error_set(error, "--backend %s cannot pass %.*s, as it has several lines",
+                             engine->name, (int)strcspn(*variable, "="), *variable);
+        buffer_format(&text, "%s\n", *variable);
+    }
+    memory_strings_format(words, "--env-file=%s/%s", spec->staging, NAME);
+    if (!path_replace_file(spec->staging, NAME, buffer_bytes(&text)))
+        return error_set(error, "cannot write %s/%s: %m", spec->staging, NAME);
+    return true;
+}
+
+/* With --tty, the engine puts its pty on all three streams. */
+static bool has_only_terminals(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+}
+
+bool arguments_add_create(const struct engine *engine, const struct sandbox_spec *spec,
+                          const char *name, struct strings *words, struct error *error)
+{
+    memory_strings_format(words, "--name=%s", name);
+    memory_strings_format(words, "--workdir=%s", spec->folder);
+    memory_strings_format(words, "--user=%u:%u", geteuid(), getegid());
+    if (has_only_terminals())
+        memory_strings_add(words, "--tty");
+    add_limits(spec->limit_state, words);
+    if (!container_mounts_add(engine, spec, words, error))
+        return false;
+    return add_variables(engine, spec, words, error);
+}
+
+void arguments_add_exec(const struct sandbox_spec *spec, const struct exec_request *request,
+                        const char *name, struct strings *words)
+{
+    const char *folder = *request->folder ? request->folder : spec->folder;
+    memory_strings_add(words, "exec");
+    memory_strings_add(words, "--interactive");
+    memory_strings_add(words, "--detach-keys=");
+    memory_strings_format(words, "--workdir=%s", folder);
+    memory_strings_format(words, "--env=PWD=%s", folder);
+    if (*request->terminal_type)
+        memory_strings_format(words, "--env=TERM=%s", request->terminal_type);
+    if (has_only_terminals())
+        memory_strings_add(words, "--tty");
+    memory_strings_add(words, name);
+}

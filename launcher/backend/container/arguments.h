@@ -1,0 +1,16 @@
+/* The arguments that mean the same to every container engine. */
+#pragma once
+
+#include "launcher/backend/container/engine.h"
+#include "launcher/backend/exec_request.h"
+
+/*
+ * Appends the options of `create` for the name, user, folder, terminal, mounts, limits and
+ * variables, and writes the files in the staging folder that they refer to.
+ */
+bool arguments_add_create(const struct engine *engine, const struct sandbox_spec *spec,
+                          const char *name, struct strings *words, struct error *error);
+
+/* Appends `exec` and its options, up to the container's name. The caller appends the command. */
+void arguments_add_exec(const struct sandbox_spec *spec, const struct exec_request *request,
+                        const char *name, struct strings *words);
