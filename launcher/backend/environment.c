@@ -34,6 +34,12 @@ static const char *const SAFE[] = {
     "PNPM_CONFIG_HOME", "BUNDLE_USER_HOME", "BUNDLE_CONFIG", "HELM_CONFIG_HOME", "HELM_REPOSITORY_CONFIG",
 };
 
+/* Those of them that also apply in an image. Caches and state are mounted under the folders. */
+static const char *const SAFE_IN_IMAGE[] = {
+    "TERM", "COLORTERM", "CI",
+    "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
+};
+
 /*
  * Without these variables, the names of private packages would go to public registries, and
  * protections such as ignore-scripts would be off. env_wildcard.c removes the credentials.
@@ -209,8 +215,7 @@ struct strings environment_build(char *const *caller_env, const struct environme
     const bool has_host_files = spec->has_host_files;
     pass_tool_settings(&environment, caller_env, has_host_files);
     for (size_t i = 0; i < COUNT_OF(SAFE); i++) {
-        if (has_host_files || strcmp(SAFE[i], "TERM") == 0 || strcmp(SAFE[i], "COLORTERM") == 0 ||
-            strcmp(SAFE[i], "CI") == 0)
+        if (has_host_files || is_listed(SAFE_IN_IMAGE, COUNT_OF(SAFE_IN_IMAGE), SAFE[i]))
             pass_matching(&environment, caller_env, SAFE[i]);
     }
     for (size_t i = 0; i < requested->count; i++) {

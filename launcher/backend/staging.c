@@ -12,11 +12,13 @@ enum { MAX_OPEN_FOLDERS = 32 };
 
 static bool stage_entry(const char *files, const struct mount_entry *entry)
 {
-    const char *name = entry->path + strlen(TOOLS_FOLDER "/");
-    if (entry->kind == MOUNT_FILE)
-        return path_replace_file(files, name, (struct reader){entry->text, entry->length});
-    AUTO_FREE char *path = path_join(files, name);
-    return symlink(entry->text, path) == 0;
+    AUTO_FREE char *path = path_join(files, entry->path + strlen(TOOLS_FOLDER "/"));
+    if (entry->kind == MOUNT_SOCKET)
+        return symlink(entry->text, path) == 0;
+    path_go_up(path);
+    if (!xdg_make_folder(path, NULL))
+        return false;
+    return path_replace_file(path, basename(entry->path), mount_plan_content(entry));
 }
 
 static bool stage_entries(const char *files, const struct mount_plan *plan)
@@ -42,7 +44,7 @@ char *staging_make(const struct mount_plan *plan, struct error *error)
         error_format(error, CANNOT_STAGE);
         return NULL;
     }
-    AUTO_FREE char *files = path_join(staging, "files");
+    AUTO_FREE char *files = path_join(staging, STAGING_FILES);
     if (!stage_entries(files, plan)) {
         error_format(error, CANNOT_STAGE);
         staging_remove(staging);
@@ -53,7 +55,7 @@ char *staging_make(const struct mount_plan *plan, struct error *error)
 
 void staging_redirect(const char *staging, const struct grants *grants, struct strings *environment)
 {
-    AUTO_FREE char *files = path_join(staging, "files");
+    AUTO_FREE char *files = path_join(staging, STAGING_FILES);
     for (size_t i = 0; i < environment->count; i++) {
         char *variable = memory_replaced(environment->items[i], TOOLS_FOLDER, files);
         free(environment->items[i]);

@@ -3,9 +3,11 @@
 
 #include "launcher/fs/layout.h"
 
+#define STAGING_FILES "files"
+
 /*
  * Makes the staging folder, and writes the plan's files under TOOLS_FOLDER into its subfolder
- * `files`. Returns the staging folder's path, to be freed, or NULL.
+ * STAGING_FILES. Returns the staging folder's path, to be freed, or NULL.
  */
 char *staging_make(const struct mount_plan *plan, struct error *error);
 

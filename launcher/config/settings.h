@@ -161,3 +161,9 @@ const char *settings_unlisted_name(enum unlisted unlisted);
         settings_group("Where settings come from", KEYS_SOURCES, settings)
 
 void settings_free(struct settings *settings);
+
+/* Tells whether the command runs in an image, and sees of the host's files only what is granted. */
+static inline bool settings_use_container(const struct settings *settings)
+{
+    return settings->backend != BACKEND_NATIVE;
+}

@@ -249,6 +249,21 @@ static void check_pid_files(const struct grants *grants, const char *path,
     }
 }
 
+static bool is_in_image(const struct mount_plan *plan, const char *path)
+{
+    return mount_plan_base_of(plan, path)->kind == MOUNT_EMPTY &&
+           !mount_plan_is_under(plan, MOUNT_MASK, path);
+}
+
+static struct path_access image_access(const char *path)
+{
+    struct path_access result = {
+        .kind = ACCESS_REPLACED,
+        .why = {"where nothing is mounted, a container has its image's files"}};
+    error_format(&result.remedy, "--read %s", path);
+    return result;
+}
+
 struct path_access access_of(const struct grants *grants, const struct layout *layout,
                              const struct path *path)
 {
@@ -257,10 +272,8 @@ struct path_access access_of(const struct grants *grants, const struct layout *l
         return (struct path_access){
             .kind = ACCESS_WRITABLE,
             .why = {"enforcement is off, so the command has all your rights"}};
-    if (settings->backend == BACKEND_PODMAN && !path_within(path->text, grants_workspace(grants)))
-        return (struct path_access){
-            .kind = ACCESS_REPLACED,
-            .why = {"outside the workspace, a container has its image's files"}};
+    if (settings_use_container(settings) && is_in_image(&layout->plan, path->text))
+        return image_access(path->text);
     struct path_access result = planned_access(grants, layout, path->text);
     explain_device(grants, path, &result);
     if (result.kind <= ACCESS_READ_ONLY && text_ends_with(path->text, ".pid"))

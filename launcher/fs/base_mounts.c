@@ -52,6 +52,12 @@ void base_mounts_plan_folders(struct mount_plan *plan, enum read_scope scope)
     plan_devices(plan);
 }
 
+void base_mounts_plan_container(struct mount_plan *plan)
+{
+    mount_plan_add(plan, MOUNT_EMPTY, "/", NULL);
+    mount_plan_add(plan, MOUNT_TEMP, "/tmp", NULL);
+}
+
 /* Replaces the file at the resolved path, because such a file is often a symlink into /run. */
 static void replace_file(struct mount_plan *plan, const char *name, const char *content)
 {

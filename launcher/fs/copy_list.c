@@ -410,8 +410,6 @@ static bool add_conversations(struct grants *grants, const struct setting *line,
 bool copy_list_resolve(struct grants *grants, struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
-    if (settings->backend != BACKEND_NATIVE)
-        return true;
     SETTINGS_EACH(line, settings, KEY_COPY_ALL) {
         if (!add_whole_folder(grants, line, error))
             return false;

@@ -369,7 +369,10 @@ bool hide_plan(const struct grants *grants, struct mount_plan *plan, struct erro
 {
     struct hide_state state = {.plan = plan, .grants = grants};
     bool planned = list_all_hidden(&state, error);
-    if (planned && grants->config->settings.read_scope == READ_SCOPE_TOOLCHAINS)
+    const struct settings *settings = &grants->config->settings;
+    if (planned && settings_use_container(settings))
+        toolchains_plan_container(grants, &state.hidden, plan);
+    else if (planned && settings->read_scope == READ_SCOPE_TOOLCHAINS)
         show_toolchains(&state);
     /* Sorting puts parents first. Hiding a parent makes the paths inside it invisible already. */
     memory_strings_sort(&state.hidden);

@@ -10,10 +10,14 @@
 
 static void plan_grants(const struct grants *grants, struct mount_plan *plan)
 {
-    const bool broad = grants->config->settings.read_scope == READ_SCOPE_BROAD;
+    const struct settings *settings = &grants->config->settings;
+    const bool is_container = settings_use_container(settings);
+    const bool broad = settings->read_scope == READ_SCOPE_BROAD && !is_container;
     if (grants->home.exists && S_ISDIR(grants->home.status.st_mode))
         mount_plan_add_source(plan, broad ? MOUNT_READ : MOUNT_EMPTY, &grants->home);
     GRANTS_EACH(grant, &grants->read) {
+        if (is_container && strcmp(grant->path.text, "/") == 0)
+            continue;
         if (!grants_writable_root(grants, grant->path.text))
             mount_plan_add_source(plan, MOUNT_READ, &grant->path);
     }
@@ -25,6 +29,8 @@ static void plan_grants(const struct grants *grants, struct mount_plan *plan)
         mount_plan_add_source(plan, MOUNT_VOLUME, &grant->path);
         mount_plan_replace(plan, MOUNT_VOLUME, grant->path.text, grant->volume_folder);
     }
+    if (is_container)
+        return;
     GRANTS_EACH(grant, &grants->sockets)
         mount_plan_add_source(plan, MOUNT_SOCKET, &grant->path);
     GRANTS_EACH(grant, &grants->devices)
@@ -70,10 +76,14 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
     const struct settings *settings = &grants->config->settings;
     struct mount_plan *plan = &out->plan;
     plan->tmp_size = settings->tmp_size ? settings->tmp_size : quarter_of_memory();
-    base_mounts_plan_folders(plan, settings->read_scope);
+    if (settings_use_container(settings))
+        base_mounts_plan_container(plan);
+    else
+        base_mounts_plan_folders(plan, settings->read_scope);
     plan_grants(grants, plan);
     tool_folders_plan(grants, plan);
-    base_mounts_plan_name_service(plan, &grants->config->xdg);
+    if (!settings_use_container(settings))
+        base_mounts_plan_name_service(plan, &grants->config->xdg);
 
     AUTO_PROTECTED_PATHS struct protected_paths protected = {0};
     const bool listed = list_git_paths(grants, &protected, error);

@@ -7,6 +7,7 @@
  *   grants                  the paths that the settings name
  *   pattern_matches, walk   the paths that `hide` and `readonly` patterns match
  *   mount_plan              the sorted list of mounts
+ *   mirror_children         the host's entries that a mirrored folder shows
  *   base_mounts             system folders, /dev, /proc and the generated files in /etc
  *   devices                 the devices for `device` and `gpu`
  *   volumes                 the persistent folders for `cache` and `state`

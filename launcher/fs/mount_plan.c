@@ -173,6 +173,11 @@ bool mount_plan_would_reveal(const struct mount_plan *plan, const char *folder)
     return false;
 }
 
+struct reader mount_plan_content(const struct mount_entry *entry)
+{
+    return (struct reader){entry->text, entry->length ? entry->length : strlen(entry->text)};
+}
+
 void mount_plan_write_files(const struct mount_plan *plan, struct buffer *out)
 {
     for (size_t i = 0; i < plan->count; i++) {

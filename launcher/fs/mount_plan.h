@@ -101,6 +101,9 @@ bool mount_plan_is_under(const struct mount_plan *plan, enum mount_kind kind, co
  */
 bool mount_plan_would_reveal(const struct mount_plan *plan, const char *folder);
 
+/* Returns the content of a MOUNT_FILE entry that has no source. */
+struct reader mount_plan_content(const struct mount_entry *entry);
+
 /* Appends the path and content of each entry of a plan that holds only MOUNT_FILE entries. */
 void mount_plan_write_files(const struct mount_plan *plan, struct buffer *out);
 

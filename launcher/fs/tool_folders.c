@@ -126,7 +126,8 @@ bool tool_folders_may_show(const struct grants *grants, const char *path)
 {
     if (grants_find_containing(&grants->hide, path))
         return false;
-    return grants->config->settings.read_scope != READ_SCOPE_RESTRICTED ||
+    const struct settings *settings = &grants->config->settings;
+    return (settings->read_scope != READ_SCOPE_RESTRICTED && !settings_use_container(settings)) ||
            grants_find_containing(&grants->read, path);
 }
 

@@ -150,11 +150,13 @@ static void show_git_config(const struct planner *planner)
     }
 }
 
-static void show_agent_commands(const struct planner *planner)
+static void show_agent_commands(const struct planner *planner, const char *within)
 {
     AUTO_STRINGS struct strings paths = agent_commands_paths(planner->grants);
     for (size_t i = 0; i < paths.count; i++) {
         AUTO_PATH struct path file = {0};
+        if (!path_within(paths.items[i], within))
+            continue;
         if (!resolve(planner, "/", paths.items[i], &file))
             continue;
         if (S_ISREG(file.status.st_mode))
@@ -296,7 +298,7 @@ void toolchains_plan(const struct grants *grants, const struct strings *hidden,
     const struct planner planner = {grants, hidden, plan};
     show_usual_places(&planner);
     show_git_config(&planner);
-    show_agent_commands(&planner);
+    show_agent_commands(&planner, "/");
     const char *variable = getenv("PATH");
     AUTO_FREE char *entries = memory_string(variable ? variable : "");
     for (char *rest = entries; rest;) {
@@ -304,6 +306,13 @@ void toolchains_plan(const struct grants *grants, const struct strings *hidden,
         if (*entry == '/')
             show_path_entry(&planner, entry);
     }
+}
+
+void toolchains_plan_container(const struct grants *grants, const struct strings *hidden,
+                               struct mount_plan *plan)
+{
+    if (grants->config->settings.read_scope != READ_SCOPE_RESTRICTED)
+        show_agent_commands(&(struct planner){grants, hidden, plan}, grants->config->xdg.home);
 }
 
 bool toolchains_shows_programs(const struct grants *grants, const struct mount_plan *plan,

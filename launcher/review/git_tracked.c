@@ -146,7 +146,7 @@ static bool wrap_checkout(struct wrapper_plan *wrapper, struct restrictions *res
                           struct error *error)
 {
     /* A container has its image's git, and may lack the libraries that sbx-net needs. */
-    if (wrapper->tools->grants->config->settings.backend == BACKEND_PODMAN)
+    if (settings_use_container(&wrapper->tools->grants->config->settings))
         return true;
     if (!wrapper->git) {
         if (!plan_wrapper(wrapper, error))

@@ -58,12 +58,15 @@ bool run_plan_fs(struct run_sandbox *sandbox, const struct run_config *config,
     if (!git_tracked_set_up(&tools, error))
         return false;
     tools_package_managers(&tools);
-    if (!tools_ssh(&tools, error))
-        return false;
-    if (!tools_gpg(&tools, error))
-        return false;
-    if (config->loaded.starts_run && layout->can_mount_copies) {
+    if (!settings_use_container(&config->loaded.settings)) {
+        if (!tools_ssh(&tools, error))
+            return false;
+        if (!tools_gpg(&tools, error))
+            return false;
+    }
+    if (config->loaded.starts_run && sandbox->available.mounts)
         tool_folders_prune(&config->grants, &layout->plan);
+    if (config->loaded.starts_run && layout->can_mount_copies) {
         tools_yarn(&tools);
         tools_firefox_profiles(&tools);
         tools_search_path(&tools);

@@ -6,6 +6,7 @@ const char *const TOOLS_CA_BUNDLES[] = {"/etc/ssl/certs/ca-certificates.crt",
                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", NULL};
 
 static const char BUNDLE[] = TOOLS_FOLDER "/ca-bundle.pem";
+static const char KEY_MARK[] = "PRIVATE KEY";
 
 /* Takes over `roots`. */
 static void give_bundle(const struct tool_context *tools, const char *destination,
@@ -44,9 +45,18 @@ static bool read_user_bundle(const struct tool_context *tools, const char *varia
     AUTO_PATH struct path path = {0};
     if (!path_resolve_typed(NULL, user_file, &path, NULL))
         return false;
-    if (!mount_plan_is_visible(tools->plan, path.text))
+    if (mount_plan_is_visible(tools->plan, path.text))
+        return tools_read(tools, user_file, out);
+    /* A container sees none of the host's bundles, so it gets a copy of one that holds no key. */
+    if (!settings_use_container(&tools->grants->config->settings) ||
+        grants_find_containing(&tools->grants->hide, path.text))
         return false;
-    return tools_read(tools, user_file, out);
+    if (!tools_read(tools, user_file, out))
+        return false;
+    if (!memmem(out->memory, out->length, KEY_MARK, strlen(KEY_MARK)))
+        return true;
+    buffer_free(out);
+    return false;
 }
 
 static void extend_bundle(const struct tool_context *tools, const char *name, struct reader ca_cert)

@@ -201,6 +201,38 @@ bool path_replace_file(const char *folder, const char *name, struct reader conte
     return false;
 }
 
+static bool make_empty(int folder, const char *name, bool is_folder)
+{
+    if (is_folder)
+        return mkdirat(folder, name, S_IRWXU) == 0;
+    return mknodat(folder, name, S_IFREG | S_IRUSR | S_IWUSR, 0) == 0;
+}
+
+bool path_make_entry(int folder, const char *name, bool is_folder)
+{
+    struct stat status;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (make_empty(folder, name, is_folder))
+            return true;
+        if (errno != EEXIST)
+            return false;
+        if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return false;
+        if (is_folder ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode))
+            return true;
+        unlinkat(folder, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+    }
+    return false;
+}
+
+bool path_replace_link(int folder, const char *name, const char *target)
+{
+    unlinkat(folder, name, 0);
+    if (symlinkat(target, folder, name) == 0)
+        return true;
+    return errno == EEXIST;
+}
+
 char *path_find_unsearchable_ancestor(const char *path)
 {
     AUTO_FREE char *ancestor = memory_string(path);

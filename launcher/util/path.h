@@ -49,6 +49,13 @@ bool path_read_file(const char *path, size_t limit, struct buffer *out);
  */
 bool path_replace_file(const char *folder, const char *name, struct reader content);
 
+/* Makes sure of a folder or a regular file, in place of anything else but a folder with contents.
+ */
+bool path_make_entry(int folder, const char *name, bool is_folder);
+
+/* Makes a symlink, in place of anything but a folder, which stays. */
+bool path_replace_link(int folder, const char *name, const char *target);
+
 /*
  * Returns the ancestor folder whose permissions make a resolved path unreachable, if the user owns
  * that folder, so that a command could chmod it. Otherwise returns NULL.

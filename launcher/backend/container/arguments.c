@@ -1,17 +1,42 @@
 #include "launcher/backend/container/arguments.h"
 
-#include "launcher/backend/container/container_mounts.h"
+#include "launcher/backend/container/selinux.h"
 
 #include <inttypes.h>
 
-static void add_limits(const struct limit_state *limit_state, struct strings *words)
+static bool add_mounts(const struct engine *engine, const struct sandbox_spec *spec,
+                       const struct container_mounts *mounts, struct strings *words,
+                       struct error *error)
 {
-    const struct limits *limits = &limit_state->limits;
+    CONTAINER_MOUNTS_EACH(mount, mounts)
+    {
+        const char *source = mount->source ? mount->source : "";
+        if (strchr(mount->target, ':') || strchr(source, ':'))
+            return error_set(error, "--backend %s cannot mount %s, as it has a colon", engine->name,
+                             strchr(source, ':') ? source : mount->target);
+        if (mount->kind == SOURCE_TMPFS)
+            memory_strings_format(words, "--tmpfs=%s:exec,mode=1777,size=%" PRIu64, mount->target,
+                                  spec->plan->tmp_size);
+        else
+            memory_strings_format(words, "--volume=%s:%s:%s%s", source, mount->target,
+                                  mount->is_readonly ? "ro" : "rw", selinux_option(mount));
+    }
+    selinux_report_unlabelled(mounts);
+    return true;
+}
+
+static void add_rlimits(const struct limit_state *limit_state, struct strings *words)
+{
     for (size_t i = 0; i < limit_state->rlimit_count; i++) {
         const struct rlimit *limit = &limit_state->rlimits[i].limit;
         memory_strings_format(words, "--ulimit=%s=%ju:%ju", limit_state->rlimits[i].name,
                               (uintmax_t)limit->rlim_cur, (uintmax_t)limit->rlim_max);
     }
+}
+
+void arguments_add_cgroup(const struct limit_state *limit_state, struct strings *words)
+{
+    const struct limits *limits = &limit_state->limits;
     if (limit_state->whole_tree && limits->memory) {
         memory_strings_format(words, "--memory=%" PRIu64, limits->memory);
         memory_strings_format(words, "--memory-swap=%" PRIu64, limits->memory);
@@ -48,15 +73,17 @@ static bool has_only_terminals(void)
 }
 
 bool arguments_add_create(const struct engine *engine, const struct sandbox_spec *spec,
-                          const char *name, struct strings *words, struct error *error)
+                          const struct container_mounts *mounts, const char *name,
+                          struct strings *words, struct error *error)
 {
     memory_strings_format(words, "--name=%s", name);
     memory_strings_format(words, "--workdir=%s", spec->folder);
     memory_strings_format(words, "--user=%u:%u", geteuid(), getegid());
     if (has_only_terminals())
         memory_strings_add(words, "--tty");
-    add_limits(spec->limit_state, words);
-    if (!container_mounts_add(engine, spec, words, error))
+    add_rlimits(spec->limit_state, words);
+    arguments_add_cgroup(spec->limit_state, words);
+    if (!add_mounts(engine, spec, mounts, words, error))
         return false;
     return add_variables(engine, spec, words, error);
 }

@@ -1,6 +1,7 @@
 /* The arguments that mean the same to every container engine. */
 #pragma once
 
+#include "launcher/backend/container/container_mounts.h"
 #include "launcher/backend/container/engine.h"
 #include "launcher/backend/exec_request.h"
 
@@ -9,8 +10,12 @@
  * variables, and writes the files in the staging folder that they refer to.
  */
 bool arguments_add_create(const struct engine *engine, const struct sandbox_spec *spec,
-                          const char *name, struct strings *words, struct error *error);
+                          const struct container_mounts *mounts, const char *name,
+                          struct strings *words, struct error *error);
 
 /* Appends `exec` and its options, up to the container's name. The caller appends the command. */
 void arguments_add_exec(const struct sandbox_spec *spec, const struct exec_request *request,
                         const char *name, struct strings *words);
+
+/* Appends the options for the limits that a cgroup enforces. */
+void arguments_add_cgroup(const struct limit_state *limit_state, struct strings *words);

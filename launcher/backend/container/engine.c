@@ -1,5 +1,8 @@
 #include "launcher/backend/container/engine.h"
 
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
 enum { MAX_OUTPUT = 4096 };
 
 static bool refuse(const struct engine *engine, const struct setting *line, struct error *error)
@@ -33,6 +36,18 @@ static bool check_keys(const struct engine *engine, const struct settings *setti
     return true;
 }
 
+static bool check_root(const struct grants *grants, struct error *error)
+{
+    static const struct error CAUSE = {"a container's root folder is its image, and stays so"};
+    GRANTS_EACH(grant, &grants->read) {
+        if (!grant->line || strcmp(grant->path.text, "/") != 0)
+            continue;
+        if (!grants_refuse_or_warn(grant->line, &CAUSE, error))
+            return false;
+    }
+    return true;
+}
+
 bool engine_check(const struct engine *engine, const struct grants *grants, struct error *error)
 {
     const struct settings *settings = &grants->config->settings;
@@ -42,6 +57,8 @@ bool engine_check(const struct engine *engine, const struct grants *grants, stru
     if (settings->enforcement == ENFORCEMENT_WARN)
         return refuse(engine, settings_last(settings, KEY_ENFORCEMENT), error);
     if (!check_keys(engine, settings, error))
+        return false;
+    if (!check_root(grants, error))
         return false;
     AUTO_SUBPROCESS struct subprocess client = {0};
     return engine_find(engine, grants, &client, error);
@@ -59,14 +76,6 @@ struct backend_features engine_features(const struct settings *settings,
         .limits_place = LIMITS_BY_ENGINE,
         .may_start_slowly = true,
     };
-}
-
-/* A container gets no caches and no state, so the host needs no folders for them. */
-bool engine_prepare_fs(const struct grants *grants, struct error *error)
-{
-    (void)grants;
-    (void)error;
-    return true;
 }
 
 bool engine_find(const struct engine *engine, const struct grants *grants,
@@ -99,4 +108,19 @@ char *engine_run(const struct subprocess *client, const char *const *arguments)
     struct reader text = buffer_bytes(&output);
     const struct reader line = reader_item(&text, '\n');
     return memory_format("%.*s", (int)line.length, line.data);
+}
+
+void engine_detach(void)
+{
+    if (setsid() < 0)
+        error_fatal("cannot start the container's driver: %m");
+    prctl(PR_SET_NAME, "sbx-net driver");
+}
+
+/* The shim has to remove the container, so the shim is never killed. The shim blocks SIGTERM. */
+void engine_stop(const struct sandbox *sandbox, enum stop_cause cause)
+{
+    if (cause == STOP_START_HANGS)
+        killpg(sandbox->pid, SIGTERM); /* ends a client that the shim is waiting for */
+    shutdown(sandbox->channel, SHUT_RDWR);
 }

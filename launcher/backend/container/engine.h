@@ -5,8 +5,7 @@
 #include "launcher/tools/subprocess.h"
 
 struct engine {
-    const char *name;     /* of its client, and as in --backend */
-    bool tmpfs_copies_up; /* a tmpfs starts with the files that it covers, unless told not to */
+    const char *name; /* of its client, and as in --backend */
 };
 
 /* Refuses settings that a container cannot honour, and a machine without the engine's client. */
@@ -15,9 +14,6 @@ bool engine_check(const struct engine *engine, const struct grants *grants, stru
 /* The `features` of a container back end. */
 struct backend_features engine_features(const struct settings *settings,
                                         const struct sandbox_features *available);
-
-/* The `prepare_fs` of a container back end. */
-bool engine_prepare_fs(const struct grants *grants, struct error *error);
 
 /* Looks for the engine's client on PATH. The caller frees `client`. */
 bool engine_find(const struct engine *engine, const struct grants *grants,
@@ -28,3 +24,9 @@ struct subprocess engine_command(const struct subprocess *client, const char *co
 
 /* Returns the first line of output, to be freed, or NULL. The client reports its own errors. */
 char *engine_run(const struct subprocess *client, const char *const *arguments);
+
+/* Gives the process that drives the engine a session of its own, to outlive a killed supervisor. */
+void engine_detach(void);
+
+/* The `stop` of a container back end. */
+void engine_stop(const struct sandbox *sandbox, enum stop_cause cause);

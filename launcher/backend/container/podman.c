@@ -2,15 +2,15 @@
 
 #include "launcher/backend/container/arguments.h"
 
-const struct engine PODMAN = {.name = "podman", .tmpfs_copies_up = true};
+const struct engine PODMAN = {.name = "podman"};
 
 bool podman_check(const struct grants *grants, struct error *error)
 {
     return engine_check(&PODMAN, grants, error);
 }
 
-bool podman_create_arguments(const struct sandbox_spec *spec, const char *name,
-                             struct strings *words, struct error *error)
+bool podman_create_arguments(const struct sandbox_spec *spec, const struct container_mounts *mounts,
+                             const char *name, struct strings *words, struct error *error)
 {
     static const char *const ALWAYS[] = {
         "create",
@@ -32,7 +32,7 @@ bool podman_create_arguments(const struct sandbox_spec *spec, const char *name,
         memory_strings_add(words, ALWAYS[i]);
     if (geteuid() != 0)
         memory_strings_add(words, "--userns=keep-id");
-    if (!arguments_add_create(&PODMAN, spec, name, words, error))
+    if (!arguments_add_create(&PODMAN, spec, mounts, name, words, error))
         return false;
     memory_strings_add(words, spec->grants->config->settings.image);
     for (char *const *word = spec->command; *word; word++)

@@ -1,6 +1,7 @@
 /* What is particular to Podman: its checks, and the arguments of `podman create`. */
 #pragma once
 
+#include "launcher/backend/container/container_mounts.h"
 #include "launcher/backend/container/engine.h"
 
 extern const struct engine PODMAN;
@@ -9,5 +10,5 @@ extern const struct engine PODMAN;
 bool podman_check(const struct grants *grants, struct error *error);
 
 /* Appends the arguments of `podman create`, and writes the files that they refer to. */
-bool podman_create_arguments(const struct sandbox_spec *spec, const char *name,
-                             struct strings *words, struct error *error);
+bool podman_create_arguments(const struct sandbox_spec *spec, const struct container_mounts *mounts,
+                             const char *name, struct strings *words, struct error *error);

@@ -4,10 +4,12 @@
 #include "launcher/backend/container/arguments.h"
 #include "launcher/backend/container/exec_monitor.h"
 #include "launcher/backend/container/limit_watch.h"
+#include "launcher/backend/container/mount_check.h"
 #include "launcher/backend/container/podman.h"
 #include "launcher/backend/netns.h"
 #include "launcher/backend/staging.h"
 #include "launcher/backend/stdio.h"
+#include "launcher/fs/volumes.h"
 #include "launcher/util/fd.h"
 
 #include <fcntl.h>
@@ -22,6 +24,7 @@
 struct shim {
     const struct sandbox_spec *spec;
     const struct subprocess *engine;
+    const struct container_mounts *mounts;
     char *name;
     int container; /* a pidfd of the container's first process */
     int terminal;  /* the pty's slave, or -1 */
@@ -123,6 +126,11 @@ static pid_t create_container(struct shim *shim, const struct strings *words)
     if (!limit_watch_begin(&shim->limits, shim->spec->limit_state, pid))
         finish(shim, "podman did not apply --memory, --cpu or --pids; it needs those cgroup "
                      "controllers delegated to you");
+    AUTO_FREE char *path = memory_format("/proc/%d/root", pid);
+    AUTO_CLOSE const int root = open(path, O_PATH | O_CLOEXEC);
+    struct error error;
+    if (!mount_check_all(shim->mounts, root, &error))
+        finish(shim, error.text);
     return pid;
 }
 
@@ -137,7 +145,7 @@ static struct message attach_router(const struct shim *shim, pid_t container)
     close(shim->spec->ports_channel);
     struct message ready;
     if (!message_await(report[0], ROUTE_SANDBOX_TO_SUPERVISOR, -1, &ready, NULL))
-        finish(shim, "the container has no way out, so the command was not started");
+        finish(shim, "the container cannot reach the proxy, so the command was not started");
     return ready;
 }
 
@@ -210,20 +218,12 @@ static void serve(const struct shim *shim)
     message_send(supervisor, &exited, -1);
 }
 
-static bool detach(void)
-{
-    if (setsid() < 0)
-        return false;
-    return prctl(PR_SET_NAME, "sbx-net driver") == 0;
-}
-
 static _Noreturn void shim_main(struct shim *shim, const struct strings *words)
 {
     const struct sandbox_spec *spec = shim->spec;
     const int keep[] = {spec->supervisor, spec->ports_channel, spec->proxy};
     fd_close_others(keep, COUNT_OF(keep));
-    if (!detach())
-        error_fatal("cannot start the container's driver: %m");
+    engine_detach();
     const pid_t container = create_container(shim, words);
     const struct message ready = attach_router(shim, container);
     int master = -1;
@@ -243,29 +243,24 @@ static pid_t start(const struct sandbox_spec *spec, struct error *error)
         return -1;
     AUTO_FREE char *name = memory_format("sbx-net-%s", spec->run);
     AUTO_STRINGS struct strings words = {0};
-    if (!podman_create_arguments(spec, name, &words, error))
+    AUTO_CONTAINER_MOUNTS struct container_mounts mounts = {0};
+    if (!container_mounts_prepare(spec, &mounts, error))
+        return -1;
+    if (!podman_create_arguments(spec, &mounts, name, &words, error))
         return -1;
     const pid_t pid = fork();
     if (pid < 0)
         error_format(error, "cannot start a process: %m");
     if (pid == 0)
-        shim_main(&(struct shim){spec, &engine, name, -1, -1, {0}}, &words);
+        shim_main(&(struct shim){spec, &engine, &mounts, name, -1, -1, {0}}, &words);
     return pid;
-}
-
-/* The shim has to remove the container, so the shim is never killed. The shim blocks SIGTERM. */
-static void stop(const struct sandbox *sandbox, enum stop_cause cause)
-{
-    if (cause == STOP_START_HANGS)
-        killpg(sandbox->pid, SIGTERM); /* ends a Podman command that the shim is waiting for */
-    shutdown(sandbox->channel, SHUT_RDWR);
 }
 
 const struct backend_ops PODMAN_BACKEND = {
     .name = "podman",
     .check = podman_check,
     .features = engine_features,
-    .prepare_fs = engine_prepare_fs,
+    .prepare_fs = volumes_prepare,
     .start = start,
-    .stop = stop,
+    .stop = engine_stop,
 };

@@ -1,6 +1,6 @@
 #include "launcher/backend/native/mount_api.h"
 
-#include "common/memory.h"
+#include "launcher/util/path.h"
 
 #include <fcntl.h>
 #include <linux/mount.h>
@@ -53,13 +53,6 @@ bool mount_api_restrict(int tree, uint64_t attributes, bool recursive)
                    &change, sizeof change) == 0;
 }
 
-static bool make_empty(int folder, const char *name, bool is_folder)
-{
-    if (is_folder)
-        return mkdirat(folder, name, S_IRWXU) == 0;
-    return mknodat(folder, name, S_IFREG | S_IRUSR | S_IWUSR, 0) == 0;
-}
-
 bool mount_api_make_mount_point(int tree, int folder, const char *name)
 {
     if (tree < 0)
@@ -67,19 +60,7 @@ bool mount_api_make_mount_point(int tree, int folder, const char *name)
     struct stat status;
     if (fstat(tree, &status) < 0)
         return false;
-    const bool is_folder = S_ISDIR(status.st_mode);
-    for (int attempt = 0; attempt < 2; attempt++) {
-        if (make_empty(folder, name, is_folder))
-            return true;
-        if (errno != EEXIST)
-            return false;
-        if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-            return false;
-        if (is_folder ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode))
-            return true;
-        unlinkat(folder, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
-    }
-    return false;
+    return path_make_entry(folder, name, S_ISDIR(status.st_mode));
 }
 
 bool mount_api_make_and_attach(int tree, int folder, const char *name)

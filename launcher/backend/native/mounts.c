@@ -136,8 +136,7 @@ static int new_file(struct mounts *mounts, const struct mount_entry *entry)
 {
     if (entry->has_source)
         return new_extended_file(mounts, entry);
-    const size_t length = entry->length ? entry->length : strlen(entry->text);
-    return overmounts_new_file(&mounts->overmounts, (struct reader){entry->text, length});
+    return overmounts_new_file(&mounts->overmounts, mount_plan_content(entry));
 }
 
 static int new_tree(struct mounts *mounts, const struct mount_entry *entry)
@@ -262,15 +261,6 @@ static bool copy_file(const struct mounts *mounts, const struct mount_entry *ent
     return copy_source(mounts, entry, copy);
 }
 
-static bool make_link(const struct mount_entry *entry, int folder)
-{
-    const char *name = basename(entry->path);
-    unlinkat(folder, name, 0);
-    if (symlinkat(entry->text, folder, name) == 0)
-        return true;
-    return errno == EEXIST;
-}
-
 static void mount_base(struct mounts *mounts, size_t index)
 {
     const struct mount_entry *entry = &mounts->plan->entries[index];
@@ -281,7 +271,7 @@ static void mount_base(struct mounts *mounts, size_t index)
     const bool is_ours = place->is_ours;
     if (entry->kind == MOUNT_LINK) {
         if (is_ours)
-            require(make_link(entry, parent), "link", entry->path);
+            require(path_replace_link(parent, name, entry->text), "link", entry->path);
         return;
     }
     if (entry->kind == MOUNT_COPY) {
