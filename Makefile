@@ -225,7 +225,7 @@ check-tools check-agents: check-%: all $(HELPERS)
 
 check-podman: all $(HELPERS)
 	tests/install-packages podman runc uidmap catatonit busybox-static
-	tests/network/enter $(OUT) tests/podman/run '$(FILTER)' ../podman/podman.bats
+	tests/network/enter $(OUT) tests/podman/run '$(FILTER)' $(addprefix ../podman/,$(or $(TESTS),container.bats files.bats))
 
 demo: all $(HELPERS)
 	@tests/network/enter $(OUT) tests/demo

@@ -41,6 +41,11 @@ static bool takes_arguments(const struct agent *agent)
     return !agent->run->config.loaded.settings.skips_profile_args;
 }
 
+static bool is_in_container(const struct agent *agent)
+{
+    return settings_use_container(&agent->run->config.loaded.settings);
+}
+
 static bool has_argument_starting(const struct agent *agent, const char *start)
 {
     const struct run_config *config = &agent->run->config;
@@ -138,11 +143,14 @@ static bool add_to_claude_memory(const struct agent *agent)
  */
 static void tell_claude(const struct agent *agent)
 {
-    if (takes_arguments(agent) && link_from_state(agent, "rules", "sbx-net.md", NOTE_FILE)) {
+    if ((takes_arguments(agent) || is_in_container(agent)) &&
+        link_from_state(agent, "rules", "sbx-net.md", NOTE_FILE)) {
         tools_put_file(&agent->tools, NOTE_FILE, reader_of(NOTE "\n"));
         return;
     }
-    if (!add_to_claude_memory(agent))
+    if (is_in_container(agent))
+        report_untold(agent, "its rules are not a folder of the sandbox's own");
+    else if (!add_to_claude_memory(agent))
         report_untold(agent, "/etc/claude-code is hidden or writable");
 }
 
@@ -151,6 +159,8 @@ static void tell_codex(const struct agent *agent)
 {
     static const char PATH[] = "/etc/codex/requirements.toml";
     static const char KEY[] = "additional_developer_instructions";
+    if (is_in_container(agent))
+        return; /* The note would cover the image's requirements, which cannot be read from here. */
     AUTO_BUFFER struct buffer file = {0};
     if (!read_system_file(agent, PATH, &file)) {
         report_untold(agent, "its requirements.toml cannot be read");
@@ -263,8 +273,8 @@ void agent_note_add(struct run *run)
     struct layout *layout = &run->sandbox.layout;
     if (!settings->tell_agent || !settings->profile)
         return;
-    /* In a container, or without namespaces, the agent has no `sbx-net why` that answers. */
-    if (!layout->can_mount_copies || !run->sandbox.available.network)
+    /* Without namespaces, the agent has no `sbx-net why` that answers. */
+    if (!run->sandbox.available.mounts || !run->sandbox.available.network)
         return;
     const struct agent agent = {
         run,

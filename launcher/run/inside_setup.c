@@ -5,7 +5,7 @@
 /* This is what execvp searches when there is no PATH. */
 #define DEFAULT_PATH "/bin:/usr/bin"
 
-/* A container may lack the libraries that sbx-net needs. */
+/* A container back end brings a copy of the program, and extends the image's PATH itself. */
 static bool can_mount_program(const struct run *run)
 {
     return run->sandbox.layout.can_mount_copies;
@@ -36,6 +36,9 @@ bool inside_setup_plan(struct run *run, struct error *error)
 
 void inside_setup_environment(const struct run *run, struct strings *environment)
 {
+    const bool is_container = settings_use_container(&run->config.loaded.settings);
+    if ((can_mount_program(run) || is_container) && !environment_find(environment, "BROWSER"))
+        environment_set(environment, "BROWSER", XDG_OPEN_PROGRAM);
     if (!can_mount_program(run)) {
         AUTO_FREE char *port = format_port(run);
         environment_set(environment, INSIDE_PORT_VARIABLE, port);
@@ -45,6 +48,4 @@ void inside_setup_environment(const struct run *run, struct strings *environment
     AUTO_FREE char *path =
         memory_format(INSIDE_BIN ":%s", variable ? variable + strlen("PATH=") : DEFAULT_PATH);
     environment_set(environment, "PATH", path);
-    if (!environment_find(environment, "BROWSER"))
-        environment_set(environment, "BROWSER", XDG_OPEN_PROGRAM);
 }

@@ -1,7 +1,8 @@
 /*
  * Makes Java trust the run's CA. Java reads its root certificates from a key store. A variable
  * could name another store, but every JVM would then announce the variable on stderr. So the stores
- * that we can find are replaced by copies in the JKS format.
+ * that we can find are replaced by copies in the JKS format. The stores of an image cannot be
+ * found before its container exists, so a container does get a store that a variable names.
  */
 #include "launcher/tools/tools.h"
 
@@ -66,6 +67,21 @@ static void add_checksum(struct buffer *store)
     store->length += SHA1_DIGEST_SIZE;
 }
 
+static void begin_store(struct buffer *store, struct reader roots)
+{
+    buffer_add(store, MAGIC, sizeof MAGIC);
+    add_number(store, 0);
+    add_entries(store, roots);
+}
+
+static void give_store(const struct tool_context *tools, const char *destination,
+                       struct buffer *store, struct reader ca_cert)
+{
+    add_entries(store, ca_cert);
+    add_checksum(store);
+    tools_give_file(tools, destination, store);
+}
+
 /* A JKS store keeps its entries. A store in another format is replaced by the system's roots. */
 static void replace_store(const struct tool_context *tools, const char *name, struct reader roots,
                           struct reader ca_cert)
@@ -83,13 +99,9 @@ static void replace_store(const struct tool_context *tools, const char *name, st
         store.length -= SHA1_DIGEST_SIZE;
     } else {
         buffer_free(&store);
-        buffer_add(&store, MAGIC, sizeof MAGIC);
-        add_number(&store, 0);
-        add_entries(&store, roots);
+        begin_store(&store, roots);
     }
-    add_entries(&store, ca_cert);
-    add_checksum(&store);
-    tools_give_file(tools, path.text, &store);
+    give_store(tools, path.text, &store, ca_cert);
 }
 
 /* Finds the folder HOME for which the `java` on PATH resolves to HOME/bin/java. */
@@ -108,6 +120,12 @@ static bool find_home_on_path(struct path *out)
 
 void tools_java(const struct tool_context *tools, struct reader roots, struct reader ca_cert)
 {
+    if (settings_use_container(&tools->grants->config->settings)) {
+        struct buffer store = {0};
+        begin_store(&store, roots);
+        give_store(tools, TOOLS_JAVA_STORE, &store, ca_cert);
+        return;
+    }
     AUTO_PATH struct path home = {0};
     const bool on_path = find_home_on_path(&home);
     const char *const homes[] = {getenv("JAVA_HOME"), on_path ? home.text : NULL};

@@ -20,6 +20,7 @@
 /* The folder in the sandbox for files that sbx-net generates. */
 #define TOOLS_FOLDER "/run/sbx-net"
 #define TOOLS_CA_FILE TOOLS_FOLDER "/ca.pem"
+#define TOOLS_JAVA_STORE TOOLS_FOLDER "/java-cacerts" /* only in a container */
 #define TOOLS_CA_VARIABLES TOOLS_FOLDER "/ca.env"
 
 struct tool_context {

@@ -222,9 +222,10 @@ with_policy() {
     write ~/bin/podman '#!/bin/sh' '[ "$1" != create ] || printf "%s\n" "$@" >~/arguments' 'exit 1'
     chmod +x ~/bin/podman
     PATH=~/bin:$PATH run -125 sbx-net run --backend podman --image none --hide '.env*' --hide 'sec*' --readonly '*.pem' -- true
-    grep -Fx -- "--volume=/dev/null:$PWD/a/.env:ro" ~/arguments
-    grep -Fx -- "--volume=$PWD/b.pem:$PWD/b.pem:ro,z" ~/arguments
-    same "$(grep secrets ~/arguments)" "--tmpfs=$PWD/secrets:ro,notmpcopyup"
+    grep -F -- "/mask-file:$PWD/a/.env:ro" ~/arguments
+    grep -Fx -- "--volume=$PWD/b.pem:$PWD/b.pem:ro" ~/arguments
+    same "$(grep secrets ~/arguments | grep -o 'mask-.*')" "mask-folder:$PWD/secrets:ro,Z"
+    same "$(grep -c secrets ~/arguments)" 1
 }
 
 @test "the administrator's hide keeps a device out" {

@@ -1,9 +1,11 @@
 #include "launcher/backend/container/container_mounts.h"
 
+#include "launcher/backend/container/inside_program.h"
 #include "launcher/backend/container/mount_points.h"
 #include "launcher/backend/staging.h"
 #include "launcher/fs/mirror_children.h"
 #include "launcher/fs/pid_files.h"
+#include "launcher/inside/protocol.h"
 #include "launcher/tools/tools.h"
 
 #include <limits.h>
@@ -352,6 +354,21 @@ static void add_aliases(const struct translation *state)
     }
 }
 
+static bool add_own_folders(const struct translation *state)
+{
+    AUTO_FREE char *files = path_join(state->staging, STAGING_FILES);
+    const struct container_mount tools = {SOURCE_STAGED, (char[]){TOOLS_FOLDER}, files,
+                                          .is_readonly = true};
+    if (!add(state, tools, NULL))
+        return false;
+    AUTO_FREE char *programs = path_join(state->staging, "programs");
+    if (!inside_program_stage(programs, state->spec->ports.http, state->error))
+        return false;
+    const struct container_mount bin = {SOURCE_STAGED, (char[]){INSIDE_BIN}, programs,
+                                        .is_readonly = true};
+    return add(state, bin, NULL);
+}
+
 static bool add_all(struct translation *state)
 {
     const struct mount_plan *plan = state->spec->plan;
@@ -359,10 +376,7 @@ static bool add_all(struct translation *state)
         if (!add_entry(state, &plan->entries[i]))
             return false;
     }
-    AUTO_FREE char *files = path_join(state->staging, STAGING_FILES);
-    const struct container_mount tools = {SOURCE_STAGED, (char[]){TOOLS_FOLDER}, files,
-                                          .is_readonly = true};
-    if (!add(state, tools, NULL))
+    if (!add_own_folders(state))
         return false;
     if (!add_pid_files(state))
         return false;

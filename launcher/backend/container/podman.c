@@ -26,6 +26,7 @@ bool podman_create_arguments(const struct sandbox_spec *spec, const struct conta
         "--entrypoint=",
         "--log-driver=none",
         "--no-healthcheck",
+        "--stop-timeout=0", /* Podman 3.4 has no `rm --time`. */
         "--image-volume=ignore",
     };
     for (size_t i = 0; i < COUNT_OF(ALWAYS); i++)

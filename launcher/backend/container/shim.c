@@ -36,8 +36,8 @@ static _Noreturn void finish(const struct shim *shim, const char *failure)
     if (failure)
         error_report("%s", failure);
     syscall(SYS_pidfd_send_signal, shim->container, SIGKILL, NULL, 0);
-    free(engine_run(shim->engine, (const char *[]){"rm", "--force", "--ignore", "--volumes",
-                                                   "--time=0", shim->name, NULL}));
+    free(engine_run(shim->engine,
+                    (const char *[]){"rm", "--force", "--ignore", "--volumes", shim->name, NULL}));
     staging_remove(shim->spec->staging);
     _exit(0);
 }

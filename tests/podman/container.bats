@@ -1,15 +1,9 @@
 #!/usr/bin/env bats
-# The container back end, with real, rootless Podman.
+# The container back end, with a real engine: see image.bash.
 # shellcheck disable=SC2016
 load ../e2e/common
 load ../e2e/screen
 load image
-
-no_container_left() {
-    local containers
-    containers=$(podman ps -aq) || return
-    [[ ! $containers && ! $(find /tmp -maxdepth 1 -name 'sbx-net-*') ]]
-}
 
 @test "the command runs in the image as the user, with the workspace, no privileges and only the named variables" {
     write ~/notes text
@@ -71,7 +65,7 @@ no_container_left() {
 }
 
 @test "an unknown image fails, a signal is passed on, and a killed supervisor leaves no container" {
-    run -125 box --backend podman --image containers-storage:none -- true
+    run -125 box --backend "$ENGINE" --image Not:A:Name -- true
     for signal in TERM:143 KILL:137; do
         serve sbx-net run "${IN[@]}" -- sh -c 'touch started; exec sleep 60'
         eventually rm started
