@@ -38,7 +38,7 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_AMBIGUOUS] =
             "servers differ on what that request means, so its rules cannot judge it",
         [REASON_NOT_INSPECTABLE] =
-            "it needs inspection, but is not HTTP, or could not be inspected so late in the run",
+            "it needs inspection, but is not HTTP, or no CA was set up for it at the start",
         [REASON_BAD_CERTIFICATE] =
             "its certificate is not valid; --upstream-ca adds a private authority",
     };
