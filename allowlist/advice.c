@@ -36,11 +36,11 @@ void advice_cause(const struct refusal *refusal, char out[ADVICE_TEXT_SIZE])
         [REASON_FOREIGN_KEY] =
             "under strict, it takes no credential but your secret, or a login made without strict",
         [REASON_AMBIGUOUS] =
-            "servers differ on what that request means, so its rules cannot judge it",
+            "servers differ on what that request means, so it cannot be checked against the rules",
         [REASON_NOT_INSPECTABLE] =
             "it needs inspection, but is not HTTP, or no CA was set up for it at the start",
         [REASON_BAD_CERTIFICATE] =
-            "its certificate is not valid; --upstream-ca adds a private authority",
+            "its certificate is not valid; --upstream-ca adds a private certificate authority (CA)",
     };
     if (refusal->reason == REASON_GUARDED_ADDRESS)
         snprintf(out, ADVICE_TEXT_SIZE, "it %s %s",

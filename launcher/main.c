@@ -14,46 +14,59 @@ static const struct {
     const char *name;
     int (*run)(char *const *arguments);
     const char *help;
+    const char *heading; /* starts a new group in --help */
 } COMMANDS[] = {
-    {"run", commands_run, "run a command in the sandbox"},
-    {"exec", commands_exec, "run a second command, such as a shell, in a live run"},
-    {"diff", commands_diff, "show what a run changed"},
-    {"undo", commands_undo, "take back what a run changed"},
-    {"redo", commands_redo, "take back an undo"},
-    {"allow", commands_allow, "add rules to your allowlist, or to this project's"},
-    {"deny", commands_deny, "add deny rules"},
-    {"remove", commands_remove, "take rules out again"},
-    {"list", commands_list, "show the rules in force and their sources"},
-    {"edit", commands_edit, "open an allowlist in your editor"},
-    {"explain", commands_explain, "show why a host, a path or a variable is in or out of reach"},
-    {"why", commands_why, "show the latest refusals, and how to allow each"},
-    {"check", commands_check, "find the mistakes in an allowlist"},
-    {"approve", commands_approve, "answer the questions of live runs"},
-    {"log", commands_log, "read the audit log"},
-    {"clean", commands_clean, "show and free snapshots, caches and logs"},
-    {"status", commands_status, "show the settings in force, and the live runs"},
-    {"publish", commands_publish, "make a port of a live run appear on the host"},
-    {"host-port", commands_host_port, "make a port of the host appear in a live run"},
-    {"trust", commands_trust, "review and accept the project's .sbx-net.ini"},
-    {"import", commands_import, "convert srt's or Claude Code's sandbox settings"},
-    {"enable", commands_enable, "turn the sandbox back on"},
-    {"disable", commands_disable, "turn it off for all new runs"},
-    {"proxy", commands_proxy, "run the filtering proxy alone, with no sandbox"},
-    {"doctor", commands_doctor, "try each step of a run, and show how to fix what fails"},
+    {"run", commands_run, "run a command in the sandbox", "Running a command"},
+    {"exec", commands_exec, "run a second command, such as a shell, in a live run", NULL},
+    {"status", commands_status, "show the settings in effect, and the live runs", NULL},
+    {"doctor", commands_doctor,
+     "check that this machine can run the sandbox, and show how to fix it", NULL},
+
+    {"diff", commands_diff, "show what a run changed", "Reviewing what a run did"},
+    {"undo", commands_undo, "take back what a run changed", NULL},
+    {"redo", commands_redo, "take back an undo", NULL},
+    {"log", commands_log, "read the audit log", NULL},
+    {"why", commands_why, "show the latest refusals, and how to allow each", NULL},
+
+    {"allow", commands_allow, "add rules to your allowlist, or to this project's",
+     "Choosing which hosts are allowed"},
+    {"deny", commands_deny, "add deny rules", NULL},
+    {"remove", commands_remove, "remove rules", NULL},
+    {"list", commands_list, "show the rules in effect and their sources", NULL},
+    {"edit", commands_edit, "open an allowlist in your editor", NULL},
+    {"check", commands_check, "find the mistakes in an allowlist", NULL},
+    {"explain", commands_explain,
+     "show why a host, a path or an environment variable is allowed or denied", NULL},
+
+    {"approve", commands_approve, "answer approval prompts from another terminal",
+     "Controlling a live run"},
+    {"publish", commands_publish, "let the host reach a port in the sandbox", NULL},
+    {"host-port", commands_host_port, "let the sandbox reach a port on the host", NULL},
+
+    {"trust", commands_trust, "review and accept the project's .sbx-net.ini",
+     "Settings and upkeep"},
+    {"import", commands_import, "convert srt's or Claude Code's sandbox settings", NULL},
+    {"clean", commands_clean, "show and free snapshots, caches and logs", NULL},
+    {"disable", commands_disable, "turn the sandbox off for all new runs", NULL},
+    {"enable", commands_enable, "turn the sandbox back on", NULL},
+    {"proxy", commands_proxy, "run the filtering proxy alone, with no sandbox", NULL},
 };
 
 static void print_help(FILE *out)
 {
     fputs("A sandbox for coding agents: only allowed hosts, and writes only to the project.\n\n"
           "  sbx-net run -- claude\n"
+          "  sbx-net diff --stat\n"
           "  sbx-net run --allow example.org -- curl https://example.org/\n"
           "  sbx-net allow example.org\n"
           "  sbx-net log --denied\n\n"
-          "Usage: sbx-net COMMAND [OPTIONS] | --help | --version\n\n"
-          "Commands, each with its own --help:\n",
+          "Usage: sbx-net COMMAND [OPTIONS] | COMMAND --help | --help | --version\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (COMMANDS[i].heading)
+            fprintf(out, "\n%s:\n", COMMANDS[i].heading);
         fprintf(out, "  %-10s  %s\n", COMMANDS[i].name, COMMANDS[i].help);
+    }
 }
 
 static int dispatch(const char *name, char *const *arguments)

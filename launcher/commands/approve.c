@@ -9,7 +9,7 @@
 static const struct usage USAGE = {
     "approve",
     "Usage: sbx-net approve [OPTIONS]\n"
-    "Shows the questions of your live runs as they come, and takes the answers.\n"
+    "Shows the approval prompts of your live runs as they come, and lets you answer them.\n"
     "--read-only, --allow and --deny answer every run that has asked, for the rest of\n"
     "that run. They exit with 1 if none has.\n",
     false,
@@ -25,8 +25,7 @@ struct request {
 };
 
 static const struct option_spec OPTIONS[] = {
-    {"list", NULL, options_flag, offsetof(struct request, list),
-     .help = "print the open questions"},
+    {"list", NULL, options_flag, offsetof(struct request, list), .help = "list the open prompts"},
     {"read-only", "HOST[:PORT]", options_list, offsetof(struct request, read_only),
      .help = "answer yes to reading only; for runs under --strict"},
     {"allow", "HOST[:PORT]", options_list, offsetof(struct request, allow), .help = "answer yes"},
@@ -148,7 +147,7 @@ int commands_approve(char *const *arguments)
     if (operands.count > 0)
         options_fail(&USAGE, "to answer about a host, use --allow HOST or --deny HOST");
     if ((request.list || request.json) && has_answers(&request))
-        options_fail(&USAGE, "either list the questions or answer them");
+        options_fail(&USAGE, "either list the prompts or answer them");
     const int status = handle_request(&request);
     memory_strings_free(&request.read_only);
     memory_strings_free(&request.allow);

@@ -65,7 +65,7 @@ static bool poll_questions(struct session *session, struct error *error)
             next = &questions[i];
     }
     if (session->is_asking)
-        print_raw_line("That question is no longer open.");
+        print_raw_line("That prompt is no longer open.");
     session->is_asking = false;
     if (next)
         ask(session, next);
@@ -133,7 +133,7 @@ bool approve_interactive(const struct xdg_dirs *xdg, struct error *error)
     if (!tty_is_foreground(&session.tty))
         raise(SIGTTIN);
     tty_set_raw(&session.tty, true);
-    print_raw_line("Waiting for questions from your runs. Press q to leave.");
+    print_raw_line("Waiting for approval prompts from your runs. Press q to leave.");
     const bool succeeded = run_session(&session, error);
     tty_close(&session.tty);
     return succeeded;

@@ -52,7 +52,7 @@ static const struct option_spec FILTERS[] = {
      .help = "the project that is, or was, at this folder"},
     {"gone", NULL, options_flag, FIELD(choice.gone), .help = "projects that are gone"},
     {"missing", NULL, options_flag, FIELD(choice.missing),
-     .help = "those, and projects that were moved or are unreachable"},
+     .help = "projects that are gone, moved or unreachable"},
     {"older-than", "AGE", moment_parse_age, FIELD(choice.age_ms),
      .help = "what has not been written for, say, 30d"},
     {0},

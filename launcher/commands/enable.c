@@ -20,7 +20,7 @@ static const struct usage USAGES[] = {
 };
 
 static const struct option_spec OPTIONS[] = {
-    {"config", "FILE", options_text, 0, .help = "change this file in place of your config.ini"},
+    {"config", "FILE", options_text, 0, .help = "change this file instead of your config.ini"},
     {0},
 };
 

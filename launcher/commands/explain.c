@@ -24,7 +24,7 @@ static const struct usage USAGE = {
     "Usage: sbx-net explain [OPTIONS] HOST[:PORT] | URL | --path PATH | --variable NAME\n"
     "Shows what a run with these options would do about it, and why. The port is 443 unless "
     "given.\n"
-    "Exits with 0 if it is within reach, and 1 if not. Nothing is looked up, so a name that is\n"
+    "Exits with 0 if it is allowed, and 1 if not. Nothing is looked up, so a name that is\n"
     "allowed here can still be refused for the address that it resolves to.\n",
     false,
     COMMANDS_USAGE_STATUS,
@@ -49,7 +49,7 @@ static const struct option_spec OPTIONS[] = {
     {"path", "PATH", options_text, offsetof(struct explain_options, path),
      .help = "ask about a file or folder"},
     {"variable", "NAME", options_text, offsetof(struct explain_options, variable),
-     .help = "ask about a variable"},
+     .help = "ask about an environment variable"},
     {0},
 };
 
@@ -265,7 +265,7 @@ static int explain_own_host(const char *text, const struct explain_options *opti
     const struct match_target target = {rules.policy, &destination, NULL};
     const int status = explain_decision(&target, decision, text, options);
     if (decision.reason == REASON_NOT_LISTED && rules.unlisted == UNLISTED_ASK && !options->json)
-        puts("  in this run, a connection to it is put to the user as a question");
+        puts("  in this run, a connection to it prompts the user for approval");
     return status;
 }
 

@@ -12,13 +12,13 @@
 static const struct usage USAGE = {
     "list",
     "Usage: sbx-net list [OPTIONS]\n"
-    "Prints the rules in force here with their sources, in the form of an allowlist.\n",
+    "Prints the rules in effect here with their sources, in the form of an allowlist.\n",
     false,
     COMMANDS_USAGE_STATUS,
 };
 
 static const struct option_spec PROJECT[] = {
-    {"project", NULL, options_flag, 0, .help = "only those from this project's list"},
+    {"project", NULL, options_flag, 0, .help = "only the rules from this project's allowlist"},
     {0},
 };
 
@@ -91,10 +91,10 @@ int commands_list(char *const *arguments)
     AUTO_CONFIG struct config config = {0};
     bool project = false;
     bool json = false;
-    const struct option_group groups[] = {settings_group("Rules", KEYS_POLICY, &config.settings),
-                                          settings_group(NULL, KEYS_SOURCES, &config.settings),
-                                          {"Output", PROJECT, .target = &project},
+    const struct option_group groups[] = {{"Output", PROJECT, .target = &project},
                                           {NULL, SHARED_JSON_OPTION, .target = &json},
+                                          settings_group("Rules", KEYS_POLICY, &config.settings),
+                                          settings_sources_group(&config.settings),
                                           {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)

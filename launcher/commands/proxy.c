@@ -76,9 +76,8 @@ static const struct option_spec OPTIONS[] = {
     {"metrics", "ADDRESS:PORT", parse_listen, FIELD(metrics),
      .help = "serve /metrics for Prometheus, and /health"},
     {"ca", "FILE", options_text, FIELD(ca_file),
-     .help = "inspect TLS with this authority, which the clients trust"},
-    {"ca-key", "FILE", options_text, FIELD(ca_key_file),
-     .help = "the private key of that authority"},
+     .help = "inspect TLS with this CA certificate, which the clients trust"},
+    {"ca-key", "FILE", options_text, FIELD(ca_key_file), .help = "the private key of that CA"},
     {0},
 };
 
@@ -160,8 +159,8 @@ int commands_proxy(char *const *arguments)
         settings_group(NULL, KEYS_UPSTREAM, settings),
         settings_group(NULL, KEYS_LOG, settings),
         settings_group("Rules", KEYS_POLICY, settings),
-        settings_group("New hosts", KEYS_APPROVAL, settings),
-        settings_group("Where settings come from", KEYS_SOURCES, settings),
+        settings_group("Approving new hosts", KEYS_APPROVAL, settings),
+        settings_sources_group(settings),
         {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0 || options.gateway.listen.port == 0)

@@ -11,14 +11,15 @@ void shared_select_list(struct list_selection *out, const struct usage *usage, b
                         char *const *arguments)
 {
     static const struct option_spec PROJECT[] = {
-        {"project", NULL, options_flag, 0, .help = "use this project's list, not your own"},
+        {"project", NULL, options_flag, 0, .help = "use this project's allowlist, not your own"},
         {0},
     };
+    static const struct option_spec NO_OPTIONS[] = {{0}};
     *out = (struct list_selection){0};
     const struct option_group groups[] = {
         {"Options", PROJECT, .target = &out->project},
-        settings_group(NULL, KEYS_SOURCES, &out->config.settings),
-        {NULL, read_only ? SHARED_JSON_OPTION : NULL, .target = &out->json},
+        {NULL, read_only ? SHARED_JSON_OPTION : NO_OPTIONS, .target = &out->json},
+        settings_sources_group(&out->config.settings),
         {0}};
     out->operands = options_parse(usage, groups, arguments);
     struct config *config = &out->config;

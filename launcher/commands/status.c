@@ -39,7 +39,7 @@ static void print_run(const json_t *state)
                    scan_number(port, "port"), scan_number(port, "inner_port"));
     }
     if (questions > 0)
-        print_line("  questions  %zu; answer with: sbx-net approve", questions);
+        print_line("  prompts    %zu; answer with: sbx-net approve", questions);
 }
 
 static void print_text(const json_t *status, bool is_inside)

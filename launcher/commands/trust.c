@@ -82,9 +82,8 @@ int commands_trust(char *const *arguments)
 {
     AUTO_CONFIG struct config config = {0};
     struct trust_options options = {0};
-    const struct option_group groups[] = {{"Options", OPTIONS, .target = &options},
-                                          settings_group(NULL, KEYS_SOURCES, &config.settings),
-                                          {0}};
+    const struct option_group groups[] = {
+        {"Options", OPTIONS, .target = &options}, settings_sources_group(&config.settings), {0}};
     AUTO_STRINGS struct strings operands = options_parse(&USAGE, groups, arguments);
     if (operands.count > 0)
         options_fail(&USAGE, "for another project, use --workspace FOLDER");

@@ -126,7 +126,7 @@ static int ask_and_apply(struct command *command, struct undo *shown)
         return stop(&error);
     if (!plan_equals(&agreed, &undo.plan))
         return stop(&(struct error){
-            "files have changed since the question, so nothing was done; try again"});
+            "files have changed since you were asked, so nothing was done; try again"});
     return apply(command, &undo);
 }
 
@@ -198,7 +198,7 @@ static int run_command(struct command *command, char *const *arguments)
     const bool is_redo = command->request.is_redo;
     const struct option_group groups[] = {
         {"Options", OPTIONS, .target = &command->options, .count = is_redo ? REDO_OPTION_COUNT : 0},
-        settings_group(NULL, KEYS_SOURCES, &command->config.settings),
+        settings_sources_group(&command->config.settings),
         {0}};
     AUTO_STRINGS struct strings typed_paths = {0};
     AUTO_STRINGS struct strings operands =

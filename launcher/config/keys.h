@@ -6,7 +6,7 @@
 
 #include "launcher/util/options.h"
 
-/* The keys are in the order of --help. The keys of each group must be adjacent. */
+/* The keys of each group must be adjacent, and --help lists them in this order. */
 enum key_id {
     KEY_CONFIG,
     KEY_WORKSPACE,
@@ -127,6 +127,9 @@ extern const struct option_spec KEYS[KEY_COUNT];
 
 /* Returns the keys of one group, with no title and no target. */
 struct option_group keys_group(enum key_group group);
+
+/* Returns the keys that people use most, in the same form. Each is also in one of the groups. */
+struct option_group keys_common_group(void);
 
 /* Finds a key by its name, in any letter case. */
 bool keys_find(const char *name, enum key_id *out);

@@ -104,7 +104,8 @@ static char *expand_variable(const struct config *config, const struct setting *
 static bool apply_line(const struct config *config, struct settings *settings, struct setting *line,
                        struct error *error)
 {
-    static const struct error UNSET = {"that variable is not set; write ${NAME:-OTHER}"};
+    static const struct error UNSET = {
+        "that environment variable is not set; write ${NAME:-OTHER}"};
     const struct option_spec *key = line->key;
     const bool is_workspace = line->id == KEY_WORKSPACE;
     if (((key->traits & TRAIT_PATH) && !is_workspace) || line->id == KEY_ENV) {
@@ -171,7 +172,8 @@ static bool find_project(struct config *config, struct error *error)
     struct setting *line = settings_last(&config->settings, KEY_WORKSPACE);
     char *folder = expand_start(line->value, config->xdg.home);
     if (!folder)
-        return settings_refuse(line, &(struct error){"that variable is not set"}, error);
+        return settings_refuse(line, &(struct error){"that environment variable is not set"},
+                               error);
     free(line->value);
     line->value = folder;
     if (!project_find(&config->xdg, folder, &config->project, error))

@@ -60,7 +60,7 @@ static bool add_host(struct reader item, struct strings *hosts, struct error *er
     AUTO_FREE char *written = memory_format("%.*s", (int)item.length, item.data);
     AUTO_FREE char *expanded = expand_host(written);
     if (!expanded)
-        return error_set(error, "that variable is not set; write ${NAME:-OTHER}");
+        return error_set(error, "that environment variable is not set; write ${NAME:-OTHER}");
     AUTO_FREE char *text =
         strstr(expanded, "://") ? host_of_url(expanded, error) : memory_string(expanded);
     AUTO_RULE struct rule rule = {0};
@@ -82,8 +82,8 @@ bool secret_spec_list_hosts(const char *text, struct strings *hosts, struct erro
 {
     const size_t length = name_length(text);
     if (length == 0 || text[length] != '@')
-        return error_set(
-            error, "write NAME@HOST, and give the value in that variable or by --secret-command");
+        return error_set(error, "write NAME@HOST, and give the value in that environment variable "
+                                "or by --secret-command");
     struct reader rest = reader_of(text + length + 1);
     for (bool more = true; more;) {
         more = reader_contains(rest, ',');
@@ -176,7 +176,8 @@ struct reader secret_spec_trim_value(struct reader value)
 bool secret_spec_check_value(struct reader value, struct error *error)
 {
     if (value.length == 0)
-        return error_set(error, "it has no value; export that variable, or use --secret-command");
+        return error_set(
+            error, "it has no value; export that environment variable, or use --secret-command");
     if (value.length > SECRETS_MAX_VALUE)
         return error_set(error, "a secret has at most %d bytes", SECRETS_MAX_VALUE);
     for (uint8_t c; reader_u8(&value, &c);) {

@@ -29,14 +29,29 @@ static void add_option(void *settings, const struct option_spec *key, const char
     settings_add(settings, id, value, LAYER_OPTION, option, previous ? previous->line + 1 : 1);
 }
 
-struct option_group settings_group(const char *title, enum key_group keys,
-                                   struct settings *settings)
+static struct option_group bind_group(const char *title, struct option_group group,
+                                      struct settings *settings)
 {
-    struct option_group group = keys_group(keys);
     group.title = title;
     group.target = settings;
     group.keep = add_option;
     return group;
+}
+
+struct option_group settings_group(const char *title, enum key_group keys,
+                                   struct settings *settings)
+{
+    return bind_group(title, keys_group(keys), settings);
+}
+
+struct option_group settings_common_group(struct settings *settings)
+{
+    return bind_group("Common options", keys_common_group(), settings);
+}
+
+struct option_group settings_sources_group(struct settings *settings)
+{
+    return settings_group("Where settings come from", KEYS_SOURCES, settings);
 }
 
 const struct setting *settings_next(const struct settings *settings, enum key_id id,

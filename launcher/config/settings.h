@@ -118,6 +118,10 @@ void settings_add(struct settings *settings, enum key_id id, const char *value, 
 struct option_group settings_group(const char *title, enum key_group keys,
                                    struct settings *settings);
 
+/* Likewise for the keys that people use most, and for those that choose which files are read. */
+struct option_group settings_common_group(struct settings *settings);
+struct option_group settings_sources_group(struct settings *settings);
+
 /* Returns the key's next line that is not skipped, or NULL. `previous` is NULL at the start. */
 const struct setting *settings_next(const struct settings *settings, enum key_id id,
                                     const struct setting *previous);
@@ -147,18 +151,19 @@ enum unlisted settings_unlisted(const struct settings *settings);
 const char *settings_unlisted_name(enum unlisted unlisted);
 
 /* All keys, as option groups. */
-#define SETTINGS_ALL_GROUPS(settings)                                                            \
-    settings_group("Rules", KEYS_POLICY, settings),                                              \
-        settings_group("New hosts", KEYS_APPROVAL, settings),                                    \
-        settings_group("Network", KEYS_UPSTREAM, settings),                                      \
-        settings_group(NULL, KEYS_NETWORK, settings),                                            \
-        settings_group("Secrets", KEYS_SECRETS, settings),                                       \
-        settings_group("Files", KEYS_FILES, settings),                                           \
-        settings_group("Snapshots", KEYS_SNAPSHOTS, settings),                                   \
-        settings_group("Limits", KEYS_LIMITS, settings),                                         \
-        settings_group("The run", KEYS_RUN, settings), settings_group(NULL, KEYS_LOG, settings), \
-        settings_group("The sandbox itself", KEYS_ENFORCEMENT, settings),                        \
-        settings_group("Where settings come from", KEYS_SOURCES, settings)
+#define SETTINGS_ALL_GROUPS(settings)                                                \
+    settings_common_group(settings), settings_group("Rules", KEYS_POLICY, settings), \
+        settings_group("Approving new hosts", KEYS_APPROVAL, settings),              \
+        settings_group("Network", KEYS_UPSTREAM, settings),                          \
+        settings_group(NULL, KEYS_NETWORK, settings),                                \
+        settings_group("Secrets", KEYS_SECRETS, settings),                           \
+        settings_group("Files", KEYS_FILES, settings),                               \
+        settings_group("Snapshots", KEYS_SNAPSHOTS, settings),                       \
+        settings_group("Limits", KEYS_LIMITS, settings),                             \
+        settings_group("The command and its log", KEYS_RUN, settings),               \
+        settings_group(NULL, KEYS_LOG, settings),                                    \
+        settings_group("Enforcement and containers", KEYS_ENFORCEMENT, settings),    \
+        settings_sources_group(settings)
 
 void settings_free(struct settings *settings);
 

@@ -47,7 +47,7 @@ static bool has_version(const struct trust *trust, const char *name)
 static bool read_file(struct trust *trust, const struct stat *status, struct error *error)
 {
     if (!S_ISREG(status->st_mode))
-        return error_set(error, "%s must be a regular file, and not a link", trust->path);
+        return error_set(error, "%s must be a regular file, and not a symlink", trust->path);
     if (!ini_read(trust->path, &trust->text, error))
         return false;
     sha256_hex(buffer_bytes(&trust->text), trust->hash);

@@ -175,7 +175,9 @@ bool values_dns_range(const char *value, void *field, struct error *error)
     const enum address_class class = address_class_of(&range->base, NULL);
     if (class == ADDRESS_CLASS_LOOPBACK || class == ADDRESS_CLASS_MULTICAST ||
         address_range_contains(range, &source))
-        return error_set(error, "connections to this range cannot be captured; try 100.64.0.0/15");
+        return error_set(
+            error,
+            "connections to this range cannot be redirected to the proxy; try 100.64.0.0/15");
     return true;
 }
 

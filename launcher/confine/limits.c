@@ -55,7 +55,7 @@ static bool fall_back_to_rlimits(const struct settings *settings, const struct l
         return settings_refuse(
             settings_last(settings, KEY_PIDS),
             &(struct error){NO_CGROUP
-                            ".\nNo rlimit can stand in for root, or outside a user namespace."},
+                            ".\nAn rlimit cannot do this for root, or outside a user namespace."},
             error);
     if (limits->memory) {
         add_rlimit(out, RLIMIT_DATA, "data", limits->memory, limits->memory);

@@ -147,7 +147,7 @@ static struct path_access base_mount_access(const struct grants *grants,
         error_format(&result.remedy, "--read %s", path);
         break;
     case MOUNT_VOLUME:
-        error_format(&result.why, "%s stands in for %s", base->text, base->path);
+        error_format(&result.why, "%s is mounted in place of %s", base->text, base->path);
         error_format(&result.remedy, "--read %s", path);
         break;
     case MOUNT_FILE:

@@ -124,10 +124,11 @@ bool grants_check_links(const struct grants *grants, const char *option, const s
     for (size_t i = 0; i < path->links.count; i++) {
         const struct path *tree = grants_writable_root(grants, path->links.items[i]);
         if (tree && !path_within(path->text, tree->text))
-            return error_set(error,
-                             "%s: the link %s leads out of a writable folder, and an earlier run "
-                             "may have planted it.\nIf you do mean %s, name that.",
-                             option, path->links.items[i], path->text);
+            return error_set(
+                error,
+                "%s: the symlink %s leads out of a writable folder, and an earlier run "
+                "may have planted it.\nIf you do mean %s, name that.",
+                option, path->links.items[i], path->text);
     }
     return true;
 }

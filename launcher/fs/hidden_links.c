@@ -141,10 +141,11 @@ static bool should_hide(const struct search *search, const char *link, const str
 
 static bool fail_at_limit(const struct search *search, int limit, const char *what)
 {
-    return error_set(search->error,
-                     "%s is hidden, but has more than %d %s, so not all that its links lead to can "
-                     "be hidden",
-                     search->root, limit, what);
+    return error_set(
+        search->error,
+        "%s is hidden, but has more than %d %s, so not all that its symlinks lead to can "
+        "be hidden",
+        search->root, limit, what);
 }
 
 static bool search_folder(struct search *search, const char *folder, unsigned depth);
@@ -221,7 +222,7 @@ static bool search_folder(struct search *search, const char *folder, unsigned de
     if (!listing) {
         if (errno == EACCES || errno == ENOENT || errno == ENOTDIR)
             return true;
-        return error_set(search->error, "cannot search the hidden %s for links: %m", folder);
+        return error_set(search->error, "cannot search the hidden %s for symlinks: %m", folder);
     }
     bool searched = true;
     while (searched) {

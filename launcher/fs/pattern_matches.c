@@ -266,8 +266,9 @@ void pattern_matches_plan_links(const struct grants *grants, struct mount_plan *
         return;
     AUTO_FREE char *more =
         others ? memory_format(" The same goes for %zu more.", others) : memory_string("");
-    error_report("WARNING: %s matches the link %s, and patterns follow no link, so its target is "
-                 "NOT %s.%s\nTo change that, name the target with --%s.",
-                 first->line->written, first->path.text,
-                 is_hide(first->line) ? "hidden" : "read-only", more, first->line->key->name);
+    error_report(
+        "WARNING: %s matches the symlink %s, and patterns follow no symlink, so its target is "
+        "NOT %s.%s\nTo change that, name the target with --%s.",
+        first->line->written, first->path.text, is_hide(first->line) ? "hidden" : "read-only", more,
+        first->line->key->name);
 }

@@ -69,8 +69,7 @@ bool inside_ask(enum inside_service service, const char *argument, struct buffer
     if (inside_parse_argument(service, bytes) != PARSE_DONE)
         return error_set(error, "the run cannot be asked about '%.200s'", argument);
     if (find_proxy_port() <= 0)
-        return error_set(error,
-                         "only a run with a network namespace answers questions from inside");
+        return error_set(error, "only a run with a network namespace answers queries from inside");
     for (const int64_t deadline_ms = clock_ms() + BUSY_WAIT_MS; clock_ms() < deadline_ms;) {
         AUTO_CLOSE const int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
         if (!connect_to_proxy(fd))
@@ -79,7 +78,7 @@ bool inside_ask(enum inside_service service, const char *argument, struct buffer
         if (result == PARSE_DONE)
             return exchange(fd, bytes, reply, error);
         if (result == PARSE_INVALID)
-            return error_set(error, "the run's proxy does not take this question");
+            return error_set(error, "the run's proxy does not take this query");
         usleep(1000 * RETRY_MS);
     }
     return error_set(error, "the run is too busy to answer; try again");

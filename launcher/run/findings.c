@@ -48,9 +48,9 @@ json_t *finding_of_variable(const struct settings *settings, const struct run_sa
     AUTO_STRINGS struct strings built = environment_build((char *[]){probe, NULL}, &spec);
     const char *inside = environment_find(&built, name);
     const bool passes = inside && strcmp(inside, probe) == 0;
-    struct error why = {"it is not on the list of harmless variables"};
+    struct error why = {"it is not on the list of harmless environment variables"};
     if (inside)
-        error_format(&why, passes ? "it is on the list of harmless variables"
+        error_format(&why, passes ? "it is on the list of harmless environment variables"
                                   : "sbx-net gives it a value of its own");
     SETTINGS_EACH(line, settings, KEY_ENV) {
         AUTO_FREE char *origin = settings_origin(line);

@@ -12,13 +12,14 @@ static bool check_existing(const struct grants *grants, const struct path *path,
     for (size_t i = 0; i < path->links.count; i++) {
         if (grants_writable_root(grants, path->links.items[i]))
             return error_set(error,
-                             "--log: %s is a link in a writable folder; name the file itself",
+                             "--log: %s is a symlink in a writable folder; name the file itself",
                              path->links.items[i]);
     }
     if (path->exists && !S_ISREG(path->status.st_mode))
         return error_set(error, "--log: %s is not a regular file", path->text);
     if (path->exists && path->status.st_nlink > 1)
-        return error_set(error, "--log: %s has a second name, by which the command might change it",
+        return error_set(error,
+                         "--log: %s has a second hard link, by which the command might change it",
                          path->text);
     return true;
 }

@@ -407,7 +407,7 @@ bool approvals_answer(struct approvals *approvals, const struct destination *des
 {
     struct question *question = find_question(approvals, destination);
     if (!question)
-        return error_set(error, "that question is no longer open");
+        return error_set(error, "that prompt is no longer open");
     if (choice_is_read_only(choice) && !approvals->offers_read_only)
         return error_set(error, "only a run under --strict takes read-only as an answer");
     on_keystroke(approvals);

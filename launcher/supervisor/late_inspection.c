@@ -81,8 +81,8 @@ void late_inspection_update(struct late_inspection *late, const struct policy *p
     late->is_settled = true;
     if (!late->sandbox) {
         terminal_notify(late->terminal,
-                        "%s:%u: TLS to inspected hosts is refused, as no authority can be added to "
-                        "what the clients trust by now",
+                        "%s:%u: TLS to inspected hosts is refused, as it is too late to make the "
+                        "clients trust a new CA",
                         rule->source, rule->line);
         return;
     }

@@ -179,7 +179,7 @@ void links_ask_next(struct links *links)
             return;
         }
         log_link(links, links->waiting, "printed");
-        terminal_notify(links->terminal, "this link is too long for a question in this window");
+        terminal_notify(links->terminal, "this link is too long for a prompt in this window");
         print_link(links, links->waiting);
     }
 }

@@ -36,8 +36,8 @@ static json_t *parse(struct reader text)
 
 static void report_unreadable(const char *browser, const char *path)
 {
-    error_report("WARNING: %s will not trust the run's authority, as %s is not plain JSON.",
-                 browser, path);
+    error_report("WARNING: %s will not trust the run's CA, as %s is not plain JSON.", browser,
+                 path);
 }
 
 /* Of the files that set one policy, Chromium takes the last by name. */

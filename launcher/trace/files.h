@@ -32,7 +32,7 @@ struct files {
     const struct audit *audit;
     const struct strings *secrets; /* the values to mask */
     const struct mount_plan *plan;
-    void *known; /* a tsearch tree of the refusals */
+    void *known;                   /* a tsearch tree of the refusals */
     struct file_refusal *refusals; /* room for FILES_MAX_REFUSALS, so that none moves */
     size_t count;
     uint64_t unlogged;

@@ -67,21 +67,49 @@ void options_fail(const struct usage *usage, const char *format, ...)
     _exit(usage->failure_status);
 }
 
-static bool is_in_group(const struct option_group *group, const struct option_spec *spec)
+/* Returns the group's option with this number, or NULL after the last. */
+static const struct option_spec *group_option(const struct option_group *group, size_t number)
 {
-    return group->count ? spec < group->specs + group->count : spec->name != NULL;
+    if (group->count > 0 && number == group->count)
+        return NULL;
+    const struct option_spec *spec =
+        &group->specs[group->indexes ? group->indexes[number] : number];
+    return spec->name ? spec : NULL;
 }
 
+/* Returns the option with this name, and in `owner` the first group that has it. */
+static const struct option_spec *find_option(const struct option_group *groups, const char *name,
+                                             const struct option_group **owner)
+{
+    for (*owner = groups; (*owner)->specs; ++*owner) {
+        const struct option_spec *spec;
+        for (size_t i = 0; (spec = group_option(*owner, i)); i++) {
+            if (strcmp(spec->name, name) == 0)
+                return spec;
+        }
+    }
+    return NULL;
+}
+
+static void print_option(const struct option_spec *spec)
+{
+    const int used = printf("  --%s %s", spec->name, spec->value_name ? spec->value_name : "");
+    printf("%*s%s\n", used < HELP_COLUMN - 1 ? HELP_COLUMN - used : 2, "", spec->help);
+}
+
+/* An option that is in several groups is listed in the first of them. */
 static _Noreturn void print_help(const struct usage *usage, const struct option_group *groups)
 {
     fputs(usage->text, stdout);
     for (const struct option_group *group = groups; group->specs; group++) {
         if (group->title)
             printf("\n%s:\n", group->title);
-        for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++) {
-            const int used =
-                printf("  --%s %s", spec->name, spec->value_name ? spec->value_name : "");
-            printf("%*s%s\n", used < HELP_COLUMN - 1 ? HELP_COLUMN - used : 2, "", spec->help);
+        const struct option_spec *spec;
+        for (size_t i = 0; (spec = group_option(group, i)); i++) {
+            const struct option_group *owner;
+            find_option(groups, spec->name, &owner);
+            if (owner == group)
+                print_option(spec);
         }
     }
     fflush(stdout);
@@ -113,7 +141,8 @@ static const char *closest_option(const struct option_group *groups, const char 
 {
     struct spelling spelling = {.typed = typed};
     for (const struct option_group *group = groups; group->specs; group++) {
-        for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++)
+        const struct option_spec *spec;
+        for (size_t i = 0; (spec = group_option(group, i)); i++)
             spelling_consider(&spelling, spec->name);
     }
     return spelling.closest;
@@ -126,12 +155,10 @@ static char *const *parse_option(const struct usage *usage, const struct option_
         print_help(usage, groups);
     const char *name = text_starts_with(*argument, "--") ? *argument + 2 : *argument;
     AUTO_FREE char *typed = memory_format("%.*s", (int)strcspn(name, "="), name);
-    for (const struct option_group *group = groups; group->specs; group++) {
-        for (const struct option_spec *spec = group->specs; is_in_group(group, spec); spec++) {
-            if (strcmp(spec->name, typed) == 0)
-                return apply_option(usage, spec, group, argument);
-        }
-    }
+    const struct option_group *group;
+    const struct option_spec *spec = find_option(groups, typed, &group);
+    if (spec)
+        return apply_option(usage, spec, group, argument);
     const char *closest = name != *argument ? closest_option(groups, typed) : NULL;
     AUTO_FREE char *hint =
         closest ? memory_format("; did you mean --%s?", closest) : memory_string("");

@@ -23,6 +23,7 @@ struct option_group {
     /* If set, this callback gets each value in place of `parse`, to save it for parsing later. */
     void (*keep)(void *target, const struct option_spec *spec, const char *value);
     size_t count; /* the number of `specs`, if they are part of a longer table; otherwise 0 */
+    const size_t *indexes; /* if set, which `count` entries of `specs` make up the group */
 };
 
 struct usage {

@@ -74,7 +74,7 @@ bool tls_late_await_client(struct connection *connection)
     char cause[MESSAGE_TEXT_SIZE];
     text_escape(reply.as.tls_failed.text, strlen(reply.as.tls_failed.text), cause, sizeof cause);
     AUTO_FREE char *error = memory_format(
-        "%s; the client may not trust an authority that is newer than the run", cause);
+        "%s; the client may not trust a CA that was created after the run started", cause);
     return connection_end(connection, error);
 }
 

@@ -68,7 +68,7 @@ static bool check_certificate(X509 *certificate, X509 *issued, int64_t *expires_
                               struct error *error)
 {
     if (openssl.X509_check_ca(certificate) != 1)
-        return error_set(error, "is not an authority's: it needs basicConstraints=CA:TRUE, and "
+        return error_set(error, "is not a CA certificate: it needs basicConstraints=CA:TRUE, and "
                                 "keyCertSign if it has a keyUsage");
     if (openssl.X509_check_purpose(certificate, X509_PURPOSE_SSL_SERVER, 1) != 1)
         return error_set(error, "has an extendedKeyUsage without serverAuth");

@@ -107,7 +107,7 @@ END
     run -2 sbx-net approve
     open_terminal
     type_line 'sbx-net approve'
-    shows 'Waiting for questions'
+    shows 'Waiting for approval prompts'
     in_background 'curl -sS http://bad.test/'
     shows '^ +bad.test:80'
     shows "In $PWD"

@@ -85,7 +85,7 @@ setting() { sbx-net status --json "${@:2}" | jq -r --arg key "$1" '.settings[] |
     explains 1 "hide = $HOME/diary ($CONFIG:2)" --path ~/diary/monday
     explains 1 'the read scope is restricted' --path ~/x --read-scope restricted
     explains 1 'a /tmp of its own' --path /tmp/x
-    explains 1 "stands in for $HOME/.npm" --path ~/.npm/x
+    explains 1 "is mounted in place of $HOME/.npm" --path ~/.npm/x
     explains 1 'to change that: --env TOKEN' --variable TOKEN
     explains 0 'is passed: env = ANTHROPIC_* (profile claude)' --variable ANTHROPIC_API_KEY --profile claude
     explains 0 '"verdict":"set"' --variable https_proxy --json

@@ -80,7 +80,7 @@ root.pem missing --ca-key: cannot read missing
 root.pem /dev/zero File too large
 empty root.key holds no certificate
 expired.pem root.key certificate 1 expired on
-leaf.pem leaf.key is not an authority's
+leaf.pem leaf.key is not a CA certificate
 mail.pem mail.key without serverAuth
 weak.pem weak.key too weak
 edwards.pem edwards.key must be RSA or EC

@@ -57,7 +57,7 @@ outcomes() { records '.event == "link"' .outcome | xargs; }
     answer '^http://a.test/%1B\[2J%20%E2%80%AE;fail$' y
     shows 'the browser failed'
     type_line 'xdg-open http://a.test/$(printf %03000d 1)'
-    shows 'too long for a question|00001$'
+    shows 'too long for a prompt|00001$'
     type_line 'clear; xdg-open http://a.test/stop'
     answer "$QUESTION" s
     hides "$QUESTION"

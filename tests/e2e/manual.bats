@@ -22,10 +22,21 @@ page() { MANWIDTH=200 LC_ALL=C man --warnings -l "/mnt/manual/$1" 2>&1; }
     done <table
 }
 
+@test "--help is grouped, starts with the common options, and lists each option once" {
+    same "$(sbx-net --help | grep -A1 -m1 ':$' | cut -c1-18)" $'Running a command:\n  run         run '
+    sbx-net run --help | sed -n '/:$/,$p' | sed '/^$/,$d' >first
+    same "$(head -n 1 first)" 'Common options:'
+    for option in allow strict write env; do grep -q -- "^  --$option " first; done
+    for command in $(commands); do
+        same "$command $(options "$command" | uniq -d)" "$command "
+    done
+}
+
 @test "the man pages have every command, option and key, and render without a warning" {
     page sbx-net.1 >~/page
     for command in $(commands); do
         sed -n "/^   $command\$/,/^ \{0,3\}[a-zA-Z]/p" ~/page >part
+        grep -q "sbx-net $command" part
         if grep -q 'takes the options of run' part; then sed -n '/^   run$/,/^   [a-z]/p' ~/page >>part; fi
         same "$command $(sed -n 's/^ \{7\}\(--[a-z0-9-]*\)\( [^ ]*\)\?\(  .*\)\?$/\1/p' part | sort)" "$command $(options "$command")"
     done

@@ -127,7 +127,7 @@ with_policy() {
     ln -s .env.circle .env.circle
     run -0 readable .env ~/outside/.env -- --hide '.env*'
     same "${lines[-1]}" "$HOME/outside/.env end"
-    said "matches the link $PWD/.env.system"
+    said "matches the symlink $PWD/.env.system"
     rm .env.system
     ln -s .env .env.alias
     same "$(readable .env.alias -- --hide '.env*' 2>&1)" end

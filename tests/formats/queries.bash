@@ -42,7 +42,7 @@ fields() {
 # Prints each command with each of its options, one pair a line.
 options() {
     local command
-    for command in $(sbx-net --help | sed -n '/^Commands/,$s/^  \([a-z-]*\) .*/\1/p'); do
+    for command in $(sbx-net --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p'); do
         sbx-net "$command" --help | sed -n "s/^  \(--[a-z0-9-]*\) .*/$command \1/p"
     done | sort
 }

@@ -46,7 +46,7 @@ static void describe_container(const struct host_restrictions *restrictions, str
         const char *option;
         const char *what;
     } FIXES[] = {
-        {restrictions->seccomp_filter, "seccomp", "a seccomp filter is in force"},
+        {restrictions->seccomp_filter, "seccomp", "a seccomp filter is active"},
         {restrictions->container_apparmor, "apparmor", "an AppArmor profile forbids mounting"},
         {restrictions->masked_proc, "systempaths", "parts of /proc are covered"},
     };
