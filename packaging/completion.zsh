@@ -23,7 +23,7 @@ for line in ${(f)"$($program $words[1] --help 2>/dev/null)"}; do
     *) specs+=("*$match[1]=${about}:${match[2]//:/\\:}: ") ;;
     esac
 done
-if [[ $words[1] == run ]]; then
+if [[ $words[1] == (run|exec) ]]; then
     _arguments -S $specs '*:::command: _normal'
 else
     _arguments -S $specs '*:file:_files'
