@@ -1,10 +1,9 @@
 #include "launcher/git/index.h"
 
+#include "common/hash.h"
 #include <endian.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <nettle/sha1.h>
-#include <nettle/sha2.h>
 #include <sys/stat.h>
 
 enum {
@@ -237,17 +236,8 @@ static void add_checksum(size_t hash_size, struct buffer *out)
 {
     const struct reader bytes = buffer_bytes(out);
     uint8_t digest[SHA256_DIGEST_SIZE];
-    if (hash_size == SHA1_DIGEST_SIZE) {
-        struct sha1_ctx hash;
-        sha1_init(&hash);
-        sha1_update(&hash, bytes.length, (const uint8_t *)bytes.data);
-        sha1_digest(&hash, hash_size, digest);
-    } else {
-        struct sha256_ctx hash;
-        sha256_init(&hash);
-        sha256_update(&hash, bytes.length, (const uint8_t *)bytes.data);
-        sha256_digest(&hash, hash_size, digest);
-    }
+    const enum hash_algorithm algorithm = hash_size == SHA1_DIGEST_SIZE ? HASH_SHA1 : HASH_SHA256;
+    hash_bytes(algorithm, bytes.data, bytes.length, digest);
     buffer_add(out, digest, hash_size);
 }
 

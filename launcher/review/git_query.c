@@ -1,6 +1,7 @@
 #include "launcher/review/git_query.h"
 
 #include "common/clock.h"
+#include "common/hash.h"
 #include "common/text.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/privileges.h"
@@ -10,8 +11,6 @@
 
 #include <fcntl.h>
 #include <nettle/base16.h>
-#include <nettle/nettle-meta.h>
-#include <nettle/sha2.h>
 #include <poll.h>
 #include <seccomp.h>
 #include <signal.h>
@@ -203,16 +202,15 @@ bool git_query_run(const struct git_query *query, const char *const *words, size
 void git_query_hash(const struct git_query *query, const char *type, struct reader content,
                     char id[GIT_ID_SIZE])
 {
-    const struct nettle_hash *hash = query->is_sha256 ? &nettle_sha256 : &nettle_sha1;
-    AUTO_FREE void *context = memory_zeroed(hash->context_size);
+    struct hash hash = hash_start(query->is_sha256 ? HASH_SHA256 : HASH_SHA1);
     AUTO_FREE char *header = memory_format("%s %zu", type, content.length);
     uint8_t digest[SHA256_DIGEST_SIZE];
-    hash->init(context);
-    hash->update(context, strlen(header) + 1, (const uint8_t *)header);
-    hash->update(context, content.length, (const uint8_t *)content.data);
-    hash->digest(context, hash->digest_size, digest);
-    base16_encode_update(id, hash->digest_size, digest);
-    id[BASE16_ENCODE_LENGTH((size_t)hash->digest_size)] = '\0';
+    hash_add(&hash, header, strlen(header) + 1);
+    hash_add(&hash, content.data, content.length);
+    hash_finish(&hash, digest);
+    const size_t size = hash_digest_size(hash.algorithm);
+    base16_encode_update(id, size, digest);
+    id[BASE16_ENCODE_LENGTH(size)] = '\0';
 }
 
 static void stop_reader(struct git_query *query)

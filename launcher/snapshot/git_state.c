@@ -1,10 +1,8 @@
 #include "launcher/snapshot/git_state.h"
 
+#include "common/hash.h"
 #include "common/text.h"
 #include "launcher/git/index.h"
-
-#include <nettle/sha1.h>
-#include <nettle/sha2.h>
 
 enum {
     MAX_FILE = 64 * 1024 * 1024,
@@ -258,18 +256,17 @@ static bool hash_index(struct store *store, const struct tree_entry *entry, stru
         *is_understood = git_index_parse(&index, NULL);
     if (index.is_split)
         *is_understood = false;
-    struct sha256_ctx hash;
-    sha256_init(&hash);
+    struct hash hash = hash_start(HASH_SHA256);
     for (size_t i = 0; i < index.count; i++) {
         const struct git_index_entry *staged = &index.entries[i];
         const uint32_t numbers[] = {staged->fields[GIT_INDEX_MODE],
                                     staged->flags & ~(uint32_t)INDEX_NAME_LENGTH_FLAGS,
                                     staged->extended_flags};
-        sha256_update(&hash, sizeof numbers, (const uint8_t *)numbers);
-        sha256_update(&hash, staged->object.length, (const uint8_t *)staged->object.data);
-        sha256_update(&hash, strlen(staged->path) + 1, (const uint8_t *)staged->path);
+        hash_add(&hash, numbers, sizeof numbers);
+        hash_add(&hash, staged->object.data, staged->object.length);
+        hash_add(&hash, staged->path, strlen(staged->path) + 1);
     }
-    sha256_digest(&hash, OBJECT_ID_SIZE, out->bytes);
+    hash_finish(&hash, out->bytes);
     return true;
 }
 

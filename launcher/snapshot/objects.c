@@ -1,5 +1,6 @@
 #include "launcher/snapshot/objects.h"
 
+#include "common/hash.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/util/fd.h"
@@ -9,7 +10,6 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -34,7 +34,7 @@ struct object {
 
 /* Receives the content of an object, piece by piece. */
 struct sink {
-    struct sha256_ctx hash;
+    struct hash hash;
     struct buffer *buffer; /* if NULL, the content goes to `file` */
     int file;
 };
@@ -81,19 +81,10 @@ static bool add_row(struct store *store, const struct object *object, struct rea
                         error);
 }
 
-static void hash_more(struct sha256_ctx *hash, struct reader bytes)
-{
-    if (bytes.length > 0)
-        sha256_update(hash, bytes.length, (const uint8_t *)bytes.data);
-}
-
 static bool add_bytes(struct store *store, struct reader content, bool is_tree,
                       struct object_id *id, struct error *error)
 {
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    hash_more(&hash, content);
-    sha256_digest(&hash, OBJECT_ID_SIZE, id->bytes);
+    hash_bytes(HASH_SHA256, content.data, content.length, id->bytes);
     bool exists;
     if (!find_row(store, id, &exists, error))
         return false;
@@ -153,21 +144,20 @@ static bool fill_file(struct store *store, int source, int copy, struct object *
     const bool is_clone = ioctl(copy, FICLONE, source) == 0;
     object->encoding = is_clone ? ENCODING_CLONE : ENCODING_CHUNKS;
     object->size = 0;
-    struct sha256_ctx hash;
-    sha256_init(&hash);
+    struct hash hash = hash_start(HASH_SHA256);
     AUTO_BUFFER struct buffer chunk = {0};
     AUTO_BUFFER struct buffer scratch = {0};
     do {
         if (!read_up_to(is_clone ? copy : source, MIN(CHUNK_SIZE, limit - object->size), &chunk))
             return false;
-        hash_more(&hash, buffer_bytes(&chunk));
+        hash_add(&hash, buffer_bytes(&chunk).data, chunk.length);
         object->size += chunk.length;
         if (is_clone || chunk.length == 0)
             continue;
         if (!write_chunk(store, buffer_bytes(&chunk), copy, &scratch))
             return false;
     } while (chunk.length == CHUNK_SIZE);
-    sha256_digest(&hash, OBJECT_ID_SIZE, object->id.bytes);
+    hash_finish(&hash, object->id.bytes);
     object->stored_size = (uint64_t)lseek(copy, 0, SEEK_CUR);
     return ftruncate(copy, (off_t)object->stored_size) == 0;
 }
@@ -226,7 +216,7 @@ static bool is_zero(struct reader bytes)
 /* A chunk of zeros becomes a hole, so that a sparse file comes back sparse. */
 static bool drain(struct sink *sink, struct reader piece, struct error *error)
 {
-    hash_more(&sink->hash, piece);
+    hash_add(&sink->hash, piece.data, piece.length);
     if (sink->buffer) {
         buffer_add(sink->buffer, piece.data, piece.length);
         return true;
@@ -275,7 +265,7 @@ static bool copy_file(struct store *store, const struct object *object, struct s
         if (!read_chunk(store, object, file, MIN(CHUNK_SIZE, object->size - done), &chunk))
             return damaged(store, error);
         if (is_cloned)
-            hash_more(&sink->hash, buffer_bytes(&chunk));
+            hash_add(&sink->hash, buffer_bytes(&chunk).data, chunk.length);
         else if (!drain(sink, buffer_bytes(&chunk), error))
             return false;
     }
@@ -312,13 +302,13 @@ static bool copy_object(struct store *store, const struct object_id *id, uint64_
         return damaged(store, error);
     if (object.size > limit)
         return error_set(error, "an object in %s is too large to read", store->folder);
-    sha256_init(&sink->hash);
+    sink->hash = hash_start(HASH_SHA256);
     const bool copied = object.encoding == ENCODING_ROW
                             ? copy_row(store, &object, buffer_bytes(&frame), sink, error)
                             : copy_file(store, &object, sink, error);
     if (!copied)
         return false;
-    sha256_digest(&sink->hash, OBJECT_ID_SIZE, object.id.bytes);
+    hash_finish(&sink->hash, object.id.bytes);
     if (!objects_same_id(&object.id, id))
         return damaged(store, error);
     return true;

@@ -7,10 +7,10 @@
 #include "launcher/tools/tools.h"
 
 #include "common/base64.h"
+#include "common/hash.h"
 #include "launcher/tools/subprocess.h"
 
 #include <arpa/inet.h>
-#include <nettle/sha1.h>
 
 enum { TRUSTED_CERTIFICATE = 2, COUNT_AT = 8, HEADER_SIZE = 12 };
 
@@ -59,11 +59,10 @@ static void add_entries(struct buffer *store, struct reader text)
 static void add_checksum(struct buffer *store)
 {
     static const char SALT[] = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite";
-    struct sha1_ctx hash;
-    sha1_init(&hash);
-    sha1_update(&hash, sizeof SALT - 1, (const uint8_t *)SALT);
-    sha1_update(&hash, store->length, (const uint8_t *)store->memory);
-    sha1_digest(&hash, SHA1_DIGEST_SIZE, (uint8_t *)buffer_reserve(store, SHA1_DIGEST_SIZE));
+    struct hash hash = hash_start(HASH_SHA1);
+    hash_add(&hash, SALT, sizeof SALT - 1);
+    hash_add(&hash, store->memory, store->length);
+    hash_finish(&hash, (uint8_t *)buffer_reserve(store, SHA1_DIGEST_SIZE));
     store->length += SHA1_DIGEST_SIZE;
 }
 

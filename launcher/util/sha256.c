@@ -1,17 +1,14 @@
 #include "launcher/util/sha256.h"
 
+#include "common/hash.h"
 #include "common/memory.h"
 
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
 
 void sha256_hex(struct reader bytes, char out[SHA256_HEX_SIZE])
 {
-    struct sha256_ctx hash;
     uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_init(&hash);
-    sha256_update(&hash, bytes.length, (const uint8_t *)bytes.data);
-    sha256_digest(&hash, sizeof digest, digest);
+    hash_bytes(HASH_SHA256, bytes.data, bytes.length, digest);
     base16_encode_update(out, sizeof digest, digest);
     out[SHA256_HEX_SIZE - 1] = '\0';
 }

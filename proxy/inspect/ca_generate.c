@@ -1,16 +1,22 @@
 #include "proxy/inspect/ca_generate.h"
 
 #include "common/base64.h"
+#include "common/hash.h"
 #include "common/library.h"
 #include "common/memory.h"
 
 #include <nettle/bignum.h>
 #include <nettle/ecc-curve.h>
 #include <nettle/ecdsa.h>
-#include <nettle/sha1.h>
-#include <nettle/sha2.h>
+#include <nettle/version.h>
 #include <sys/random.h>
 #include <time.h>
+
+#if NETTLE_VERSION_MAJOR >= 4
+#define HOGWEED_FILE "libhogweed.so.7"
+#else
+#define HOGWEED_FILE "libhogweed.so.6"
+#endif
 
 /* clang-format off */
 #define HOGWEED_FUNCTIONS(X) \
@@ -168,10 +174,7 @@ static void add_public_key(struct buffer *out, const uint8_t point[POINT_SIZE])
 static void add_extensions(struct buffer *out, const uint8_t point[POINT_SIZE])
 {
     uint8_t key_id[SHA1_DIGEST_SIZE];
-    struct sha1_ctx hash;
-    sha1_init(&hash);
-    sha1_update(&hash, POINT_SIZE, point);
-    sha1_digest(&hash, sizeof key_id, key_id);
+    hash_bytes(HASH_SHA1, point, POINT_SIZE, key_id);
 
     const size_t start = out->length;
     ADD_LITERAL(out, CRITICAL_CA_WITH_PATH_LENGTH_0 CRITICAL_USAGE_KEY_CERT_SIGN);
@@ -186,10 +189,7 @@ static void add_signature(const struct hogweed *hogweed, struct buffer *out,
                           const struct ecc_scalar *key)
 {
     uint8_t digest[SHA256_DIGEST_SIZE];
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, out->length, (const uint8_t *)out->memory);
-    sha256_digest(&hash, sizeof digest, digest);
+    hash_bytes(HASH_SHA256, out->memory, out->length, digest);
 
     struct dsa_signature signature;
     hogweed->dsa_signature_init(&signature);
@@ -260,7 +260,7 @@ bool ca_generate(const char *run, struct ca_der *out, struct error *error)
 {
     static const char *const NAMES[] = {HOGWEED_FUNCTIONS(SYMBOL_NAME) NULL};
     struct hogweed hogweed;
-    if (!library_load("libhogweed.so.6", NAMES, &hogweed, error))
+    if (!library_load(HOGWEED_FILE, NAMES, &hogweed, error))
         return false;
     struct ecc_point public_key;
     struct ecc_scalar key;

@@ -1,9 +1,9 @@
 #include "proxy/inspect/logins.h"
 
+#include "common/hash.h"
 #include "common/memory.h"
 
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -11,11 +11,8 @@ enum { LINE_SIZE = BASE16_ENCODE_LENGTH(SHA256_DIGEST_SIZE) + 1, MAX_KEPT = 4096
 
 static void format_line(struct reader token, char line[LINE_SIZE])
 {
-    struct sha256_ctx context;
     uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_init(&context);
-    sha256_update(&context, token.length, (const uint8_t *)token.data);
-    sha256_digest(&context, sizeof digest, digest);
+    hash_bytes(HASH_SHA256, token.data, token.length, digest);
     base16_encode_update(line, sizeof digest, digest);
     line[LINE_SIZE - 1] = '\n';
 }
