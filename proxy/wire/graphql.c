@@ -64,7 +64,9 @@ static bool search_json(struct id_search *search, json_t *value, bool is_id, siz
             return false;
     }
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-        const struct reader key = {json_object_iter_key(at), json_object_iter_key_len(at)};
+        const struct reader key = reader_of(json_object_iter_key(at));
+        /* A key is measured at each use of its variable, so a long key counts as many steps. */
+        search->scope->steps += key.length / GRAPHQL_MAX_NAME;
         if (!search_json(search, json_object_iter_value(at), is_id || is_id_key(key), depth + 1))
             return false;
     }
@@ -84,7 +86,7 @@ static bool search_variable(struct id_search *search, struct reader name, bool i
     struct id_search in_default = {scope, search->request, .is_in_default = true};
     if (!search_value(&in_default, declared, is_id))
         return false;
-    json_t *given = json_object_getn(scope->variables, name.data, name.length);
+    json_t *given = graphql_json_member(scope->variables, name);
     if (given)
         return search_json(search, given, is_id, 0);
     search->has_found |= in_default.has_found;

@@ -61,6 +61,13 @@ const struct graphql_node *graphql_find_argument(struct graphql_scope *scope,
     return found;
 }
 
+/* json_object_getn() would spare the copy, but Ubuntu 22.04's jansson 2.13 lacks it. */
+json_t *graphql_json_member(const json_t *object, struct reader name)
+{
+    AUTO_FREE char *key = memory_format("%.*s", (int)name.length, name.data);
+    return json_object_get(object, key);
+}
+
 void graphql_fields_free(struct graphql_fields *fields)
 {
     free(fields->items);

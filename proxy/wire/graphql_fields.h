@@ -38,4 +38,7 @@ const struct graphql_node *graphql_find_argument(struct graphql_scope *scope,
                                                  const struct graphql_node *list,
                                                  struct reader key);
 
+/* Returns the member of a JSON object that has this GraphQL name, or NULL. */
+json_t *graphql_json_member(const json_t *object, struct reader name);
+
 void graphql_fields_free(struct graphql_fields *fields);

@@ -66,8 +66,7 @@ static struct reader find_name(struct graphql_scope *scope, const struct graphql
     if (value && value->kind == GRAPHQL_STRING)
         name = value->text;
     if (value && value->kind == GRAPHQL_VARIABLE) {
-        const json_t *given =
-            json_object_getn(scope->variables, value->text.data, value->text.length);
+        const json_t *given = graphql_json_member(scope->variables, value->text);
         name = (struct reader){json_string_value(given), json_string_length(given)};
     }
     return is_word(name, MAX_REPOSITORY_PART, "_-.") ? name : reader_of("");
@@ -142,7 +141,7 @@ struct visitor {
 static void visit_ids(const json_t *object, struct reader keys, const struct visitor *visitor)
 {
     const struct reader key = reader_item(&keys, '.');
-    const json_t *value = json_object_getn(object, key.data, key.length);
+    const json_t *value = graphql_json_member(object, key);
     if (keys.length == 0) {
         const char *id = json_string_value(value);
         if (id && graphql_is_plain_id(reader_of(id)))
