@@ -34,9 +34,13 @@ static bool mark_entry(struct pruning *pruning, const struct tree_entry *entry)
     if (entry->kind == TREE_SKIPPED || entry->kind == TREE_FIFO)
         return true;
     /* A file can have the bytes of a tree, so the mark says as which of the two it was seen. */
+    if (!database_run(&pruning->store->database, "INSERT OR IGNORE INTO temp.marks VALUES (?, ?)",
+                      SQL_VALUES(SQL_OF_ID(&entry->id), SQL_OF_NUMBER(tree_is_folder(entry))),
+                      pruning->error))
+        return false;
+    /* A RETURNING clause would need SQLite 3.35, and RHEL 9 has 3.34. */
     int64_t is_new;
-    if (!ask(pruning, "INSERT OR IGNORE INTO temp.marks VALUES (?, ?) RETURNING 1",
-             SQL_VALUES(SQL_OF_ID(&entry->id), SQL_OF_NUMBER(tree_is_folder(entry))), &is_new))
+    if (!ask(pruning, "SELECT changes()", NULL, &is_new))
         return false;
     if (!is_new)
         return true;
