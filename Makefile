@@ -1,7 +1,7 @@
 # make              builds ./sbx-net          make demo     shows real runs, offline
 # make deps         installs Debian packages  make check    runs every test
 # make install      honours DESTDIR, prefix   make lint     runs the linters (make format fixes layout)
-# make deb, dist    a package, a tarball      make bench    measures us beside our peers
+# make deb, rpm     packages (dist: tarball)   make bench    measures us beside our peers
 # SANITIZE=1        adds ASan and UBSan
 
 .DEFAULT_GOAL := all
@@ -10,8 +10,8 @@ JOBS ?= $(shell nproc)
 
 # These goals must work before the libraries are there, so they only start a second make, which
 # configures. That is what lets `make deps check` be one command on a fresh machine.
-BUILD_GOALS := all manual install uninstall dist deb check-install demo check check-unit check-e2e check-tools check-agents \
-	check-corpus check-podman check-vm coverage fuzz bench lint format
+BUILD_GOALS := all manual install uninstall dist deb rpm demo check check-unit check-e2e check-tools check-agents \
+	check-corpus check-install check-service check-versions check-podman check-vm coverage fuzz bench lint format
 
 ifndef CONFIGURED
 
@@ -25,9 +25,10 @@ configure: configure.ac
 	@command -v autoconf >/dev/null || { echo 'autoconf is missing. Run: make deps' >&2; exit 1; }
 	autoconf --force
 
+# The options of the last ./configure still hold.
 build/config.mk: configure config.mk.in
 	mkdir -p build
-	./configure --quiet
+	eval ./configure --quiet "$$($(firstword $(wildcard ./config.status build/config.status) true) --config)"
 	mv config.log config.status build/
 
 deps:
@@ -157,6 +158,7 @@ dist: manual
 	cp -R $(FOLDERS) debian docs packaging tests .ci .clang-* .shellcheckrc *.md LICENSE Makefile \
 		config.mk.in configure.ac configure build/dist/$(RELEASE)
 	cp $(PAGES) build/dist/$(RELEASE)/packaging/pages
+	sed 's/@VERSION@/$(VERSION)/' packaging/sbx-net.spec.in >build/dist/$(RELEASE)/sbx-net.spec
 	tar -C build/dist --sort=name --owner=0 --group=0 --mode=go+rX,go-w --mtime=./debian/changelog -czf $(RELEASE).tar.gz $(RELEASE)
 
 deb: dist
@@ -164,8 +166,21 @@ deb: dist
 	cd build/dist/$(RELEASE) && env -u CONFIGURED -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
 	cp build/dist/sbx-net_$(VERSION)_*.deb .
 
-check-install: deb
-	tests/install/run $(RELEASE).tar.gz sbx-net_$(VERSION)_*.deb $(SUITE)
+# On Debian, rpm's database is empty, so configure alone checks what the build needs.
+rpm: dist
+	@command -v rpmbuild >/dev/null || { echo 'rpmbuild is missing. Install rpm-build, or rpm on Debian.' >&2; exit 1; }
+	env -u CONFIGURED -u MAKEFLAGS -u MAKELEVEL rpmbuild -tb --define '_topdir $(CURDIR)/build/dist/rpm' \
+		$(if $(wildcard /etc/debian_version),--nodeps) $(RELEASE).tar.gz
+	cp build/dist/rpm/RPMS/*/$(RELEASE)-*.rpm .
+
+check-install:
+	tests/install/run '$(SUITE)' $(STEPS)
+
+check-service: deb
+	tests/service/run sbx-net_$(VERSION)_*.deb '$(FILTER)'
+
+check-versions:
+	tests/distributions/versions $(VERSIONS)
 
 $(OUT)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) $(COUNTERS)
 	@echo LINK $@
