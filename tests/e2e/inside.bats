@@ -18,7 +18,7 @@ remedies() { inside 'sbx-net why --json' | jq -r '.[].command // empty'; }
         same "$(inside "sbx-net explain --json $question")" "$(sbx-net explain --json --allow 'bad.test:9443 read-only' $question)"
     done
     run -1 inside 'sbx-net explain sink.test'
-    said 'put to the user'
+    said 'prompts the user for approval'
     sbx-net allow sink.test
     eventually inside 'sbx-net explain sink.test'
     for answer in allow:a deny:b; do
