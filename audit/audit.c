@@ -4,11 +4,11 @@
 #include "audit/record.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/random.h"
 #include "common/text.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -39,8 +39,7 @@ struct audit_state {
 void audit_name_run(char out[AUDIT_RUN_SIZE])
 {
     uint16_t suffix;
-    if (getrandom(&suffix, sizeof suffix, 0) != sizeof suffix)
-        error_fatal("cannot get random bytes: %m");
+    random_fill(&suffix, sizeof suffix);
     struct timespec now;
     struct tm parts;
     clock_gettime(CLOCK_REALTIME, &now);

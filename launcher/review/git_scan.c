@@ -1,4 +1,6 @@
 #include "launcher/review/git_scan.h"
+
+#include "common/random.h"
 #include "launcher/util/fd.h"
 
 #include <dirent.h>
@@ -198,7 +200,9 @@ static char *move_to_saved(const struct git_scan *scan, int parent, const char *
 /* If the state folder is full or on another file system, a name that git ignores has to do. */
 static char *rename_in_place(int parent, const char *path)
 {
-    AUTO_FREE char *name = memory_format("%.64s.disabled-%08x", basename(path), arc4random());
+    unsigned suffix;
+    random_fill(&suffix, sizeof suffix);
+    AUTO_FREE char *name = memory_format("%.64s.disabled-%08x", basename(path), suffix);
     if (renameat(parent, basename(path), parent, name) < 0)
         return NULL;
     return memory_format("%.*s%s", (int)(basename(path) - path), path, name);

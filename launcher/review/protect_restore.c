@@ -1,9 +1,9 @@
 #include "launcher/review/protect_restore.h"
 
+#include "common/random.h"
 #include "launcher/util/xdg.h"
 
 #include <fcntl.h>
-#include <sys/random.h>
 
 static const char *tree_of(const struct protect_record *record, const char *path)
 {
@@ -17,9 +17,8 @@ static const char *tree_of(const struct protect_record *record, const char *path
 
 static char *temporary_name(const char *prefix)
 {
-    uint32_t number = 0;
-    if (getrandom(&number, sizeof number, 0) < 0)
-        error_fatal("cannot get random bytes: %m");
+    uint32_t number;
+    random_fill(&number, sizeof number);
     return memory_format("%s-%08x", prefix, number);
 }
 

@@ -4,12 +4,12 @@
 #include "common/hash.h"
 #include "common/library.h"
 #include "common/memory.h"
+#include "common/random.h"
 
 #include <nettle/bignum.h>
 #include <nettle/ecc-curve.h>
 #include <nettle/ecdsa.h>
 #include <nettle/version.h>
-#include <sys/random.h>
 #include <time.h>
 
 #if NETTLE_VERSION_MAJOR >= 4
@@ -119,15 +119,14 @@ static void add_number(const struct hogweed *hogweed, struct buffer *out, enum d
 static void fill_random(void *context, size_t length, uint8_t *out)
 {
     (void)context;
-    if (getrandom(out, length, 0) != (ssize_t)length)
-        error_fatal("cannot get random bytes: %m");
+    random_fill(out, length);
 }
 
 /* DER wants a positive number with no leading zero. */
 static void add_serial(struct buffer *out)
 {
     uint8_t serial[SERIAL_SIZE];
-    fill_random(NULL, sizeof serial, serial);
+    random_fill(serial, sizeof serial);
     serial[0] = (serial[0] & INT8_MAX) | 1;
     add_element(out, DER_INTEGER, serial, sizeof serial);
 }
@@ -205,8 +204,7 @@ static void add_signature(const struct hogweed *hogweed, struct buffer *out,
 }
 
 static struct buffer encode_certificate(const struct hogweed *hogweed, const char *run,
-                                        const struct ecc_scalar *key,
-                                        const uint8_t point[POINT_SIZE])
+                                        const struct ecc_scalar *key, const uint8_t *point)
 {
     struct buffer out = {0};
     ADD_LITERAL(&out, VERSION_3);
@@ -224,7 +222,7 @@ static struct buffer encode_certificate(const struct hogweed *hogweed, const cha
 }
 
 static struct buffer encode_key(const struct hogweed *hogweed, const struct ecc_scalar *key,
-                                const uint8_t point[POINT_SIZE])
+                                const uint8_t *point)
 {
     struct buffer out = buffer_for_secret(MAX_KEY_SIZE);
     ADD_LITERAL(&out, KEY_VERSION_1);

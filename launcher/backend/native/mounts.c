@@ -20,6 +20,11 @@
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 
+/* glibc has these flags from 2.36 on, and there the kernel's header can conflict with its own. */
+#ifndef MOUNT_ATTR_RDONLY
+#include <linux/mount.h>
+#endif
+
 enum {
     NOSUID_NODEV = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
     FOLDER_MODE = 0755,
