@@ -1,7 +1,7 @@
 # make              builds ./sbx-net          make demo     shows real runs, offline
 # make deps         installs Debian packages  make check    runs every test
 # make install      honours DESTDIR, prefix   make lint     runs the linters (make format fixes layout)
-# make deb, rpm     packages (dist: tarball)   make bench    measures us beside our peers
+# make deb, rpm     packages; dist: tarball   make bench    measures us beside our peers
 # SANITIZE=1        adds ASan and UBSan
 
 .DEFAULT_GOAL := all
@@ -162,7 +162,7 @@ dist: manual
 	tar -C build/dist --sort=name --owner=0 --group=0 --mode=go+rX,go-w --mtime=./debian/changelog -czf $(RELEASE).tar.gz $(RELEASE)
 
 deb: dist
-	@tests/install-packages build-essential debhelper
+	@tests/install-packages --for-building build-essential debhelper
 	cd build/dist/$(RELEASE) && env -u CONFIGURED -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
 	cp build/dist/sbx-net_$(VERSION)_*.deb .
 
@@ -269,7 +269,7 @@ lint-shell:
 	@shellcheck --external-sources $(SCRIPTS)
 
 lint-assertions:
-	@tests/lint-assertions $(shell find tests -name '*.bats' -o -name '*.bash') tests/install/run tests/demo
+	@tests/lint-assertions $(shell find tests -name '*.bats' -o -name '*.bash') tests/install/steps tests/demo
 
 lint-python:
 	@pyflakes3 tests

@@ -34,6 +34,14 @@ DEPS_LIBS=$($PKG_CONFIG --libs $libraries)
 AC_CHECK_HEADER([linux/landlock.h], [], [AC_MSG_ERROR([the headers of Linux 5.13 or later are needed.])], [ ])
 AC_CHECK_FUNC([close_range], [], [AC_MSG_ERROR([glibc 2.34 or later is needed.])])
 
+# A container's init is a static program, since an image may have any C library, or none.
+AC_MSG_CHECKING([for the static C library])
+saved_cflags=$CFLAGS
+CFLAGS="$CFLAGS -fPIE -static-pie"
+AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
+    [AC_MSG_ERROR([the static C library is missing. On Fedora or RHEL, install glibc-static.])])
+CFLAGS=$saved_cflags
+
 # Every start loads these libraries, and every fork copies their mappings. The others are loaded
 # only on demand. An archive is used if all of it links into a PIE, and only from the library's own
 # folder, since one elsewhere may be of another version than the headers.
