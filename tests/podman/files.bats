@@ -7,8 +7,9 @@ load image
 # Runs the script on stdin in a container with these options. `can` prints its first word if the
 # rest succeeds.
 script() {
-    box "${IN[@]}" "$@" -- sh -c 'can() { name=$1; shift; if ("$@") >/dev/null 2>&1; then echo "$name"; fi; }
-'"$(cat)" </dev/null | xargs
+    local can='can() { name=$1; shift; if ("$@") >/dev/null 2>&1; then echo "$name"; fi; }' printed
+    printed=$(box "${IN[@]}" "$@" -- sh -c "$can; $(cat)" </dev/null) || { echo "status $?: $printed" && return 1; }
+    xargs <<<"$printed"
 }
 
 repository() {
@@ -88,14 +89,14 @@ before_create() {
     write ~/dotfiles/claude/history.jsonl history
     write ~/bin/hook hook
     write ~/.claude.json '{"theme": "light"}'
-    mkdir ~/dotfiles/claude/plugins
-    touch ~/dotfiles/claude/plugins/{1..300}
+    mkdir ~/dotfiles/claude/skills
+    touch ~/dotfiles/claude/skills/{1..300}
     ln -s dotfiles/claude ~/.claude
     ln -s "$HOME" "$HOME.link"
     HOME=$HOME.link
     before=$(find ~/dotfiles -printf '%p %T@\n')
-    same "$(script --profile claude <<<'cd ~/.claude; cat CLAUDE.md .credentials.json ~/bin/hook; grep -o light $CLAUDE_CONFIG_DIR/.claude.json; ls plugins | wc -l
-        can history cat history.jsonl; can plugin touch plugins/1; can env test -e /usr/bin/env; grep -o "sbx-net why" rules/sbx-net.md
+    same "$(script --profile claude <<<'cd ~/.claude; cat CLAUDE.md .credentials.json ~/bin/hook; grep -o light $CLAUDE_CONFIG_DIR/.claude.json; ls skills | wc -l
+        can history cat history.jsonl; can skill touch skills/1; can env test -e /usr/bin/env; grep -o "sbx-net why" rules/sbx-net.md
         echo new-login >.credentials.json; echo talk >projects/talk')" 'instructions host-login hook light 300 sbx-net why'
     same "$(script --profile claude <<<'cat ~/.claude/.credentials.json ~/.claude/projects/talk')" 'new-login talk'
     same "$(box --profile claude -- cat ~/.claude/.credentials.json)" new-login
@@ -143,7 +144,7 @@ before_create() {
 
 @test "diff and undo cover a container's run, and clean leaves a live run's project alone" {
     repository
-    script --snapshot <<<'echo second >file; git commit -qam Second; echo new >new; echo kept >~/.cache/file'
+    script --snapshot on <<<'echo second >file; git commit -qam Second; echo new >new; echo kept >~/.cache/file'
     run -0 sbx-net diff
     said '+second'
     said '+new'
@@ -152,8 +153,8 @@ before_create() {
 
     serve sbx-net run "${IN[@]}" -- sh -c 'touch started; until test -e go; do sleep 0.1; done; cp ~/.cache/file seen'
     WAIT_SECONDS=60 eventually test -e started
-    run sbx-net clean --yes --all
-    said 'live'
+    run -0 sbx-net clean --yes --all
+    said 'a run may be using it'
     touch go
     wait "${STARTED[-1]}"
     same "$(<seen)" kept
