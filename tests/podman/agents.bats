@@ -6,6 +6,8 @@ load ../agents/api
 load image
 
 IN=(--backend "$ENGINE" --image localhost/agents)
+# A real image would trust the API already.
+TRUST=(--read /mnt/etc/cert.pem --env NODE_EXTRA_CA_CERTS --env SSL_CERT_FILE)
 
 setup_file() {
     local modules=/mnt/extra/agents/node_modules java
@@ -31,7 +33,7 @@ setup_file() {
     chmod +x ~/bin/hook
     write ~/.claude/settings.json '{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "~/bin/hook"}]}]}}'
     write ~/.claude/.credentials.json '{"claudeAiOauth": {"accessToken": "fake-key", "refreshToken": "none", "expiresAt": 9999999999999, "scopes": ["user:inference"]}}'
-    run -0 box "${IN[@]}" -- claude -p --allowedTools Bash -- 'RUN:touch file; echo edited >>file; cat ~/.ssh/key >>file; curl -s http://bad.test/ >/dev/null; /dev/sbx-net/sbx-net why:END'
+    run -0 box "${IN[@]}" "${TRUST[@]}" -- claude -p --allowedTools Bash -- 'RUN:touch file; echo edited >>file; cat ~/.ssh/key >>file; curl -s http://bad.test/ >/dev/null; /dev/sbx-net/sbx-net why:END'
     said 'The turn is over.'
     same "$(cat file hooked | xargs)" 'first edited ran'
     grep -q own-instruction /mnt/logs/api
@@ -42,7 +44,7 @@ setup_file() {
 
     rm ~/.claude/.credentials.json
     : >/mnt/logs/api
-    box "${IN[@]}" -- claude -p --continue hello
+    box "${IN[@]}" "${TRUST[@]}" -- claude -p --continue hello
     grep -q 'echo edited' /mnt/logs/api
     same "$(ls -A ~/.claude | xargs)" 'CLAUDE.md settings.json'
 }
@@ -51,7 +53,7 @@ setup_file() {
     project
     run -1 box "${IN[@]}" -- codex login status
     box "${IN[@]}" -- codex login --with-api-key <<<fake-key
-    run -0 box "${IN[@]}" -- codex exec "$EDIT"
+    run -0 box "${IN[@]}" "${TRUST[@]}" -- codex exec "$EDIT"
     said 'The turn is over.'
     same "$(xargs <file)" 'first edited'
     [[ ! -e ~/.codex ]]
