@@ -1,9 +1,9 @@
 /* `sbx-net exec`: runs a further command in a live run. */
 #include "audit/scan.h"
+#include "launcher/backend/exec_streams.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/exec_relay.h"
-#include "launcher/commands/exec_streams.h"
 #include "launcher/control/client.h"
 #include "launcher/supervisor/signals.h"
 #include "launcher/supervisor/supervisor.h"
@@ -79,7 +79,7 @@ static int run_command(const struct xdg_dirs *xdg, const char *run, struct exec_
     const char *type = relay.terminal ? getenv("TERM") : NULL;
     request->terminal_type = memory_string(type ? type : "");
     relay.signals = signals_block(NULL);
-    struct exec_streams streams = exec_streams_open(slave);
+    struct exec_streams streams = exec_streams_open(slave, OUTPUT_FILES_PASSED);
     memory_auto_close(&slave);
 
     struct error error;

@@ -1,7 +1,7 @@
 #include "launcher/run/unsandboxed.h"
 
 #include "common/clock.h"
-#include "launcher/backend/native/exec.h"
+#include "launcher/backend/exec_failure.h"
 #include "launcher/util/expand.h"
 
 #include <sys/param.h>
@@ -72,7 +72,7 @@ static _Noreturn void exec_unsandboxed(const struct run_config *config,
     limits_set_rlimits(limit_state);
     sigprocmask(SIG_SETMASK, signal_mask, NULL);
     execvp(exempt ? exempt : config->command.items[0], config->command.items);
-    exec_report_failure(config->command.items[0], "");
+    exec_failure_report(config->command.items[0], "");
 }
 
 /* Waits for one signal, and passes it on unless the command has received it too. */

@@ -1,5 +1,7 @@
 #include "launcher/util/packet.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -45,6 +47,12 @@ ssize_t packet_receive(int socket, void *content, size_t size, struct packet_fds
         memcpy(fds->items, CMSG_DATA(&control.header), fds->count * sizeof(int));
     }
     return length;
+}
+
+bool packet_await(int socket, void *content, size_t size, struct packet_fds *fds)
+{
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, -1));
+    return packet_receive(socket, content, size, fds) == (ssize_t)size;
 }
 
 void packet_close_fds(struct packet_fds *fds)

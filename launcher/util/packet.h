@@ -1,4 +1,4 @@
-/* Packets on a SOCK_SEQPACKET socket that carry several descriptors. No call blocks. */
+/* Packets on a SOCK_SEQPACKET socket that carry several descriptors. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,5 +18,8 @@ bool packet_send(int socket, void *content, size_t length, const struct packet_f
 
 /* Like recv(2). `fds` gets the descriptors for the caller to close, or is NULL to discard them. */
 ssize_t packet_receive(int socket, void *content, size_t size, struct packet_fds *fds);
+
+/* Waits for a packet, and fails unless it has `size` bytes. No other call here blocks. */
+bool packet_await(int socket, void *content, size_t size, struct packet_fds *fds);
 
 void packet_close_fds(struct packet_fds *fds);

@@ -1,48 +1,11 @@
 #include "launcher/backend/native/exec.h"
 
+#include "launcher/backend/environment.h"
+#include "launcher/backend/exec_failure.h"
 #include "launcher/backend/native/landlock_rules.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/seccomp.h"
 #include "launcher/util/fd.h"
-
-#include <fcntl.h>
-#include <string.h>
-
-/* execvp also says "permission denied" when it merely could not search a folder on the path. */
-static bool is_on_path(const char *name)
-{
-    const char *variable = getenv("PATH");
-    AUTO_FREE char *folders = memory_string(variable ? variable : "/bin:/usr/bin");
-    for (char *rest = folders; rest;) {
-        const char *folder = strsep(&rest, ":");
-        AUTO_FREE char *path = path_join(*folder ? folder : ".", name);
-        if (access(path, F_OK) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* ENOENT for a file that exists means that the file's interpreter is missing. */
-static bool is_missing(const char *name, int cause)
-{
-    if (!strchr(name, '/'))
-        return !is_on_path(name);
-    if (cause != ENOENT)
-        return false;
-    return access(name, F_OK) < 0;
-}
-
-void exec_report_failure(const char *name, const char *suffix)
-{
-    const int cause = errno;
-    if (is_missing(name, cause)) {
-        error_report("%s: command not found%s", name, suffix);
-        _exit(EXEC_NOT_FOUND);
-    }
-    error_report("%s: cannot execute: %s", name,
-                 cause == ENOENT ? "its interpreter is missing" : strerror(cause));
-    _exit(EXEC_CANNOT_EXECUTE);
-}
 
 void exec_command(const struct sandbox_spec *spec, const struct exec_confinement *confinement)
 {
@@ -61,5 +24,28 @@ void exec_command(const struct sandbox_spec *spec, const struct exec_confinement
     sigprocmask(SIG_SETMASK, &spec->signal_mask, NULL);
 
     execvp(spec->command[0], spec->command);
-    exec_report_failure(spec->command[0], " in the sandbox");
+    exec_failure_report(spec->command[0], " in the sandbox");
+}
+
+void exec_further_command(const struct sandbox_spec *run,
+                          const struct exec_confinement *confinement,
+                          const struct exec_request *request)
+{
+    if (run->features.landlock_abi == 0)
+        error_fatal("this run has no Landlock, so its command could take over a second one");
+    landlock_rules_allow_private_sockets(&confinement->ruleset, run);
+
+    struct strings environment = {0};
+    for (char *const *variable = run->environment; *variable; variable++)
+        memory_strings_add(&environment, *variable);
+    if (*request->terminal_type)
+        environment_set(&environment, "TERM", request->terminal_type);
+    struct sandbox_spec spec = *run;
+    if (*request->folder)
+        spec.folder = request->folder;
+    environment_set(&environment, "PWD", spec.folder);
+    spec.environment = environment.items;
+    spec.command = request->command.items;
+    sigemptyset(&spec.signal_mask);
+    exec_command(&spec, confinement);
 }

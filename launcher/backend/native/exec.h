@@ -2,9 +2,8 @@
 #pragma once
 
 #include "launcher/backend/backend.h"
+#include "launcher/backend/exec_request.h"
 #include "launcher/confine/landlock.h"
-
-enum { EXEC_CANNOT_EXECUTE = 126, EXEC_NOT_FOUND = 127 };
 
 /* What confines every command of a run. */
 struct exec_confinement {
@@ -16,5 +15,11 @@ struct exec_confinement {
 _Noreturn void exec_command(const struct sandbox_spec *spec,
                             const struct exec_confinement *confinement);
 
-/* Reports why an exec has just failed, and exits as a shell would. `suffix` follows "not found". */
-_Noreturn void exec_report_failure(const char *name, const char *suffix);
+/*
+ * The same for a command of `sbx-net exec`. It enforces the first command's Landlock ruleset anew,
+ * and so gets a domain beside the first command's. The kernel lets no process trace another domain
+ * or open its /proc/PID/fd, so the first command cannot reach this one's streams.
+ */
+_Noreturn void exec_further_command(const struct sandbox_spec *run,
+                                    const struct exec_confinement *confinement,
+                                    const struct exec_request *request);

@@ -1,6 +1,6 @@
 #include "launcher/backend/native/init.h"
 
-#include "common/clock.h"
+#include "launcher/backend/children.h"
 #include "launcher/backend/native/added_files.h"
 #include "launcher/backend/native/exec.h"
 #include "launcher/backend/native/landlock_rules.h"
@@ -10,8 +10,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/param.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -54,29 +52,9 @@ static _Noreturn void finish(const struct init *init, const struct message *last
 
 static void reap(struct init *init, int signals)
 {
-    struct signalfd_siginfo ignored;
-    while (read(signals, &ignored, sizeof ignored) > 0)
-        continue;
-    /* The command's CPU clock cannot be read once the command is reaped. */
-    const uint64_t sampled_ms = clock_sampled_cpu_ms(init->command);
-    for (;;) {
-        int status;
-        struct rusage usage;
-        const pid_t pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage);
-        if (pid <= 0)
-            return;
-        if (!WIFSTOPPED(status))
-            exec_jobs_report_exit(&init->jobs, pid, status);
-        if (pid != init->command)
-            continue;
-        if (WIFSTOPPED(status)) {
-            message_send_signal(init->spec->supervisor, MESSAGE_STOPPED, WSTOPSIG(status));
-            continue;
-        }
-        const uint64_t cpu_ms = MAX(sampled_ms, clock_cpu_ms(&usage));
-        finish(init, &(struct message){MESSAGE_EXITED,
-                                       .as.exited = {.cpu_ms = cpu_ms, .wait_status = status}});
-    }
+    struct message exited;
+    if (children_reap(signals, init->command, &init->jobs, init->spec->supervisor, &exited))
+        finish(init, &exited);
 }
 
 static void remount_overmounts(const struct init *init)
@@ -179,6 +157,12 @@ static void add_files(const struct init *init, int list)
                  &(struct message){MESSAGE_FILES_ADDED, .as.files_added = {error}}, -1);
 }
 
+static void job_main(const void *context, const struct exec_request *request)
+{
+    const struct init *init = context;
+    exec_further_command(init->spec, &init->confinement, request);
+}
+
 static void handle_message(struct init *init)
 {
     struct message message;
@@ -191,8 +175,6 @@ static void handle_message(struct init *init)
     }
     if (result == MESSAGE_NONE)
         return;
-    const int signal = message.as.signal.number;
-    const pid_t foreground = init->terminal < 0 ? -1 : tcgetpgrp(init->terminal);
     if (message.type == MESSAGE_START)
         start_command(init, attached);
     else if (message.type == MESSAGE_PID_FILE && init->overmounts)
@@ -201,11 +183,9 @@ static void handle_message(struct init *init)
     else if (message.type == MESSAGE_ADD_FILES && init->overmounts)
         add_files(init, attached);
     else if (message.type == MESSAGE_EXEC && init->command)
-        exec_jobs_start(&init->jobs, init->spec, &init->confinement, attached);
-    else if (message.type == MESSAGE_SIGNAL && init->command)
-        kill(init->command, signal);
-    else if (message.type == MESSAGE_SIGNAL_GROUP && init->command)
-        killpg(foreground > 1 && signal != SIGCONT ? foreground : init->command, signal);
+        exec_jobs_start(&init->jobs, attached, job_main, init);
+    else
+        children_signal_command(init->command, init->terminal, &message);
 }
 
 void init_run(struct init *init)
@@ -213,13 +193,9 @@ void init_run(struct init *init)
     /* A rule holds its file itself, so it can be made while the supervisor writes its record. */
     if (init->spec->features.landlock_abi > 0)
         init->confinement.ruleset = landlock_rules_build(init->spec);
-    sigset_t children;
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &children, NULL);
     enum { SIGNALS, SUPERVISOR, MOUNT_TABLE, PORTS, WORKTREES, FOLDERS, FIRST_JOB };
     struct pollfd watched[FIRST_JOB + EXEC_MAX_COMMANDS] = {
-        [SIGNALS] = {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN, 0},
+        [SIGNALS] = {children_watch(), POLLIN, 0},
         [SUPERVISOR] = {init->spec->supervisor, POLLIN, 0},
         [MOUNT_TABLE] = {open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI, 0},
         [PORTS] = {init->spec->ports_channel, POLLIN, 0},

@@ -5,7 +5,8 @@
 #pragma once
 
 #include "launcher/backend/backend.h"
-#include "launcher/backend/native/exec_jobs.h"
+#include "launcher/backend/exec_jobs.h"
+#include "launcher/backend/native/exec.h"
 #include "launcher/backend/native/new_worktrees.h"
 #include "launcher/backend/native/pid_file_masks.h"
 #include "launcher/util/path_watch.h"

@@ -8,7 +8,6 @@
 #include "launcher/util/fd.h"
 #include "launcher/util/packet.h"
 
-#include <poll.h>
 #include <sys/mman.h>
 
 enum { CONTENT_FD, TRACER_FD };
@@ -113,11 +112,9 @@ static void read_content(const struct header *header, void *content, struct sand
 
 void late_spec_receive(struct sandbox_spec *spec)
 {
-    struct pollfd channel = {.fd = spec->supervisor, .events = POLLIN};
-    TEMP_FAILURE_RETRY(poll(&channel, 1, -1));
     struct header header;
     struct packet_fds fds;
-    if (packet_receive(channel.fd, &header, sizeof header, &fds) != sizeof header)
+    if (!packet_await(spec->supervisor, &header, sizeof header, &fds))
         _exit(ERROR_EXIT_STATUS);
     /* The kernel drops the descriptors for which there is no room. */
     if (fds.count != (header.trace_kinds ? 2 : 1))

@@ -1,38 +1,11 @@
-#include "launcher/backend/native/exec_jobs.h"
+#include "launcher/backend/exec_jobs.h"
 
 #include "common/message.h"
-#include "launcher/backend/environment.h"
-#include "launcher/backend/native/landlock_rules.h"
 
 #include <fcntl.h>
+#include <signal.h>
 
-static _Noreturn void job_main(const struct sandbox_spec *run,
-                               const struct exec_confinement *confinement,
-                               const struct packet_fds *fds)
-{
-    struct exec_request request = {0};
-    exec_request_adopt(fds, &request);
-    if (run->features.landlock_abi == 0)
-        error_fatal("this run has no Landlock, so its command could take over a second one");
-    landlock_rules_allow_private_sockets(&confinement->ruleset, run);
-
-    struct strings environment = {0};
-    for (char *const *variable = run->environment; *variable; variable++)
-        memory_strings_add(&environment, *variable);
-    if (*request.terminal_type)
-        environment_set(&environment, "TERM", request.terminal_type);
-    struct sandbox_spec spec = *run;
-    if (*request.folder)
-        spec.folder = request.folder;
-    environment_set(&environment, "PWD", spec.folder);
-    spec.environment = environment.items;
-    spec.command = request.command.items;
-    sigemptyset(&spec.signal_mask);
-    exec_command(&spec, confinement);
-}
-
-static bool start_job(struct exec_jobs *jobs, const struct sandbox_spec *spec,
-                      const struct exec_confinement *confinement, int channel)
+static bool start_job(struct exec_jobs *jobs, int channel, exec_jobs_main *run, const void *context)
 {
     AUTO_PACKET_FDS struct packet_fds fds = {0};
     if (!exec_request_receive(channel, &fds))
@@ -44,8 +17,11 @@ static bool start_job(struct exec_jobs *jobs, const struct sandbox_spec *spec,
     if (copy < 0)
         return false;
     const pid_t pid = fork();
-    if (pid == 0)
-        job_main(spec, confinement, &fds);
+    if (pid == 0) {
+        struct exec_request request = {0};
+        exec_request_adopt(&fds, &request);
+        run(context, &request);
+    }
     if (pid < 0) {
         memory_auto_close(&copy);
         return false;
@@ -54,10 +30,9 @@ static bool start_job(struct exec_jobs *jobs, const struct sandbox_spec *spec,
     return true;
 }
 
-void exec_jobs_start(struct exec_jobs *jobs, const struct sandbox_spec *spec,
-                     const struct exec_confinement *confinement, int channel)
+void exec_jobs_start(struct exec_jobs *jobs, int channel, exec_jobs_main *run, const void *context)
 {
-    if (!start_job(jobs, spec, confinement, channel))
+    if (!start_job(jobs, channel, run, context))
         exec_request_fail(channel);
 }
 

@@ -1,14 +1,7 @@
-/*
- * The commands that init starts for `sbx-net exec`.
- *
- * Each one enforces the first command's Landlock ruleset anew, and so gets a domain beside the
- * first command's. The kernel lets no process trace another domain or open its /proc/PID/fd, so the
- * first command cannot reach the streams of these.
- */
+/* The commands that an init process starts for `sbx-net exec`. */
 #pragma once
 
 #include "launcher/backend/exec_request.h"
-#include "launcher/backend/native/exec.h"
 
 #include <poll.h>
 
@@ -20,9 +13,11 @@ struct exec_jobs {
     size_t count;
 };
 
+/* Confines this process and executes the request's command. It does not return. */
+typedef void exec_jobs_main(const void *context, const struct exec_request *request);
+
 /* Starts the command that is requested on `channel`. The caller still closes `channel`. */
-void exec_jobs_start(struct exec_jobs *jobs, const struct sandbox_spec *spec,
-                     const struct exec_confinement *confinement, int channel);
+void exec_jobs_start(struct exec_jobs *jobs, int channel, exec_jobs_main *run, const void *context);
 
 /* Fills one item of `watched` for each job. */
 void exec_jobs_watch(const struct exec_jobs *jobs, struct pollfd *watched);
