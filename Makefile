@@ -46,7 +46,8 @@ include build/config.mk
 .PHONY: $(BUILD_GOALS) $(addprefix lint-,format types includes shell assertions python)
 
 FOLDERS := common allowlist audit router proxy launcher
-SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c'))
+INIT_MAIN := launcher/backend/container/init_main.c
+SOURCES := $(filter-out $(INIT_MAIN),$(sort $(shell find $(FOLDERS) -name '*.c')))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 HELPER_SOURCES := $(wildcard tests/helpers/*.c)
@@ -57,6 +58,7 @@ PRESETS := $(sort $(wildcard allowlist/presets/*.list))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings
 TYPE_WARNINGS := -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual
 HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
+FORTIFY := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 
 ifeq ($(SANITIZE),1)
 OUT := build/sanitize
@@ -76,11 +78,12 @@ COUNTERS := $(OUT)/tests/coverage/counters.o
 $(OUT)/sbx-net $(OUT)/unit-tests: LDFLAGS += -Wl,--wrap=__gcov_exit,-T,tests/coverage/counters.ld
 else
 OUT := build/plain
-VARIANT := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+VARIANT := $(FORTIFY)
 endif
 
-LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DSBX_NET_VERSION='"$(VERSION)"' -I. -I$(OUT) \
-	$(patsubst -I%,-isystem %,$(DEPS_CFLAGS))
+INIT_PROGRAM := $(OUT)/static/sbx-net-init
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DSBX_NET_VERSION='"$(VERSION)"' -DINIT_PROGRAM='"$(INIT_PROGRAM)"' \
+	-I. -I$(OUT) $(patsubst -I%,-isystem %,$(DEPS_CFLAGS))
 COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(VARIANT) $(CFLAGS)
 LINK = $(CC) $(VARIANT) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 
@@ -102,6 +105,27 @@ $(OUT)/%.o: %.c Makefile build/config.mk
 	@mkdir -p $(@D)
 	@echo CC $<
 	@$(COMPILE) $(if $(filter tests/%,$<),,$(TYPE_WARNINGS)) -MMD -MP -c -o $@ $<
+
+# A container's init is a static program inside sbx-net. It needs only the C library, as the linker
+# drops the functions that it does not call. No sanitizer works in a static program.
+INIT_SOURCES := $(INIT_MAIN) $(addsuffix .c,$(addprefix common/,buffer error memory message text) \
+	$(addprefix launcher/util/,fd packet path pty) $(addprefix launcher/confine/,privileges seccomp) \
+	$(addprefix launcher/backend/,children exec_failure exec_jobs exec_request stdio container/handover container/init_setup))
+INIT_OBJECTS := $(INIT_SOURCES:%.c=$(OUT)/static/%.o)
+
+$(INIT_OBJECTS): VARIANT := $(FORTIFY) -ffunction-sections -fdata-sections
+$(INIT_OBJECTS): $(OUT)/static/%.o: %.c Makefile build/config.mk
+	@mkdir -p $(@D)
+	@echo CC $< for init
+	@$(COMPILE) $(TYPE_WARNINGS) -MMD -MP -c -o $@ $<
+
+$(INIT_PROGRAM): $(INIT_OBJECTS)
+	@echo LINK $@
+	@$(CC) $(CFLAGS) -static-pie -s -Wl,--gc-sections,-z,relro,-z,now,-z,noexecstack -o $@ $^
+
+# Link-time optimisation could part the embedded bytes from the code that names them.
+$(OUT)/launcher/backend/container/init_program.o: $(INIT_PROGRAM)
+$(OUT)/launcher/backend/container/init_program.o: private override CFLAGS += -fno-lto
 
 # Each data file becomes one {"name", "text"} initialiser. A folder changes when a file is removed.
 EMBEDDED := $(addprefix $(OUT)/,presets.inc profiles.inc defaults.inc)
@@ -260,7 +284,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-types: $(EMBEDDED)
-	@$(COMPILE) $(TYPE_WARNINGS) -Werror -fsyntax-only $(SOURCES)
+	@$(COMPILE) $(TYPE_WARNINGS) -Werror -fsyntax-only $(SOURCES) $(INIT_MAIN)
 
 lint-includes:
 	@tests/lint-includes
@@ -279,6 +303,6 @@ ANALYSER := -Xclang -analyzer-config -Xclang max-nodes=75000
 lint-tidy/%: $(EMBEDDED)
 	@output=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(ANALYSER) 2>&1) || { echo "$$output"; exit 1; }
 
--include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(FUZZERS:=.d)
+-include $(OBJECTS:.o=.d) $(INIT_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(FUZZERS:=.d)
 
 endif

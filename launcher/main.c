@@ -1,5 +1,6 @@
 /* The entry point. One table of subcommands drives both the dispatch and the help. */
 #include "common/memory.h"
+#include "launcher/backend/container/docker_router.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/outside_only.h"
@@ -102,6 +103,8 @@ int main(int argc, char **argv)
         return wrapper_main(argv);
     if (argc > 0 && strcmp(basename(argv[0]), XDG_OPEN_NAME) == 0)
         return xdg_open_main(argv + 1);
+    if (argc > 0 && strcmp(basename(argv[0]), DOCKER_ROUTER_NAME) == 0)
+        docker_router_main(argv[0]);
     if (argc < 2) {
         print_help(stderr);
         return COMMANDS_USAGE_STATUS;

@@ -1,8 +1,8 @@
 /*
  * A back end builds the sandbox and runs the command in it: native/ with our own namespaces, and
- * container/ with Podman. Its `start` forks one process, which sends the proxy its listeners, tells
- * the supervisor that it is ready, starts the command when asked, and reports how that ended.
- * That process also starts the further commands of `sbx-net exec` (exec_request.h).
+ * container/ with Podman or Docker. Its `start` forks one process, which sends the proxy its
+ * listeners, tells the supervisor that it is ready, starts the command when asked, and reports how
+ * that ended. That process also starts the further commands of `sbx-net exec` (exec_request.h).
  *
  * The other files in this folder serve every back end: the command's environment, its standard
  * streams, the sockets in the network namespace, and a staging folder for our own files.
@@ -73,6 +73,9 @@ struct backend_ops {
 
     /* Refuses settings that the back end cannot honour, and a machine that lacks its programs. */
     bool (*check)(const struct grants *grants, struct error *error);
+
+    /* For `doctor`: describes the container engine in `text`, or fails with the cause. Optional. */
+    bool (*describe_engine)(const struct grants *grants, struct error *text);
 
     /* `available` is the layers that this machine has. */
     struct backend_features (*features)(const struct settings *settings,

@@ -99,6 +99,20 @@ static struct probe_result load_settings(struct config *config)
     return (struct probe_result){.outcome = PROBE_WORKS};
 }
 
+/* The grants keep a client that a command could have written from being run. */
+static struct probe_result check_engine(const struct backend_ops *backend,
+                                        const struct config *config)
+{
+    struct probe_result result = {.outcome = PROBE_FAILED};
+    struct grants grants = {0};
+    if (grants_resolve(config, &grants, &result.detail)) {
+        if (backend->describe_engine(&grants, &result.detail))
+            result.outcome = PROBE_WORKS;
+    }
+    grants_free(&grants);
+    return result;
+}
+
 int commands_doctor(char *const *arguments)
 {
     bool json = false;
@@ -123,6 +137,11 @@ int commands_doctor(char *const *arguments)
         can_run &= results[probe].outcome < PROBE_FAILED || !sandbox.enforced.needs_kernel_layers;
     }
     report_check(checks, "settings", &settings);
+    if (can_run && sandbox.backend->describe_engine && !workspace_contains_home(&config)) {
+        const struct probe_result engine = check_engine(sandbox.backend, &config);
+        report_check(checks, sandbox.backend->name, &engine);
+        can_run = engine.outcome < PROBE_FAILED;
+    }
     struct probe_result run = {PROBE_UNTRIED, {"it needs what failed above"}};
     if (can_run)
         run = try_run(&config);

@@ -320,11 +320,15 @@ bool values_enforcement(const char *value, void *field, struct error *error)
 
 bool values_backend(const char *value, void *field, struct error *error)
 {
-    const bool native = strcasecmp(value, "native") == 0;
-    *(enum backend *)field = native ? BACKEND_NATIVE : BACKEND_PODMAN;
-    if (!native && strcasecmp(value, "podman") != 0)
-        return error_set(error, "it must be native or podman");
-    return true;
+    static const char *const NAMES[] = {
+        [BACKEND_NATIVE] = "native", [BACKEND_PODMAN] = "podman", [BACKEND_DOCKER] = "docker"};
+    for (enum backend backend = 0; backend < COUNT_OF(NAMES); backend++) {
+        if (strcasecmp(value, NAMES[backend]) != 0)
+            continue;
+        *(enum backend *)field = backend;
+        return true;
+    }
+    return error_set(error, "it must be native, podman or docker");
 }
 
 bool values_check_entry_name(const char *text, void *field, struct error *error)

@@ -1,5 +1,6 @@
 #include "launcher/run/sandbox.h"
 
+#include "launcher/backend/container/docker.h"
 #include "launcher/backend/container/shim.h"
 #include "launcher/backend/native/native.h"
 #include "launcher/backend/native/probe.h"
@@ -14,6 +15,7 @@ static const struct backend_ops *backend_of(const struct settings *settings)
     static const struct backend_ops *const BACKENDS[] = {
         [BACKEND_NATIVE] = &NATIVE_BACKEND,
         [BACKEND_PODMAN] = &PODMAN_BACKEND,
+        [BACKEND_DOCKER] = &DOCKER_BACKEND,
     };
     return BACKENDS[settings->backend];
 }

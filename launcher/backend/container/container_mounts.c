@@ -19,9 +19,8 @@ struct translation {
     struct error *error;
 };
 
-/* Returns the innermost mount at or above the path, until the next is added; NULL in the image. */
-static const struct container_mount *find_holder(const struct container_mounts *mounts,
-                                                 const char *path)
+const struct container_mount *container_mounts_find_holder(const struct container_mounts *mounts,
+                                                           const char *path)
 {
     for (size_t i = mounts->count; i-- > 0;) {
         if (path_within(path, mounts->items[i].target))
@@ -69,7 +68,8 @@ static void insert(struct container_mounts *mounts, struct container_mount mount
 
 static bool make_mount_point(const struct translation *state, const struct container_mount *mount)
 {
-    const struct container_mount *holder = find_holder(state->mounts, mount->target);
+    const struct container_mount *holder =
+        container_mounts_find_holder(state->mounts, mount->target);
     if (!holder || holder->kind == SOURCE_TMPFS || strcmp(holder->target, mount->target) == 0)
         return true;
     if (holder->kind == SOURCE_HOST)
@@ -121,7 +121,7 @@ static bool add_readonly_if_there(const struct translation *state, char *path)
 
 static bool add_link(const struct translation *state, const char *path, const char *target)
 {
-    const struct container_mount *holder = find_holder(state->mounts, path);
+    const struct container_mount *holder = container_mounts_find_holder(state->mounts, path);
     if (!is_own_folder(holder))
         return true; /* The host's folder has the link, and for the image see add_aliases(). */
     if (!mount_points_link(holder->source, path + strlen(holder->target), target))
@@ -204,7 +204,7 @@ static bool check_missing(const struct translation *state, const char *path)
 /* A pin is a mount of a folder on itself, since a mount point cannot be renamed or removed. */
 static bool add_overmount(const struct translation *state, const struct mount_entry *entry)
 {
-    const struct container_mount *holder = find_holder(state->mounts, entry->path);
+    const struct container_mount *holder = container_mounts_find_holder(state->mounts, entry->path);
     if (!holder || holder->kind == SOURCE_TMPFS || holder->kind == SOURCE_STAGED)
         return true;
     if (entry->kind != MOUNT_MASK && holder->is_readonly)
@@ -228,7 +228,7 @@ static bool add_overmount(const struct translation *state, const struct mount_en
 
 static bool add_entry(struct translation *state, const struct mount_entry *entry)
 {
-    const struct container_mount *holder = find_holder(state->mounts, entry->path);
+    const struct container_mount *holder = container_mounts_find_holder(state->mounts, entry->path);
     if (holds(holder, SOURCE_MASK) || path_within(entry->path, TOOLS_FOLDER))
         return true;
     switch (entry->kind) {
@@ -271,7 +271,8 @@ static bool add_pid_files(const struct translation *state)
     AUTO_SERVER_PROCESSES struct server_processes found = {0};
     pid_files_find(state->spec->grants, 0, &found);
     SERVER_PROCESSES_EACH(process, &found) {
-        const struct container_mount *holder = find_holder(state->mounts, process->pid_file);
+        const struct container_mount *holder =
+            container_mounts_find_holder(state->mounts, process->pid_file);
         if (!holds(holder, SOURCE_HOST) || holder->is_readonly)
             continue;
         if (!pid_files_is_held_outside(process))
@@ -289,7 +290,8 @@ static bool add_submounts(const struct translation *state)
     if (!table)
         return error_set(state->error, "cannot list this machine's mounts: %m");
     for (const struct mntent *line = getmntent(table); line; line = getmntent(table)) {
-        const struct container_mount *holder = find_holder(state->mounts, line->mnt_dir);
+        const struct container_mount *holder =
+            container_mounts_find_holder(state->mounts, line->mnt_dir);
         if (!holds(holder, SOURCE_HOST) || !holder->is_readonly)
             continue;
         if (!add_readonly_if_there(state, line->mnt_dir))
@@ -302,7 +304,7 @@ static bool add_submounts(const struct translation *state)
 static void add_alias(struct container_mounts *mounts, char *link, const char *target)
 {
     AUTO_CONTAINER_MOUNTS struct container_mounts aliases = {0};
-    const struct container_mount *holder = find_holder(mounts, target);
+    const struct container_mount *holder = container_mounts_find_holder(mounts, target);
     if (holder && holder->source) {
         AUTO_FREE char *source = host_path(holder, target);
         struct container_mount alias = {holder->kind, link, source,
@@ -339,7 +341,8 @@ static void add_aliases(const struct translation *state)
     AUTO_STRINGS struct strings links = {0};
     for (size_t i = 0; i < plan->count; i++) {
         const struct mount_entry *entry = &plan->entries[i];
-        const struct container_mount *holder = find_holder(state->mounts, entry->path);
+        const struct container_mount *holder =
+            container_mounts_find_holder(state->mounts, entry->path);
         if (entry->kind == MOUNT_LINK && (!holder || holder->kind == SOURCE_TMPFS))
             memory_strings_add(&links, entry->path);
     }

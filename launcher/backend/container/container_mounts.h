@@ -40,4 +40,8 @@ struct container_mounts {
 bool container_mounts_prepare(const struct sandbox_spec *spec, struct container_mounts *out,
                               struct error *error);
 
+/* Returns the innermost mount at or above the path, until the next is added; NULL in the image. */
+const struct container_mount *container_mounts_find_holder(const struct container_mounts *mounts,
+                                                           const char *path);
+
 void container_mounts_free(struct container_mounts *mounts);

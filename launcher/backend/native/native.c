@@ -173,7 +173,8 @@ static bool check(const struct grants *grants, struct error *error)
 {
     const struct setting *image = settings_last(&grants->config->settings, KEY_IMAGE);
     if (image && image->layer == LAYER_OPTION)
-        return settings_refuse(image, &(struct error){"that needs --backend podman"}, error);
+        return settings_refuse(image, &(struct error){"that needs --backend podman or docker"},
+                               error);
     return true;
 }
 

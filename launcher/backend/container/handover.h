@@ -1,0 +1,18 @@
+/*
+ * A socket file, mounted in a container, through which a program of sbx-net's in there reaches the
+ * host. It accepts one connection and is then removed, before any command runs.
+ */
+#pragma once
+
+#include "common/error.h"
+
+#define HANDOVER_NAME "socket"
+
+/* Listens in `folder`. Any user may connect, so a folder above it must be private. */
+int handover_listen(const char *folder, struct error *error);
+
+/* Accepts the waiting connection, closes `listener` and removes its file. Returns -1 on failure. */
+int handover_accept(int listener, const char *folder);
+
+/* In the container, connects to the socket beside `program`. A failure ends the process. */
+int handover_connect(const char *program);
