@@ -50,7 +50,7 @@ static bool read_status(pid_t pid, struct process_status *out)
 {
     AUTO_FREE char *path = memory_format("/proc/%d/stat", pid);
     AUTO_FREE char *text = read_text(path);
-    const char *name = text ? strchr(text, '(') : NULL;
+    char *name = text ? strchr(text, '(') : NULL;
     char *field = name ? strrchr(name, ')') : NULL;
     if (!field || strlen(field) < sizeof ") S ")
         return false;

@@ -14,7 +14,7 @@
 
 enum { TRUSTED_CERTIFICATE = 2, COUNT_AT = 8, HEADER_SIZE = 12 };
 
-static const char MAGIC[COUNT_AT] = "\xfe\xed\xfe\xed\0\0\0\2";
+static const char MAGIC[COUNT_AT] = {'\xfe', '\xed', '\xfe', '\xed', 0, 0, 0, 2};
 
 static void add_number(struct buffer *out, size_t number)
 {

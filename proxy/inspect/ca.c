@@ -26,9 +26,11 @@ static X509 *new_certificate(EVP_PKEY *key, const char *field, const char *name)
     openssl_require(
         openssl.X509_gmtime_adj(openssl.X509_getm_notAfter(certificate), (long)HOST_DAYS * CA_DAY));
     openssl_require(openssl.X509_set_pubkey(certificate, key));
-    X509_NAME *subject = openssl.X509_get_subject_name(certificate);
+    X509_NAME *subject = memory_checked(openssl.X509_NAME_new());
     openssl_require(openssl.X509_NAME_add_entry_by_txt(subject, field, MBSTRING_ASC,
                                                        (const unsigned char *)name, -1, -1, 0));
+    openssl_require(openssl.X509_set_subject_name(certificate, subject));
+    openssl.X509_NAME_free(subject);
     return certificate;
 }
 
@@ -65,8 +67,8 @@ struct ca ca_from_der(const struct ca_der *der)
 
 bool ca_needs_renewal(const X509 *certificate)
 {
-    time_t tomorrow = time(NULL) + CA_DAY;
-    return openssl.X509_cmp_time(openssl.X509_getm_notAfter(certificate), &tomorrow) <= 0;
+    const time_t tomorrow = time(NULL) + CA_DAY;
+    return openssl.ASN1_TIME_cmp_time_t(openssl.X509_get0_notAfter(certificate), tomorrow) <= 0;
 }
 
 /* The subject has no common name, because a long host name would not fit in that field. */

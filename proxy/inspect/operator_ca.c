@@ -46,9 +46,9 @@ static bool check_dates(const X509 *certificate, int64_t *expires_at, struct err
 {
     struct tm start;
     struct tm end;
-    if (!openssl.ASN1_TIME_to_tm(openssl.X509_getm_notBefore(certificate), &start))
+    if (!openssl.ASN1_TIME_to_tm(openssl.X509_get0_notBefore(certificate), &start))
         return error_set(error, "has an invalid date");
-    if (!openssl.ASN1_TIME_to_tm(openssl.X509_getm_notAfter(certificate), &end))
+    if (!openssl.ASN1_TIME_to_tm(openssl.X509_get0_notAfter(certificate), &end))
         return error_set(error, "has an invalid date");
     const time_t now = time(NULL);
     const bool is_early = now < timegm(&start);

@@ -38,7 +38,9 @@
     X(ASN1_TIME_to_tm) X(EVP_PKEY_free) X(EVP_PKEY_get_base_id) X(OPENSSL_sk_new_null) \
     X(OPENSSL_sk_push) X(PEM_read_bio_PrivateKey) X(PEM_read_bio_X509) X(SSL_CTX_free) \
     X(SSL_CTX_get_security_level) X(SSL_CTX_set_security_level) X(X509_check_ca) \
-    X(X509_check_issued) X(X509_check_private_key) X(X509_check_purpose) X(X509_cmp_time)
+    X(X509_check_issued) X(X509_check_private_key) X(X509_check_purpose) X(ASN1_TIME_cmp_time_t) \
+    X(X509_NAME_free) X(X509_NAME_new) X(X509_get0_notAfter) X(X509_get0_notBefore) \
+    X(X509_set_subject_name)
 /* clang-format on */
 
 /* openssl_load fills in this table once. */
