@@ -6,19 +6,20 @@ load common
 # Prints init's calls of these kinds, with their results. Init's memory is closed to strace, which
 # therefore cannot show the flags of clone3; only a thread is started with that call.
 calls_of_init() {
-    ASAN_OPTIONS=detect_leaks=0 strace -qq -ff -o ~/calls -e trace=pivot_root,set_tid_address,clone,clone3 "$@" \
+    ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 strace -qq -ff -o ~/calls -e trace=pivot_root,clone,clone3 "$@" \
         sbx-net run --allow good.test -- curl -sSf --noproxy '*' -o fetched http://good.test/
     grep -l ^pivot_root ~/calls.* | xargs sed -E 's/^(clone3|clone\(.*CLONE_THREAD).*/thread/'
 }
 
-@test "init gives libc its thread id before it starts a thread" {
+@test "init starts a thread, as libc knows its thread id" {
     calls_of_init >calls
-    same "$(grep -oE '^set_tid_address|= 1$|^thread' calls | xargs)" 'set_tid_address = 1 thread'
+    same "$(grep ^thread calls)" thread
     same "$(cat fetched)" 'hello from good.test'
 }
 
-@test "on a kernel that does not tell where libc keeps that id, init works without a thread" {
-    calls_of_init without tid-address >calls
+@test "with a libc that does not tell where it keeps that id, init works without a thread" {
+    gcc -shared -x c -o wrong.so - <<<'const unsigned _thread_db_pthread_tid[] = {32, 1, 0};'
+    calls_of_init env LD_PRELOAD="$PWD/wrong.so" >calls
     grep -q ^pivot_root calls
     run -1 grep ^thread calls
     same "$(cat fetched)" 'hello from good.test'

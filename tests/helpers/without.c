@@ -29,9 +29,6 @@ static int take_away(scmp_filter_ctx filter, const char *feature)
     if (strcmp(feature, "seccomp") == 0)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SCMP_SYS(prctl), 1,
                                 SCMP_A0(SCMP_CMP_EQ, PR_SET_SECCOMP, 0));
-    if (strcmp(feature, "tid-address") == 0)
-        return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SCMP_SYS(prctl), 1,
-                                SCMP_A0(SCMP_CMP_EQ, PR_GET_TID_ADDRESS, 0));
     return -1;
 }
 
@@ -39,9 +36,7 @@ int main(int argc, char **argv)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (argc < 3 || take_away(filter, argv[1]) < 0 || seccomp_load(filter) < 0) {
-        fputs(
-            "Usage: without landlock|userns|mounts|nftables|ipv6|seccomp|tid-address COMMAND...\n",
-            stderr);
+        fputs("Usage: without landlock|userns|mounts|nftables|ipv6|seccomp COMMAND...\n", stderr);
         return 2;
     }
     execvp(argv[2], argv + 2);

@@ -1,18 +1,28 @@
 #include "launcher/backend/native/clone.h"
 
+#include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
-#include <sys/prctl.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* glibc gives the kernel the address of its copy of the thread's id, to be cleared at exit. */
+/* How glibc describes a field of its own structures to debuggers. */
+struct field_description {
+    uint32_t bits;
+    uint32_t count;
+    uint32_t offset;
+};
+
+/* Returns glibc's copy of this thread's id, which is in the structure that pthread_t points to. */
 static pid_t *find_thread_id(void)
 {
-    /* The kernel writes a pointer of its own size, which is twice ours in a 32-bit process. */
-    pid_t *address[2] = {NULL, NULL};
-    if (prctl(PR_GET_TID_ADDRESS, address) < 0)
+    const struct field_description *field = dlsym(RTLD_DEFAULT, "_thread_db_pthread_tid");
+    if (!field)
         return NULL;
-    return address[0] && *address[0] == gettid() ? address[0] : NULL;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    pid_t *id = (pid_t *)(pthread_self() + field->offset);
+    return *id == gettid() ? id : NULL;
 }
 
 pid_t clone_process(int flags)
@@ -26,7 +36,7 @@ pid_t clone_process(int flags)
     if (pid != 0)
         return pid;
     if (thread_id)
-        *thread_id = (pid_t)syscall(SYS_set_tid_address, thread_id);
+        *thread_id = gettid();
     if (robust_list)
         syscall(SYS_set_robust_list, robust_list, robust_size);
     return 0;

@@ -12,7 +12,7 @@
 pid_t clone_process(int flags);
 
 /*
- * Tells whether glibc knows this thread's id. In a child of clone_process(), glibc does only if the
- * kernel has CONFIG_CHECKPOINT_RESTORE.
+ * Tells whether glibc knows this thread's id. In a child of clone_process(), it does only if it
+ * tells debuggers where it keeps that id, as versions 2.34 to 2.43 do.
  */
 bool clone_can_start_threads(void);
