@@ -64,7 +64,7 @@ status_of() {
     make_ca edwards -newkey ed25519
     make_ca leaf -addext basicConstraints=CA:FALSE
     make_ca mail -addext extendedKeyUsage=emailProtection
-    openssl x509 -in root.pem -key root.key -days -1 -out expired.pem
+    openssl x509 -in root.pem -key root.key -days 0 -out expired.pem
     openssl pkey -in root.key -aes128 -passout pass:secret -out encrypted.key
     cat root.pem other.pem >unrelated.pem
     { cat root.pem; sed 3d other.pem; } >damaged.pem
