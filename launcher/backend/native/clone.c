@@ -20,7 +20,6 @@ static pid_t *find_thread_id(void)
     const struct field_description *field = dlsym(RTLD_DEFAULT, "_thread_db_pthread_tid");
     if (!field)
         return NULL;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     pid_t *id = (pid_t *)(pthread_self() + field->offset);
     return *id == gettid() ? id : NULL;
 }
