@@ -105,7 +105,7 @@ END
     eventually inside 'curl -sf http://127.0.0.1:7100/'
     name=$(grep -o '@sbx-net/.*' /proc/net/unix)
     contained "python3 -c \"import socket; socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET).connect('\\\\0${name#@}')\""
-    contained 'sbx-net status | grep "Live runs"'
+    contained "sbx-net status --json | jq -e 'any(.runs[]; .command == [\"bash\"])'"
     run -7 box -- curl -s http://127.0.0.1:7100/
     run -1 box -- test -e /tmp/mine
     stop_box

@@ -39,9 +39,9 @@ remedies() { inside 'sbx-net why --json' | jq -r '.[].command // empty'; }
     mkdir ~/notes ~/kept
     options=(--hide '*.pem' --hide ~/notes/'*.txt' --hide ~/diary --hide .env --readonly ~/project/fixed --quiet)
     paths='~/.ssh ~/.ssh/id ~/.aws/credentials ~/.claude.json.bak ~/kept/key ~/diary/a ~/notes/a.txt sub/a.pem .env'
-    write ask 'for path; do sbx-net explain --path "$path"; echo $?; done' 'sbx-net status --json | jq .settings' \
-        'for path in ~/.ssh/id ~/kept/key ~/notes/a.txt; do cat "$path"; touch "$path"; done' \
-        'sbx-net why --json | jq -c ".[] | del(.time)"'
+    write ask 'for path in ~/.ssh/id ~/kept/key ~/notes/a.txt; do cat "$path"; touch "$path"; done' \
+        'sbx-net why --json | jq -c ".[] | del(.time)"' \
+        'for path; do sbx-net explain --path "$path"; echo $?; done' 'sbx-net status --json | jq .settings'
     ask() { box "${options[@]}" --trace files -- sh -c "sh ask $paths" 2>/dev/null; }
     mkdir fixed
     before=$(ask)
