@@ -109,8 +109,9 @@ $(OUT)/%.o: %.c Makefile build/config.mk
 # A container's init is a static program inside sbx-net. It needs only the C library, as the linker
 # drops the functions that it does not call. No sanitizer works in a static program.
 INIT_SOURCES := $(INIT_MAIN) $(addsuffix .c,$(addprefix common/,buffer error memory message text) \
-	$(addprefix launcher/util/,fd packet path pty) $(addprefix launcher/confine/,privileges seccomp) \
-	$(addprefix launcher/backend/,children exec_failure exec_jobs exec_request stdio container/handover container/init_setup))
+	$(addprefix launcher/util/,fd packet path pty) $(addprefix launcher/confine/,landlock privileges seccomp) \
+	$(addprefix launcher/backend/,children exec_failure exec_jobs exec_request stdio container/handover container/init_setup \
+		container/launch))
 INIT_OBJECTS := $(INIT_SOURCES:%.c=$(OUT)/static/%.o)
 
 $(INIT_OBJECTS): VARIANT := $(FORTIFY) -ffunction-sections -fdata-sections

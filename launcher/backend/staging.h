@@ -9,7 +9,12 @@
  * Makes the staging folder, and writes the plan's files under TOOLS_FOLDER into its subfolder
  * STAGING_FILES. Returns the staging folder's path, to be freed, or NULL.
  */
-char *staging_make(const struct mount_plan *plan, struct error *error);
+char *staging_make(const struct grants *grants, const struct mount_plan *plan, struct error *error);
+
+enum { STAGING_PUBLIC_MODE = 0755 };
+
+/* Writes a file that any user of a container may read and execute. Sets errno on failure. */
+bool staging_write_public(const char *folder, const char *name, struct reader content);
 
 /* Points variables at the staging folder and at the volumes' host paths, as neither is mounted. */
 void staging_redirect(const char *staging, const struct grants *grants,

@@ -142,3 +142,8 @@ bool stdio_take_foreground(int terminal)
         return true;
     return tcsetpgrp(terminal, getpid()) == 0;
 }
+
+bool stdio_has_only_terminals(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+}

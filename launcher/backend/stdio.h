@@ -23,3 +23,6 @@ int stdio_reopen(void);
  * A failure sets errno.
  */
 bool stdio_take_foreground(int terminal);
+
+/* Tells whether all three of this process's standard streams are terminals. */
+bool stdio_has_only_terminals(void);

@@ -138,3 +138,17 @@ void landlock_enforce(const struct landlock *ruleset)
         error_fatal("cannot apply Landlock: %m");
     close(ruleset->fd);
 }
+
+void landlock_enter_domain(int abi)
+{
+    const struct ruleset_attributes attributes =
+        abi >= LANDLOCK_ABI_SCOPES ? (struct ruleset_attributes){.scoped = SCOPE_ABSTRACT_SOCKETS}
+                                   : (struct ruleset_attributes){.handled_files = ACCESS_REFER};
+    const long fd = syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    if (fd < 0)
+        error_fatal("cannot make a Landlock ruleset: %m");
+    const struct landlock ruleset = {(int)fd, attributes.handled_files};
+    if (ruleset.handled)
+        landlock_allow(&ruleset, "/", LANDLOCK_EVERYTHING);
+    landlock_enforce(&ruleset);
+}

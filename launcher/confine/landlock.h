@@ -46,5 +46,12 @@ void landlock_allow_fd(const struct landlock *ruleset, int fd, enum landlock_acc
 /* Like landlock_allow_fd(), by path. A path that does not exist gets no rule. */
 void landlock_allow(const struct landlock *ruleset, const char *path, enum landlock_access access);
 
+/*
+ * Enters a domain that denies as little as this ABI, 2 or later, lets it. A process in a domain
+ * cannot trace one outside, nor open its descriptors under /proc. Before ABI 6 it also cannot
+ * mount.
+ */
+void landlock_enter_domain(int abi);
+
 /* Confines this process irreversibly, and closes the ruleset. The process needs no_new_privs. */
 void landlock_enforce(const struct landlock *ruleset);

@@ -87,7 +87,7 @@ static bool prepare_files(struct run *run, struct error *error)
         return false;
     if (!sandbox->enforced.needs_staging)
         return true;
-    sandbox->staging = staging_make(&sandbox->layout.plan, error);
+    sandbox->staging = staging_make(&run->config.grants, &sandbox->layout.plan, error);
     return sandbox->staging != NULL;
 }
 

@@ -97,7 +97,7 @@ void subprocess_exec(const struct subprocess *program)
         fail_to_start(program);
     if (setenv("PATH", program->search_path, true) < 0)
         fail_to_start(program);
-    fd_close_others(NULL, 0);
+    fd_close_others(&program->extra_fd, program->extra_fd ? 1 : 0);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execvp(program->words.items[0], program->words.items);
     error_fatal("%s: cannot execute %s: %m", program->option, program->words.items[0]);

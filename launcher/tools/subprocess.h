@@ -9,6 +9,7 @@ struct subprocess {
     struct strings files; /* the words that name files, which the command must not change */
     bool discard_stderr;  /* stderr goes to /dev/null */
     bool outlives_run;
+    int extra_fd;      /* stays open too, unless it is 0 */
     char *search_path; /* PATH without the folders that the command can write */
 };
 

@@ -41,9 +41,9 @@ on_small_disk() {
     write ~/bin/podman '#!/bin/sh' 'exit 1'
     chmod +x ~/bin/podman
     yes padding | head -c 200k | cat /etc/ssl/certs/ca-certificates.crt - >~/roots.pem
-    PATH=~/bin:$PATH SSL_CERT_FILE=~/roots.pem run -0 on_small_disk /tmp '
+    PATH=~/bin:$PATH SSL_CERT_FILE=~/roots.pem run -0 on_small_disk ~/.local/state/sbx-net/containers '
         sbx-net run --backend podman --image none --allow "good.test methods=GET" -- true || echo "status $?"
-        ls -A /tmp'
+        ls -A ~/.local/state/sbx-net/containers'
     said 'No space left on device'
     same "${lines[*]:1}" 'status 125'
 }

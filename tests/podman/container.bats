@@ -15,6 +15,31 @@ load image
     no_container_left
 }
 
+@test "a command that is missing gives 127, and one that cannot be executed 126" {
+    run -127 box "${IN[@]}" -- no-such-program
+    said 'no-such-program: command not found in the container'
+    write script '#!/bin/sh' 'exit 7'
+    run -126 box "${IN[@]}" -- ./script
+    chmod +x script
+    run -7 box "${IN[@]}" -- ./script
+}
+
+@test "sbx-net answers inside, and the image's variables stay" {
+    run -0 box "${IN[@]}" --allow 'good.test read-only' -- sh -c 'curl -s http://bad.test/ >/dev/null; sbx-net why; sbx-net explain --path ~/notes
+        sbx-net allow bad.test; xdg-open; echo "$PATH $JAVA_TOOL_OPTIONS"; grep -c ":4242:.*:$HOME:" /etc/passwd | sed s/^/accounts:/'
+    said 'sbx-net allow bad.test'
+    said "its image's files"
+    said 'works only outside the sandbox'
+    said 'usage: xdg-open'
+    said '/dev/sbx-net:/bin:/image -Djavax.net.ssl.trustStore=/run/sbx-net/java-cacerts -Dimage=yes'
+    said accounts:1
+}
+
+@test "doctor tries the engine" {
+    write "$CONFIG" '[run]' "backend = $ENGINE" 'image = localhost/test'
+    sbx-net doctor --json | jq -e --arg engine "$ENGINE" '[.. | objects | select(.name == $engine)] | length == 1'
+}
+
 @test "rules, capture, DNS and the log are the same" {
     run -0 box "${IN[@]}" --allow good.test -- sh -c 'curl -sf http://good.test/ && curl -sf --noproxy "*" http://good.test/ &&
         { curl -sf http://bad.test/; test $? = 22; } && { curl -sf --noproxy "*" http://203.0.113.11/; test $? = 22; }'
@@ -130,5 +155,20 @@ load image
     shows '^image'
     kill "$first"
     shows 'status 137'
+    eventually no_container_left
+}
+
+@test "the first command can open neither the terminal nor the pipes of a later one" {
+    serve sbx-net run "${IN[@]}" -- sh -c 'sleep 600 & echo $! >own; until test -s pid; do sleep 0.1; done; exec 2>/dev/null
+        for name in own pid; do if (exec 3<"/proc/$(cat $name)/fd/0"); then echo $name; fi; done >part; ls /dev/pts >>part
+        mkdir a b; touch a/file; ln a/file b/file && echo linked >>part; mv part opened; wait'
+    WAIT_SECONDS=60 eventually test -e own
+    open_terminal
+    type_line "sbx-net exec -- sh -c 'echo \$\$ >pid; read line </dev/tty; echo got \$line'"
+    WAIT_SECONDS=60 eventually test -e opened
+    same "$(xargs <opened)" 'own ptmx linked'
+    type_line typed
+    shows '^got typed'
+    kill "${STARTED[-1]}"
     eventually no_container_left
 }

@@ -37,5 +37,5 @@ setup_file() {
 no_container_left() {
     local containers
     containers=$("$ENGINE" ps -aq) || return
-    [[ ! $containers && ! $(find /tmp -maxdepth 1 -name 'sbx-net-*') ]]
+    [[ ! $containers && ! $(ls -A ~/.local/state/sbx-net/containers) ]]
 }

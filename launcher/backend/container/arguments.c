@@ -1,6 +1,7 @@
 #include "launcher/backend/container/arguments.h"
 
 #include "launcher/backend/container/selinux.h"
+#include "launcher/backend/stdio.h"
 
 #include <inttypes.h>
 
@@ -66,12 +67,6 @@ static bool add_variables(const struct engine *engine, const struct sandbox_spec
     return true;
 }
 
-/* With --tty, the engine puts its pty on all three streams. */
-static bool has_only_terminals(void)
-{
-    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
-}
-
 bool arguments_add_create(const struct engine *engine, const struct sandbox_spec *spec,
                           const struct container_mounts *mounts, const char *name,
                           struct strings *words, struct error *error)
@@ -79,27 +74,12 @@ bool arguments_add_create(const struct engine *engine, const struct sandbox_spec
     memory_strings_format(words, "--name=%s", name);
     memory_strings_format(words, "--workdir=%s", spec->folder);
     memory_strings_format(words, "--user=%u:%u", geteuid(), getegid());
-    if (has_only_terminals())
+    /* With --tty, the engine puts its pty on all three streams. */
+    if (stdio_has_only_terminals())
         memory_strings_add(words, "--tty");
     add_rlimits(spec->limit_state, words);
     arguments_add_cgroup(spec->limit_state, words);
     if (!add_mounts(engine, spec, mounts, words, error))
         return false;
     return add_variables(engine, spec, words, error);
-}
-
-void arguments_add_exec(const struct sandbox_spec *spec, const struct exec_request *request,
-                        const char *name, struct strings *words)
-{
-    const char *folder = *request->folder ? request->folder : spec->folder;
-    memory_strings_add(words, "exec");
-    memory_strings_add(words, "--interactive");
-    memory_strings_add(words, "--detach-keys=");
-    memory_strings_format(words, "--workdir=%s", folder);
-    memory_strings_format(words, "--env=PWD=%s", folder);
-    if (*request->terminal_type)
-        memory_strings_format(words, "--env=TERM=%s", request->terminal_type);
-    if (has_only_terminals())
-        memory_strings_add(words, "--tty");
-    memory_strings_add(words, name);
 }

@@ -3,7 +3,6 @@
 
 #include "launcher/backend/container/container_mounts.h"
 #include "launcher/backend/container/engine.h"
-#include "launcher/backend/exec_request.h"
 
 /*
  * Appends the options of `create` for the name, user, folder, terminal, mounts, limits and
@@ -12,10 +11,6 @@
 bool arguments_add_create(const struct engine *engine, const struct sandbox_spec *spec,
                           const struct container_mounts *mounts, const char *name,
                           struct strings *words, struct error *error);
-
-/* Appends `exec` and its options, up to the container's name. The caller appends the command. */
-void arguments_add_exec(const struct sandbox_spec *spec, const struct exec_request *request,
-                        const char *name, struct strings *words);
 
 /* Appends the options for the limits that a cgroup enforces. */
 void arguments_add_cgroup(const struct limit_state *limit_state, struct strings *words);

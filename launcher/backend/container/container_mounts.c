@@ -14,7 +14,6 @@
 struct translation {
     const struct sandbox_spec *spec;
     struct container_mounts *mounts;
-    char *staging; /* with no symlink */
     unsigned serial;
     struct error *error;
 };
@@ -101,9 +100,9 @@ static bool add(const struct translation *state, struct container_mount mount,
 static bool add_staged(struct translation *state, char *target, const struct reader *content)
 {
     AUTO_FREE char *name = memory_format("mount-%u", state->serial++);
-    AUTO_FREE char *source = path_join(state->staging, name);
-    const bool made =
-        content ? path_replace_file(state->staging, name, *content) : mkdir(source, S_IRWXU) == 0;
+    AUTO_FREE char *source = path_join(state->spec->staging, name);
+    const bool made = content ? path_replace_file(state->spec->staging, name, *content)
+                              : mkdir(source, S_IRWXU) == 0;
     if (!made)
         return error_set(state->error, "cannot make %s: %m", source);
     return add(state, (struct container_mount){SOURCE_STAGED, target, source, .is_readonly = true},
@@ -177,7 +176,8 @@ static bool add_host(const struct translation *state, const struct mount_entry *
 
 static bool add_mask(const struct translation *state, char *path, bool is_folder)
 {
-    AUTO_FREE char *source = path_join(state->staging, is_folder ? "mask-folder" : "mask-file");
+    AUTO_FREE char *source =
+        path_join(state->spec->staging, is_folder ? "mask-folder" : "mask-file");
     const int made = is_folder ? mkdir(source, 0) : mknod(source, S_IFREG, 0);
     if (made < 0 && errno != EEXIST)
         return error_set(state->error, "cannot make %s: %m", source);
@@ -359,12 +359,12 @@ static void add_aliases(const struct translation *state)
 
 static bool add_own_folders(const struct translation *state)
 {
-    AUTO_FREE char *files = path_join(state->staging, STAGING_FILES);
+    AUTO_FREE char *files = path_join(state->spec->staging, STAGING_FILES);
     const struct container_mount tools = {SOURCE_STAGED, (char[]){TOOLS_FOLDER}, files,
                                           .is_readonly = true};
     if (!add(state, tools, NULL))
         return false;
-    AUTO_FREE char *programs = path_join(state->staging, "programs");
+    AUTO_FREE char *programs = path_join(state->spec->staging, "programs");
     if (!inside_program_stage(programs, state->spec->ports.http, state->error))
         return false;
     const struct container_mount bin = {SOURCE_STAGED, (char[]){INSIDE_BIN}, programs,
@@ -392,10 +392,7 @@ static bool add_all(struct translation *state)
 bool container_mounts_prepare(const struct sandbox_spec *spec, struct container_mounts *out,
                               struct error *error)
 {
-    AUTO_FREE char *staging = realpath(spec->staging, NULL);
-    if (!staging)
-        return error_set(error, "cannot find %s: %m", spec->staging);
-    return add_all(&(struct translation){spec, out, staging, 0, error});
+    return add_all(&(struct translation){spec, out, 0, error});
 }
 
 void container_mounts_free(struct container_mounts *mounts)

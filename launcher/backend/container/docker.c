@@ -182,7 +182,6 @@ static _Noreturn void driver_main(const struct sandbox_spec *spec,
     const struct docker_plan *plan = &driver.plan;
     await_removal(&plan->daemon, &driver.command_client, plan->command_name);
     await_removal(&plan->daemon, &driver.router_client, plan->router_name);
-    docker_files_remove(&plan->files);
     staging_remove(spec->staging);
     _exit(0);
 }

@@ -1,7 +1,9 @@
 #include "launcher/backend/container/docker_arguments.h"
 
+#include "launcher/backend/container/accounts.h"
 #include "launcher/backend/container/arguments.h"
 #include "launcher/backend/container/docker_router.h"
+#include "launcher/backend/container/program_copy.h"
 
 #include <inttypes.h>
 #include <sys/random.h>
@@ -68,7 +70,7 @@ void docker_arguments_for_router(const struct docker_plan *plan, struct strings 
                        "--dns=192.0.0.8", /* the router's own; Docker warns about 127.0.0.1 */
                        "--dns-search=.",
                        "--sysctl=net.ipv4.ip_unprivileged_port_start=0",
-                       "--entrypoint=" ROUTER_FOLDER "/" DOCKER_FILES_LOADER,
+                       "--entrypoint=" ROUTER_FOLDER "/" PROGRAM_COPY_LOADER,
                        NULL,
                    });
     /* Before version 26, Docker turns IPv6 off, even on the loopback interface. */
@@ -121,11 +123,10 @@ static void add_mounts(const struct docker_plan *plan, struct strings *words)
         else
             add_bind(words, mount->source, mount->target, mount->is_readonly);
     }
-    static const char *const ACCOUNTS[] = {"/etc/passwd", "/etc/group"};
-    for (size_t i = 0; i < COUNT_OF(ACCOUNTS); i++) {
-        AUTO_FREE char *source = path_join(plan->files.init, basename(ACCOUNTS[i]));
-        if (!container_mounts_find_holder(plan->mounts, ACCOUNTS[i]))
-            add_bind(words, source, ACCOUNTS[i], true);
+    for (size_t i = 0; i < COUNT_OF(ACCOUNTS_FILES); i++) {
+        AUTO_FREE char *source = path_join(plan->files.init, basename(ACCOUNTS_FILES[i]));
+        if (!container_mounts_find_holder(plan->mounts, ACCOUNTS_FILES[i]))
+            add_bind(words, source, ACCOUNTS_FILES[i], true);
     }
 }
 

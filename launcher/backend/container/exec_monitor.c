@@ -7,6 +7,7 @@
 #include <glob.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -95,6 +96,16 @@ static _Noreturn void fail(int channel)
     _exit(0);
 }
 
+/* Giving up a controlling terminal sends SIGHUP to its foreground, which is this process. */
+static bool release_terminal(int terminal)
+{
+    signal(SIGHUP, SIG_IGN);
+    const bool released = ioctl(terminal, TIOCNOTTY) == 0;
+    signal(SIGHUP, SIG_IGN); /* discards the signal, if it is blocked */
+    signal(SIGHUP, SIG_DFL);
+    return released;
+}
+
 static _Noreturn void monitor_main(int channel, exec_monitor_client *client, const void *context)
 {
     struct packet_fds fds = {0};
@@ -102,6 +113,12 @@ static _Noreturn void monitor_main(int channel, exec_monitor_client *client, con
         fail(channel);
     struct exec_request request = {0};
     const int terminal = exec_request_adopt(&fds, &request);
+    /* The first command could open a pty of the container's own, and read what the user types. */
+    const bool passes_terminal = stdio_has_only_terminals();
+    if (passes_terminal) {
+        if (!release_terminal(terminal))
+            fail(channel);
+    }
     fd_close_others(&channel, 1);
     /* The engine's helper detaches from the client, and would no longer be a descendant. */
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
@@ -110,9 +127,9 @@ static _Noreturn void monitor_main(int channel, exec_monitor_client *client, con
     if (pid < 0)
         fail(channel);
     if (pid == 0) {
-        if (!stdio_take_foreground(terminal))
+        if (!stdio_take_foreground(passes_terminal ? -1 : terminal))
             error_fatal("cannot give the command its terminal: %m");
-        client(context, &request);
+        client(context, &request, passes_terminal);
     }
     const int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     if (pidfd < 0)
@@ -122,7 +139,7 @@ static _Noreturn void monitor_main(int channel, exec_monitor_client *client, con
     struct message exited = {MESSAGE_EXITED, .as.exited = {0}};
     if (waitpid(pid, &exited.as.exited.wait_status, 0) < 0)
         fail(channel);
-    /* Ctrl-C ends a client that has no --tty, and the command would not notice. */
+    /* Ctrl-C ends a client that relays the streams, and the command would not notice. */
     const int status = exited.as.exited.wait_status;
     const pid_t command = WIFSIGNALED(status) ? find_command(getpid(), 0) : 0;
     if (command)

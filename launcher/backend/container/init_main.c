@@ -5,11 +5,13 @@
  * It connects to the host (init_host.h), and waits until the host has checked the container. It
  * then starts the command and those of `sbx-net exec`, and passes on signals. When the host closes
  * the channel, for whatever reason, it exits, and the kernel kills every process in the container.
+ *
+ * Podman has an init of its own, and runs this program only to start each command (launch.h).
  */
 #include "launcher/backend/children.h"
 #include "launcher/backend/container/handover.h"
 #include "launcher/backend/container/init_setup.h"
-#include "launcher/backend/exec_failure.h"
+#include "launcher/backend/container/launch.h"
 #include "launcher/backend/stdio.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/seccomp.h"
@@ -52,8 +54,7 @@ static _Noreturn void execute(const struct init_settings *settings, const char *
             error_fatal("cannot set an rlimit in the container: %m");
     }
     sigprocmask(SIG_SETMASK, blocked_signals, NULL);
-    execvp(command[0], command);
-    exec_failure_report(command[0], " in the container");
+    launch_execute(command);
 }
 
 static _Noreturn void command_main(const struct init *init)
@@ -63,6 +64,7 @@ static _Noreturn void command_main(const struct init *init)
         error_fatal("cannot give the command its terminal: %m");
     for (int number = 1; number < NSIG; number++)
         signal(number, sigismember(&settings->ignored_signals, number) > 0 ? SIG_IGN : SIG_DFL);
+    launch_isolate_first();
     execute(settings, init->setup.folder, init->setup.command.items, &settings->blocked_signals);
 }
 
@@ -75,6 +77,7 @@ static void job_main(const void *context, const struct exec_request *request)
     set_variable("PWD", folder);
     sigset_t none;
     sigemptyset(&none);
+    launch_check_isolation();
     execute(&setup->settings, folder, request->command.items, &none);
 }
 
@@ -159,12 +162,15 @@ static void set_up(struct init *init)
     sigprocmask(SIG_SETMASK, &all, NULL);
     umask(init->setup.settings.umask);
     add_variables(&init->setup.variables);
+    launch_extend_variables();
     AUTO_CLOSE const int master = init->setup.settings.pty.wanted ? open_terminal(init) : -1;
     message_send(init->host, &(struct message){.type = MESSAGE_SANDBOX_READY}, master);
 }
 
 int main(int argc, char **argv)
 {
+    if (argc > 2)
+        launch_main(argv[1], argv + 2);
     if (argc != 1 || getpid() != 1)
         error_fatal("this program runs only as the first process of a container");
     struct init init = {.host = handover_connect(argv[0]), .terminal = -1};

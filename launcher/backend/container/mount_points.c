@@ -1,16 +1,14 @@
 #include "launcher/backend/container/mount_points.h"
 
 #include "common/memory.h"
+#include "launcher/util/fd.h"
 #include "launcher/util/path.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 
 int mount_points_open(const char *path)
 {
-    const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return fd_open_without_links(AT_FDCWD, path, O_PATH);
 }
 
 bool mount_points_identify(const char *path, struct stat *out)

@@ -1,8 +1,8 @@
 #include "launcher/backend/container/shim.h"
 
 #include "common/text.h"
-#include "launcher/backend/container/arguments.h"
 #include "launcher/backend/container/exec_monitor.h"
+#include "launcher/backend/container/launch.h"
 #include "launcher/backend/container/limit_watch.h"
 #include "launcher/backend/container/mount_check.h"
 #include "launcher/backend/container/podman.h"
@@ -163,15 +163,20 @@ static pid_t start_command(const struct shim *shim)
 }
 
 /* The engine may still be starting the first command, and refuses another until it has. */
-static void exec_client(const void *context, const struct exec_request *request)
+static void exec_client(const void *context, const struct exec_request *request,
+                        bool passes_terminal)
 {
     const struct shim *shim = context;
     free(engine_run(shim->engine, (const char *[]){"wait", "--condition=running", "--interval=20ms",
                                                    shim->name, NULL}));
     struct strings words = {0};
-    arguments_add_exec(shim->spec, request, shim->name, &words);
-    memory_strings_add_all(&words, &request->command);
-    const struct subprocess client = engine_command(shim->engine, (const char *const *)words.items);
+    podman_exec_arguments(shim->spec, request, shim->name, passes_terminal, &words);
+    struct subprocess client = engine_command(shim->engine, (const char *const *)words.items);
+    if (passes_terminal) {
+        client.extra_fd = dup2(STDIN_FILENO, LAUNCH_TERMINAL_FD);
+        if (client.extra_fd < 0)
+            error_fatal("cannot give the command its terminal: %m");
+    }
     subprocess_exec(&client);
 }
 
@@ -259,6 +264,7 @@ static pid_t start(const struct sandbox_spec *spec, struct error *error)
 const struct backend_ops PODMAN_BACKEND = {
     .name = "podman",
     .check = podman_check,
+    .describe_engine = podman_describe,
     .features = engine_features,
     .prepare_fs = volumes_prepare,
     .start = start,

@@ -5,7 +5,8 @@
  * is killed.
  *
  * shim.c is that process, podman.c checks the settings and builds Podman's arguments, and
- * exec_monitor.c runs further commands.
+ * exec_monitor.c runs further commands. The streams go through Podman, and not through a socket to
+ * init_main.c as with Docker, because SELinux lets no container connect to a socket of the user's.
  */
 #pragma once
 
