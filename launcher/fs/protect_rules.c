@@ -101,6 +101,21 @@ static void add_script(struct protect_rules *rules, const struct grants *grants,
     }
 }
 
+/* A container engine cannot mount on a symlink, so a link such as .git/hooks is reviewed instead. */
+static void add_unpinned_links(struct protect_rules *rules, const struct mount_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const char *path = plan->entries[i].path;
+        if (plan->entries[i].kind != MOUNT_PIN || is_unwritable(plan, path))
+            continue;
+        struct stat status;
+        if (lstat(path, &status) < 0)
+            continue;
+        if (S_ISLNK(status.st_mode))
+            add_plain(rules, (struct protect_rule){.kind = PROTECT_SCRIPT}, path);
+    }
+}
+
 /* A protected folder does not cover a git folder inside it, as no commit could match its files. */
 static void add_writable(struct protect_rules *rules, const struct grants *grants)
 {
@@ -141,6 +156,8 @@ bool protect_rules_make(const struct grants *grants, const struct strings *scrip
     }
     for (size_t i = 0; i < scripts->count; i++)
         add_script(out, grants, scripts->items[i], plan);
+    if (settings_use_container(&grants->config->settings))
+        add_unpinned_links(out, plan);
     if (out->count == 0)
         return true;
     add_writable(out, grants);

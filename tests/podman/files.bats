@@ -142,6 +142,20 @@ before_create() {
     same "$(script <<<'touch new; git add new; git status --short; can above touch ../file')" 'A new'
 }
 
+@test "git's hooks and config stay protected where they are symlinks" {
+    repository
+    mv .git/hooks hooks
+    mv .git/config .git/config.real
+    ln -s ../hooks .git/hooks
+    ln -s config.real .git/config
+    same "$(script <<<'can config git config core.fsmonitor planted; cp .git/config copy; git config -f copy core.fsmonitor planted; mv copy .git/config
+        rm .git/hooks; mkdir .git/hooks; echo planted >.git/hooks/pre-commit')" ''
+    same "$(readlink .git/hooks .git/config | xargs)" '../hooks config.real'
+    exits 1 git config core.fsmonitor
+    [[ ! -e .git/hooks/pre-commit ]]
+    grep -rq planted ~/.local/state/sbx-net/saved
+}
+
 @test "diff and undo cover a container's run, and clean leaves a live run's project alone" {
     repository
     script --snapshot on <<<'echo second >file; git commit -qam Second; echo new >new; echo kept >~/.cache/file'

@@ -216,7 +216,7 @@ static bool add_overmount(const struct translation *state, const struct mount_en
     struct stat status;
     if (!mount_points_identify(source, &status)) {
         if (errno == ELOOP && entry->kind == MOUNT_PIN)
-            return true; /* An engine cannot mount on a symlink. */
+            return true; /* An engine cannot mount on a symlink, so that is reviewed at the end. */
         return check_missing(state, source);
     }
     if (entry->kind == MOUNT_MASK)
