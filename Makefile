@@ -265,6 +265,7 @@ check-tools check-agents: check-%: all $(HELPERS)
 
 check-podman: all $(HELPERS)
 	tests/install-packages podman runc uidmap catatonit busybox-static
+	$(if $(filter agents.bats,$(TESTS)),tests/install-packages default-jdk-headless && tests/agents/install)
 	tests/network/enter $(OUT) tests/podman/run '$(FILTER)' $(addprefix ../podman/,$(or $(TESTS),container.bats files.bats))
 
 demo: all $(HELPERS)

@@ -111,9 +111,10 @@ static bool list_grant(struct hide_state *state, const struct grant *grant, stru
     const struct path *path = &grant->path;
     const bool is_writable = grants_writable_root(state->grants, path->text);
     if (!path->exists && grant->line->layer == LAYER_OPTION && is_writable)
-        error_report("--hide %s: it does not exist yet. If it appears, it can be read for up to "
-                     "a second.",
-                     path->text);
+        error_report(
+            "--hide %s: it does not exist yet. If it appears, it can be read %s.", path->text,
+            settings_use_container(&state->grants->config->settings) ? "until the run ends"
+                                                                     : "for up to a second");
     list_hidden(state, path, NULL);
     if (grant->line->layer == LAYER_DEFAULT)
         return require_link_targets(state, path, HIDDEN_KEYS, error);

@@ -82,7 +82,7 @@ bool layout_plan(const struct grants *grants, struct layout *out, struct error *
         base_mounts_plan_folders(plan, settings->read_scope);
     plan_grants(grants, plan);
     tool_folders_plan(grants, plan);
-    if (!settings_use_container(settings))
+    if (!settings_use_container(settings) || mount_plan_is_visible(plan, "/etc"))
         base_mounts_plan_name_service(plan, &grants->config->xdg);
 
     AUTO_PROTECTED_PATHS struct protected_paths protected = {0};

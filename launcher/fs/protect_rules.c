@@ -101,7 +101,8 @@ static void add_script(struct protect_rules *rules, const struct grants *grants,
     }
 }
 
-/* A container engine cannot mount on a symlink, so a link such as .git/hooks is reviewed instead. */
+/* A container engine cannot mount on a symlink, so a link such as .git/hooks is reviewed instead.
+ */
 static void add_unpinned_links(struct protect_rules *rules, const struct mount_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {

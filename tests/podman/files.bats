@@ -37,6 +37,7 @@ before_create() {
         can docs touch ~/docs/new; can single touch ~/single; can out touch ~/out/new')" 'a b d out'
     same "$(stat -c %u ~/out/new)" 4242
     sbx-net explain "${IN[@]}" --write ~/out --path ~/out/b | grep 'is writable'
+    same "$(script --read /etc --allow good.test <<<'curl -sf --noproxy "*" http://good.test/')" 'hello from good.test'
     run -125 box "${IN[@]}" --read / -- true
     said 'its image'
 }
