@@ -79,10 +79,15 @@ load image
     same "$(<settings.json)" theirs
 }
 
-@test "limits hold, or stop the run" {
-    run -124 box "${IN[@]}" --timeout 2s -- sleep 60
+@test "limits of time hold" {
+    run -124 box "${IN[@]}" --timeout 2s -- sleep 600
     run -152 box "${IN[@]}" --cpu-seconds 1 -- sh -c 'while :; do :; done'
     said 'the --cpu-seconds limit'
+    no_container_left
+}
+
+# bats test_tags=no-cgroup
+@test "without cgroup v2, rlimits apply, or the run stops" {
     run -0 box "${IN[@]}" --memory 1G -- sh -c 'ulimit -d'
     same "${lines[-1]}" 1048576
     run -125 box "${IN[@]}" --cpu 50% -- true
@@ -92,7 +97,7 @@ load image
 @test "an unknown image fails, a signal is passed on, and a killed supervisor leaves no container" {
     run -125 box --backend "$ENGINE" --image Not:A:Name -- true
     for signal in TERM:143 KILL:137; do
-        serve sbx-net run "${IN[@]}" -- sh -c 'touch started; exec sleep 60'
+        serve sbx-net run "${IN[@]}" -- sh -c 'touch started; exec sleep 600'
         eventually rm started
         kill "-${signal%:*}" "${STARTED[-1]}"
         wait "${STARTED[-1]}" || same "$?" "${signal#*:}"
@@ -104,7 +109,7 @@ load image
     open_terminal
     type_line "sbx-net run ${IN[*]} --env 'PS1=box> ' -- sh"
     shows '^box>'
-    type_line 'echo sleeping; sleep 60'
+    type_line 'echo sleeping; sleep 600'
     shows '^sleeping'
     press C-c
     type_line 'stty size; curl http://good.test/'
@@ -129,7 +134,7 @@ load image
 @test "exec runs a second command in the container, with the same confinement, its own status and signals" {
     probe='cat /etc/origin; id -u; id -g; echo $NAMED$OTHER; grep -E "^(Cap|NoNewPrivs|Seccomp)" /proc/self/status; ulimit -d; cat /proc/self/cgroup
         for kind in net mnt pid user; do readlink /proc/self/ns/$kind; done; curl -sf http://good.test/; curl -sf http://bad.test/; echo $?'
-    NAMED=yes serve sbx-net run "${IN[@]}" --env NAMED --memory 1G --allow good.test -- sh -c "($probe) >part; mv part first; sleep 80"
+    NAMED=yes serve sbx-net run "${IN[@]}" --env NAMED --memory 1G --allow good.test -- sh -c "($probe) >part; mv part first; sleep 600"
     first=$!
     WAIT_SECONDS=60 eventually test -e first
     OTHER=no run -3 sbx-net exec -- sh -c "$probe; cat >made; exit 3" <<<input
@@ -137,7 +142,7 @@ load image
     run -127 sbx-net exec -- no-such-program
 
     for signal in TERM KILL; do
-        sbx-net exec -- sh -c "trap 'touch got-$signal; exit 5' TERM HUP; touch ready-$signal; sleep 60 & wait" >/dev/null 2>&1 3>&- &
+        sbx-net exec -- sh -c "trap 'touch got-$signal; exit 5' TERM HUP; touch ready-$signal; sleep 600 & wait" >/dev/null 2>&1 3>&- &
         eventually test -e "ready-$signal"
         kill "-$signal" $!
         eventually test -e "got-$signal"
@@ -148,7 +153,7 @@ load image
     open_terminal
     type_line 'sbx-net exec -- sh; echo status $?'
     shows 'built-in shell'
-    type_line 'stty size; sleep 60'
+    type_line 'stty size; sleep 600'
     shows '^30 100'
     press C-c
     type_line 'cat /etc/origin'

@@ -21,9 +21,9 @@ repository() {
     git commit -qm First
 }
 
-# Puts an engine on PATH that runs this line just before it creates a container.
+# Puts an engine on PATH that runs this line just before it creates the command's container.
 before_create() {
-    write ~/bin/"$ENGINE" '#!/bin/bash' "if [[ \$1 == create ]]; then $1; fi" "exec $(command -v "$ENGINE") \"\$@\""
+    write ~/bin/"$ENGINE" '#!/bin/bash' "if [[ \$1 == create || \$* == *--network=container:* ]]; then $1; fi" "exec $(command -v "$ENGINE") \"\$@\""
     chmod +x ~/bin/"$ENGINE"
     PATH=~/bin:$PATH
 }
