@@ -11,7 +11,7 @@ JOBS ?= $(shell nproc)
 # These goals must work before the libraries are there, so they only start a second make, which
 # configures. That is what lets `make deps check` be one command on a fresh machine.
 BUILD_GOALS := all manual install uninstall dist deb rpm demo check check-unit check-e2e check-tools check-agents \
-	check-corpus check-install check-service check-versions check-podman check-vm coverage fuzz bench lint format
+	check-corpus check-install check-service check-versions check-podman check-docker check-vm coverage fuzz bench lint format
 
 ifndef CONFIGURED
 
@@ -253,6 +253,9 @@ coverage: manual
 
 check-vm: all $(HELPERS)
 	tests/vm/run $(OUT) '$(FILTER)' $(TESTS)
+
+check-docker: all $(HELPERS)
+	ENGINE=docker tests/vm/run $(OUT) '$(FILTER)' $(TESTS)
 
 # TESTS names files in tests/e2e, FILTER is a pattern for test names, and NETWORKS files run at once.
 check-e2e: all manual $(HELPERS)
