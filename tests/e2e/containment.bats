@@ -17,6 +17,10 @@ contained() {
         unshare -Urnm sh -c "ip link set lo up; $change"
         fails box -- sh -c "$change"
     done
+}
+
+# bats test_tags=native
+@test "a nested namespace gets no link to the host" {
     # Older kernels let a namespace of the command's own put a link into the sandbox's, but none can name the host's.
     links=$(ip -o link)
     box --nested-userns -- unshare -Urn sh -c "ip link add name one type veth peer netns 1; ip link add name two type veth peer netns $$; exits 1 unshare -m true"

@@ -169,6 +169,7 @@ END
     same "$output" $'http://127.0.0.1:3128\nhello from good.test\nhello from good.test'
 }
 
+# bats test_tags=native
 @test "without nftables the proxy ports still work, after one warning" {
     run -0 without nftables sbx-net run --allow good.test -- sh -c \
         'curl -sS https://good.test/ && exits 7 curl -s --noproxy "*" https://good.test/'
