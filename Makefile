@@ -110,7 +110,7 @@ $(OUT)/%.o: %.c Makefile build/config.mk
 # drops the functions that it does not call. No sanitizer works in a static program.
 INIT_SOURCES := $(INIT_MAIN) $(addsuffix .c,$(addprefix common/,buffer error memory message text) \
 	$(addprefix launcher/util/,fd packet path pty) $(addprefix launcher/confine/,landlock privileges seccomp) \
-	$(addprefix launcher/backend/,children exec_failure exec_jobs exec_request stdio container/handover container/init_setup \
+	$(addprefix launcher/backend/,children exec_failure exec_jobs exec_request stdio container/host_socket container/init_setup \
 		container/launch))
 INIT_OBJECTS := $(INIT_SOURCES:%.c=$(OUT)/static/%.o)
 

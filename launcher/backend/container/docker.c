@@ -2,7 +2,7 @@
 
 #include "launcher/backend/container/docker_arguments.h"
 #include "launcher/backend/container/docker_router.h"
-#include "launcher/backend/container/handover.h"
+#include "launcher/backend/container/host_socket.h"
 #include "launcher/backend/container/init_host.h"
 #include "launcher/backend/staging.h"
 #include "launcher/fs/volumes.h"
@@ -27,6 +27,12 @@ struct driver {
     struct init_host init;
 };
 
+/* A supervisor that has given up has said why, and whatever fails then is only the result. */
+static bool is_abandoned(const struct sandbox_spec *spec)
+{
+    return poll(&(struct pollfd){spec->supervisor, POLLRDHUP, 0}, 1, 0) != 0;
+}
+
 /* A client that was killed between its `create` and its `start` would leave the container behind.
  */
 static bool start_client(const struct docker_daemon *daemon, const struct strings *words,
@@ -50,7 +56,7 @@ static bool start_client(const struct docker_daemon *daemon, const struct string
 static int run_container(const struct docker_plan *plan, const struct strings *words,
                          const char *folder, struct client *client, struct error *error)
 {
-    const int listener = handover_listen(folder, error);
+    const int listener = host_socket_listen(folder, error);
     if (listener < 0)
         return -1;
     enum { LISTENER, CLIENT, SUPERVISOR };
@@ -61,7 +67,7 @@ static int run_container(const struct docker_plan *plan, const struct strings *w
         watched[CLIENT].fd = client->pidfd;
         TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
     }
-    const int channel = handover_accept(listener, folder);
+    const int channel = host_socket_accept(listener, folder);
     if (channel < 0)
         error_format(error, "Docker could not start the container");
     return channel;
@@ -148,16 +154,11 @@ static bool start_containers(struct driver *driver, struct error *error)
 {
     if (!prepare(&driver->plan, error))
         return false;
+    if (is_abandoned(driver->plan.spec))
+        return false;
     if (!start_router(driver, error))
         return false;
     return start_init(driver, error);
-}
-
-/* A supervisor that has given up has said why, and whatever failed then is only the result. */
-static void report(const struct sandbox_spec *spec, const struct error *error)
-{
-    if (poll(&(struct pollfd){spec->supervisor, POLLRDHUP, 0}, 1, 0) == 0)
-        error_report("%s", error->text);
 }
 
 static _Noreturn void driver_main(const struct sandbox_spec *spec,
@@ -172,11 +173,11 @@ static _Noreturn void driver_main(const struct sandbox_spec *spec,
         .router.channel = -1,
         .init = {spec, .channel = -1},
     };
-    struct error error;
+    struct error error = {""};
     if (start_containers(&driver, &error))
         init_host_serve(&driver.init);
-    else
-        report(spec, &error);
+    else if (!is_abandoned(spec))
+        error_report("%s", error.text);
     init_host_end(&driver.init);
     memory_auto_close(&driver.router.channel);
     const struct docker_plan *plan = &driver.plan;

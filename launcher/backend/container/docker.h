@@ -10,7 +10,7 @@
  *   docker_files      the programs and files that the containers are given
  *   docker_arguments  the arguments of `docker run`
  *   docker_router     the router's container, from both sides
- *   handover          the socket by which a container reaches the driver
+ *   host_socket       the socket by which a container reaches the driver
  *   init_*            the first process of the command's container, and the driver's side of it
  */
 #pragma once

@@ -77,8 +77,8 @@ void docker_arguments_for_router(const struct docker_plan *plan, struct strings 
     if (access("/proc/sys/net/ipv6", F_OK) == 0)
         memory_strings_add(words, "--sysctl=net.ipv6.conf.all.disable_ipv6=0");
     add_bind(words, plan->files.router, ROUTER_FOLDER, true);
-    add_all(words, (const char *[]){plan->empty_image.id, "--library-path", ROUTER_FOLDER,
-                                    ROUTER_FOLDER "/" DOCKER_ROUTER_NAME, NULL});
+    add_all(words, (const char *[]){plan->empty_image.id, "--library-path", ROUTER_FOLDER, NULL});
+    memory_strings_add(words, ROUTER_FOLDER "/" DOCKER_ROUTER_NAME);
 }
 
 /* Docker takes a volume's path from the root, and resolves its dots before any symlink. */

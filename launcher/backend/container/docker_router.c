@@ -1,6 +1,6 @@
 #include "launcher/backend/container/docker_router.h"
 
-#include "launcher/backend/container/handover.h"
+#include "launcher/backend/container/host_socket.h"
 #include "launcher/backend/netns.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/util/packet.h"
@@ -76,7 +76,7 @@ static void set_up(int host, struct router_ports ports, const struct packet_fds 
 
 void docker_router_main(const char *program)
 {
-    const int host = handover_connect(program);
+    const int host = host_socket_connect(program);
     struct router_ports ports;
     struct packet_fds fds;
     if (!packet_await(host, &ports, sizeof ports, &fds))

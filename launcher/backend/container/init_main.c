@@ -9,7 +9,7 @@
  * Podman has an init of its own, and runs this program only to start each command (launch.h).
  */
 #include "launcher/backend/children.h"
-#include "launcher/backend/container/handover.h"
+#include "launcher/backend/container/host_socket.h"
 #include "launcher/backend/container/init_setup.h"
 #include "launcher/backend/container/launch.h"
 #include "launcher/backend/stdio.h"
@@ -173,7 +173,7 @@ int main(int argc, char **argv)
         launch_main(argv[1], argv + 2);
     if (argc != 1 || getpid() != 1)
         error_fatal("this program runs only as the first process of a container");
-    struct init init = {.host = handover_connect(argv[0]), .terminal = -1};
+    struct init init = {.host = host_socket_connect(argv[0]), .terminal = -1};
     set_up(&init);
     const struct message exited = serve(&init);
     kill(-1, SIGKILL);

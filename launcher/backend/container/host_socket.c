@@ -1,4 +1,4 @@
-#include "launcher/backend/container/handover.h"
+#include "launcher/backend/container/host_socket.h"
 
 #include "launcher/util/path.h"
 
@@ -15,15 +15,16 @@ static bool bind_in(int listener, const char *folder)
     if (place < 0)
         return false;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" HANDOVER_NAME, place);
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" HOST_SOCKET_NAME,
+             place);
     if (bind(listener, (const struct sockaddr *)&address, sizeof address) < 0)
         return false;
-    if (fchmodat(place, HANDOVER_NAME, DEFFILEMODE, 0) < 0)
+    if (fchmodat(place, HOST_SOCKET_NAME, DEFFILEMODE, 0) < 0)
         return false;
     return listen(listener, 1) == 0;
 }
 
-int handover_listen(const char *folder, struct error *error)
+int host_socket_listen(const char *folder, struct error *error)
 {
     const int listener = socket(AF_UNIX, SOCKET_TYPE, 0);
     if (bind_in(listener, folder))
@@ -33,19 +34,19 @@ int handover_listen(const char *folder, struct error *error)
     return -1;
 }
 
-int handover_accept(int listener, const char *folder)
+int host_socket_accept(int listener, const char *folder)
 {
     const int channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     close(listener);
-    AUTO_FREE char *path = path_join(folder, HANDOVER_NAME);
+    AUTO_FREE char *path = path_join(folder, HOST_SOCKET_NAME);
     unlink(path);
     return channel;
 }
 
-int handover_connect(const char *program)
+int host_socket_connect(const char *program)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "%.*s" HANDOVER_NAME,
+    snprintf(address.sun_path, sizeof address.sun_path, "%.*s" HOST_SOCKET_NAME,
              (int)(basename(program) - program), program);
     const int channel = socket(AF_UNIX, SOCKET_TYPE, 0);
     if (connect(channel, (const struct sockaddr *)&address, sizeof address) < 0)

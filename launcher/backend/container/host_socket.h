@@ -6,13 +6,13 @@
 
 #include "common/error.h"
 
-#define HANDOVER_NAME "socket"
+#define HOST_SOCKET_NAME "socket"
 
 /* Listens in `folder`. Any user may connect, so a folder above it must be private. */
-int handover_listen(const char *folder, struct error *error);
+int host_socket_listen(const char *folder, struct error *error);
 
 /* Accepts the waiting connection, closes `listener` and removes its file. Returns -1 on failure. */
-int handover_accept(int listener, const char *folder);
+int host_socket_accept(int listener, const char *folder);
 
 /* In the container, connects to the socket beside `program`. A failure ends the process. */
-int handover_connect(const char *program);
+int host_socket_connect(const char *program);
