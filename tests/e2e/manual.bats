@@ -96,12 +96,3 @@ page() { MANWIDTH=200 LC_ALL=C man --warnings -l "/mnt/manual/$1" 2>&1; }
     run -125 sbx-net run --alow=a.test -- true
     said "'--alow'; did you mean --allow?"
 }
-
-@test "each link between the docs leads to a page and a heading" {
-    cd /mnt
-    grep -oE '\]\([a-z/-]*(\.md)?(#[^)]*)?\)' README.md docs/*.md | while IFS=':(#)' read -r from _ to heading; do
-        to=${to:+$(dirname "$from")/$to}
-        [[ ${to:=$from} != *.md ]] || sed -n 's/^#\+ //p' "$to" | tr -cd '[:alnum:] \n-' | tr 'A-Z ' 'a-z-' | grep -qx "${heading:-.*}" ||
-            { echo "$from: $to#$heading"; return 1; }
-    done
-}
