@@ -11,7 +11,7 @@ JOBS ?= $(shell nproc)
 # These goals must work before the libraries are there, so they only start a second make, which
 # configures. That is what lets `make deps check` be one command on a fresh machine.
 BUILD_GOALS := all manual install uninstall dist deb rpm demo check check-unit check-e2e check-tools check-agents \
-	check-corpus check-install check-service check-versions check-podman check-docker check-vm coverage fuzz bench lint format
+	check-docs check-corpus check-install check-service check-versions check-podman check-docker check-vm coverage fuzz bench lint format
 
 ifndef CONFIGURED
 
@@ -228,6 +228,10 @@ check:
 	@$(MAKE) --no-print-directory check-unit SANITIZE=0
 	@$(MAKE) --no-print-directory check-unit check-corpus SANITIZE=1
 	@$(MAKE) --no-print-directory check-e2e
+	@$(MAKE) --no-print-directory check-docs
+
+check-docs:
+	tests/check-docs
 
 check-unit: $(OUT)/unit-tests
 	$<
