@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 load ../e2e/common
 load ../agents/api
+load ../e2e/screen
 load image
 
 IN=(--backend "$ENGINE" --image localhost/agents)
@@ -46,7 +47,27 @@ setup_file() {
     : >/mnt/logs/api
     box "${IN[@]}" "${TRUST[@]}" -- claude -p --continue hello
     grep -q 'echo edited' /mnt/logs/api
-    same "$(ls -A ~/.claude | xargs)" 'CLAUDE.md settings.json'
+    same "$(cd ~ && echo .claude* .claude/*)" '.claude .claude/CLAUDE.md .claude/settings.json'
+}
+
+@test "Claude Code starts on a terminal with no onboarding, and carries on after an approval prompt" {
+    project
+    key=$(ANTHROPIC_API_KEY=fake-key box --profile claude -- printenv ANTHROPIC_API_KEY)
+    write ~/.claude.json '{"hasCompletedOnboarding": true,' "\"customApiKeyResponses\": {\"approved\": [\"${key: -20}\"]}," \
+        "\"projects\": {\"$PWD\": {\"hasTrustDialogAccepted\": true}}}"
+    open_terminal
+    type_line "ANTHROPIC_API_KEY=fake-key sbx-net run ${IN[*]} -- claude --permission-mode manual --allowedTools Bash"
+    export WAIT_SECONDS=60
+    shows 'Claude Code v'
+    term send-keys -l 'RUN:touch file; curl -s http://bad.test/ >>file:END'
+    shows 'bad.test/ >>file'
+    outlast_key_guard
+    press Enter
+    shows '^ +bad.test:80$'
+    outlast_key_guard
+    press y
+    shows 'The turn is over'
+    same "$(xargs <file)" 'first hello from bad.test'
 }
 
 @test "Codex keeps a login that it made in the container" {

@@ -167,6 +167,7 @@ load image
     serve sbx-net run "${IN[@]}" -- sh -c 'sleep 600 & echo $! >own; until test -s pid; do sleep 0.1; done; exec 2>/dev/null
         for name in own pid; do if (exec 3<"/proc/$(cat $name)/fd/0"); then echo $name; fi; done >part; ls /dev/pts >>part
         mkdir a b; touch a/file; ln a/file b/file && echo linked >>part; mv part opened; wait'
+    first=$!
     WAIT_SECONDS=60 eventually test -e own
     open_terminal
     type_line "sbx-net exec -- sh -c 'echo \$\$ >pid; read line </dev/tty; echo got \$line'"
@@ -174,6 +175,6 @@ load image
     same "$(xargs <opened)" 'own ptmx linked'
     type_line typed
     shows '^got typed'
-    kill "${STARTED[-1]}"
+    kill "$first"
     eventually no_container_left
 }

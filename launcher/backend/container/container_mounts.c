@@ -81,7 +81,7 @@ static bool make_mount_point(const struct translation *state, const struct conta
 static bool add(const struct translation *state, struct container_mount mount,
                 const struct mount_entry *planned)
 {
-    if (mount.source) {
+    if (mount.kind != SOURCE_TMPFS) {
         if (!mount_points_identify(mount.source, &mount.status))
             return error_set(state->error, "cannot mount %s in the container: %m", mount.source);
     }
