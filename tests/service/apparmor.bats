@@ -34,7 +34,7 @@ as_user() {
 
 @test "under the profile, a run reaches allowed hosts only, writes only its project, and can be undone" {
     as_user sbx-net doctor
-    as_user sbx-net run --snapshot --allow good.test -- curl -sf --noproxy '*' -o page https://good.test/
+    as_user sbx-net run --snapshot true --allow good.test -- curl -sf --noproxy '*' -o page https://good.test/
     same "$(cat page)" hello
     as_user sbx-net undo --yes
     [[ ! -e page ]]
