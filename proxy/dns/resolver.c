@@ -111,9 +111,10 @@ static void on_addresses(void *context, int status, int timeouts, struct ares_ad
     struct cache_entry *entry = context;
     struct lookup *lookup = &entry->lookup;
     int ttl = 0;
-    if (result)
+    if (result) {
         ttl = copy_addresses(result, lookup);
-    ares_freeaddrinfo(result);
+        ares_freeaddrinfo(result); /* c-ares 1.17 does not take NULL */
+    }
     if (lookup->count > 0)
         lookup->state = LOOKUP_FOUND;
     else if (status == ARES_SUCCESS || status == ARES_ENOTFOUND || status == ARES_ENODATA)
