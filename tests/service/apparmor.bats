@@ -38,7 +38,8 @@ as_user() {
     same "$(cat page)" hello
     as_user sbx-net undo --yes
     [[ ! -e page ]]
-    run -56 as_user sbx-net run --allow good.test -- curl -sf https://bad.test/
+    fails as_user sbx-net run --allow good.test -- curl -sf https://bad.test/
+    said 'it is not on the allowlist'
     run -0 as_user sbx-net run --allow 'good.test read-only' -- sh -c \
         'curl -s https://good.test/; curl -s -o /dev/null -w " %{http_code}" -d x https://good.test/'
     said 'hello 403'
