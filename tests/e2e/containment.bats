@@ -69,7 +69,7 @@ contained() {
 
 @test "nothing outside can be signalled or traced, and nor can init" {
     cp /bin/sleep lingerer
-    serve ./lingerer 60
+    serve ./lingerer 600
     eventually pgrep -x lingerer
     contained "kill -0 $!"
     contained 'pkill -0 lingerer'

@@ -11,7 +11,7 @@ load image
         grep -E "CapBnd|NoNewPrivs" /proc/self/status; ls /sys/class/net; exit 3' ~/notes <<<input
     same "$(xargs <<<"$output")" 'image 4242 yes CapBnd: 0000000000000000 NoNewPrivs: 1 lo'
     same "$(stat -c %u made) $(<made)" '4242 input'
-    logged '.backend == "podman"'
+    logged ".backend == \"$ENGINE\""
     no_container_left
 }
 
