@@ -8,7 +8,7 @@ UNIT=sbx-net-proxy
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     rm -rf /etc/sbx-net /etc/default/$UNIT /etc/systemd/system/$UNIT.service.d /var/lib/private/sbx-net/logs
-    LOGS=/var/lib/sbx-net/logs
+    export LOGS=/var/lib/sbx-net/logs
     ALLOWLIST=/etc/sbx-net/allowlist
     systemctl daemon-reload
 }
