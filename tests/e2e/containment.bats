@@ -49,7 +49,7 @@ contained() {
 
 @test "/proc leads to no root, folder or descriptor of a process outside" {
     write ~/.ssh/key secret
-    serve sh -c 'cd ~/.ssh; exec sleep 60 <key'
+    serve sh -c 'cd ~/.ssh; exec sleep 600 <key'
     eventually test -e "/proc/$!/cwd/key"
     contained "cat /proc/*/root$HOME/.ssh/key 2>/dev/null | grep secret"
     contained 'cat /proc/*/cwd/key 2>/dev/null | grep secret'
