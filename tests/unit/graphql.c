@@ -140,6 +140,24 @@ TEST(graphql, depth_size_and_expansion_are_limited)
     }
 }
 
+static bool reads_with_key_of(int length)
+{
+    AUTO_BUFFER struct buffer query = {0};
+    buffer_format(&query, "mutation($v: V) { a(b: [");
+    for (int i = 0; i < 1000; i++)
+        buffer_format(&query, "$v ");
+    buffer_add(&query, "]) }", sizeof "]) }");
+    AUTO_FREE char *variables = memory_format("{'v': {'%0*d': 1}}", length, 0);
+    AUTO_GRAPHQL_REQUEST struct graphql_request request;
+    return read_query(query.memory, variables, &request);
+}
+
+TEST(graphql, a_long_key_in_a_much_used_variable_exceeds_the_bound_on_work)
+{
+    cr_expect(reads_with_key_of(100));
+    cr_expect(!reads_with_key_of(100000));
+}
+
 TEST(graphql, every_id_of_a_mutation_is_found)
 {
     /* A final ? says that there is an unknown id. */
