@@ -35,15 +35,19 @@ calls_of_init() {
 # in which a process started may read it if it is not dumpable.
 remembers() { # PID TEXT
     python3 - "$@" <<'END'
-import ctypes, sys
+import ctypes, mmap, sys
 pid, text, found = int(sys.argv[1]), sys.argv[2].encode(), False
+def read(start, end):
+    copy = ctypes.create_string_buffer(end - start)
+    ours, theirs = ((ctypes.c_size_t * 2)(address, len(copy)) for address in (ctypes.addressof(copy), start))
+    return copy.raw if ctypes.CDLL(None).process_vm_readv(pid, ours, 1, theirs, 1, 0) == len(copy) else None
 for line in open(f"/proc/{pid}/maps"):
     start, end = (int(address, 16) for address in line.split()[0].split("-"))
     if line.split()[1] == "rw-p" and end - start < 1 << 24:
-        copy = ctypes.create_string_buffer(end - start)
-        ours, theirs = ((ctypes.c_size_t * 2)(address, len(copy)) for address in (ctypes.addressof(copy), start))
-        assert ctypes.CDLL(None).process_vm_readv(pid, ours, 1, theirs, 1, 0) == len(copy), line
-        found |= text in copy.raw
+        # A recent glibc starts the mapping of a thread's stack with a guard page, which cannot be read.
+        content = read(start, end) or read(start + mmap.PAGESIZE, end)
+        assert content, line
+        found |= text in content
 print(found)
 END
 }

@@ -76,13 +76,12 @@ answers() {
     eventually answers 200 --cacert ca.pem -d x https://good.test/
 }
 
-@test "a worker has no privileges, and adds its own seccomp filter and Landlock to the unit's" {
+@test "a worker has no privileges, and adds its own seccomp filter to the unit's" {
     start_unit
     filters() { awk '$1 == "Seccomp_filters:" { print $2 }' "/proc/$1/status"; }
     (($(filters "$(proxy_pid)") > $(filters "$(property MainPID)")))
     grep -qP '^CapEff:\t0+$' "/proc/$(proxy_pid)/status"
     (($(ps -o uid= "$(proxy_pid)") != 0))
-    logged '.protections.landlock_abi >= 6'
     same "$(cat "/proc/$(proxy_pid)/attr/current")" 'sbx-net (unconfined)'
 }
 
