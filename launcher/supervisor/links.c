@@ -164,7 +164,7 @@ static void ask(struct links *links, enum links_question question)
         terminal_notify(links->terminal, "a link is waiting for an answer; run: fg");
 }
 
-/* Nobody can judge a link of which a part has scrolled off the screen. */
+/* Nobody can check a link of which a part has scrolled off the screen. */
 static bool fits_on_screen(const struct links *links, const struct link *link)
 {
     AUTO_FREE char *text = link_open_question(link);

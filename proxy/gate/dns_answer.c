@@ -152,7 +152,7 @@ static bool answer_allowed(struct gate *gate, const struct question *question,
     return true;
 }
 
-/* An SRV name that no rule allows or denies as a whole is judged by the host after its prefix. */
+/* An SRV name that no rule allows or denies as a whole is decided by the host after its prefix. */
 static struct question decide(const struct gate *gate, const struct host *name, uint16_t type)
 {
     struct question question = {

@@ -1,6 +1,6 @@
 /*
  * Under `strict`, a host that has a secret gets no credential but the user's own. A field counts as
- * a credential by its name, and is judged as the server would see it, after the swap. So a
+ * a credential by its name, and is checked as the server would see it, after the swap. So a
  * placeholder that would not be swapped is foreign too: anyone could make that text his password.
  */
 #pragma once

@@ -22,7 +22,7 @@ struct graphql_request {
 
 #define AUTO_GRAPHQL_REQUEST __attribute__((cleanup(graphql_free_request)))
 
-/* Reads a whole JSON body. Fails, and leaves `out` empty, if the body cannot be judged. */
+/* Reads a whole JSON body. Fails, and leaves `out` empty, if the body cannot be checked. */
 bool graphql_read_request(struct reader body, struct graphql_request *out);
 
 void graphql_free_request(struct graphql_request *request);

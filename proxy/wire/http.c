@@ -362,7 +362,7 @@ enum parse_result http_detect(struct reader bytes)
     if (bytes.length < HTTP_MAX_HEAD)
         return PARSE_INCOMPLETE;
     /* The line is over the limit. Neither a long path nor padding with white space, which leaves
-     * too little of the target to judge, may let a request avoid the check. */
+     * too little of the target to check, may let a request avoid the check. */
     line = reader_trimmed(line);
     if (line.length < strlen("http"))
         return PARSE_DONE;

@@ -170,7 +170,7 @@ END
     same "$(sbx-net log --suggest | xargs)" 'good.test private.test private a.good.test:8443'
 }
 
-@test "unapproved names can take only half of the stand-ins" {
+@test "unapproved names can take only half of the fake IPs" {
     run -0 box --approval ask --dns-range 198.18.0.0/29 --allow good.test -- \
         dig +noall +comments n{1,2,3,4}.bad.test good.test
     same "$(grep -oE 'NOERROR|SERVFAIL' <<<"$output" | xargs)" 'NOERROR NOERROR NOERROR SERVFAIL NOERROR'

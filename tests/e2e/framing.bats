@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Whatever the framing, nginx receives exactly the requests that were judged.
+# Whatever the framing, nginx receives exactly the requests that were checked.
 load common
 
 # Sends each case by the proxy port and through a tunnel. SMUGGLED is a request for another site.
@@ -17,7 +17,7 @@ frames() {
 }
 
 received() { cut -d' ' -f2-4 /mnt/logs/web | sort; }
-judged() { records '.event == "request" and .verdict == "allow"' '.host, .method, .path' | sort; }
+checked() { records '.event == "request" and .verdict == "allow"' '.host, .method, .path' | sort; }
 
 @test "nginx does serve a request that follows another, which is the hole to be closed" {
     python3 -c "from client import *
@@ -50,7 +50,7 @@ for size in 1, 9999:
     assert send(b"transfer-encoding: Chunked\r\n", b"%X;a=b\r\n%s\r\n0\r\nX: y\r\n\r\n" % (len(SMUGGLED), SMUGGLED), size=size) == [[200]] * 2
 END
     same "$(received | uniq -c | xargs)" '8 good.test POST /'
-    same "$(judged)" "$(received)"
+    same "$(checked)" "$(received)"
 }
 
 @test "a body with doubtful chunks ends its connection" {
@@ -63,7 +63,7 @@ END
     same "$(records '.event == "connect" and .verdict == "deny"' .reason | uniq -c | xargs)" '20 protocol'
 }
 
-@test "pipelined requests, and those after a refused upgrade, are each judged" {
+@test "pipelined requests, and those after a refused upgrade, are each checked" {
     frames <<'END'
 GOOD = b"GET http://good.test/quiet/ HTTP/1.1\r\nHost: good.test\r\n\r\n"
 for fields in (b"", b"Connection: Upgrade\r\nUpgrade: websocket\r\n", b"Connection: Upgrade\r\nUpgrade: h2c\r\n",
@@ -72,5 +72,5 @@ for fields in (b"", b"Connection: Upgrade\r\nUpgrade: websocket\r\n", b"Connecti
         assert [status for status in answers if status != 100] in ([200, 404, 403], [200, 404, 400]), (fields, answers)
 END
     same "$(received | uniq -c | xargs)" '8 good.test GET /quiet/ 8 good.test POST /'
-    same "$(judged)" "$(received)"
+    same "$(checked)" "$(received)"
 }

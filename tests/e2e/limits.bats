@@ -36,7 +36,7 @@ END
     same "$(looked_up)" good.test
 }
 
-@test "200,000 names to be asked about take only half of the stand-ins" {
+@test "200,000 names to be asked about take only half of the fake IPs" {
     start_box --quiet --approval ask --allow good.test:7001
     cap_memory 64
     inside_python <<'END'

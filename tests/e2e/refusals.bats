@@ -106,7 +106,7 @@ END
     same "$output" 'hello from private.test'
 }
 
-@test "a stand-in that was never handed out is refused" {
+@test "a fake IP that was never handed out is refused" {
     box_python --allow '*:*' <<'END'
 assert not any(reaches(way, "198.18.0.1") for way in WAYS)
 assert socket.gethostbyname("good.test") == "198.18.0.1"
@@ -161,7 +161,7 @@ END
         'host-mismatch bad.test'
 }
 
-@test "each request on one proxy connection is judged for its own host" {
+@test "each request on one proxy connection is checked for its own host" {
     box_python --allow .good.test <<'END'
 stream = socket.create_connection(("127.0.0.1", 9050))
 for host, status in (b"good.test", 200), (b"a.good.test", 200), (b"bad.test", 403):
@@ -211,7 +211,7 @@ END
     same "$(records '.verdict == "deny"' .host)" '\x1b]0;x\x07\xff\x0a.test'
 }
 
-@test "the second hello that a server asks for is judged like the first" {
+@test "the second hello that a server asks for is checked like the first" {
     box_python --allow sink.test:7006 <<'END'
 for name in "sink.test", "bad.test":
     stream = dial("connect", "sink.test", 7006)

@@ -144,7 +144,7 @@ END
     done
 }
 
-@test "DNS answers on UDP and TCP at any server address, with stand-ins" {
+@test "DNS answers on UDP and TCP at any server address, with fake IPs" {
     run -0 box --allow .good.test --dns-range 100.80.0.0/24 -- sh -c '
         dig +short good.test
         dig +short +tcp @192.0.2.99 a.good.test
