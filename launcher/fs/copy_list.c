@@ -12,7 +12,7 @@
 enum {
     MAX_TREE_ENTRIES = 256, /* a folder with more than this, at any depth, is large */
     MAX_TREE_BYTES = 16 * 1024 * 1024,
-    MAX_SPLIT_ENTRIES = 32,    /* a large top-level folder with no more is measured entry by entry */
+    MAX_SPLIT_ENTRIES = 32,    /* a large top-level folder with no more is sized entry by entry */
     MAX_COPIED_ENTRIES = 4096, /* once a list is this long, every further folder counts as large */
     MAX_DEPTH = 64,
 };

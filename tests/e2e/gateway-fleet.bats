@@ -127,10 +127,10 @@ END
     serve haproxy -db -f haproxy.cfg
     eventually curl -sf --interface 127.0.0.7 -x 127.0.0.10:3128 http://first.good.test/
     fails curl -sf --interface 127.0.0.8 -x 127.0.0.10:3128 http://stranger.good.test/
-    same "$(jq -r 'select(.reason == "unknown-client").client' ~/log?)" 127.0.0.8
     python3 /mnt/tests/e2e/failover.py "${STARTED[0]}"
     same "$(jq -r 'select(.event == "connect" and .verdict == "allow") | .client' ~/log? | sort -u)" 127.0.0.7
-    same "$(jq -s 'map(select(.verdict == "deny")) | length' ~/log?)" 1
+    # HAProxy retries a connection that was closed before it saw it open, so the stranger may be denied again.
+    same "$(jq -r 'select(.verdict == "deny") | "\(.reason) \(.client)"' ~/log? | sort -u)" 'unknown-client 127.0.0.8'
 
     # The balancer must send the header, and nobody else may.
     direct=(curl -sf -x 127.0.0.12:3128 http://direct.good.test/ --interface)
