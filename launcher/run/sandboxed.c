@@ -166,7 +166,7 @@ static bool complete_sandbox(struct run *run, struct supervisor_args *args,
     const struct run_sandbox *sandbox = &run->sandbox;
     AUTO_STRINGS struct strings environment = build_environment(run, args->proxy_ports.http);
     spec.trace = start_tracer(run, args, &environment);
-    AUTO_CLOSE const int trace_channel = spec.trace.channel;
+    __attribute__((unused)) AUTO_CLOSE const int trace_channel = spec.trace.channel;
     /* Later children would inherit the secrets, so they are erased. The proxy has its own copy. */
     secrets_free(spec.secrets);
     spec.plan = &sandbox->layout.plan;
