@@ -84,8 +84,8 @@ start_idle() {
     variant linked "mkdir -p w .$HOME; ln -s /w .$PWD"
     same "$(box --backend docker --image localhost/linked -- sh -c 'touch /w/made /w/.git/hooks/x 2>/dev/null; ls /w')" made
     [[ ! -e .git/hooks/x ]]
-    # Docker mounts this volume after the workspace, and it then covers the link to that.
-    variant moved "mkdir -p w a/b/c .$HOME; ln -s /w .$PWD; ln -s $HOME a/b/c/d" 'VOLUME /a/b/c/d'
+    # Docker mounts the deepest path last, so this volume covers the home folder and the mounts in it.
+    variant moved "mkdir -p w a/b/c/d/e/f/g .$HOME; ln -s /w .$PWD; ln -s $HOME a/b/c/d/e/f/g/h" 'VOLUME /a/b/c/d/e/f/g/h'
     run -125 box --backend docker --image localhost/moved -- touch /w/.git/hooks/x
     [[ ! -e .git/hooks/x ]]
     nothing_of_docker_left
