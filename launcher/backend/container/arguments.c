@@ -5,6 +5,12 @@
 
 #include <inttypes.h>
 
+void arguments_add_tmpfs(const struct sandbox_spec *spec, const char *target, struct strings *words)
+{
+    memory_strings_format(words, "--tmpfs=%s:exec,mode=1777,size=%" PRIu64, target,
+                          spec->plan->tmp_size);
+}
+
 static bool add_mounts(const struct engine *engine, const struct sandbox_spec *spec,
                        const struct container_mounts *mounts, struct strings *words,
                        struct error *error)
@@ -16,8 +22,7 @@ static bool add_mounts(const struct engine *engine, const struct sandbox_spec *s
             return error_set(error, "--backend %s cannot mount %s, as it has a colon", engine->name,
                              strchr(source, ':') ? source : mount->target);
         if (mount->kind == SOURCE_TMPFS)
-            memory_strings_format(words, "--tmpfs=%s:exec,mode=1777,size=%" PRIu64, mount->target,
-                                  spec->plan->tmp_size);
+            arguments_add_tmpfs(spec, mount->target, words);
         else
             memory_strings_format(words, "--volume=%s:%s:%s%s", source, mount->target,
                                   mount->is_readonly ? "ro" : "rw", selinux_option(mount));

@@ -14,3 +14,7 @@ bool arguments_add_create(const struct engine *engine, const struct sandbox_spec
 
 /* Appends the options for the limits that a cgroup enforces. */
 void arguments_add_cgroup(const struct limit_state *limit_state, struct strings *words);
+
+/* Adds a folder for temporary files, with the run's limit on their size. */
+void arguments_add_tmpfs(const struct sandbox_spec *spec, const char *target,
+                         struct strings *words);

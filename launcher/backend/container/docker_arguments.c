@@ -1,12 +1,12 @@
 #include "launcher/backend/container/docker_arguments.h"
 
+#include "common/random.h"
 #include "launcher/backend/container/accounts.h"
 #include "launcher/backend/container/arguments.h"
 #include "launcher/backend/container/docker_router.h"
 #include "launcher/backend/container/program_copy.h"
 
 #include <inttypes.h>
-#include <sys/random.h>
 
 #define ROUTER_FOLDER "/router"
 #define HOST_NAME "sbx-net"
@@ -118,8 +118,7 @@ static void add_mounts(const struct docker_plan *plan, struct strings *words)
     CONTAINER_MOUNTS_EACH(mount, plan->mounts)
     {
         if (mount->kind == SOURCE_TMPFS)
-            memory_strings_format(words, "--tmpfs=%s:exec,mode=1777,size=%" PRIu64, mount->target,
-                                  plan->spec->plan->tmp_size);
+            arguments_add_tmpfs(plan->spec, mount->target, words);
         else
             add_bind(words, mount->source, mount->target, mount->is_readonly);
     }
@@ -137,8 +136,7 @@ static void add_mounts(const struct docker_plan *plan, struct strings *words)
 static void add_init(const struct docker_plan *plan, struct strings *words)
 {
     uint64_t random;
-    if (getrandom(&random, sizeof random, 0) != sizeof random)
-        error_fatal("cannot get random bytes: %m");
+    random_fill(&random, sizeof random);
     AUTO_FREE char *folder = memory_format("/.sbx-net-%016" PRIx64, random);
     add_bind(words, plan->files.init, folder, true);
     memory_strings_format(words, "--entrypoint=%s/" DOCKER_FILES_INIT, folder);
